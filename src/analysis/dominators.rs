@@ -1,0 +1,201 @@
+//! The dominator tree, by the Semi-NCA algorithm, with constant-time queries.
+
+use cranelift_entity::SecondaryMap;
+use cranelift_entity::packed_option::PackedOption;
+
+use crate::ir::{Block, Function, Op, Value};
+
+pub struct Dominators {
+    nodes: SecondaryMap<Block, Node>,
+    reverse_postorder: Vec<Block>,
+    preorder: Vec<Block>,
+    cfg_revision: u64,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Node {
+    parent: PackedOption<Block>,
+    /// The place in `reverse_postorder`.
+    rank: u32,
+    depth: u32,
+    /// Its subtree is `preorder[start..start + size]`. An unreachable block has size 0.
+    start: u32,
+    size: u32,
+}
+
+impl Dominators {
+    pub fn new(func: &Function) -> Dominators {
+        let mut search = Search::new(func);
+        let parents = search.immediate_dominators(func);
+        let mut nodes = SecondaryMap::<Block, Node>::new();
+        nodes.resize(func.block_bound());
+        for (&block, &parent) in search.blocks.iter().zip(&parents).skip(1) {
+            nodes[block].parent = search.blocks[parent as usize].into();
+        }
+        for &block in &search.postorder {
+            nodes[block].size += 1;
+            if let Some(parent) = nodes[block].parent.expand() {
+                nodes[parent].size += nodes[block].size;
+            }
+        }
+        search.postorder.reverse();
+        let (reverse_postorder, mut preorder) = (search.postorder, search.blocks);
+        // By block: the start of its next child.
+        let mut free = search.numbers;
+        for (rank, &block) in reverse_postorder.iter().enumerate() {
+            if let Some(parent) = nodes[block].parent.expand() {
+                (nodes[block].start, nodes[block].depth) = (free[parent], nodes[parent].depth + 1);
+                free[parent] += nodes[block].size;
+            }
+            nodes[block].rank = rank as u32;
+            free[block] = nodes[block].start + 1;
+            preorder[nodes[block].start as usize] = block;
+        }
+        Dominators { nodes, reverse_postorder, preorder, cfg_revision: func.cfg_revision() }
+    }
+
+    /// Computes the tree again if an edge has changed since.
+    pub fn refresh(&mut self, func: &Function) {
+        if self.cfg_revision != func.cfg_revision() {
+            *self = Dominators::new(func);
+        }
+    }
+
+    /// The reachable blocks, each before its successors except along back edges.
+    pub fn reverse_postorder(&self) -> &[Block] {
+        &self.reverse_postorder
+    }
+
+    /// The reachable blocks, each followed by all that it dominates. Siblings are in reverse postorder.
+    pub fn preorder(&self) -> &[Block] {
+        &self.preorder
+    }
+
+    /// A block's place in [`Self::reverse_postorder`].
+    pub fn rank(&self, block: Block) -> u32 {
+        self.nodes[block].rank
+    }
+
+    pub fn depth(&self, block: Block) -> u32 {
+        self.nodes[block].depth
+    }
+
+    pub fn is_reachable(&self, block: Block) -> bool {
+        self.nodes[block].size > 0
+    }
+
+    /// The immediate dominator.
+    pub fn parent(&self, block: Block) -> Option<Block> {
+        self.nodes[block].parent.expand()
+    }
+
+    /// Whether both are reachable and every path to `b` passes `a`.
+    pub fn dominates(&self, a: Block, b: Block) -> bool {
+        let (a, b) = (&self.nodes[a], &self.nodes[b]);
+        b.size > 0 && b.start.wrapping_sub(a.start) < a.size
+    }
+
+    pub fn strictly_dominates(&self, a: Block, b: Block) -> bool {
+        a != b && self.dominates(a, b)
+    }
+
+    /// The nearest block that dominates two reachable blocks.
+    pub fn common(&self, a: Block, b: Block) -> Block {
+        let (mut upper, lower) = if self.depth(a) <= self.depth(b) { (a, b) } else { (b, a) };
+        while !self.dominates(upper, lower) {
+            upper = self.parent(upper).expect("the entry dominates every reachable block");
+        }
+        upper
+    }
+
+    /// Whether every path to `block` takes the one edge from `from` to `to`.
+    pub fn edge_dominates(&self, func: &Function, from: Block, to: Block, block: Block) -> bool {
+        let mut ways_in =
+            func.predecessors(to).iter().filter(|&&p| self.is_reachable(p) && !self.dominates(to, p));
+        self.dominates(to, block) && ways_in.next() == Some(&from) && ways_in.next().is_none()
+    }
+
+    /// Whether an instruction put just before `place` could use `value`.
+    pub fn is_available(&self, func: &Function, value: Value, place: Value) -> bool {
+        let (Some(home), Some(block)) = (func.block_of(value), func.block_of(place)) else {
+            return matches!(func[value].op, Op::Param(_) | Op::Constant(_));
+        };
+        match func[value].op {
+            Op::Invoke | Op::CallBr => self.edge_dominates(func, home, func.targets(value)[0], block),
+            _ if home == block => func.precedes(value, place),
+            _ => self.dominates(home, block),
+        }
+    }
+}
+
+/// A depth-first search from the entry. It numbers blocks in the order of discovery.
+struct Search {
+    blocks: Vec<Block>,
+    numbers: SecondaryMap<Block, u32>,
+    parents: Vec<u32>,
+    postorder: Vec<Block>,
+}
+
+const UNSEEN: u32 = u32::MAX;
+
+impl Search {
+    fn new(func: &Function) -> Search {
+        let mut search = Search {
+            blocks: vec![func.entry()],
+            numbers: SecondaryMap::with_default(UNSEEN),
+            parents: vec![0],
+            postorder: Vec::with_capacity(func.block_bound()),
+        };
+        search.numbers.resize(func.block_bound());
+        search.numbers[func.entry()] = 0;
+        let mut stack = vec![(func.entry(), func.successors(func.entry()).iter())];
+        while let Some((block, successors)) = stack.last_mut() {
+            match successors.next_back() {
+                Some(&next) if search.numbers[next] == UNSEEN => {
+                    search.numbers[next] = search.blocks.len() as u32;
+                    search.parents.push(search.numbers[*block]);
+                    search.blocks.push(next);
+                    stack.push((next, func.successors(next).iter()));
+                }
+                Some(_) => {}
+                None => search.postorder.extend(stack.pop().map(|(block, _)| block)),
+            }
+        }
+        search
+    }
+
+    /// By number, the number of each block's immediate dominator.
+    fn immediate_dominators(&self, func: &Function) -> Vec<u32> {
+        let count = self.blocks.len();
+        let mut semi: Vec<u32> = (0..count as u32).collect();
+        // A forest over the blocks done so far, with the least semidominator on each compressed path.
+        let (mut ancestor, mut least) = (self.parents.clone(), semi.clone());
+        let mut path = Vec::new();
+        for number in (1..count).rev() {
+            for &predecessor in func.predecessors(self.blocks[number]) {
+                if self.numbers[predecessor] == UNSEEN {
+                    continue;
+                }
+                let start = self.numbers[predecessor] as usize;
+                let mut top = start;
+                while top > number && ancestor[top] as usize > number {
+                    path.push(top);
+                    top = ancestor[top] as usize;
+                }
+                while let Some(below) = path.pop() {
+                    (least[below], ancestor[below]) = (least[below].min(least[top]), ancestor[top]);
+                    top = below;
+                }
+                semi[number] = semi[number].min(least[start]);
+            }
+            least[number] = semi[number];
+        }
+        let mut dominators = self.parents.clone();
+        for number in 1..count {
+            while dominators[number] > semi[number] {
+                dominators[number] = dominators[dominators[number] as usize];
+            }
+        }
+        dominators
+    }
+}

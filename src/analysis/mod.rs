@@ -1,0 +1,6 @@
+//! What can be known about a function without changing it.
+//!
+//! Apart from the dominator tree and the verifier, every analysis assumes that each block is
+//! reachable, or else empty but for an `unreachable`.
+
+pub mod dominators;

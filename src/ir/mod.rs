@@ -1,0 +1,29 @@
+//! LLVM IR in memory: modules, functions in SSA form, types and constants.
+//!
+//! What the optimizer reasons about is structured. All else is kept as the text it was read from.
+
+mod attribute;
+mod constant;
+mod detail;
+mod function;
+mod int;
+mod layout;
+mod metadata;
+mod module;
+mod op;
+mod types;
+mod uses;
+
+pub use attribute::{Attribute, Attributes};
+pub use constant::{Constant, ConstantExpr, ConstantKind};
+pub use detail::{Access, Bundle, Call, Detail, Piece, Tail};
+pub use function::{Block, BlockData, Function, Value, ValueData};
+pub use int::Int;
+pub use layout::DataLayout;
+pub use metadata::{Attachment, DebugRecord, Metadata};
+pub use module::{Context, Dialect, Global, GlobalData, GlobalKind, Linkage, Module, Signature, Variable};
+pub use op::{Family, Flags, FloatPredicate, Op, Path, Predicate};
+pub use types::{Float, Lanes, Type, TypeKind};
+
+/// A short piece of source text, such as a name.
+pub type Text = compact_str::CompactString;

@@ -1,0 +1,419 @@
+//! The table of operators, with their predicates and flags.
+
+use internment::Intern;
+
+use super::Type;
+
+/// The indices of an `extractvalue` or `insertvalue`.
+pub type Path = Intern<Vec<u32>>;
+
+bitflags::bitflags! {
+    /// Promises that an instruction makes. Any of them may be dropped.
+    #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Default)]
+    pub struct Flags: u16 {
+        const NUW = 1 << 0;
+        const NSW = 1 << 1;
+        const EXACT = 1 << 2;
+        const DISJOINT = 1 << 3;
+        const NNEG = 1 << 4;
+        const SAMESIGN = 1 << 5;
+        /// Always comes with `NUSW`, which it implies.
+        const INBOUNDS = 1 << 6;
+        const NUSW = 1 << 7;
+        /// The `i1 true` argument of `ctlz`, `cttz` and `abs`: poison on zero, or on the least integer.
+        const EDGE = 1 << 8;
+        const NNAN = 1 << 9;
+        const NINF = 1 << 10;
+        const NSZ = 1 << 11;
+        const ARCP = 1 << 12;
+        const CONTRACT = 1 << 13;
+        const AFN = 1 << 14;
+        const REASSOC = 1 << 15;
+    }
+}
+
+impl Flags {
+    pub const NO_WRAP: Flags = Flags::NUW.union(Flags::NSW);
+    pub const FAST: Flags = Flags::from_bits_retain(0x7f << 9);
+    const ADDRESS: Flags = Flags::INBOUNDS.union(Flags::NUSW).union(Flags::NUW);
+    const NONE: Flags = Flags::empty();
+
+    /// Each keyword and what it sets, in the order of printing. A keyword precedes those it implies.
+    pub const KEYWORDS: [(&str, Flags); 16] = [
+        ("inbounds", Flags::INBOUNDS.union(Flags::NUSW)),
+        ("nusw", Flags::NUSW),
+        ("nuw", Flags::NUW),
+        ("nsw", Flags::NSW),
+        ("exact", Flags::EXACT),
+        ("disjoint", Flags::DISJOINT),
+        ("nneg", Flags::NNEG),
+        ("samesign", Flags::SAMESIGN),
+        ("fast", Flags::FAST),
+        ("reassoc", Flags::REASSOC),
+        ("nnan", Flags::NNAN),
+        ("ninf", Flags::NINF),
+        ("nsz", Flags::NSZ),
+        ("arcp", Flags::ARCP),
+        ("contract", Flags::CONTRACT),
+        ("afn", Flags::AFN),
+    ];
+
+    pub fn from_keyword(word: &str) -> Option<Flags> {
+        Flags::KEYWORDS.iter().find(|(keyword, _)| *keyword == word).map(|&(_, flags)| flags)
+    }
+}
+
+/// A comparison of integers or pointers.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
+pub enum Predicate {
+    Eq,
+    Ne,
+    Ult,
+    Uge,
+    Ugt,
+    Ule,
+    Slt,
+    Sge,
+    Sgt,
+    Sle,
+}
+
+impl Predicate {
+    pub const ALL: [Predicate; 10] = {
+        use Predicate::*;
+        [Eq, Ne, Ult, Uge, Ugt, Ule, Slt, Sge, Sgt, Sle]
+    };
+
+    pub fn name(self) -> &'static str {
+        ["eq", "ne", "ult", "uge", "ugt", "ule", "slt", "sge", "sgt", "sle"][self as usize]
+    }
+
+    pub fn from_name(name: &str) -> Option<Predicate> {
+        Predicate::ALL.into_iter().find(|predicate| predicate.name() == name)
+    }
+
+    /// Holds exactly when this one does not.
+    pub fn inverse(self) -> Predicate {
+        Predicate::ALL[self as usize ^ 1]
+    }
+
+    /// Says the same of the operands in the other order.
+    pub fn swapped(self) -> Predicate {
+        use Predicate::*;
+        [Eq, Ne, Ugt, Ule, Ult, Uge, Sgt, Sle, Slt, Sge][self as usize]
+    }
+
+    pub fn is_equality(self) -> bool {
+        self <= Predicate::Ne
+    }
+
+    pub fn is_signed(self) -> bool {
+        self >= Predicate::Slt
+    }
+}
+
+/// A comparison of floats: the set of outcomes on which it holds.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
+pub struct FloatPredicate(pub u8);
+
+impl FloatPredicate {
+    pub const EQUAL: u8 = 1;
+    pub const GREATER: u8 = 2;
+    pub const LESS: u8 = 4;
+    pub const UNORDERED: u8 = 8;
+    const NAMES: [&str; 16] = [
+        "false", "oeq", "ogt", "oge", "olt", "ole", "one", "ord", "uno", "ueq", "ugt", "uge", "ult", "ule",
+        "une", "true",
+    ];
+
+    pub fn name(self) -> &'static str {
+        Self::NAMES[usize::from(self.0)]
+    }
+
+    pub fn from_name(name: &str) -> Option<FloatPredicate> {
+        (0..16).map(FloatPredicate).find(|predicate| predicate.name() == name)
+    }
+
+    pub fn inverse(self) -> FloatPredicate {
+        FloatPredicate(self.0 ^ 15)
+    }
+
+    pub fn swapped(self) -> FloatPredicate {
+        let order = Self::GREATER | Self::LESS;
+        FloatPredicate(if (self.0 & order).count_ones() == 1 { self.0 ^ order } else { self.0 })
+    }
+}
+
+/// How an operator is typed and written. The families before `Phi` are pure.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
+pub enum Family {
+    /// Operands and result have one integer type.
+    Integer,
+    /// The same, written as a call of `llvm.NAME`.
+    IntegerIntrinsic,
+    /// Operands and result have one floating-point type.
+    Float,
+    /// The same, written as a call of `llvm.NAME`.
+    FloatIntrinsic,
+    Compare,
+    /// The second field of a `Checked` operation. Rules use these, but no instruction does.
+    Overflow,
+    Cast,
+    Select,
+    /// A call of `llvm.NAME` that gives a result and whether it overflowed.
+    Checked,
+    /// Addresses, and parts of vectors and aggregates.
+    Structure,
+    Freeze,
+    Phi,
+    /// Not an instruction.
+    Leaf,
+    Effect,
+    Terminator,
+}
+
+macro_rules! operators {
+    ($($family:ident { $($op:ident $(($payload:ty))? $name:literal $arity:literal $flags:ident;)* })*) => {
+        /// What a value is, or what an instruction does.
+        #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
+        pub enum Op { $($($op $(($payload))?,)*)* }
+
+        #[derive(Clone, Copy)]
+        enum Row { $($($op,)*)* }
+
+        impl Op {
+            const TABLE: &[(&str, Family, usize, Flags)] = &[$($(($name, Family::$family, $arity, Flags::$flags),)*)*];
+
+            /// This operator's row in the table, below [`Op::COUNT`].
+            pub fn index(self) -> usize {
+                match self { $($(Op::$op { .. } => Row::$op as usize,)*)* }
+            }
+
+            /// The operator of this name, unless it takes a predicate, a type or indices.
+            pub fn from_name(name: &str) -> Option<Op> {
+                match name {
+                    $($($name => operators!(@plain $op $($payload)?),)*)*
+                    _ => None,
+                }
+            }
+        }
+    };
+    (@plain $op:ident) => { Some(Op::$op) };
+    (@plain $op:ident $payload:ty) => { None };
+}
+
+// Operator, name, number of operands (0 where it varies), flags that it may carry.
+operators! {
+    Integer {
+        Add "add" 2 NO_WRAP;
+        Sub "sub" 2 NO_WRAP;
+        Mul "mul" 2 NO_WRAP;
+        UDiv "udiv" 2 EXACT;
+        SDiv "sdiv" 2 EXACT;
+        URem "urem" 2 NONE;
+        SRem "srem" 2 NONE;
+        Shl "shl" 2 NO_WRAP;
+        LShr "lshr" 2 EXACT;
+        AShr "ashr" 2 EXACT;
+        And "and" 2 NONE;
+        Or "or" 2 DISJOINT;
+        Xor "xor" 2 NONE;
+    }
+    IntegerIntrinsic {
+        UMin "umin" 2 NONE;
+        UMax "umax" 2 NONE;
+        SMin "smin" 2 NONE;
+        SMax "smax" 2 NONE;
+        Abs "abs" 1 EDGE;
+        CtPop "ctpop" 1 NONE;
+        Ctlz "ctlz" 1 EDGE;
+        Cttz "cttz" 1 EDGE;
+        BSwap "bswap" 1 NONE;
+        BitReverse "bitreverse" 1 NONE;
+        FShl "fshl" 3 NONE;
+        FShr "fshr" 3 NONE;
+        UAddSat "uadd.sat" 2 NONE;
+        USubSat "usub.sat" 2 NONE;
+        SAddSat "sadd.sat" 2 NONE;
+        SSubSat "ssub.sat" 2 NONE;
+    }
+    Float {
+        FNeg "fneg" 1 FAST;
+        FAdd "fadd" 2 FAST;
+        FSub "fsub" 2 FAST;
+        FMul "fmul" 2 FAST;
+        FDiv "fdiv" 2 FAST;
+        FRem "frem" 2 FAST;
+    }
+    FloatIntrinsic {
+        FAbs "fabs" 1 FAST;
+        CopySign "copysign" 2 FAST;
+    }
+    Compare {
+        ICmp(Predicate) "icmp" 2 SAMESIGN;
+        FCmp(FloatPredicate) "fcmp" 2 FAST;
+    }
+    Overflow {
+        UAddOverflow "uadd.overflow" 2 NONE;
+        SAddOverflow "sadd.overflow" 2 NONE;
+        USubOverflow "usub.overflow" 2 NONE;
+        SSubOverflow "ssub.overflow" 2 NONE;
+        UMulOverflow "umul.overflow" 2 NONE;
+        SMulOverflow "smul.overflow" 2 NONE;
+    }
+    Cast {
+        Trunc "trunc" 1 NO_WRAP;
+        ZExt "zext" 1 NNEG;
+        SExt "sext" 1 NONE;
+        FPTrunc "fptrunc" 1 FAST;
+        FPExt "fpext" 1 FAST;
+        FPToUI "fptoui" 1 NONE;
+        FPToSI "fptosi" 1 NONE;
+        UIToFP "uitofp" 1 NNEG;
+        SIToFP "sitofp" 1 NONE;
+        PtrToInt "ptrtoint" 1 NONE;
+        PtrToAddr "ptrtoaddr" 1 NONE;
+        IntToPtr "inttoptr" 1 NONE;
+        BitCast "bitcast" 1 NONE;
+        AddrSpaceCast "addrspacecast" 1 NONE;
+    }
+    Select {
+        Select "select" 3 FAST;
+    }
+    Checked {
+        UAddChecked "uadd.with.overflow" 2 NONE;
+        SAddChecked "sadd.with.overflow" 2 NONE;
+        USubChecked "usub.with.overflow" 2 NONE;
+        SSubChecked "ssub.with.overflow" 2 NONE;
+        UMulChecked "umul.with.overflow" 2 NONE;
+        SMulChecked "smul.with.overflow" 2 NONE;
+    }
+    Structure {
+        Gep(Type) "getelementptr" 0 ADDRESS;
+        ExtractValue(Path) "extractvalue" 1 NONE;
+        InsertValue(Path) "insertvalue" 2 NONE;
+        ExtractElement "extractelement" 2 NONE;
+        InsertElement "insertelement" 3 NONE;
+        ShuffleVector "shufflevector" 3 NONE;
+    }
+    Freeze {
+        Freeze "freeze" 1 NONE;
+    }
+    Phi {
+        Phi "phi" 0 FAST;
+    }
+    Leaf {
+        Param(u32) "parameter" 0 NONE;
+        Constant(u32) "constant" 0 NONE;
+    }
+    Effect {
+        Alloca(Type) "alloca" 0 NONE;
+        Load "load" 1 NONE;
+        Store "store" 2 NONE;
+        Call "call" 0 FAST;
+        Fence "fence" 0 NONE;
+        CmpXchg "cmpxchg" 3 NONE;
+        AtomicRmw "atomicrmw" 2 NONE;
+        VaArg "va_arg" 1 NONE;
+        LandingPad "landingpad" 0 NONE;
+        CatchPad "catchpad" 0 NONE;
+        CleanupPad "cleanuppad" 0 NONE;
+    }
+    Terminator {
+        Ret "ret" 0 NONE;
+        Br "br" 0 NONE;
+        Switch "switch" 0 NONE;
+        IndirectBr "indirectbr" 1 NONE;
+        Invoke "invoke" 0 NONE;
+        CallBr "callbr" 0 NONE;
+        Resume "resume" 1 NONE;
+        CatchSwitch "catchswitch" 1 NONE;
+        CatchRet "catchret" 1 NONE;
+        CleanupRet "cleanupret" 1 NONE;
+        Unreachable "unreachable" 0 NONE;
+    }
+}
+
+impl Op {
+    pub const COUNT: usize = Op::TABLE.len();
+
+    pub fn name(self) -> &'static str {
+        Op::TABLE[self.index()].0
+    }
+
+    pub fn family(self) -> Family {
+        Op::TABLE[self.index()].1
+    }
+
+    pub fn arity(self) -> usize {
+        Op::TABLE[self.index()].2
+    }
+
+    /// The flags it may carry. `select`, `phi` and `call` carry theirs on floats only.
+    pub fn flags(self) -> Flags {
+        Op::TABLE[self.index()].3
+    }
+
+    /// Whether it only computes a result from its operands. A division is pure, though it may trap.
+    pub fn is_pure(self) -> bool {
+        self.family() < Family::Phi
+    }
+
+    /// Whether each lane of its result depends on that lane of its operands alone.
+    /// A `bitcast` is so only where it keeps the number of lanes.
+    pub fn is_lanewise(self) -> bool {
+        self.family() <= Family::Select
+    }
+
+    pub fn is_intrinsic(self) -> bool {
+        matches!(self.family(), Family::IntegerIntrinsic | Family::FloatIntrinsic | Family::Checked)
+    }
+
+    pub fn is_terminator(self) -> bool {
+        self.family() == Family::Terminator
+    }
+
+    pub fn is_call(self) -> bool {
+        matches!(self, Op::Call | Op::Invoke | Op::CallBr)
+    }
+
+    /// Whether it must come first in its block, after the phis, and be reached by unwinding.
+    pub fn is_pad(self) -> bool {
+        matches!(self, Op::LandingPad | Op::CatchPad | Op::CleanupPad | Op::CatchSwitch)
+    }
+
+    pub fn is_division(self) -> bool {
+        matches!(self, Op::UDiv | Op::SDiv | Op::URem | Op::SRem)
+    }
+
+    pub fn is_shift(self) -> bool {
+        matches!(self, Op::Shl | Op::LShr | Op::AShr)
+    }
+
+    /// The operator that gives the same result on the two operands exchanged.
+    pub fn commuted(self) -> Option<Op> {
+        use Op::*;
+        match self {
+            ICmp(predicate) => Some(ICmp(predicate.swapped())),
+            FCmp(predicate) => Some(FCmp(predicate.swapped())),
+            Add | Mul | And | Or | Xor | UMin | UMax | SMin | SMax | UAddSat | SAddSat | FAdd | FMul
+            | UAddOverflow | SAddOverflow | UMulOverflow | SMulOverflow | UAddChecked | SAddChecked
+            | UMulChecked | SMulChecked => Some(self),
+            _ => None,
+        }
+    }
+
+    /// The operators that give the two fields of a `Checked` operation.
+    pub fn fields(self) -> Option<[Op; 2]> {
+        use Op::*;
+        match self {
+            UAddChecked => Some([Add, UAddOverflow]),
+            SAddChecked => Some([Add, SAddOverflow]),
+            USubChecked => Some([Sub, USubOverflow]),
+            SSubChecked => Some([Sub, SSubOverflow]),
+            UMulChecked => Some([Mul, UMulOverflow]),
+            SMulChecked => Some([Mul, SMulOverflow]),
+            _ => None,
+        }
+    }
+}

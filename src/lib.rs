@@ -1,0 +1,7 @@
+//! An equality-saturation optimizer for LLVM IR.
+
+mod analysis;
+mod egraph;
+mod ir;
+mod passes;
+mod rules;

@@ -1,0 +1,57 @@
+//! What a pass over one function is given.
+
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
+
+use crate::analysis::dominators::Dominators;
+use crate::ir::{Context, Function};
+
+/// A function being optimized. A pass finds no unreachable code in it and leaves none.
+/// It edits the function only to improve it, so `Function::revision` tells whether it did.
+pub struct Unit<'a> {
+    pub func: &'a mut Function,
+    pub cx: &'a Context,
+    /// Current when a pass starts. A pass that changes edges refreshes it before further use.
+    pub dominators: &'a mut Dominators,
+    pub fuel: &'a mut Fuel,
+    pub journal: &'a mut Journal,
+}
+
+/// Pays for the steps that lower no measure, such as copying a block. It is set once, from the input.
+#[derive(Clone, Copy, Debug)]
+pub struct Fuel {
+    left: usize,
+    pub ran_out: bool,
+}
+
+impl Fuel {
+    pub fn new(amount: usize) -> Fuel {
+        Fuel { left: amount, ran_out: false }
+    }
+
+    /// Takes `amount` if that much is left.
+    pub fn spend(&mut self, amount: usize) -> bool {
+        let left = self.left.checked_sub(amount);
+        self.left = left.unwrap_or(self.left);
+        self.ran_out |= left.is_none();
+        left.is_some()
+    }
+}
+
+/// What the passes did to one function.
+#[derive(Clone, Default, Debug)]
+pub struct Journal {
+    /// How often each kind of step was taken, by names such as `simplifycfg/merge-blocks`.
+    pub counts: IndexMap<&'static str, usize, FxBuildHasher>,
+    /// Each step in words, if someone asked for them.
+    pub steps: Option<Vec<(&'static str, String)>>,
+}
+
+impl Journal {
+    pub fn note(&mut self, step: &'static str, describe: impl FnOnce() -> String) {
+        *self.counts.entry(step).or_default() += 1;
+        if let Some(steps) = &mut self.steps {
+            steps.push((step, describe()));
+        }
+    }
+}

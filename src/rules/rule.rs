@@ -1,0 +1,108 @@
+//! A rule as it is after reading: shorthands expanded, every term typed.
+
+use std::sync::Arc;
+
+use crate::ir::{Flags, Op, Text, Type};
+
+#[derive(Clone, Debug)]
+pub struct Rule {
+    pub name: Text,
+    pub origin: Origin,
+    /// `None` for a rule written in Rust.
+    pub rewrite: Option<Rewrite>,
+}
+
+#[derive(Clone, PartialEq, Eq, Debug)]
+pub struct Origin {
+    pub file: Arc<str>,
+    pub line: usize,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Kind {
+    /// `=`: both sides have the same bits under the total operators. It merges classes.
+    Identity,
+    /// `=>`: the right side may replace an instruction that has the form of the left.
+    Refinement,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash, Debug)]
+pub struct Rewrite {
+    pub kind: Kind,
+    pub left: Term,
+    pub right: Term,
+    /// Terms of type `i1`, under the total operators, that must all be known to be true.
+    pub conditions: Vec<Term>,
+    pub variables: Vec<Variable>,
+    /// The rule's types, which terms name by index. Each is `Exactly` a type or occurs on the left.
+    pub sorts: Vec<Sort>,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash, Debug)]
+pub struct Variable {
+    /// With its `?` or `#`.
+    pub name: Text,
+    /// `#c`: stands for a constant, which is never `undef` or poison.
+    pub constant: bool,
+    /// `?x*`: stands for another value on each edge of a phi.
+    pub per_edge: bool,
+}
+
+/// What the type of a lane may be.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Sort {
+    Integer,
+    Float,
+    Pointer,
+    Any,
+    Exactly(Type),
+}
+
+#[derive(Clone, PartialEq, Eq, Hash, Debug)]
+pub struct Term {
+    /// An index into `Rewrite::sorts`.
+    pub sort: usize,
+    pub form: Form,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash, Debug)]
+pub enum Form {
+    /// An index into `Rewrite::variables`.
+    Variable(usize),
+    Literal(Literal),
+    Undef,
+    Poison,
+    /// `same`: it also takes those flags of the left side's root that it can carry.
+    Apply {
+        op: Op,
+        flags: Flags,
+        same: bool,
+        operands: Vec<Term>,
+    },
+    /// A phi with this term on each edge. All the phis of one match are in one block.
+    Phi(Box<Term>),
+    Builtin(Builtin, Box<Term>),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Literal {
+    Int(i128),
+    SignedMin,
+    SignedMax,
+    /// The bits of an `f64`.
+    Float(u64),
+    Null,
+}
+
+/// Functions for right sides and conditions.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Builtin {
+    /// `zext`, `trunc` or nothing, as the widths need.
+    ZeroFit,
+    /// `sext`, `trunc` or nothing, as the widths need.
+    SignFit,
+    /// The width of its operand's type.
+    Width,
+    /// A whole condition of a refinement: its operand, a variable, is neither `undef` nor poison.
+    NoUndef,
+}
