@@ -5,3 +5,4 @@ mod egraph;
 mod ir;
 mod passes;
 mod rules;
+mod semantics;

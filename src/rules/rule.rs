@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use crate::ir::{Flags, Op, Text, Type};
+use crate::ir::{Flags, Int, Op, Text, Type};
+use crate::semantics::Scalar;
 
 #[derive(Clone, Debug)]
 pub struct Rule {
@@ -105,4 +106,26 @@ pub enum Builtin {
     Width,
     /// A whole condition of a refinement: its operand, a variable, is neither `undef` nor poison.
     NoUndef,
+}
+
+impl Literal {
+    /// Its bits in a lane of `ty`, if it fits that. `null` has none, since a type does not give its width.
+    pub fn bits(self, ty: Type) -> Option<Int> {
+        self.bits_in(Scalar::of(ty)?)
+    }
+
+    /// An integer fits if it is in the signed or the unsigned range, and a float if it is exact.
+    pub fn bits_in(self, scalar: Scalar) -> Option<Int> {
+        match (self, scalar) {
+            (Literal::Int(value), Scalar::Int(width)) => {
+                let bits = Int::from_signed(width, value);
+                (bits.signed() == value || u128::try_from(value) == Ok(bits.unsigned())).then_some(bits)
+            }
+            (Literal::SignedMin, Scalar::Int(width)) => Some(Int::signed_min(width)),
+            (Literal::SignedMax, Scalar::Int(width)) => Some(Int::signed_max(width)),
+            (Literal::Float(bits), Scalar::Float(format)) => format.exactly(f64::from_bits(bits)),
+            (Literal::Null, Scalar::Pointer(width)) => Some(Int::zero(width)),
+            _ => None,
+        }
+    }
 }
