@@ -4,3 +4,4 @@
 //! reachable, or else empty but for an `unreachable`.
 
 pub mod dominators;
+pub mod loops;

@@ -1,0 +1,85 @@
+//! Splitting and merging blocks.
+
+use compact_str::format_compact;
+use smallvec::SmallVec;
+
+use super::edges::rename_source;
+use super::{Arrivals, create_phi, create_terminator, redirect};
+use crate::ir::{Block, Function, Op, Text, Value};
+
+/// A new block named after `model`, placed after `previous`.
+fn create_after(func: &mut Function, previous: Block, model: Block, suffix: &str) -> Block {
+    let block = func.create_block();
+    let name = &func[model].name;
+    func[block].name = match name.strip_suffix('"') {
+        _ if name.is_empty() || name.ends_with(suffix) => name.clone(),
+        Some(open) => format_compact!("{open}{suffix}\""),
+        None => format_compact!("{name}{suffix}"),
+    };
+    func.insert_block_after(block, previous);
+    block
+}
+
+/// Moves `first` and all that follows it to the end of `block`.
+fn move_tail(func: &mut Function, first: Value, block: Block) {
+    let old = func.block_of(first).expect("the instruction is in a block");
+    let mut cursor = Some(first);
+    while let Some(inst) = cursor {
+        cursor = func.next(inst);
+        func.detach(inst);
+        func.append(inst, block);
+    }
+    rename_source(func, old, block);
+}
+
+/// Moves `first`, which is no phi or pad, and all that follows it to a new block, and returns that.
+pub fn split_block(func: &mut Function, first: Value) -> Block {
+    let head = func.block_of(first).expect("the instruction is in a block");
+    let tail = create_after(func, head, head, ".split");
+    move_tail(func, first, tail);
+    let branch = create_terminator(func, Op::Br, &[], &[tail]);
+    func.append(branch, head);
+    tail
+}
+
+/// Leads the edges from these distinct predecessors to `block` through a new block, and returns that.
+/// With one predecessor, this splits an edge. The edges must not unwind or be indirect.
+pub fn split_predecessors(func: &mut Function, block: Block, predecessors: &[Block]) -> Block {
+    let arrivals = Arrivals::new(func, block);
+    let row = |from| arrivals.get(from).expect("it is a predecessor");
+    let last = *predecessors.last().expect("some edge is split");
+    let join = create_after(func, last, block, ".join");
+    let branch = create_terminator(func, Op::Br, &[], &[block]);
+    func.append(branch, join);
+    let mut columns = SmallVec::<[usize; 8]>::new();
+    for (column, phi) in func.phis(block).collect::<SmallVec<[Value; 8]>>().into_iter().enumerate() {
+        let mut value = row(last)[column];
+        if predecessors.iter().any(|&from| row(from)[column] != value) {
+            value = create_phi(func, join, func[phi].ty, Text::clone(&func[phi].name));
+            columns.push(column);
+        }
+        func.push_entry(phi, value, join);
+    }
+    let rows: Vec<SmallVec<[Value; 4]>> = predecessors
+        .iter()
+        .map(|&from| columns.iter().rev().map(|&column| row(from)[column]).collect())
+        .collect();
+    let sources: Vec<_> = predecessors.iter().zip(&rows).map(|(&from, row)| (from, &row[..])).collect();
+    redirect(func, &sources, block, join);
+    join
+}
+
+/// Appends a reachable block to its only predecessor, which ends in a plain branch.
+pub fn merge_into_predecessor(func: &mut Function, block: Block) {
+    let &[predecessor] = func.predecessors(block) else { panic!("the block has one predecessor") };
+    while let Some(phi) = func.first(block).filter(|&first| func[first].op == Op::Phi) {
+        func.replace(phi, func.operands(phi)[0]);
+    }
+    let (branch, first) = (func.terminator(predecessor), func.first(block).expect("it has a terminator"));
+    let mut records = std::mem::take(&mut func[branch].debug);
+    records.append(&mut func[first].debug);
+    func[first].debug = records;
+    func.remove(branch);
+    move_tail(func, first, predecessor);
+    func.remove_block(block);
+}

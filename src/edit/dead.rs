@@ -1,0 +1,99 @@
+//! Removing blocks that cannot be reached and instructions that are not needed.
+
+use cranelift_entity::EntitySet;
+use smallvec::{SmallVec, smallvec};
+
+use super::edges::remove_entries;
+use super::{create_terminator, unique};
+use crate::ir::{Block, Context, Function, Op, Value};
+
+/// Deletes the blocks that the entry does not reach, then folds the phis that this leaves trivial.
+/// A block whose address is taken stays, empty but for an `unreachable`.
+pub fn remove_unreachable(func: &mut Function) {
+    let mut reached = EntitySet::with_capacity(func.block_bound());
+    let mut stack = vec![func.entry()];
+    reached.insert(func.entry());
+    while let Some(block) = stack.pop() {
+        stack.extend(func.successors(block).iter().filter(|&&next| reached.insert(next)));
+    }
+    let is_emptied = |block: Block| {
+        func[block].address_taken && func.first(block).is_some_and(|first| func[first].op == Op::Unreachable)
+    };
+    let dead: Vec<Block> =
+        func.blocks().filter(|&block| !reached.contains(block) && !is_emptied(block)).collect();
+    let bereft: Vec<Block> = dead
+        .iter()
+        .flat_map(|&block| func.successors(block))
+        .copied()
+        .filter(|&to| reached.contains(to))
+        .collect();
+    let bereft = unique(&bereft);
+    for &block in &bereft {
+        remove_entries(func, block, usize::MAX, |from| !reached.contains(from));
+    }
+    // Predecessors are listed in about the order of their blocks, and are quickest to drop from the end.
+    for &block in dead.iter().rev() {
+        if func[block].address_taken {
+            while let Some(inst) = func.last(block) {
+                func.remove(inst);
+            }
+            let unreachable = create_terminator(func, Op::Unreachable, &[], &[]);
+            func.append(unreachable, block);
+        } else {
+            func.remove_block(block);
+        }
+    }
+    for block in bereft {
+        fold_phis(func, block);
+    }
+}
+
+/// Replaces each phi of a reachable block that has one value, itself aside, by that value.
+pub fn fold_phis(func: &mut Function, block: Block) {
+    let mut cursor = func.first(block);
+    while let Some(phi) = cursor.filter(|&inst| func[inst].op == Op::Phi) {
+        cursor = func.next(phi);
+        let mut others = func.operands(phi).iter().copied().filter(|&value| value != phi);
+        let only = others.next().filter(|&first| others.all(|value| value == first));
+        drop(others);
+        if let Some(value) = only {
+            func.replace(phi, value);
+        }
+    }
+}
+
+/// Removes every instruction that no effect depends on, cycles of phis included.
+pub fn remove_dead(func: &mut Function, cx: &Context) {
+    let mut live = EntitySet::with_capacity(func.value_bound());
+    let (mut stack, mut doubtful) = (Vec::new(), Vec::new());
+    for inst in func.all_insts() {
+        if is_removable(func, cx, inst) {
+            doubtful.push(inst);
+        } else if live.insert(inst) {
+            stack.push(inst);
+            while let Some(user) = stack.pop() {
+                stack.extend(func.operands(user).iter().filter(|&&operand| live.insert(operand)));
+            }
+        }
+    }
+    for inst in doubtful {
+        if !live.contains(inst) {
+            func.remove(inst);
+        }
+    }
+}
+
+/// Removes `value` if it is an instruction that nothing needs, and then its operands likewise.
+pub fn remove_if_dead(func: &mut Function, cx: &Context, value: Value) {
+    let mut stack: SmallVec<[Value; 8]> = smallvec![value];
+    while let Some(inst) = stack.pop() {
+        if func.is_placed(inst) && !func.is_used(inst) && is_removable(func, cx, inst) {
+            stack.extend_from_slice(func.operands(inst));
+            func.remove(inst);
+        }
+    }
+}
+
+fn is_removable(func: &Function, _: &Context, inst: Value) -> bool {
+    func[inst].op.family() <= crate::ir::Family::Phi
+}

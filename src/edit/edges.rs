@@ -1,0 +1,173 @@
+//! Adding, removing and redirecting edges.
+
+use smallvec::SmallVec;
+
+use crate::ir::{Block, Constant, Function, Op, Type, Value};
+
+/// These blocks, each once, in the order of their numbers.
+pub fn unique(blocks: &[Block]) -> SmallVec<[Block; 8]> {
+    let mut blocks = SmallVec::from_slice(blocks);
+    blocks.sort_unstable();
+    blocks.dedup();
+    blocks
+}
+
+/// What the phis of `to` take on the edges from `from`.
+pub fn values_from(func: &Function, from: Block, to: Block) -> SmallVec<[Value; 4]> {
+    func.phis(to).map(|phi| func.incoming(phi, from).expect("a phi has an entry for each edge")).collect()
+}
+
+/// [`values_from`] for all predecessors of one block at once, in linear time.
+pub struct Arrivals {
+    predecessors: SmallVec<[Block; 8]>,
+    width: usize,
+    values: SmallVec<[Value; 16]>,
+}
+
+impl Arrivals {
+    pub fn new(func: &Function, block: Block) -> Arrivals {
+        let (predecessors, width) = (unique(func.predecessors(block)), func.phis(block).count());
+        let mut values = SmallVec::from_elem(func.terminator(block), predecessors.len() * width);
+        for (column, phi) in func.phis(block).enumerate() {
+            for (value, from) in func.entries(phi) {
+                let row = predecessors.binary_search(&from).expect("a phi has entries for edges only");
+                values[row * width + column] = value;
+            }
+        }
+        Arrivals { predecessors, width, values }
+    }
+
+    /// Each once.
+    pub fn predecessors(&self) -> &[Block] {
+        &self.predecessors
+    }
+
+    /// One value for each phi, or nothing if `from` is no predecessor.
+    pub fn get(&self, from: Block) -> Option<&[Value]> {
+        let row = self.predecessors.binary_search(&from).ok()?;
+        Some(&self.values[row * self.width..][..self.width])
+    }
+}
+
+/// A terminator without a result, not yet in a block.
+pub fn create_terminator(func: &mut Function, op: Op, operands: &[Value], targets: &[Block]) -> Value {
+    let terminator = func.create(op, Type::void(), operands);
+    for &target in targets {
+        func.push_target(terminator, target);
+    }
+    terminator
+}
+
+/// Ends `block` in `new`, which takes over the source location and the loop metadata.
+///
+/// A target of `new` that has phis must be a successor already. [`redirect`] reaches the others.
+pub fn replace_terminator(func: &mut Function, block: Block, new: Value) {
+    let old = func.terminator(block);
+    let mut gains: SmallVec<[(Block, isize); 8]> = SmallVec::new();
+    for (terminator, gain) in [(old, -1), (new, 1)] {
+        let with_phis = func.targets(terminator).iter().filter(|&&to| func.phis(to).next().is_some());
+        gains.extend(with_phis.map(|&to| (to, gain)));
+    }
+    gains.sort_unstable();
+    for edges in gains.chunk_by(|a, b| a.0 == b.0) {
+        let (to, gain) = (edges[0].0, edges.iter().map(|edge| edge.1).sum::<isize>());
+        if gain > 0 {
+            add_entries(func, block, to, &values_from(func, block, to), gain.unsigned_abs());
+        } else if gain < 0 {
+            remove_entries(func, to, gain.unsigned_abs(), |from| from == block);
+        }
+    }
+    for attachment in std::mem::take(&mut func[old].attachments) {
+        let is_kept = attachment.kind == "dbg" || attachment.kind == "llvm.loop" && func[new].op == Op::Br;
+        if is_kept && func[new].attachment(&attachment.kind).is_none() {
+            func[new].attachments.push(attachment);
+        }
+    }
+    let records = std::mem::take(&mut func[old].debug);
+    func[new].debug.extend(records);
+    func.remove(old);
+    func.append(new, block);
+}
+
+/// Ends `block` in a plain branch to `to`, which is a successor already or has no phis.
+pub fn jump(func: &mut Function, block: Block, to: Block) {
+    let branch = create_terminator(func, Op::Br, &[], &[to]);
+    replace_terminator(func, block, branch);
+}
+
+/// Replaces `first` and all that follows it in its block by `unreachable`.
+pub fn end_unreachable(func: &mut Function, first: Value) {
+    let block = func.block_of(first).expect("the instruction is in a block");
+    let doomed: SmallVec<[Value; 8]> = std::iter::successors(Some(first), |&inst| func.next(inst)).collect();
+    let unreachable = create_terminator(func, Op::Unreachable, &[], &[]);
+    replace_terminator(func, block, unreachable);
+    for &inst in doomed.iter().rev() {
+        // What uses it now lies in blocks that were cut off.
+        if func.is_used(inst) {
+            let poison = func.intern(Constant::poison(func[inst].ty));
+            func.replace_all_uses(inst, poison);
+        }
+        func.remove(inst);
+    }
+}
+
+/// Sends every edge from a source to `old` to `new` instead, whose phis take that source's values.
+///
+/// If a source reaches `new` already, it must be with these values.
+pub fn redirect(func: &mut Function, sources: &[(Block, &[Value])], old: Block, new: Block) {
+    let mut moved = 0;
+    for &(from, values) in sources {
+        let terminator = func.terminator(from);
+        let before = moved;
+        for index in (0..func.targets(terminator).len()).rev() {
+            if func.targets(terminator)[index] == old {
+                func.set_target(terminator, index, new);
+                moved += 1;
+            }
+        }
+        add_entries(func, from, new, values, moved - before);
+    }
+    let gone = unique(&sources.iter().map(|source| source.0).collect::<SmallVec<[Block; 8]>>());
+    remove_entries(func, old, moved, |from| gone.binary_search(&from).is_ok());
+}
+
+fn add_entries(func: &mut Function, from: Block, to: Block, values: &[Value], count: usize) {
+    let phis: SmallVec<[Value; 8]> = func.phis(to).collect();
+    debug_assert_eq!(phis.len(), values.len());
+    for (&phi, &value) in phis.iter().zip(values) {
+        for _ in 0..count {
+            func.push_entry(phi, value, from);
+        }
+    }
+}
+
+/// Removes from each phi of `block` up to `count` entries for predecessors that are gone.
+pub(super) fn remove_entries(
+    func: &mut Function,
+    block: Block,
+    count: usize,
+    is_gone: impl Fn(Block) -> bool,
+) {
+    for phi in func.phis(block).collect::<SmallVec<[Value; 8]>>() {
+        let (mut end, mut left) = (func.targets(phi).len(), count);
+        while left > 0
+            && let Some(index) = func.targets(phi)[..end].iter().rposition(|&from| is_gone(from))
+        {
+            func.swap_remove_entry(phi, index);
+            (end, left) = (index, left - 1);
+        }
+    }
+}
+
+/// Tells the successors of `new` that the edges which came from `old` now come from `new`.
+pub(super) fn rename_source(func: &mut Function, old: Block, new: Block) {
+    for to in unique(func.successors(new)) {
+        for phi in func.phis(to).collect::<SmallVec<[Value; 8]>>() {
+            let mut start = 0;
+            while let Some(offset) = func.targets(phi)[start..].iter().position(|&from| from == old) {
+                start += offset + 1;
+                func.set_target(phi, start - 1, new);
+            }
+        }
+    }
+}

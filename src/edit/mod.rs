@@ -1,0 +1,17 @@
+//! Edits of the control-flow graph, and the repair of SSA form after them.
+//!
+//! Every edit here leaves each phi with one entry for each edge, and none folds a phi on the way.
+//! An edit may cut blocks off from the entry. [`remove_unreachable`] deletes those first and folds
+//! phis afterwards, since folding one in a dead loop would make an instruction its own operand.
+
+mod blocks;
+mod dead;
+mod edges;
+mod ssa;
+
+pub use blocks::{merge_into_predecessor, split_block, split_predecessors};
+pub use dead::{fold_phis, remove_dead, remove_if_dead, remove_unreachable};
+pub use edges::{
+    Arrivals, create_terminator, end_unreachable, jump, redirect, replace_terminator, unique, values_from,
+};
+pub use ssa::{SsaUpdater, create_phi, repair_uses};
