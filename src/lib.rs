@@ -5,5 +5,6 @@ mod edit;
 mod egraph;
 mod ir;
 mod passes;
+mod proof;
 mod rules;
 mod semantics;

@@ -1,0 +1,3 @@
+//! Checking that rules and results are right.
+
+pub mod smt;

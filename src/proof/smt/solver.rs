@@ -1,0 +1,218 @@
+//! An SMT-LIB solver as a child process, which serves many queries and never outlives its limit.
+
+use std::io::{self, BufRead, BufReader, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::sync::{Mutex, PoisonError};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use symbolic_expressions::{Sexp, parser::parse_str};
+
+use super::Symbolic;
+use crate::ir::Int;
+use crate::semantics::Bits;
+
+/// How long past its limit a solver that was told the limit may take before it is killed.
+const GRACE: Duration = Duration::from_millis(500);
+
+/// Threads may share it. Each query takes an idle process, or starts one.
+pub struct Solver {
+    program: PathBuf,
+    arguments: Vec<String>,
+    /// z3 is given its limit, and a tactic that suits the logic. Others get standard SMT-LIB only.
+    is_z3: bool,
+    idle: Mutex<Vec<Process>>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Logic {
+    Bits,
+    Floats,
+    Reals,
+}
+
+#[derive(Clone, PartialEq, Eq, Debug)]
+pub enum Answer<Value = Int> {
+    Unsatisfiable,
+    /// With the values that were asked for.
+    Satisfied(Vec<Value>),
+    /// It gave up, or passed the limit.
+    Unknown,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum SolverError {
+    #[error("cannot find the solver `{0}`")]
+    Missing(String),
+    #[error("cannot run the solver `{0}`: {1}")]
+    Start(String, io::Error),
+    #[error("the solver `{0}` ended without an answer; it must read SMT-LIB from standard input")]
+    Ended(String),
+    #[error("the solver `{0}` gave an unexpected answer: {1}")]
+    Unexpected(String, String),
+}
+
+impl Solver {
+    /// The solver that `command` names, perhaps with arguments; without one, `z3` if it is on `PATH`.
+    pub fn find(command: Option<&str>) -> Result<Option<Solver>, SolverError> {
+        let Some(command) = command else { return Ok(Solver::find(Some("z3")).unwrap_or(None)) };
+        let mut words = command.split_whitespace();
+        let (program, mut arguments): (_, Vec<_>) = if Path::new(command).is_file() {
+            (command, Vec::new())
+        } else {
+            (words.next().unwrap_or_default(), words.map(str::to_owned).collect())
+        };
+        let program = which::which(program).map_err(|_| SolverError::Missing(program.to_owned()))?;
+        let name = program.file_name().unwrap_or_default().to_string_lossy();
+        let is_z3 = name.starts_with("z3");
+        if is_z3 && !arguments.iter().any(|argument| argument == "-in") {
+            arguments.push("-in".to_owned());
+        } else if name.starts_with("cvc") && arguments.is_empty() {
+            arguments.extend(["--lang=smt2", "--incremental"].map(str::to_owned));
+        }
+        Ok(Some(Solver { program, arguments, is_z3, idle: Mutex::default() }))
+    }
+
+    pub fn name(&self) -> String {
+        self.program.file_name().unwrap_or_default().to_string_lossy().into_owned()
+    }
+
+    /// Whether the one-bit `goal` can be true, and if so with which values of `wanted`.
+    pub fn check(&self, goal: Symbolic, wanted: &[Symbolic], limit: Duration) -> Result<Answer, SolverError> {
+        if goal.as_constant().is_some_and(Int::is_zero) {
+            return Ok(Answer::Unsatisfiable);
+        }
+        let (logic, assertion) = goal.assertion(wanted);
+        let names: Vec<String> = wanted.iter().map(|term| term.name()).collect();
+        Ok(match self.ask(logic, &assertion, &names, limit)? {
+            Answer::Unsatisfiable => Answer::Unsatisfiable,
+            Answer::Unknown => Answer::Unknown,
+            Answer::Satisfied(values) => {
+                let values = values.iter().zip(wanted).map(|(value, term)| {
+                    let bits = number(value).ok_or_else(|| self.unexpected(&value.to_string()))?;
+                    Ok(Int::new(term.width(), bits))
+                });
+                Answer::Satisfied(values.collect::<Result<_, _>>()?)
+            }
+        })
+    }
+
+    /// Whether `commands`, which declare and assert, can be satisfied.
+    pub fn ask(
+        &self,
+        logic: Logic,
+        commands: &str,
+        wanted: &[String],
+        limit: Duration,
+    ) -> Result<Answer<Sexp>, SolverError> {
+        let idle = self.idle.lock().unwrap_or_else(PoisonError::into_inner).pop();
+        let process = idle.map_or_else(|| self.start(), Ok)?;
+        let (name, tactic) = match logic {
+            Logic::Bits => ("QF_BV", "qfbv"),
+            Logic::Floats => ("QF_BVFP", "qffp"),
+            Logic::Reals => ("QF_NRA", "qfnra-nlsat"),
+        };
+        let (query, closing) = if self.is_z3 {
+            let timeout = format!("(set-option :timeout {})", limit.as_millis().max(1));
+            let query = format!("(push)\n{commands}{timeout} (check-sat-using {tactic})\n");
+            (query, "(set-option :timeout 4294967295) (pop)\n")
+        } else {
+            (
+                format!("(set-option :produce-models true)\n(set-logic {name})\n{commands}(check-sat)\n"),
+                "(reset)\n",
+            )
+        };
+        log::trace!("asking {}:\n{query}", self.name());
+
+        let deadline = Instant::now() + limit + GRACE;
+        let Some(verdict) = self.exchange(&process, query, deadline)? else { return Ok(Answer::Unknown) };
+        let answer = match verdict.trim() {
+            "unsat" => Answer::Unsatisfiable,
+            "unknown" | "timeout" => Answer::Unknown,
+            "sat" if wanted.is_empty() => Answer::Satisfied(Vec::new()),
+            "sat" => {
+                let request = format!("(get-value ({}))\n", wanted.join(" "));
+                let Some(model) = self.exchange(&process, request, deadline + limit)? else {
+                    return Ok(Answer::Unknown);
+                };
+                let values = values(&model).filter(|values| values.len() == wanted.len());
+                Answer::Satisfied(values.ok_or_else(|| self.unexpected(&model))?)
+            }
+            // z3 reports a limit that strikes between two tactics as an error, and may still say more.
+            error if error.contains("canceled") || error.contains("memory") => return Ok(Answer::Unknown),
+            other => return Err(self.unexpected(other)),
+        };
+        let _ = process.input.send(closing.to_owned());
+        self.idle.lock().unwrap_or_else(PoisonError::into_inner).push(process);
+        Ok(answer)
+    }
+
+    /// Sends `request` and reads one reply, or `None` if that takes past `deadline`.
+    fn exchange(
+        &self,
+        process: &Process,
+        request: String,
+        deadline: Instant,
+    ) -> Result<Option<String>, SolverError> {
+        let _ = process.input.send(request);
+        let mut reply = String::new();
+        while reply.is_empty() || reply.matches('(').count() > reply.matches(')').count() {
+            let patience = deadline.checked_duration_since(Instant::now()).ok_or(RecvTimeoutError::Timeout);
+            match patience.and_then(|patience| process.output.recv_timeout(patience)) {
+                Ok(line) if matches!(line.trim(), "" | "success") => {}
+                Ok(line) => reply = reply + line.trim() + " ",
+                Err(RecvTimeoutError::Timeout) => return Ok(None),
+                Err(RecvTimeoutError::Disconnected) => return Err(SolverError::Ended(self.name())),
+            }
+        }
+        Ok(Some(reply))
+    }
+
+    fn start(&self) -> Result<Process, SolverError> {
+        let mut command = Command::new(&self.program);
+        command.args(&self.arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+        let mut child = command.spawn().map_err(|error| SolverError::Start(self.name(), error))?;
+        let (mut stdin, stdout) = child.stdin.take().zip(child.stdout.take()).expect("both are piped");
+
+        // Each pipe has a thread, so that a solver that neither reads nor writes blocks no caller.
+        let (input, requests) = mpsc::channel::<String>();
+        thread::spawn(move || requests.iter().try_for_each(|request| stdin.write_all(request.as_bytes())));
+        let (lines, output) = mpsc::sync_channel(64);
+        thread::spawn(move || {
+            BufReader::new(stdout).lines().map_while(Result::ok).try_for_each(|l| lines.send(l))
+        });
+        Ok(Process { child, input, output })
+    }
+
+    fn unexpected(&self, reply: &str) -> SolverError {
+        SolverError::Unexpected(self.name(), reply.chars().take(200).collect())
+    }
+}
+
+struct Process {
+    child: Child,
+    input: Sender<String>,
+    output: Receiver<String>,
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}
+
+/// The values in a reply to `get-value`.
+fn values(reply: &str) -> Option<Vec<Sexp>> {
+    let pairs = parse_str(reply).ok()?;
+    pairs.list().ok()?.iter().map(|pair| pair.list().ok()?.get(1).cloned()).collect()
+}
+
+/// A bit vector, in any of its three spellings.
+fn number(value: &Sexp) -> Option<u128> {
+    let word = value.string().ok().or_else(|| value.list().ok()?.get(1)?.string().ok())?;
+    let radix = |(prefix, radix)| u128::from_str_radix(word.strip_prefix(prefix)?, radix).ok();
+    [("#b", 2), ("#x", 16), ("bv", 10)].into_iter().find_map(radix)
+}
