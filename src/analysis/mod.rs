@@ -3,5 +3,11 @@
 //! Apart from the dominator tree and the verifier, every analysis assumes that each block is
 //! reachable, or else empty but for an `unreachable`.
 
+pub mod address;
+pub mod alias;
+pub mod clobbers;
+pub mod contents;
 pub mod dominators;
+pub mod effects;
 pub mod loops;
+pub mod walker;

@@ -63,6 +63,11 @@ pub enum Piece {
 }
 
 impl Access {
+    /// Whether it is atomic, and more than `unordered`.
+    pub fn is_ordered(&self) -> bool {
+        self.special.as_ref().is_some_and(|special| !special.ends_with("unordered"))
+    }
+
     /// Neither volatile nor atomic.
     pub fn is_simple(&self) -> bool {
         !self.volatile && self.special.is_none()

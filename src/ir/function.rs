@@ -96,6 +96,11 @@ impl ValueData {
         if let Detail::Access(access) = &self.detail { Some(access) } else { None }
     }
 
+    /// Whether it is a load or store that is neither volatile nor atomic.
+    pub fn is_simple_access(&self) -> bool {
+        matches!(self.op, Op::Load | Op::Store) && self.access().is_none_or(Access::is_simple)
+    }
+
     pub fn attachment(&self, kind: &str) -> Option<&Metadata> {
         self.attachments.iter().find(|attachment| attachment.kind == kind).map(|attachment| &attachment.node)
     }

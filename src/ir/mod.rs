@@ -3,6 +3,7 @@
 //! What the optimizer reasons about is structured. All else is kept as the text it was read from.
 
 mod attribute;
+mod behavior;
 mod constant;
 mod detail;
 mod function;
@@ -15,6 +16,7 @@ mod types;
 mod uses;
 
 pub use attribute::{Attribute, Attributes};
+pub use behavior::{Behavior, Intrinsic, Promises, Touch};
 pub use constant::{Constant, ConstantExpr, ConstantKind};
 pub use detail::{Access, Bundle, Call, Detail, Piece, Tail};
 pub use function::{Block, BlockData, Function, Value, ValueData};

@@ -1,8 +1,11 @@
 //! A module: the bodies of its functions, and the context that all of them read.
 
+use std::sync::OnceLock;
+
 use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 
+use super::behavior::Behaviors;
 use super::{
     Attribute, Attributes, Constant, DataLayout, Flags, Function, Metadata, Op, Text, Type, TypeKind,
 };
@@ -24,6 +27,8 @@ pub struct Context {
     pub attribute_groups: FxHashMap<u32, Attributes>,
     /// The numbered metadata nodes that are plain tuples.
     pub metadata: FxHashMap<u32, Metadata>,
+    /// Filled by the first call of `behavior`, which must come after the whole module is read.
+    pub behaviors: OnceLock<Behaviors>,
 }
 
 /// Which syntax the output may use.

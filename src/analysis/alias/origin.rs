@@ -1,0 +1,179 @@
+//! Which object a pointer points into, and from when on others can know a local one.
+
+use rustc_hash::FxHashMap;
+use smallvec::{SmallVec, smallvec};
+
+use super::View;
+use crate::analysis::address::{self, Base};
+use crate::analysis::effects;
+use crate::analysis::walker::{Role, Walker};
+use crate::ir::{Attributes, Context, Function, Global, GlobalKind, Op, Touch, Value};
+
+/// How many values the search for an origin visits, and how many merges that for captures follows.
+const MAX_VISITS: usize = 24;
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Origin {
+    /// An object that nothing else points to at first: a slot, a `noalias` result, or a `noalias`
+    /// or `byval` parameter.
+    Local(Value),
+    Global(Global),
+    /// Any other parameter.
+    Param,
+    /// Memory, a call or an integer. It can point to a local object only once that is captured.
+    Foreign,
+    /// A `phi` or `select` of pointers with different origins.
+    Merged,
+    Unknown,
+}
+
+impl Origin {
+    pub fn of(func: &Function, cx: &Context, base: Base) -> Origin {
+        let start = match base {
+            Base::Global(global) => return Origin::of_global(cx, global),
+            Base::Value(value) => value,
+        };
+        let unclear =
+            if matches!(func[start].op, Op::Phi | Op::Select) { Origin::Merged } else { Origin::Unknown };
+        let (mut values, mut next): (SmallVec<[Value; MAX_VISITS]>, _) = (smallvec![start], 0);
+        let mut found = None;
+        while let Some(&value) = values.get(next) {
+            next += 1;
+            let sources = match func[value].op {
+                Op::Phi => func.operands(value),
+                Op::Select => &func.operands(value)[1..],
+                Op::Gep(_) | Op::BitCast if func[func.operands(value)[0]].ty.is_ptr() => {
+                    &func.operands(value)[..1]
+                }
+                _ => {
+                    found = match (found, Origin::of_root(func, cx, value)) {
+                        (None, origin) => Some(origin),
+                        (Some(old), origin) if old == origin => found,
+                        (Some(Origin::Local(_)), _) | (_, Origin::Local(_)) => return unclear,
+                        _ => Some(Origin::Foreign),
+                    };
+                    continue;
+                }
+            };
+            for &source in sources {
+                if !values.contains(&source) {
+                    if values.len() == MAX_VISITS {
+                        return unclear;
+                    }
+                    values.push(source);
+                }
+            }
+        }
+        found.unwrap_or(unclear)
+    }
+
+    fn of_root(func: &Function, cx: &Context, root: Value) -> Origin {
+        let is_own = |attributes: &Attributes| attributes.has("noalias") || attributes.has("byval");
+        match func[root].op {
+            Op::Alloca(_) => Origin::Local(root),
+            Op::Param(_) if address::param_attributes(func, cx, root).is_some_and(is_own) => {
+                Origin::Local(root)
+            }
+            Op::Param(_) => Origin::Param,
+            Op::Call | Op::Invoke => {
+                let declared = func.callee(root).and_then(|callee| cx.signature(callee));
+                let is_fresh = func[root].call().is_some_and(|site| is_own(&site.result))
+                    || declared.is_some_and(|signature| is_own(&signature.result));
+                if is_fresh { Origin::Local(root) } else { Origin::Foreign }
+            }
+            _ => func
+                .constant(root)
+                .and_then(|constant| address::within_global(cx, constant))
+                .map_or(Origin::Foreign, |(global, _)| Origin::of_global(cx, global)),
+        }
+    }
+
+    fn of_global(cx: &Context, global: Global) -> Origin {
+        if let GlobalKind::Alias = cx.globals[global].kind { Origin::Foreign } else { Origin::Global(global) }
+    }
+}
+
+/// What becomes of the address of a local object.
+#[derive(Clone, Copy)]
+pub struct Escape {
+    /// The least rank of a block that may run once it is captured, and where in that block.
+    first: Option<(u32, Option<Value>)>,
+    /// Whether it reaches a `phi` or `select`.
+    pub merged: bool,
+}
+
+impl Escape {
+    pub fn is_captured(self) -> bool {
+        self.first.is_some()
+    }
+
+    /// Whether it may be captured by `inst`, or before.
+    pub fn is_captured_by(self, View { func, dom, .. }: View, inst: Value) -> bool {
+        self.first.is_some_and(|(first, capture)| {
+            let Some(rank) = func.block_of(inst).map(|block| dom.rank(block)) else { return true };
+            let is_later = |capture| func.is_placed(capture) && func.precedes(inst, capture);
+            first < rank || first == rank && !capture.is_some_and(is_later)
+        })
+    }
+}
+
+#[derive(Default)]
+pub struct Escapes {
+    known: FxHashMap<Value, Escape>,
+    walker: Walker,
+    /// By rank, for a block that may be in a cycle: no block that it reaches has a lower rank than this.
+    cycle_starts: Vec<Option<u32>>,
+}
+
+impl Escapes {
+    pub fn of(&mut self, view: View, object: Value) -> Escape {
+        if let Some(&escape) = self.known.get(&object) {
+            return escape;
+        }
+        if self.cycle_starts.is_empty() {
+            self.cycle_starts = cycle_starts(view);
+        }
+        let View { func, cx, dom } = view;
+        let (mut first, mut merges) = (None::<(u32, Option<Value>)>, 0);
+        let is_complete = self.walker.all(func, cx, object, |found| {
+            merges += usize::from(found.role == Role::Merge);
+            let captures = match found.role {
+                Role::Derive | Role::Merge | Role::Compare => false,
+                Role::Load | Role::Store => func[found.user].access().is_some_and(|access| access.volatile),
+                Role::Argument(index) => {
+                    let behavior = effects::behavior(func, cx, found.user);
+                    effects::argument_touch(func, &behavior, found.user, index).contains(Touch::CAPTURE)
+                }
+                Role::Other => true,
+            };
+            if let Some(block) = func.block_of(found.user).filter(|_| captures) {
+                let rank = dom.rank(block);
+                let here =
+                    self.cycle_starts[rank as usize].map_or((rank, Some(found.user)), |start| (start, None));
+                let is_earlier = first.is_none_or(|first| match (here, first) {
+                    ((rank, Some(new)), (other, Some(old))) if rank == other => func.precedes(new, old),
+                    _ => here < first,
+                });
+                first = if is_earlier { Some(here) } else { first };
+            }
+            merges <= MAX_VISITS
+        });
+        let escape = Escape { first: if is_complete { first } else { Some((0, None)) }, merged: merges > 0 };
+        self.known.insert(object, escape);
+        escape
+    }
+}
+
+/// Each edge that goes back spans some ranks. Overlapping spans count as one cycle.
+fn cycle_starts(View { func, dom, .. }: View) -> Vec<Option<u32>> {
+    let order = dom.reverse_postorder();
+    let (mut starts, mut lowest) = (vec![None; order.len()], u32::MAX);
+    for (rank, &block) in order.iter().enumerate().rev() {
+        lowest = func.successors(block).iter().map(|&next| dom.rank(next)).fold(lowest, u32::min);
+        starts[rank] = (lowest as usize <= rank).then_some(lowest);
+    }
+    for rank in 0..order.len() {
+        starts[rank] = starts[rank].and_then(|start| starts[start as usize]);
+    }
+    starts
+}

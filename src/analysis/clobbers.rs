@@ -1,0 +1,308 @@
+//! The memory state of a load: the last write that may have changed its bytes.
+//!
+//! A state dominates its load, and no path from it to the load changes those bytes. So two loads of
+//! one address and size with one state read the same, if the first dominates the second.
+//!
+//! The search climbs the dominator tree, and passes a join if nothing between the join and its
+//! immediate dominator clobbers. It stops at an earlier load of the same bytes and takes over that
+//! one's state. When its steps run out, the place that it has reached is the state.
+
+use std::ops::Range;
+
+use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::address::{self, Address, Base};
+use super::alias::{self, Aliases, Location, Origin, Trips, View};
+use super::dominators::Dominators;
+use super::{contents, effects};
+use crate::ir::{Attribute, Block, Constant, Context, Function, Intrinsic, Op, Type, Value};
+
+/// How many writes and blocks one search may pass.
+const MAX_STEPS: usize = 200;
+/// How many earlier loads of the same bytes it tries.
+const MAX_ANCHORS: usize = 8;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
+pub enum State {
+    Entry,
+    After(Value),
+    /// At the top of this block.
+    Join(Block),
+}
+
+/// A place between two writes.
+#[derive(Clone, Copy)]
+struct Point {
+    block: Block,
+    /// The index in `Clobbers::writes` of the next write.
+    next: u32,
+}
+
+/// The writes between a join and its immediate dominator.
+#[derive(Clone, Default)]
+enum Region {
+    #[default]
+    Unexplored,
+    TooLarge,
+    Writes(Range<u32>, Trips),
+}
+
+/// Loads of the same bytes, in the order in which they were asked about.
+type Anchors = SmallVec<[(Point, State); 1]>;
+
+pub struct Clobbers {
+    /// The writes of each block in order, and then those of each region that was explored.
+    writes: Vec<Value>,
+    blocks: SecondaryMap<Block, Range<u32>>,
+    regions: SecondaryMap<Block, Region>,
+    /// By block, the join whose region it was last found in.
+    marks: SecondaryMap<Block, Option<Block>>,
+    anchors: FxHashMap<(Address, u64), Anchors>,
+    pub aliases: Aliases,
+}
+
+impl Clobbers {
+    pub fn new(func: &Function, cx: &Context, dom: &Dominators) -> Clobbers {
+        // What a load gives past the end of a lifetime is poison, so the old bytes will do.
+        let is_write = |&inst: &Value| {
+            use Intrinsic::*;
+            effects::may_write(func, cx, inst)
+                && !matches!(
+                    effects::intrinsic(func, cx, inst),
+                    Some(Assume | ScopeDeclaration | LifetimeEnd)
+                )
+        };
+        let (mut writes, mut blocks) = (Vec::new(), SecondaryMap::with_capacity(func.block_bound()));
+        for &block in dom.reverse_postorder() {
+            let start = writes.len() as u32;
+            writes.extend(func.insts(block).filter(is_write));
+            blocks[block] = start..writes.len() as u32;
+        }
+        Clobbers {
+            writes,
+            blocks,
+            regions: SecondaryMap::new(),
+            marks: SecondaryMap::new(),
+            anchors: FxHashMap::default(),
+            aliases: Aliases::default(),
+        }
+    }
+
+    /// A volatile or atomic load has a state of its own. Loads are to be asked about in reverse postorder.
+    pub fn state(&mut self, func: &Function, cx: &Context, dom: &Dominators, load: Value) -> State {
+        let Some(location) = Location::of(func, cx, load).filter(|_| func[load].is_simple_access()) else {
+            return State::After(load);
+        };
+        if is_invariant(func, load) || location.is_constant(func, cx) {
+            return State::Entry;
+        }
+        let (view, point) = (View { func, cx, dom }, self.point_before(func, load));
+        let Some(size) = location.size else { return self.search(view, &location, point, None) };
+        let key = (location.address.clone(), size);
+        let is_above = |(earlier, _): &(Point, State)| {
+            dom.dominates(earlier.block, point.block) && earlier.next <= point.next
+        };
+        let anchor =
+            self.anchors.get(&key).and_then(|all| all.iter().rev().take(MAX_ANCHORS).copied().find(is_above));
+        let state = self.search(view, &location, point, anchor);
+        self.anchors.entry(key).or_default().push((point, state));
+        state
+    }
+
+    /// The state that a load of `location` would have just before `inst`.
+    pub fn state_before(&mut self, view: View, location: &Location, inst: Value) -> State {
+        self.search(view, location, self.point_before(view.func, inst), None)
+    }
+
+    /// The state that a load of `location` would have on leaving `block`.
+    pub fn state_after(&mut self, view: View, location: &Location, block: Block) -> State {
+        self.search(view, location, self.end_of(block), None)
+    }
+
+    fn point_before(&self, func: &Function, inst: Value) -> Point {
+        let block = func.block_of(inst).expect("the instruction is in a block");
+        let Range { start, end } = self.blocks[block];
+        let before =
+            self.writes[start as usize..end as usize].partition_point(|&write| func.precedes(write, inst));
+        Point { block, next: start + before as u32 }
+    }
+
+    fn end_of(&self, block: Block) -> Point {
+        Point { block, next: self.blocks[block].end }
+    }
+
+    fn search(
+        &mut self,
+        view: View,
+        location: &Location,
+        mut point: Point,
+        anchor: Option<(Point, State)>,
+    ) -> State {
+        let mut steps = 0;
+        loop {
+            let anchor = anchor.filter(|(earlier, _)| earlier.block == point.block);
+            let first = anchor.map_or(self.blocks[point.block].start, |(earlier, _)| earlier.next);
+            for index in (first..point.next).rev() {
+                steps += 1;
+                let write = self.writes[index as usize];
+                if steps > MAX_STEPS || self.clobbers(view, write, location, Trips::Same) {
+                    return State::After(write);
+                }
+            }
+            if let Some((_, state)) = anchor {
+                return state;
+            }
+            let Some(above) = view.dom.parent(point.block) else { return State::Entry };
+            steps += 1;
+            if steps > MAX_STEPS {
+                return State::Join(point.block);
+            }
+            if view.func.predecessors(point.block).len() > 1 {
+                let Region::Writes(mut range, trips) = self.region(view, point.block, above) else {
+                    return State::Join(point.block);
+                };
+                steps += range.len();
+                if range.any(|index| self.clobbers(view, self.writes[index as usize], location, trips)) {
+                    return State::Join(point.block);
+                }
+            }
+            point = self.end_of(above);
+        }
+    }
+
+    /// The start of a lifetime leaves undefined bytes, so it counts only where it is sure to.
+    fn clobbers(&mut self, view: View, write: Value, location: &Location, trips: Trips) -> bool {
+        (matches!(location.origin, Origin::Local(_))
+            || effects::intrinsic(view.func, view.cx, write) != Some(Intrinsic::LifetimeStart))
+            && self.aliases.may_write(view, write, location, trips)
+    }
+
+    fn region(&mut self, view: View, join: Block, above: Block) -> Region {
+        if let Region::Unexplored = self.regions[join] {
+            let start = self.writes.len();
+            self.regions[join] = match self.explore(view, join, above) {
+                Some(trips) => Region::Writes(start as u32..self.writes.len() as u32, trips),
+                None => {
+                    self.writes.truncate(start);
+                    Region::TooLarge
+                }
+            };
+        }
+        self.regions[join].clone()
+    }
+
+    /// Appends the writes on the paths from `above` to `join`.
+    fn explore(&mut self, View { func, dom, .. }: View, join: Block, above: Block) -> Option<Trips> {
+        let (mut pending, mut trips, mut size) =
+            (SmallVec::<[Block; 16]>::from_slice(&[join]), Trips::Same, 0);
+        while let Some(block) = pending.pop() {
+            for &previous in func.predecessors(block) {
+                if dom.rank(previous) >= dom.rank(block) {
+                    trips = Trips::Below(above);
+                }
+                let is_new = previous != above && self.marks[previous].replace(join) != Some(join);
+                let Range { start, end } = if is_new { self.blocks[previous].clone() } else { 0..0 };
+                size += 1 + (end - start) as usize;
+                if size > MAX_STEPS {
+                    return None;
+                }
+                self.writes.extend_from_within(start as usize..end as usize);
+                pending.extend(is_new.then_some(previous));
+            }
+        }
+        Some(trips)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub enum Known {
+    /// A stored value, of the load's type or one that a `bitcast` turns into it.
+    Value(Value),
+    Constant(Constant),
+}
+
+/// What a load with this state gives, if that is known without another load.
+pub fn known_value(func: &Function, cx: &Context, load: Value, state: State) -> Option<Known> {
+    let is_candidate = func[load].is_simple_access() && !matches!(state, State::Join(_));
+    let location = is_candidate.then(|| Location::of(func, cx, load))??;
+    if is_invariant(func, load) && !matches!(location.origin, Origin::Global(_)) {
+        return None;
+    }
+    known_at(func, cx, &location, func[load].ty, state)
+}
+
+/// What `location` holds in this state, as a value of type `ty`.
+pub fn known_at(func: &Function, cx: &Context, location: &Location, ty: Type, state: State) -> Option<Known> {
+    let slot = if let Origin::Local(object) = location.origin { Some(object) } else { None };
+    let write = match state {
+        State::After(write) => write,
+        State::Entry if slot.is_some_and(|slot| matches!(func[slot].op, Op::Alloca(_))) => {
+            return Some(Known::Constant(Constant::undef(ty)));
+        }
+        State::Entry => return read_global(cx, &location.address, ty).map(Known::Constant),
+        State::Join(_) => return None,
+    };
+    if func[write].op == Op::Store {
+        let (value, stored) = (func.operands(write)[0], Location::of(func, cx, write)?);
+        let offset = stored.position_of(location).filter(|_| func[write].is_simple_access())?;
+        let constant = func.constant(value).and_then(|constant| contents::read(cx, constant, offset, ty));
+        return constant
+            .map(Known::Constant)
+            .or_else(|| contents::is_bitcastable(cx, func[value].ty, ty).then_some(Known::Value(value)));
+    }
+    if slot == Some(write) {
+        return fresh_contents(func, cx, write, ty).map(Known::Constant);
+    }
+    let arguments = func.arguments(write);
+    let written = |size| Location::new(func, cx, write, arguments[0], size).position_of(location);
+    let constant = match effects::intrinsic(func, cx, write)? {
+        Intrinsic::LifetimeStart => {
+            let address = Address::of(func, cx, *arguments.last()?);
+            let whole = address::slot_size(func, cx, slot?)?;
+            let covers = |size: &Value| func.int(*size).is_some_and(|size| size.unsigned() >= whole.into());
+            let is_whole = address.offset == 0 && arguments[..arguments.len() - 1].iter().all(covers);
+            (is_whole && address.base == Base::Value(slot?)).then(|| Constant::undef(ty))
+        }
+        Intrinsic::MemSet if effects::always_continues(func, cx, write) => {
+            written(alias::transfer_size(func, write))?;
+            contents::repeated(cx, func.int(arguments[1])?.unsigned() as u8, ty)
+        }
+        Intrinsic::MemCpy | Intrinsic::MemMove if effects::always_continues(func, cx, write) => {
+            let mut source = Address::of(func, cx, arguments[1]);
+            source.advance(written(alias::transfer_size(func, write))? as i64);
+            read_global(cx, &source, ty)
+        }
+        _ => None,
+    };
+    constant.map(Known::Constant)
+}
+
+fn is_invariant(func: &Function, load: Value) -> bool {
+    func[load].attachment("invariant.load").is_some()
+}
+
+fn read_global(cx: &Context, address: &Address, ty: Type) -> Option<Constant> {
+    let Base::Global(global) = address.base else { return None };
+    let stored = contents::constant_contents(cx, global)?;
+    if stored.is_zero() {
+        return contents::repeated(cx, 0, ty);
+    }
+    contents::read(cx, stored, address.offset.try_into().ok().filter(|_| address.terms.is_empty())?, ty)
+}
+
+/// What the memory holds that an allocator has just returned.
+fn fresh_contents(func: &Function, cx: &Context, call: Value, ty: Type) -> Option<Constant> {
+    let kinds =
+        cx.expand(&cx.signature(func.callee(call)?)?.attributes).find_map(|attribute| match attribute {
+            Attribute::Applied(word, kinds) if word == "allockind" && !kinds.contains("realloc") => {
+                Some(kinds)
+            }
+            _ => None,
+        })?;
+    if kinds.contains("zeroed") {
+        return contents::repeated(cx, 0, ty);
+    }
+    kinds.contains("uninitialized").then(|| Constant::undef(ty))
+}
