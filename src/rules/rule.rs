@@ -1,6 +1,7 @@
 //! A rule as it is after reading: shorthands expanded, every term typed.
 
 use std::sync::Arc;
+use std::{fmt, iter, slice};
 
 use crate::ir::{Flags, Int, Op, Text, Type};
 use crate::semantics::Scalar;
@@ -9,6 +10,8 @@ use crate::semantics::Scalar;
 pub struct Rule {
     pub name: Text,
     pub origin: Origin,
+    /// As written, on one line, with the variables of its loops replaced.
+    pub text: String,
     /// `None` for a rule written in Rust.
     pub rewrite: Option<Rewrite>,
 }
@@ -106,6 +109,69 @@ pub enum Builtin {
     Width,
     /// A whole condition of a refinement: its operand, a variable, is neither `undef` nor poison.
     NoUndef,
+}
+
+impl Rewrite {
+    /// Whether `term` is known when the rule applies, and so is computed rather than built.
+    pub fn is_constant(&self, term: &Term) -> bool {
+        match &term.form {
+            Form::Variable(index) => self.variables[*index].constant,
+            Form::Builtin(Builtin::Width, _) => true,
+            Form::Undef | Form::Poison | Form::Phi(_) => false,
+            _ => term.operands().iter().all(|operand| self.is_constant(operand)),
+        }
+    }
+}
+
+impl Term {
+    pub fn operands(&self) -> &[Term] {
+        match &self.form {
+            Form::Apply { operands, .. } => operands,
+            Form::Phi(operand) | Form::Builtin(_, operand) => slice::from_ref(operand),
+            _ => &[],
+        }
+    }
+
+    pub(super) fn operands_mut(&mut self) -> &mut [Term] {
+        match &mut self.form {
+            Form::Apply { operands, .. } => operands,
+            Form::Phi(operand) | Form::Builtin(_, operand) => slice::from_mut(operand),
+            _ => &mut [],
+        }
+    }
+
+    /// This term and all those inside it.
+    pub fn parts(&self) -> impl Iterator<Item = &Term> {
+        let mut pending = vec![self];
+        iter::from_fn(move || pending.pop().inspect(|term| pending.extend(term.operands())))
+    }
+}
+
+impl Form {
+    /// What messages call it.
+    pub(super) fn name(&self) -> &'static str {
+        match self {
+            Form::Variable(_) => "variable",
+            Form::Literal(_) => "literal",
+            Form::Undef => "undef",
+            Form::Poison => "poison",
+            Form::Apply { op, .. } => op.name(),
+            Form::Phi(_) => "phi",
+            Form::Builtin(builtin, _) => ["zfit", "sfit", "width", "noundef"][*builtin as usize],
+        }
+    }
+}
+
+impl fmt::Display for Literal {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match *self {
+            Literal::Int(value) => write!(f, "{value}"),
+            Literal::SignedMin => f.write_str("min"),
+            Literal::SignedMax => f.write_str("max"),
+            Literal::Float(bits) => write!(f, "{:?}", f64::from_bits(bits)),
+            Literal::Null => f.write_str("null"),
+        }
+    }
 }
 
 impl Literal {

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::{Bits, Floats};
-use crate::ir::{Float, Int, Type};
+use crate::ir::{Float, Int, Op, Type};
 
 /// A binary floating-point format, from narrow to wide. LLVM lacks the first two: they are IEEE 754
 /// formats so small that a rule can be tried on all their values.
@@ -121,6 +121,19 @@ impl Scalar {
         match self {
             Scalar::Int(width) | Scalar::Pointer(width) => width,
             Scalar::Float(format) => format.width(),
+        }
+    }
+
+    /// Whether the sizes allow `op` from this type to `result`.
+    pub fn admits(self, op: Op, result: Scalar) -> bool {
+        let is_pointer = |scalar| matches!(scalar, Scalar::Pointer(_));
+        match op {
+            Op::Trunc | Op::FPTrunc => self.width() > result.width(),
+            Op::ZExt | Op::SExt | Op::FPExt => self.width() < result.width(),
+            Op::BitCast => self.width() == result.width() && is_pointer(self) == is_pointer(result),
+            Op::PtrToAddr => self.width() >= result.width(),
+            Op::BSwap => self.width().is_multiple_of(16),
+            _ => true,
         }
     }
 

@@ -1,0 +1,200 @@
+use super::*;
+use crate::ir::{Flags, Op, Predicate, Type};
+
+fn rules(text: &str) -> Result<Vec<Rule>, RuleError> {
+    let rules = read("test.rules", text)?;
+    check_distinct(&[], &rules)?;
+    Ok(rules)
+}
+
+fn rewrite(text: &str) -> Rewrite {
+    rules(&format!("(rule r {text})")).unwrap().remove(0).rewrite.unwrap()
+}
+
+#[track_caller]
+fn assert_refused(text: &str, line: usize, cause: &str) {
+    let error = rules(text).expect_err(text);
+    assert!(error.line == line && error.message.contains(cause), "{text}\ngave {error}");
+}
+
+#[test]
+fn built_in_rules_are_well_formed_and_distinct() {
+    let mut known = Vec::new();
+    for (file, text) in BUILT_IN {
+        let added = read(file, text).unwrap_or_else(|error| panic!("{file}: {error}"));
+        check_distinct(&known, &added).unwrap_or_else(|error| panic!("{file}: {error}"));
+        known.extend(added);
+    }
+    assert!(!known.is_empty());
+    assert_eq!(known.len(), built_in().len());
+}
+
+#[test]
+fn shorthands_stand_for_their_long_forms() {
+    for (short, long) in [
+        ("(not (neg ?x)) = (add ?x -0x1)", "(xor (sub 0 ?x) -1) = (add ?x -1)"),
+        ("(ult samesign ?x ?y) => (slt ?x ?y)", "(icmp samesign ult ?x ?y) => (icmp slt ?x ?y)"),
+        ("(udiv ?x #c) = (log2 #c) if (pow2 #c)", "(udiv ?x #c) = (cttz #c) if (eq (ctpop #c) 1)"),
+        ("(add (nuw nsw) () ?x 0) => ?x", "(add nuw nsw ?x 0) => ?x"),
+    ] {
+        assert_eq!(rewrite(short), rewrite(long));
+    }
+    let Form::Apply { op, flags, .. } = rewrite("(sle samesign ?x ?y) => true").left.form else { panic!() };
+    assert_eq!((op, flags), (Op::ICmp(Predicate::Sle), Flags::SAMESIGN));
+}
+
+#[test]
+fn types_are_inferred() {
+    use Sort::*;
+    let (bit, word) = (Exactly(Type::bool()), Exactly(Type::int(32)));
+    for (text, sorts) in [
+        ("(zext (zext ?x)) = (zext ?x)", vec![Integer; 3]),
+        ("(select (eq ?x ?y) ?x ?y) = ?y", vec![Integer, bit]),
+        ("(select ?c ?x:any ?x) = ?x", vec![Any, bit]),
+        ("(eq ?p null) = (ule ?p null)", vec![bit, Pointer]),
+        ("(fcmp oeq (fneg ?x) 0.0) = (fcmp oeq ?x 0.0)", vec![bit, Float]),
+        ("(bitcast (bitcast ?x:any)) = (bitcast ?x)", vec![Any; 3]),
+        ("(trunc:T (zext ?x:T)) = ?x", vec![Integer; 2]),
+        ("(add ?x 1) = ?x if (ult (width ?x) 9)", vec![Integer, bit, word]),
+    ] {
+        assert_eq!(rewrite(text).sorts, sorts, "{text}");
+    }
+}
+
+#[test]
+fn loops_nest_and_rules_keep_their_lines() {
+    let text = "; (rule
+        (for ($s $sx) ((u zext) (s sext))
+          (for ($name $term) ((twice ($sx ?x)))
+            (rule $sx-$name ($sx $term) = ($sx ?x)))
+          (rule $smin-self ($smin ?x ?x) ; )
+             = ?x))
+        (native last)";
+    let rules = rules(text).unwrap();
+    let found: Vec<_> = rules.iter().map(|rule| (rule.name.as_str(), rule.origin.line)).collect();
+    assert_eq!(
+        found,
+        [("zext-twice", 4), ("umin-self", 5), ("sext-twice", 4), ("smin-self", 5), ("last", 7)]
+    );
+    assert_eq!(rules[2].text, "(rule sext-twice (sext (sext ?x)) = (sext ?x))");
+}
+
+#[test]
+fn files_as_editors_save_them_read_alike() {
+    let clean = "; caf\u{e9}\n(rule a (add ?x 0) = ?x)\n\n(rule b\n  (sub ?x 0) = ?x)\n";
+    let summary = |text: &str| -> Vec<_> {
+        rules(text).unwrap().into_iter().map(|rule| (rule.origin, rule.text, rule.rewrite)).collect()
+    };
+    for text in [
+        clean.replace('\n', "\r\n"),
+        clean.replace('\n', "\r"),
+        clean.replace(' ', "\t"),
+        format!("\u{feff}{}", clean.trim_end()),
+    ] {
+        assert_eq!(summary(&text), summary(clean));
+    }
+    assert!(summary("").is_empty());
+}
+
+#[test]
+fn malformed_files_are_refused_with_line_and_cause() {
+    for (text, line, cause) in [
+        ("\n(rule a (add ?x 0 = ?x)\n(rule b (sub ?x 0) = ?x)", 2, "never closed"),
+        ("(rule a (add ?x 0) = ?x)\n)", 2, "closes nothing"),
+        ("// add", 1, "not `//`"),
+        ("(rule \"a\" (add ?x 0) = ?x)", 1, "'\"'"),
+        ("(rule a (add ?x 0) \u{21d2} ?x)", 1, "only stand in a comment"),
+        ("(\0r\0", 1, "not UTF-8"),
+        ("()", 1, "starts with `rule`"),
+        ("(rule (add ?x 0) = ?x)", 1, "(rule NAME LEFT = RIGHT)"),
+        ("(rule a (add ?x 0) -> ?x)", 1, "(rule NAME LEFT = RIGHT)"),
+        ("(rule a (add ?x 0) = ?x if)", 1, "(rule NAME LEFT = RIGHT)"),
+        ("(rule a* (add ?x 0) = ?x)", 1, "only letters"),
+        ("(native)", 1, "(native NAME)"),
+        ("(for a (x) (native y))", 1, "(for $NAME"),
+        ("(for $a () (native y))", 1, "(for $NAME"),
+        ("(for ($a $b) ((x y)\n(z)) (native $a))", 2, "`(z)` does not match"),
+        ("(for $a (x)\n(native $b))", 2, "no `for` around `$b`"),
+        ("(for $a ((x)) (native n-$a))", 1, "cannot be part of"),
+        ("(rule a\n(add ?x\n(plus ?x 0)) = ?x)", 3, "rule `a`: `plus` is not an operator"),
+    ] {
+        assert_refused(text, line, cause);
+    }
+}
+
+#[test]
+fn ill_formed_rules_are_refused() {
+    for (text, cause) in [
+        ("(add ?x) = ?x", "takes 2 operands, but has 1"),
+        ("(add x 0) = x", "`x` is neither"),
+        ("(add ?x 0 nsw) => ?x", "right after its operator"),
+        ("(add ?x 999999999999999999999999999999999999999999) = ?x", "is neither"),
+        ("((add) ?x 0) = ?x", "must start with an operator"),
+        ("(icmp olt ?x ?y) = true", "one of its predicates"),
+        ("(load ?x) = ?x", "cannot name `load`"),
+        ("(add exact ?x 0) => ?x", "cannot carry the flag `exact`"),
+        ("(add ?x 0) = ?y", "`?y` does not occur on the left"),
+        ("(add ?x 0) = ?x if (eq #c 0)", "`#c` does not occur on the left"),
+        ("?x = (add ?x 0)", "must start with an operator"),
+        ("(add ?x 0) = (add ?x 0)", "both sides are the same"),
+        ("(fadd ?x 0) = ?x", "an integer meets a float"),
+        ("(add ?x:any 0) = ?x", "any type meets an integer"),
+        ("(add ?x:i8 ?y:i16) = ?x", "i8 meets i16"),
+        ("(add ?x:word 0) = ?x", "`word` is not a type"),
+        ("(fcmp oeq ?x ?x) = ?x", "left side is i1, but the right side is a float"),
+        ("(fneg ?x) = ?x if ?x", "must be i1"),
+        ("(add ?x ?y) = (trunc (zext ?x))", "type of `zext` does not follow"),
+        ("(zext ?x) = ?x", "have the same type"),
+        ("(zext:i8 ?x:i16) = 0", "no `zext` from i16 to i8"),
+        ("(add ?x:i8 300) = ?x", "300 does not fit i8"),
+        ("(add nsw ?x 0) = ?x", "flags on `add`; use `=>`"),
+        ("(add ?x undef) = undef", "`undef`; use `=>`"),
+        ("(freeze ?x) = ?x", "`freeze`; use `=>`"),
+        ("(add ?x 1) => ?x if (eq (add nsw ?x 1) 0)", "a condition cannot name flags"),
+        ("(add same ?x 0) => ?x", "only stand on the right"),
+        ("(add ?x (width ?x)) = ?x", "`width` cannot stand on the left"),
+        ("(ult (add ?x ?y) ?x) = (uadd.overflow ?x ?y)", "not built"),
+        ("(add ?x 0) = ?x if (noundef ?x)", "whole condition of a refinement"),
+        ("(add ?x* 0) = ?x*", "inside `phi`"),
+        ("(phi (phi ?x)) = ?x", "cannot nest"),
+        ("(phi ?x) => ?x", "sides of an identity"),
+        ("(add ?x 0) = (phi ?x)", "needs one on the left"),
+    ] {
+        assert_refused(&format!("\n(rule r {text})"), 2, cause);
+    }
+}
+
+#[test]
+fn duplicates_are_found_up_to_renaming_and_commutation() {
+    assert_refused("(native a)\n(rule a (add ?x 0) = ?x)", 2, "same name as `a` at test.rules:1");
+    let both = |first, second| format!("(rule a {first})\n(rule b {second})");
+    for (first, second) in [
+        ("(add (sub ?a ?b) ?b) = ?a", "(add ?y (sub ?x ?y)) = ?x"),
+        ("(ult (or ?a ?b) ?a) = false", "(ugt ?y (or ?x ?y)) = false"),
+        ("(and #a #b) = 0 if (eq #a 1) (ult #b 1)", "(and #c #d) = 0 if (ugt 1 #c) (eq 1 #d)"),
+    ] {
+        assert_refused(&both(first, second), 2, "`b` is a duplicate of `a` at test.rules:1");
+    }
+    for (first, second) in [
+        ("(sub ?a ?b) = ?a", "(sub ?a ?b) = ?b"),
+        ("(add ?a ?b) = 0", "(add ?a ?a) = 0"),
+        ("(add ?a ?b) = 0", "(add ?a #b) = 0"),
+        ("(add ?a ?b) = 0", "(add ?a ?b) => 0"),
+        ("(ult ?a ?b) = (eq ?a 0)", "(ugt ?a ?b) = (eq ?a 0)"),
+        ("(trunc (zext ?a)) = 0", "(trunc:T (zext ?a:T)) = 0"),
+    ] {
+        assert!(rules(&both(first, second)).is_ok(), "{first} and {second}");
+    }
+}
+
+#[test]
+fn input_past_a_limit_is_refused() {
+    let nest = |open: &str, inner: &str, depth| format!("{}{inner}{}", open.repeat(depth), ")".repeat(depth));
+    assert_refused(&"(".repeat(1_000_000), 1, "more than 64 deep");
+    assert_refused(&nest("(for $a (1 2 3 4 5 6 7 8)", "(native n)", 50), 1, "more than 20000 rules");
+    let doubling = |row| format!("(for $a (x) {})", nest(&format!("(for $a ({row})"), "(native $a)", 50));
+    assert_refused(&doubling("(add $a $a)"), 1, "at most 500 words");
+    assert_refused(&doubling("$a$a"), 1, "at most 200 characters");
+    assert_refused(&doubling("(((($a))))"), 1, "more than 64 deep");
+    assert_refused(&format!("(rule r {} = 0)", nest("(add ?x ", "0", 13)), 1, "at most 12 commutative");
+}
