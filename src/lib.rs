@@ -1,6 +1,7 @@
 //! An equality-saturation optimizer for LLVM IR.
 
 mod analysis;
+mod domains;
 mod edit;
 mod egraph;
 mod ir;
