@@ -9,3 +9,4 @@ mod passes;
 mod proof;
 mod rules;
 mod semantics;
+mod text;

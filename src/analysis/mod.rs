@@ -10,4 +10,5 @@ pub mod contents;
 pub mod dominators;
 pub mod effects;
 pub mod loops;
+pub mod verifier;
 pub mod walker;

@@ -38,7 +38,7 @@ pub struct ConstantExpr {
     pub op: Op,
     pub flags: Flags,
     pub operands: Vec<Constant>,
-    /// The `inrange(…)` of a `getelementptr`, as spelled.
+    /// The `inrange(…)` of a `getelementptr` as spelled; before LLVM 19, the index of the marked operand.
     pub in_range: Option<Text>,
 }
 

@@ -123,6 +123,12 @@ impl Function {
         }
     }
 
+    /// Gives back the spare room of its arenas.
+    pub fn shrink_to_fit(&mut self) {
+        self.values.shrink_to_fit();
+        self.blocks.shrink_to_fit();
+    }
+
     /// Rises with every edit.
     pub fn revision(&self) -> u64 {
         self.revision

@@ -19,6 +19,10 @@ pub struct DataLayout {
     pub float_aligns: BTreeMap<u32, u64>,
     pub vector_aligns: BTreeMap<u64, u64>,
     pub aggregate_align: u64,
+    /// The address spaces of functions, stack slots and variables.
+    pub program_space: u32,
+    pub alloca_space: u32,
+    pub global_space: u32,
     /// Identified structs, laid out once by `Context::lay_out`, since they nest without a bound.
     structs: FxHashMap<Type, StructLayout>,
 }
@@ -48,6 +52,9 @@ impl Default for DataLayout {
             float_aligns: BTreeMap::new(),
             vector_aligns: BTreeMap::new(),
             aggregate_align: 1,
+            program_space: 0,
+            alloca_space: 0,
+            global_space: 0,
             structs: FxHashMap::default(),
         }
     }

@@ -1,8 +1,8 @@
-//! Metadata on instructions, and debug records.
+//! Metadata on instructions.
 
 use std::sync::Arc;
 
-use super::{Int, Piece, Text, Value};
+use super::{Int, Text};
 
 #[derive(Clone, PartialEq, Eq, Hash, Debug)]
 pub enum Metadata {
@@ -22,14 +22,4 @@ pub enum Metadata {
 pub struct Attachment {
     pub kind: Text,
     pub node: Metadata,
-}
-
-/// A `#dbg_…` record or a call of `llvm.dbg.…`. It hangs on the instruction that follows it.
-///
-/// Its values are not uses. `Function::survivor` says what each stands for when it is printed.
-#[derive(Clone, PartialEq, Debug)]
-pub struct DebugRecord {
-    /// The whole line. `Piece::Operand` indexes `values`.
-    pub pieces: Vec<Piece>,
-    pub values: Vec<Value>,
 }

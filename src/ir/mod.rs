@@ -5,6 +5,7 @@
 mod attribute;
 mod behavior;
 mod constant;
+mod debug;
 mod detail;
 mod function;
 mod int;
@@ -13,16 +14,18 @@ mod metadata;
 mod module;
 mod op;
 mod types;
+mod typing;
 mod uses;
 
 pub use attribute::{Attribute, Attributes};
 pub use behavior::{Behavior, Intrinsic, Promises, Touch};
 pub use constant::{Constant, ConstantExpr, ConstantKind};
+pub use debug::{DebugArgument, DebugForm, DebugKind, DebugRecord, DebugSize};
 pub use detail::{Access, Bundle, Call, Detail, Piece, Tail};
 pub use function::{Block, BlockData, Function, Value, ValueData};
 pub use int::Int;
-pub use layout::DataLayout;
-pub use metadata::{Attachment, DebugRecord, Metadata};
+pub use layout::{DataLayout, PointerLayout};
+pub use metadata::{Attachment, Metadata};
 pub use module::{Context, Dialect, Global, GlobalData, GlobalKind, Linkage, Module, Signature, Variable};
 pub use op::{Family, Flags, FloatPredicate, Op, Path, Predicate};
 pub use types::{Float, Lanes, Type, TypeKind};

@@ -7,7 +7,8 @@ use rustc_hash::FxHashMap;
 
 use super::behavior::Behaviors;
 use super::{
-    Attribute, Attributes, Constant, DataLayout, Flags, Function, Metadata, Op, Text, Type, TypeKind,
+    Attribute, Attributes, Constant, DataLayout, DebugSize, Flags, Function, Metadata, Op, Text, Type,
+    TypeKind,
 };
 
 pub struct Module {
@@ -29,6 +30,8 @@ pub struct Context {
     pub metadata: FxHashMap<u32, Metadata>,
     /// Filled by the first call of `behavior`, which must come after the whole module is read.
     pub behaviors: OnceLock<Behaviors>,
+    /// The sizes of the variables and types in the debug info, by their nodes' numbers.
+    pub debug_sizes: FxHashMap<u32, DebugSize>,
 }
 
 /// Which syntax the output may use.
@@ -53,7 +56,8 @@ pub struct GlobalData {
     /// Whether its address may equal that of another global with the same contents.
     pub unnamed_addr: bool,
     pub align: Option<u64>,
-    /// Whether text that is not understood names it: an alias, metadata, a function left alone.
+    /// Whether more than the operands of `Module::functions` depends on it: an initializer, an alias,
+    /// metadata, a function left alone, the rest of its comdat, the numbers of later globals.
     pub named_elsewhere: bool,
     pub kind: GlobalKind,
 }

@@ -1,0 +1,33 @@
+//! Printing: types and constants, functions, and whole modules around their source text.
+
+mod constant;
+mod function;
+mod instruction;
+mod labels;
+mod module;
+mod types;
+
+pub use function::{Printer, print_function};
+pub use module::{Reprint, print, print_pieces};
+
+use std::fmt::{self, Write};
+
+/// Writes each item, with commas between them.
+fn separated<W: Write, T>(
+    out: &mut W,
+    items: impl IntoIterator<Item = T>,
+    mut write: impl FnMut(&mut W, T) -> fmt::Result,
+) -> fmt::Result {
+    for (index, item) in items.into_iter().enumerate() {
+        if index > 0 {
+            out.write_str(", ")?;
+        }
+        write(out, item)?;
+    }
+    Ok(())
+}
+
+/// Writes a number, several times as fast as `write!` does.
+fn write_number(out: &mut impl Write, number: impl itoa::Integer) -> fmt::Result {
+    out.write_str(itoa::Buffer::new().format(number))
+}

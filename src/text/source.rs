@@ -1,0 +1,109 @@
+//! The text that a module was read from, and where each of its functions stands in it.
+
+use cranelift_entity::SecondaryMap;
+
+use super::lexer::{Lexer, Token};
+use super::{Error, Span};
+use crate::ir::{Block, Context, Function, Global, Signature, Value};
+
+/// The text of a module. Printing copies from it all that has not changed.
+pub struct Source {
+    pub(super) text: String,
+    /// The functions that were understood, in the order of the file.
+    pub(super) definitions: Vec<Definition>,
+    /// For each global, its place in `definitions`.
+    pub(super) places: SecondaryMap<Global, Option<u32>>,
+    pub(super) left_alone: Vec<LeftAlone>,
+    /// The `uselistorder` directives, in the order of the file. Any edit may falsify any of them.
+    pub(super) use_orders: Vec<Span>,
+}
+
+/// A function that is copied to the output as it is, since it holds syntax that is not understood.
+#[derive(Clone, PartialEq, Eq, Debug)]
+pub struct LeftAlone {
+    /// As spelled after the `@`.
+    pub name: String,
+    /// The number of the line that holds that syntax.
+    pub line: usize,
+    pub reason: String,
+}
+
+pub(super) struct Definition {
+    pub header: Header,
+    pub landmarks: Landmarks,
+    /// The signature and revision of the function as it was read.
+    pub signature: Signature,
+    pub revision: u64,
+}
+
+/// The parts of a `define`. What `Signature` does not hold is in `lead`, `middle` and `trail`.
+pub(super) struct Header {
+    pub global: Global,
+    /// From `define` to the calling convention or the result.
+    pub lead: Span,
+    /// The name of each parameter that has one.
+    pub params: Vec<Option<Span>>,
+    /// Between the parameters and the attributes.
+    pub middle: Span,
+    /// Between the attributes and the body.
+    pub trail: Span,
+    /// From brace to brace.
+    pub body: Span,
+}
+
+/// Where the parts of a body are in the text.
+#[derive(Default)]
+pub(super) struct Landmarks {
+    /// The offset of each instruction.
+    pub offsets: SecondaryMap<Value, u32>,
+    /// The blocks without a name, by rising number.
+    pub numbered_blocks: Vec<(u32, Block)>,
+    /// The `uselistorder` directives at its end.
+    pub use_orders: Option<Span>,
+}
+
+impl Definition {
+    pub fn span(&self) -> Span {
+        self.header.lead.start..self.header.body.end
+    }
+
+    pub fn is_retyped(&self, cx: &Context) -> bool {
+        cx.signature(self.header.global) != Some(&self.signature)
+    }
+}
+
+impl Source {
+    /// All of the text, less a byte-order mark.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    pub fn left_alone(&self) -> &[LeftAlone] {
+        &self.left_alone
+    }
+
+    /// The text of a function that was understood, from `define` to the closing brace.
+    pub fn definition(&self, global: Global) -> Option<&str> {
+        Some(&self.text[self.find(global)?.span()])
+    }
+
+    /// Whether the body or the signature of a function was edited since it was read.
+    pub fn is_changed(&self, func: &Function, cx: &Context) -> bool {
+        self.find(func.global).is_none_or(|read| read.revision != func.revision() || read.is_retyped(cx))
+    }
+
+    /// An error at an instruction of a function as it was read, or else at the function.
+    pub fn error_at(&self, function: Global, inst: Option<Value>, message: String) -> Error {
+        let start = self.find(function).map_or(0, |definition| {
+            let offset = inst.map_or(0, |inst| definition.landmarks.offsets[inst] as usize);
+            offset.max(definition.header.lead.start)
+        });
+        let mut lexer = Lexer::new(&self.text[start..]);
+        Token::next(&mut lexer);
+        Error::new(&self.text, start..start + lexer.span().end, message)
+    }
+
+    pub(super) fn find(&self, global: Global) -> Option<&Definition> {
+        Some(&self.definitions[self.places[global]? as usize])
+    }
+}
