@@ -1,12 +1,39 @@
 //! An equality-saturation optimizer for LLVM IR.
+//!
+//! Read a [`Module`], give it to an [`Optimizer`], and print the result. An optimizer is made from
+//! [`Rules`] and [`Costs`].
+//!
+//! ```ignore
+//! use eqopt::{Module, Optimizer};
+//!
+//! let module = Module::read(
+//!     "define i32 @f(i32 %x, i32 %y) {
+//!        %sum = add i32 %x, %y
+//!        %rest = sub i32 %sum, %y
+//!        ret i32 %rest
+//!      }",
+//! )?;
+//! let optimized = Optimizer::default().optimize(module);
+//! assert!(optimized.to_string().contains("ret i32 %x"));
+//! # Ok::<(), eqopt::Error>(())
+//! ```
+
+#![warn(missing_docs)]
 
 mod analysis;
+mod cli;
 mod domains;
 mod edit;
 mod egraph;
 mod ir;
+mod lab;
 mod passes;
+mod pipeline;
 mod proof;
 mod rules;
 mod semantics;
 mod text;
+
+#[doc(hidden)]
+pub use cli::run_command;
+pub use pipeline::{Costs, Error, Fault, Module, Optimized, Optimizer, Rules};

@@ -3,3 +3,6 @@
 mod record;
 
 pub use record::{GraphNode, Limit, Record, Recording, Replacement, RuleRecord, Step};
+
+mod pending;
+pub use pending::{Budget, CostModel, Engine};

@@ -1,0 +1,108 @@
+//! The command line. Each subcommand has a file, with its `Args` and its `run`.
+
+mod failure;
+mod input;
+mod notes;
+mod optimize;
+mod output;
+mod settings;
+mod stats;
+mod table;
+
+use std::ffi::OsString;
+use std::num::NonZeroU16;
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+use failure::Failure;
+
+const EXAMPLES: &str = "\
+Examples:
+  eqopt in.ll -o out.ll                      Optimize a file
+  clang -S -emit-llvm -o - x.c | eqopt --ignore-optnone
+                                             Optimize a C file's unoptimized IR
+  eqopt in.ll -p saturate --stats            Run one pass, and say what it did
+  eqopt in.ll --rules mine.rules --verify    Add rules, and check the result
+  eqopt compare in.ll --html report.html     Compare with LLVM's opt
+
+As in opt, a long option may start with one dash. RUST_LOG=debug logs each pass as it runs.
+
+Exit status: 0 on success, 1 for bad input or a refuted rule or result, 2 for wrong usage,
+3 if a check stays undecided, 70 for an internal error (the output is still written).";
+
+/// The stack of each worker is as large as that of a main thread.
+const STACK_SIZE: usize = 8 << 20;
+
+/// An equality-saturation optimizer for LLVM IR
+#[derive(Parser)]
+#[command(version, after_help = EXAMPLES, args_conflicts_with_subcommands = true, args_override_self = true)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+
+    #[command(flatten)]
+    optimize: optimize::Args,
+
+    /// Use N threads [default: one for each core]
+    #[arg(short, long, value_name = "N", global = true)]
+    jobs: Option<NonZeroU16>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Print a script that completes eqopt's arguments in a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+/// Runs the `eqopt` command on the arguments of the process.
+pub fn run_command() -> ExitCode {
+    env_logger::init();
+    let cli = Cli::parse_from(with_double_dashes(std::env::args_os()));
+    run(cli).unwrap_or_else(|failure| {
+        output::tell(failure.render());
+        ExitCode::FAILURE
+    })
+}
+
+fn run(cli: Cli) -> Result<ExitCode, Failure> {
+    let threads = cli.jobs.map_or(0, |jobs| jobs.get().into());
+    rayon::ThreadPoolBuilder::new()
+        .num_threads(threads)
+        .stack_size(STACK_SIZE)
+        .build_global()
+        .map_err(Failure::new)?;
+    match cli.command {
+        None => optimize::run(cli.optimize),
+        Some(Command::Completions { shell }) => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "eqopt", &mut script);
+            output::print(String::from_utf8_lossy(&script)).map(|()| ExitCode::SUCCESS)
+        }
+    }
+}
+
+/// Turns `opt`'s `-passes=LIST` into `--passes=LIST`, and so for every long option of the main command.
+fn with_double_dashes(args: impl Iterator<Item = OsString>) -> impl Iterator<Item = OsString> {
+    let command = Cli::command();
+    let mut ended = false;
+    args.map(move |arg| {
+        ended |= arg == "--";
+        let Some(option) = arg.to_str().and_then(|arg| arg.strip_prefix('-')).filter(|_| !ended) else {
+            return arg;
+        };
+        let name = option.split_once('=').map_or(option, |(name, _)| name);
+        let mut known = command.get_arguments().filter_map(clap::Arg::get_long).chain(["help", "version"]);
+        if known.any(|long| long == name) { format!("--{option}").into() } else { arg }
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_arguments_are_consistent() {
+        Cli::command().debug_assert();
+    }
+}

@@ -1,0 +1,98 @@
+//! The main command: read, optimize, print.
+
+use std::io::{IsTerminal, stdin};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use clap::CommandFactory;
+use clap::builder::PossibleValuesParser;
+use clap::error::ErrorKind;
+
+use super::failure::Failure;
+use super::settings::Settings;
+use super::stats::Stats;
+use super::{Cli, input, notes, output};
+use crate::egraph::Recording;
+use crate::pipeline::{PASSES, Watch};
+use crate::text::Reprint;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// LLVM IR, as text or bitcode; `-` is standard input [default: -]
+    input: Option<PathBuf>,
+
+    /// Write to this file instead of standard output
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+
+    /// Accepted as in opt: the output is always text
+    #[arg(short = 'S')]
+    text: bool,
+
+    /// Write no output
+    #[arg(long)]
+    disable_output: bool,
+
+    /// Print unchanged functions anew, instead of copying them from the input
+    #[arg(long)]
+    reprint: bool,
+
+    /// Report sizes, the rules that contributed, times and exhausted budgets on standard error
+    #[arg(long)]
+    stats: bool,
+
+    /// Show each function on standard error after this pass, or after `all`
+    #[arg(long, value_name = "PASS", value_delimiter = ',', value_parser = pass_names(), hide_possible_values = true)]
+    print_after: Vec<String>,
+
+    #[command(flatten)]
+    settings: Settings,
+}
+
+fn pass_names() -> PossibleValuesParser {
+    PossibleValuesParser::new(PASSES.iter().map(|pass| pass.name).chain(["all"]))
+}
+
+pub fn run(args: Args) -> Result<ExitCode, Failure> {
+    if args.input.is_none() && stdin().is_terminal() {
+        Cli::command()
+            .error(ErrorKind::MissingRequiredArgument, "name a file of LLVM IR, or pipe one in")
+            .exit();
+    }
+    let standard = Path::new("-");
+    let mut stats = Stats::start();
+    let optimizer = args.settings.optimizer()?;
+    stats.end_phase("load rules");
+    let module = input::module(args.input.as_deref().unwrap_or(standard), args.settings.llvm)?;
+    let before = args.stats.then(|| module.instruction_count());
+    stats.end_phase("read");
+
+    let level = if args.stats { Recording::Rules } else { Recording::Totals };
+    let optimized =
+        optimizer.watch(module, &Watch { level, print_after: args.print_after, ..Watch::default() });
+    stats.end_phase("optimize");
+    for function in &optimized.report.functions {
+        for (pass, text) in &function.snapshots {
+            let name = optimized.module.name(function.global);
+            output::tell(format_args!("; *** IR Dump After {pass} on @{name} ***\n{}\n", text.trim_end()));
+        }
+    }
+    notes::skipped(&optimized).iter().for_each(output::note);
+    if args.settings.is_experiment() {
+        notes::exhausted(&optimized).iter().for_each(output::note);
+    }
+    notes::faults(&optimized).iter().for_each(output::tell);
+
+    if !args.disable_output {
+        let reprint = if args.reprint { Reprint::All } else { Reprint::Changed };
+        output::write(args.output.as_deref().unwrap_or(standard), optimized.module.printed(reprint))?;
+        stats.end_phase("print");
+    }
+    if let Some(before) = before {
+        output::tell(stats.render(before, &optimized, &optimizer).trim_end());
+    }
+    let status = if optimized.faults().is_empty() { ExitCode::SUCCESS } else { notes::INTERNAL_ERROR.into() };
+    // The process is about to end, which frees the module sooner than dropping it does.
+    std::mem::forget(optimized);
+    Ok(status)
+}

@@ -1,0 +1,134 @@
+//! The options that say how to optimize, which the main command and the laboratory share.
+
+use std::path::{Path, PathBuf};
+
+use clap::builder::RangedU64ValueParser;
+
+use super::failure::{Failure, name};
+use super::input;
+use crate::egraph::Budget;
+use crate::pipeline::{PASSES, Schedule};
+use crate::{Costs, Optimizer, Rules};
+
+#[derive(clap::Args)]
+pub struct Settings {
+    #[arg(short, long, value_name = "LIST", help = passes_help(), help_heading = "Optimization")]
+    passes: Option<Schedule>,
+
+    /// What to make small: `size`, `speed`, or a file with a table of costs [default: both]
+    #[arg(long, value_name = "MODEL", help_heading = "Optimization")]
+    cost: Option<PathBuf>,
+
+    /// Optimize functions marked `optnone` too, as are all that clang gives without -O
+    #[arg(long, help_heading = "Optimization")]
+    ignore_optnone: bool,
+
+    /// Allow the syntax of LLVM N in the output [default: only what the input shows]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(14..=22), help_heading = "Optimization")]
+    pub llvm: Option<u32>,
+
+    #[command(flatten)]
+    pub rules: RuleChoice,
+
+    /// E-graph nodes for each instruction of a function
+    #[arg(long, value_name = "N", default_value_t = Budget::default().nodes, value_parser = budget(), help_heading = "Budgets")]
+    max_nodes: usize,
+
+    /// Matches of rules for each instruction of a function
+    #[arg(long, value_name = "N", default_value_t = Budget::default().matches, value_parser = budget(), help_heading = "Budgets")]
+    max_matches: usize,
+
+    /// Times that one pass may change one function
+    #[arg(long, value_name = "N", default_value_t = Optimizer::ROUNDS, value_parser = budget(), help_heading = "Budgets")]
+    max_rounds: usize,
+}
+
+#[derive(clap::Args)]
+pub struct RuleChoice {
+    /// Add the rules of this file, or of the .rules files in this directory
+    #[arg(long = "rules", value_name = "FILE_OR_DIR", help_heading = "Rules")]
+    added: Vec<PathBuf>,
+
+    /// Start from no rules instead of the built-in ones
+    #[arg(long, help_heading = "Rules")]
+    no_default_rules: bool,
+
+    /// Turn off the rules whose names match, such as 'udiv-*'
+    #[arg(long, value_name = "GLOB", help_heading = "Rules")]
+    disable_rule: Vec<glob::Pattern>,
+
+    /// Use added rules without first testing that they hold
+    #[arg(long, help_heading = "Rules")]
+    pub unchecked: bool,
+}
+
+fn passes_help() -> String {
+    let names: Vec<_> = PASSES.iter().map(|pass| pass.name).collect();
+    format!("Run these passes, separated by commas: {}, verify, default, repeat(LIST)", names.join(", "))
+}
+
+fn budget() -> RangedU64ValueParser<usize> {
+    RangedU64ValueParser::new().range(1..=1_000_000)
+}
+
+impl Settings {
+    pub fn optimizer(&self) -> Result<Optimizer, Failure> {
+        self.optimizer_with(self.rules.load()?)
+    }
+
+    pub fn optimizer_with(&self, rules: Rules) -> Result<Optimizer, Failure> {
+        let budget = Budget { nodes: self.max_nodes, matches: self.max_matches };
+        let mut optimizer = Optimizer::with_budget(rules, self.costs()?, budget);
+        optimizer.schedule = self.passes.clone().unwrap_or_default();
+        optimizer.rounds = self.max_rounds;
+        optimizer.ignore_optnone = self.ignore_optnone;
+        Ok(optimizer)
+    }
+
+    /// Whether the user chose rules or budgets, and so wants to hear when a budget runs out.
+    pub fn is_experiment(&self) -> bool {
+        let Budget { nodes, matches } = Budget::default();
+        !self.rules.added.is_empty()
+            || (self.max_nodes, self.max_matches, self.max_rounds) != (nodes, matches, Optimizer::ROUNDS)
+    }
+
+    fn costs(&self) -> Result<Costs, Failure> {
+        match self.cost.as_deref() {
+            None => Ok(Costs::default()),
+            Some(word) if word == Path::new("size") => Ok(Costs::size()),
+            Some(word) if word == Path::new("speed") => Ok(Costs::speed()),
+            Some(path) if !path.exists() => Err(Failure::new(format!(
+                "--cost takes `size`, `speed` or a file, and there is no file {}",
+                name(path)
+            ))),
+            Some(path) => Costs::read(&input::text(path)?).map_err(|error| Failure::in_file(path, error)),
+        }
+    }
+}
+
+impl RuleChoice {
+    pub fn load(&self) -> Result<Rules, Failure> {
+        let mut rules = if self.no_default_rules { Rules::none() } else { Rules::built_in() };
+        // Turning off a built-in rule makes room for another version of it.
+        let mut idle: Vec<_> = self.disable_rule.iter().collect();
+        idle.retain(|pattern| rules.remove(|name| pattern.matches(name)) == 0);
+        add_files(&mut rules, &self.added, !self.unchecked)?;
+        idle.retain(|pattern| rules.remove(|name| pattern.matches(name)) == 0);
+        match idle.first() {
+            Some(pattern) => {
+                Err(Failure::new(format!("no rule matches `{pattern}`; `eqopt rules list` shows all")))
+            }
+            None => Ok(rules),
+        }
+    }
+}
+
+/// Adds the rules of these files and directories, after testing them if `check` is set.
+pub fn add_files(rules: &mut Rules, paths: &[PathBuf], check: bool) -> Result<(), Failure> {
+    for path in input::expand(paths, &["rules"])? {
+        let (file, text) = (name(&path), input::text(&path)?);
+        let added = if check { rules.add(&file, &text) } else { rules.add_unchecked(&file, &text) };
+        added.map_err(|error| Failure::in_file(&path, error))?;
+    }
+    Ok(())
+}

@@ -1,0 +1,101 @@
+//! The report of `--stats`.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
+
+use indexmap::IndexMap;
+
+use super::table::{Table, change, counted, milliseconds};
+use crate::egraph::Record;
+use crate::pipeline::Report;
+use crate::{Optimized, Optimizer};
+
+pub struct Stats {
+    phase_start: Instant,
+    phases: Vec<(&'static str, Duration)>,
+}
+
+impl Stats {
+    pub fn start() -> Stats {
+        Stats { phase_start: Instant::now(), phases: Vec::new() }
+    }
+
+    pub fn end_phase(&mut self, name: &'static str) {
+        self.phases.push((name, self.phase_start.elapsed()));
+        self.phase_start = Instant::now();
+    }
+
+    pub fn render(&self, before: usize, optimized: &Optimized, optimizer: &Optimizer) -> String {
+        let Optimized { module, report } = optimized;
+        let after = module.instruction_count();
+        let mut phases = Table::new(&["phase", ">ms"]);
+        for (name, time) in &self.phases {
+            phases.row(&[name, &milliseconds(*time)]);
+        }
+        let mut budgets = Table::new(&["budget hit", "function"]);
+        for function in &report.functions {
+            for budget in function.exhausted() {
+                budgets.row(&[&budget, &format_args!("@{}", module.name(function.global))]);
+            }
+        }
+        let mut text = format!(
+            "instructions: {before} before, {after} after ({})\n{} optimized, {} hit a budget\n",
+            change(before as u64, after as u64),
+            counted(report.functions.len(), "function"),
+            report.functions.iter().filter(|function| function.exhausted().next().is_some()).count(),
+        );
+        for table in [rules(report, optimizer), steps(report), phases, passes(report), budgets] {
+            if !table.is_empty() {
+                text += &format!("\n{table}");
+            }
+        }
+        text
+    }
+}
+
+fn rules(report: &Report, optimizer: &Optimizer) -> Table {
+    let mut used: Vec<_> =
+        report.rule_totals(optimizer.rules.0.len()).into_iter().zip(&optimizer.rules.0).collect();
+    used.retain(|(record, _)| record.used > 0);
+    used.sort_by_key(|(record, _)| Reverse(record.used));
+    let mut table = Table::new(&["rule", ">used"]);
+    for (record, rule) in used {
+        table.row(&[&rule.name, &record.used]);
+    }
+    table
+}
+
+fn steps(report: &Report) -> Table {
+    let mut counts = BTreeMap::<&str, usize>::new();
+    for (step, count) in report.functions.iter().flat_map(|function| &function.journal.counts) {
+        *counts.entry(step).or_default() += count;
+    }
+    let mut table = Table::new(&["step", ">times"]);
+    for (step, count) in counts {
+        table.row(&[&step, &count]);
+    }
+    table
+}
+
+fn passes(report: &Report) -> Table {
+    let mut times = IndexMap::<&str, Duration>::new();
+    for &(pass, time) in
+        report.functions.iter().flat_map(|function| &function.times).chain(&report.module_times)
+    {
+        *times.entry(pass).or_default() += time;
+    }
+    let total = |part: fn(&Record) -> Duration| {
+        milliseconds(report.functions.iter().map(|function| part(&function.record)).sum())
+    };
+    let mut table = Table::new(&["pass", ">ms, all threads"]);
+    for (pass, time) in times {
+        table.row(&[&pass, &milliseconds(time)]);
+        if pass == "saturate" {
+            table.row(&[&"  lift", &total(|record| record.lift)]);
+            table.row(&[&"  apply rules", &total(|record| record.saturate)]);
+            table.row(&[&"  extract and lower", &total(|record| record.extract)]);
+        }
+    }
+    table
+}

@@ -1,0 +1,62 @@
+//! Columns of text for a terminal.
+
+use std::fmt::{self, Display};
+use std::time::Duration;
+
+/// A heading that starts with `>` is that of a column aligned to the right.
+pub struct Table {
+    right: Vec<bool>,
+    rows: Vec<Vec<String>>,
+}
+
+impl Table {
+    pub fn new(headings: &[&str]) -> Table {
+        let right = headings.iter().map(|heading| heading.starts_with('>')).collect();
+        Table {
+            right,
+            rows: vec![headings.iter().map(|heading| heading.trim_start_matches('>').into()).collect()],
+        }
+    }
+
+    pub fn row(&mut self, cells: &[&dyn Display]) {
+        self.rows.push(cells.iter().map(|cell| cell.to_string()).collect());
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.rows.len() == 1
+    }
+}
+
+impl Display for Table {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let width =
+            |column: usize| self.rows.iter().filter_map(|row| Some(row.get(column)?.chars().count())).max();
+        let mut widths: Vec<usize> = (0..self.right.len()).map(|column| width(column).unwrap_or(0)).collect();
+        // Nothing follows the last column, which may hold names of any length.
+        if let (Some(last), Some(false)) = (widths.last_mut(), self.right.last()) {
+            *last = 0;
+        }
+        for row in &self.rows {
+            let cells = row.iter().zip(&widths).zip(&self.right).map(|((cell, &width), &right)| {
+                let padding = " ".repeat(width.saturating_sub(cell.chars().count()));
+                if right { padding + cell } else { format!("{cell}{padding}") }
+            });
+            writeln!(f, "{}", cells.collect::<Vec<_>>().join("  ").trim_end())?;
+        }
+        Ok(())
+    }
+}
+
+pub fn milliseconds(time: Duration) -> String {
+    format!("{:.1}", time.as_secs_f64() * 1e3)
+}
+
+/// How `new` differs from `old`, such as `-12.5%`.
+pub fn change(old: u64, new: u64) -> String {
+    if old == 0 { "n/a".into() } else { format!("{:+.1}%", (new as f64 / old as f64 - 1.0) * 100.0) }
+}
+
+/// Such as `1 function` or `2 functions`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

@@ -1,0 +1,105 @@
+//! LLVM's own tools, found on `PATH` and run as child processes.
+
+use std::cmp::Reverse;
+use std::fs::{self, File};
+use std::io::{self, Read, Seek, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitStatus};
+use std::time::{Duration, Instant};
+
+use wait_timeout::ChildExt;
+
+const VERSION_TIMEOUT: Duration = Duration::from_secs(20);
+
+#[derive(Clone, Debug)]
+pub struct Tool {
+    pub path: PathBuf,
+    /// LLVM's major version.
+    pub version: u32,
+}
+
+pub struct Run {
+    pub output: String,
+    pub time: Duration,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Trouble {
+    #[error("could not be run: {0}")]
+    Unavailable(#[from] io::Error),
+    #[error("was stopped after {} s", .0.as_secs_f64())]
+    TimedOut(Duration),
+    #[error("crashed ({0}): {1}")]
+    Crashed(ExitStatus, String),
+    #[error("failed: {0}")]
+    Refused(String),
+}
+
+impl Tool {
+    /// Asks the program for its version.
+    pub fn at(path: &Path) -> Result<Tool, Trouble> {
+        let said = run(path, &["--version"], b"", VERSION_TIMEOUT)?.output;
+        let version =
+            said.split_once("LLVM version ").and_then(|(_, rest)| rest.split('.').next()?.parse().ok());
+        let version = version.ok_or_else(|| Trouble::Refused("`--version` names no LLVM".into()))?;
+        Ok(Tool { path: path.to_owned(), version })
+    }
+
+    /// Each `NAME` and `NAME-NN` on `PATH`: one for each version, the newest first.
+    pub fn installed(name: &str) -> Vec<Tool> {
+        let search_path = std::env::var_os("PATH").unwrap_or_default();
+        let files = std::env::split_paths(&search_path).flat_map(fs::read_dir).flatten().flatten();
+        let numbered = files.filter_map(|file| {
+            let version = file.file_name().to_str()?.strip_prefix(name)?.strip_prefix('-')?.parse().ok()?;
+            Some(Tool { path: file.path(), version })
+        });
+        let plain = which::which(name).ok().and_then(|path| Tool::at(&path).ok());
+        let mut tools: Vec<Tool> = plain.into_iter().chain(numbered).collect();
+        tools.sort_by_key(|tool| Reverse(tool.version));
+        tools.dedup_by_key(|tool| tool.version);
+        tools
+    }
+
+    pub fn name(&self) -> String {
+        self.path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+    }
+
+    /// Runs it on `input`. When this returns, the child is gone.
+    pub fn run(&self, args: &[&str], input: &[u8], timeout: Duration) -> Result<Run, Trouble> {
+        run(&self.path, args, input, timeout)
+    }
+}
+
+/// The streams are files, so that neither side can block the other.
+fn run(program: &Path, args: &[&str], input: &[u8], timeout: Duration) -> Result<Run, Trouble> {
+    let (mut stdin, stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?, tempfile::tempfile()?);
+    stdin.write_all(input)?;
+    stdin.rewind()?;
+    let mut command = Command::new(program);
+    command.args(args).stdin(stdin).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
+    log::debug!("running {command:?}");
+    let start = Instant::now();
+    let mut child = command.spawn()?;
+    let Some(status) = child.wait_timeout(timeout)? else {
+        child.kill()?;
+        child.wait()?;
+        return Err(Trouble::TimedOut(timeout));
+    };
+    let time = start.elapsed();
+    if status.success() {
+        return Ok(Run { output: contents(stdout)?, time });
+    }
+    let complaint = contents(stderr)?.lines().next().unwrap_or("no message").to_owned();
+    Err(if status.code() == Some(1) {
+        Trouble::Refused(complaint)
+    } else {
+        Trouble::Crashed(status, complaint)
+    })
+}
+
+fn contents(mut file: File) -> io::Result<String> {
+    let mut text = String::new();
+    file.rewind()?;
+    file.read_to_string(&mut text)?;
+    Ok(text)
+}

@@ -1,0 +1,69 @@
+//! The passes, and the order in which they run.
+//!
+//! ```text
+//! read ─▶ drop unreachable code ─▶ promote slots
+//!    ┌───────────────────────────────────┘
+//!    ▼
+//! clean the CFG ─▶ saturate ─▶ thread jumps ─▶ …       each function, in parallel, while it changes
+//!    ▲                                         │
+//!    └─ changed functions ◀─ promote arguments ◀┘ ─▶ infer flags ─▶ verify ─▶ print
+//! ```
+
+mod driver;
+mod error;
+mod module;
+mod optimizer;
+mod report;
+mod schedule;
+mod settings;
+
+pub use error::Error;
+pub use module::Module;
+pub use optimizer::{Optimized, Optimizer};
+pub use report::{Fault, FunctionReport, Report, Watch};
+pub use schedule::Schedule;
+pub use settings::{Costs, Rules};
+
+use crate::ir;
+use crate::passes::{self, Journal, Unit};
+
+/// The default pipeline, as `--passes` would spell it. `repeat` goes round until nothing changes.
+pub const DEFAULT: &str = "
+    mem2reg,
+    repeat(
+        repeat(
+            simplifycfg,
+            saturate,
+            correlated-propagation,
+            jump-threading
+        ),
+        argpromotion
+    ),
+    infer-flags";
+
+pub const PASSES: &[Pass] = &[
+    Pass { name: "saturate", run: Run::Saturate },
+    // PENDING: each owner replaces the empty closure, adds lines, and puts the name in DEFAULT.
+    Pass { name: "simplifycfg", run: Run::Function(|_| {}) },
+    Pass { name: "jump-threading", run: Run::Function(|_| {}) },
+    // PENDING facts
+    Pass { name: "correlated-propagation", run: Run::Function(|_| {}) },
+    Pass { name: "infer-flags", run: Run::Function(|_| {}) },
+    // PENDING memory
+    Pass { name: "mem2reg", run: Run::Function(|_| {}) },
+    Pass { name: "argpromotion", run: Run::Module(|_, _| {}) },
+];
+
+pub struct Pass {
+    pub name: &'static str,
+    run: Run,
+}
+
+#[derive(Clone, Copy)]
+enum Run {
+    /// One round of the e-graph, from lifting to lowering.
+    Saturate,
+    Function(fn(&mut Unit)),
+    /// Gets one journal for each function, and edits the functions in place.
+    Module(fn(&mut ir::Module, &mut [Journal])),
+}

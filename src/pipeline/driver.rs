@@ -1,0 +1,291 @@
+//! Takes the functions of a module through a schedule.
+//!
+//! It ends because `repeat` goes round again only after a change, and a pass changes a function, or
+//! the module, at most `Optimizer::rounds` times. A function's result depends on nothing that
+//! another thread writes, so it is the same at any thread count.
+
+use std::any::Any;
+use std::cmp::Reverse;
+use std::mem::take;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::time::{Duration, Instant};
+
+use rayon::prelude::*;
+
+use super::schedule::Step;
+use super::{Fault, FunctionReport, Optimizer, Pass, Report, Run, Watch};
+use crate::analysis::dominators::Dominators;
+use crate::analysis::verifier::verify;
+use crate::egraph::{Record, Recording};
+use crate::ir::{Context, Function, Module};
+use crate::passes::{Fuel, Journal, Unit};
+use crate::{edit, text};
+
+const FUEL_PER_VALUE: usize = 4;
+const FUEL_PER_FUNCTION: usize = 256;
+
+pub struct Driver<'a> {
+    pub optimizer: &'a Optimizer,
+    pub watch: &'a Watch,
+    /// The faults of earlier attempts.
+    pub faults: &'a [Fault],
+}
+
+/// A module on its way through the schedule.
+struct Work<'a> {
+    module: &'a mut Module,
+    /// One for each function.
+    jobs: Vec<Job>,
+    history: History,
+}
+
+struct Job {
+    report: FunctionReport,
+    history: History,
+    fuel: Fuel,
+    /// The last revision that is known to be valid.
+    verified: u64,
+    /// The pass to blame for a fault.
+    running: &'static str,
+}
+
+/// How each pass has fared on one function, or on the module.
+#[derive(Default)]
+struct History(Vec<Progress>);
+
+struct Progress {
+    pass: &'static str,
+    /// The revision in which it last found nothing to do.
+    settled: Option<u64>,
+    changes: usize,
+    time: Duration,
+}
+
+impl Driver<'_> {
+    /// After a fault, the module is in no state to be used.
+    pub fn run(&self, module: &mut Module) -> Result<Report, Vec<Fault>> {
+        let jobs = module.functions.iter().map(|func| Job::new(func, self.watch)).collect();
+        let mut work = Work { module, jobs, history: History::default() };
+        work.each_function(|func, _, job| {
+            job.running = "remove-unreachable";
+            let before = func.revision();
+            edit::remove_unreachable(func);
+            if func.revision() != before {
+                job.report.journal.note("remove-unreachable", || "removed unreachable blocks".into());
+            }
+            Ok(())
+        })?;
+        self.module_steps(&self.optimizer.schedule.0, &mut work)?;
+        work.each_function(|func, cx, job| {
+            job.running = "verify";
+            job.verify(func, cx)
+        })?;
+        let functions = work.jobs.into_iter().map(|job| job.finish(self.optimizer.rounds)).collect();
+        Ok(Report { functions, module_times: work.history.times(), ..Report::default() })
+    }
+
+    fn module_steps(&self, steps: &[Step], work: &mut Work) -> Result<(), Vec<Fault>> {
+        for stage in steps.chunk_by(|a, b| a.is_local() && b.is_local()) {
+            match stage {
+                &[Step::Pass(&Pass { name, run: Run::Module(run) })] => self.module_pass(name, run, work)?,
+                [step @ Step::Repeat(steps)] if !step.is_local() => loop {
+                    let before = work.revision();
+                    self.module_steps(steps, work)?;
+                    if work.revision() == before {
+                        break;
+                    }
+                },
+                _ => {
+                    work.each_function(|func, cx, job| self.function_steps(stage, func, cx, &mut None, job))?
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn module_pass(
+        &self,
+        pass: &'static str,
+        run: fn(&mut Module, &mut [Journal]),
+        work: &mut Work,
+    ) -> Result<(), Vec<Fault>> {
+        let before = work.revision();
+        let failed = self.faults.iter().any(|fault| fault.function.is_none() && fault.pass == pass);
+        if failed || !work.history.of(pass).is_due(before, self.optimizer.rounds) {
+            return Ok(());
+        }
+        let start = Instant::now();
+        let revisions: Vec<u64> = work.module.functions.iter().map(Function::revision).collect();
+        let mut journals: Vec<Journal> =
+            work.jobs.iter_mut().map(|job| take(&mut job.report.journal)).collect();
+        catch_unwind(AssertUnwindSafe(|| run(work.module, &mut journals)))
+            .map_err(|panic| vec![Fault { function: None, pass, message: panic_message(panic) }])?;
+        for (index, (job, journal)) in work.jobs.iter_mut().zip(journals).enumerate() {
+            job.report.journal = journal;
+            job.report.entangled |= work.module.functions[index].revision() != revisions[index];
+            job.running = pass;
+        }
+        let after = work.revision();
+        work.history.of(pass).note(before, after, start.elapsed());
+        work.each_function(|func, cx, job| self.inspect(func, cx, job))
+    }
+
+    fn function_steps(
+        &self,
+        steps: &[Step],
+        func: &mut Function,
+        cx: &Context,
+        dominators: &mut Option<Dominators>,
+        job: &mut Job,
+    ) -> Result<(), String> {
+        for step in steps {
+            match step {
+                Step::Pass(pass) => self.function_pass(pass, func, cx, dominators, job)?,
+                Step::Repeat(steps) => loop {
+                    let before = func.revision();
+                    self.function_steps(steps, func, cx, dominators, job)?;
+                    if func.revision() == before {
+                        break;
+                    }
+                },
+            }
+        }
+        Ok(())
+    }
+
+    fn function_pass(
+        &self,
+        pass: &Pass,
+        func: &mut Function,
+        cx: &Context,
+        dominators: &mut Option<Dominators>,
+        job: &mut Job,
+    ) -> Result<(), String> {
+        let before = func.revision();
+        let progress = job.history.of(pass.name);
+        if !progress.is_due(before, self.optimizer.rounds) {
+            return Ok(());
+        }
+        log::debug!("{} on @{}", pass.name, cx.globals[func.global].name);
+        job.running = pass.name;
+        let start = Instant::now();
+        let dominators = dominators.get_or_insert_with(|| Dominators::new(func));
+        dominators.refresh(func);
+        match pass.run {
+            Run::Saturate => self.optimizer.engine.run(func, cx, dominators, &mut job.report.record),
+            Run::Function(run) => {
+                run(&mut Unit { func, cx, dominators, fuel: &mut job.fuel, journal: &mut job.report.journal })
+            }
+            Run::Module(_) => unreachable!("a local step holds no module pass"),
+        }
+        progress.note(before, func.revision(), start.elapsed());
+        self.inspect(func, cx, job)
+    }
+
+    /// What follows every pass.
+    fn inspect(&self, func: &Function, cx: &Context, job: &mut Job) -> Result<(), String> {
+        if self.watch.print_after.iter().any(|name| name == job.running || name == "all") {
+            job.report.snapshots.push((job.running, text::print_function(func, cx)));
+        }
+        if cfg!(debug_assertions) { job.verify(func, cx) } else { Ok(()) }
+    }
+}
+
+impl Work<'_> {
+    fn revision(&self) -> u64 {
+        self.module.functions.iter().map(Function::revision).sum()
+    }
+
+    /// Starts with the largest, so that no thread is left alone with one at the end.
+    fn each_function(
+        &mut self,
+        task: impl Fn(&mut Function, &Context, &mut Job) -> Result<(), String> + Sync,
+    ) -> Result<(), Vec<Fault>> {
+        let cx = &self.module.context;
+        let mut queue: Vec<_> = self.module.functions.iter_mut().zip(&mut self.jobs).collect();
+        queue.sort_by_cached_key(|(func, _)| Reverse(func.value_bound()));
+        let attempt = |(func, job): (&mut Function, &mut Job)| {
+            let outcome = catch_unwind(AssertUnwindSafe(|| task(func, cx, job)));
+            let message = outcome.map_or_else(|panic| Some(panic_message(panic)), Result::err)?;
+            let function = Some((func.global, cx.globals[func.global].name.clone()));
+            Some(Fault { function, pass: job.running, message })
+        };
+        let mut faults: Vec<Fault> = queue.into_iter().par_bridge().filter_map(attempt).collect();
+        faults.sort_by(|a, b| a.function.cmp(&b.function));
+        if faults.is_empty() { Ok(()) } else { Err(faults) }
+    }
+}
+
+impl Job {
+    fn new(func: &Function, watch: &Watch) -> Job {
+        let focused = watch.focus == Some(func.global);
+        let level = if focused { Recording::Proofs } else { watch.level };
+        Job {
+            report: FunctionReport {
+                global: func.global,
+                record: Record { level, ..Record::default() },
+                journal: Journal { steps: focused.then(Vec::new), ..Journal::default() },
+                times: Vec::new(),
+                snapshots: Vec::new(),
+                entangled: false,
+                out_of_fuel: false,
+                out_of_rounds: false,
+            },
+            history: History::default(),
+            fuel: Fuel::new(FUEL_PER_FUNCTION + FUEL_PER_VALUE * func.value_bound()),
+            verified: func.revision(),
+            running: "",
+        }
+    }
+
+    fn verify(&mut self, func: &Function, cx: &Context) -> Result<(), String> {
+        if func.revision() != self.verified {
+            verify(func, cx).map_err(|fault| format!("the result is not valid: {fault}"))?;
+            self.verified = func.revision();
+        }
+        Ok(())
+    }
+
+    fn finish(self, rounds: usize) -> FunctionReport {
+        FunctionReport {
+            times: self.history.times(),
+            out_of_fuel: self.fuel.ran_out,
+            out_of_rounds: self.history.0.iter().any(|progress| progress.changes >= rounds),
+            ..self.report
+        }
+    }
+}
+
+impl History {
+    fn of(&mut self, pass: &'static str) -> &mut Progress {
+        let index = self.0.iter().position(|progress| progress.pass == pass).unwrap_or_else(|| {
+            self.0.push(Progress { pass, settled: None, changes: 0, time: Duration::ZERO });
+            self.0.len() - 1
+        });
+        &mut self.0[index]
+    }
+
+    fn times(&self) -> Vec<(&'static str, Duration)> {
+        self.0.iter().map(|progress| (progress.pass, progress.time)).collect()
+    }
+}
+
+impl Progress {
+    fn is_due(&self, revision: u64, rounds: usize) -> bool {
+        self.settled != Some(revision) && self.changes < rounds
+    }
+
+    fn note(&mut self, before: u64, after: u64, time: Duration) {
+        self.time += time;
+        if before == after {
+            self.settled = Some(after);
+        } else {
+            self.changes += 1;
+        }
+    }
+}
+
+fn panic_message(panic: Box<dyn Any + Send>) -> String {
+    let fixed = panic.downcast_ref::<&str>().map(|text| text.to_string());
+    fixed.or_else(|| panic.downcast_ref::<String>().cloned()).unwrap_or_else(|| "it panicked".into())
+}

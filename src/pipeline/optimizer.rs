@@ -1,0 +1,217 @@
+//! Optimizing a module: which of its functions take part, and what happens when a pass fails.
+
+use std::fmt;
+
+use cranelift_entity::SecondaryMap;
+
+use super::driver::Driver;
+use super::{Costs, Fault, Module, Report, Rules, Schedule, Watch};
+use crate::egraph::{Budget, Engine};
+use crate::ir::{ConstantKind, Context, Function};
+
+/// Optimizes modules with one set of rules and costs. It can serve many threads at once.
+///
+/// ```ignore
+/// use eqopt::{Costs, Module, Optimizer, Rules};
+///
+/// let mut rules = Rules::none();
+/// rules.add("mine.rules", "(rule triple (add (add ?x ?x) ?x) = (mul ?x 3))")?;
+/// let module = Module::read(
+///     "define i8 @f(i8 %x) {
+///        %twice = add i8 %x, %x
+///        %thrice = add i8 %twice, %x
+///        ret i8 %thrice
+///      }",
+/// )?;
+/// let optimized = Optimizer::new(rules, Costs::size()).optimize(module);
+/// assert!(optimized.to_string().contains("mul i8 %x, 3"));
+/// # Ok::<(), eqopt::Error>(())
+/// ```
+pub struct Optimizer {
+    pub(crate) rules: Rules,
+    pub(crate) costs: Costs,
+    pub(super) engine: Engine,
+    pub(crate) schedule: Schedule,
+    /// How often one pass may change one function.
+    pub(crate) rounds: usize,
+    pub(crate) ignore_optnone: bool,
+}
+
+/// An optimized module. It displays as LLVM IR, in the dialect that it was read in.
+pub struct Optimized {
+    pub(crate) module: Module,
+    pub(crate) report: Report,
+}
+
+impl Optimizer {
+    pub(crate) const ROUNDS: usize = 16;
+
+    /// An optimizer that runs the default pipeline.
+    pub fn new(rules: Rules, costs: Costs) -> Optimizer {
+        Optimizer::with_budget(rules, costs, Budget::default())
+    }
+
+    pub(crate) fn with_budget(rules: Rules, costs: Costs, budget: Budget) -> Optimizer {
+        let engine = Engine::new(&rules.0, costs.0.clone(), budget);
+        let engine = engine.unwrap_or_else(|_| unreachable!("`Rules::add` admits only known native rules"));
+        let (schedule, rounds) = (Schedule::default(), Optimizer::ROUNDS);
+        Optimizer { rules, costs, engine, schedule, rounds, ignore_optnone: false }
+    }
+
+    /// Optimizes every function but those marked `optnone`, in parallel on rayon's current pool.
+    pub fn optimize(&self, module: Module) -> Optimized {
+        self.watch(module, &Watch::default())
+    }
+
+    /// A fault may leave half-made changes in the callers of a function too. So the module is read
+    /// again, and optimized without what failed. Each attempt leaves out more than the one before.
+    pub(crate) fn watch(&self, mut module: Module, watch: &Watch) -> Optimized {
+        let mut faults = Vec::new();
+        loop {
+            match self.attempt(&mut module, watch, &faults) {
+                Ok(report) => return Optimized { module, report: Report { faults, ..report } },
+                Err(more) => faults.extend(more),
+            }
+            module = module.original();
+        }
+    }
+
+    fn attempt(&self, module: &mut Module, watch: &Watch, faults: &[Fault]) -> Result<Report, Vec<Fault>> {
+        if self.schedule.is_empty() {
+            return Ok(Report::default());
+        }
+        let ir = &mut module.ir;
+        let (mut place, mut failed, mut optnone) = (SecondaryMap::new(), SecondaryMap::new(), Vec::new());
+        for (global, _) in faults.iter().flat_map(|fault| &fault.function) {
+            failed[*global] = true;
+        }
+        for (index, func) in ir.functions.iter().enumerate() {
+            place[func.global] = index;
+        }
+        let aside: Vec<Function> = ir
+            .functions
+            .extract_if(.., |func| {
+                let refuses = !self.ignore_optnone && ir.context.has_attribute(func.global, "optnone");
+                optnone.extend(refuses.then_some(func.global));
+                refuses
+                    || failed[func.global]
+                    || watch.only.as_ref().is_some_and(|only| !only.contains(&func.global))
+            })
+            .collect();
+        for func in &aside {
+            pin_globals(func, &mut ir.context);
+        }
+        let report = Driver { optimizer: self, watch, faults }.run(ir)?;
+        ir.functions.extend(aside);
+        ir.functions.sort_by_key(|func| place[func.global]);
+        Ok(Report { optnone, ..report })
+    }
+}
+
+impl Default for Optimizer {
+    /// With the built-in rules and the default costs.
+    fn default() -> Optimizer {
+        Optimizer::new(Rules::built_in(), Costs::default())
+    }
+}
+
+/// The passes do not see this function, so they must not change what it names.
+fn pin_globals(func: &Function, cx: &mut Context) {
+    for (constant, _) in func.constants() {
+        constant.contains(&mut |part| {
+            let named = match &part.kind {
+                ConstantKind::Global(global) => std::slice::from_ref(global),
+                ConstantKind::Other { names, .. } => names,
+                _ => &[],
+            };
+            for &global in named {
+                cx.globals[global].named_elsewhere = true;
+            }
+            false
+        });
+    }
+}
+
+impl Optimized {
+    /// The bugs in eqopt that showed. The module is sound in spite of them, but less optimized.
+    pub fn faults(&self) -> &[Fault] {
+        &self.report.faults
+    }
+}
+
+impl fmt::Display for Optimized {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.module.fmt(f)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::schedule::Step;
+    use super::super::{Pass, Run};
+    use super::*;
+    use crate::passes::Unit;
+
+    const CALLEE: &str = "define internal i32 @callee(ptr %p) {\n  %v = load i32, ptr %p\n  ret i32 %v\n}\n";
+    const BAD: &str = "define i32 @bad(ptr %p) {\n  %idle = add i32 1, 1 ; stays\n  %v = call i32 @callee(ptr %p)\n  ret i32 %v\n}\n";
+    const GOOD: &str = "define i32 @good() {\n  ret i32 0\ndead:\n  br label %dead\n}\n";
+
+    /// Runs the default pipeline, then `pass`.
+    fn optimize_then(pass: &'static Pass) -> (String, Vec<String>) {
+        let mut optimizer = Optimizer::default();
+        optimizer.schedule.0.push(Step::Pass(pass));
+        let optimized = optimizer.optimize(Module::read([CALLEE, BAD, GOOD].concat()).unwrap());
+        (optimized.to_string(), optimized.faults().iter().map(Fault::to_string).collect())
+    }
+
+    fn is_bad(unit: &Unit) -> bool {
+        unit.cx.globals[unit.func.global].name == "bad"
+    }
+
+    #[test]
+    fn a_panic_leaves_its_function_and_the_signatures_it_calls() {
+        let (text, faults) =
+            optimize_then(&Pass { name: "buggy", run: Run::Function(|unit| assert!(!is_bad(unit), "oops")) });
+        assert_eq!(faults, ["@bad is left as it was, because `buggy` failed: oops"]);
+        assert!(text.contains(BAD) && text.contains("@callee(ptr %p) {") && !text.contains("dead"), "{text}");
+    }
+
+    #[test]
+    fn an_invalid_result_is_not_printed() {
+        fn drop_call(unit: &mut Unit) {
+            if let Some(first) = unit.func.first(unit.func.entry()).filter(|_| is_bad(unit)) {
+                unit.func.detach(first);
+                unit.func.append(first, unit.func.entry());
+            }
+        }
+        let (text, faults) = optimize_then(&Pass { name: "buggy", run: Run::Function(drop_call) });
+        assert!(
+            faults.len() == 1 && faults[0].starts_with("@bad") && faults[0].contains("not valid"),
+            "{faults:?}"
+        );
+        assert!(text.contains(BAD), "{text}");
+    }
+
+    #[test]
+    fn a_module_pass_that_panics_is_left_out() {
+        let (text, faults) = optimize_then(&Pass { name: "buggy", run: Run::Module(|_, _| panic!("oops")) });
+        assert_eq!(faults, ["`buggy` is left out, because it failed: oops"]);
+        assert!(!text.contains("dead"), "{text}");
+    }
+
+    #[test]
+    fn a_pass_that_never_settles_is_stopped() {
+        static RESTLESS: Pass = Pass {
+            name: "restless",
+            run: Run::Function(|unit| {
+                let entry = unit.func.entry();
+                unit.func[entry].name.push('x');
+            }),
+        };
+        let schedule = Schedule(vec![Step::Repeat(vec![Step::Pass(&RESTLESS)])]);
+        let optimized =
+            Optimizer { schedule, rounds: 3, ..Optimizer::default() }.optimize(Module::read(CALLEE).unwrap());
+        assert!(optimized.to_string().contains("\nxxx:"), "{optimized}");
+        assert!(optimized.report.functions[0].exhausted().eq(["rounds"]));
+    }
+}

@@ -1,0 +1,4 @@
+//! Tests of the `eqopt` command, run as a user runs it.
+
+mod command;
+mod sandbox;
