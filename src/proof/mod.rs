@@ -1,3 +1,4 @@
 //! Checking that rules and results are right.
 
+pub mod rules;
 pub mod smt;

@@ -30,7 +30,6 @@ pub struct Solver {
 pub enum Logic {
     Bits,
     Floats,
-    Reals,
 }
 
 #[derive(Clone, PartialEq, Eq, Debug)]
@@ -112,7 +111,6 @@ impl Solver {
         let (name, tactic) = match logic {
             Logic::Bits => ("QF_BV", "qfbv"),
             Logic::Floats => ("QF_BVFP", "qffp"),
-            Logic::Reals => ("QF_NRA", "qfnra-nlsat"),
         };
         let (query, closing) = if self.is_z3 {
             let timeout = format!("(set-option :timeout {})", limit.as_millis().max(1));

@@ -1,0 +1,116 @@
+//! The types at which a rule is checked.
+
+use fastrand::Rng;
+
+use super::claim::Claim;
+use crate::rules::{Builtin, Form, Kind, Literal, Rewrite, Sort};
+use crate::semantics::{Format, Scalar};
+
+/// The width at which a rule must be proved, if it applies there.
+pub const DECISIVE_WIDTH: u32 = 8;
+
+/// Where a rule's sorts may take their types from, and how many combinations are kept.
+struct Palette<'a> {
+    widths: &'a [u32],
+    formats: &'a [Format],
+    most: usize,
+}
+
+pub struct Instance<'r> {
+    pub claim: Claim<'r>,
+    /// Whether a solver is asked about it too.
+    pub for_solver: bool,
+}
+
+/// The small ones come first, from four bits outwards, where counterexamples are easiest to read.
+pub fn instances(rewrite: &Rewrite, kind: Kind) -> Vec<Instance<'_>> {
+    use Format::*;
+    let mut wide = vec![3, 8, 9, 16, 24, 31, 32, 33, 48, 64, 65, 96, 127, 128];
+    wide.extend(named_widths(rewrite));
+    let all_formats = [Byte, Half, BFloat, Single, Double, X87, Quad];
+    let palettes = [
+        (Palette { widths: &[1, 2, 3, 4, 5, 6, 7, 8], formats: &[Tiny, Byte], most: 36 }, false),
+        (Palette { widths: &[4, 8], formats: &[Tiny, Byte], most: 2 }, true),
+        (Palette { widths: &[2, 4, 8], formats: &[Byte], most: 1 }, true),
+        (Palette { widths: &[1, 8, 16, 32, 64], formats: &[Byte, Half, Single, Double], most: 10 }, true),
+        (Palette { widths: &wide, formats: &all_formats, most: wide.len() + 6 }, false),
+    ];
+
+    let mut instances: Vec<Instance> = Vec::new();
+    for (index, (palette, for_solver)) in palettes.iter().enumerate() {
+        // The two short palettes are for casts, whose widest type they keep at the decisive width.
+        let suits = |claim: &Claim| !matches!(index, 1 | 2) || widest(claim) == DECISIVE_WIDTH;
+        for claim in palette.claims(rewrite, kind, suits) {
+            match instances.iter_mut().find(|known| known.claim.types == claim.types) {
+                Some(known) => known.for_solver |= for_solver,
+                None => instances.push(Instance { claim, for_solver: *for_solver }),
+            }
+        }
+    }
+    instances.sort_by_cached_key(|instance| {
+        instance.claim.open_types().iter().map(|ty| ty.width().abs_diff(4)).sum::<u32>()
+    });
+    instances
+}
+
+pub fn widest(claim: &Claim) -> u32 {
+    claim.open_types().iter().map(|ty| ty.width()).max().unwrap_or_default()
+}
+
+/// A rule that asks for a width may compare it with any number that it names.
+fn named_widths(rewrite: &Rewrite) -> Vec<u32> {
+    let parts = || rewrite.conditions.iter().chain([&rewrite.right]).flat_map(|term| term.parts());
+    let asks = parts().any(|term| matches!(term.form, Form::Builtin(Builtin::Width, _)));
+    let numbers = parts().filter_map(|term| match term.form {
+        Form::Literal(Literal::Int(number @ 9..=127)) if asks => Some(number as u32),
+        _ => None,
+    });
+    numbers.flat_map(|number| [number - 1, number, number + 1]).collect()
+}
+
+impl Palette<'_> {
+    /// Every combination that the rule applies at, or a seeded sample if there are too many.
+    fn claims<'r>(&self, rewrite: &'r Rewrite, kind: Kind, suits: impl Fn(&Claim) -> bool) -> Vec<Claim<'r>> {
+        const ATTEMPTS: usize = 1500;
+        let options: Vec<_> = rewrite.sorts.iter().map(|&sort| self.options(sort)).collect();
+        let total = options.iter().fold(1usize, |total, options| total.saturating_mul(options.len()));
+        let mut rng = Rng::with_seed(0);
+        let mut order: Vec<usize> = if total <= ATTEMPTS {
+            (0..total).collect()
+        } else {
+            (0..ATTEMPTS).map(|_| rng.usize(..total)).collect()
+        };
+        rng.shuffle(&mut order);
+
+        let mut claims: Vec<Claim> = Vec::new();
+        for mut number in order {
+            let digits = options.iter().map(|options| {
+                let ty = options[number % options.len()];
+                number /= options.len();
+                ty
+            });
+            let types: Vec<_> = digits.collect();
+            if claims.iter().all(|known| known.types != types) {
+                claims.extend(Claim::new(rewrite, kind, &types).filter(&suits));
+            }
+            if claims.len() == self.most {
+                break;
+            }
+        }
+        claims
+    }
+
+    fn options(&self, sort: Sort) -> Vec<Scalar> {
+        let integers = self.widths.iter().copied().map(Scalar::Int);
+        let floats = self.formats.iter().copied().map(Scalar::Float);
+        let pointers =
+            self.widths.iter().copied().filter(|&width| (2..=64).contains(&width)).map(Scalar::Pointer);
+        match sort {
+            Sort::Integer => integers.collect(),
+            Sort::Float => floats.collect(),
+            Sort::Pointer => pointers.collect(),
+            Sort::Any => integers.chain(floats).chain(pointers).collect(),
+            Sort::Exactly(ty) => Scalar::of(ty).into_iter().collect(),
+        }
+    }
+}

@@ -1,0 +1,203 @@
+//! The rule prover.
+//!
+//! A rule is tested at many choices of types, and then, given a solver, proved at the usual ones.
+//! Both ways evaluate the same [`claim`] through `semantics`.
+
+mod claim;
+mod instances;
+mod reals;
+mod run;
+mod solving;
+mod testing;
+#[cfg(test)]
+mod tests;
+mod verdict;
+mod witness;
+
+use std::time::Duration;
+
+use rayon::prelude::*;
+
+use self::claim::Claim;
+use self::instances::{DECISIVE_WIDTH, Instance, instances, widest};
+use self::solving::Decision;
+use self::testing::{Effort, Tally};
+use self::verdict::{Counterexample, Evidence};
+pub use self::verdict::{Status, Verdict};
+use self::witness::Judge;
+use super::smt::{Solver, SolverError};
+use crate::ir::Op;
+use crate::rules::{Form, Kind, Rewrite, Rule, RuleError};
+use crate::semantics::chooses_nan;
+
+const QUICK: Effort = Effort { exhaustive_bits: 12, samples: 200 };
+const THOROUGH: Effort = Effort { exhaustive_bits: 16, samples: 2000 };
+
+/// The limits of a query: at the decisive width; above it; and there with a product or a quotient.
+const DECISIVE_LIMIT: Duration = Duration::from_secs(60);
+const WIDE_LIMIT: Duration = Duration::from_millis(600);
+const NONLINEAR_LIMIT: Duration = Duration::from_millis(150);
+
+#[derive(Clone, Copy)]
+pub struct Prover<'s> {
+    solver: Option<&'s Solver>,
+    effort: Effort,
+    /// One limit for every query, in place of the usual ones.
+    pub limit: Option<Duration>,
+}
+
+/// The quick check for rules that are being loaded. It fails on the first that is refuted.
+pub fn screen(rules: &[Rule]) -> Result<(), RuleError> {
+    let prover = Prover { solver: None, effort: QUICK, limit: None };
+    let refuted = rules.par_iter().find_map_first(|rule| match prover.check(rule.rewrite.as_ref()?) {
+        Ok(Verdict::Refuted(counterexample)) => Some(RuleError::new(
+            rule.origin.line,
+            format!("rule `{}` is refuted: {counterexample}", rule.name),
+        )),
+        _ => None,
+    });
+    refuted.map_or(Ok(()), Err)
+}
+
+/// One choice of types, and what is known there.
+struct Case<'c> {
+    judge: Judge<'c>,
+    tally: Tally,
+    for_solver: bool,
+}
+
+impl<'s> Prover<'s> {
+    pub fn new(solver: Option<&'s Solver>) -> Prover<'s> {
+        Prover { solver, effort: if solver.is_some() { QUICK } else { THOROUGH }, limit: None }
+    }
+
+    pub fn check(&self, rewrite: &Rewrite) -> Result<Verdict, SolverError> {
+        let verdict = self.check_as(rewrite, rewrite.kind)?;
+        let Verdict::Refuted(mut counterexample) = verdict else { return Ok(verdict) };
+        if let Some(verdict) = reals::check(rewrite) {
+            return Ok(verdict);
+        }
+        if rewrite.kind == Kind::Identity
+            && !rewrite.left.parts().any(|term| matches!(term.form, Form::Phi(_)))
+        {
+            counterexample.holds_as_refinement =
+                self.check_as(rewrite, Kind::Refinement)?.status() <= Status::Tested;
+        }
+        Ok(Verdict::Refuted(counterexample))
+    }
+
+    fn check_as(&self, rewrite: &Rewrite, kind: Kind) -> Result<Verdict, SolverError> {
+        let instances = instances(rewrite, kind);
+        if instances.is_empty() {
+            return Ok(Verdict::NoTypes);
+        }
+        let mut cases = Vec::new();
+        for Instance { claim, for_solver } in &instances {
+            let mut judge = Judge::new(claim);
+            match testing::test(&mut judge, self.effort_for(claim, instances.len())) {
+                Some(tally) => cases.push(Case { judge, tally, for_solver: *for_solver }),
+                None => return Ok(refutation(&mut judge)),
+            }
+        }
+        cases.sort_by_cached_key(|case| (widest(case.judge.claim), case.judge.claim.open_types()));
+
+        let types_of = |keep: fn(&Tally) -> bool| -> Vec<_> {
+            cases.iter().filter(|case| keep(&case.tally)).map(|case| case.judge.claim.open_types()).collect()
+        };
+        let mut evidence = Evidence {
+            status: Status::Tested,
+            proved: Vec::new(),
+            undecided: Vec::new(),
+            exhausted: types_of(|tally| tally.exhaustive && tally.agreed > 0),
+            sampled: types_of(|tally| !tally.exhaustive && tally.agreed > 0),
+            samples: cases.iter().filter(|case| !case.tally.exhaustive).map(|case| case.tally.agreed).sum(),
+        };
+        if let Some(solver) = self.solver {
+            return self.prove(solver, cases, evidence);
+        }
+        evidence.undecided = types_of(|tally| tally.unsettled > 0);
+        if cases.iter().all(|case| !case.tally.applies()) {
+            return Ok(Verdict::NeverApplies { proved: cases.iter().all(|case| case.tally.exhaustive) });
+        }
+        if cases.iter().all(|case| case.tally.unsettled > 0 || case.tally.agreed == 0) {
+            evidence.status = Status::Undecided;
+        }
+        Ok(Verdict::Checked(evidence))
+    }
+
+    /// Rules with casts have many instances, and float arithmetic is slow: both get less at each.
+    fn effort_for(&self, claim: &Claim, instances: usize) -> Effort {
+        let is_costly = instances > 32 || claim.operators().any(chooses_nan);
+        let bits = if is_costly { QUICK.exhaustive_bits } else { self.effort.exhaustive_bits };
+        Effort { exhaustive_bits: bits, ..self.effort }
+    }
+
+    /// `cases` go from narrow to wide.
+    fn prove(
+        &self,
+        solver: &Solver,
+        mut cases: Vec<Case>,
+        mut evidence: Evidence,
+    ) -> Result<Verdict, SolverError> {
+        let decisive_limit = self.limit.unwrap_or(DECISIVE_LIMIT);
+        let is_wide = |case: &Case| widest(case.judge.claim) >= DECISIVE_WIDTH;
+        let mut asked = Vec::new();
+        // The unusual types count only for a rule that applies at none of the usual ones.
+        for usual in [true, false] {
+            for (index, case) in cases.iter().enumerate().filter(|(_, case)| case.for_solver == usual) {
+                if !usual && asked.iter().any(|&index| is_wide(&cases[index])) {
+                    break;
+                }
+                let limit = if asked.is_empty() { decisive_limit } else { self.limit.unwrap_or(WIDE_LIMIT) };
+                let may_apply = case.tally.applies()
+                    || !case.tally.exhaustive
+                        && solving::applies(case.judge.claim, solver, limit)? != Decision::False;
+                asked.extend(may_apply.then_some(index));
+            }
+        }
+        if asked.is_empty() {
+            return Ok(Verdict::NeverApplies { proved: true });
+        }
+        asked.sort_unstable();
+        let decisive = asked
+            .iter()
+            .map(|&index| widest(cases[index].judge.claim))
+            .find(|&width| width >= DECISIVE_WIDTH);
+
+        evidence.status = Status::Proved;
+        let mut gave_up = false;
+        for index in asked {
+            let Case { judge, tally, .. } = &mut cases[index];
+            let is_decisive = decisive.is_none_or(|width| widest(judge.claim) <= width);
+            let is_nonlinear = |op: Op| {
+                op.is_division()
+                    || chooses_nan(op)
+                    || matches!(op, Op::Mul | Op::UMulOverflow | Op::SMulOverflow)
+            };
+            let wide_limit =
+                if judge.claim.operators().any(is_nonlinear) { NONLINEAR_LIMIT } else { WIDE_LIMIT };
+            let decision = match self.limit {
+                _ if tally.exhaustive => Decision::True,
+                _ if is_decisive => solving::prove(judge, solver, decisive_limit)?,
+                // What is too hard at one width is harder at the next.
+                None if gave_up => Decision::Open,
+                limit => solving::prove(judge, solver, limit.unwrap_or(wide_limit))?,
+            };
+            match decision {
+                Decision::True => evidence.proved.push(judge.claim.open_types()),
+                Decision::False => return Ok(refutation(judge)),
+                Decision::Open => {
+                    gave_up = true;
+                    evidence.undecided.push(judge.claim.open_types());
+                    evidence.status = if is_decisive { Status::Undecided } else { evidence.status };
+                }
+            }
+        }
+        Ok(Verdict::Checked(evidence))
+    }
+}
+
+fn refutation(judge: &mut Judge) -> Verdict {
+    testing::shrink(judge);
+    Verdict::Refuted(Counterexample::new(judge.claim, &judge.run.inputs))
+}

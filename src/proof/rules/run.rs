@@ -1,0 +1,203 @@
+//! Evaluates a claim, on numbers or on a solver's terms.
+
+use std::ops::Range;
+
+use super::claim::{Claim, Meaning, Operation, PROVENANCE, Pick, Side, Step, stored_width};
+use crate::ir::{Flags, Int, Op};
+use crate::rules::Kind;
+use crate::semantics::{
+    Floats, NAN_CHOICE, Scalar, choose_nan, chooses_nan, compute_float, float_poison, undefined,
+};
+
+/// What a term gives. The other two are truth values.
+#[derive(Clone, Copy)]
+pub struct Outcome<B> {
+    pub bits: B,
+    pub poison: B,
+    pub undefined: B,
+}
+
+/// Set `inputs`, then ask for the `premise`, the `right` side and the `left`, in that order.
+pub struct Run<'c, B> {
+    claim: &'c Claim<'c>,
+    no: B,
+    outcomes: Vec<Outcome<B>>,
+    pub inputs: Vec<B>,
+    pub choices: Vec<B>,
+    /// Set for each that may have had a bearing, so that a search can skip the values of the others.
+    pub inputs_seen: Vec<bool>,
+    pub choices_seen: Vec<bool>,
+}
+
+impl<'c, B: Floats> Run<'c, B> {
+    /// `fresh` gives the first value of an input or choice of some width.
+    pub fn new(claim: &'c Claim, mut fresh: impl FnMut(u32) -> B) -> Run<'c, B> {
+        let no = fresh(1).truth(false);
+        Run {
+            claim,
+            no,
+            outcomes: vec![Outcome { bits: no, poison: no, undefined: no }; claim.nodes.len()],
+            inputs: claim.inputs.iter().map(|input| fresh(stored_width(input.ty))).collect(),
+            choices: claim.choices.iter().map(|&ty| fresh(stored_width(ty))).collect(),
+            inputs_seen: vec![false; claim.inputs.len()],
+            choices_seen: vec![false; claim.choices.len()],
+        }
+    }
+
+    /// Whether the conditions hold.
+    pub fn premise(&mut self) -> B {
+        for (seen, input) in self.inputs_seen.iter_mut().zip(&self.claim.inputs) {
+            *seen = matches!(input.meaning, Meaning::Flag(_) | Meaning::Poison(_));
+        }
+        self.evaluate(0..self.claim.right.nodes.start);
+        self.claim.conditions.iter().fold(!self.no, |all, &node| all & self.outcomes[node].bits)
+    }
+
+    pub fn right(&mut self) -> Outcome<B> {
+        self.side(&self.claim.right)
+    }
+
+    pub fn left(&mut self) -> Outcome<B> {
+        self.choices_seen.fill(false);
+        self.side(&self.claim.left)
+    }
+
+    pub fn agree(&self, left: Outcome<B>, right: Outcome<B>) -> B {
+        let equal = left.bits.equals(right.bits);
+        match (self.claim.kind, self.claim.nodes[self.claim.left.root].ty) {
+            (Kind::Refinement, _) => {
+                left.undefined | (!right.undefined & (left.poison | (!right.poison & equal)))
+            }
+            (Kind::Identity, Scalar::Float(format)) if self.claim.nans_agree => {
+                equal | (format.is_nan(left.bits) & format.is_nan(right.bits))
+            }
+            (Kind::Identity, _) => equal,
+        }
+    }
+
+    fn side(&mut self, side: &Side) -> Outcome<B> {
+        self.evaluate(side.nodes.clone());
+        self.outcomes[side.root]
+    }
+
+    fn evaluate(&mut self, nodes: Range<usize>) {
+        let no = self.no;
+        let plain = |bits| Outcome { bits, poison: no, undefined: no };
+        for index in nodes {
+            let node = &self.claim.nodes[index];
+            self.outcomes[index] = match node.step {
+                Step::Variable { bits, poison } => {
+                    let poison = poison.map_or(no, |input| self.inputs[input]);
+                    Outcome { bits: self.pick(Pick::Input(bits), !poison), poison, undefined: no }
+                }
+                Step::Constant(value) => plain(no.constant(value)),
+                Step::Poison => {
+                    Outcome { poison: !no, ..plain(no.constant(Int::zero(stored_width(node.ty)))) }
+                }
+                Step::Undef(pick) => plain(self.pick(pick, !no)),
+                Step::Freeze(operand, pick) => {
+                    let Outcome { bits, poison, undefined } = self.outcomes[operand];
+                    Outcome { bits: poison.select(self.pick(pick, poison), bits), poison: no, undefined }
+                }
+                Step::Clear(input) => plain(!self.inputs[input]),
+                Step::Apply(ref operation) => self.apply(operation, node.ty),
+            };
+        }
+    }
+
+    fn pick(&mut self, pick: Pick, matters: B) -> B {
+        let (seen, value) = match pick {
+            Pick::Input(index) => (&mut self.inputs_seen[index], self.inputs[index]),
+            Pick::Choice(index) => (&mut self.choices_seen[index], self.choices[index]),
+        };
+        *seen |= !is_false(matters);
+        value
+    }
+
+    fn apply(&mut self, operation: &Operation, to: Scalar) -> Outcome<B> {
+        let Operation { op, flags, ref operands, ref optional, ref flips, .. } = *operation;
+        let last = operands[operands.len() - 1];
+        let from = self.claim.nodes[last].ty;
+        let mut bits = [self.no; 3];
+        let bits = &mut bits[..operands.len()];
+        let (mut poison, mut trapped) = (self.no, self.no);
+        for (bits, &operand) in bits.iter_mut().zip(operands) {
+            let outcome = self.outcomes[operand];
+            (*bits, poison, trapped) = (outcome.bits, poison | outcome.poison, trapped | outcome.undefined);
+            if matches!(from, Scalar::Pointer(_)) && !matches!(op, Op::Select | Op::BitCast) {
+                *bits = bits.zext(from.width());
+            }
+        }
+
+        if !operation.total {
+            let [first, second] = [operands[0], last].map(|operand| self.outcomes[operand].poison);
+            if op == Op::Select {
+                poison = first | bits[0].select(self.outcomes[operands[1]].poison, second);
+            } else if op.is_division() {
+                // A dividend that is poison may as well be the one that overflows.
+                let dividend = first.select(self.no.constant(Int::signed_min(from.width())), bits[0]);
+                trapped = trapped | second | undefined(op, &[dividend, bits[1]]);
+            }
+            poison = poison | float_poison(op, flags, from, to, bits);
+            for &(flag, input) in optional {
+                poison = poison | (self.inputs[input] & float_poison(op, flag, from, to, bits));
+            }
+        }
+
+        let nsz = optional
+            .iter()
+            .find(|&&(flag, _)| flag == Flags::NSZ)
+            .map_or(!self.no, |&(_, input)| self.inputs[input]);
+        let (result_flip, operand_flips) =
+            flips.split_last().map_or((None, &[][..]), |(last, rest)| (Some(*last), rest));
+        for (bits, &flip) in bits.iter_mut().zip(operand_flips) {
+            *bits = self.flip_zero(*bits, from, flip, nsz & !poison);
+        }
+        let mut result = match (op, to) {
+            (Op::BitCast, Scalar::Pointer(_)) => bits[0],
+            (Op::IntToPtr, Scalar::Pointer(width)) => {
+                let provenance = self.no.constant(Int::one(width + PROVENANCE) << width);
+                bits[0].zext(width).zext(width + PROVENANCE) | provenance
+            }
+            _ => compute_float(op, from, to, bits),
+        };
+        if let Some(flip) = result_flip {
+            result = self.flip_zero(result, to, flip, nsz & !poison);
+        }
+        if chooses_nan(op) {
+            result = self.settle_nan(operation.nan, [from, to], bits, result, !poison);
+        }
+        Outcome { bits: result, poison, undefined: trapped }
+    }
+
+    fn flip_zero(&mut self, value: B, ty: Scalar, pick: Pick, allowed: B) -> B {
+        let may = ty.format().map_or(self.no, |format| allowed & format.is_zero(value));
+        (may & self.pick(pick, may)).select(compute_float(Op::FNeg, ty, ty, &[value]), value)
+    }
+
+    fn settle_nan(
+        &mut self,
+        pick: Option<Pick>,
+        types: [Scalar; 2],
+        operands: &[B],
+        result: B,
+        matters: B,
+    ) -> B {
+        let [Scalar::Float(from), Scalar::Float(to)] = types else { return result };
+        let is_nan = to.is_nan(result);
+        if is_false(is_nan) {
+            return result;
+        }
+        // A NaN that only goes into more arithmetic need only pass on a payload.
+        let [first, second] = [0b1010, 0b1110].map(|choice| self.no.constant(Int::new(NAN_CHOICE, choice)));
+        let choice = match pick {
+            Some(pick) => self.pick(pick, is_nan & matters),
+            None => from.is_nan(operands[0]).select(first, second),
+        };
+        is_nan.select(choose_nan(from, to, operands, choice), result)
+    }
+}
+
+fn is_false<B: Floats>(truth: B) -> bool {
+    truth.as_constant().is_some_and(Int::is_zero)
+}

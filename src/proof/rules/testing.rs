@@ -1,0 +1,210 @@
+//! The embedded check: every input if they are few, and otherwise edge and seeded random ones.
+
+use fastrand::Rng;
+
+use super::claim::{Meaning, Step, stored_width};
+use super::witness::{Judge, Judgement};
+use crate::ir::Int;
+use crate::semantics::{Format, Scalar};
+
+/// How hard to test at each choice of types.
+#[derive(Clone, Copy)]
+pub struct Effort {
+    /// All inputs are tried if the variables have at most this many bits together.
+    pub exhaustive_bits: u32,
+    pub samples: usize,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Tally {
+    /// The inputs on which the conditions held and the sides agreed.
+    pub agreed: usize,
+    /// Those on which it is not known whether they agree.
+    pub unsettled: usize,
+    /// Whether every input was settled.
+    pub exhaustive: bool,
+}
+
+/// `None` if the claim is false, and then the judge holds the inputs that show it.
+pub fn test(judge: &mut Judge, effort: Effort) -> Option<Tally> {
+    let variables = judge.claim.inputs.iter().filter(|input| matches!(input.meaning, Meaning::Variable(_)));
+    let bits: u32 = variables.map(|input| stored_width(input.ty)).sum();
+    let mut tally = Tally::default();
+    if bits <= effort.exhaustive_bits {
+        let allowance = (16 << bits).max(1 << 16);
+        while judge.evaluations < allowance {
+            tally.record(judge.judge())?;
+            if !advance(&mut judge.run.inputs, &judge.run.inputs_seen) {
+                return Some(Tally { exhaustive: tally.unsettled == 0, ..tally });
+            }
+        }
+    }
+
+    let mut sampler = Sampler::new(judge);
+    let (enough, allowance) = (tally.agreed + effort.samples, judge.evaluations + 8 * effort.samples);
+    let mut applicable: Option<Vec<Int>> = None;
+    while tally.agreed < enough && judge.evaluations < allowance {
+        // Conditions that rarely hold are more likely to hold near an input on which they did.
+        let nearby = applicable.as_ref().filter(|_| !judge.claim.conditions.is_empty() && sampler.rng.bool());
+        if let Some(inputs) = nearby {
+            judge.run.inputs.copy_from_slice(inputs);
+        }
+        for (index, input) in judge.claim.inputs.iter().enumerate() {
+            if nearby.is_none() || sampler.rng.bool() {
+                judge.run.inputs[index] = match input.meaning {
+                    Meaning::Poison(_) => Int::bool(sampler.rng.u8(..8) == 0),
+                    _ => sampler.draw(input.ty, &judge.run.inputs),
+                };
+            }
+        }
+        let judgement = judge.judge();
+        if judgement == Judgement::Agree {
+            applicable.get_or_insert_default().clone_from(&judge.run.inputs);
+        }
+        tally.record(judgement)?;
+    }
+    Some(tally)
+}
+
+/// Makes the inputs that refute a claim plainer, as long as they still do.
+pub fn shrink(judge: &mut Judge) {
+    for index in 0..judge.run.inputs.len() {
+        let width = judge.run.inputs[index].width();
+        let masks =
+            [Int::zero(width)].into_iter().chain((0..width).rev().map(|bit| !(Int::one(width) << bit)));
+        for mask in masks.take(if judge.claim.inputs[index].ty.format().is_some() { 1 } else { usize::MAX }) {
+            let before = judge.run.inputs[index];
+            judge.run.inputs[index] = before & mask;
+            if before & mask != before && judge.judge() != Judgement::Differ {
+                judge.run.inputs[index] = before;
+            }
+        }
+    }
+}
+
+impl Tally {
+    pub fn applies(&self) -> bool {
+        self.agreed + self.unsettled > 0
+    }
+
+    fn record(&mut self, judgement: Judgement) -> Option<()> {
+        self.agreed += usize::from(judgement == Judgement::Agree);
+        self.unsettled += usize::from(judgement == Judgement::Unsettled);
+        (judgement != Judgement::Differ).then_some(())
+    }
+}
+
+/// Counts up, over the inputs that had a bearing only. Returns whether there was a next value.
+fn advance(inputs: &mut [Int], seen: &[bool]) -> bool {
+    for (input, &seen) in inputs.iter_mut().zip(seen).rev() {
+        let has_more = seen && !input.is_all_ones();
+        *input = if has_more { *input + Int::one(input.width()) } else { Int::zero(input.width()) };
+        if has_more {
+            return true;
+        }
+    }
+    false
+}
+
+struct Sampler {
+    rng: Rng,
+    /// The numbers that the rule names.
+    literals: Vec<Int>,
+}
+
+impl Sampler {
+    fn new(judge: &Judge) -> Sampler {
+        let constant = |step: &Step| if let Step::Constant(value) = step { Some(*value) } else { None };
+        let literals = judge.claim.nodes.iter().filter_map(|node| constant(&node.step)).collect();
+        let seed = judge
+            .claim
+            .types
+            .iter()
+            .fold(0u64, |seed, ty| seed.wrapping_mul(131).wrapping_add(ty.width().into()));
+        Sampler { rng: Rng::with_seed(seed), literals }
+    }
+
+    fn draw(&mut self, ty: Scalar, others: &[Int]) -> Int {
+        let width = stored_width(ty);
+        let [first, second] = [(); 2].map(|()| {
+            let related = self.rng.usize(..others.len() + self.literals.len());
+            let related = others.iter().chain(&self.literals).nth(related).copied();
+            related.filter(|value| value.width() > 1).map(|value| value.sext(width))
+        });
+        let value = match (ty, first.filter(|_| self.rng.u8(..3) == 0)) {
+            (_, Some(related)) => self.vary(related, second.unwrap_or(related)),
+            (Scalar::Float(format), None) => self.float(format),
+            (_, None) => self.integer(width),
+        };
+        if ty.format().is_none_or(|format| format.is_canonical(value)) { value } else { Int::zero(width) }
+    }
+
+    fn vary(&mut self, a: Int, b: Int) -> Int {
+        let (width, one) = (a.width(), Int::one(a.width()));
+        let full = Int::new(width, width.into());
+        let amount = a.shift_amount();
+        let ones = Int::all_ones(width);
+        let variants = [
+            a,
+            a,
+            a,
+            !a,
+            -a,
+            a + one,
+            a - one,
+            a ^ Int::signed_min(width),
+            full - a,
+            one << amount,
+            ones << amount,
+            ones.lshr(amount),
+            a & b,
+            a & !b,
+            a | b,
+            a + b,
+            a * b,
+        ];
+        variants[self.rng.usize(..variants.len())]
+    }
+
+    fn integer(&mut self, width: u32) -> Int {
+        let (one, random) = (Int::one(width), Int::new(width, self.rng.u128(..)));
+        let place = self.rng.u32(..width);
+        let nudge = Int::from_signed(width, self.rng.i128(-2..=2));
+        match self.rng.u8(..10) {
+            0 | 1 => nudge,
+            2 => Int::signed_min(width) + nudge,
+            3 => Int::new(width, place.into()),
+            4 => Int::new(width, width.into()) + nudge,
+            5 => one << place,
+            6 => Int::low_mask(width, place) ^ Int::from_signed(width, self.rng.i128(-1..=0)),
+            7 => random.ashr(place),
+            8 => random << place,
+            _ => random,
+        }
+    }
+
+    fn float(&mut self, format: Format) -> Int {
+        let (width, rng) = (format.width(), &mut self.rng);
+        let (one, infinity, normal) = (Int::one(width), format.infinity(), format.least_normal());
+        let fraction = Int::new(width, rng.u128(..)) & Int::low_mask(width, format.fraction_width());
+        let plain = format.exactly(f64::from(rng.u8(1..=12)) / 4.0).unwrap_or(normal);
+        let power = format.exactly(f64::from(rng.u8(..130)).exp2()).unwrap_or(plain);
+        let magnitudes = [
+            Int::zero(width),
+            Int::zero(width),
+            one,
+            normal,
+            fraction,
+            infinity,
+            infinity - one,
+            format.nan(),
+            infinity | fraction,
+            plain,
+            plain,
+            plain | fraction,
+            power,
+            Int::new(width, rng.u128(..)),
+        ];
+        magnitudes[rng.usize(..magnitudes.len())] ^ (Int::new(width, rng.u128(..2)) << (width - 1))
+    }
+}

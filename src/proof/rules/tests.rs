@@ -1,0 +1,246 @@
+use super::*;
+use crate::rules::{built_in, read};
+
+const QUICKLY: Prover = Prover { solver: None, effort: QUICK, limit: None };
+
+fn z3() -> Solver {
+    Solver::find(Some("z3")).unwrap().unwrap()
+}
+
+fn verdict(prover: Prover, text: &str) -> Verdict {
+    let rules =
+        read("test.rules", &format!("(rule r {text})")).unwrap_or_else(|error| panic!("{text}: {error}"));
+    prover.check(rules[0].rewrite.as_ref().unwrap()).unwrap()
+}
+
+#[track_caller]
+fn assert_all(prover: Prover, status: Status, rules: &[&str]) {
+    let verdicts = rules.par_iter().map(|text| (text, verdict(prover, text)));
+    let odd = verdicts.filter(|(_, verdict)| verdict.status() != status);
+    let odd: Vec<_> =
+        odd.map(|(text, verdict)| format!("{text}\n  {}: {verdict}", verdict.status())).collect();
+    assert!(odd.is_empty(), "not {status}:\n{}", odd.join("\n"));
+}
+
+const RIGHT: &[&str] = &[
+    "(add (sub ?a ?b) ?b) = ?a",
+    "(udiv ?x #c) = (lshr ?x (log2 #c)) if (pow2 #c)",
+    "(trunc (zext ?x)) = (zfit ?x)",
+    "(zext (zext (zext ?x))) = (zext ?x)",
+    "(bswap (bswap ?x)) = ?x",
+    "(lshr ?x #c) = (zfit (slt ?x 0)) if (eq #c (sub (width ?x) 1))",
+    "(phi (zext ?x*)) = (zext (phi ?x*))",
+    "(select ?c ?x:any ?x) = ?x",
+    "(bitcast:T (bitcast ?x:any:T)) = ?x",
+    "(ptrtoint:T (inttoptr:P ?x:T)) = ?x if (ule (width ?x) (width null:P))",
+    "(ult ?x 1) = (eq ?x 0) if (eq (width ?x) 20)",
+    "(slt (add nsw ?x ?y) ?x) => (slt ?y 0)",
+    "(add ?x undef) => undef",
+    "(sub undef ?x) => undef",
+    "(mul ?x undef) => 0",
+    "(udiv ?x undef) => poison",
+    "(udiv ?x ?x) => 1",
+    "(sdiv ?x -1) => (neg nsw ?x)",
+    "(shl ?x #c) => poison if (uge #c (width ?x))",
+    "(select ?c ?x:any poison) => ?x",
+    "(select ?c ?x undef) => ?x if (noundef ?x)",
+    "(select ?c ?x false) => (and ?c (freeze ?x))",
+    "(freeze undef) => 0",
+    "(freeze (add ?x #c)) => (add (freeze ?x) #c)",
+    "(add ?x ?x) => (shl same ?x 1) if (ugt (width ?x) 1)",
+    "(lshr (lshr ?x #a) #b) => (and (lshr (lshr ?x #b) #a) (lshr -1 #b))",
+    "(fsub ?x ?y) = (fadd ?x (fneg ?y))",
+    "(fneg (fneg (fadd ?x ?y))) = (fadd ?x ?y)",
+    "(fcmp olt (fabs ?x) 0.0) = false",
+    "(fmul ?x 1.0) => ?x",
+    "(fadd nsz ?x 0.0) => ?x",
+    "(fsub nnan ?x ?x) => 0.0",
+    "(fadd ?x undef) => nan",
+    "(fsub -0.0 ?x) => (fneg same ?x)",
+    "(fptrunc:T (fpext ?x:T)) => ?x",
+    "(frem (fneg ?x) ?y) => (fneg (frem ?x ?y))",
+    "(sitofp (zext ?x)) = (uitofp ?x)",
+];
+
+const WRONG: &[&str] = &[
+    // Bits: everywhere, at one width, at odd widths, at wide ones only, on one value.
+    "(sub (add ?a ?b) ?b) = ?b",
+    "(sdiv ?x #c) = (ashr ?x (log2 #c)) if (pow2 #c)",
+    "(slt 0 1) = true",
+    "(fshl ?x ?x ?n) = (fshr ?x ?x (neg ?n))",
+    "(lshr ?x 100) = 0",
+    "(eq ?x 0x12345678) = false",
+    "(ult ?x 1) = false if (eq (width ?x) 20)",
+    "(zext (trunc ?x)) = (zfit ?x)",
+    "(phi (zext ?x*)) = (sext (phi ?x*))",
+    // Poison, flags and undefined behaviour.
+    "(slt (add ?x ?y) ?x) => (slt ?y 0)",
+    "(add ?x ?y) => (add nsw ?y ?x)",
+    "(select ?c ?x false) => (and ?c ?x)",
+    "(select ?c 0 (and ?x 0)) => (and ?x 0) if (eq ?x 0)",
+    "(sub ?x #c) => (add same ?x (neg #c))",
+    "(mul ?x 0) => (and (udiv 1 ?x) 0)",
+    "(neg ?x) => (sdiv ?x -1)",
+    "(add ?x poison) => (udiv ?x ?x)",
+    "(ctlz ?x) => (ctlz edge ?x)",
+    // Undef and freeze.
+    "(or ?x undef) => undef",
+    "(add ?x 0) => undef",
+    "(select ?c ?x undef) => ?x",
+    "(freeze ?x) => ?x",
+    "(freeze undef) => undef",
+    "(and (freeze poison) ?x) => 0",
+    "(sub ?x ?x) => (sub (freeze ?x) (freeze undef))",
+    // Provenance.
+    "(select (eq ?p:ptr ?q) ?p ?q) = ?q",
+    "(inttoptr:T (ptrtoint:i64 ?p:T)) => ?p",
+    // Floats: zeros, NaNs and their bits, infinities, rounding.
+    "(fadd ?x 0.0) => ?x",
+    "(fmul nnan ?x 0.0) => 0.0",
+    "(fsub ninf ?x ?x) => 0.0",
+    "(fneg ?x) => (fsub -0.0 ?x)",
+    "(fneg (fmul ?x ?y)) = (fmul (fneg ?x) ?y)",
+    "(fabs (fmul ?x ?x)) => (fmul ?x ?x)",
+    "(fcmp oeq ?x ?x) = true",
+    "(fcmp oeq ?x 1234.5) = false",
+    "(fadd ?x ?y) => (fadd nsz ?y ?x)",
+    "(fdiv (fmul ?x 3.0) 3.0) => ?x",
+    "(fptosi:T (sitofp ?x:T)) => ?x",
+    // Fast-math rules that are false over the reals, or lack the flag that they need.
+    "(fsub reassoc (fadd ?x ?y) ?y) => ?y",
+    "(fadd (fadd ?x ?y) ?z) => (fadd ?x (fadd ?y ?z))",
+    "(fadd arcp (fadd arcp ?x ?y) ?z) => (fadd ?x (fadd ?y ?z))",
+    "(fadd contract (fadd contract ?x ?y) ?z) => (fadd ?x (fadd ?y ?z))",
+    "(fadd reassoc (fadd ?x ?y) ?z) => (fadd nnan ?x (fadd ?y ?z))",
+    "(fmul reassoc ?x 0.0) => 0.0",
+];
+
+/// Only one input in billions shows that these are wrong, and they do not name it.
+const SUBTLY_WRONG: &[&str] = &[
+    "(eq (mul ?x:i32 0x2545f491) 0x1badb002) = false",
+    "(eq (xor (add ?x 0x51ed270b) 0x2c1b3c6d) 0x297a2d39) = false",
+    "(or ?x:i32 undef) => undef",
+];
+
+#[test]
+fn right_rules_pass_their_tests() {
+    assert_all(QUICKLY, Status::Tested, RIGHT);
+}
+
+#[test]
+fn wrong_rules_are_refuted() {
+    assert_all(QUICKLY, Status::Refuted, WRONG);
+}
+
+#[test]
+#[ignore = "needs z3"]
+fn right_rules_are_proved() {
+    assert_all(Prover::new(Some(&z3())), Status::Proved, RIGHT);
+}
+
+#[test]
+#[ignore = "needs z3"]
+fn the_solver_refutes_what_tests_miss() {
+    let solver = z3();
+    assert_all(
+        Prover { limit: Some(DECISIVE_LIMIT), ..Prover::new(Some(&solver)) },
+        Status::Refuted,
+        SUBTLY_WRONG,
+    );
+}
+
+#[test]
+#[ignore = "needs z3"]
+fn the_solver_alone_refutes_wrong_rules() {
+    let solver = z3();
+    let untested = Effort { exhaustive_bits: 0, samples: 0 };
+    let prover = Prover { solver: Some(&solver), effort: untested, limit: Some(DECISIVE_LIMIT) };
+    let at_unusual_widths = |text: &&str| ["fshl", "100"].iter().any(|word| text.contains(word));
+    assert_all(
+        prover,
+        Status::Refuted,
+        &WRONG.iter().copied().filter(|text| !at_unusual_widths(text)).collect::<Vec<_>>(),
+    );
+}
+
+#[test]
+fn fast_math_rules_are_proved_over_the_reals() {
+    for text in [
+        "(fsub reassoc (fadd ?x ?y) ?y) => ?x",
+        "(fdiv arcp ?x #c) => (fmul same ?x (fdiv 1.0 #c))",
+        "(fdiv reassoc arcp (fdiv ?x ?y) (fabs ?z)) => (fdiv same ?x (fmul same ?y (fabs ?z)))",
+        "(fadd reassoc (fmul ?x 0.75) ?x) => (fmul ?x 1.75)",
+    ] {
+        assert!(matches!(verdict(QUICKLY, text), Verdict::ProvedOverReals), "{text}");
+    }
+}
+
+#[test]
+fn a_counterexample_shows_inputs_and_both_sides() {
+    let expected =
+        "the sides differ\n  with   ?x = i4 0, ?y = i4 1\n  left   i4 -1 (unsigned 15)\n  right  i4 1";
+    assert_eq!(verdict(QUICKLY, "(sub ?x ?y) = (sub ?y ?x)").to_string(), expected);
+    let report = verdict(QUICKLY, "(sub ?x #c) => (add same ?x (neg #c))").to_string();
+    assert!(report.contains("same = ns") && report.ends_with("right  poison"), "{report}");
+}
+
+#[test]
+fn an_identity_that_only_refines_is_told_so() {
+    for (text, told) in
+        [("(udiv ?x ?x) = 1", true), ("(fmul ?x 1.0) = ?x", true), ("(udiv ?x ?x) = 0", false)]
+    {
+        assert_eq!(verdict(QUICKLY, text).to_string().contains("use `=>`"), told, "{text}");
+    }
+}
+
+#[test]
+fn a_rule_that_cannot_apply_is_reported() {
+    let never = verdict(QUICKLY, "(add ?x #c) = ?x if (ult #c 0)");
+    assert!(matches!(never, Verdict::NeverApplies { .. }) && never.status() == Status::Undecided);
+    assert!(matches!(verdict(QUICKLY, "(zext:T (zext ?x:T)) = ?x"), Verdict::NoTypes));
+}
+
+#[test]
+#[ignore = "needs z3"]
+fn the_report_says_what_the_solver_showed() {
+    let solver = z3();
+    let prover = Prover { limit: Some(DECISIVE_LIMIT), ..Prover::new(Some(&solver)) };
+    let report = |text| verdict(prover, text).to_string();
+    assert!(report("(xor (xor ?x ?y) ?y) = ?x").starts_with("proved at i1 i8 i16 i32 i64; exhaustive"));
+    assert!(report("(zext (not ?x)) = (xor (zext ?x) (zext (or ?x -1)))").contains("i8/i16"));
+    assert_eq!(report("(add ?x #c) = ?x if (ult #c 0)"), "its condition can never hold");
+
+    let hurried = Prover { limit: Some(Duration::from_millis(50)), ..prover };
+    let hard = verdict(hurried, "(add (mul (udiv ?x:i64 ?y) ?y) (urem ?x ?y)) = ?x");
+    assert!(hard.status() == Status::Undecided && hard.to_string().starts_with("undecided at i64"), "{hard}");
+}
+
+#[test]
+fn loading_stops_at_the_first_wrong_rule() {
+    let text = "(rule a (add ?x 0) = ?x)\n(native b)\n(rule c (add ?x 1) = ?x)\n(rule d (add ?x 2) = ?x)";
+    let rules = read("test.rules", text).unwrap();
+    assert_eq!(screen(&rules[..2]), Ok(()));
+    let error = screen(&rules).unwrap_err();
+    assert!(error.line == 3 && error.message.starts_with("rule `c` is refuted"), "{error}");
+}
+
+fn assert_built_in_rules(prover: Prover, fails: fn(Status) -> bool) {
+    let failures = built_in().into_par_iter().filter_map(|rule| {
+        let verdict = prover.check(rule.rewrite.as_ref()?).unwrap();
+        fails(verdict.status())
+            .then(|| format!("{}:{}: {}: {verdict}", rule.origin.file, rule.origin.line, rule.name))
+    });
+    let failures: Vec<_> = failures.collect();
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
+}
+
+#[test]
+fn built_in_rules_pass_their_tests() {
+    assert_built_in_rules(QUICKLY, |status| status > Status::Tested);
+}
+
+#[test]
+#[ignore = "needs z3"]
+fn built_in_rules_are_proved() {
+    assert_built_in_rules(Prover::new(Some(&z3())), |status| status != Status::Proved);
+}

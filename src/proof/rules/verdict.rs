@@ -1,0 +1,206 @@
+//! What was shown of a rule, and the words for it.
+
+use std::fmt;
+
+use serde::Serialize;
+
+use super::claim::{Claim, Meaning};
+use super::run::{Outcome, Run};
+use crate::ir::{Flags, Int};
+use crate::semantics::Scalar;
+
+#[derive(Clone, Debug)]
+pub enum Verdict {
+    /// Nothing refutes it.
+    Checked(Evidence),
+    ProvedOverReals,
+    UndecidedOverReals,
+    /// It is written in Rust, and had a part in so many of so many results that were validated.
+    Native {
+        contributed: usize,
+        validated: usize,
+    },
+    /// No choice of types fits all of its casts and literals.
+    NoTypes,
+    /// Its conditions held at none of the types that were tried.
+    NeverApplies {
+        proved: bool,
+    },
+    Refuted(Counterexample),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    Proved,
+    Tested,
+    Undecided,
+    Refuted,
+}
+
+/// The lists hold choices of types at which the rule applies, from narrow to wide.
+#[derive(Clone, Debug)]
+pub struct Evidence {
+    pub status: Status,
+    /// Shown for all inputs, among those that a solver is asked about.
+    pub proved: Vec<Vec<Scalar>>,
+    /// Neither proved nor refuted in time.
+    pub undecided: Vec<Vec<Scalar>>,
+    pub exhausted: Vec<Vec<Scalar>>,
+    pub sampled: Vec<Vec<Scalar>>,
+    pub samples: usize,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Counterexample {
+    /// Each variable with its type and value, and any flags behind `same`.
+    pub inputs: Vec<String>,
+    pub left: String,
+    pub right: String,
+    /// The left side could give other values too, but none that agrees.
+    pub left_varies: bool,
+    pub over_reals: bool,
+    /// It is written as an identity, and would hold with `=>`.
+    pub holds_as_refinement: bool,
+}
+
+impl Verdict {
+    pub fn status(&self) -> Status {
+        match self {
+            Verdict::Checked(evidence) => evidence.status,
+            Verdict::ProvedOverReals => Status::Proved,
+            Verdict::Native { .. } => Status::Tested,
+            Verdict::UndecidedOverReals | Verdict::NoTypes | Verdict::NeverApplies { .. } => {
+                Status::Undecided
+            }
+            Verdict::Refuted(_) => Status::Refuted,
+        }
+    }
+}
+
+impl Counterexample {
+    pub(super) fn new(claim: &Claim, values: &[Int]) -> Counterexample {
+        let is_set = |meaning| claim.input(meaning).is_some_and(|index| values[index].is_one());
+        let mut inputs = Vec::new();
+        for (input, &value) in claim.inputs.iter().zip(values) {
+            match input.meaning {
+                Meaning::Variable(index) => {
+                    let value =
+                        if is_set(Meaning::Poison(index)) { "poison".into() } else { show(input.ty, value) };
+                    inputs.push(format!("{} = {} {value}", claim.rewrite.variables[index].name, input.ty));
+                }
+                Meaning::Flag(flag) if value.is_one() => {
+                    let keyword = Flags::KEYWORDS.iter().find(|(_, flags)| *flags == flag);
+                    inputs.push(format!("same = {}", keyword.map_or("edge", |(keyword, _)| keyword)));
+                }
+                _ => {}
+            }
+        }
+
+        let mut run = Run::new(claim, Int::zero);
+        run.inputs.copy_from_slice(values);
+        let (_, right, left) = (run.premise(), run.right(), run.left());
+        let ty = claim.nodes[claim.left.root].ty;
+        let describe = |outcome: Outcome<Int>| match outcome {
+            _ if outcome.undefined.is_one() => "undefined behaviour".to_owned(),
+            _ if outcome.poison.is_one() => "poison".to_owned(),
+            _ => format!("{ty} {}", show(ty, outcome.bits)),
+        };
+        Counterexample {
+            inputs,
+            left: describe(left),
+            right: describe(right),
+            left_varies: run.choices_seen.contains(&true),
+            over_reals: false,
+            holds_as_refinement: false,
+        }
+    }
+}
+
+fn show(ty: Scalar, bits: Int) -> String {
+    match ty {
+        Scalar::Int(width) if width > 1 && bits.is_negative() => {
+            format!("{bits} (unsigned {})", bits.unsigned())
+        }
+        Scalar::Int(_) => bits.to_string(),
+        Scalar::Float(format) => {
+            let value = format.approximate(bits);
+            let is_exact = !value.is_nan() && format.exactly(value) == Some(bits);
+            if is_exact { format!("{value:?}") } else { format!("{value:?} (bits {:#x})", bits.unsigned()) }
+        }
+        Scalar::Pointer(width) => {
+            let provenance =
+                ["no object", "an integer", "object A", "object B"][bits.lshr(width).unsigned() as usize];
+            format!("{} (derived from {provenance})", bits.zext(width).unsigned())
+        }
+    }
+}
+
+impl fmt::Display for Status {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.pad(["proved", "tested", "undecided", "refuted"][*self as usize])
+    }
+}
+
+/// One line, but for a refutation.
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Verdict::Checked(evidence) => evidence.fmt(f),
+            Verdict::ProvedOverReals => f.write_str("proved over the reals, as its fast-math flags allow"),
+            Verdict::UndecidedOverReals => f.write_str("neither proved nor refuted over the reals"),
+            Verdict::Native { contributed, validated } => {
+                write!(f, "written in Rust; had a part in {contributed} of {validated} validated results")
+            }
+            Verdict::NoTypes => f.write_str("it can never apply: no types fit its casts and literals"),
+            Verdict::NeverApplies { proved: true } => f.write_str("its condition can never hold"),
+            Verdict::NeverApplies { proved: false } => {
+                f.write_str("its condition held on no input that was tried, and perhaps can never hold")
+            }
+            Verdict::Refuted(counterexample) => counterexample.fmt(f),
+        }
+    }
+}
+
+impl fmt::Display for Evidence {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let label = |types: &Vec<Scalar>| types.iter().map(Scalar::to_string).collect::<Vec<_>>().join("/");
+        let list = |instances: &[Vec<Scalar>]| instances.iter().map(label).collect::<Vec<_>>().join(" ");
+        let span = |instances: &[Vec<Scalar>]| match instances {
+            [first, _, _, .., last] => {
+                format!("{} types from {} to {}", instances.len(), label(first), label(last))
+            }
+            _ => list(instances),
+        };
+        let parts = [
+            ("proved at".to_owned(), list(&self.proved)),
+            ("undecided at".to_owned(), list(&self.undecided)),
+            ("exhaustive at".to_owned(), span(&self.exhausted)),
+            (format!("tested on {} inputs at", self.samples), span(&self.sampled)),
+        ];
+        let parts = parts
+            .iter()
+            .filter(|(_, types)| !types.is_empty())
+            .map(|(what, types)| format!("{what} {types}"));
+        f.write_str(&parts.collect::<Vec<_>>().join("; "))
+    }
+}
+
+impl fmt::Display for Counterexample {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(if self.over_reals {
+            "the sides differ even over the reals"
+        } else {
+            "the sides differ"
+        })?;
+        if !self.inputs.is_empty() {
+            write!(f, "\n  with   {}", self.inputs.join(", "))?;
+        }
+        let others = if self.left_varies { ", and no other choice agrees either" } else { "" };
+        write!(f, "\n  left   {}{others}\n  right  {}", self.left, self.right)?;
+        if self.holds_as_refinement {
+            f.write_str("\n  It is right only as a refinement: use `=>` in place of `=`.")?;
+        }
+        Ok(())
+    }
+}
