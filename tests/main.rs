@@ -1,4 +1,5 @@
 //! Tests of the `eqopt` command, run as a user runs it.
 
 mod command;
+mod compare;
 mod sandbox;

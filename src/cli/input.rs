@@ -81,7 +81,9 @@ fn disassemble(path: &Path, bitcode: &[u8]) -> Result<String, Failure> {
              where it is installed and give eqopt in.ll"
         )));
     };
-    let run = tool.run(&["-o", "-"], bitcode, DISASSEMBLY_TIMEOUT);
-    run.map(|run| run.output)
-        .map_err(|trouble| Failure::cannot("read", path, format!("{} {trouble}", tool.name())))
+    match tool.run(&["-o", "-"], bitcode, DISASSEMBLY_TIMEOUT) {
+        Ok(run) if run.output.is_empty() => Err(Failure::cannot("read", path, "its bitcode holds no module")),
+        Ok(run) => Ok(run.output),
+        Err(trouble) => Err(Failure::cannot("read", path, format!("{} {trouble}", tool.name()))),
+    }
 }

@@ -1,10 +1,15 @@
 //! The command line. Each subcommand has a file, with its `Args` and its `run`.
 
+mod batch;
+mod compare;
+mod explain;
 mod failure;
 mod input;
+mod llvm;
 mod notes;
 mod optimize;
 mod output;
+mod rules;
 mod settings;
 mod stats;
 mod table;
@@ -51,6 +56,13 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Compare eqopt's result with that of LLVM's opt
+    Compare(compare::Args),
+    /// Show which rules and passes made a function's result
+    Explain(explain::Args),
+    /// List, prove, try and profile rewrite rules
+    #[command(subcommand)]
+    Rules(rules::Command),
     /// Print a script that completes eqopt's arguments in a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -74,6 +86,9 @@ fn run(cli: Cli) -> Result<ExitCode, Failure> {
         .map_err(Failure::new)?;
     match cli.command {
         None => optimize::run(cli.optimize),
+        Some(Command::Compare(args)) => compare::run(args),
+        Some(Command::Explain(args)) => explain::run(args),
+        Some(Command::Rules(command)) => rules::run(command),
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "eqopt", &mut script);

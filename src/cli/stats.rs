@@ -6,8 +6,9 @@ use std::time::{Duration, Instant};
 
 use indexmap::IndexMap;
 
-use super::table::{Table, change, counted, milliseconds};
+use super::table::{Table, change, counted};
 use crate::egraph::Record;
+use crate::lab::Milliseconds;
 use crate::pipeline::Report;
 use crate::{Optimized, Optimizer};
 
@@ -31,7 +32,7 @@ impl Stats {
         let after = module.instruction_count();
         let mut phases = Table::new(&["phase", ">ms"]);
         for (name, time) in &self.phases {
-            phases.row(&[name, &milliseconds(*time)]);
+            phases.row(&[name, &Milliseconds::from(*time)]);
         }
         let mut budgets = Table::new(&["budget hit", "function"]);
         for function in &report.functions {
@@ -86,11 +87,11 @@ fn passes(report: &Report) -> Table {
         *times.entry(pass).or_default() += time;
     }
     let total = |part: fn(&Record) -> Duration| {
-        milliseconds(report.functions.iter().map(|function| part(&function.record)).sum())
+        Milliseconds::from(report.functions.iter().map(|function| part(&function.record)).sum::<Duration>())
     };
     let mut table = Table::new(&["pass", ">ms, all threads"]);
     for (pass, time) in times {
-        table.row(&[&pass, &milliseconds(time)]);
+        table.row(&[&pass, &Milliseconds::from(time)]);
         if pass == "saturate" {
             table.row(&[&"  lift", &total(|record| record.lift)]);
             table.row(&[&"  apply rules", &total(|record| record.saturate)]);

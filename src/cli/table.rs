@@ -1,7 +1,8 @@
 //! Columns of text for a terminal.
 
 use std::fmt::{self, Display};
-use std::time::Duration;
+
+use crate::lab::listing::{Cell, Listing};
 
 /// A heading that starts with `>` is that of a column aligned to the right.
 pub struct Table {
@@ -47,10 +48,6 @@ impl Display for Table {
     }
 }
 
-pub fn milliseconds(time: Duration) -> String {
-    format!("{:.1}", time.as_secs_f64() * 1e3)
-}
-
 /// How `new` differs from `old`, such as `-12.5%`.
 pub fn change(old: u64, new: u64) -> String {
     if old == 0 { "n/a".into() } else { format!("{:+.1}%", (new as f64 / old as f64 - 1.0) * 100.0) }
@@ -59,4 +56,22 @@ pub fn change(old: u64, new: u64) -> String {
 /// Such as `1 function` or `2 functions`.
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// A function beside other versions of it, with `+` on the lines that it lacks. Long lines wrap.
+pub fn side_by_side(headings: &[String], input: &str, results: &[&str]) -> String {
+    const WIDTH: usize = 56;
+    let mut table = Table::new(&headings.iter().map(String::as_str).collect::<Vec<_>>());
+    for row in Listing::new(input, results).0 {
+        let cells: Vec<Vec<char>> = row.iter().map(|Cell(line, _)| line.chars().collect()).collect();
+        for part in 0..cells.iter().map(|cell| cell.len().div_ceil(WIDTH)).fold(1, usize::max) {
+            let parts = row.iter().zip(&cells).map(|(&Cell(_, is_new), cell)| {
+                let text: String = cell.chunks(WIDTH).nth(part).unwrap_or_default().iter().collect();
+                let mark = if is_new && !text.is_empty() { '+' } else { '|' };
+                format!("{mark} {}{text}", if part > 0 { "      " } else { "" })
+            });
+            table.rows.push(parts.collect());
+        }
+    }
+    table.to_string()
 }

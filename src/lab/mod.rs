@@ -1,3 +1,25 @@
 //! The laboratory: measuring eqopt against LLVM, trying rules on real code, and explaining results.
 
+pub mod compare;
+pub mod explain;
+pub mod graph;
+pub mod listing;
 pub mod llvm;
+mod measure;
+pub mod opt;
+pub mod page;
+pub mod profile;
+
+pub use measure::{Milliseconds, Size};
+
+use crate::rules::Rule;
+
+/// Whether the user means the function that is spelled `name`. The `@` and the quotes are optional.
+pub fn is_named(name: &str, wanted: &str) -> bool {
+    name.trim_matches('"') == wanted.strip_prefix('@').unwrap_or(wanted).trim_matches('"')
+}
+
+/// Where a rule is written, as `file:line`.
+pub fn place(rule: &Rule) -> String {
+    format!("{}:{}", rule.origin.file, rule.origin.line)
+}

@@ -1,0 +1,150 @@
+//! What the laboratory's commands share: they work through many files, and carry on past a bad one.
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread;
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressStyle};
+use serde::Serialize;
+
+use super::failure::{Failure, name};
+use super::{STACK_SIZE, input, notes, output};
+use crate::{Module, Optimized};
+
+const TICK: Duration = Duration::from_millis(100);
+
+#[derive(clap::Args)]
+pub struct Inputs {
+    /// Files of LLVM IR, or directories of .ll and .bc files
+    #[arg(value_name = "IN", required = true)]
+    pub paths: Vec<PathBuf>,
+
+    /// Print the report as JSON
+    #[arg(long)]
+    pub json: bool,
+}
+
+/// One file, while it is worked on.
+pub struct Item<'a> {
+    pub path: &'a Path,
+    progress: &'a ProgressBar,
+    faulted: &'a AtomicBool,
+}
+
+/// The results for the good files and the messages about the bad ones, in the order of the arguments.
+#[derive(Serialize)]
+pub struct Batch<T> {
+    pub files: Vec<Done<T>>,
+    pub failures: Vec<Failed>,
+    #[serde(skip)]
+    faulted: bool,
+}
+
+#[derive(Serialize)]
+pub struct Done<T> {
+    pub file: String,
+    #[serde(flatten)]
+    pub result: T,
+}
+
+#[derive(Serialize)]
+pub struct Failed {
+    pub file: String,
+    pub error: String,
+}
+
+impl Inputs {
+    pub fn each<T: Send>(
+        &self,
+        llvm: Option<u32>,
+        task: impl Fn(&Item, Module) -> Result<T, Failure> + Sync,
+    ) -> Result<Batch<T>, Failure> {
+        let paths = input::expand(&self.paths, &["ll", "bc"])?;
+        let style = ProgressStyle::with_template("{spinner} {bar:30} {pos}/{len} {elapsed} {wide_msg}");
+        let progress = ProgressBar::new(paths.len() as u64).with_style(style.map_err(Failure::new)?);
+        progress.enable_steady_tick(TICK);
+        let faulted = AtomicBool::new(false);
+        let mut outcomes: Vec<Option<Result<T, Failure>>> = paths.iter().map(|_| None).collect();
+        let queue = Mutex::new(paths.iter().zip(&mut outcomes));
+        let next = || queue.lock().ok()?.next();
+        let work = || {
+            while let Some((path, outcome)) = next() {
+                progress.set_message(name(path));
+                let item = Item { path, progress: &progress, faulted: &faulted };
+                *outcome = Some(input::module(path, llvm).and_then(|module| task(&item, module)));
+                progress.inc(1);
+            }
+        };
+        // These threads wait for child processes, which those of rayon's pool must not.
+        thread::scope(|scope| {
+            (0..rayon::current_num_threads().min(paths.len())).try_for_each(|_| {
+                thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, work).map(drop)
+            })
+        })
+        .map_err(Failure::new)?;
+        progress.finish_and_clear();
+
+        let mut batch = Batch { faulted: faulted.into_inner(), ..Batch::default() };
+        for (file, outcome) in paths.iter().map(|path| name(path)).zip(outcomes.into_iter().flatten()) {
+            match outcome {
+                Ok(result) => batch.files.push(Done { file, result }),
+                Err(failure) => {
+                    output::tell(failure.render());
+                    batch.failures.push(Failed { file, error: failure.to_string() });
+                }
+            }
+        }
+        Ok(batch)
+    }
+}
+
+impl Item<'_> {
+    /// Tells the user what the optimizer skipped in this file, and where it failed.
+    pub fn remark(&self, optimized: &Optimized) {
+        let file = name(self.path);
+        self.progress.suspend(|| {
+            notes::skipped(optimized).iter().for_each(|note| output::note(format_args!("{file}: {note}")));
+            notes::faults(optimized).iter().for_each(|fault| output::tell(format_args!("{file}: {fault}")));
+        });
+        self.faulted.fetch_or(!optimized.faults().is_empty(), Ordering::Relaxed);
+    }
+}
+
+impl<T> Batch<T> {
+    pub fn results(&self) -> impl Iterator<Item = &T> + Clone {
+        self.files.iter().map(|done| &done.result)
+    }
+
+    pub fn status(&self) -> ExitCode {
+        match (self.faulted, self.failures.is_empty()) {
+            (true, _) => notes::INTERNAL_ERROR.into(),
+            (false, true) => ExitCode::SUCCESS,
+            (false, false) => ExitCode::FAILURE,
+        }
+    }
+}
+
+impl<T> Batch<Option<T>> {
+    /// Without the files in which nothing was found.
+    pub fn found(self) -> Batch<T> {
+        let files =
+            self.files.into_iter().filter_map(|Done { file, result }| Some(Done { file, result: result? }));
+        Batch { files: files.collect(), failures: self.failures, faulted: self.faulted }
+    }
+}
+
+/// Shows on a terminal that work of unknown length goes on.
+pub fn spinner(message: String) -> ProgressBar {
+    let spinner = ProgressBar::new_spinner().with_message(message);
+    spinner.enable_steady_tick(TICK);
+    spinner
+}
+
+impl<T> Default for Batch<T> {
+    fn default() -> Batch<T> {
+        Batch { files: Vec::new(), failures: Vec::new(), faulted: false }
+    }
+}

@@ -1,0 +1,263 @@
+//! `eqopt compare`
+
+use std::borrow::Cow;
+use std::cmp::Reverse;
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use serde_json::json;
+
+use super::batch::{Batch, Done, Inputs};
+use super::failure::{Failure, name};
+use super::llvm::OptChoice;
+use super::settings::Settings;
+use super::table::{Table, change, counted, side_by_side};
+use super::{input, output};
+use crate::Module;
+use crate::lab::compare::{Comparison, FunctionComparison, Reference, Shown, Totals, Verdict, compare};
+use crate::lab::is_named;
+use crate::lab::llvm::Trouble;
+use crate::lab::opt::{Opt, without_optnone};
+use crate::lab::page::page;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    inputs: Inputs,
+
+    /// `classical`, `O2`, `O3`, a list of opt's passes, or a file that holds the result for the one input
+    #[arg(long, value_name = "WHAT", default_value = "classical")]
+    against: String,
+
+    #[command(flatten)]
+    opt: OptChoice,
+
+    /// Show the input and both results for this function, side by side
+    #[arg(long, value_name = "NAME", conflicts_with = "html")]
+    function: Option<String>,
+
+    /// List at most this many losses, wins and ties
+    #[arg(long, value_name = "N", default_value_t = 10)]
+    top: usize,
+
+    /// Also write the report as a self-contained web page
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+
+    #[command(flatten)]
+    settings: Settings,
+}
+
+pub fn run(args: Args) -> Result<ExitCode, Failure> {
+    let optimizer = args.settings.optimizer()?;
+    let saved = Path::new(&args.against);
+    let is_saved = saved.is_file() || saved.extension().is_some_and(|kind| kind == "ll" || kind == "bc");
+    if is_saved && !matches!(&args.inputs.paths[..], [path] if !path.is_dir()) {
+        return Err(Failure::new(
+            "a file given to --against holds the result for one input, so give one input file",
+        ));
+    }
+    let opt = if is_saved { None } else { Some(args.opt.find()?) };
+    let shown = match (&args.function, &args.html) {
+        (Some(name), _) => Shown::Named(name),
+        (None, Some(_)) => Shown::All,
+        (None, None) => Shown::None,
+    };
+
+    let mut batch = args.inputs.each(args.settings.llvm, |item, module| {
+        let reference = match &opt {
+            Some(opt) => run_opt(opt, &args.against, &module, optimizer.ignore_optnone)
+                .map_err(|cause| Failure::cannot("compare", item.path, cause))?,
+            None => Reference { name: name(saved), result: Ok(input::module(saved, None)?), time: None },
+        };
+        let (comparison, optimized) = compare(&module, reference, &optimizer, shown);
+        item.remark(&optimized);
+        Ok(comparison)
+    })?;
+
+    if let Some(path) = &args.html {
+        let files: Vec<_> = batch.files.iter().map(|done| (&*done.file, &done.result)).collect();
+        let failures: Vec<_> = batch.failures.iter().map(|failed| failed.error.clone()).collect();
+        output::write(path, page(&args.against, &files, &failures).map_err(Failure::new)?)?;
+        batch
+            .files
+            .iter_mut()
+            .flat_map(|done| &mut done.result.functions)
+            .for_each(|function| function.detail = None);
+    }
+    if let Some(wanted) = &args.function {
+        for done in &mut batch.files {
+            done.result.functions.retain(|function| is_named(&function.name, wanted));
+        }
+        if !batch.files.is_empty() && batch.results().all(|comparison| comparison.functions.is_empty()) {
+            return Err(Failure::new(format!("no input defines a function named `{wanted}`")));
+        }
+    }
+    let totals = Totals::sum(batch.results());
+    if args.inputs.json {
+        let Batch { files, failures, .. } = &batch;
+        output::print_json(
+            &json!({ "against": args.against, "totals": totals, "files": files, "failures": failures }),
+        )?;
+    } else if args.function.is_some() {
+        output::print(batch.files.iter().map(listings).collect::<String>())?;
+    } else if !batch.files.is_empty() {
+        output::print(summary(&args, &batch.files, totals))?;
+    }
+    Ok(batch.status())
+}
+
+/// A crash or a hang is a result. Input or passes that `opt` refuses are not.
+fn run_opt(opt: &Opt, pipeline: &str, module: &Module, ignore_optnone: bool) -> Result<Reference, String> {
+    let text = module.source.text();
+    let text = if ignore_optnone { without_optnone(text).into() } else { Cow::from(text) };
+    let (tool, outcome) = opt.run(pipeline, &text);
+    let name = tool.name();
+    match outcome {
+        Ok(run) => {
+            let result =
+                Module::read(run.output).map_err(|error| format!("in the output of {name}, {error}"))?;
+            Ok(Reference { name, result: Ok(result), time: Some(run.time.into()) })
+        }
+        Err(trouble @ (Trouble::Crashed(..) | Trouble::TimedOut(_))) => {
+            Ok(Reference { name, result: Err(trouble.to_string()), time: None })
+        }
+        Err(trouble) => Err(format!("{name} {trouble}")),
+    }
+}
+
+fn summary(args: &Args, files: &[Done<Comparison>], totals: Totals) -> String {
+    let mut references: Vec<&str> = files.iter().map(|done| &*done.result.reference).collect();
+    references.sort_unstable();
+    references.dedup();
+    references.retain(|&reference| reference != args.against);
+    let by = if references.is_empty() { String::new() } else { format!(" ({})", references.join(", ")) };
+    let mut text = format!("eqopt against {}{by}\n\n{}", args.against, file_table(files, totals));
+    for done in files {
+        text += &trouble(done);
+    }
+    if let Some(llvm) = totals.llvm.filter(|llvm| llvm.instructions > 0) {
+        text += &format!(
+            "\nCompared with LLVM's result: instructions {}, cost {}\n",
+            change(llvm.instructions, totals.eqopt.instructions),
+            change(llvm.cost, totals.eqopt.cost)
+        );
+    }
+    let groups = [
+        (Some(Verdict::Loss), "Losses"),
+        (Some(Verdict::Win), "Wins"),
+        (Some(Verdict::Tie), "Ties"),
+        (None, "Not in LLVM's result"),
+    ];
+    for (verdict, title) in groups {
+        let all = files
+            .iter()
+            .flat_map(|done| done.result.functions.iter().map(|function| (&*done.file, function)));
+        let mut group: Vec<_> = all.filter(|(_, function)| function.verdict == verdict).collect();
+        group.sort_by_key(|(_, function)| {
+            Reverse((function.gap().map(i64::abs), function.input.instructions))
+        });
+        if !group.is_empty() {
+            let cut = if group.len() > args.top {
+                format!(", the first {} shown", args.top)
+            } else {
+                String::new()
+            };
+            text += &format!("\n{title}: {}{cut}\n", counted(group.len(), "function"));
+            group.truncate(args.top);
+            text += &function_table(&group, files.len() > 1).to_string();
+        }
+    }
+    text
+}
+
+fn file_table(files: &[Done<Comparison>], totals: Totals) -> Table {
+    let mut table = Table::new(&[
+        ">input",
+        ">LLVM",
+        ">eqopt",
+        ">LLVM cost",
+        ">eqopt cost",
+        ">LLVM ms",
+        ">eqopt ms",
+        ">losses",
+        ">wins",
+        ">ties",
+        "file",
+    ]);
+    let rows = files.iter().map(|done| (&*done.file, done.result.totals));
+    for (file, totals) in rows.chain((files.len() > 1).then_some(("total", totals))) {
+        table.row(&[
+            &totals.input.instructions,
+            &or_dash(totals.llvm.map(|size| size.instructions)),
+            &totals.eqopt.instructions,
+            &or_dash(totals.llvm.map(|size| size.cost)),
+            &totals.eqopt.cost,
+            &or_dash(totals.llvm_ms),
+            &totals.eqopt_ms,
+            &totals.losses,
+            &totals.wins,
+            &totals.ties,
+            &file,
+        ]);
+    }
+    table
+}
+
+fn function_table(functions: &[(&str, &FunctionComparison)], name_files: bool) -> Table {
+    let mut table = Table::new(&[
+        ">input",
+        ">LLVM",
+        ">eqopt",
+        ">gap",
+        ">LLVM cost",
+        ">eqopt cost",
+        ">eqopt ms",
+        "function",
+    ]);
+    for (file, function) in functions {
+        table.row(&[
+            &function.input.instructions,
+            &or_dash(function.llvm.map(|size| size.instructions)),
+            &function.eqopt.instructions,
+            &or_dash(function.gap().map(|gap| format!("{gap:+}"))),
+            &or_dash(function.llvm.map(|size| size.cost)),
+            &function.eqopt.cost,
+            &function.eqopt_ms,
+            &if name_files { format!("@{} in {file}", function.name) } else { format!("@{}", function.name) },
+        ]);
+    }
+    table
+}
+
+fn listings(done: &Done<Comparison>) -> String {
+    let mut text = trouble(done);
+    for (function, detail) in done.result.functions.iter().filter_map(|f| Some((f, f.detail.as_ref()?))) {
+        let llvm = function.llvm.map_or("no result".into(), |size| size.to_string());
+        let headings = [
+            format!("input: {}", function.input),
+            format!("{}: {llvm}", done.result.reference),
+            format!("eqopt: {}", function.eqopt),
+        ];
+        let listing = side_by_side(&headings, &detail.input, &[&detail.llvm, &detail.eqopt]);
+        text += &format!("@{} in {}\n\n{listing}\n", function.name, done.file);
+        let rules: Vec<_> = detail.rules.iter().map(|(name, count)| format!("{name} ({count})")).collect();
+        if !rules.is_empty() {
+            text += &format!("eqopt used: {}\n", rules.join(", "));
+        }
+    }
+    text
+}
+
+fn trouble(Done { file, result }: &Done<Comparison>) -> String {
+    result
+        .trouble
+        .as_ref()
+        .map(|trouble| format!("{file}: {} {trouble}\n", result.reference))
+        .unwrap_or_default()
+}
+
+fn or_dash(value: Option<impl Display>) -> String {
+    value.map_or("-".into(), |value| value.to_string())
+}

@@ -1,0 +1,53 @@
+//! `eqopt rules list`
+
+use std::process::ExitCode;
+
+use serde_json::json;
+
+use crate::cli::failure::Failure;
+use crate::cli::output;
+use crate::cli::settings::RuleChoice;
+use crate::cli::table::Table;
+use crate::lab::place;
+use crate::rules::{Kind, Rule};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Show only the rules whose names match, such as 'udiv-*'
+    #[arg(value_name = "GLOB")]
+    pattern: Option<glob::Pattern>,
+
+    /// Print the list as JSON
+    #[arg(long)]
+    json: bool,
+
+    #[command(flatten)]
+    rules: RuleChoice,
+}
+
+pub fn run(args: Args) -> Result<ExitCode, Failure> {
+    let mut rules = args.rules.load()?;
+    if let Some(pattern) = &args.pattern {
+        rules.remove(|name| !pattern.matches(name));
+        if rules.0.is_empty() {
+            return Err(Failure::new(format!("no rule matches `{pattern}`")));
+        }
+    }
+    if args.json {
+        let entry = |rule: &Rule| json!({ "name": *rule.name, "kind": kind(rule), "file": *rule.origin.file, "line": rule.origin.line });
+        output::print_json(&rules.0.iter().map(entry).collect::<Vec<_>>())?;
+    } else {
+        let mut table = Table::new(&["rule", "kind", "place"]);
+        rules.0.iter().for_each(|rule| table.row(&[&rule.name, &kind(rule), &place(rule)]));
+        output::print(table.to_string())?;
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn kind(rule: &Rule) -> &'static str {
+    match rule.rewrite.as_ref().map(|rewrite| rewrite.kind) {
+        Some(Kind::Identity) => "identity",
+        Some(Kind::Refinement) => "refinement",
+        None => "native",
+    }
+}

@@ -1,0 +1,23 @@
+//! `eqopt rules`
+
+mod list;
+mod profile;
+
+use std::process::ExitCode;
+
+use super::failure::Failure;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Show all rules, each with its file and line
+    List(list::Args),
+    /// Show how often each rule matches and is used, and the time that its search takes
+    Profile(profile::Args),
+}
+
+pub fn run(command: Command) -> Result<ExitCode, Failure> {
+    match command {
+        Command::List(args) => list::run(args),
+        Command::Profile(args) => profile::run(args),
+    }
+}

@@ -1,0 +1,209 @@
+//! eqopt's result beside LLVM's, function by function.
+
+use std::cmp::{Ordering, Reverse};
+use std::time::Instant;
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+
+use super::{Milliseconds, Size};
+use crate::egraph::Recording;
+use crate::ir::Function;
+use crate::pipeline::{FunctionReport, Watch};
+use crate::{Module, Optimized, Optimizer};
+
+/// What eqopt is compared with.
+pub struct Reference {
+    /// The name of the program, or of the file that held the result.
+    pub name: String,
+    /// The result, or what befell the program.
+    pub result: Result<Module, String>,
+    pub time: Option<Milliseconds>,
+}
+
+#[derive(Serialize)]
+pub struct Comparison {
+    pub reference: String,
+    /// Why there is no result of LLVM's: it crashed or hung.
+    pub trouble: Option<String>,
+    #[serde(flatten)]
+    pub totals: Totals,
+    pub functions: Vec<FunctionComparison>,
+}
+
+#[derive(Clone, Copy, Default, Serialize)]
+pub struct Totals {
+    pub input: Size,
+    pub llvm: Option<Size>,
+    pub eqopt: Size,
+    /// Wall-clock times, with reading and printing.
+    pub llvm_ms: Option<Milliseconds>,
+    pub eqopt_ms: Milliseconds,
+    pub wins: usize,
+    pub ties: usize,
+    pub losses: usize,
+}
+
+#[derive(Serialize)]
+pub struct FunctionComparison {
+    pub name: String,
+    /// Absent, like `llvm`, if LLVM's result has no such function.
+    pub verdict: Option<Verdict>,
+    pub input: Size,
+    pub llvm: Option<Size>,
+    pub eqopt: Size,
+    pub eqopt_ms: Milliseconds,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub detail: Option<Detail>,
+}
+
+/// For eqopt, by the number of instructions.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    Win,
+    Tie,
+    Loss,
+}
+
+#[derive(Serialize)]
+pub struct Detail {
+    pub input: String,
+    pub llvm: String,
+    pub eqopt: String,
+    /// The rules and the steps of graph passes that had a part in the result, and how often.
+    pub rules: Vec<(String, usize)>,
+}
+
+/// Which functions are shown in detail.
+#[derive(Clone, Copy)]
+pub enum Shown<'a> {
+    None,
+    Named(&'a str),
+    All,
+}
+
+/// Also gives eqopt's result, for the notes on it.
+pub fn compare(
+    input: &Module,
+    reference: Reference,
+    optimizer: &Optimizer,
+    shown: Shown,
+) -> (Comparison, Optimized) {
+    let start = Instant::now();
+    let mut ours = optimizer.optimize(input.original());
+    std::hint::black_box(ours.to_string());
+    let eqopt_ms = start.elapsed().into();
+    let times: FxHashMap<_, _> =
+        ours.report.functions.iter().map(|report| (report.global, report.time())).collect();
+    // Tracing rules takes time, so it is not part of the run that is timed.
+    if !matches!(shown, Shown::None) {
+        ours = optimizer.watch(input.original(), &Watch { level: Recording::Rules, ..Watch::default() });
+    }
+    let reports: FxHashMap<_, _> =
+        ours.report.functions.iter().map(|report| (report.global, report)).collect();
+
+    let measure = |module: &Module| -> Vec<Size> {
+        module.ir.functions.par_iter().map(|func| Size::of(func, module, &optimizer.costs)).collect()
+    };
+    let theirs = reference.result.as_ref().ok();
+    let (before, after, their_sizes) = (measure(input), measure(&ours.module), theirs.map(measure));
+    let mut counterparts = FxHashMap::<&str, (&Module, &Function, Size)>::default();
+    for (module, sizes) in theirs.iter().zip(&their_sizes) {
+        let functions = module.ir.functions.iter().zip(sizes);
+        counterparts.extend(functions.map(|(func, &size)| (module.name(func.global), (*module, func, size))));
+    }
+
+    let functions = input.ir.functions.par_iter().enumerate().map(|(index, func)| {
+        let name = input.name(func.global);
+        let counterpart = counterparts.get(name);
+        let llvm = counterpart.map(|&(.., size)| size);
+        let detail = shown.includes(name).then(|| Detail {
+            input: input.function_text(func),
+            llvm: counterpart.map(|(module, func, _)| module.function_text(func)).unwrap_or_default(),
+            eqopt: ours.module.function_text(&ours.module.ir.functions[index]),
+            rules: reports
+                .get(&func.global)
+                .map(|report| contributions(report, optimizer))
+                .unwrap_or_default(),
+        });
+        FunctionComparison {
+            name: name.to_owned(),
+            verdict: llvm.map(|llvm| Verdict::between(after[index], llvm)),
+            input: before[index],
+            llvm,
+            eqopt: after[index],
+            eqopt_ms: times.get(&func.global).copied().unwrap_or_default().into(),
+            detail,
+        }
+    });
+    let functions: Vec<_> = functions.collect();
+    let count = |verdict| functions.iter().filter(|function| function.verdict == Some(verdict)).count();
+    let totals = Totals {
+        input: before.into_iter().sum(),
+        llvm: their_sizes.map(|sizes| sizes.into_iter().sum()),
+        eqopt: after.into_iter().sum(),
+        llvm_ms: reference.time,
+        eqopt_ms,
+        wins: count(Verdict::Win),
+        ties: count(Verdict::Tie),
+        losses: count(Verdict::Loss),
+    };
+    (Comparison { reference: reference.name, trouble: reference.result.err(), totals, functions }, ours)
+}
+
+fn contributions(report: &FunctionReport, optimizer: &Optimizer) -> Vec<(String, usize)> {
+    let rules =
+        report.record.rules.iter().map(|(&rule, record)| (&*optimizer.rules.0[rule].name, record.used));
+    let steps = report.journal.counts.iter().map(|(&step, &count)| (step, count));
+    let used = rules.chain(steps).filter(|&(_, count)| count > 0);
+    let mut used: Vec<_> = used.map(|(name, count)| (name.to_owned(), count)).collect();
+    used.sort_by_key(|&(_, count)| Reverse(count));
+    used
+}
+
+impl Totals {
+    /// Over the files for which there are two results.
+    pub fn sum<'a>(files: impl Iterator<Item = &'a Comparison>) -> Totals {
+        let complete: Vec<_> = files.map(|file| file.totals).filter(|totals| totals.llvm.is_some()).collect();
+        let all = || complete.iter();
+        Totals {
+            input: all().map(|totals| totals.input).sum(),
+            llvm: all().map(|totals| totals.llvm).sum(),
+            eqopt: all().map(|totals| totals.eqopt).sum(),
+            llvm_ms: all().map(|totals| totals.llvm_ms).sum(),
+            eqopt_ms: all().map(|totals| totals.eqopt_ms).sum(),
+            wins: all().map(|totals| totals.wins).sum(),
+            ties: all().map(|totals| totals.ties).sum(),
+            losses: all().map(|totals| totals.losses).sum(),
+        }
+    }
+}
+
+impl FunctionComparison {
+    /// By how many instructions eqopt's result is the larger.
+    pub fn gap(&self) -> Option<i64> {
+        Some(self.eqopt.instructions as i64 - self.llvm?.instructions as i64)
+    }
+}
+
+impl Verdict {
+    fn between(eqopt: Size, llvm: Size) -> Verdict {
+        match eqopt.instructions.cmp(&llvm.instructions) {
+            Ordering::Less => Verdict::Win,
+            Ordering::Equal => Verdict::Tie,
+            Ordering::Greater => Verdict::Loss,
+        }
+    }
+}
+
+impl Shown<'_> {
+    fn includes(self, name: &str) -> bool {
+        match self {
+            Shown::None => false,
+            Shown::Named(wanted) => super::is_named(name, wanted),
+            Shown::All => true,
+        }
+    }
+}

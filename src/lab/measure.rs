@@ -1,0 +1,64 @@
+//! The quantities that the laboratory reports.
+
+use std::fmt;
+use std::iter::Sum;
+use std::time::Duration;
+
+use serde::Serialize;
+
+use crate::ir::Function;
+use crate::{Costs, Module, edit};
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, Debug, Serialize)]
+pub struct Size {
+    /// Without hints, such as lifetime markers.
+    pub instructions: u64,
+    pub cost: u64,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, PartialOrd, Debug, Serialize)]
+pub struct Milliseconds(pub f64);
+
+impl Size {
+    pub fn of(func: &Function, module: &Module, costs: &Costs) -> Size {
+        // Costs weigh loops, which are only found in a function without unreachable code.
+        let mut reachable = func.clone();
+        edit::remove_unreachable(&mut reachable);
+        let cost = costs.0.of_function(&reachable, &module.ir.context);
+        Size { instructions: module.instructions_in(func) as u64, cost }
+    }
+}
+
+impl Sum for Size {
+    fn sum<I: Iterator<Item = Size>>(sizes: I) -> Size {
+        sizes.fold(Size::default(), |a, b| Size {
+            instructions: a.instructions + b.instructions,
+            cost: a.cost.saturating_add(b.cost),
+        })
+    }
+}
+
+impl From<Duration> for Milliseconds {
+    fn from(time: Duration) -> Milliseconds {
+        Milliseconds(time.as_micros() as f64 / 1e3)
+    }
+}
+
+impl Sum for Milliseconds {
+    fn sum<I: Iterator<Item = Milliseconds>>(times: I) -> Milliseconds {
+        Milliseconds(times.fold(0.0, |total, time| total + time.0))
+    }
+}
+
+impl fmt::Display for Milliseconds {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{:.1}", self.0)
+    }
+}
+
+impl fmt::Display for Size {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let plural = if self.instructions == 1 { "" } else { "s" };
+        write!(f, "{} instruction{plural}, cost {}", self.instructions, self.cost)
+    }
+}
