@@ -107,6 +107,11 @@ impl Fact {
         bits & self.zeros == 0 && !bits & self.ones == 0 && self.range().contains(value)
     }
 
+    /// Whether it is plain that `other` holds for all its values.
+    pub fn implies(&self, other: &Fact) -> bool {
+        self.bits().join(other.bits()) == other.bits() && other.range().contains_range(self.range())
+    }
+
     pub fn is_nonzero(&self) -> bool {
         !self.contains(Int::zero(self.width))
     }
@@ -129,12 +134,17 @@ impl Fact {
 
     pub fn signed_min(&self) -> Int {
         let range = self.range();
-        if range.wraps_signed() { self.ones() | Int::signed_min(self.width) } else { range.first() }
+        if range.wraps_signed() { self.ones() ^ self.free_sign() } else { range.first() }
     }
 
     pub fn signed_max(&self) -> Int {
         let range = self.range();
-        if range.wraps_signed() { !self.zeros() & Int::signed_max(self.width) } else { range.last() }
+        if range.wraps_signed() { !self.zeros() ^ self.free_sign() } else { range.last() }
+    }
+
+    /// The sign bit, unless it is known.
+    fn free_sign(&self) -> Int {
+        Int::signed_min(self.width) & !self.bits().known()
     }
 
     /// How many of the highest bits are surely equal: at least one.

@@ -4,6 +4,7 @@
 //! so what it gives holds for every member of an e-class, anywhere in a function.
 
 mod fact;
+mod inverse;
 mod known_bits;
 mod range;
 #[cfg(test)]
@@ -11,6 +12,7 @@ mod tests;
 mod transfer;
 
 pub use fact::Fact;
+pub use inverse::{inverse, without_overflow};
 pub use known_bits::KnownBits;
 pub use range::Range;
 pub use transfer::{decide, transfer};

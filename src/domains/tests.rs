@@ -2,8 +2,8 @@
 
 use fastrand::Rng;
 
-use super::{Fact, KnownBits, Range, transfer};
-use crate::ir::{Int, Op, Predicate};
+use super::{Fact, KnownBits, Range, inverse, transfer, without_overflow};
+use crate::ir::{Family, Int, Op, Predicate};
 use crate::semantics::evaluate;
 
 fn ints(width: u32) -> impl Iterator<Item = Int> + Clone {
@@ -138,32 +138,59 @@ fn transfer_is_sound_on_all_narrow_facts() {
     }
 }
 
+fn of_any_size(rng: &mut Rng, width: u32) -> Int {
+    Int::new(width, rng.u128(..)).lshr(rng.u32(..=width))
+}
+
 /// A value near an edge, and a fact that holds for it.
 fn random_member(rng: &mut Rng, width: u32) -> (Int, Fact) {
-    let mut sized = || Int::new(width, rng.u128(..)).lshr(rng.u32(..=width));
-    let (value, below, above, mask) = (sized(), sized(), sized(), sized());
-    let value =
-        [value, !value, value ^ Int::signed_min(width), value ^ Int::signed_max(width)][rng.usize(..4)];
-    let mask = [mask, !mask, Int::zero(width)][rng.usize(..3)];
-    let range =
-        [Range::new(value - below.lshr(1), value + above.lshr(1)), Range::single(value), Range::full(width)];
-    let fact = Fact::new(KnownBits::constant(value).only(mask), range[rng.usize(..5) % 3]);
-    (value, fact.unwrap())
+    let edges = [Int::zero(width), Int::all_ones(width), Int::signed_min(width), Int::signed_max(width)];
+    let value = of_any_size(rng, width) ^ edges[rng.usize(..4)];
+    (value, fact_about(rng, value))
+}
+
+fn fact_about(rng: &mut Rng, value: Int) -> Fact {
+    let width = value.width();
+    let [below, above, mask] = [(); 3].map(|()| of_any_size(rng, width));
+    let bits = KnownBits::constant(value).only([mask, !mask, Int::zero(width)][rng.usize(..3)]);
+    let range = match rng.u8(..5) {
+        0 => Range::single(value),
+        1 => Range::full(width),
+        _ => Range::new(value - below.lshr(1), value + above.lshr(1)),
+    };
+    Fact::new(bits, range).unwrap()
 }
 
 #[test]
-fn transfer_is_sound_on_random_facts() {
+fn the_operands_without_overflow_are_exact() {
+    for width in 1..=4 {
+        for (op, ..) in signatures(width).into_iter().filter(|(op, ..)| op.family() == Family::Overflow) {
+            for constant in ints(width) {
+                let safe = set(width, |x| evaluate(op, &[x, constant], 1).is_zero());
+                assert_eq!(members(without_overflow(op, constant)), safe, "{op:?} {constant}");
+            }
+        }
+    }
+}
+
+#[test]
+fn transfer_and_inverse_are_sound_on_random_facts() {
     let mut rng = Rng::with_seed(1);
     for width in [1, 2, 3, 4, 5, 8, 13, 16, 32, 64, 127, 128] {
         for (op, widths, result) in signatures(width) {
             for _ in 0..2000 {
                 let (values, facts): (Vec<_>, Vec<_>) =
                     widths.iter().map(|&width| random_member(&mut rng, width)).unzip();
-                let fact = transfer(op, &facts, result);
-                assert!(
-                    fact.contains(evaluate(op, &values, result)),
-                    "{op:?} {values:?} {facts:?}: {fact:?}"
-                );
+                let (value, fact) = (evaluate(op, &values, result), transfer(op, &facts, result));
+                for index in (0..op.arity()).filter(|_| op.arity() < 3) {
+                    let (outcome, other) = (fact_about(&mut rng, value), facts[op.arity() - 1 - index]);
+                    let operand = inverse(op, index, &outcome, &other, width);
+                    assert!(
+                        operand.is_some_and(|it| it.contains(values[index])),
+                        "{op:?} {values:?} {outcome:?}"
+                    );
+                }
+                assert!(fact.contains(value), "{op:?} {values:?} {facts:?}: {fact:?}");
             }
         }
     }

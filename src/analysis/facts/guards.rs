@@ -1,0 +1,273 @@
+//! The conditions known to hold at each place, as chains that run up the dominator tree.
+//!
+//! A guard names a branch or an assume, never its condition, which may be replaced meanwhile. Its
+//! summary of the values in that condition is only a filter, so a stale one costs just precision.
+
+use cranelift_entity::{EntityRef, SecondaryMap};
+use rustc_hash::FxHashMap;
+
+use super::{Query, either, operation};
+use crate::analysis::promises::{assumption, callee_name};
+use crate::domains::{Fact, Range};
+use crate::ir::{Block, Context, Family, Function, Int, Op, Value};
+
+/// How many operators deep a condition is looked into.
+pub const CONDITION_DEPTH: u32 = 6;
+/// How many of the nearest guards a query considers.
+const CHAIN_LENGTH: usize = 96;
+/// The most ways into a block for which it is worked out what holds on all of them.
+const JOIN_WIDTH: usize = 8;
+
+/// A set of values, as one bit for each. Several values share a bit.
+pub type Summary = u64;
+
+pub fn summary_of(value: Value) -> Summary {
+    1 << (value.index() % 64)
+}
+
+#[derive(Clone, Copy)]
+pub enum Source {
+    /// The start of the function, or an edge that says nothing.
+    Nothing,
+    Edge(Block, Block),
+    Assume(Value),
+    /// Every way into this block tests some of the same values.
+    Join(Block),
+}
+
+#[derive(Clone, Copy)]
+pub struct Guard {
+    pub source: Source,
+    pub summary: Summary,
+    /// The rank of the last block whose values it can be about.
+    rank: u32,
+    /// The index of the next guard up. The first guard of all ends every chain.
+    parent: u32,
+}
+
+/// Just before an instruction, or on an edge from a terminator.
+#[derive(Clone, Copy)]
+pub struct Point {
+    nearest: Guard,
+    pub place: Value,
+}
+
+/// What a switch says of its operand on its edges to one block.
+pub struct Cases {
+    /// The join of the cases that lead there.
+    listed: Option<Fact>,
+    /// For the default: the runs of consecutive cases that lead elsewhere, in order.
+    excluded: Option<Vec<Range>>,
+}
+
+#[derive(Default)]
+pub struct Guards {
+    all: Vec<Guard>,
+    /// For the first `built` blocks in reverse postorder: the nearest guard of the terminator, and the
+    /// summary of its condition.
+    exits: SecondaryMap<Block, (u32, Summary)>,
+    built: usize,
+    cases: FxHashMap<(Block, Block), Cases>,
+}
+
+const ROOT: Guard = Guard { source: Source::Nothing, summary: 0, rank: 0, parent: 0 };
+
+impl Guards {
+    /// The guards of a point, nearest first, up to the block of this rank.
+    pub fn chain(&self, point: &Point, rank: u32) -> impl Iterator<Item = Guard> {
+        let parent = |guard: &Guard| (guard.parent != 0).then(|| self.all[guard.parent as usize]);
+        std::iter::successors(Some(point.nearest), parent)
+            .take(CHAIN_LENGTH)
+            .take_while(move |guard| guard.rank >= rank)
+    }
+
+    fn push(&mut self, guard: Guard) -> u32 {
+        self.all.push(guard);
+        self.all.len() as u32 - 1
+    }
+}
+
+impl Query<'_> {
+    pub(super) fn before(&mut self, place: Value) -> Point {
+        let func = self.func;
+        let Some(block) = func.block_of(place) else { return Point { nearest: ROOT, place } };
+        let (exit, _) = self.exit(block);
+        let mut nearest = self.facts.guards.all[exit as usize];
+        while let Source::Assume(assume) = nearest.source
+            && func.block_of(assume).is_none_or(|home| home == block && !func.precedes(assume, place))
+        {
+            nearest = self.facts.guards.all[nearest.parent as usize];
+        }
+        Point { nearest, place }
+    }
+
+    pub(super) fn edge(&mut self, from: Block, to: Block) -> Point {
+        let (parent, summary) = self.exit(from);
+        let nearest = match summary {
+            0 => self.facts.guards.all[parent as usize],
+            _ => Guard { source: Source::Edge(from, to), summary, rank: self.dom.rank(from), parent },
+        };
+        Point { nearest, place: self.func.terminator(from) }
+    }
+
+    /// Where a guard's condition is evaluated.
+    pub(super) fn origin(&self, guard: &Guard, place: Value) -> Point {
+        Point { nearest: self.facts.guards.all[guard.parent as usize], place }
+    }
+
+    /// The edges by which a block is entered from outside the loop that it may head.
+    pub(super) fn ways_in(&self, block: Block) -> impl Iterator<Item = Block> + use<'_> {
+        self.func.predecessors(block).iter().copied().filter(move |&from| !self.dom.dominates(block, from))
+    }
+
+    fn exit(&mut self, block: Block) -> (u32, Summary) {
+        let order = self.dom.reverse_postorder();
+        if self.facts.guards.all.is_empty() {
+            self.facts.guards.all.push(ROOT);
+            self.facts.guards.exits.resize(self.func.block_bound());
+        }
+        while self.facts.guards.built <= self.dom.rank(block) as usize {
+            self.build(order[self.facts.guards.built]);
+            self.facts.guards.built += 1;
+        }
+        self.facts.guards.exits[block]
+    }
+
+    fn build(&mut self, block: Block) {
+        let (func, cx, rank) = (self.func, self.cx, self.dom.rank(block));
+        let mut parent = self.dom.parent(block).map_or(0, |above| self.entrance(block, above));
+        let assumes = func.insts(block).filter_map(|inst| Some((inst, assumption(func, cx, inst)?)));
+        for (assume, condition) in assumes.take(CHAIN_LENGTH) {
+            let summary = summarize(func, cx, condition, CONDITION_DEPTH);
+            parent = self.facts.guards.push(Guard { source: Source::Assume(assume), summary, rank, parent });
+        }
+        let tested = func.last(block).and_then(|last| tested(func, last));
+        let summary = tested.map_or(0, |value| summarize(func, cx, value, CONDITION_DEPTH));
+        self.facts.guards.exits[block] = (parent, summary);
+    }
+
+    /// The nearest guard at the start of a block, whose immediate dominator is `above`.
+    fn entrance(&mut self, block: Block, above: Block) -> u32 {
+        let (parent, tested) = self.facts.guards.exits[above];
+        let (source, summary) = match self.ways_in(block).all(|from| from == above) {
+            true => (Source::Edge(above, block), tested),
+            false => (Source::Join(block), self.tested_on_all_ways(block, above)),
+        };
+        let guard = Guard { source, summary, rank: self.dom.rank(above), parent };
+        if summary == 0 { parent } else { self.facts.guards.push(guard) }
+    }
+
+    /// The two edges of the branch in `above` cancel each other, so one more test must be on some way.
+    fn tested_on_all_ways(&self, block: Block, above: Block) -> Summary {
+        let guards = &self.facts.guards;
+        let (stop, forks) = (guards.exits[above].0, self.func[self.func.terminator(above)].op == Op::Br);
+        let (mut on_all, mut further) = (Summary::MAX, 0);
+        for (count, from) in self.ways_in(block).enumerate() {
+            if count == JOIN_WIDTH || self.dom.rank(from) >= self.dom.rank(block) || on_all == 0 {
+                return 0;
+            }
+            let (mut next, mut on_this) = guards.exits[from];
+            further |= if forks && from == above { 0 } else { on_this };
+            for _ in 0..JOIN_WIDTH {
+                let Some(guard) = (next != stop).then(|| guards.all[next as usize]) else { break };
+                let cancels = forks && matches!(guard.source, Source::Edge(from, _) if from == above);
+                further |= if cancels { 0 } else { guard.summary };
+                (next, on_this) = (guard.parent, on_this | guard.summary);
+            }
+            on_all &= on_this;
+        }
+        on_all & further
+    }
+
+    /// The `i1` that a branch or an assume tests, and the outcome that this guard stands for.
+    pub(super) fn condition(&self, guard: &Guard) -> Option<(Value, bool, Value)> {
+        let func = self.func;
+        match guard.source {
+            Source::Assume(assume) => Some((*func.operands(assume).first()?, true, assume)),
+            Source::Edge(from, to) => {
+                let branch = func.last(from).filter(|&last| func[last].op == Op::Br)?;
+                let &[if_true, if_false] = func.targets(branch) else { return None };
+                ((if_true == to) != (if_false == to))
+                    .then(|| (func.operands(branch)[0], if_true == to, branch))
+            }
+            _ => None,
+        }
+    }
+
+    /// Narrows `fact`, about the operand of the switch that ends `from`, to the values that lead to `to`.
+    pub(super) fn switched(&mut self, from: Block, to: Block, fact: Fact) -> Option<Fact> {
+        let cases = &mut self.facts.guards.cases;
+        if !cases.contains_key(&(from, to)) {
+            sort_cases(self.func, from, cases);
+        }
+        let Some(Cases { listed, excluded }) = cases.get(&(from, to)) else { return Some(fact) };
+        let Some(excluded) = excluded else { return fact.meet((*listed)?) };
+        let mut fact = fact;
+        for end in [Range::first, Range::last] {
+            let value = end(fact.range());
+            let run = excluded.get(excluded.partition_point(|run| run.last() < value));
+            if let Some(run) = run.filter(|run| run.contains(value)) {
+                fact = fact.within(run.complement()?)?;
+            }
+        }
+        Some(fact)
+    }
+}
+
+/// Records what each target of a switch is reached on, all at once since there may be thousands.
+fn sort_cases(func: &Function, from: Block, cases: &mut FxHashMap<(Block, Block), Cases>) {
+    let switch = func.terminator(from);
+    let default = func.targets(switch)[0];
+    let mut elsewhere: Vec<Int> = Vec::new();
+    for (case, to) in func.entries(switch).skip(1).filter(|&(_, to)| to != default) {
+        let value = func.int(case).expect("a case is a constant of the operand's type");
+        let Cases { listed, .. } = cases.entry((from, to)).or_insert(Cases { listed: None, excluded: None });
+        *listed = either(*listed, Some(Fact::constant(value)));
+        elsewhere.push(value);
+    }
+    elsewhere.sort_unstable();
+    let runs =
+        elsewhere.chunk_by(|&a, &b| (b - a).is_one()).map(|run| Range::new(run[0], run[run.len() - 1]));
+    cases.insert((from, default), Cases { listed: None, excluded: Some(runs.collect()) });
+}
+
+/// The value that a terminator picks its successor by.
+pub fn tested(func: &Function, terminator: Value) -> Option<Value> {
+    func.operands(terminator).first().copied().filter(|_| matches!(func[terminator].op, Op::Br | Op::Switch))
+}
+
+/// The argument that a call of `llvm.expect` returns.
+pub fn conveyed(func: &Function, cx: &Context, call: Value) -> Option<Value> {
+    callee_name(func, cx, call).starts_with("llvm.expect.").then(|| func.arguments(call).first().copied())?
+}
+
+/// The operands about which the result of an instruction can say something.
+pub fn witnesses<'a>(func: &'a Function, cx: &Context, inst: Value) -> &'a [Value] {
+    let (op, operands) = operation(func, inst);
+    match op.family() {
+        Family::Integer | Family::IntegerIntrinsic | Family::Overflow | Family::Select
+            if op.arity() < 3 || op == Op::Select =>
+        {
+            operands
+        }
+        _ if matches!(op, Op::ICmp(_) | Op::Trunc | Op::ZExt | Op::SExt | Op::PtrToInt) => operands,
+        _ if matches!(op, Op::Gep(_)) || op == Op::BitCast && func[inst].ty.is_ptr() => &operands[..1],
+        _ if op == Op::Call && conveyed(func, cx, inst).is_some() => &operands[..1],
+        _ => &[],
+    }
+}
+
+/// How much of [`CONDITION_DEPTH`] it takes to look through an instruction. Logic is cheap, arithmetic dear.
+pub fn depth_of(func: &Function, inst: Value) -> u32 {
+    if func[inst].ty.int_width() == Some(1) { 1 } else { 2 }
+}
+
+/// A value and those that it is computed from, constants aside.
+pub fn summarize(func: &Function, cx: &Context, value: Value, depth: u32) -> Summary {
+    if let Op::Constant(_) = func[value].op {
+        return 0;
+    }
+    let Some(depth) = depth.checked_sub(depth_of(func, value)) else { return summary_of(value) };
+    let operands = witnesses(func, cx, value).iter();
+    operands.fold(summary_of(value), |summary, &operand| summary | summarize(func, cx, operand, depth))
+}

@@ -1,0 +1,45 @@
+//! What attributes promise about a value, whether they stand on a call or on the function that it calls.
+
+use crate::ir::{Attribute, Attributes, Context, Function, Op, Signature, Value};
+
+/// The attributes of a parameter, or of the result of a call.
+pub fn result_attributes<'a>(
+    func: &'a Function,
+    cx: &'a Context,
+    value: Value,
+) -> impl Iterator<Item = &'a Attribute> {
+    let declared = match func[value].op {
+        Op::Param(index) => cx.signature(func.global).and_then(|own| own.params.get(index as usize)),
+        _ => callee(func, cx, value).map(|callee| &callee.result),
+    };
+    func[value].call().map(|call| &call.result).into_iter().chain(declared).flat_map(Attributes::iter)
+}
+
+/// The attributes of the operand at `index` of a call. Only arguments have any.
+pub fn argument_attributes<'a>(
+    func: &'a Function,
+    cx: &'a Context,
+    call: Value,
+    index: usize,
+) -> impl Iterator<Item = &'a Attribute> {
+    let written = func[call].call().and_then(|call| call.arguments.get(index));
+    let declared = callee(func, cx, call).and_then(|callee| callee.params.get(index));
+    written.into_iter().chain(declared).flat_map(Attributes::iter)
+}
+
+/// The name of the function that a `call` names directly, or nothing.
+pub fn callee_name<'a>(func: &Function, cx: &'a Context, inst: Value) -> &'a str {
+    func.callee(inst).filter(|_| func[inst].op == Op::Call).map_or("", |global| &cx.globals[global].name)
+}
+
+/// The condition of a call of `llvm.assume`.
+pub fn assumption(func: &Function, cx: &Context, inst: Value) -> Option<Value> {
+    (func[inst].op == Op::Call && callee_name(func, cx, inst) == "llvm.assume")
+        .then(|| func.arguments(inst).first().copied())?
+}
+
+/// A declaration speaks for a call only if that is made at its type.
+fn callee<'a>(func: &Function, cx: &'a Context, call: Value) -> Option<&'a Signature> {
+    let ty = func[call].call()?.ty;
+    cx.signature(func.callee(call)?).filter(|signature| signature.ty == ty)
+}
