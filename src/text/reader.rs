@@ -92,7 +92,8 @@ fn parse(text: &str, options: Options) -> Parsed<(Module, Source)> {
     for (definition, func) in source.definitions.iter_mut().zip(&functions) {
         definition.revision = func.revision();
     }
-    tables.cx.dialect = Dialect { version: options.llvm.unwrap_or(findings.version), typed_pointers };
+    let version = options.llvm.unwrap_or(findings.version.max(Dialect::default().version));
+    tables.cx.dialect = Dialect { version, typed_pointers };
     record(findings, &mut tables.cx);
     Ok((Module { context: tables.cx, functions }, source))
 }
@@ -160,6 +161,9 @@ fn take_addresses(
 fn record(findings: Findings, cx: &mut Context) {
     for global in findings.named_elsewhere {
         cx.globals[global].named_elsewhere = true;
+    }
+    for (op, ty, global) in findings.intrinsics {
+        cx.intrinsics.entry((op, ty)).or_insert(global);
     }
     for (global, ty) in findings.undeclared {
         if let (GlobalKind::Function(signature), Some((_, params, _))) =

@@ -63,13 +63,13 @@ impl Parser<'_> {
                 _,
             )
             | ("uselistorder" | "uselistorder_bb" | "to" | "tail" | "musttail" | "notail", _) => false,
-            (_, Place::Global) => true,
+            (word, Place::Global) => !starts_type(word),
             // A word that starts a line may be an instruction that is not known here.
             (word, Place::Call) => {
                 Op::from_name(word).is_none()
                     && !starts_constant(word)
                     && word != "alloca"
-                    && !self.text[self.previous_end..self.start()].contains('\n')
+                    && !self.starts_line()
             }
         }
     }

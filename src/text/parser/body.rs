@@ -16,7 +16,7 @@ use crate::text::lexer::Token;
 use crate::text::source::{Header, Landmarks};
 use crate::text::{Span, name};
 
-/// A guess from below at the text of one instruction, for sizing tables.
+/// About how much text a body has for each name in it.
 const BYTES_PER_NAME: usize = 64;
 
 #[derive(Clone, PartialEq, Eq, Hash)]

@@ -52,6 +52,7 @@ impl Body<'_, '_> {
             if op == Op::Call
                 && let Some(op) = self.as_operator(global, &call, &types, result)
             {
+                self.parser.findings.intrinsics.push((op, types[0], global));
                 self.draft_operator(op, call);
                 return Ok(Some((op, result)));
             }
@@ -214,7 +215,6 @@ impl Body<'_, '_> {
         let (start, arguments) = (self.parser.start(), Vec::with_capacity(4));
         let mut record = DebugRecord { kind, form, arguments, values: SmallVec::new(), location: "".into() };
         self.list(PARENTHESES, |body| {
-            // Until LLVM 6 an offset came second, and such calls are still read.
             if form != DebugForm::Record && !body.parser.eat_word("metadata") {
                 return give_up(body.parser.span(), "a debug intrinsic has an argument that is not metadata");
             }

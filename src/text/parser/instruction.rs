@@ -29,7 +29,7 @@ impl Body<'_, '_> {
         if self.parser.token != Token::Word {
             return self.parser.expected("an instruction");
         }
-        let span = self.parser.span();
+        let (span, before) = (self.parser.span(), self.parser.previous_end);
         let opcode = self.parser.take();
         let (op, ty) = match opcode {
             "call" => return self.call(Op::Call, None),
@@ -48,10 +48,21 @@ impl Body<'_, '_> {
                     op @ (Op::Ret | Op::Br | Op::Switch | Op::IndirectBr | Op::Resume | Op::Unreachable),
                 ) => (op, self.terminator(op).map(|()| Type::void())?),
                 Some(op) if op.family() > Family::Leaf => (op, self.verbatim(op)?),
-                _ => return give_up(span, format!("unknown instruction `{opcode}`")),
+                _ => return self.unknown(span, before),
             },
         };
         Ok(Some((op, ty)))
+    }
+
+    /// A strange word may be an instruction of a later LLVM, unless it trails another instruction.
+    fn unknown<T>(&self, word: Span, before: usize) -> Parsed<T> {
+        let text = self.parser.text;
+        let spelled = &text[word.clone()];
+        if text[..before].ends_with(['=', ':', '{']) || text[before..word.start].contains('\n') {
+            give_up(word, format!("unknown instruction `{spelled:.60}`"))
+        } else {
+            fail(word, format!("expected the end of the instruction, found `{spelled:.60}`"))
+        }
     }
 
     pub(super) fn operand(&mut self, ty: Type) -> Parsed<()> {

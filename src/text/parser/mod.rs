@@ -20,7 +20,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::lexer::{Lexer, Token};
 use super::{Span, name};
-use crate::ir::{Attribute, Context, Dialect, Global, Text, Type, TypeKind};
+use crate::ir::{Attribute, Context, Global, Op, Text, Type, TypeKind};
 
 pub use outline::Outline;
 
@@ -49,13 +49,16 @@ pub struct Tables {
 }
 
 /// What a part of the text tells about the whole module.
+#[derive(Default)]
 pub struct Findings {
-    /// The oldest LLVM that has all the syntax seen.
+    /// The latest version of LLVM that brought any of the syntax seen.
     pub version: u32,
     pub named_elsewhere: Vec<Global>,
     pub block_addresses: Vec<BlockAddress>,
     /// Intrinsics without a declaration, and the types that they are called at.
     pub undeclared: Vec<(Global, Type)>,
+    /// The functions that are called for operators, with the types of their operands.
+    pub intrinsics: Vec<(Op, Type, Global)>,
 }
 
 pub struct BlockAddress {
@@ -78,7 +81,10 @@ pub struct Parser<'s> {
     token: Token,
     /// The end of the token before this one.
     previous_end: usize,
+    /// How many types, constants and tuples enclose this token.
     depth: usize,
+    /// The greatest depth of any part of the type being read.
+    deepest: usize,
     /// Owned while the top level is read, which may use a name before defining it. Bodies share them.
     tables: Cow<'s, Tables>,
     mentions: Vec<(Mention, Span)>,
@@ -89,19 +95,13 @@ pub struct Parser<'s> {
     attributes: Vec<Attribute>,
 }
 
-impl Default for Findings {
-    fn default() -> Findings {
-        let version = Dialect::default().version;
-        Findings { version, named_elsewhere: Vec::new(), block_addresses: Vec::new(), undeclared: Vec::new() }
-    }
-}
-
 impl Findings {
     pub fn absorb(&mut self, other: Findings) {
         self.version = self.version.max(other.version);
         self.named_elsewhere.extend(other.named_elsewhere);
         self.block_addresses.extend(other.block_addresses);
         self.undeclared.extend(other.undeclared);
+        self.intrinsics.extend(other.intrinsics);
     }
 }
 
@@ -134,6 +134,7 @@ impl<'s> Parser<'s> {
             token: Token::End,
             previous_end: 0,
             depth: 0,
+            deepest: 0,
             tables,
             mentions: Vec::new(),
             findings: Findings::default(),
@@ -185,6 +186,10 @@ impl<'s> Parser<'s> {
 
     fn text_from(&self, start: usize) -> &'s str {
         &self.text[self.span_from(start)]
+    }
+
+    fn starts_line(&self) -> bool {
+        self.text[self.previous_end..self.start()].contains('\n')
     }
 
     fn slice(&self) -> &'s str {
@@ -271,15 +276,15 @@ impl<'s> Parser<'s> {
 
     /// Parses something that may hold more of its kind.
     fn nested<T>(&mut self, inside: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
-        let depth = self.depth;
-        let result = self.deepen().and_then(|()| inside(self));
-        self.depth = depth;
+        self.check_depth(self.depth + 1)?;
+        self.depth += 1;
+        let result = inside(self);
+        self.depth -= 1;
         result
     }
 
-    fn deepen(&mut self) -> Parsed<()> {
-        self.depth += 1;
-        if self.depth > MAX_NESTING {
+    fn check_depth(&self, depth: usize) -> Parsed<()> {
+        if depth > MAX_NESTING {
             return fail(self.span(), format!("this is nested more than {MAX_NESTING} levels deep"));
         }
         Ok(())

@@ -56,16 +56,21 @@ impl Parser<'_> {
 
     pub(super) fn ty(&mut self) -> Parsed<Type> {
         self.nested(|parser| {
+            let beside = std::mem::replace(&mut parser.deepest, parser.depth);
             let mut ty = parser.base_type()?;
             loop {
                 ty = match parser.token {
                     Token::OpenParen => parser.function_type(ty)?,
                     Token::Star => parser.pointer_to(ty)?,
                     Token::Word if parser.slice() == "addrspace" => parser.pointer_to(ty)?,
-                    _ => return Ok(ty),
+                    _ => break,
                 };
-                parser.deepen()?;
+                // A suffix wraps all that came before it.
+                parser.deepest += 1;
+                parser.check_depth(parser.deepest)?;
             }
+            parser.deepest = parser.deepest.max(beside);
+            Ok(ty)
         })
     }
 

@@ -13,6 +13,9 @@ use crate::text::{float, name};
 /// The first version of LLVM that reads `splat`.
 const SPLAT: u32 = 18;
 
+/// Without `splat`, a longer vector of equal lanes is written as a shuffle.
+const MAX_LISTED_LANES: u32 = 1024;
+
 pub fn write_typed_constant(out: &mut String, cx: &Context, constant: &Constant) -> fmt::Result {
     write_type(out, constant.ty)?;
     out.push(' ');
@@ -64,7 +67,7 @@ fn write_splat(out: &mut String, cx: &Context, lanes: Lanes, element: Type, bits
     write_typed_constant(&mut lane, cx, &Constant::bits(element, bits))?;
     if cx.dialect.version >= SPLAT {
         write!(out, "splat ({lane})")
-    } else if lanes.scalable {
+    } else if lanes.scalable || lanes.count > MAX_LISTED_LANES {
         let ty = Type::new(TypeKind::Vector { lanes, element });
         let first = format!("{ty} insertelement ({ty} poison, {lane}, i32 0)");
         write!(out, "shufflevector ({first}, {ty} poison, {} zeroinitializer)", ty.with_scalar(Type::int(32)))

@@ -197,7 +197,10 @@ impl Printer<'_> {
         let Some(&last) = self.func.operands(inst).last() else { return Ok(()) };
         let (Some(call), true) = (data.call(), data.op.is_call()) else {
             write!(out, " {} @", data.ty)?;
-            intrinsic::mangle(out, data.op, self.func[last].ty);
+            match self.cx.intrinsics.get(&(data.op, self.func[last].ty)) {
+                Some(&global) => out.push_str(&self.cx.globals[global].name),
+                None => intrinsic::mangle(out, data.op, self.func[last].ty),
+            }
             return Ok(());
         };
         if let Some(space) = self.func[last].ty.address_space()

@@ -25,7 +25,7 @@ pub enum Reprint {
 struct Reprinted<'s> {
     definition: &'s Definition,
     text: String,
-    /// The intrinsics that it calls without naming them as operands.
+    /// The intrinsics that it calls, and that the source may not declare.
     intrinsics: FxHashSet<Intrinsic>,
     /// The old and the new number of each numbered block whose address is taken.
     moved_blocks: Vec<(u32, u32)>,
@@ -122,7 +122,9 @@ impl<'s> Output<'s> {
             let data = &func[inst];
             if data.op.is_intrinsic() {
                 let operand = func[func.operands(inst)[0]].ty;
-                intrinsics.insert(Intrinsic::Operator { op: data.op, operand, result: data.ty });
+                if !self.cx.intrinsics.contains_key(&(data.op, operand)) {
+                    intrinsics.insert(Intrinsic::Operator { op: data.op, operand, result: data.ty });
+                }
             }
             if data
                 .debug
