@@ -123,10 +123,10 @@ impl Function {
         }
     }
 
-    /// Gives back the spare room of its arenas.
-    pub fn shrink_to_fit(&mut self) {
-        self.values.shrink_to_fit();
-        self.blocks.shrink_to_fit();
+    /// An empty function with room for so many values.
+    pub fn with_capacity(global: Global, values: usize) -> Function {
+        let (values, uses) = (PrimaryMap::with_capacity(values), Uses::with_capacity(values));
+        Function { values, uses, ..Function::new(global) }
     }
 
     /// Rises with every edit.

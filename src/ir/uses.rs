@@ -40,6 +40,13 @@ impl Default for Entry {
 }
 
 impl Uses {
+    pub fn with_capacity(values: usize) -> Uses {
+        let operands = values + values / 4;
+        let mut entries = SecondaryMap::new();
+        entries.resize(values);
+        Uses { pool: Vec::with_capacity(operands), links: Vec::with_capacity(operands), entries }
+    }
+
     pub fn operands(&self, user: Value) -> &[Value] {
         let Entry { start, len, .. } = self.entries[user];
         &self.pool[start as usize..(start + len) as usize]

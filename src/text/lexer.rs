@@ -1,7 +1,7 @@
 //! The tokens of LLVM's assembly language. A token is a kind and a span: it owns no text.
 
 use logos::{FilterResult, Logos};
-use memchr::{memchr, memchr2, memmem};
+use memchr::{memchr, memchr2, memchr3, memmem};
 
 pub type Lexer<'s> = logos::Lexer<'s, Token>;
 
@@ -147,9 +147,14 @@ fn line_length(bytes: &[u8]) -> usize {
 pub fn skip_body(text: &str, start: usize, mut on_global: impl FnMut(usize)) -> Option<usize> {
     let bytes = text.as_bytes();
     let (mut at, mut depth) = (start, 1usize);
+    // One search takes three bytes at most. That for the rarer ones holds until it is passed.
+    let mut rare = 0;
     while depth > 0 {
-        at += next_landmark(&bytes[at..])? + 1;
-        match bytes[at - 1] {
+        if rare < at {
+            rare = memchr3(b'{', b'"', b'/', &bytes[at..]).map_or(bytes.len(), |len| at + len);
+        }
+        at = memchr3(b'}', b';', b'@', &bytes[at..rare]).map_or(rare, |len| at + len) + 1;
+        match bytes.get(at - 1)? {
             b'{' => depth += 1,
             b'}' => depth -= 1,
             b'@' => on_global(at - 1),
@@ -160,12 +165,4 @@ pub fn skip_body(text: &str, start: usize, mut on_global: impl FnMut(usize)) -> 
         }
     }
     Some(at)
-}
-
-fn next_landmark(bytes: &[u8]) -> Option<usize> {
-    let is_landmark = |&byte: &u8| b"{}@\";/".iter().fold(false, |found, &mark| found | (byte == mark));
-    // Testing a whole chunk with no early exit lets the compiler use vector instructions.
-    let is_plain = |chunk: &&[u8; 32]| !chunk.iter().fold(false, |found, byte| found | is_landmark(byte));
-    let skipped = 32 * bytes.as_chunks().0.iter().take_while(is_plain).count();
-    Some(skipped + bytes[skipped..].iter().position(is_landmark)?)
 }

@@ -12,6 +12,8 @@ mod parser;
 mod printer;
 mod reader;
 mod source;
+#[cfg(test)]
+mod tests;
 
 pub use error::Error;
 pub use printer::{Printer, Reprint, print, print_function, print_pieces};

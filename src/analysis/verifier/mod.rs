@@ -3,6 +3,8 @@
 //! This file checks the shape of the function: blocks, edges, phis, and that each definition
 //! dominates its uses. Unreachable code need only have the right types, so a value there may use itself.
 
+#[cfg(test)]
+mod tests;
 mod types;
 
 use rayon::iter::{IntoParallelRefIterator, ParallelIterator};

@@ -6,6 +6,7 @@
 use std::borrow::Cow;
 use std::collections::hash_map::Entry;
 
+use memchr::memchr_iter;
 use rustc_hash::FxHashMap;
 use thin_vec::ThinVec;
 
@@ -16,8 +17,8 @@ use crate::text::lexer::Token;
 use crate::text::source::{Header, Landmarks};
 use crate::text::{Span, name};
 
-/// About how much text a body has for each name in it.
-const BYTES_PER_NAME: usize = 64;
+/// Few instructions are shorter, so blank lines cannot make a body seem large.
+const SHORT_LINE: usize = 16;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Name<'s> {
@@ -56,10 +57,12 @@ pub(super) struct Body<'p, 's> {
 impl<'s> Parser<'s> {
     pub fn body(&mut self, header: &Header) -> Parsed<(Function, Landmarks)> {
         self.seek(header.body.start + 1);
-        let capacity = header.body.len() / BYTES_PER_NAME;
+        // Blank lines and labels make up for the constants, and leave some room for new values.
+        let lines = memchr_iter(b'\n', self.text[header.body.clone()].as_bytes()).count();
+        let capacity = lines.min(header.body.len() / SHORT_LINE) + header.params.len() + 4;
         let mut body = Body {
             parser: self,
-            func: Function::new(header.global),
+            func: Function::with_capacity(header.global, capacity),
             draft: Draft::default(),
             records: ThinVec::new(),
             holes: None,
@@ -68,10 +71,10 @@ impl<'s> Parser<'s> {
             next_number: 0,
             landmarks: Landmarks::default(),
         };
+        body.landmarks.offsets.resize(capacity);
         body.params(header)?;
         body.blocks()?;
         body.check_awaited()?;
-        body.func.shrink_to_fit();
         Ok((body.func, body.landmarks))
     }
 

@@ -65,7 +65,7 @@ impl Printer<'_> {
     fn write_phi(&self, out: &mut String, phi: Value) -> fmt::Result {
         out.push(' ');
         write_type(out, self.func[phi].ty)?;
-        out.push(' ');
+        out.push_str(if self.func.operands(phi).is_empty() { "" } else { " " });
         separated(out, self.func.entries(phi), |out, (value, block)| {
             out.push_str("[ ");
             self.write_value(out, value)?;
