@@ -31,13 +31,19 @@ use crate::passes::{self, Journal, Unit};
 pub const DEFAULT: &str = "
     mem2reg,
     repeat(
+        function-attrs,
+        ipsccp,
+        argpromotion,
         repeat(
             simplifycfg,
             saturate,
             correlated-propagation,
-            jump-threading
-        ),
-        argpromotion
+            jump-threading,
+            load-elim,
+            memcpyopt,
+            dse,
+            mem2reg
+        )
     ),
     infer-flags";
 
@@ -49,9 +55,13 @@ pub const PASSES: &[Pass] = &[
     // PENDING facts
     Pass { name: "correlated-propagation", run: Run::Function(|_| {}) },
     Pass { name: "infer-flags", run: Run::Function(|_| {}) },
-    // PENDING memory
-    Pass { name: "mem2reg", run: Run::Function(|_| {}) },
-    Pass { name: "argpromotion", run: Run::Module(|_, _| {}) },
+    Pass { name: "mem2reg", run: Run::Function(passes::mem2reg::run) },
+    Pass { name: "load-elim", run: Run::Function(passes::load_elim::run) },
+    Pass { name: "memcpyopt", run: Run::Function(passes::memcpyopt::run) },
+    Pass { name: "dse", run: Run::Function(passes::dse::run) },
+    Pass { name: "function-attrs", run: Run::Module(passes::function_attrs::run) },
+    Pass { name: "ipsccp", run: Run::Module(passes::ipsccp::run) },
+    Pass { name: "argpromotion", run: Run::Module(passes::argpromotion::run) },
 ];
 
 pub struct Pass {

@@ -102,6 +102,12 @@ pub fn slot_size(func: &Function, cx: &Context, slot: Value) -> Option<u64> {
     cx.alloc_size(ty)?.checked_mul(count.try_into().ok()?)
 }
 
+/// The `alloca` of the entry block that a pointer is an offset from.
+pub fn entry_slot(func: &Function, cx: &Context, pointer: Value) -> Option<Value> {
+    let Base::Value(base) = Address::of(func, cx, pointer).base else { return None };
+    (matches!(func[base].op, Op::Alloca(_)) && func.block_of(base) == Some(func.entry())).then_some(base)
+}
+
 /// The attributes of a parameter.
 pub fn param_attributes<'a>(func: &Function, cx: &'a Context, param: Value) -> Option<&'a Attributes> {
     let Op::Param(index) = func[param].op else { return None };

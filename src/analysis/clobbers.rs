@@ -14,8 +14,9 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::address::{self, Address, Base};
-use super::alias::{self, Aliases, Location, Origin, Trips, View};
+use super::alias::{Aliases, Location, Origin, Trips, View};
 use super::dominators::Dominators;
+use super::transfer::Transfer;
 use super::{contents, effects};
 use crate::ir::{Attribute, Block, Constant, Context, Function, Intrinsic, Op, Type, Value};
 
@@ -61,18 +62,25 @@ pub struct Clobbers {
     marks: SecondaryMap<Block, Option<Block>>,
     anchors: FxHashMap<(Address, u64), Anchors>,
     pub aliases: Aliases,
+    is_strict: bool,
 }
 
 impl Clobbers {
+    /// For loads. Outside its lifetime a slot holds nothing defined, so its old bytes will do for them.
     pub fn new(func: &Function, cx: &Context, dom: &Dominators) -> Clobbers {
-        // What a load gives past the end of a lifetime is poison, so the old bytes will do.
-        let is_write = |&inst: &Value| {
-            use Intrinsic::*;
-            effects::may_write(func, cx, inst)
-                && !matches!(
-                    effects::intrinsic(func, cx, inst),
-                    Some(Assume | ScopeDeclaration | LifetimeEnd)
-                )
+        Clobbers::with(func, cx, dom, false)
+    }
+
+    /// Counts every lifetime marker as a write, for those who rely on the bytes still being there.
+    pub fn strict(func: &Function, cx: &Context, dom: &Dominators) -> Clobbers {
+        Clobbers::with(func, cx, dom, true)
+    }
+
+    fn with(func: &Function, cx: &Context, dom: &Dominators, is_strict: bool) -> Clobbers {
+        let is_write = |&inst: &Value| match effects::intrinsic(func, cx, inst) {
+            Some(Intrinsic::Assume | Intrinsic::ScopeDeclaration) => false,
+            Some(Intrinsic::LifetimeEnd) => is_strict,
+            _ => effects::may_write(func, cx, inst),
         };
         let (mut writes, mut blocks) = (Vec::new(), SecondaryMap::with_capacity(func.block_bound()));
         for &block in dom.reverse_postorder() {
@@ -87,6 +95,7 @@ impl Clobbers {
             marks: SecondaryMap::new(),
             anchors: FxHashMap::default(),
             aliases: Aliases::default(),
+            is_strict,
         }
     }
 
@@ -172,9 +181,9 @@ impl Clobbers {
         }
     }
 
-    /// The start of a lifetime leaves undefined bytes, so it counts only where it is sure to.
     fn clobbers(&mut self, view: View, write: Value, location: &Location, trips: Trips) -> bool {
-        (matches!(location.origin, Origin::Local(_))
+        (self.is_strict
+            || matches!(location.origin, Origin::Local(_))
             || effects::intrinsic(view.func, view.cx, write) != Some(Intrinsic::LifetimeStart))
             && self.aliases.may_write(view, write, location, trips)
     }
@@ -255,28 +264,25 @@ pub fn known_at(func: &Function, cx: &Context, location: &Location, ty: Type, st
     if slot == Some(write) {
         return fresh_contents(func, cx, write, ty).map(Known::Constant);
     }
-    let arguments = func.arguments(write);
-    let written = |size| Location::new(func, cx, write, arguments[0], size).position_of(location);
-    let constant = match effects::intrinsic(func, cx, write)? {
-        Intrinsic::LifetimeStart => {
-            let address = Address::of(func, cx, *arguments.last()?);
-            let whole = address::slot_size(func, cx, slot?)?;
-            let covers = |size: &Value| func.int(*size).is_some_and(|size| size.unsigned() >= whole.into());
-            let is_whole = address.offset == 0 && arguments[..arguments.len() - 1].iter().all(covers);
-            (is_whole && address.base == Base::Value(slot?)).then(|| Constant::undef(ty))
-        }
-        Intrinsic::MemSet if effects::always_continues(func, cx, write) => {
-            written(alias::transfer_size(func, write))?;
-            contents::repeated(cx, func.int(arguments[1])?.unsigned() as u8, ty)
-        }
-        Intrinsic::MemCpy | Intrinsic::MemMove if effects::always_continues(func, cx, write) => {
-            let mut source = Address::of(func, cx, arguments[1]);
-            source.advance(written(alias::transfer_size(func, write))? as i64);
-            read_global(cx, &source, ty)
-        }
-        _ => None,
-    };
-    constant.map(Known::Constant)
+    if effects::intrinsic(func, cx, write) == Some(Intrinsic::LifetimeStart) {
+        return marks_slot(func, cx, write, slot?).then(|| Known::Constant(Constant::undef(ty)));
+    }
+    let transfer = Transfer::of(func, cx, write)?;
+    let offset = Location::new(func, cx, write, transfer.to, transfer.size).position_of(location)?;
+    if !transfer.is_copy() {
+        return contents::repeated(cx, func.int(transfer.from)?.unsigned() as u8, ty).map(Known::Constant);
+    }
+    let mut source = Address::of(func, cx, transfer.from);
+    source.advance(offset as i64);
+    read_global(cx, &source, ty).map(Known::Constant)
+}
+
+/// Whether a lifetime marker speaks of the whole of `slot`.
+pub fn marks_slot(func: &Function, cx: &Context, marker: Value, slot: Value) -> bool {
+    let marked = func.arguments(marker).last().map(|&pointer| Address::of(func, cx, pointer));
+    marked.is_some_and(|marked| {
+        marked.base == Base::Value(slot) && marked.offset == 0 && marked.terms.is_empty()
+    }) && address::slot_size(func, cx, slot).is_some_and(|size| effects::marks_whole(func, marker, size))
 }
 
 fn is_invariant(func: &Function, load: Value) -> bool {

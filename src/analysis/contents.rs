@@ -145,7 +145,7 @@ fn byte_at(cx: &Context, whole: &Constant, offset: u64) -> Option<u8> {
 }
 
 /// The width of an integer or float, or of each lane, if it fills whole bytes in the plain order.
-fn number_width(ty: Type) -> Option<u32> {
+pub fn number_width(ty: Type) -> Option<u32> {
     let float = || ty.float().filter(|&float| float != Float::DoubleDouble).map(Float::width);
     ty.int_width().or_else(float).filter(|width| width % 8 == 0)
 }

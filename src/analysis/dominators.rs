@@ -1,5 +1,7 @@
 //! The dominator tree, by the Semi-NCA algorithm, with constant-time queries.
 
+use std::ops::Range;
+
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
 
@@ -74,6 +76,12 @@ impl Dominators {
     /// A block's place in [`Self::reverse_postorder`].
     pub fn rank(&self, block: Block) -> u32 {
         self.nodes[block].rank
+    }
+
+    /// The places in [`Self::preorder`] of the blocks that this one dominates.
+    pub fn subtree(&self, block: Block) -> Range<u32> {
+        let Node { start, size, .. } = self.nodes[block];
+        start..start + size
     }
 
     pub fn depth(&self, block: Block) -> u32 {

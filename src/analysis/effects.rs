@@ -127,6 +127,16 @@ pub fn is_hint(func: &Function, cx: &Context, inst: Value) -> bool {
     matches!(intrinsic(func, cx, inst), Some(Assume | LifetimeStart | LifetimeEnd | ScopeDeclaration))
 }
 
+pub fn is_lifetime_marker(func: &Function, cx: &Context, inst: Value) -> bool {
+    matches!(intrinsic(func, cx, inst), Some(Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd))
+}
+
+/// Whether a lifetime marker speaks of at least `size` bytes. Since LLVM 22 it has no size, and always does.
+pub fn marks_whole(func: &Function, marker: Value, size: u64) -> bool {
+    let &[marked, _] = func.arguments(marker) else { return true };
+    func.int(marked).is_some_and(|marked| marked.unsigned() >= size.into())
+}
+
 /// Whether it may go once its result is unused. A hint may if it says nothing.
 pub fn is_removable(func: &Function, cx: &Context, inst: Value) -> bool {
     match func[inst].op {

@@ -5,6 +5,7 @@
 
 pub mod address;
 pub mod alias;
+pub mod calls;
 pub mod clobbers;
 pub mod contents;
 pub mod demanded;
@@ -14,5 +15,6 @@ pub mod facts;
 pub mod loops;
 pub mod poison;
 pub mod promises;
+pub mod transfer;
 pub mod verifier;
 pub mod walker;

@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashSet;
 
-use super::address;
-use crate::ir::{Context, Function, Op, Value};
+use super::{address, effects};
+use crate::ir::{Context, Function, Op, Touch, Value};
 
 /// What a user does with a pointer.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -27,6 +27,24 @@ pub struct PointerUse {
     pub role: Role,
     /// The bytes from the root to the pointer that is used, if that is a constant.
     pub offset: Option<i64>,
+}
+
+impl PointerUse {
+    /// What the user itself may do through the pointer, or to it. A volatile access shows it to the world.
+    pub fn touch(self, func: &Function, cx: &Context) -> Touch {
+        match self.role {
+            Role::Derive | Role::Merge | Role::Compare => Touch::empty(),
+            Role::Load | Role::Store if func[self.user].access().is_some_and(|access| access.volatile) => {
+                Touch::all()
+            }
+            Role::Load => Touch::READ,
+            Role::Store => Touch::WRITE,
+            Role::Argument(index) => {
+                effects::argument_touch(func, &effects::behavior(func, cx, self.user), self.user, index)
+            }
+            Role::Other => Touch::all(),
+        }
+    }
 }
 
 /// Keeps its buffers from one walk to the next.

@@ -5,6 +5,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::edges::remove_entries;
 use super::{create_terminator, unique};
+use crate::analysis::effects::is_removable;
 use crate::ir::{Block, Context, Function, Op, Value};
 
 /// Deletes the blocks that the entry does not reach, then folds the phis that this leaves trivial.
@@ -53,12 +54,17 @@ pub fn fold_phis(func: &mut Function, block: Block) {
     let mut cursor = func.first(block);
     while let Some(phi) = cursor.filter(|&inst| func[inst].op == Op::Phi) {
         cursor = func.next(phi);
-        let mut others = func.operands(phi).iter().copied().filter(|&value| value != phi);
-        let only = others.next().filter(|&first| others.all(|value| value == first));
-        drop(others);
-        if let Some(value) = only {
-            func.replace(phi, value);
-        }
+        fold_phi(func, phi);
+    }
+}
+
+/// Replaces a phi that has one value, itself aside, by that value.
+pub fn fold_phi(func: &mut Function, phi: Value) {
+    let mut others = func.operands(phi).iter().copied().filter(|&value| value != phi);
+    let only = others.next().filter(|&first| others.all(|value| value == first));
+    drop(others);
+    if let Some(value) = only {
+        func.replace(phi, value);
     }
 }
 
@@ -83,6 +89,13 @@ pub fn remove_dead(func: &mut Function, cx: &Context) {
     }
 }
 
+/// Removes an unused instruction, whatever its effect, and then the operands that nothing else needs.
+pub fn remove_with_operands(func: &mut Function, cx: &Context, inst: Value) {
+    let operands = SmallVec::<[Value; 6]>::from_slice(func.operands(inst));
+    func.remove(inst);
+    operands.into_iter().for_each(|operand| remove_if_dead(func, cx, operand));
+}
+
 /// Removes `value` if it is an instruction that nothing needs, and then its operands likewise.
 pub fn remove_if_dead(func: &mut Function, cx: &Context, value: Value) {
     let mut stack: SmallVec<[Value; 8]> = smallvec![value];
@@ -92,8 +105,4 @@ pub fn remove_if_dead(func: &mut Function, cx: &Context, value: Value) {
             func.remove(inst);
         }
     }
-}
-
-fn is_removable(func: &Function, _: &Context, inst: Value) -> bool {
-    func[inst].op.family() <= crate::ir::Family::Phi
 }

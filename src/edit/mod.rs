@@ -4,14 +4,18 @@
 //! An edit may cut blocks off from the entry. [`remove_unreachable`] deletes those first and folds
 //! phis afterwards, since folding one in a dead loop would make an instruction its own operand.
 
+mod access;
 mod blocks;
 mod dead;
 mod edges;
+mod signature;
 mod ssa;
 
+pub use access::{Builder, Place, is_convertible, is_whole_bytes, share_promises};
 pub use blocks::{merge_into_predecessor, split_block, split_predecessors};
-pub use dead::{fold_phis, remove_dead, remove_if_dead, remove_unreachable};
+pub use dead::{fold_phi, fold_phis, remove_dead, remove_if_dead, remove_unreachable, remove_with_operands};
 pub use edges::{
     Arrivals, create_terminator, end_unreachable, jump, redirect, replace_terminator, unique, values_from,
 };
+pub use signature::{is_reserved, replace_arguments, replace_params, signature_obstacle};
 pub use ssa::{SsaUpdater, create_phi, repair_uses};

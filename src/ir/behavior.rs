@@ -3,7 +3,7 @@
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
-use super::{Attribute, Attributes, Context, Global, Signature};
+use super::{Attribute, Attributes, Context, Global, Metadata, Signature};
 
 bitflags::bitflags! {
     /// What may be done to some memory, or through some pointer.
@@ -57,6 +57,8 @@ pub struct Behavior {
 pub struct Behaviors {
     functions: SecondaryMap<Global, Behavior>,
     groups: FxHashMap<u32, Behavior>,
+    memset: Option<Global>,
+    interposition: bool,
 }
 
 /// Intrinsics that only compute a result, and cannot trap.
@@ -226,6 +228,16 @@ impl Context {
         &mut self.behaviors.get_mut().expect("the table was just filled").functions[global]
     }
 
+    /// A plain `llvm.memset` that the module names.
+    pub fn memset(&self) -> Option<Global> {
+        self.behaviors().memset
+    }
+
+    /// Whether a module flag lets another definition take the place of an exported one at run time.
+    pub fn allows_interposition(&self) -> bool {
+        self.behaviors().interposition
+    }
+
     /// Adds to `behavior` what the attributes of a call site say.
     pub fn narrow_behavior(&self, behavior: &mut Behavior, attributes: &Attributes) {
         behavior.learn(attributes, &self.behaviors().groups);
@@ -233,7 +245,14 @@ impl Context {
 
     fn behaviors(&self) -> &Behaviors {
         self.behaviors.get_or_init(|| {
-            let mut table = Behaviors::default();
+            let is_interposition = |node| {
+                matches!(self.tuple(node), Some([_, Metadata::String(flag), Metadata::Int(value)])
+                    if flag == "SemanticInterposition" && !value.is_zero())
+            };
+            let mut table = Behaviors {
+                interposition: self.metadata.values().any(is_interposition),
+                ..Behaviors::default()
+            };
             for (&id, attributes) in &self.attribute_groups {
                 let mut behavior = Behavior::default();
                 behavior.learn(attributes, &FxHashMap::default());
@@ -242,6 +261,9 @@ impl Context {
             for (global, data) in &self.globals {
                 if let Some(signature) = self.signature(global) {
                     table.functions[global] = Behavior::of_function(&data.name, signature, &table.groups);
+                    if data.name.starts_with("llvm.memset.p0") {
+                        table.memset.get_or_insert(global);
+                    }
                 }
             }
             table

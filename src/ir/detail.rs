@@ -62,6 +62,13 @@ pub enum Piece {
     Target(u32),
 }
 
+impl Detail {
+    /// That of a simple access, or an `alloca`, with this alignment in bytes.
+    pub fn aligned(align: u64) -> Detail {
+        Detail::Access(Access { align: Some(align.trailing_zeros() as u8), ..Access::default() })
+    }
+}
+
 impl Access {
     /// Whether it is atomic, and more than `unordered`.
     pub fn is_ordered(&self) -> bool {

@@ -325,6 +325,11 @@ impl Function {
         self.insts(block).find(|&inst| self[inst].op != Op::Phi && !self[inst].op.is_pad())
     }
 
+    /// A key that sorts the instructions of one block. An insertion may change it.
+    pub fn position(&self, inst: Value) -> u64 {
+        self[inst].position
+    }
+
     /// Whether `a` comes before `b`, in the block that holds both.
     pub fn precedes(&self, a: Value, b: Value) -> bool {
         self[a].position < self[b].position

@@ -1,5 +1,12 @@
 //! The passes that work on the control-flow graph and on memory.
 
+pub mod argpromotion;
+pub mod dse;
+pub mod function_attrs;
+pub mod ipsccp;
+pub mod load_elim;
+pub mod mem2reg;
+pub mod memcpyopt;
 mod unit;
 
 pub use unit::{Fuel, Journal, Unit};

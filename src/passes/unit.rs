@@ -45,6 +45,8 @@ pub struct Journal {
     pub counts: IndexMap<&'static str, usize, FxBuildHasher>,
     /// Each step in words, if someone asked for them.
     pub steps: Option<Vec<(&'static str, String)>>,
+    /// Set by a pass over the module that has learnt something which may help this function.
+    pub revisit: bool,
 }
 
 impl Journal {

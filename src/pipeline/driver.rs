@@ -123,6 +123,10 @@ impl Driver<'_> {
         for (index, (job, journal)) in work.jobs.iter_mut().zip(journals).enumerate() {
             job.report.journal = journal;
             job.report.entangled |= work.module.functions[index].revision() != revisions[index];
+            if take(&mut job.report.journal.revisit) {
+                job.report.entangled = true;
+                job.history.0.iter_mut().for_each(|progress| progress.settled = None);
+            }
             job.running = pass;
         }
         let after = work.revision();

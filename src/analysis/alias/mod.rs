@@ -10,12 +10,13 @@ use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
 
 use self::origin::Escapes;
-pub use self::origin::{Escape, Origin};
+pub use self::origin::Origin;
 use self::tags::{TagTable, Tags};
 use super::address::{self, Address, Base};
 use super::dominators::Dominators;
 use super::effects;
-use crate::ir::{Block, Context, Function, GlobalKind, Intrinsic, Op, Touch, Value};
+use super::transfer::Transfer;
+use crate::ir::{Block, Context, Function, GlobalKind, Op, Touch, Value};
 
 /// What every question about memory needs.
 #[derive(Clone, Copy)]
@@ -55,6 +56,32 @@ impl Location {
         Some(Location::new(func, cx, access, pointer, cx.store_size(ty)))
     }
 
+    /// All memory, even that which the module cannot reach.
+    pub fn anywhere(inst: Value) -> Location {
+        let address = Address { base: Base::Value(inst), offset: 0, terms: SmallVec::new(), width: 64 };
+        Location { address, size: None, origin: Origin::Unknown, inst, tags: Tags::default() }
+    }
+
+    /// The same bytes, as the values at the end of `from` name them on the way into `join`.
+    pub fn across_edge(&self, View { func, cx, dom }: View, from: Block, join: Block) -> Option<Location> {
+        let is_above = |value| func.block_of(value).is_none_or(|home| dom.strictly_dominates(home, join));
+        let mut address = self.address.clone();
+        if !address.terms.iter().all(|&(index, _)| is_above(index)) {
+            return None;
+        }
+        if let Base::Value(base) = address.base
+            && !is_above(base)
+        {
+            let is_own = func[base].op == Op::Phi && func.block_of(base) == Some(join);
+            address = Address::of(func, cx, is_own.then(|| func.incoming(base, from))??);
+            address.advance(self.address.offset);
+            address.terms.extend(self.address.terms.iter().copied());
+            address.terms.sort_unstable();
+        }
+        let tags = if dom.rank(from) < dom.rank(join) { self.tags } else { self.tags.without_scopes() };
+        Some(Location { origin: Origin::of(func, cx, address.base), address, tags, ..*self })
+    }
+
     /// The same bytes, for an access that the metadata does not speak of.
     pub fn untagged(self) -> Location {
         Location { tags: Tags::default(), ..self }
@@ -88,11 +115,12 @@ pub enum Trips {
     Below(Block),
 }
 
-/// All that an instruction may do to memory that the module can reach.
+/// All that an instruction may do to memory.
 #[derive(Default)]
 struct Footprint {
     /// What it does to all memory but local objects that are not captured.
     shared: Touch,
+    hidden: Touch,
     places: SmallVec<[(Location, Touch); 1]>,
     tags: Tags,
 }
@@ -117,11 +145,8 @@ impl Footprint {
 
     fn add_call(&mut self, func: &Function, cx: &Context, call: Value) {
         let behavior = effects::behavior(func, cx, call);
-        let size = match behavior.intrinsic {
-            Some(Intrinsic::MemCpy | Intrinsic::MemMove | Intrinsic::MemSet) => transfer_size(func, call),
-            _ => None,
-        };
-        self.shared = behavior.other;
+        let size = Transfer::of(func, cx, call).and_then(|transfer| transfer.size);
+        (self.shared, self.hidden) = (behavior.other, behavior.hidden);
         for (index, &argument) in func.arguments(call).iter().enumerate() {
             if func[argument].ty.address_space().is_none() {
                 continue;
@@ -135,11 +160,6 @@ impl Footprint {
             }
         }
     }
-}
-
-/// The length of a `memcpy`, `memmove` or `memset`, if it is a constant.
-pub fn transfer_size(func: &Function, call: Value) -> Option<u64> {
-    func.int(*func.arguments(call).get(2)?)?.unsigned().try_into().ok()
 }
 
 /// Its answers stay right while instructions are removed or replaced by equal values, and no edge changes.
@@ -175,7 +195,8 @@ impl Aliases {
             self.numbers[inst] = self.footprints.len() as u32;
         }
         let footprint = &self.footprints[self.numbers[inst] as usize - 1];
-        let mut touch = footprint.shared & wanted;
+        let hidden = if location.origin == Origin::Unknown { footprint.hidden } else { Touch::empty() };
+        let mut touch = (footprint.shared | hidden) & wanted;
         if !touch.is_empty() {
             let is_private = matches!(location.origin, Origin::Local(object)
                 if !self.objects.escapes.of(view, object).is_captured_by(view, inst));
@@ -203,8 +224,10 @@ impl Aliases {
         self.objects.may_alias(view, a, b, trips)
     }
 
-    pub fn escape(&mut self, view: View, object: Value) -> Escape {
-        self.objects.escapes.of(view, object)
+    /// Must follow a change of the pointers that `inst` uses.
+    pub fn forget(&mut self, inst: Value) {
+        self.numbers[inst] = 0;
+        self.objects.escapes.clear();
     }
 }
 

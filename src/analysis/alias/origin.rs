@@ -5,7 +5,6 @@ use smallvec::{SmallVec, smallvec};
 
 use super::View;
 use crate::analysis::address::{self, Base};
-use crate::analysis::effects;
 use crate::analysis::walker::{Role, Walker};
 use crate::ir::{Attributes, Context, Function, Global, GlobalKind, Op, Touch, Value};
 
@@ -103,10 +102,6 @@ pub struct Escape {
 }
 
 impl Escape {
-    pub fn is_captured(self) -> bool {
-        self.first.is_some()
-    }
-
     /// Whether it may be captured by `inst`, or before.
     pub fn is_captured_by(self, View { func, dom, .. }: View, inst: Value) -> bool {
         self.first.is_some_and(|(first, capture)| {
@@ -126,6 +121,10 @@ pub struct Escapes {
 }
 
 impl Escapes {
+    pub fn clear(&mut self) {
+        self.known.clear();
+    }
+
     pub fn of(&mut self, view: View, object: Value) -> Escape {
         if let Some(&escape) = self.known.get(&object) {
             return escape;
@@ -137,15 +136,7 @@ impl Escapes {
         let (mut first, mut merges) = (None::<(u32, Option<Value>)>, 0);
         let is_complete = self.walker.all(func, cx, object, |found| {
             merges += usize::from(found.role == Role::Merge);
-            let captures = match found.role {
-                Role::Derive | Role::Merge | Role::Compare => false,
-                Role::Load | Role::Store => func[found.user].access().is_some_and(|access| access.volatile),
-                Role::Argument(index) => {
-                    let behavior = effects::behavior(func, cx, found.user);
-                    effects::argument_touch(func, &behavior, found.user, index).contains(Touch::CAPTURE)
-                }
-                Role::Other => true,
-            };
+            let captures = found.touch(func, cx).contains(Touch::CAPTURE);
             if let Some(block) = func.block_of(found.user).filter(|_| captures) {
                 let rank = dom.rank(block);
                 let here =

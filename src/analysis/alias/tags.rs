@@ -18,6 +18,10 @@ pub struct Tags {
 }
 
 impl Tags {
+    pub fn without_scopes(self) -> Tags {
+        Tags { ty: self.ty, ..Tags::default() }
+    }
+
     pub fn of(data: &ValueData) -> Tags {
         let mut tags = Tags::default();
         for attachment in &data.attachments {

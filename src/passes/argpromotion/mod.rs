@@ -1,0 +1,184 @@
+//! `argpromotion`: passes by value what a local function only reads through a pointer parameter.
+//!
+//! Callees come before their callers, so a parameter that is only handed down a chain of calls is
+//! promoted all the way up in one run.
+//!
+//! It terminates because each step takes a pointer parameter from a function, and gives it new ones
+//! only for loads that it loses to its callers. A function in a cycle of calls would get those loads
+//! back, so it gains no pointers.
+
+mod candidate;
+mod safety;
+
+use self::candidate::{Candidate, Group};
+use self::safety::Safety;
+use super::Journal;
+use crate::analysis::address::{self, Address, Extent, align_at};
+use crate::analysis::calls::{CallGraph, Site};
+use crate::analysis::walker::{Role, Walker};
+use crate::edit::{self, Builder, Place};
+use crate::ir::{Context, Function, Module, Op, Value};
+
+pub fn run(module: &mut Module, journals: &mut [Journal]) {
+    let graph = CallGraph::new(module);
+    let (mut walker, mut safety) = (Walker::default(), Safety::new(module));
+    for &index in graph.bottom_up() {
+        let groups = choose(module, &graph, index, &mut walker, &mut safety);
+        for member in groups.iter().flat_map(|group| &group.members) {
+            let func = &module.functions[index];
+            let describe = || format!("passed what is read of {} by value", spell(func, member.index));
+            journals[index].note("argpromotion/promote", describe);
+        }
+        if !groups.is_empty() {
+            promote(module, index, graph.sites(index), &groups, &mut walker);
+        }
+    }
+}
+
+/// The groups of parameters to promote. The log says why each other pointer is refused.
+fn choose(
+    module: &mut Module,
+    graph: &CallGraph,
+    index: usize,
+    walker: &mut Walker,
+    safety: &mut Safety,
+) -> Vec<Group> {
+    let (func, cx, sites) = (&module.functions[index], &module.context, graph.sites(index));
+    let refuse = |module: &Module, param: usize, reason: &str| {
+        let func = &module.functions[index];
+        log::debug!(
+            "@{}: {} is not promoted: {reason}",
+            module.context.globals[func.global].name,
+            spell(func, param)
+        );
+    };
+    let mut candidates = Vec::new();
+    for param in (0..func.params().len()).filter(|&param| func[func.params()[param]].ty.is_ptr()) {
+        let known = graph.knows_callers(cx, func).then_some(()).ok_or("not every call is known");
+        match known.and_then(|()| Candidate::new(func, cx, walker, param)) {
+            Ok(candidate) => candidates.push(candidate),
+            Err(reason) => refuse(module, param, reason),
+        }
+    }
+    if candidates.is_empty() {
+        return Vec::new();
+    }
+    let obstacle = edit::signature_obstacle(module, func, sites);
+    let mut groups = Group::all(candidates);
+    groups.retain(|group| {
+        let verdict = obstacle
+            .map_or(Ok(()), Err)
+            .and_then(|()| group.check_parts(module, index, sites, graph.is_recursive(index)))
+            .and_then(|()| safety.check(module, index, sites, group));
+        verdict
+            .inspect_err(|reason| {
+                group.members.iter().for_each(|member| refuse(module, member.index, reason))
+            })
+            .is_ok()
+    });
+    groups
+}
+
+fn spell(func: &Function, param: usize) -> String {
+    match func[func.params()[param]].name.as_str() {
+        "" => format!("parameter {}", param + 1),
+        name => format!("%{name}"),
+    }
+}
+
+fn promote(module: &mut Module, index: usize, sites: &[Site], groups: &[Group], walker: &mut Walker) {
+    let members = || groups.iter().flat_map(|group| group.members.iter().map(move |member| (group, member)));
+    let (callee, count) = (module.functions[index].global, module.functions[index].params().len());
+    // The loads for a recursive call are new loads of the parameters, and go with the old ones.
+    let mut arguments = vec![vec![None; count]; sites.len()];
+    for (site, arguments) in sites.iter().zip(&mut arguments) {
+        for (group, member) in members() {
+            let caller = &mut module.functions[site.caller];
+            arguments[member.index] = Some(load_parts(caller, &module.context, site.call, group, member));
+        }
+    }
+    let (func, mut params, mut derived) = (&mut module.functions[index], vec![None; count], Vec::new());
+    let mut forwarded = Vec::new();
+    for (group, member) in members() {
+        let old = func.params()[member.index];
+        let new: Vec<Value> =
+            group.parts.iter().map(|part| func.create(Op::Param(0), part.ty, &[])).collect();
+        for &param in new.iter().filter(|_| !func[old].name.is_empty()).collect::<Vec<_>>() {
+            func[param].name = format!("{}.val", func[old].name).into();
+        }
+        if member.is_written {
+            copy_to_slot(func, &module.context, old, group, &new);
+        } else {
+            let mut loads = Vec::new();
+            walker.all(func, &module.context, old, |found| {
+                match found.role {
+                    Role::Load => loads.push((found.user, group.find(found.offset, func[found.user].ty))),
+                    Role::Derive => derived.push(found.user),
+                    _ => {}
+                }
+                true
+            });
+            forwarded.extend(
+                loads.into_iter().map(|(load, part)| (load, new[part.expect("each load reads a part")])),
+            );
+        }
+        params[member.index] = Some(new);
+    }
+    edit::replace_params(func, &mut module.context, &params);
+    for (site, arguments) in sites.iter().zip(&arguments) {
+        edit::replace_arguments(
+            &mut module.functions[site.caller],
+            &module.context,
+            site.call,
+            callee,
+            arguments,
+        );
+    }
+    let func = &mut module.functions[index];
+    forwarded.into_iter().for_each(|(load, param)| func.replace(load, param));
+    derived.into_iter().for_each(|pointer| func.remove(pointer));
+}
+
+/// Loads each part before a call. Only a load that the callee was sure to make lends its promises.
+fn load_parts(
+    func: &mut Function,
+    cx: &Context,
+    call: Value,
+    group: &Group,
+    member: &Candidate,
+) -> Vec<Value> {
+    let pointer = func.arguments(call)[member.index];
+    let address = Address::of(func, cx, pointer);
+    let base_align = if address.terms.is_empty() { address.base.extent(func, cx).align } else { 1 };
+    let known_align = align_at(base_align, address.offset).max(member.extent.align);
+    let loads = group.parts.iter().map(|part| {
+        let sure = member.sure_load(part);
+        let align = align_at(known_align, part.offset).max(sure.map_or(1, |load| load.align));
+        let place = Place { pointer, offset: part.offset, align, inbounds: false };
+        let load = Builder { func, cx, next: call }.load(place, part.ty);
+        func[load].attachments.extend(sure.into_iter().flat_map(|load| load.promises.iter().cloned()));
+        if !func[pointer].name.is_empty() {
+            func[load].name = format!("{}.val", func[pointer].name).into();
+        }
+        load
+    });
+    loads.collect()
+}
+
+/// A `byval` parameter that is written becomes a slot of the callee's own, for `mem2reg` to promote.
+fn copy_to_slot(func: &mut Function, cx: &Context, old: Value, group: &Group, new: &[Value]) {
+    let attributes = address::param_attributes(func, cx, old).expect("it is a parameter");
+    let ty = candidate::byval_type(attributes).expect("only a copy may be written");
+    let align = Extent::promised_by(cx, attributes).align.max(group.members[0].widest_align);
+    let (like, next) = (func[old].ty, func.first(func.entry()).expect("a block has a terminator"));
+    let mut builder = Builder { func, cx, next };
+    let slot = builder.alloca(ty, like, align);
+    for (part, &value) in group.parts.iter().zip(new) {
+        builder.store(
+            Place { pointer: slot, offset: part.offset, align: align_at(align, part.offset), inbounds: true },
+            value,
+        );
+    }
+    func[slot].name = func[old].name.clone();
+    func.replace_all_uses(old, slot);
+}

@@ -1,0 +1,108 @@
+//! Whether the loads of a callee may move into its callers: they cannot fault there, and read the same.
+
+use super::candidate::{Candidate, Group, Part, Refusal};
+use crate::analysis::address::Address;
+use crate::analysis::alias::{Aliases, Location, Origin, Trips, View};
+use crate::analysis::calls::Site;
+use crate::analysis::clobbers::{Clobbers, State};
+use crate::analysis::dominators::Dominators;
+use crate::ir::{Context, Function, Module, Touch};
+
+/// Keeps each caller's analyses, which promotion does not spoil, so that a large one pays for them once.
+pub struct Safety {
+    callers: Vec<Option<Box<(Dominators, Aliases)>>>,
+}
+
+impl Safety {
+    pub fn new(module: &Module) -> Safety {
+        Safety { callers: module.functions.iter().map(|_| None).collect() }
+    }
+
+    pub fn check(
+        &mut self,
+        module: &mut Module,
+        index: usize,
+        sites: &[Site],
+        group: &Group,
+    ) -> Result<(), Refusal> {
+        let is_readable = |member: &Candidate, part: &Part| {
+            let is_readable_at = |site: &Site| {
+                let (caller, cx) = (&module.functions[site.caller], &module.context);
+                let mut address = Address::of(caller, cx, caller.arguments(site.call)[member.index]);
+                address.advance(part.offset);
+                address.is_readable(caller, cx, part.size, 1)
+            };
+            member.sure_load(part).is_some()
+                || member.extent.admits(part.offset, part.size, 1)
+                || !member.is_byval && fresh_sites(index, sites, group, member).all(is_readable_at)
+        };
+        if !group.members.iter().all(|member| group.parts.iter().all(|part| is_readable(member, part))) {
+            return Err("a load might fault in a caller");
+        }
+        let is_unchanged = group.parts.is_empty()
+            || group.members[0].is_byval
+            || is_read_on_entry(&module.functions[index], &module.context, group)
+            || self.is_unwritten_by_calls(module, index, sites, group);
+        is_unchanged.then_some(()).ok_or("a write before a load may alias it")
+    }
+
+    /// Whether each caller can tell that nothing in the whole call writes what it passes.
+    fn is_unwritten_by_calls(
+        &mut self,
+        module: &mut Module,
+        index: usize,
+        sites: &[Site],
+        group: &Group,
+    ) -> bool {
+        let behavior = module.context.behavior_mut(module.functions[index].global);
+        for member in &group.members {
+            behavior.params.get_mut(member.index).into_iter().for_each(|touch| *touch &= Touch::READ);
+        }
+        group.members.iter().all(|member| {
+            fresh_sites(index, sites, group, member).all(|site| {
+                let (func, cx) = (&module.functions[site.caller], &module.context);
+                let location =
+                    Location::new(func, cx, site.call, func.arguments(site.call)[member.index], None)
+                        .untagged();
+                location.is_constant(func, cx)
+                    || matches!(location.origin, Origin::Local(_)) && {
+                        let analyses = self.callers[site.caller]
+                            .get_or_insert_with(|| Box::new((Dominators::new(func), Aliases::default())));
+                        let (dom, aliases) = &mut **analyses;
+                        !aliases.may_write(View { func, cx, dom }, site.call, &location, Trips::Same)
+                    }
+            })
+        })
+    }
+}
+
+/// The calls whose argument for `member` is not just a member of its group, passed on.
+fn fresh_sites<'a>(
+    callee: usize,
+    sites: &'a [Site],
+    group: &'a Group,
+    member: &Candidate,
+) -> impl Iterator<Item = &'a Site> {
+    let index = member.index;
+    let is_passed =
+        move |site: &Site| group.members.iter().any(|other| other.passes.contains(&(site.call, index)));
+    sites.iter().filter(move |site| site.caller != callee || !is_passed(site))
+}
+
+/// Whether nothing may write a part between the entry and a load of it, or a call that passes it on.
+fn is_read_on_entry(func: &Function, cx: &Context, group: &Group) -> bool {
+    let dom = &Dominators::new(func);
+    let mut clobbers = Clobbers::new(func, cx, dom);
+    let mut is_intact = |location: Location| {
+        location.is_constant(func, cx)
+            || clobbers.state_before(View { func, cx, dom }, &location, location.inst) == State::Entry
+    };
+    group.members.iter().all(|member| {
+        let param = func.params()[member.index];
+        member.loads.iter().all(|&(load, _)| Location::of(func, cx, load).is_some_and(&mut is_intact))
+            && member
+                .passes
+                .iter()
+                .all(|&(call, _)| is_intact(Location::new(func, cx, call, param, None).untagged()))
+    })
+}

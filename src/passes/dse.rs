@@ -1,0 +1,189 @@
+//! `dse`: removes the writes that nothing reads, and those that change nothing.
+//!
+//! It terminates because each step removes an instruction.
+
+use smallvec::SmallVec;
+
+use super::Unit;
+use crate::analysis::address::{self, Address};
+use crate::analysis::alias::{Aliases, Location, Origin, Trips, View};
+use crate::analysis::clobbers::{self, Clobbers, Known, State};
+use crate::analysis::effects;
+use crate::analysis::transfer::Transfer;
+use crate::analysis::walker::{Role, Walker};
+use crate::edit::remove_with_operands;
+use crate::ir::{Block, Constant, Context, Function, Intrinsic, Op, Value};
+
+/// How many instructions the search for a reader passes: for a slot, and for other memory.
+const MAX_STEPS_LOCAL: usize = 400;
+const MAX_STEPS_SHARED: usize = 60;
+
+pub fn run(unit: &mut Unit) {
+    remove_unread_slots(unit);
+    let Unit { func, cx, dominators: dom, journal, .. } = unit;
+    let (mut writes, mut ends) = (Vec::new(), Vec::new());
+    for inst in dom.reverse_postorder().iter().flat_map(|&block| func.insts(block)) {
+        match func[inst].op {
+            Op::Store if func[inst].is_simple_access() => writes.push(inst),
+            Op::Call if Transfer::of(func, cx, inst).is_some() => writes.push(inst),
+            Op::Call if effects::intrinsic(func, cx, inst) == Some(Intrinsic::LifetimeEnd) => ends.push(inst),
+            _ => {}
+        }
+    }
+    if !writes.is_empty() {
+        let mut clobbers = Clobbers::strict(func, cx, dom);
+        let view = View { func, cx, dom };
+        // Each of these leaves memory as it is, so they may go together.
+        let idle: Vec<Value> =
+            writes.extract_if(.., |&mut write| changes_nothing(view, &mut clobbers, write)).collect();
+        for write in idle {
+            journal.note("dse/idle-store", || "removed a store of what is already there".into());
+            remove_with_operands(func, cx, write);
+        }
+        for &write in writes.iter().rev() {
+            if is_unread(View { func, cx, dom }, &mut clobbers.aliases, write) {
+                journal.note("dse/dead-store", || "removed a write that nothing reads".into());
+                remove_with_operands(func, cx, write);
+            }
+        }
+    }
+    for end in ends {
+        if let Some(start) = start_of_empty_lifetime(func, cx, end) {
+            journal.note("dse/empty-lifetime", || "removed a lifetime in which nothing happens".into());
+            remove_with_operands(func, cx, start);
+            remove_with_operands(func, cx, end);
+        }
+    }
+}
+
+/// Removes each slot that is only written, wherever in it, with all that writes it.
+fn remove_unread_slots(Unit { func, cx, journal, .. }: &mut Unit) {
+    let slots: Vec<Value> =
+        func.insts(func.entry()).filter(|&inst| matches!(func[inst].op, Op::Alloca(_))).collect();
+    let (mut walker, mut writes) = (Walker::default(), Vec::new());
+    for slot in slots {
+        writes.clear();
+        let is_unread = func.is_placed(slot)
+            && walker.all(func, cx, slot, |found| {
+                writes.extend((found.role != Role::Derive).then_some(found.user));
+                match found.role {
+                    Role::Derive => true,
+                    Role::Store => func[found.user].is_simple_access(),
+                    Role::Argument(_) if effects::is_lifetime_marker(func, cx, found.user) => true,
+                    Role::Argument(Transfer::TO) => Transfer::of(func, cx, found.user).is_some(),
+                    _ => false,
+                }
+            });
+        if is_unread && !writes.is_empty() {
+            journal.note("dse/unread-slot", || {
+                format!("removed the slot %{}, which nothing reads", func[slot].name)
+            });
+            writes.iter().for_each(|&write| remove_with_operands(func, cx, write));
+        }
+    }
+}
+
+fn changes_nothing(view: View, clobbers: &mut Clobbers, store: Value) -> bool {
+    let View { func, cx, .. } = view;
+    let Some(location) = Location::of(func, cx, store) else { return false };
+    let value = func.operands(store)[0];
+    if func.constant(value).is_some_and(Constant::is_poison) {
+        return true;
+    }
+    let is_reloaded = func[value].op == Op::Load
+        && func[value].is_simple_access()
+        && Address::of(func, cx, func.operands(value)[0]) == location.address;
+    // Only a constant, or a value that is used twice, can have been stored before.
+    if !is_reloaded && func.constant(value).is_none() && func.use_count(value) < 2 {
+        return false;
+    }
+    // A store also tells what type its bytes have from then on, so an earlier one of another type counts.
+    let location = location.untagged();
+    let state = clobbers.state_before(view, &location, store);
+    // Undefined bytes are known as zeros, which is right for a load but not for a store.
+    let is_plain = |constant: &Constant| constant.parts().is_empty() && !constant.ty.is_aggregate();
+    let is_defined = |state| match state {
+        State::After(write) if func[write].op == Op::Store => {
+            func.constant(func.operands(write)[0]).is_some_and(is_plain)
+        }
+        State::After(write) => Transfer::of(func, cx, write).is_some_and(|transfer| !transfer.is_copy()),
+        _ => false,
+    };
+    match clobbers::known_at(func, cx, &location, func[value].ty, state) {
+        _ if is_reloaded => clobbers.state_before(view, &location, value) == state,
+        Some(Known::Value(known)) => known == value,
+        Some(Known::Constant(known)) => {
+            func.constant(value) == Some(&known) && (known.is_undef_or_poison() || is_defined(state))
+        }
+        None => false,
+    }
+}
+
+/// The bytes that a store or transfer is sure to write.
+fn written(func: &Function, cx: &Context, inst: Value) -> Option<Location> {
+    if func[inst].op == Op::Store {
+        return Location::of(func, cx, inst);
+    }
+    Transfer::of(func, cx, inst).map(|transfer| Location::new(func, cx, inst, transfer.to, transfer.size))
+}
+
+/// Whether on every path from `write` its bytes are overwritten, or cease to be, before they can be read.
+fn is_unread(view: View, aliases: &mut Aliases, write: Value) -> bool {
+    let View { func, cx, dom } = view;
+    let Some(location) = written(func, cx, write) else { return false };
+    let is_own = |object: Value| match func[object].op {
+        Op::Alloca(_) => true,
+        _ => address::param_attributes(func, cx, object).is_some_and(|attributes| attributes.has("byval")),
+    };
+    let slot = if let Origin::Local(object) = location.origin {
+        Some(object).filter(|&object| is_own(object))
+    } else {
+        None
+    };
+    // Only for a fixed place in a slot does the search follow cycles.
+    let is_fixed = |value| func.block_of(value).is_none_or(|home| home == func.entry());
+    let may_cycle = slot.is_some() && location.address.values().all(is_fixed);
+    let trips = if may_cycle { Trips::Below(func.entry()) } else { Trips::Same };
+    let mut steps = if slot.is_some() { MAX_STEPS_LOCAL } else { MAX_STEPS_SHARED };
+    let (mut seen, mut pending) = (SmallVec::<[Block; 16]>::new(), SmallVec::<[Value; 8]>::new());
+    pending.extend(func.next(write));
+    while let Some(inst) = pending.pop() {
+        let Some(left) = steps.checked_sub(1) else { return false };
+        steps = left;
+        let op = func[inst].op;
+        if effects::is_lifetime_marker(func, cx, inst) {
+            if slot.is_some_and(|slot| clobbers::marks_slot(func, cx, inst, slot)) {
+                continue;
+            }
+        } else if !op.is_pure() && !matches!(op, Op::Phi | Op::Br | Op::Switch) {
+            let is_seen_outside = slot.is_none() && !effects::always_continues(func, cx, inst);
+            if is_seen_outside || aliases.may_read(view, inst, &location, trips) {
+                return false;
+            }
+            let covers = |later: Location| later.position_of(&location).is_some();
+            if written(func, cx, inst).is_some_and(covers) {
+                continue;
+            }
+        }
+        pending.extend(func.next(inst));
+        let home = func.block_of(inst).filter(|_| op.is_terminator());
+        for &next in home.map_or(&[][..], |home| func.successors(home)) {
+            if !may_cycle && home.is_some_and(|home| dom.rank(next) <= dom.rank(home)) || seen.len() > steps {
+                return false;
+            }
+            if !seen.contains(&next) {
+                seen.push(next);
+                pending.extend(func.first(next));
+            }
+        }
+    }
+    true
+}
+
+/// The start of the lifetime that `end` ends, if only markers stand between them.
+fn start_of_empty_lifetime(func: &Function, cx: &Context, end: Value) -> Option<Value> {
+    let before = std::iter::successors(func.previous(end), |&inst| func.previous(inst));
+    let mut markers = before.take(16).take_while(|&inst| effects::is_lifetime_marker(func, cx, inst));
+    let start = markers.find(|&marker| func.arguments(marker) == func.arguments(end))?;
+    (effects::intrinsic(func, cx, start) == Some(Intrinsic::LifetimeStart)).then_some(start)
+}

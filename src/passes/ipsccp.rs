@@ -1,0 +1,189 @@
+//! `ipsccp`: carries constants across functions.
+//!
+//! A parameter that every call gives the same constant becomes it, and then goes, as does any other
+//! unused parameter. A call of a function that always returns one constant has its uses replaced. A
+//! local variable that is never written counts as a constant, and one that is never read loses its stores.
+//!
+//! It terminates because each step removes a parameter or a store, or the uses of a call.
+
+use cranelift_entity::SecondaryMap;
+
+use super::Journal;
+use crate::analysis::address;
+use crate::analysis::calls::{self, CallGraph, Site};
+use crate::analysis::walker::{Role, Walker};
+use crate::edit;
+use crate::ir::{
+    Behavior, Constant, ConstantKind, Context, Function, Global, GlobalKind, Linkage, Module, Op, Tail,
+    Touch, Value,
+};
+
+pub fn run(module: &mut Module, journals: &mut [Journal]) {
+    let graph = CallGraph::new(module);
+    let is_open = |module: &Module, index: usize| {
+        let func = &module.functions[index];
+        graph.knows_callers(&module.context, func) && !graph.sites(index).is_empty()
+    };
+    for &index in graph.bottom_up().iter().rev() {
+        if is_open(module, index) {
+            bind_params(module, index, graph.sites(index), &mut journals[index]);
+        }
+    }
+    for &index in graph.bottom_up() {
+        if graph.is_final(&module.context, &module.functions[index]) {
+            forward_result(module, index, graph.sites(index), journals);
+        }
+        if is_open(module, index) {
+            drop_unused_params(module, index, graph.sites(index), &mut journals[index]);
+        }
+    }
+    settle_variables(module, journals);
+}
+
+/// The one constant among these, if none is missing.
+fn only<'a>(mut constants: impl Iterator<Item = Option<&'a Constant>>) -> Option<Constant> {
+    let first = constants.next()??;
+    let is_undefined = first.contains(&mut Constant::is_undef_or_poison);
+    (!is_undefined && constants.all(|other| other == Some(first))).then(|| first.clone())
+}
+
+fn bind_params(module: &mut Module, index: usize, sites: &[Site], journal: &mut Journal) {
+    for position in 0..module.functions[index].params().len() {
+        let (func, cx) = (&module.functions[index], &module.context);
+        let param = func.params()[position];
+        let arguments = sites
+            .iter()
+            .map(|site| (site.caller, module.functions[site.caller].arguments(site.call)[position]));
+        let fresh = arguments.filter(|&passed| passed != (index, param));
+        let Some(constant) =
+            only(fresh.map(|(caller, argument)| module.functions[caller].constant(argument)))
+        else {
+            continue;
+        };
+        let is_plain = address::param_attributes(func, cx, param).is_some_and(|found| {
+            !edit::is_reserved(found)
+                && !["byval", "inalloca", "preallocated"].iter().any(|word| found.has(word))
+        });
+        let is_address = constant.ty.address_space().is_some() && !constant.is_zero();
+        if !func.is_used(param) || !is_plain || is_address && !allows_globals(module, func, sites) {
+            continue;
+        }
+        journal
+            .note("ipsccp/argument", || format!("every call passes one constant as %{}", func[param].name));
+        let func = &mut module.functions[index];
+        let value = func.intern(constant);
+        func.replace_all_uses(param, value);
+        let behavior = module.context.behavior_mut(func.global);
+        behavior.other |= if is_address { behavior.arguments } else { Touch::empty() };
+    }
+}
+
+/// Whether the written attributes let the function do to any memory what they let it do to its arguments'.
+fn allows_globals(module: &Module, func: &Function, sites: &[Site]) -> bool {
+    let cx = &module.context;
+    let of_sites = sites
+        .iter()
+        .filter_map(|site| module.functions[site.caller][site.call].call())
+        .map(|site| &site.attributes);
+    !cx.has_attribute(func.global, "presplitcoroutine")
+        && of_sites.chain(cx.signature(func.global).map(|signature| &signature.attributes)).all(
+            |attributes| {
+                let mut behavior = Behavior::default();
+                cx.narrow_behavior(&mut behavior, attributes);
+                behavior.other.contains(behavior.arguments)
+            },
+        )
+}
+
+fn forward_result(module: &mut Module, index: usize, sites: &[Site], journals: &mut [Journal]) {
+    let func = &module.functions[index];
+    let exits = func.blocks().map(|block| func.terminator(block)).filter(|&last| func[last].op == Op::Ret);
+    let Some(constant) = only(exits.map(|ret| func.constant(*func.operands(ret).first()?))) else { return };
+    for &Site { caller, call } in sites {
+        let func = &mut module.functions[caller];
+        if func.is_used(call)
+            && func[call].call().is_some_and(|site| site.tail != Some(Tail::Must) && site.bundles.is_empty())
+        {
+            journals[caller]
+                .note("ipsccp/result", || format!("the call %{} always gives one constant", func[call].name));
+            let value = func.intern(constant.clone());
+            func.replace_all_uses(call, value);
+        }
+    }
+}
+
+fn drop_unused_params(module: &mut Module, index: usize, sites: &[Site], journal: &mut Journal) {
+    let (func, cx) = (&module.functions[index], &module.context);
+    let is_unused = |&param: &Value| {
+        !func.is_used(param)
+            && address::param_attributes(func, cx, param).is_some_and(|found| !edit::is_reserved(found))
+    };
+    if !func.params().iter().any(is_unused) || edit::signature_obstacle(module, func, sites).is_some() {
+        return;
+    }
+    let dropped: Vec<_> = func.params().iter().map(|param| is_unused(param).then(Vec::new)).collect();
+    journal.note("ipsccp/unused-parameter", || "removed unused parameters".into());
+    let callee = func.global;
+    edit::replace_params(&mut module.functions[index], &mut module.context, &dropped);
+    for site in sites {
+        edit::replace_arguments(
+            &mut module.functions[site.caller],
+            &module.context,
+            site.call,
+            callee,
+            &dropped,
+        );
+    }
+}
+
+/// Finds what is done to each local variable, and draws the consequences.
+fn settle_variables(module: &mut Module, journals: &mut [Journal]) {
+    let cx = &module.context;
+    let is_open = |global: Global| match &cx.globals[global].kind {
+        GlobalKind::Variable(variable) => {
+            cx.globals[global].linkage == Linkage::Local
+                && !variable.constant
+                && !variable.externally_initialized
+        }
+        _ => false,
+    };
+    let (mut exposed, mut walker) = (calls::named_elsewhere(cx), Walker::default());
+    let (mut touches, mut stores, mut users) = (SecondaryMap::<Global, Touch>::new(), Vec::new(), Vec::new());
+    for (index, func) in module.functions.iter().enumerate() {
+        for (constant, value) in func.constants() {
+            let Some((global, _)) = address::within_global(cx, constant) else {
+                calls::add_names(constant, &mut exposed);
+                continue;
+            };
+            if is_open(global) && touches[global] != Touch::all() {
+                users.push((global, index));
+                walker.all(func, cx, value, |found| {
+                    // A pointer that may be another's, or a write that is no plain store, has to stay.
+                    let is_plain = found.role == Role::Store
+                        && found.offset.is_some()
+                        && func[found.user].is_simple_access();
+                    stores.extend(is_plain.then_some((global, index, found.user)));
+                    touches[global] |= found.touch(func, cx);
+                    !touches[global].contains(Touch::CAPTURE)
+                });
+            }
+        }
+    }
+    let lacks =
+        |global, touch| !exposed.contains(global) && !touches[global].intersects(touch | Touch::CAPTURE);
+    for (global, index, store) in stores {
+        // A pointer in a global keeps its memory from looking leaked.
+        let func = &mut module.functions[index];
+        if lacks(global, Touch::READ) && func.is_placed(store) && !func[func.operands(store)[0]].ty.is_ptr() {
+            journals[index]
+                .note("ipsccp/unread-variable", || "removed a store to a variable that nothing reads".into());
+            func.remove(store);
+        }
+    }
+    for (global, index) in users.into_iter().filter(|&(global, _)| lacks(global, Touch::WRITE)) {
+        if let GlobalKind::Variable(variable) = &mut module.context.globals[global].kind {
+            variable.constant = true;
+            journals[index].revisit = true;
+        }
+    }
+}

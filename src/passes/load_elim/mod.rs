@@ -1,0 +1,19 @@
+//! `load-elim`: removes the loads that no one dominating access makes redundant.
+//!
+//! A load whose value is at hand on every edge into a join becomes a phi. One that reads part of a
+//! stored integer becomes a shift. Loads that only feed one phi become one load after it. A call that
+//! only reads takes the result of an equal one.
+//!
+//! It terminates because each step lowers the number of loads and calls.
+
+mod available;
+mod calls;
+mod sink;
+
+use super::Unit;
+
+pub fn run(unit: &mut Unit) {
+    available::run(unit);
+    sink::run(unit);
+    calls::run(unit);
+}

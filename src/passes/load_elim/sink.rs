@@ -1,0 +1,70 @@
+//! A phi of loads that have no other use becomes a load of a phi of their addresses.
+
+use std::iter::successors;
+
+use crate::analysis::{address, effects};
+use crate::edit;
+use crate::ir::{Block, Context, Detail, Function, Op, Value};
+use crate::passes::Unit;
+
+/// How many instructions may follow a load in its block.
+const MAX_DISTANCE: usize = 32;
+
+pub fn run(Unit { func, cx, dominators, journal, .. }: &mut Unit) {
+    for &block in dominators.reverse_postorder() {
+        let phis: Vec<Value> = func.phis(block).filter(|&phi| merges_loads(func, cx, phi)).collect();
+        let Some(place) = func.insertion_point(block).filter(|_| !phis.is_empty()) else { continue };
+        for phi in phis {
+            journal.note("load-elim/sink", || format!("loaded %{} once, after the join", func[phi].name));
+            sink(func, cx, phi, block, place);
+        }
+    }
+}
+
+fn merges_loads(func: &Function, cx: &Context, phi: Value) -> bool {
+    let pointer = |load: Value| func.operands(load)[0];
+    let is_sinkable = |(load, from): (Value, Block)| {
+        let mut rest = successors(func.next(load), |&inst| func.next(inst));
+        func[load].op == Op::Load
+            && func[load].is_simple_access()
+            && func.use_count(load) == 1
+            && func.block_of(load) == Some(from)
+            && rest.by_ref().take(MAX_DISTANCE).all(|inst| !effects::may_write(func, cx, inst))
+            && rest.next().is_none()
+    };
+    let loads = func.operands(phi);
+    if loads.len() < 2 || !func.entries(phi).all(is_sinkable) {
+        return false;
+    }
+    // A merged address keeps a slot from being promoted, and costs a register where a frame offset did not.
+    let is_mergeable = |&load: &Value| {
+        func[pointer(load)].ty == func[pointer(loads[0])].ty
+            && address::entry_slot(func, cx, pointer(load)).is_none()
+            && !address::param_attributes(func, cx, pointer(load))
+                .is_some_and(|found| found.has("swifterror"))
+    };
+    loads.iter().all(|&load| pointer(load) == pointer(loads[0])) || loads.iter().all(is_mergeable)
+}
+
+fn sink(func: &mut Function, cx: &Context, phi: Value, block: Block, place: Value) {
+    let entries: Vec<(Value, Block)> = func.entries(phi).collect();
+    let first = entries[0].0;
+    let name = if func[phi].name.is_empty() { "".into() } else { format!("{}.in", func[phi].name).into() };
+    let pointers = edit::create_phi(func, block, func[func.operands(first)[0]].ty, name);
+    let load = func.create_before(place, Op::Load, func[phi].ty, &[pointers]);
+    let align = entries.iter().map(|&(load, _)| address::alignment(func, cx, load)).min().unwrap_or(1);
+    let is_common = |found: &&_| entries.iter().all(|&(load, _)| func[load].attachments.contains(found));
+    // A scope may not reach across the edge.
+    let common = func[first].attachments.iter().filter(is_common);
+    let common: Vec<_> =
+        common.filter(|found| !matches!(&*found.kind, "dbg" | "alias.scope" | "noalias")).cloned().collect();
+    func[load].attachments.extend(common);
+    func[load].detail = Detail::aligned(align);
+    func[load].name = func[phi].name.clone();
+    func.replace(phi, load);
+    for (old, from) in entries {
+        func.push_entry(pointers, func.operands(old)[0], from);
+        func.remove(old);
+    }
+    edit::fold_phi(func, pointers);
+}

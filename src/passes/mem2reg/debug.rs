@@ -1,0 +1,64 @@
+//! Carries the source variables that live in a slot over to the values that replace it.
+
+use std::ops::Range;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::ir::{Context, DebugRecord, Function, Value};
+
+/// A record that places a variable in a slot, and the bits of that slot which some part of it holds.
+type Tenant = (DebugRecord, Option<Range<u64>>);
+
+#[derive(Default)]
+pub struct Variables {
+    tenants: FxHashMap<Value, Vec<Tenant>>,
+    vacated: FxHashSet<Value>,
+}
+
+impl Variables {
+    pub fn new(func: &Function, cx: &Context) -> Variables {
+        let mut variables = Variables::default();
+        for record in func.all_insts().flat_map(|inst| &func[inst].debug) {
+            let Some(slot) = record.slot().and_then(|slot| func.survivor(slot)) else { continue };
+            let tenants = variables.tenants.entry(slot).or_default();
+            if !tenants
+                .iter()
+                .any(|(known, _)| known.with_value(cx, slot, None) == record.with_value(cx, slot, None))
+            {
+                tenants.push((record.clone(), None));
+            }
+        }
+        variables
+    }
+
+    /// The slot `part` takes over these bytes of `whole`.
+    pub fn share(&mut self, whole: Value, part: Value, bytes: &Range<u64>) {
+        if let Some(tenants) = self.tenants.get(&whole) {
+            let bits = Some(bytes.start.saturating_mul(8)..bytes.end.saturating_mul(8));
+            let shared = tenants.iter().map(|(record, _)| (record.clone(), bits.clone())).collect();
+            self.tenants.insert(part, shared);
+        }
+    }
+
+    /// Says that from `place` on the variables of `slot` are `value`.
+    pub fn assign(&self, func: &mut Function, cx: &Context, slot: Value, value: Value, place: Value) {
+        for (record, bits) in self.tenants.get(&slot).into_iter().flatten() {
+            func[place].debug.extend(record.with_value(cx, value, bits.clone()));
+        }
+    }
+
+    pub fn vacate(&mut self, slot: Value) {
+        self.vacated.extend(self.tenants.remove(&slot).map(|_| slot));
+    }
+
+    /// Removes the records that place variables in slots which are gone.
+    pub fn finish(self, func: &mut Function) {
+        if !self.vacated.is_empty() {
+            for inst in func.all_insts().collect::<Vec<_>>() {
+                func[inst]
+                    .debug
+                    .retain(|record| record.slot().is_none_or(|slot| !self.vacated.contains(&slot)));
+            }
+        }
+    }
+}

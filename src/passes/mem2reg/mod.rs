@@ -1,0 +1,58 @@
+//! `mem2reg`: turns stack slots into SSA values.
+//!
+//! A slot that is accessed at several offsets or types is first split into slots of one scalar each.
+//! It terminates because each step removes a slot, and those that splitting adds are all promoted.
+
+mod debug;
+mod promote;
+mod split;
+
+use std::collections::VecDeque;
+
+use self::promote::Promoter;
+use self::split::Slices;
+use super::Unit;
+use crate::analysis::walker::Walker;
+use crate::ir::{Op, Value};
+
+pub fn run(unit: &mut Unit) {
+    let Unit { func, cx, dominators, journal, .. } = unit;
+    let mut slots: VecDeque<Value> =
+        func.insts(func.entry()).filter(|&inst| matches!(func[inst].op, Op::Alloca(_))).collect();
+    let mut retries = Vec::new();
+    let (mut walker, mut slices, mut promoter) = (Walker::default(), Slices::default(), None);
+    loop {
+        if slots.is_empty() {
+            retries.sort_unstable();
+            retries.dedup();
+            slots.extend(retries.drain(..));
+        }
+        let Some(slot) = slots.pop_front() else { break };
+        if !func.is_placed(slot) || !slices.gather(func, cx, &mut walker, slot) {
+            continue;
+        }
+        let name = func[slot].name.clone();
+        if slices.is_whole(func, slot) {
+            journal.note("mem2reg/promote", || format!("promoted the slot %{name}"));
+            slices.redirect(func, slot);
+            promoter.get_or_insert_with(|| Promoter::new(func, cx)).promote(
+                func,
+                cx,
+                dominators,
+                slot,
+                &mut retries,
+            );
+        } else if let Some(parts) = slices.plan(func, cx) {
+            journal.note("mem2reg/split", || format!("split the slot %{name} into {} values", parts.len()));
+            let promoter = promoter.get_or_insert_with(|| Promoter::new(func, cx));
+            for (part, bytes) in slices.split(func, cx, slot, parts, &mut retries) {
+                promoter.variables.share(slot, part, &bytes);
+                promoter.promote(func, cx, dominators, part, &mut retries);
+            }
+            promoter.variables.vacate(slot);
+        }
+    }
+    if let Some(promoter) = promoter {
+        promoter.finish(func);
+    }
+}
