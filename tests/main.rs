@@ -2,4 +2,5 @@
 
 mod command;
 mod compare;
+mod growth;
 mod sandbox;

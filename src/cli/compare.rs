@@ -158,14 +158,12 @@ fn summary(args: &Args, files: &[Done<Comparison>], totals: Totals) -> String {
         group.sort_by_key(|(_, function)| {
             Reverse((function.gap().map(i64::abs), function.input.instructions))
         });
-        if !group.is_empty() {
-            let cut = if group.len() > args.top {
-                format!(", the first {} shown", args.top)
-            } else {
-                String::new()
-            };
+        if !group.is_empty() || verdict.is_some() && totals.llvm.is_some() {
+            let cut = if group.len() > args.top { format!(", {} shown", args.top) } else { String::new() };
             text += &format!("\n{title}: {}{cut}\n", counted(group.len(), "function"));
-            group.truncate(args.top);
+        }
+        group.truncate(args.top);
+        if !group.is_empty() {
             text += &function_table(&group, files.len() > 1).to_string();
         }
     }

@@ -9,6 +9,7 @@ mod measure;
 pub mod opt;
 pub mod page;
 pub mod profile;
+pub mod trial;
 
 pub use measure::{Milliseconds, Size};
 

@@ -2,6 +2,7 @@
 
 mod list;
 mod profile;
+mod trial;
 
 use std::process::ExitCode;
 
@@ -13,11 +14,14 @@ pub enum Command {
     List(list::Args),
     /// Show how often each rule matches and is used, and the time that its search takes
     Profile(profile::Args),
+    /// Prove new rules, and show what they change on real code
+    Trial(trial::Args),
 }
 
 pub fn run(command: Command) -> Result<ExitCode, Failure> {
     match command {
         Command::List(args) => list::run(args),
         Command::Profile(args) => profile::run(args),
+        Command::Trial(args) => trial::run(args),
     }
 }

@@ -1,0 +1,217 @@
+//! `eqopt rules trial`
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use rayon::prelude::*;
+use serde::Serialize;
+use serde_json::json;
+
+use crate::Rules;
+use crate::cli::batch::{Batch, Inputs};
+use crate::cli::failure::{Failure, name};
+use crate::cli::output;
+use crate::cli::settings::{Settings, add_files};
+use crate::cli::table::{Table, change, counted, side_by_side};
+use crate::egraph::RuleRecord;
+use crate::lab::place;
+use crate::lab::trial::{Change, Load, Outcome, Trial};
+use crate::proof::rules::{Prover, Status};
+use crate::proof::smt::Solver;
+use crate::rules::Rule;
+
+/// An example is shown only if it is at most this many lines long.
+const EXAMPLE_LINES: usize = 60;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The rules to try: a file, or a directory of .rules files
+    #[arg(value_name = "NEW.rules")]
+    new: PathBuf,
+
+    #[command(flatten)]
+    inputs: Inputs,
+
+    /// The SMT-LIB solver that proves them [default: z3, if it is on PATH]
+    #[arg(long, value_name = "COMMAND")]
+    solver: Option<String>,
+
+    #[command(flatten)]
+    settings: Settings,
+}
+
+#[derive(Serialize)]
+struct RuleReport<'a> {
+    name: String,
+    place: String,
+    status: Status,
+    /// What exactly was shown, or the counterexample.
+    proof: String,
+    /// Absent for a rule that is refuted, and so was not tried.
+    #[serde(flatten)]
+    effect: Option<Effect<'a>>,
+}
+
+#[derive(Serialize)]
+struct Effect<'a> {
+    matched: usize,
+    applied: usize,
+    used: usize,
+    /// `pattern` or `condition`, if the rule never applied.
+    failed_at: Option<&'static str>,
+    helped: Functions<'a>,
+    hurt: Functions<'a>,
+}
+
+/// Some of the functions in which a rule applied.
+#[derive(Serialize)]
+struct Functions<'a> {
+    count: usize,
+    cost_change: i128,
+    /// The smallest of them, since that is the easiest to read.
+    example: Option<Example<'a>>,
+}
+
+#[derive(Serialize)]
+struct Example<'a> {
+    file: &'a str,
+    #[serde(flatten)]
+    change: &'a Change,
+}
+
+pub fn run(args: Args) -> Result<ExitCode, Failure> {
+    let old = args.settings.rules.load()?;
+    let mut all = old.clone();
+    add_files(&mut all, std::slice::from_ref(&args.new), false)?;
+    let new = all.0.split_off(old.0.len());
+    if new.is_empty() {
+        return Err(Failure::new(format!("{} holds no rule", name(&args.new))));
+    }
+    let solver = Solver::find(args.solver.as_deref()).map_err(Failure::new)?;
+    let prover = Prover::new(solver.as_ref());
+    let mut reports = new.par_iter().map(|rule| prove(rule, prover)).collect::<Result<Vec<_>, _>>()?;
+
+    let is_tried = |report: &RuleReport| report.status != Status::Refuted || args.settings.rules.unchecked;
+    all.0.extend(new.into_iter().zip(&reports).filter(|(_, report)| is_tried(report)).map(|(rule, _)| rule));
+    let batch = if all.0.len() > old.0.len() { try_out(&args, old, all)? } else { Batch::default() };
+    if !batch.files.is_empty() {
+        for (index, report) in reports.iter_mut().filter(|report| is_tried(report)).enumerate() {
+            report.effect = Some(Effect::of(index, &batch));
+        }
+    }
+
+    let without: Load = batch.results().map(Outcome::baseline).sum();
+    let with: Load = batch.results().map(|outcome| outcome.total).sum();
+    if args.inputs.json {
+        output::print_json(
+            &json!({ "rules": reports, "without": without, "with": with, "failures": batch.failures }),
+        )?;
+    } else {
+        let totals = (!batch.files.is_empty()).then(|| totals(without, with).to_string());
+        output::print(reports.iter().map(render).chain(totals).collect::<Vec<_>>().join("\n"))?;
+    }
+    Ok(match reports.iter().map(|report| report.status).max() {
+        Some(Status::Refuted) => ExitCode::FAILURE,
+        Some(Status::Undecided) if batch.status() == ExitCode::SUCCESS => 3.into(),
+        _ => batch.status(),
+    })
+}
+
+fn prove<'a>(rule: &Rule, prover: Prover) -> Result<RuleReport<'a>, Failure> {
+    let verdict =
+        rule.rewrite.as_ref().map(|rewrite| prover.check(rewrite)).transpose().map_err(Failure::new)?;
+    let (status, proof) = match verdict {
+        Some(verdict) => (verdict.status(), verdict.to_string()),
+        None => (Status::Tested, "written in Rust".into()),
+    };
+    Ok(RuleReport { name: rule.name.to_string(), place: place(rule), status, proof, effect: None })
+}
+
+fn try_out(args: &Args, old: Rules, all: Rules) -> Result<Batch<Outcome>, Failure> {
+    let (baseline, candidate) = (args.settings.optimizer_with(old)?, args.settings.optimizer_with(all)?);
+    args.inputs.each(args.settings.llvm, |item, module| {
+        let (outcome, optimized) = Trial { baseline: &baseline, candidate: &candidate }.run(module);
+        item.remark(&optimized);
+        Ok(outcome)
+    })
+}
+
+impl<'a> Effect<'a> {
+    /// Of the rule at `index` among those that were tried.
+    fn of(index: usize, batch: &'a Batch<Outcome>) -> Effect<'a> {
+        let mut record = RuleRecord::default();
+        batch.results().for_each(|outcome| record += outcome.records[index]);
+        let RuleRecord { matched, applied, used, .. } = record;
+        let functions = |sign: i128| {
+            let all = batch.files.iter().flat_map(|done| {
+                done.result.changes.iter().map(|change| Example { file: &done.file, change })
+            });
+            let is_meant = |change: &Change| change.rules.contains(&index) && change.cost().signum() == sign;
+            let meant: Vec<_> = all.filter(|example| is_meant(example.change)).collect();
+            Functions {
+                count: meant.len(),
+                cost_change: meant.iter().map(|example| example.change.cost()).sum(),
+                example: meant.into_iter().min_by_key(|example| example.change.without.size.instructions),
+            }
+        };
+        let failed_at = (applied == 0).then_some(if matched == 0 { "pattern" } else { "condition" });
+        Effect { matched, applied, used, failed_at, helped: functions(-1), hurt: functions(1) }
+    }
+}
+
+fn render(RuleReport { name, place, status, proof, effect }: &RuleReport) -> String {
+    let mut text = format!("{name} ({place}): {status}\n  {}\n", proof.replace('\n', "\n  "));
+    let Some(Effect { matched, applied, used, helped, hurt, .. }) = effect else { return text };
+    let times = |count| counted(count, "time");
+    if *matched == 0 {
+        return text + "  never applied: its pattern matched nothing\n";
+    }
+    if *applied == 0 {
+        return text
+            + &format!(
+                "  never applied: its pattern matched {}, but its condition failed\n",
+                times(*matched)
+            );
+    }
+    text += &format!(
+        "  matched {}, applied {}, in the result {}\n",
+        times(*matched),
+        times(*applied),
+        times(*used)
+    );
+    for (verb, Functions { count, cost_change, example }) in [("helped", helped), ("hurt", hurt)] {
+        text += &format!("  {verb} {}", counted(*count, "function"));
+        if let Some(Example { file, change }) = example {
+            text += &format!(" (cost {cost_change:+}), such as @{} in {file}", change.function);
+            text.extend(listing(change).lines().map(|line| format!("\n    {line}")));
+        }
+        text += "\n";
+    }
+    text
+}
+
+fn listing(change: &Change) -> String {
+    let Some([without, with]) = &change.texts else { return String::new() };
+    let headings = [format!("without: {}", change.without.size), format!("with: {}", change.with.size)];
+    if without.lines().count() > EXAMPLE_LINES {
+        return format!("{}; `eqopt explain` shows it", headings.join("; "));
+    }
+    side_by_side(&headings, without, &[with])
+}
+
+fn totals(without: Load, with: Load) -> Table {
+    let mut table = Table::new(&["", ">without", ">with", ">change"]);
+    let figures = |load: Load| {
+        [
+            ("instructions", load.size.instructions),
+            ("cost", load.size.cost),
+            ("e-graph nodes", load.nodes),
+            ("functions at a budget", load.budgets_hit),
+            ("ms in passes", load.ms.0.round() as u64),
+        ]
+    };
+    for ((title, old), (_, new)) in figures(without).into_iter().zip(figures(with)) {
+        table.row(&[&title, &old, &new, &change(old, new)]);
+    }
+    table
+}

@@ -1,0 +1,148 @@
+//! What new rules change on real code, against the same run without them.
+
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+use serde::Serialize;
+
+use super::{Milliseconds, Size};
+use crate::egraph::{Recording, RuleRecord};
+use crate::ir::{Function, Global};
+use crate::pipeline::{FunctionReport, Watch};
+use crate::{Module, Optimized, Optimizer};
+
+pub struct Trial<'a> {
+    pub baseline: &'a Optimizer,
+    /// Its rules are the baseline's, then the new ones.
+    pub candidate: &'a Optimizer,
+}
+
+/// The trial of one file.
+pub struct Outcome {
+    /// One for each new rule.
+    pub records: Vec<RuleRecord>,
+    /// Of the whole file, with the new rules.
+    pub total: Load,
+    /// The functions that may be different without the new rules.
+    pub changes: Vec<Change>,
+}
+
+/// The size of a result, and the work that it took.
+#[derive(Clone, Copy, Default, Serialize)]
+pub struct Load {
+    #[serde(flatten)]
+    pub size: Size,
+    /// The peak of each function's e-graph, summed.
+    pub nodes: u64,
+    pub ms: Milliseconds,
+    /// The functions that hit a budget.
+    pub budgets_hit: u64,
+}
+
+#[derive(Serialize)]
+pub struct Change {
+    pub function: String,
+    /// The new rules that applied in it, by their place among the new ones.
+    #[serde(skip)]
+    pub rules: Vec<usize>,
+    pub without: Load,
+    pub with: Load,
+    /// The function without and with the new rules, if its cost differs.
+    pub texts: Option<[String; 2]>,
+}
+
+impl Trial<'_> {
+    /// Also gives the result with the new rules, for the notes on it.
+    pub fn run(&self, module: Module) -> (Outcome, Optimized) {
+        let first_new = self.baseline.rules.0.len();
+        let with = self.candidate.watch(module, &Watch { level: Recording::Rules, ..Watch::default() });
+        let applied = |report: &FunctionReport| -> Vec<usize> {
+            let rules = report.record.rules.iter().filter(|(_, record)| record.applied > 0);
+            rules.filter_map(|(rule, _)| rule.checked_sub(first_new)).collect()
+        };
+        let touched = with.report.functions.iter().filter(|report| !applied(report).is_empty());
+        let without = self.rerun(&with, touched.collect());
+
+        let (results, loads) = self.measure(&with);
+        let mut changes = Vec::new();
+        if let Some(without) = &without {
+            let index: FxHashMap<Global, usize> =
+                results.iter().enumerate().map(|(index, func)| (func.global, index)).collect();
+            let (old_results, old_loads) = self.measure(without);
+            for (old, old_load) in old_results.into_iter().zip(old_loads) {
+                let Some(&index) = index.get(&old.global) else { continue };
+                let texts = || [without.module.function_text(old), with.module.function_text(results[index])];
+                changes.push(Change {
+                    function: with.module.name(old.global).to_owned(),
+                    rules: applied(&with.report.functions[index]),
+                    without: old_load,
+                    with: loads[index],
+                    texts: (old_load.size.cost != loads[index].size.cost).then(texts),
+                });
+            }
+        }
+        let records = with.report.rule_totals(self.candidate.rules.0.len()).split_off(first_new);
+        (Outcome { records, total: loads.into_iter().sum(), changes }, with)
+    }
+
+    /// Runs the baseline on the functions in which a new rule applied: the others come out the same.
+    /// A pass over the whole module spreads a change to callers and callees, so then it runs on all.
+    fn rerun(&self, with: &Optimized, touched: Vec<&FunctionReport>) -> Option<Optimized> {
+        touched.first()?;
+        let is_contained = touched.iter().all(|report| !report.entangled);
+        let only: Option<FxHashSet<_>> =
+            is_contained.then(|| touched.iter().map(|report| report.global).collect());
+        Some(
+            self.baseline
+                .watch(with.module.original(), &Watch { level: Recording::Rules, only, ..Watch::default() }),
+        )
+    }
+
+    /// The result and the load for each report.
+    fn measure<'a>(&self, Optimized { module, report }: &'a Optimized) -> (Vec<&'a Function>, Vec<Load>) {
+        let functions: FxHashMap<_, _> = module.ir.functions.iter().map(|func| (func.global, func)).collect();
+        let measured = report.functions.par_iter().map(|report| {
+            let func = functions[&report.global];
+            let load = Load {
+                size: Size::of(func, module, &self.baseline.costs),
+                nodes: report.record.nodes as u64,
+                ms: report.time().into(),
+                budgets_hit: report.exhausted().next().is_some().into(),
+            };
+            (func, load)
+        });
+        measured.unzip()
+    }
+}
+
+impl Outcome {
+    /// Of the whole file, without the new rules.
+    pub fn baseline(&self) -> Load {
+        let (mut load, changes) = (self.total, &self.changes);
+        let without: Load = changes.iter().map(|change| change.without).sum();
+        let with: Load = changes.iter().map(|change| change.with).sum();
+        load.size.instructions = load.size.instructions - with.size.instructions + without.size.instructions;
+        load.size.cost = load.size.cost - with.size.cost + without.size.cost;
+        load.nodes = load.nodes - with.nodes + without.nodes;
+        load.budgets_hit = load.budgets_hit - with.budgets_hit + without.budgets_hit;
+        load.ms.0 += without.ms.0 - with.ms.0;
+        load
+    }
+}
+
+impl std::iter::Sum for Load {
+    fn sum<I: Iterator<Item = Load>>(loads: I) -> Load {
+        loads.fold(Load::default(), |a, b| Load {
+            size: [a.size, b.size].into_iter().sum(),
+            nodes: a.nodes + b.nodes,
+            ms: Milliseconds(a.ms.0 + b.ms.0),
+            budgets_hit: a.budgets_hit + b.budgets_hit,
+        })
+    }
+}
+
+impl Change {
+    /// By how much the new rules raise the cost.
+    pub fn cost(&self) -> i128 {
+        i128::from(self.with.size.cost) - i128::from(self.without.size.cost)
+    }
+}
