@@ -3,4 +3,5 @@
 mod command;
 mod compare;
 mod growth;
+mod rules_check;
 mod sandbox;

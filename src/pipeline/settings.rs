@@ -2,6 +2,7 @@
 
 use super::Error;
 use crate::egraph::{Budget, CostModel, Engine};
+use crate::proof::rules::screen;
 use crate::rules::{self, Rule, RuleError};
 
 /// A set of rewrite rules, in the language that `docs/rules.md` describes.
@@ -33,7 +34,9 @@ impl Rules {
     /// Adds the rules in `text`, which reports will place in `file`. If one of them is malformed, is
     /// there already or fails a quick test of its truth, none is added.
     pub fn add(&mut self, file: &str, text: &str) -> Result<(), Error> {
-        self.add_unchecked(file, text)
+        let added = self.read(file, text).and_then(|added| screen(&added).map(|()| added));
+        self.0.extend(added.map_err(|error| Error::on_line(text, error.line, error.message))?);
+        Ok(())
     }
 
     pub(crate) fn add_unchecked(&mut self, file: &str, text: &str) -> Result<(), Error> {

@@ -10,7 +10,7 @@ mod format;
 mod integer;
 mod softfloat;
 #[cfg(test)]
-mod tests;
+pub mod tests;
 
 pub use algebra::{Bits, Floats};
 pub use float::{NAN_CHOICE, choose_nan, chooses_nan, compute_float, evaluate_float, float_poison};

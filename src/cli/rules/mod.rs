@@ -1,5 +1,6 @@
 //! `eqopt rules`
 
+mod check;
 mod list;
 mod profile;
 mod trial;
@@ -10,6 +11,8 @@ use super::failure::Failure;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    /// Prove rules, or find counterexamples to them
+    Check(check::Args),
     /// Show all rules, each with its file and line
     List(list::Args),
     /// Show how often each rule matches and is used, and the time that its search takes
@@ -20,6 +23,7 @@ pub enum Command {
 
 pub fn run(command: Command) -> Result<ExitCode, Failure> {
     match command {
+        Command::Check(args) => check::run(args),
         Command::List(args) => list::run(args),
         Command::Profile(args) => profile::run(args),
         Command::Trial(args) => trial::run(args),

@@ -1,1 +1,58 @@
+use std::time::Duration;
 
+use rayon::prelude::*;
+
+use super::*;
+use crate::ir::{Flags, Int};
+use crate::semantics::tests::{Case, cases};
+use crate::semantics::{Bits, Floats, Format, chooses_nan, compute_float, float_poison, undefined};
+
+const AMPLE: Duration = Duration::from_secs(120);
+
+fn z3() -> Solver {
+    Solver::find(Some("z3")).unwrap().unwrap()
+}
+
+/// The result, with one NaN for all, and whether it is poison without flags, with them, or undefined.
+fn meaning<B: Floats>(case: &Case, operands: &[B]) -> [B; 4] {
+    let Case { op, from, to, .. } = *case;
+    let mut result = compute_float(op, from, to, operands);
+    if let Some(format) = to.format().filter(|_| chooses_nan(op)) {
+        result = format.is_nan(result).select(result.constant(format.nan()), result);
+    }
+    let poison = |flags| float_poison(op, flags, from, to, operands);
+    [result, poison(Flags::empty()), poison(op.flags()), undefined(op, operands)]
+}
+
+#[test]
+#[ignore = "needs z3"]
+fn terms_mean_what_numbers_do() {
+    let solver = z3();
+    let mut cases = cases(&[1, 5, 16], &[Format::Byte, Format::Half]);
+    cases.retain(|case| case.op != crate::ir::Op::FRem || case.from.width() == 8);
+    cases.par_iter().for_each(|case| {
+        let script = Script::default();
+        let [mut given, mut differs] = [true, false].map(|truth| script.constant(Int::bool(truth)));
+        for input in &case.inputs {
+            // Constants would be folded before they reach the solver.
+            let unknowns: Vec<_> = input.iter().map(|value| script.variable(value.width())).collect();
+            given =
+                unknowns.iter().zip(input).fold(given, |all, (x, &value)| all & x.equals(x.constant(value)));
+            let pairs = meaning(case, &unknowns).into_iter().zip(meaning(case, input));
+            differs = pairs.fold(differs, |any, (term, value)| any | !term.equals(term.constant(value)));
+        }
+        let answer = solver.check(given & differs, &[], AMPLE).unwrap();
+        assert_eq!(answer, Answer::Unsatisfiable, "{:?} from {} to {}", case.op, case.from, case.to);
+    });
+}
+
+#[test]
+#[ignore = "needs z3"]
+fn a_solver_gives_models_and_survives_its_limit() {
+    let (solver, script) = (z3(), Script::default());
+    let [x, y] = [64, 64].map(|width| script.variable(width));
+    let hard = !(x.udiv(y) * y + x.urem(y)).equals(x);
+    assert_eq!(solver.check(hard, &[], Duration::from_millis(50)).unwrap(), Answer::Unknown);
+    let answer = solver.check((x * x.number(3)).is(-6), &[x, x.sign()], AMPLE).unwrap();
+    assert_eq!(answer, Answer::Satisfied(vec![Int::from_signed(64, -2), Int::bool(true)]));
+}

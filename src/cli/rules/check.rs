@@ -1,0 +1,133 @@
+//! `eqopt rules check`
+
+use std::fmt::Write;
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use indicatif::ProgressBar;
+use rayon::prelude::*;
+use serde_json::json;
+
+use crate::Rules;
+use crate::cli::failure::Failure;
+use crate::cli::output;
+use crate::cli::settings::add_files;
+use crate::proof::rules::{Prover, Status, Verdict};
+use crate::proof::smt::Solver;
+use crate::rules::Rule;
+
+const UNDECIDED: u8 = 3;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Files of rules, or directories of .rules files [default: the built-in rules]
+    #[arg(value_name = "FILE")]
+    files: Vec<PathBuf>,
+
+    /// Check only the rules whose names match, such as 'udiv-*'
+    #[arg(long, value_name = "GLOB")]
+    only: Option<glob::Pattern>,
+
+    /// A solver that reads SMT-LIB from standard input, with any arguments [default: z3, if on PATH]
+    #[arg(long, value_name = "COMMAND")]
+    solver: Option<String>,
+
+    /// Only test the rules, even if a solver is installed
+    #[arg(long, conflicts_with = "solver")]
+    no_solver: bool,
+
+    /// The solver's time for each rule at each width [default: 60 up to 8 bits, under 1 above]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    timeout: Option<Duration>,
+
+    /// Leave out the rules that hold
+    #[arg(short, long)]
+    quiet: bool,
+
+    /// Print the report as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let seconds = text.parse().ok().filter(|seconds| (0.001..=1e6).contains(seconds));
+    seconds.map(Duration::from_secs_f64).ok_or("expected a number from 0.001 to 1000000")
+}
+
+pub fn run(args: Args) -> Result<ExitCode, Failure> {
+    let mut rules = if args.files.is_empty() { Rules::built_in() } else { Rules::none() };
+    add_files(&mut rules, &args.files, false)?;
+    if let Some(pattern) = &args.only {
+        rules.remove(|name| !pattern.matches(name));
+    }
+    if rules.0.is_empty() {
+        let which = args.only.map_or(String::new(), |pattern| format!(" that matches `{pattern}`"));
+        return Err(Failure::new(format!("there is no rule{which} to check")));
+    }
+    let solver =
+        if args.no_solver { None } else { Solver::find(args.solver.as_deref()).map_err(Failure::new)? };
+    if solver.is_none() && !args.no_solver {
+        output::note(
+            "no z3 is on PATH, so the rules are only tested; install it, or name a solver with --solver",
+        );
+    }
+
+    let mut prover = Prover::new(solver.as_ref());
+    prover.limit = args.timeout;
+    let progress = ProgressBar::new(rules.0.len() as u64);
+    let verdicts = rules.0.par_iter().with_max_len(1).map(|rule| {
+        let verdict = match &rule.rewrite {
+            Some(rewrite) => prover.check(rewrite),
+            None => Ok(Verdict::Native { contributed: 0, validated: 0 }),
+        };
+        progress.inc(1);
+        verdict.map(|verdict| (rule, verdict))
+    });
+    let verdicts: Result<Vec<_>, _> = verdicts.collect();
+    progress.finish_and_clear();
+    let mut verdicts = verdicts.map_err(Failure::new)?;
+
+    let (summary, worst) = (summary(&verdicts), verdicts.iter().map(|(_, verdict)| verdict.status()).max());
+    verdicts.retain(|(_, verdict)| !args.quiet || verdict.status() > Status::Tested);
+    if args.json {
+        output::print_json(&verdicts.iter().map(|(rule, verdict)| entry(rule, verdict)).collect::<Vec<_>>())?;
+    } else {
+        output::print(report(&mut verdicts) + &summary)?;
+    }
+    Ok(match worst {
+        Some(Status::Refuted) => ExitCode::FAILURE,
+        Some(Status::Undecided) => UNDECIDED.into(),
+        _ => ExitCode::SUCCESS,
+    })
+}
+
+/// The rules that do not hold come last, where a terminal still shows them.
+fn report(verdicts: &mut [(&Rule, Verdict)]) -> String {
+    verdicts.sort_by_key(|(_, verdict)| verdict.status().max(Status::Tested));
+    let mut text = String::new();
+    for (Rule { name, origin, .. }, verdict) in verdicts {
+        let _ = writeln!(text, "{:9} {}:{}: {name}: {verdict}", verdict.status(), origin.file, origin.line);
+    }
+    text
+}
+
+fn summary(verdicts: &[(&Rule, Verdict)]) -> String {
+    let counts = [Status::Proved, Status::Tested, Status::Undecided, Status::Refuted]
+        .map(|status| (verdicts.iter().filter(|(_, verdict)| verdict.status() == status).count(), status));
+    let counts =
+        counts.iter().filter(|(count, _)| *count > 0).map(|(count, status)| format!("{count} {status}"));
+    let noun = if verdicts.len() == 1 { "rule" } else { "rules" };
+    format!("{} {noun}: {}\n", verdicts.len(), counts.collect::<Vec<_>>().join(", "))
+}
+
+fn entry(rule: &Rule, verdict: &Verdict) -> serde_json::Value {
+    json!({
+        "name": *rule.name,
+        "file": *rule.origin.file,
+        "line": rule.origin.line,
+        "status": verdict.status(),
+        "shown": verdict.to_string(),
+        "counterexample": if let Verdict::Refuted(counterexample) = verdict { Some(counterexample) } else { None },
+    })
+}

@@ -1,0 +1,100 @@
+//! `eqopt rules check`, and the quick check of added rules.
+
+use std::fs::{self, Permissions};
+use std::os::unix::fs::PermissionsExt;
+
+use crate::sandbox::Sandbox;
+
+const RIGHT: &str = "(rule my-cancel (xor (add ?x (sub ?y ?x)) ?y) = 0)\n";
+const WRONG: &str = "; Not for negative numbers.\n(rule my-halve (sdiv ?x 2) = (ashr ?x 1))\n";
+const NEVER: &str = "(rule my-never (add ?x #c) = ?x if (ult #c 0))\n";
+const INPUT: &str = "define i8 @f(i8 %x) {\n  ret i8 %x\n}\n";
+
+fn sandbox() -> Sandbox {
+    Sandbox::with(&[("right.rules", RIGHT), ("wrong.rules", WRONG), ("never.rules", NEVER), ("in.ll", INPUT)])
+}
+
+/// With a shell script as the solver `./solver`.
+fn with_solver(script: &str) -> Sandbox {
+    let sandbox = sandbox();
+    sandbox.write("solver", format!("#!/bin/sh\n{script}\n"));
+    fs::set_permissions(sandbox.path("solver"), Permissions::from_mode(0o755)).unwrap();
+    sandbox
+}
+
+#[test]
+fn without_a_solver_rules_are_tested_and_the_user_is_told() {
+    let run = sandbox().eqopt_alone("rules check right.rules").exits(0).tells(&["no z3", "only tested"]);
+    run.prints(&[
+        "tested",
+        "right.rules:1: my-cancel",
+        "exhaustive at 8 types from i1 to i8",
+        "i128",
+        "1 tested",
+    ]);
+}
+
+#[test]
+fn the_worst_verdict_sets_the_exit_status() {
+    let sandbox = sandbox();
+    let run = sandbox.eqopt("rules check --no-solver wrong.rules never.rules right.rules").exits(1);
+    run.prints(&["my-cancel", "my-never", "refuted", "wrong.rules:2: my-halve", "?x = i4", "left", "right"]);
+    let run = sandbox.eqopt("rules check --no-solver -q right.rules never.rules").exits(3);
+    assert!(
+        !run.prints(&["my-never", "never hold", "2 rules: 1 tested, 1 undecided"])
+            .stdout
+            .contains("my-cancel")
+    );
+    sandbox.eqopt("rules check --no-solver --only my-c* .").exits(0).prints(&["1 rule: 1 tested"]);
+    sandbox.eqopt("rules check --only nothing").exits(1).tells(&["no rule that matches `nothing`"]);
+}
+
+#[test]
+fn the_report_can_be_json() {
+    let run = sandbox().eqopt("rules check --no-solver --json wrong.rules").exits(1);
+    let report: serde_json::Value = serde_json::from_str(&run.stdout).unwrap();
+    assert_eq!((&report[0]["status"], &report[0]["line"]), (&"refuted".into(), &2.into()));
+    assert!(report[0]["counterexample"]["inputs"][0].as_str().unwrap().starts_with("?x = "));
+}
+
+#[test]
+fn a_refuted_rule_stops_a_run_unless_unchecked() {
+    let sandbox = sandbox();
+    let run = sandbox.eqopt("in.ll --rules wrong.rules").exits(1);
+    assert_eq!(run.tells(&["`my-halve` is refuted", "?x = ", "wrong.rules:2"]).stdout, "");
+    sandbox.eqopt("in.ll --rules wrong.rules --unchecked").exits(0).prints(&["ret i8 %x"]);
+    sandbox.eqopt("in.ll --rules right.rules").exits(0);
+}
+
+#[test]
+fn a_solver_that_does_not_work_is_reported() {
+    sandbox()
+        .eqopt("rules check right.rules --solver no-such-solver")
+        .exits(1)
+        .tells(&["cannot find", "no-such-solver"]);
+    let check = "rules check right.rules --solver ./solver";
+    with_solver("exit 0").eqopt(check).exits(1).tells(&["ended without an answer"]);
+    with_solver("echo hello; exec cat >/dev/null").eqopt(check).exits(1).tells(&["unexpected answer: hello"]);
+}
+
+#[test]
+fn a_solver_that_overstays_is_killed() {
+    let sandbox = with_solver("echo $$ >> pids; exec sleep 600");
+    sandbox.write("byte.rules", "(rule my-byte (xor (add ?x:i8 (sub ?y ?x)) ?y) = 0)");
+    let run = sandbox.eqopt("rules check byte.rules --solver ./solver --timeout 0.5").exits(3);
+    run.prints(&["undecided at i8", "tested on"]);
+    for pid in sandbox.read("pids").lines() {
+        let mut probe = sandbox.command("sh", "-c");
+        assert!(!probe.arg(format!("kill -0 {pid}")).output().unwrap().status.success());
+    }
+}
+
+#[test]
+#[ignore = "needs z3"]
+fn z3_proves_rules_under_its_own_name_and_as_any_solver() {
+    let sandbox = with_solver("exec z3 -in");
+    for solver in ["", "--solver ./solver"] {
+        let run = sandbox.eqopt(&format!("rules check right.rules --timeout 60 {solver}")).exits(0);
+        run.prints(&["proved at i1 i8 i16 i32 i64", "1 rule: 1 proved"]);
+    }
+}
