@@ -49,7 +49,7 @@ fn test_file(path: PathBuf) -> Result<(), Failed> {
             None => Ok(()),
         };
     }
-    let output = optimize(&args, &input)?;
+    let output = optimize(&[&args[..], &["--verify", "--no-solver"]].concat(), &input)?;
     check_functions(&input, &output)?;
     let again = optimize(&args, &output)?;
     if again != output {
@@ -68,7 +68,8 @@ fn eqopt(args: &[&str], input: &str) -> Result<Output, Failed> {
 
 fn optimize(args: &[&str], input: &str) -> Result<String, Failed> {
     let run = eqopt(args, input)?;
-    if !run.status.success() {
+    // Status 3 says that the validator could check nothing, as with funclets.
+    if !matches!(run.status.code(), Some(0 | 3)) {
         return Err(format!("eqopt ended with {}:\n{}", run.status, String::from_utf8(run.stderr)?).into());
     }
     Ok(String::from_utf8(run.stdout)?)

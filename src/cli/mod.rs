@@ -13,6 +13,7 @@ mod rules;
 mod settings;
 mod stats;
 mod table;
+mod verify;
 
 use std::ffi::OsString;
 use std::num::NonZeroU16;
@@ -56,6 +57,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Check that each function of one file refines its namesake in another
+    Verify(verify::Args),
     /// Compare eqopt's result with that of LLVM's opt
     Compare(compare::Args),
     /// Show which rules and passes made a function's result
@@ -86,6 +89,7 @@ fn run(cli: Cli) -> Result<ExitCode, Failure> {
         .map_err(Failure::new)?;
     match cli.command {
         None => optimize::run(cli.optimize),
+        Some(Command::Verify(args)) => verify::run(args),
         Some(Command::Compare(args)) => compare::run(args),
         Some(Command::Explain(args)) => explain::run(args),
         Some(Command::Rules(command)) => rules::run(command),

@@ -11,7 +11,7 @@ use clap::error::ErrorKind;
 use super::failure::Failure;
 use super::settings::Settings;
 use super::stats::Stats;
-use super::{Cli, input, notes, output};
+use super::{Cli, input, notes, output, verify};
 use crate::egraph::Recording;
 use crate::pipeline::{PASSES, Watch};
 use crate::text::Reprint;
@@ -45,8 +45,15 @@ pub struct Args {
     #[arg(long, value_name = "PASS", value_delimiter = ',', value_parser = pass_names(), hide_possible_values = true)]
     print_after: Vec<String>,
 
+    /// Check that each changed function refines its original, and write nothing if one does not
+    #[arg(long)]
+    verify: bool,
+
     #[command(flatten)]
     settings: Settings,
+
+    #[command(flatten)]
+    checks: verify::Checks,
 }
 
 fn pass_names() -> PossibleValuesParser {
@@ -82,6 +89,11 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
         notes::exhausted(&optimized).iter().for_each(output::note);
     }
     notes::faults(&optimized).iter().for_each(output::tell);
+    let mut status = ExitCode::SUCCESS;
+    if args.verify {
+        status = verify::status(&args.checks.verify(&optimized)?);
+        stats.end_phase("verify");
+    }
 
     if !args.disable_output {
         let reprint = if args.reprint { Reprint::All } else { Reprint::Changed };
@@ -91,7 +103,7 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
     if let Some(before) = before {
         output::tell(stats.render(before, &optimized, &optimizer).trim_end());
     }
-    let status = if optimized.faults().is_empty() { ExitCode::SUCCESS } else { notes::INTERNAL_ERROR.into() };
+    let status = if optimized.faults().is_empty() { status } else { notes::INTERNAL_ERROR.into() };
     // The process is about to end, which frees the module sooner than dropping it does.
     std::mem::forget(optimized);
     Ok(status)

@@ -1,0 +1,104 @@
+//! `eqopt verify`: whether one module refines another. The main command's `--verify` is the same check.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use super::failure::{Failure, name};
+use super::{input, output};
+use crate::proof::smt::Solver;
+use crate::proof::{Effort, Finding, Validation, Verdict, validate};
+use crate::{Module, Optimized};
+
+const NOTHING_CHECKED: u8 = 3;
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+Each function that differs is proved, tested, refuted or not checkable.
+
+Exit status: 1 if a function is refuted or a file is not valid, 3 if functions differ
+and none could be checked, 0 otherwise.")]
+pub struct Args {
+    /// LLVM IR, as text or bitcode; `-` is standard input
+    before: PathBuf,
+
+    /// What an optimizer made of it
+    after: PathBuf,
+
+    #[command(flatten)]
+    checks: Checks,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Verification")]
+pub struct Checks {
+    /// Try each function on at most N inputs
+    #[arg(long, value_name = "N", default_value_t = Effort::default().inputs, value_parser = clap::value_parser!(u32).range(1..))]
+    inputs: u32,
+
+    /// Draw other inputs
+    #[arg(long, value_name = "N", default_value_t = Effort::default().seed)]
+    seed: u64,
+
+    /// Prove loop-free functions with this SMT-LIB solver [default: z3, if it is on PATH]
+    #[arg(long, value_name = "COMMAND")]
+    solver: Option<String>,
+
+    /// Only test, even if there is a solver
+    #[arg(long, conflicts_with = "solver")]
+    no_solver: bool,
+
+    /// Give the solver this long for each function
+    #[arg(long, value_name = "MILLISECONDS", default_value_t = Effort::default().solver_limit.as_millis() as u32)]
+    solver_limit: u32,
+}
+
+pub fn run(args: Args) -> Result<ExitCode, Failure> {
+    let before = input::module(&args.before, None)?;
+    let after = input::module(&args.after, None).inspect_err(|_| {
+        if args.after.is_file() {
+            output::tell(format_args!("refuted: {} is not valid IR", name(&args.after)));
+        }
+    })?;
+    let mut validation = args.checks.validate(&before, &after, false)?;
+    if before.source.text() != after.source.text() {
+        for func in before.source.left_alone() {
+            let verdict = Verdict::Unchecked(format!("line {}: {}", func.line, func.reason));
+            validation.findings.retain(|finding| finding.name != func.name);
+            validation.findings.push(Finding { name: func.name.as_str().into(), verdict });
+        }
+    }
+    output::print(&format!("{validation}\n"))?;
+    Ok(status(&validation))
+}
+
+impl Checks {
+    /// Checks the text that would be written, and reports on standard error.
+    pub fn verify(&self, optimized: &Optimized) -> Result<Validation, Failure> {
+        let after = Module::read(optimized.to_string());
+        let after = after.map_err(|error| Failure::new(format!("the result is not valid IR: {error}")))?;
+        let validation = self.validate(&optimized.module.original(), &after, true)?;
+        output::tell(&validation);
+        if let Some(first) = validation.refuted().next() {
+            return Err(Failure::new(format!("the result for @{} is wrong, so none is written", first.name)));
+        }
+        Ok(validation)
+    }
+
+    fn validate(&self, before: &Module, after: &Module, modular: bool) -> Result<Validation, Failure> {
+        let solver =
+            if self.no_solver { None } else { Solver::find(self.solver.as_deref()).map_err(Failure::new)? };
+        let solver_limit = Duration::from_millis(self.solver_limit.into());
+        let effort =
+            Effort { inputs: self.inputs, seed: self.seed, solver: solver.as_ref(), solver_limit, modular };
+        Ok(validate(&before.ir, &after.ir, &effort))
+    }
+}
+
+pub fn status(validation: &Validation) -> ExitCode {
+    match validation.refuted().next() {
+        Some(_) => ExitCode::FAILURE,
+        None if validation.is_inconclusive() => NOTHING_CHECKED.into(),
+        None => ExitCode::SUCCESS,
+    }
+}

@@ -1,0 +1,226 @@
+//! The intrinsics that are calls, not operators.
+
+use super::access::Place;
+use super::compute::Typed;
+use super::promise::{Promise, class_bit};
+use super::value::lane_width;
+use super::{
+    Background, Callee, Datum, Ending, Event, Lane, Machine, Provenance, Reply, Side, Stop, Volatile, mix,
+};
+use crate::ir::{Flags, Int, Op, Predicate, Type, Value};
+
+/// The most bytes that one `memcpy` or `memset` may touch.
+const MAX_TRANSFER: u64 = 1 << 13;
+
+/// Hints that promise nothing which is checked here.
+const IDLE: [&str; 8] = [
+    "dbg",
+    "donothing",
+    "experimental.noalias.scope.decl",
+    "fake.use",
+    "prefetch",
+    "pseudoprobe",
+    "sideeffect",
+    "var.annotation",
+];
+
+const IDENTITIES: [&str; 5] = ["expect", "ssa.copy", "threadlocal.address", "annotation", "arithmetic.fence"];
+
+impl<'a> Machine<'a> {
+    /// Runs `llvm.NAME`, where `name` still has its type suffixes.
+    pub(super) fn intrinsic(
+        &mut self,
+        inst: Value,
+        name: &str,
+        arguments: Vec<Typed>,
+    ) -> Result<Option<Event>, Stop> {
+        let ty = self.func()[inst].ty;
+        let is =
+            |stem: &str| name.strip_prefix(stem).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'));
+        let reduction =
+            name.strip_prefix("vector.reduce.").and_then(|rest| Op::from_name(rest.split('.').next()?));
+        let mut event = None;
+        let result = match &arguments[..] {
+            _ if IDLE.into_iter().any(is) => Datum::new(),
+            [(_, value), ..] if IDENTITIES.into_iter().any(is) => value.clone(),
+            _ if is("trap") || is("ubsantrap") => return Ok(Some(Event::End(Ending::Halt))),
+            [_, ..] if is("assume") => self.assume(inst, &arguments).map(|()| Datum::new())?,
+            [.., (_, pointer)] if is("lifetime.start") || is("lifetime.end") => {
+                self.mark_lifetime(pointer[0], is("lifetime.start"));
+                Datum::new()
+            }
+            [_, _, _, _]
+                if ["memcpy", "memmove", "memset"].into_iter().any(is)
+                    && !name.contains(".element")
+                    && !name.contains(".pattern") =>
+            {
+                event = self.transfer(inst, &arguments, is("memcpy"))?;
+                Datum::new()
+            }
+            [(from, a), (_, b)] if is("scmp") || is("ucmp") => {
+                let order = if is("scmp") { Predicate::Slt } else { Predicate::Ult };
+                a.iter()
+                    .zip(b)
+                    .map(|(&a, &b)| self.three_way(order, from.scalar(), ty.scalar(), a, b))
+                    .collect::<Result<_, _>>()?
+            }
+            [(from, value), (_, mask)] if is("is.fpclass") => value
+                .iter()
+                .map(|&lane| self.is_in_class(from.scalar(), lane, mask[0].bits))
+                .collect::<Result<_, _>>()?,
+            [(_, lanes)] if let Some(op) = reduction => {
+                let fold = |sum, &lane: &Lane| self.lanewise(op, Flags::empty(), ty, ty, &[sum, lane]);
+                [lanes[1..].iter().try_fold(lanes[0], fold)?].into()
+            }
+            [(_, lanes)] if is("vector.reverse") => lanes.iter().rev().copied().collect(),
+            [(_, type_info)] if is("eh.typeid.for") => self.world.result(
+                mix(type_info[0].bits),
+                ty,
+                &Promise { noundef: true, ..Promise::default() },
+            )?,
+            _ => return self.unknown_intrinsic(inst, name, arguments),
+        };
+        self.answer(Reply::Return(result));
+        Ok(event)
+    }
+
+    /// LLVM knows more of an intrinsic than its declaration shows, so only agreement counts.
+    fn unknown_intrinsic(
+        &mut self,
+        inst: Value,
+        name: &str,
+        arguments: Vec<Typed>,
+    ) -> Result<Option<Event>, Stop> {
+        self.doubt("it calls an intrinsic that the interpreter does not know");
+        let ty = self.func()[inst].ty;
+        let takes_pointer = arguments.iter().any(|(ty, _)| ty.address_space().is_some());
+        if takes_pointer || ty.is_void() || arguments.is_empty() {
+            return self.call_unknown(
+                self.site(inst),
+                Callee::Named(format!("llvm.{name}").into()),
+                arguments,
+            );
+        }
+        let bits: Vec<Int> = arguments.iter().flat_map(|(_, value)| value).map(|lane| lane.bits).collect();
+        let result =
+            self.world.result(mix((name, bits)), ty, &Promise { noundef: true, ..Promise::default() })?;
+        self.answer(Reply::Return(result));
+        Ok(None)
+    }
+
+    fn assume(&mut self, inst: Value, arguments: &[Typed]) -> Result<(), Stop> {
+        const BROKEN: Stop = Stop::Undefined("an `assume` does not hold");
+        let mut rest = &arguments[1..];
+        arguments[0].1[0].defined().filter(|condition| condition.is_one()).ok_or(BROKEN)?;
+        for bundle in &self.site(inst).call.bundles {
+            let operands = rest.split_off(..bundle.len).unwrap_or_default();
+            let number =
+                |(_, value): &Typed| value[0].defined().map(|number| number.unsigned() as u64).ok_or(BROKEN);
+            let mut promise = Promise { noundef: true, ..Promise::default() };
+            match (bundle.tag.as_str(), operands) {
+                ("ignore" | "cold", _) => continue,
+                ("noundef", [_]) => {}
+                ("nonnull", [_]) => promise.nonnull = true,
+                ("align", [_, align]) if number(align)?.is_power_of_two() => promise.align = number(align)?,
+                ("dereferenceable", [_, size]) => promise.dereferenceable = number(size)?,
+                _ => {
+                    self.doubt("it has an `assume` of a kind that the interpreter does not know");
+                    continue;
+                }
+            }
+            let (ty, mut value) = operands[0].clone();
+            if value.iter().any(|lane| lane.is_local()) && promise.align > 1 {
+                self.check_alignment(value[0], promise.align)?;
+            }
+            self.hold_to(&promise, ty, &mut value).map_err(|_| BROKEN)?;
+        }
+        Ok(())
+    }
+
+    fn mark_lifetime(&mut self, pointer: Lane, starts: bool) {
+        match self.locate(pointer, 0) {
+            Ok(Place { object: object @ Provenance::Local(_), offset: 0 }) => {
+                self.writes += 1;
+                let contents = self.contents(object);
+                contents.reset(Background::Undef);
+                contents.alive = starts;
+            }
+            _ if pointer.poison => {}
+            _ => self.doubt("it marks the lifetime of something that is no stack slot"),
+        }
+    }
+
+    /// Runs a `memcpy`, `memmove` or `memset`.
+    fn transfer(
+        &mut self,
+        inst: Value,
+        arguments: &[Typed],
+        must_not_overlap: bool,
+    ) -> Result<Option<Event>, Stop> {
+        let [to, from, length, volatile] = [0, 1, 2, 3].map(|index| arguments[index].1[0]);
+        let length = self
+            .forget_provenance(length)
+            .defined()
+            .ok_or(Stop::Undefined("a transfer of undef or poison length"))?;
+        let size = u64::try_from(length.unsigned()).unwrap_or(u64::MAX);
+        if size == 0 {
+            return Ok(None);
+        }
+        let target = self.reach(inst, to, size, true)?;
+        let source = arguments[1].0.is_ptr().then(|| self.reach(inst, from, size, false)).transpose()?;
+        if size > MAX_TRANSFER {
+            return Err(Stop::OutOfSteps);
+        }
+        self.steps += size / 8;
+        let bytes = match source {
+            None => vec![from; size as usize],
+            Some(source) => {
+                let distance = source.offset.abs_diff(target.offset);
+                if must_not_overlap && source.object == target.object && (1..size).contains(&distance) {
+                    return Err(Stop::Undefined("a `memcpy` between ranges that overlap"));
+                }
+                self.read_range(source, size)?
+            }
+        };
+        self.write_bytes(target, &bytes)?;
+        let volatile = volatile.bits.is_one().then(|| Volatile { pointer: to, size, stored: bytes });
+        Ok(volatile.map(|volatile| Event::Access {
+            volatile: Some(volatile),
+            acquire: false,
+            release: false,
+        }))
+    }
+
+    /// Reads bytes of no particular type. A small record that is copied often holds pointers.
+    pub(super) fn read_range(&mut self, place: Place, size: u64) -> Result<Vec<Lane>, Stop> {
+        let word = u64::from(lane_width(self.cx(), Type::ptr())? / 8).max(1);
+        if let (Background::Arbitrary(key), true) = (self.contents(place.object).background, size <= 8 * word)
+        {
+            for offset in (0..size / word).map(|index| place.offset + index * word) {
+                let ty =
+                    if self.world.toss((key, offset), 50) { Type::ptr() } else { Type::int(8 * word as u32) };
+                self.world.prepare(key, offset, ty, &Promise::default())?;
+            }
+        }
+        (place.offset..place.offset + size).map(|offset| self.read_byte(place.object, offset)).collect()
+    }
+
+    fn three_way(&mut self, order: Predicate, from: Type, to: Type, a: Lane, b: Lane) -> Result<Lane, Stop> {
+        let width = lane_width(self.cx(), to)?;
+        let operands = [a, b].map(|lane| self.forget_provenance(lane));
+        let exact = self.over_undef(&operands, |machine, operands| {
+            let mut less =
+                |a, b| machine.lanewise(Op::ICmp(order), Flags::empty(), from, Type::bool(), &[a, b]);
+            let (below, above) = (less(operands[0], operands[1])?, less(operands[1], operands[0])?);
+            Ok(Lane::new(above.bits.zext(width) - below.bits.zext(width)))
+        })?;
+        Ok(exact.unwrap_or(Lane::undef(width)).poisoned_if(a.poison || b.poison))
+    }
+
+    fn is_in_class(&mut self, ty: Type, lane: Lane, mask: Int) -> Result<Lane, Stop> {
+        let lane = if self.side == Side::Target { self.choices.settle(lane) } else { lane };
+        let class = class_bit(ty, lane.bits).ok_or(Stop::Unsupported("arithmetic on `ppc_fp128`"))?;
+        let answer = Lane::new(Int::bool(u128::from(class) & mask.unsigned() != 0));
+        Ok(answer.loosened(Int::bool(lane.has_undef())).poisoned_if(lane.poison))
+    }
+}

@@ -1,0 +1,418 @@
+//! Control: frames, blocks and terminators.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+
+use super::access::Tagged;
+use super::compute::Typed;
+use super::memory::{Contents, Object};
+use super::promise::Promise;
+use super::{Choices, Datum, Lane, Program, Request, Side, World, mix};
+use crate::ir::{Attribute, Block, Context, Function, Global, Int, Op, Signature, Value};
+
+const MAX_FRAMES: usize = 48;
+
+/// Why a run cannot go on.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Stop {
+    Undefined(&'static str),
+    /// The interpreter lacks this.
+    Unsupported(&'static str),
+    OutOfSteps,
+}
+
+/// Something that can be observed from outside.
+#[derive(Clone, Debug)]
+pub enum Event {
+    /// A call of unknown code that may have effects. It waits for a [`Reply`].
+    Call(Box<Request>),
+    Access {
+        volatile: Option<Volatile>,
+        acquire: bool,
+        release: bool,
+    },
+    Fence {
+        acquire: bool,
+        release: bool,
+    },
+    End(Ending),
+}
+
+#[derive(Clone, Debug)]
+pub struct Volatile {
+    pub pointer: Lane,
+    pub size: u64,
+    /// The bytes of a store.
+    pub stored: Vec<Lane>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Ending {
+    Return(Datum),
+    Unwind,
+    /// A trap, or a call without effects that does not return.
+    Halt,
+}
+
+#[derive(Clone, Debug)]
+pub enum Reply {
+    Return(Datum),
+    Unwind,
+}
+
+/// How the rest of the module is treated, by name.
+#[derive(Clone, Copy)]
+pub struct Scope<'a> {
+    /// Whether every function with a body is run. If not, those outside `entered` are unknown code.
+    pub deep: bool,
+    pub entered: &'a FxHashSet<&'a str>,
+    /// The globals that the two modules do not declare alike.
+    pub altered: &'a FxHashSet<&'a str>,
+    /// The library functions whose meaning the change may rest on.
+    pub understood: &'a FxHashSet<&'a str>,
+}
+
+pub(super) struct Frame<'a> {
+    pub func: &'a Function,
+    /// The instruction that runs next, or the call that is under way.
+    pub inst: Value,
+    values: FxHashMap<Value, Datum>,
+    first_slot: usize,
+}
+
+pub struct Machine<'a> {
+    pub program: &'a Program<'a>,
+    pub(super) world: &'a World<'a>,
+    pub(super) scope: Scope<'a>,
+    pub(super) side: Side,
+    pub(super) frames: Vec<Frame<'a>>,
+    pub(super) slots: Vec<(Object, Contents)>,
+    pub(super) outer: Vec<Contents>,
+    pub(super) tagged: Vec<Tagged<'a>>,
+    pub(super) writes: u64,
+    reply: Option<Reply>,
+    doubt: Option<&'static str>,
+    pub choices: Choices,
+    pub steps: u64,
+    pub step_limit: u64,
+    /// The functions that were run.
+    pub ran: Vec<Global>,
+    /// Whether a function that has a body was treated as unknown code.
+    pub skipped_a_body: bool,
+    /// Whether a float operation may have rounded.
+    pub rounded: bool,
+    /// Whether a float operation allowed another formula.
+    pub rewritable: bool,
+}
+
+impl<'a> Machine<'a> {
+    pub fn new(
+        program: &'a Program<'a>,
+        world: &'a World<'a>,
+        scope: Scope<'a>,
+        side: Side,
+        choices: Choices,
+    ) -> Self {
+        Machine {
+            program,
+            world,
+            scope,
+            side,
+            frames: Vec::new(),
+            slots: Vec::new(),
+            outer: Vec::new(),
+            tagged: Vec::new(),
+            writes: 0,
+            reply: None,
+            doubt: None,
+            choices,
+            steps: 0,
+            step_limit: 0,
+            ran: Vec::new(),
+            skipped_a_body: false,
+            rounded: false,
+            rewritable: false,
+        }
+    }
+
+    pub fn cx(&self) -> &'a Context {
+        self.program.cx
+    }
+
+    /// Why a difference between this run and another may mean nothing.
+    pub fn doubts(&self) -> Option<&'static str> {
+        self.doubt.or_else(|| self.may_have_aliased().then_some("it may break a promise about aliasing"))
+    }
+
+    pub fn doubt(&mut self, reason: &'static str) {
+        self.doubt.get_or_insert(reason);
+    }
+
+    /// Begins a call of `func`. Stack slots from `first_slot` on die with it.
+    pub fn enter(
+        &mut self,
+        func: &'a Function,
+        arguments: Vec<Datum>,
+        first_slot: usize,
+    ) -> Result<(), Stop> {
+        if self.frames.len() >= MAX_FRAMES {
+            return Err(Stop::OutOfSteps);
+        }
+        if !self.ran.contains(&func.global) {
+            self.ran.push(func.global);
+        }
+        let inst = func.first(func.entry()).expect("a block is not empty");
+        self.frames.push(Frame { func, inst, values: FxHashMap::default(), first_slot });
+        let signature = self.signature();
+        let changes_arithmetic = |attribute: &Attribute| match attribute {
+            Attribute::Pair(key, value) => key.contains("fp-math") && value.as_deref() != Some("false"),
+            _ => matches!(attribute.keyword(), "strictfp" | "vscale_range" | "presplitcoroutine" | "naked"),
+        };
+        if self.cx().expand(&signature.attributes).any(changes_arithmetic) {
+            self.doubt("an attribute changes what its instructions mean");
+        }
+        for ((&param, attributes), mut value) in func.params().iter().zip(&signature.params).zip(arguments) {
+            self.hold_to(&Promise::of_attributes(attributes.iter()), func[param].ty, &mut value)?;
+            self.frame().values.insert(param, value);
+        }
+        Ok(())
+    }
+
+    /// Ends the call that the last event asked for.
+    pub fn answer(&mut self, reply: Reply) {
+        self.reply = Some(reply);
+    }
+
+    /// Runs to the next event.
+    pub fn advance(&mut self) -> Result<Event, Stop> {
+        while self.steps < self.step_limit {
+            if let Some(event) = self.step()? {
+                return Ok(event);
+            }
+        }
+        Err(Stop::OutOfSteps)
+    }
+
+    /// Whether a run that is out of steps comes back to the very same state, and so never ends.
+    pub fn is_stuck(&mut self) -> bool {
+        const PATIENCE: usize = 2000;
+        let position = |machine: &Self| {
+            (machine.frames.len(), machine.frames.last().map(|top| top.inst), machine.writes)
+        };
+        let (start, values) = (position(self), self.frame().values.clone());
+        for _ in 0..PATIENCE {
+            if !matches!(self.step(), Ok(None)) || self.frames.len() < start.0 {
+                return false;
+            }
+            if position(self) == start && self.frame().values == values {
+                return true;
+            }
+        }
+        false
+    }
+
+    pub fn has_ended(&self) -> bool {
+        self.frames.is_empty()
+    }
+
+    pub(super) fn func(&self) -> &'a Function {
+        self.frames.last().expect("a function is running").func
+    }
+
+    pub(super) fn has_attribute(&self, keyword: &str) -> bool {
+        self.frames.last().is_some_and(|frame| self.cx().has_attribute(frame.func.global, keyword))
+    }
+
+    pub(super) fn operand(&mut self, value: Value) -> Result<Datum, Stop> {
+        if let Some(known) = self.frame().values.get(&value) {
+            return Ok(known.clone());
+        }
+        let constant =
+            self.func().constant(value).ok_or(Stop::Unsupported("a value without a definition"))?;
+        let datum = self.constant(constant)?;
+        self.frame().values.insert(value, datum.clone());
+        Ok(datum)
+    }
+
+    pub(super) fn typed_operands(&mut self, values: &[Value]) -> Result<SmallVec<[Typed; 3]>, Stop> {
+        values.iter().map(|&value| Ok((self.func()[value].ty, self.operand(value)?))).collect()
+    }
+
+    pub(super) fn scalar(&mut self, value: Value) -> Result<Lane, Stop> {
+        self.operand(value).map(|datum| datum[0])
+    }
+
+    /// A number that must be neither undef nor poison.
+    pub(super) fn definite(&mut self, value: Value, otherwise: &'static str) -> Result<Int, Stop> {
+        let lane = self.scalar(value)?;
+        self.forget_provenance(lane).defined().ok_or(Stop::Undefined(otherwise))
+    }
+
+    fn frame(&mut self) -> &mut Frame<'a> {
+        self.frames.last_mut().expect("a function is running")
+    }
+
+    fn signature(&self) -> &'a Signature {
+        self.cx().signature(self.func().global).expect("a body belongs to a function")
+    }
+
+    fn step(&mut self) -> Result<Option<Event>, Stop> {
+        self.steps += 1;
+        let (func, inst) = (self.func(), self.frame().inst);
+        if let Some(reply) = self.reply.take() {
+            return self.finish_call(inst, reply);
+        }
+        let data = &func[inst];
+        let (value, event) = match data.op {
+            Op::Call | Op::Invoke => return self.call(inst),
+            Op::Alloca(content) => (self.alloca(inst, content)?, None),
+            Op::Load | Op::Store | Op::AtomicRmw | Op::CmpXchg | Op::Fence => self.access(inst)?,
+            Op::LandingPad => {
+                let promise = Promise { noundef: true, nonnull: true, ..Promise::default() };
+                (self.world.result(mix(("exception", self.world.clock.get())), data.ty, &promise)?, None)
+            }
+            op if op.is_terminator() => return self.terminate(inst),
+            op if op.is_pure() => (self.pure(inst)?, None),
+            _ => return Err(Stop::Unsupported("`va_arg` or a funclet")),
+        };
+        self.proceed(inst, value);
+        Ok(event)
+    }
+
+    fn pure(&mut self, inst: Value) -> Result<Datum, Stop> {
+        let func = self.func();
+        let data = &func[inst];
+        let mut operands = self.typed_operands(func.operands(inst))?;
+        for ((ty, value), attributes) in
+            operands.iter_mut().zip(data.call().map_or(&[][..], |call| &call.arguments))
+        {
+            self.hold_to(&Promise::of_attributes(attributes.iter()), *ty, value)?;
+        }
+        let mut value = self.compute(data.op, data.flags, data.ty, &operands)?;
+        if data.op.is_intrinsic() {
+            let promise = Promise::of_attributes(data.call().into_iter().flat_map(|call| call.result.iter()));
+            self.hold_to(&promise.with_metadata(self.cx(), data), data.ty, &mut value)?;
+        }
+        Ok(value)
+    }
+
+    fn proceed(&mut self, inst: Value, value: Datum) {
+        let frame = self.frame();
+        frame.values.insert(inst, value);
+        frame.inst = frame.func.next(inst).unwrap_or(inst);
+    }
+
+    fn finish_call(&mut self, inst: Value, reply: Reply) -> Result<Option<Event>, Stop> {
+        let func = self.func();
+        let (data, site) = (&func[inst], self.site(inst));
+        match reply {
+            Reply::Unwind if site.has("nounwind") => {
+                return Err(Stop::Undefined("a `nounwind` call unwinds"));
+            }
+            Reply::Unwind if data.op == Op::Invoke => self.jump(inst, func.targets(inst)[1])?,
+            Reply::Unwind => return self.leave(Reply::Unwind),
+            Reply::Return(_) if site.has("noreturn") => {
+                return Err(Stop::Undefined("a `noreturn` call returns"));
+            }
+            Reply::Return(mut value) => {
+                value.iter_mut().for_each(|lane| *lane = self.apply_float_flags(data.flags, data.ty, *lane));
+                self.hold_to(&site.result_promise(), data.ty, &mut value)?;
+                self.proceed(inst, value);
+                if data.op == Op::Invoke {
+                    self.jump(inst, func.targets(inst)[0])?;
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    fn terminate(&mut self, inst: Value) -> Result<Option<Event>, Stop> {
+        const ON_UNDEF: &str = "a branch on undef or poison";
+        let func = self.func();
+        let (operands, targets) = (func.operands(inst), func.targets(inst));
+        let target = match (func[inst].op, operands) {
+            (Op::Br, []) => targets[0],
+            (Op::Br, &[condition]) => targets[usize::from(self.definite(condition, ON_UNDEF)?.is_zero())],
+            (Op::Switch, &[value, ..]) => {
+                let value = self.definite(value, ON_UNDEF)?;
+                func.entries(inst)
+                    .skip(1)
+                    .find(|&(case, _)| func.int(case) == Some(value))
+                    .map_or(targets[0], |(_, to)| to)
+            }
+            (Op::IndirectBr, &[address]) => self.indirect_target(address, targets)?,
+            (Op::Ret, _) => {
+                let mut value = Datum::new();
+                if let &[result] = operands {
+                    value = self.operand(result)?;
+                    self.hold_to(
+                        &Promise::of_attributes(self.signature().result.iter()),
+                        func[result].ty,
+                        &mut value,
+                    )?;
+                }
+                return self.leave(Reply::Return(value));
+            }
+            (Op::Resume, _) => return self.leave(Reply::Unwind),
+            (Op::Unreachable, _) => return Err(Stop::Undefined("it reaches `unreachable`")),
+            _ => return Err(Stop::Unsupported("`callbr` or a funclet")),
+        };
+        self.jump(inst, target).map(|()| None)
+    }
+
+    fn indirect_target(&mut self, address: Value, targets: &[Block]) -> Result<Block, Stop> {
+        let (func, address) = (self.func(), self.scalar(address)?);
+        let spelling = self.inspect(self.locate(address, 1)?.object, |object| object.name.clone()).flatten();
+        let label = spelling.as_ref().and_then(|spelling| spelling.strip_suffix(')')?.rsplit_once('%'));
+        let named = |&target: &Block| label.is_some_and(|(_, label)| func[target].name == label.trim());
+        match targets.iter().copied().find(named) {
+            Some(target) => Ok(target),
+            None if targets.iter().any(|&target| func[target].name.is_empty()) => {
+                Err(Stop::Unsupported("an `indirectbr` to a block without a name"))
+            }
+            None => Err(Stop::Undefined("an `indirectbr` to a block that it does not list")),
+        }
+    }
+
+    fn jump(&mut self, terminator: Value, to: Block) -> Result<(), Stop> {
+        let func = self.func();
+        let from = func.block_of(terminator).expect("a terminator is in a block");
+        let mut arriving = SmallVec::<[(Value, Datum); 4]>::new();
+        for phi in func.phis(to) {
+            let mut value =
+                self.operand(func.incoming(phi, from).expect("a phi has an entry for each edge"))?;
+            value
+                .iter_mut()
+                .for_each(|lane| *lane = self.apply_float_flags(func[phi].flags, func[phi].ty, *lane));
+            arriving.push((phi, value));
+        }
+        self.steps += arriving.len() as u64;
+        let frame = self.frame();
+        frame.inst = func.insts(to).nth(arriving.len()).expect("a block ends in a terminator");
+        frame.values.extend(arriving);
+        Ok(())
+    }
+
+    fn leave(&mut self, reply: Reply) -> Result<Option<Event>, Stop> {
+        match reply {
+            Reply::Unwind if self.has_attribute("nounwind") => {
+                return Err(Stop::Undefined("a `nounwind` function unwinds"));
+            }
+            Reply::Return(_) if self.has_attribute("noreturn") => {
+                return Err(Stop::Undefined("a `noreturn` function returns"));
+            }
+            _ => {}
+        }
+        let first_slot = self.frame().first_slot;
+        self.slots[first_slot..].iter_mut().for_each(|(_, contents)| contents.alive = false);
+        self.frames.pop();
+        Ok(match reply {
+            _ if !self.frames.is_empty() => {
+                self.answer(reply);
+                None
+            }
+            Reply::Return(value) => Some(Event::End(Ending::Return(value))),
+            Reply::Unwind => Some(Event::End(Ending::Unwind)),
+        })
+    }
+}

@@ -1,0 +1,30 @@
+//! An interpreter for LLVM IR, made to compare two runs.
+//!
+//! A [`Machine`] runs one function from one [`Event`] to the next. A [`World`] stands for all that
+//! is outside it, and makes up arguments, memory and results when they are first asked for.
+//!
+//! The two sides of a comparison err in opposite directions, so that a difference is a real one.
+//! Where the interpreter cannot be exact, the source gets more behaviours than LLVM gives it (more
+//! undef bits, more poison, undefined behaviour sooner) and the target gets fewer. What neither
+//! covers is recorded as a *doubt*, and a run in doubt refutes nothing.
+
+mod access;
+mod call;
+mod choice;
+mod compute;
+mod intrinsic;
+mod lanewise;
+mod machine;
+mod memory;
+mod program;
+mod promise;
+mod value;
+mod world;
+
+pub use call::{Argument, Callee, Request};
+pub use choice::{Choices, Side, Strategy};
+pub use machine::{Ending, Event, Machine, Reply, Scope, Stop, Volatile};
+pub use memory::{Background, Fate, Object};
+pub use program::Program;
+pub use value::{Datum, Lane, Provenance, field_lanes, lane_types, reinterpret};
+pub use world::{Hints, World, mix};

@@ -1,0 +1,39 @@
+//! A module, indexed for running.
+
+use rustc_hash::FxHashMap;
+
+use crate::ir::{Context, Function, Global, Module};
+
+/// Names are what the two sides of a comparison have in common.
+pub struct Program<'a> {
+    pub cx: &'a Context,
+    bodies: FxHashMap<Global, &'a Function>,
+    globals: FxHashMap<&'a str, Global>,
+}
+
+impl<'a> Program<'a> {
+    pub fn new(module: &'a Module) -> Program<'a> {
+        let cx = &module.context;
+        Program {
+            cx,
+            bodies: module.functions.iter().map(|func| (func.global, func)).collect(),
+            globals: cx.globals.iter().map(|(global, data)| (data.name.as_str(), global)).collect(),
+        }
+    }
+
+    pub fn name(&self, global: Global) -> &'a str {
+        &self.cx.globals[global].name
+    }
+
+    pub fn global(&self, name: &str) -> Option<Global> {
+        self.globals.get(name).copied()
+    }
+
+    pub fn body(&self, global: Global) -> Option<&'a Function> {
+        self.bodies.get(&global).copied()
+    }
+
+    pub fn function(&self, name: &str) -> Option<&'a Function> {
+        self.body(self.global(name)?)
+    }
+}

@@ -1,0 +1,446 @@
+//! One input: the arguments, the memory that they lead to, and what unknown functions return.
+//!
+//! Nothing is made until a run asks for it, at the type that it asks for, which is how a function
+//! that follows pointers gets pointers. Once made it stays, so every run sees the same world.
+
+use std::cell::{Cell, Ref, RefCell};
+use std::hash::{BuildHasher, Hash};
+
+use fastrand::Rng;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use super::memory::{Image, Object};
+use super::promise::Promise;
+use super::value::{lane_types, lane_width, leaves, to_bytes};
+use super::{Background, Datum, Fate, Lane, Provenance, Stop};
+use crate::ir::{Attribute, Attributes, Context, Function, GlobalData, GlobalKind, Int, Linkage, Text, Type};
+use crate::semantics::Format;
+
+/// The size of an object that is meant to be large enough.
+const ROOMY: u64 = 1 << 13;
+/// From this many objects on, new pointers lead to old objects.
+const MAX_OBJECTS: usize = 96;
+
+/// A well-mixed hash that is the same on every run.
+pub fn mix(parts: impl Hash) -> u64 {
+    Rng::with_seed(FxBuildHasher.hash_one(parts)).u64(..)
+}
+
+/// The numbers that the functions under test mention, which are likely to decide their branches.
+#[derive(Default)]
+pub struct Hints {
+    integers: Vec<Int>,
+    floats: Vec<Int>,
+}
+
+impl Hints {
+    pub fn new(functions: [&Function; 2]) -> Hints {
+        let mut hints = Hints::default();
+        for (constant, _) in functions.into_iter().flat_map(Function::constants) {
+            constant.contains(&mut |part| {
+                let list = if part.ty.float().is_some() { &mut hints.floats } else { &mut hints.integers };
+                list.extend(part.as_bits());
+                false
+            });
+        }
+        hints
+    }
+}
+
+/// How harsh an input is. Mild ones run far into real code, and harsh ones find the corners.
+/// The numbers are chances in percent.
+#[derive(Clone, Copy, Debug)]
+struct Temper {
+    small: u8,
+    zero: u8,
+    poison: u8,
+    undef: u8,
+    null: u8,
+    alias: u8,
+    tight: u8,
+    abrupt: u8,
+    /// Whether objects have no gaps between them.
+    packed: bool,
+    /// Whether variables still hold their initializers.
+    pristine: bool,
+}
+
+impl Temper {
+    fn draw(rng: &mut Rng) -> Temper {
+        let harsh = rng.bool();
+        let mut pick = |mild: &[u8], hard: &[u8]| {
+            let chances = if harsh { hard } else { mild };
+            chances[rng.usize(..chances.len())]
+        };
+        Temper {
+            small: pick(&[30, 70, 95], &[0, 10, 30]),
+            zero: pick(&[5, 25, 60], &[0, 10]),
+            poison: pick(&[0], &[0, 0, 10, 30]),
+            undef: pick(&[0], &[0, 0, 10, 40]),
+            null: pick(&[0, 5, 20], &[0, 20]),
+            alias: pick(&[0, 0, 10], &[0, 30, 70]),
+            tight: pick(&[0], &[0, 0, 50]),
+            abrupt: pick(&[0, 5], &[0, 25]),
+            packed: pick(&[0], &[0, 1]) == 1,
+            pristine: pick(&[0, 1], &[0, 0, 1]) == 1,
+        }
+    }
+}
+
+pub struct World<'a> {
+    cx: &'a Context,
+    hints: &'a Hints,
+    seed: u64,
+    temper: Temper,
+    /// How many events have passed in the current run.
+    pub clock: Cell<u64>,
+    made: RefCell<Made>,
+}
+
+struct Made {
+    rng: Rng,
+    objects: Vec<Object>,
+    named: FxHashMap<Text, u32>,
+    /// The first free address, for each width of pointer.
+    frontiers: FxHashMap<u32, u128>,
+    images: FxHashMap<u64, Image>,
+    results: FxHashMap<(u64, Type), Datum>,
+    integers: Vec<Int>,
+    pointers: Vec<Lane>,
+    /// What was made up for loads: the key of the background, the offset, the type and the value.
+    loaded: Vec<(u64, u64, Type, Datum)>,
+}
+
+impl<'a> World<'a> {
+    pub fn new(cx: &'a Context, hints: &'a Hints, seed: u64) -> World<'a> {
+        let mut rng = Rng::with_seed(seed);
+        let temper = Temper::draw(&mut rng);
+        let made = Made {
+            rng,
+            objects: Vec::new(),
+            named: FxHashMap::default(),
+            frontiers: FxHashMap::default(),
+            images: FxHashMap::default(),
+            results: FxHashMap::default(),
+            integers: Vec::new(),
+            pointers: Vec::new(),
+            loaded: Vec::new(),
+        };
+        World { cx, hints, seed, temper, clock: Cell::new(0), made: made.into() }
+    }
+
+    pub fn object_count(&self) -> u32 {
+        self.made.borrow().objects.len() as u32
+    }
+
+    pub fn object(&self, index: u32) -> Ref<'_, Object> {
+        Ref::map(self.made.borrow(), |made| &made.objects[index as usize])
+    }
+
+    /// What loads found in the object at `index` before anything changed it.
+    pub fn initial_contents(&self, index: u32) -> Vec<(u64, Type, Datum)> {
+        let made = self.made.borrow();
+        let background = made.objects[index as usize].background;
+        let found = made.loaded.iter().filter(|(key, ..)| Background::Arbitrary(*key) == background);
+        found.map(|(_, offset, ty, value)| (*offset, *ty, value.clone())).collect()
+    }
+
+    /// A toss that depends on `key` alone.
+    pub fn toss(&self, key: impl Hash, percent: u8) -> bool {
+        mix((self.seed, key)) % 100 < percent.into()
+    }
+
+    /// Whether the call that `key` stands for ends in an unusual way.
+    pub fn is_abrupt(&self, key: impl Hash) -> bool {
+        self.toss(key, self.temper.abrupt)
+    }
+
+    /// An argument for a parameter with these attributes.
+    pub fn argument(&self, ty: Type, attributes: &Attributes) -> Result<Datum, Stop> {
+        let mut promise = Promise::of_attributes(attributes.iter());
+        let has = |keyword| attributes.has(keyword);
+        let pointee = attributes.iter().find_map(|attribute| match attribute {
+            Attribute::Typed(_, pointee) => self.cx.alloc_size(*pointee),
+            _ => None,
+        });
+        promise.dereferenceable = promise.dereferenceable.max(pointee.unwrap_or(0));
+        let fate = match () {
+            () if has("byval") || has("inalloca") || has("preallocated") || has("dead_on_return") => {
+                Fate::Lost
+            }
+            () if has("dead_on_unwind") => Fate::LostOnUnwind,
+            () => Fate::Seen,
+        };
+        let steady = has("readonly") || has("readnone");
+        if ty.is_ptr() && (has("noalias") || fate != Fate::Seen) {
+            let size = pointee.filter(|_| has("byval")).unwrap_or_else(|| self.size_for(&promise));
+            let object = Object { private: true, steady, fate, ..self.arbitrary_object(size) };
+            return Ok([self.allocate(object, promise.align.max(16), lane_width(self.cx, ty)?)?].into());
+        }
+        let value = self.draw(ty, &promise)?;
+        if let (true, &[Lane { provenance: Provenance::Outer(index), .. }]) = (steady, &value[..]) {
+            self.made.borrow_mut().objects[index as usize].steady = true;
+        }
+        Ok(value)
+    }
+
+    /// The result of the call that `key` stands for.
+    pub fn result(&self, key: u64, ty: Type, promise: &Promise) -> Result<Datum, Stop> {
+        self.remembered(key, ty, || self.draw(ty, promise))
+    }
+
+    /// The result of the call of an allocator that `key` stands for.
+    pub fn allocation(
+        &self,
+        key: u64,
+        ty: Type,
+        promise: &Promise,
+        size: Option<u64>,
+        background: Option<Background>,
+    ) -> Result<Datum, Stop> {
+        self.remembered(key, ty, || {
+            let width = lane_width(self.cx, ty)?;
+            let may_fail = !promise.nonnull && promise.dereferenceable == 0;
+            if may_fail && (self.chance(self.temper.null) || size.is_some_and(|size| size > 1 << 24)) {
+                return Ok([Lane::new(Int::zero(width)).as_pointer()].into());
+            }
+            let mut object = self.arbitrary_object(size.unwrap_or_else(|| self.size_for(promise)));
+            object.background = background.unwrap_or(object.background);
+            let object = Object { private: true, fate: Fate::SeenIfReached, ..object };
+            Ok([self.allocate(object, promise.align.max(16), width)?].into())
+        })
+    }
+
+    /// The address of a global, which either module may be the first to ask for.
+    pub fn global(&self, cx: &Context, data: &GlobalData) -> Result<Lane, Stop> {
+        self.named(&data.name, lane_width(cx, data.ty)?, || {
+            let GlobalKind::Variable(variable) = &data.kind else {
+                let size = if matches!(data.kind, GlobalKind::Alias) { ROOMY } else { 1 };
+                return (Object { steady: true, ..self.arbitrary_object(size) }, data.align.unwrap_or(16));
+            };
+            let size = cx.alloc_size(variable.content).filter(|&size| size > 0).unwrap_or(ROOMY);
+            let mut object = Object { constant: variable.constant, ..self.arbitrary_object(size) };
+            let known = variable.initializer.is_some()
+                && data.linkage != Linkage::Interposable
+                && !variable.externally_initialized;
+            if known && (variable.constant || self.temper.pristine) {
+                object.background = Background::Initializer;
+            }
+            (object, data.align.unwrap_or(cx.abi_align(variable.content).unwrap_or(1).max(16)))
+        })
+    }
+
+    /// The address of something that is known by its spelling alone.
+    pub fn label(&self, spelling: &str, width: u32) -> Result<Lane, Stop> {
+        self.named(spelling, width, || (Object { constant: true, ..Object::new(1, Background::Undef) }, 1))
+    }
+
+    /// Makes up a value of type `ty` at this place of an arbitrary background, if it is still blank.
+    pub fn prepare(&self, key: u64, offset: u64, ty: Type, promise: &Promise) -> Result<(), Stop> {
+        for (leaf, within) in leaves(self.cx, ty)? {
+            let start = offset + within;
+            let end = start + self.cx.store_size(leaf).unwrap_or(0);
+            let taken = |image: &Image| (start..end).any(|at| image.get(at).is_some());
+            if self.made.borrow().images.get(&key).is_some_and(taken) {
+                continue;
+            }
+            let value = self.draw(leaf, promise)?;
+            let made = &mut *self.made.borrow_mut();
+            let image = made.images.entry(key).or_default();
+            for (at, byte) in (start..).zip(to_bytes(self.cx, &value, |width| Lane::new(Int::zero(width)))) {
+                image.set(at, byte);
+            }
+            made.loaded.push((key, start, leaf, value));
+        }
+        Ok(())
+    }
+
+    /// A byte of an arbitrary background.
+    pub fn byte(&self, key: u64, offset: u64) -> Lane {
+        let made = &mut *self.made.borrow_mut();
+        let image = made.images.entry(key).or_default();
+        image.get(offset).unwrap_or_else(|| {
+            let zero = made.rng.u8(..100) < self.temper.small;
+            let byte = Lane::new(Int::new(8, if zero { 0 } else { made.rng.u128(..) }));
+            image.set(offset, byte);
+            byte
+        })
+    }
+
+    fn remembered(
+        &self,
+        key: u64,
+        ty: Type,
+        make: impl FnOnce() -> Result<Datum, Stop>,
+    ) -> Result<Datum, Stop> {
+        if let Some(known) = self.made.borrow().results.get(&(key, ty)) {
+            return Ok(known.clone());
+        }
+        let value = make()?;
+        self.made.borrow_mut().results.insert((key, ty), value.clone());
+        Ok(value)
+    }
+
+    fn named(&self, name: &str, width: u32, make: impl FnOnce() -> (Object, u64)) -> Result<Lane, Stop> {
+        if let Some(&index) = self.made.borrow().named.get(name) {
+            return Ok(Lane::pointer(Int::new(width, self.object(index).address), Provenance::Outer(index)));
+        }
+        let (object, align) = make();
+        let index = self.object_count();
+        let address = self.allocate(Object { name: Some(name.into()), ..object }, align, width)?;
+        self.made.borrow_mut().named.insert(name.into(), index);
+        Ok(address)
+    }
+
+    fn arbitrary_object(&self, size: u64) -> Object {
+        Object::new(size, Background::Arbitrary(mix(("object", self.object_count()))))
+    }
+
+    /// Places an object in the second eighth of the address space. Stack slots get the next quarter.
+    fn allocate(&self, object: Object, align: u64, width: u32) -> Result<Lane, Stop> {
+        let made = &mut *self.made.borrow_mut();
+        let eighth = (1u128 << (width - 1)) >> 2;
+        let frontier = made.frontiers.entry(width).or_insert(eighth);
+        let address = frontier.next_multiple_of(align.max(1).into());
+        let gap = if self.temper.packed { 0 } else { (eighth >> 10).min(1 << 16) };
+        *frontier = address + u128::from(object.size.max(1)) + gap;
+        if *frontier >= 2 * eighth {
+            return Err(Stop::Unsupported("more memory than its pointers can address"));
+        }
+        made.objects.push(Object { address, born: self.clock.get(), ..object });
+        Ok(Lane::pointer(Int::new(width, address), Provenance::Outer(made.objects.len() as u32 - 1)))
+    }
+
+    fn chance(&self, percent: u8) -> bool {
+        self.below(100) < percent.into()
+    }
+
+    fn below(&self, bound: usize) -> usize {
+        self.made.borrow_mut().rng.usize(..bound)
+    }
+
+    fn one_of<T: Copy>(&self, items: &[T]) -> Option<T> {
+        (!items.is_empty()).then(|| items[self.below(items.len())])
+    }
+
+    fn size_for(&self, promise: &Promise) -> u64 {
+        let tight = self.chance(self.temper.tight);
+        let size = if tight { self.one_of(&[0, 1, 2, 4, 8, 12, 16, 32]).unwrap_or(0) } else { ROOMY };
+        size.max(promise.dereferenceable).max(promise.dereferenceable_or_null)
+    }
+
+    /// A value that is likely to keep `promise`.
+    fn draw(&self, ty: Type, promise: &Promise) -> Result<Datum, Stop> {
+        let draw_lane = |ty: Type| {
+            let width = lane_width(self.cx, ty)?;
+            if !promise.needs_definite() && self.chance(self.temper.poison) {
+                return Ok(Lane::poison(width));
+            }
+            if !promise.needs_definite() && self.chance(self.temper.undef) {
+                return Ok(Lane::undef(width));
+            }
+            if ty.is_ptr() {
+                return self.draw_pointer(width, promise);
+            }
+            let format = ty.float().and_then(Format::of);
+            let number = || format.map_or_else(|| self.draw_integer(width), |format| self.draw_float(format));
+            let admitted = std::iter::repeat_with(number).take(6).find(|&bits| promise.admits(ty, bits));
+            let bound = || self.one_of(promise.ranges.first()?).map(|(low, _)| low.zext(width));
+            Ok(Lane::new(admitted.or_else(bound).unwrap_or_else(number)))
+        };
+        lane_types(self.cx, ty)?.into_iter().map(draw_lane).collect()
+    }
+
+    fn draw_integer(&self, width: u32) -> Int {
+        let number = |value: usize| Int::new(width, value as u128);
+        let nearby = |value: Int| value.sext(width) + number([1, 1, 1, 0, 2][self.below(5)]) - number(1);
+        let random = Int::new(width, self.made.borrow_mut().rng.u128(..));
+        let earlier = || {
+            let index = self.below(usize::MAX);
+            let integers = &self.made.borrow().integers;
+            integers.get(index % integers.len().max(1)).copied()
+        };
+        let value = match self.below(12) {
+            _ if width == 1 => random,
+            _ if self.chance(self.temper.zero) => number(0),
+            _ if self.chance(25) => self.one_of(&self.hints.integers).map_or(random, nearby),
+            _ if self.chance(self.temper.small) => number(self.below(9)),
+            0..2 => nearby(number(0)),
+            2..5 => nearby([Int::signed_min(width), Int::all_ones(width)][self.below(2)]),
+            5 => nearby(number(1) << self.below(width as usize) as u32),
+            6 => number(self.below(width as usize + 1)),
+            7 => earlier().map_or(random, nearby),
+            8 => earlier().map_or(random, |value| nearby(-value)),
+            9 => random.ashr(self.below(width as usize) as u32),
+            _ => random,
+        };
+        self.made.borrow_mut().integers.push(value);
+        value
+    }
+
+    fn draw_float(&self, format: Format) -> Int {
+        let width = format.width();
+        let exactly = |value: f64| format.exactly(value).unwrap_or(Int::zero(width));
+        let one = Int::one(width);
+        let magnitude = match self.below(12) {
+            _ if self.chance(self.temper.small) => exactly(self.below(6) as f64),
+            0..2 => Int::zero(width),
+            2 => format.infinity(),
+            3 => format.nan() | Int::new(width, self.below(4) as u128),
+            4 => {
+                [one, format.least_normal(), format.infinity() - one, format.infinity() | one][self.below(4)]
+            }
+            5..7 => exactly(self.below(64) as f64 / 8.0),
+            7 => exactly(2f64.powi(self.below(66) as i32)),
+            8..10 => {
+                self.one_of(&self.hints.floats).filter(|hint| hint.width() == width).unwrap_or(exactly(1.0))
+            }
+            _ => Int::new(width, self.made.borrow_mut().rng.u128(..)),
+        };
+        let bits = if self.chance(40) { magnitude ^ Int::signed_min(width) } else { magnitude };
+        if format.is_canonical(bits) { bits } else { exactly(1.5) }
+    }
+
+    fn draw_pointer(&self, width: u32, promise: &Promise) -> Result<Lane, Stop> {
+        if !promise.nonnull && promise.dereferenceable == 0 && self.chance(self.temper.null) {
+            return Ok(Lane::new(Int::zero(width)).as_pointer());
+        }
+        let crowded = self.object_count() as usize >= MAX_OBJECTS;
+        if let Some(old) = self.old_pointer(width).filter(|_| crowded || self.chance(self.temper.alias)) {
+            let step =
+                if self.chance(70) { 0 } else { self.one_of(&[1, 2, 4, 4, 8, 8, 16, -4, -8]).unwrap_or(0) };
+            let bits = old.bits + Int::from_signed(width, step);
+            let dangling = promise.dereferenceable == 0;
+            let provenance = if dangling && self.chance(self.temper.tight / 2) {
+                Provenance::None
+            } else {
+                old.provenance
+            };
+            return Ok(Lane::pointer(bits, provenance));
+        }
+        let size = self.size_for(promise).min(((1u128 << (width - 1)) >> 7).min(1 << 40) as u64);
+        let align = promise.align.max(if self.chance(self.temper.tight) { 1 << self.below(4) } else { 16 });
+        // Real code also reads before the place that a pointer points to.
+        let lead = if size >= ROOMY { 256.max(align) } else { 0 };
+        let mut pointer = self.allocate(self.arbitrary_object(lead + size), align, width)?;
+        pointer.bits = pointer.bits + Int::new(width, lead.into());
+        self.made.borrow_mut().pointers.push(pointer);
+        Ok(pointer)
+    }
+
+    /// A pointer that was drawn before, or the address of a variable.
+    fn old_pointer(&self, width: u32) -> Option<Lane> {
+        let (index, prefer_variable) = (self.below(usize::MAX), self.chance(30));
+        let made = self.made.borrow();
+        let is_variable =
+            |(_, object): &(u32, &Object)| object.name.is_some() && !object.steady && !object.constant;
+        let variables = (0..).zip(&made.objects).filter(is_variable);
+        let variable = variables.clone().nth(index % variables.count().max(1)).and_then(|(index, object)| {
+            let address = Int::new(width, object.address);
+            (address.unsigned() == object.address).then(|| Lane::pointer(address, Provenance::Outer(index)))
+        });
+        let drawn = made.pointers.get(index % made.pointers.len().max(1)).copied();
+        let drawn = drawn.filter(|pointer| pointer.width() == width);
+        if prefer_variable { variable.or(drawn) } else { drawn.or(variable) }
+    }
+}

@@ -1,0 +1,115 @@
+//! Asking the solver whether one loop-free function refines another.
+
+use std::time::Duration;
+
+use super::encode::{Encoder, Term, Unknowns};
+use super::fingerprint::Fingerprint;
+use super::named_by;
+use super::trial::Pair;
+use crate::ir::{Attribute, Attributes, Context, Function, Int, Op, Signature};
+use crate::proof::interpret::{Datum, Lane, Side, lane_types};
+use crate::proof::smt::{Answer, Script, Solver};
+use crate::semantics::Bits;
+
+/// Larger functions are only tested.
+const MAX_INSTRUCTIONS: usize = 250;
+
+/// What is true of every loop-free function that has no effects.
+const TRUE_WITHOUT_EFFECTS: [&str; 8] =
+    ["memory", "mustprogress", "nofree", "norecurse", "nosync", "nounwind", "readnone", "willreturn"];
+
+pub enum Proof {
+    Holds {
+        covers_undef: bool,
+    },
+    /// Arguments on which the sides may differ. Those that hold pointers are left open.
+    Suspect(Vec<Option<Datum>>),
+    Unknown,
+}
+
+pub fn prove(pair: Pair, solver: &Solver, limit: Duration) -> Proof {
+    if is_in_reach(pair) { ask(pair, solver, limit).unwrap_or(Proof::Unknown) } else { Proof::Unknown }
+}
+
+/// Whether the encoding says all that matters of these functions, and has a chance.
+fn is_in_reach(Pair { programs, functions, scope }: Pair) -> bool {
+    let [old, new] = programs.each_ref().map(|program| program.cx);
+    let is_plain = |side: usize| {
+        let names = || named_by(functions[side]).map(|global| programs[side].name(global));
+        functions[side].all_insts().nth(MAX_INSTRUCTIONS).is_none()
+            && !names().any(|name| scope.entered.contains(name) || scope.altered.contains(name))
+    };
+    let signatures = old.signature(functions[0].global).zip(new.signature(functions[1].global));
+    let adds_no_promise = signatures.is_some_and(|(before, after)| {
+        let free = !touches_memory(functions[1]);
+        let given: Vec<_> = attributes(old, before).collect();
+        let changes_arithmetic =
+            |&(_, attribute): &(usize, &Attribute)| attribute.keyword().contains("fp-math");
+        !given.iter().any(changes_arithmetic)
+            && attributes(new, after).all(|found @ (_, attribute)| {
+                let keyword = attribute.keyword();
+                given.contains(&found)
+                    || matches!(keyword, "noundef" | "range")
+                    || free && TRUE_WITHOUT_EFFECTS.contains(&keyword)
+            })
+    });
+    is_plain(0) && is_plain(1) && adds_no_promise && Fingerprint::have_one_layout(old, new)
+}
+
+/// Each attribute of a function, with a number for its position.
+fn attributes<'a>(cx: &'a Context, signature: &'a Signature) -> impl Iterator<Item = (usize, &'a Attribute)> {
+    let lists = [&signature.attributes, &signature.result].into_iter().chain(&signature.params);
+    lists
+        .enumerate()
+        .flat_map(move |(position, list)| cx.expand(list).map(move |attribute| (position, attribute)))
+}
+
+fn touches_memory(func: &Function) -> bool {
+    func.all_insts()
+        .any(|inst| !func[inst].op.is_pure() && func[inst].op != Op::Phi && !func[inst].op.is_terminator())
+}
+
+fn ask(Pair { programs, functions, .. }: Pair, solver: &Solver, limit: Duration) -> Option<Proof> {
+    let script = Script::default();
+    let mut unknowns = Unknowns::new(&script);
+    let (cx, source) = (programs[0].cx, functions[0]);
+    let types = source
+        .params()
+        .iter()
+        .map(|&param| lane_types(cx, source[param].ty).ok())
+        .collect::<Option<Vec<_>>>()?;
+    let arguments =
+        types.iter().map(|types| types.iter().map(|&ty| unknowns.value(ty)).collect::<Option<Vec<Term>>>());
+    let arguments = arguments.collect::<Option<Vec<_>>>()?;
+    let before = Encoder::new(cx, source, Side::Source, &mut unknowns).run(&arguments)?;
+    let after = Encoder::new(programs[1].cx, functions[1], Side::Target, &mut unknowns).run(&arguments)?;
+    if after.effects.iter().any(|effect| !before.effects.contains(effect)) {
+        return None;
+    }
+
+    let spoilt =
+        before.result.iter().zip(&after.result).map(|(a, b)| !a.poison & (b.poison | !a.bits.equals(b.bits)));
+    let wrong_result = spoilt.fold(script.constant(Int::bool(false)), |a, b| a | b);
+    let wrong_effects = !before.state.equals(after.state) | (before.returns ^ after.returns);
+    let goal = !before.undefined & (after.undefined | wrong_effects | (before.returns & wrong_result));
+    let wanted: Vec<_> = arguments.iter().flatten().flat_map(|term| [term.bits, term.poison]).collect();
+    let answer = solver.check(goal, &wanted, limit).inspect_err(|error| log::warn!("{error}")).ok()?;
+    Some(match answer {
+        Answer::Unknown => Proof::Unknown,
+        Answer::Unsatisfiable => {
+            let is_definite = |attributes: &Attributes| attributes.has("noundef");
+            let definite = cx.signature(source.global)?.params.iter().all(is_definite);
+            Proof::Holds {
+                covers_undef: definite && !touches_memory(source) && !touches_memory(functions[1]),
+            }
+        }
+        Answer::Satisfied(values) => {
+            let mut lanes = values.chunks(2).map(|pair| Lane::new(pair[0]).poisoned_if(pair[1].is_one()));
+            let argument = |types: &smallvec::SmallVec<[crate::ir::Type; 4]>| {
+                let value: Datum = lanes.by_ref().take(types.len()).collect();
+                types.iter().all(|ty| !ty.is_ptr()).then_some(value)
+            };
+            Proof::Suspect(types.iter().map(argument).collect())
+        }
+    })
+}
