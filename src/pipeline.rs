@@ -42,16 +42,17 @@ pub const DEFAULT: &str = "
             load-elim,
             memcpyopt,
             dse,
-            mem2reg
+            mem2reg,
+            adce
         )
     ),
     infer-flags";
 
 pub const PASSES: &[Pass] = &[
     Pass { name: "saturate", run: Run::Saturate },
-    // PENDING: each owner replaces the empty closure, adds lines, and puts the name in DEFAULT.
-    Pass { name: "simplifycfg", run: Run::Function(|_| {}) },
-    Pass { name: "jump-threading", run: Run::Function(|_| {}) },
+    Pass { name: "simplifycfg", run: Run::Function(passes::simplifycfg::run) },
+    Pass { name: "jump-threading", run: Run::Function(passes::jump_threading::run) },
+    Pass { name: "adce", run: Run::Function(passes::adce::run) },
     // PENDING facts
     Pass { name: "correlated-propagation", run: Run::Function(|_| {}) },
     Pass { name: "infer-flags", run: Run::Function(|_| {}) },

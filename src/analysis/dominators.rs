@@ -25,12 +25,42 @@ struct Node {
     size: u32,
 }
 
+/// Blocks and edges: those of a function, or the same reversed for post-dominators.
+pub trait Graph {
+    fn entry(&self) -> Block;
+    fn block_bound(&self) -> usize;
+    fn successors(&self, block: Block) -> &[Block];
+    fn predecessors(&self, block: Block) -> &[Block];
+}
+
+impl Graph for Function {
+    fn entry(&self) -> Block {
+        self.entry()
+    }
+
+    fn block_bound(&self) -> usize {
+        self.block_bound()
+    }
+
+    fn successors(&self, block: Block) -> &[Block] {
+        self.successors(block)
+    }
+
+    fn predecessors(&self, block: Block) -> &[Block] {
+        self.predecessors(block)
+    }
+}
+
 impl Dominators {
     pub fn new(func: &Function) -> Dominators {
-        let mut search = Search::new(func);
-        let parents = search.immediate_dominators(func);
+        Dominators { cfg_revision: func.cfg_revision(), ..Dominators::of_graph(func) }
+    }
+
+    pub fn of_graph(graph: &impl Graph) -> Dominators {
+        let mut search = Search::new(graph);
+        let parents = search.immediate_dominators(graph);
         let mut nodes = SecondaryMap::<Block, Node>::new();
-        nodes.resize(func.block_bound());
+        nodes.resize(graph.block_bound());
         for (&block, &parent) in search.blocks.iter().zip(&parents).skip(1) {
             nodes[block].parent = search.blocks[parent as usize].into();
         }
@@ -53,12 +83,16 @@ impl Dominators {
             free[block] = nodes[block].start + 1;
             preorder[nodes[block].start as usize] = block;
         }
-        Dominators { nodes, reverse_postorder, preorder, cfg_revision: func.cfg_revision() }
+        Dominators { nodes, reverse_postorder, preorder, cfg_revision: 0 }
+    }
+
+    pub fn is_current(&self, func: &Function) -> bool {
+        self.cfg_revision == func.cfg_revision()
     }
 
     /// Computes the tree again if an edge has changed since.
     pub fn refresh(&mut self, func: &Function) {
-        if self.cfg_revision != func.cfg_revision() {
+        if !self.is_current(func) {
             *self = Dominators::new(func);
         }
     }
@@ -147,23 +181,23 @@ struct Search {
 const UNSEEN: u32 = u32::MAX;
 
 impl Search {
-    fn new(func: &Function) -> Search {
+    fn new(graph: &impl Graph) -> Search {
         let mut search = Search {
-            blocks: vec![func.entry()],
+            blocks: vec![graph.entry()],
             numbers: SecondaryMap::with_default(UNSEEN),
             parents: vec![0],
-            postorder: Vec::with_capacity(func.block_bound()),
+            postorder: Vec::with_capacity(graph.block_bound()),
         };
-        search.numbers.resize(func.block_bound());
-        search.numbers[func.entry()] = 0;
-        let mut stack = vec![(func.entry(), func.successors(func.entry()).iter())];
+        search.numbers.resize(graph.block_bound());
+        search.numbers[graph.entry()] = 0;
+        let mut stack = vec![(graph.entry(), graph.successors(graph.entry()).iter())];
         while let Some((block, successors)) = stack.last_mut() {
             match successors.next_back() {
                 Some(&next) if search.numbers[next] == UNSEEN => {
                     search.numbers[next] = search.blocks.len() as u32;
                     search.parents.push(search.numbers[*block]);
                     search.blocks.push(next);
-                    stack.push((next, func.successors(next).iter()));
+                    stack.push((next, graph.successors(next).iter()));
                 }
                 Some(_) => {}
                 None => search.postorder.extend(stack.pop().map(|(block, _)| block)),
@@ -173,14 +207,14 @@ impl Search {
     }
 
     /// By number, the number of each block's immediate dominator.
-    fn immediate_dominators(&self, func: &Function) -> Vec<u32> {
+    fn immediate_dominators(&self, graph: &impl Graph) -> Vec<u32> {
         let count = self.blocks.len();
         let mut semi: Vec<u32> = (0..count as u32).collect();
         // A forest over the blocks done so far, with the least semidominator on each compressed path.
         let (mut ancestor, mut least) = (self.parents.clone(), semi.clone());
         let mut path = Vec::new();
         for number in (1..count).rev() {
-            for &predecessor in func.predecessors(self.blocks[number]) {
+            for &predecessor in graph.predecessors(self.blocks[number]) {
                 if self.numbers[predecessor] == UNSEEN {
                     continue;
                 }

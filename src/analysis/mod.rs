@@ -15,6 +15,7 @@ pub mod facts;
 pub mod loops;
 pub mod poison;
 pub mod promises;
+pub mod termination;
 pub mod transfer;
 pub mod verifier;
 pub mod walker;

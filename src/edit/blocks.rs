@@ -4,7 +4,7 @@ use compact_str::format_compact;
 use smallvec::SmallVec;
 
 use super::edges::rename_source;
-use super::{Arrivals, create_phi, create_terminator, redirect};
+use super::{Arrivals, create_phi, create_terminator, jump, redirect};
 use crate::ir::{Block, Function, Op, Text, Value};
 
 /// A new block named after `model`, placed after `previous`.
@@ -45,7 +45,20 @@ pub fn split_block(func: &mut Function, first: Value) -> Block {
 /// Leads the edges from these distinct predecessors to `block` through a new block, and returns that.
 /// With one predecessor, this splits an edge. The edges must not unwind or be indirect.
 pub fn split_predecessors(func: &mut Function, block: Block, predecessors: &[Block]) -> Block {
+    split_groups(func, block, [predecessors])[0]
+}
+
+/// The same for several groups of predecessors that share none.
+pub fn split_groups<'a>(
+    func: &mut Function,
+    block: Block,
+    groups: impl IntoIterator<Item = &'a [Block]>,
+) -> Vec<Block> {
     let arrivals = Arrivals::new(func, block);
+    groups.into_iter().map(|group| split_group(func, block, group, &arrivals)).collect()
+}
+
+fn split_group(func: &mut Function, block: Block, predecessors: &[Block], arrivals: &Arrivals) -> Block {
     let row = |from| arrivals.get(from).expect("it is a predecessor");
     let last = *predecessors.last().expect("some edge is split");
     let join = create_after(func, last, block, ".join");
@@ -66,6 +79,26 @@ pub fn split_predecessors(func: &mut Function, block: Block, predecessors: &[Blo
         .collect();
     let sources: Vec<_> = predecessors.iter().zip(&rows).map(|(&from, row)| (from, &row[..])).collect();
     redirect(func, &sources, block, join);
+    join
+}
+
+/// Has blocks that leave the function by one kind of terminator jump to a new one that does, and returns that.
+pub fn join_exits(func: &mut Function, blocks: &[Block]) -> Block {
+    let last = *blocks.last().expect("some exit is joined");
+    let join = create_after(func, last, last, ".exit");
+    let exit = func.duplicate(func.terminator(last));
+    func[exit].debug.clear();
+    func.append(exit, join);
+    let results: Vec<Value> =
+        blocks.iter().flat_map(|&block| func.operands(func.terminator(block))).copied().collect();
+    for &block in blocks {
+        jump(func, block, join);
+    }
+    if results.iter().any(|&result| result != results[0]) {
+        let phi = create_phi(func, join, func[results[0]].ty, func[results[0]].name.clone());
+        results.iter().zip(blocks).for_each(|(&result, &block)| func.push_entry(phi, result, block));
+        func.set_operand(exit, 0, phi);
+    }
     join
 }
 

@@ -2,7 +2,11 @@
 
 use smallvec::SmallVec;
 
-use crate::ir::{Block, Constant, Function, Op, Type, Value};
+use super::remove_if_dead;
+use crate::ir::{Block, Constant, Context, Function, Op, Type, Value};
+
+/// Values side by side, such as one for each phi of a block.
+pub type Row = SmallVec<[Value; 4]>;
 
 /// These blocks, each once, in the order of their numbers.
 pub fn unique(blocks: &[Block]) -> SmallVec<[Block; 8]> {
@@ -13,7 +17,7 @@ pub fn unique(blocks: &[Block]) -> SmallVec<[Block; 8]> {
 }
 
 /// What the phis of `to` take on the edges from `from`.
-pub fn values_from(func: &Function, from: Block, to: Block) -> SmallVec<[Value; 4]> {
+pub fn values_from(func: &Function, from: Block, to: Block) -> Row {
     func.phis(to).map(|phi| func.incoming(phi, from).expect("a phi has an entry for each edge")).collect()
 }
 
@@ -60,8 +64,18 @@ pub fn create_terminator(func: &mut Function, op: Op, operands: &[Value], target
 
 /// Ends `block` in `new`, which takes over the source location and the loop metadata.
 ///
-/// A target of `new` that has phis must be a successor already. [`redirect`] reaches the others.
+/// A target of `new` that has phis must be a successor already.
 pub fn replace_terminator(func: &mut Function, block: Block, new: Value) {
+    replace_terminator_with(func, block, new, |func, to| values_from(func, block, to));
+}
+
+/// The same for any targets. `row` says what a target's phis take on the new edges.
+pub fn replace_terminator_with(
+    func: &mut Function,
+    block: Block,
+    new: Value,
+    row: impl Fn(&Function, Block) -> Row,
+) {
     let old = func.terminator(block);
     let mut gains: SmallVec<[(Block, isize); 8]> = SmallVec::new();
     for (terminator, gain) in [(old, -1), (new, 1)] {
@@ -72,7 +86,7 @@ pub fn replace_terminator(func: &mut Function, block: Block, new: Value) {
     for edges in gains.chunk_by(|a, b| a.0 == b.0) {
         let (to, gain) = (edges[0].0, edges.iter().map(|edge| edge.1).sum::<isize>());
         if gain > 0 {
-            add_entries(func, block, to, &values_from(func, block, to), gain.unsigned_abs());
+            add_entries(func, block, to, &row(func, to), gain.unsigned_abs());
         } else if gain < 0 {
             remove_entries(func, to, gain.unsigned_abs(), |from| from == block);
         }
@@ -93,6 +107,34 @@ pub fn replace_terminator(func: &mut Function, block: Block, new: Value) {
 pub fn jump(func: &mut Function, block: Block, to: Block) {
     let branch = create_terminator(func, Op::Br, &[], &[to]);
     replace_terminator(func, block, branch);
+}
+
+/// Has the branch or switch that ends `block` always go to `to`, and removes what only it needed.
+pub fn decide(func: &mut Function, cx: &Context, block: Block, to: Block) {
+    let tested = func.operands(func.terminator(block))[0];
+    jump(func, block, to);
+    remove_if_dead(func, cx, tested);
+}
+
+/// Makes a call and a jump of the `invoke` that ends `block`.
+pub fn invoke_to_call(func: &mut Function, block: Block) {
+    let invoke = func.terminator(block);
+    let call = func.create(Op::Call, func[invoke].ty, &Row::from_slice(func.operands(invoke)));
+    let records = std::mem::take(&mut func[invoke].debug);
+    let (old, data) = (func[invoke].clone(), &mut func[call]);
+    (data.name, data.detail, data.attachments, data.debug) = (old.name, old.detail, old.attachments, records);
+    data.attachments.retain(|attachment| !matches!(&*attachment.kind, "prof" | "llvm.loop"));
+    func.insert_before(call, invoke);
+    func.replace_all_uses(invoke, call);
+    jump(func, block, func.targets(invoke)[0]);
+}
+
+/// Leaves nothing but `unreachable` in a block that no defined run enters.
+pub fn clear_block(func: &mut Function, block: Block) {
+    let first = func.first(block).expect("every block ends in a terminator");
+    if func[first].op != Op::Unreachable {
+        end_unreachable(func, first);
+    }
 }
 
 /// Replaces `first` and all that follows it in its block by `unreachable`.
@@ -117,18 +159,59 @@ pub fn end_unreachable(func: &mut Function, first: Value) {
 pub fn redirect(func: &mut Function, sources: &[(Block, &[Value])], old: Block, new: Block) {
     let mut moved = 0;
     for &(from, values) in sources {
-        let terminator = func.terminator(from);
-        let before = moved;
-        for index in (0..func.targets(terminator).len()).rev() {
-            if func.targets(terminator)[index] == old {
-                func.set_target(terminator, index, new);
-                moved += 1;
-            }
-        }
-        add_entries(func, from, new, values, moved - before);
+        let edges = retarget(func, from, |target| if target == old { new } else { target });
+        add_entries(func, from, new, values, edges);
+        moved += edges;
     }
     let gone = unique(&sources.iter().map(|source| source.0).collect::<SmallVec<[Block; 8]>>());
     remove_entries(func, old, moved, |from| gone.binary_search(&from).is_ok());
+}
+
+/// Removes `blocks`, which only lead on to `to`. Their predecessors, the sources, go there directly.
+///
+/// The phis of `to` take each source's row, on any edges that it had there before too.
+pub fn bypass(func: &mut Function, blocks: &[Block], to: Block, sources: &[(Block, Row)]) {
+    let bypassed = unique(blocks);
+    let stale =
+        unique(&blocks.iter().copied().chain(sources.iter().map(|source| source.0)).collect::<Vec<_>>());
+    remove_entries(func, to, usize::MAX, |from| stale.binary_search(&from).is_ok());
+    for &block in blocks.iter().rev() {
+        let attachments = &func[func.terminator(block)].attachments;
+        if let Some(of_loop) = attachments.iter().find(|attachment| attachment.kind == "llvm.loop").cloned() {
+            for latch in unique(func.predecessors(block)) {
+                let terminator = func.terminator(latch);
+                if func[terminator].attachment("llvm.loop").is_none() {
+                    func[terminator].attachments.push(of_loop.clone());
+                }
+            }
+        }
+        func.remove_block(block);
+    }
+    for (from, row) in sources {
+        retarget(func, *from, |target| if bypassed.binary_search(&target).is_ok() { to } else { target });
+        let edges = func.successors(*from).iter().filter(|&&target| target == to).count();
+        add_entries(func, *from, to, row, edges);
+    }
+}
+
+/// Sends each edge to the block that stands for its target. Where that is another, neither has phis.
+pub fn retarget_all(func: &mut Function, stands_for: impl Fn(Block) -> Block) {
+    for block in func.blocks().collect::<Vec<_>>() {
+        retarget(func, block, &stands_for);
+    }
+}
+
+/// Leaves the phis to the caller, and returns the number of edges moved.
+fn retarget(func: &mut Function, from: Block, stands_for: impl Fn(Block) -> Block) -> usize {
+    let (terminator, mut moved) = (func.terminator(from), 0);
+    for index in (0..func.targets(terminator).len()).rev() {
+        let old = func.targets(terminator)[index];
+        if stands_for(old) != old {
+            func.set_target(terminator, index, stands_for(old));
+            moved += 1;
+        }
+    }
+    moved
 }
 
 fn add_entries(func: &mut Function, from: Block, to: Block, values: &[Value], count: usize) {

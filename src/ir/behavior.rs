@@ -59,6 +59,7 @@ pub struct Behaviors {
     groups: FxHashMap<u32, Behavior>,
     memset: Option<Global>,
     interposition: bool,
+    assume: Option<Global>,
 }
 
 /// Intrinsics that only compute a result, and cannot trap.
@@ -243,6 +244,11 @@ impl Context {
         behavior.learn(attributes, &self.behaviors().groups);
     }
 
+    /// `llvm.assume`, if the module has it.
+    pub fn assume(&self) -> Option<Global> {
+        self.behaviors().assume
+    }
+
     fn behaviors(&self) -> &Behaviors {
         self.behaviors.get_or_init(|| {
             let is_interposition = |node| {
@@ -263,6 +269,9 @@ impl Context {
                     table.functions[global] = Behavior::of_function(&data.name, signature, &table.groups);
                     if data.name.starts_with("llvm.memset.p0") {
                         table.memset.get_or_insert(global);
+                    }
+                    if data.name == "llvm.assume" {
+                        table.assume = Some(global);
                     }
                 }
             }

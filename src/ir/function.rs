@@ -516,6 +516,16 @@ impl Function {
         self.operands(inst).iter().copied().zip(self.targets(inst).iter().copied())
     }
 
+    /// Where a conditional branch or a switch goes if what it tests is `value`.
+    pub fn target_for(&self, terminator: Value, value: Int) -> Option<Block> {
+        let case = || self.entries(terminator).skip(1).find(|&(case, _)| self.int(case) == Some(value));
+        match (self[terminator].op, self.targets(terminator)) {
+            (Op::Br, &[yes, no]) => Some(if value.is_one() { yes } else { no }),
+            (Op::Switch, &[default, ..]) => Some(case().map_or(default, |(_, target)| target)),
+            _ => None,
+        }
+    }
+
     /// A phi's operand on the edges from `from`.
     pub fn incoming(&self, phi: Value, from: Block) -> Option<Value> {
         self.entries(phi).find(|&(_, block)| block == from).map(|(value, _)| value)

@@ -1,12 +1,15 @@
 //! The passes that work on the control-flow graph and on memory.
 
+pub mod adce;
 pub mod argpromotion;
 pub mod dse;
 pub mod function_attrs;
 pub mod ipsccp;
+pub mod jump_threading;
 pub mod load_elim;
 pub mod mem2reg;
 pub mod memcpyopt;
+pub mod simplifycfg;
 mod unit;
 
 pub use unit::{Fuel, Journal, Unit};

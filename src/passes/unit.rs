@@ -4,7 +4,8 @@ use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
 use crate::analysis::dominators::Dominators;
-use crate::ir::{Context, Function};
+use crate::edit;
+use crate::ir::{Block, Context, Function};
 
 /// A function being optimized. A pass finds no unreachable code in it and leaves none.
 /// It edits the function only to improve it, so `Function::revision` tells whether it did.
@@ -15,6 +16,16 @@ pub struct Unit<'a> {
     pub dominators: &'a mut Dominators,
     pub fuel: &'a mut Fuel,
     pub journal: &'a mut Journal,
+}
+
+impl Unit<'_> {
+    /// After edges have changed: deletes what was cut off, and brings the dominator tree up to date.
+    pub fn tidy(&mut self) {
+        if !self.dominators.is_current(self.func) {
+            edit::remove_unreachable(self.func);
+            self.dominators.refresh(self.func);
+        }
+    }
 }
 
 /// Pays for the steps that lower no measure, such as copying a block. It is set once, from the input.
@@ -50,6 +61,14 @@ pub struct Journal {
 }
 
 impl Journal {
+    /// Notes a step that needs no more words than the block where it was taken.
+    pub fn note_at(&mut self, step: &'static str, func: &Function, block: Block) {
+        self.note(step, || match func[block].name.as_str() {
+            "" => "at an unnamed block".into(),
+            name => format!("at %{name}"),
+        });
+    }
+
     pub fn note(&mut self, step: &'static str, describe: impl FnOnce() -> String) {
         *self.counts.entry(step).or_default() += 1;
         if let Some(steps) = &mut self.steps {

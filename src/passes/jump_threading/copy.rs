@@ -1,0 +1,161 @@
+//! Copying a block for some of its predecessors, and what that costs.
+
+use smallvec::SmallVec;
+
+use crate::analysis::effects::{call_has, intrinsic, is_hint, is_removable};
+use crate::edit::{self, Arrivals, Row};
+use crate::ir::{Block, Context, Function, Intrinsic, Op, Value};
+
+/// No longer block is looked at, phis aside.
+const MAX_LENGTH: usize = 16;
+
+pub fn may_copy(func: &Function, cx: &Context, block: Block) -> bool {
+    let is_copyable = |inst: Value| match func[inst].op {
+        _ if func[inst].ty.is_token() => false,
+        Op::Alloca(_) => false,
+        // Two declarations of one alias scope would make promises about each other's accesses.
+        Op::Call => {
+            intrinsic(func, cx, inst) != Some(Intrinsic::ScopeDeclaration)
+                && !["convergent", "noduplicate"].iter().any(|word| call_has(func, cx, inst, word))
+        }
+        op => !op.is_pad(),
+    };
+    let rest = || func.insts(block).skip_while(|&inst| func[inst].op == Op::Phi);
+    rest().nth(MAX_LENGTH).is_none() && rest().all(is_copyable)
+}
+
+/// Whether a block does nothing but branch on one of its phis, and keeps them all to itself.
+pub fn only_tests_phi(func: &Function, block: Block) -> bool {
+    let branch = func.terminator(block);
+    func[branch].op == Op::Br
+        && func.previous(branch).is_some_and(|last| func[last].op == Op::Phi)
+        && func.block_of(func.operands(branch)[0]) == Some(block)
+        && !func.phis(block).any(|phi| escapes(func, phi, block))
+}
+
+/// Whether a use of `inst` will need a new phi once it has a copy.
+fn escapes(func: &Function, inst: Value, block: Block) -> bool {
+    func.uses(inst).any(|(user, index)| match func[user].op {
+        Op::Phi => func.targets(user)[index] != block,
+        _ => func.block_of(user) != Some(block),
+    })
+}
+
+/// The instructions of a block, counted by what becomes of them in a copy.
+#[derive(Default)]
+pub struct Body {
+    /// For each phi, whether a copy needs it.
+    phis: SmallVec<[bool; 4]>,
+    /// The other instructions that a copy needs, hints aside, and those that only its branch does.
+    work: usize,
+    test: usize,
+    /// The values that are used beyond it.
+    escaping_phis: usize,
+    escaping_work: usize,
+}
+
+impl Body {
+    pub fn new(func: &Function, cx: &Context, block: Block) -> Body {
+        let (mut body, mut needed) = (Body::default(), Row::new());
+        let terminator = func.terminator(block);
+        for inst in std::iter::successors(func.previous(terminator), |&inst| func.previous(inst)) {
+            let is_wanted = |user: Value| {
+                func.block_of(user) != Some(block) || func[user].op == Op::Phi || needed.contains(&user)
+            };
+            let is_needed = !is_removable(func, cx, inst) || func.users(inst).any(is_wanted);
+            let escapes = usize::from(escapes(func, inst, block));
+            if func[inst].op == Op::Phi {
+                body.phis.push(is_needed);
+                body.escaping_phis += escapes;
+            } else if is_needed {
+                needed.push(inst);
+                body.work += usize::from(!is_hint(func, cx, inst));
+                body.escaping_work += escapes;
+            } else {
+                body.test += 1;
+            }
+        }
+        body.phis.reverse();
+        body
+    }
+
+    pub fn len(&self) -> usize {
+        self.work + 1
+    }
+
+    /// About how many instructions a copy for these predecessors adds.
+    pub fn growth(&self, func: &Function, arrivals: &Arrivals, group: &[Block], is_complete: bool) -> usize {
+        let value = |from: Block, column: usize| arrivals.get(from).map(|row| row[column]);
+        let differs = |column| group.iter().any(|&from| value(from, column) != value(group[0], column));
+        let phis =
+            self.phis.iter().enumerate().filter(|&(column, &is_needed)| is_needed && differs(column)).count();
+        let merges_away = matches!(group, &[from] if func.successors(from).len() == 1);
+        let own = if self.work > 0 { self.work + phis + usize::from(!merges_away) } else { 0 };
+        // Where each successor gets its own copy, a phi mostly turns into the values that it merged.
+        own + self.escaping_work + if is_complete { 0 } else { self.escaping_phis }
+    }
+
+    /// How many instructions the original sheds once only these predecessors are left.
+    pub fn savings(&self, func: &Function, left: &[Block], is_decided: bool) -> usize {
+        let joining = match left {
+            &[from] => self.phis.len() + usize::from(func.successors(from).len() == 1),
+            _ if is_decided => self.phis.iter().filter(|&&is_needed| !is_needed).count(),
+            _ => 0,
+        };
+        joining + if is_decided { self.test + 1 } else { 0 }
+    }
+}
+
+/// Gives each group of predecessors a copy of `block` that jumps to the group's target, or else
+/// ends as `block` does.
+pub fn copy_for(func: &mut Function, cx: &Context, block: Block, groups: &[(Option<Block>, Vec<Block>)]) {
+    let originals: Vec<Value> = func.insts(block).collect();
+    let terminator = func.terminator(block);
+    let entries = edit::split_groups(func, block, groups.iter().map(|group| &group.1[..]));
+    let arrivals = Arrivals::new(func, block);
+    let mut copies = Vec::new();
+    for (&(target, _), &copy) in groups.iter().zip(&entries) {
+        let mut values: Vec<Value> = arrivals.get(copy).expect("it leads to the block").to_vec();
+        let counterpart = |values: &[Value], value: Value| {
+            originals
+                .iter()
+                .zip(values)
+                .find(|(original, _)| **original == value)
+                .map_or(value, |(_, &new)| new)
+        };
+        let duplicate = |func: &mut Function, values: &[Value], original: Value| {
+            let new = func.duplicate(original);
+            for index in 0..func.operands(new).len() {
+                func.set_operand(new, index, counterpart(values, func.operands(new)[index]));
+            }
+            for value in func[new].debug.iter_mut().flat_map(|record| &mut record.values) {
+                *value = counterpart(values, *value);
+            }
+            new
+        };
+        for &original in &originals[values.len()..originals.len() - 1] {
+            let new = duplicate(func, &values, original);
+            func.insert_before(new, func.terminator(copy));
+            values.push(new);
+        }
+        let end = match target {
+            Some(target) => edit::create_terminator(func, Op::Br, &[], &[target]),
+            None => duplicate(func, &values, terminator),
+        };
+        edit::replace_terminator_with(func, copy, end, |func, to| {
+            edit::values_from(func, block, to).into_iter().map(|value| counterpart(&values, value)).collect()
+        });
+        copies.push((copy, values));
+    }
+    for (index, &original) in originals[..originals.len() - 1].iter().enumerate() {
+        let definitions: Vec<_> = copies.iter().map(|(copy, values)| (*copy, values[index])).collect();
+        edit::repair_uses(func, original, &definitions);
+    }
+    for (copy, values) in copies {
+        for value in values.into_iter().rev() {
+            if func.block_of(value) == Some(copy) {
+                edit::remove_if_dead(func, cx, value);
+            }
+        }
+    }
+}

@@ -1,0 +1,200 @@
+//! Sends a predecessor of a branch straight to the successor that it is known to take.
+//!
+//! The block in between is copied for that predecessor. Each copy spends fuel; all other steps
+//! lower the number of edges.
+//!
+//! A round first asks the analyses about every edge, and then edits. Their answers are about runs
+//! of the program, and an edit only takes runs off an old edge, so they hold for the whole round.
+
+mod copy;
+mod outcome;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use self::copy::Body;
+use self::outcome::{Analyses, Path};
+use super::Unit;
+use super::simplifycfg::knob;
+use crate::analysis::dominators::Dominators;
+use crate::analysis::loops::Loops;
+use crate::edit::{self, Arrivals};
+use crate::ir::{Block, Function, Op, Value};
+
+/// The most blocks between a join and a branch that are searched for conditions on its phis.
+const MAX_PATH: usize = 3;
+/// The most edges into that join.
+const MAX_EDGES: usize = 8;
+
+/// What the analyses found at one branch.
+struct Site {
+    block: Block,
+    /// The successor that each of some predecessors leads to.
+    known: FxHashMap<Block, Block>,
+    /// In the header of a loop, only those may be threaded.
+    is_header: bool,
+}
+
+pub fn run(unit: &mut Unit) {
+    loop {
+        let before = unit.func.revision();
+        let (sites, settled) = survey(unit);
+        for (block, target) in settled {
+            edit::decide(unit.func, unit.cx, block, target);
+            unit.journal.note_at("jump-threading/correlated-phis", unit.func, block);
+        }
+        for site in sites {
+            thread(unit, &site);
+        }
+        if unit.func.revision() == before {
+            return;
+        }
+        unit.tidy();
+        super::simplifycfg::run(unit);
+    }
+}
+
+/// The joins that end in a branch, and the other branches that have only one outcome.
+fn survey(unit: &Unit) -> (Vec<Site>, Vec<(Block, Block)>) {
+    let (func, cx, dom) = (&*unit.func, unit.cx, &*unit.dominators);
+    let (mut analyses, mut loops) = (Analyses::new(dom), None);
+    let (mut sites, mut settled) = (Vec::new(), Vec::new());
+    for &block in dom.reverse_postorder() {
+        if !ends_in_choice(func, block) {
+            continue;
+        }
+        if func.predecessors(block).len() < 2 {
+            settled.extend(only_outcome(unit, block).map(|target| (block, target)));
+            continue;
+        }
+        if !copy::may_copy(func, cx, block) {
+            continue;
+        }
+        let arrivals = Arrivals::new(func, block);
+        let is_header = arrivals.predecessors().iter().any(|&from| dom.rank(from) >= dom.rank(block));
+        let mut known = FxHashMap::default();
+        for &from in arrivals.predecessors() {
+            let mut path =
+                Path { func, cx, from, blocks: &[block], arrivals: &arrivals, analyses: Some(&mut analyses) };
+            let Some(target) = path.target(block) else { continue };
+            if !is_header
+                || leaves_loop(
+                    func,
+                    dom,
+                    loops.get_or_insert_with(|| Loops::new(func, dom)),
+                    [from, block, target],
+                )
+            {
+                known.insert(from, target);
+            }
+        }
+        sites.push(Site { block, known, is_header });
+    }
+    (sites, settled)
+}
+
+fn ends_in_choice(func: &Function, block: Block) -> bool {
+    matches!(func[func.terminator(block)].op, Op::Br | Op::Switch | Op::IndirectBr)
+        && func.successors(block).len() > 1
+}
+
+/// Whether a thread across a header ends outside its loop. One that ends inside would be a second entry.
+fn leaves_loop(func: &Function, dom: &Dominators, loops: &Loops, [from, header, target]: [Block; 3]) -> bool {
+    let is_natural =
+        func.predecessors(header).iter().all(|&p| dom.rank(p) < dom.rank(header) || dom.dominates(header, p));
+    // The copy could not tell this trip's values of the header from those of the trip before.
+    let carries_own =
+        edit::values_from(func, from, header).iter().any(|&value| func.block_of(value) == Some(header));
+    is_natural
+        && !carries_own
+        && from != header
+        && loops.innermost(header).is_some_and(|own| !loops.contains(own, target))
+}
+
+/// Where `block` goes, if it goes there from each edge into the join above it that can lead to it at all.
+fn only_outcome(unit: &Unit, block: Block) -> Option<Block> {
+    let (func, cx) = (&*unit.func, unit.cx);
+    let mut blocks = SmallVec::<[Block; MAX_PATH + 1]>::from_slice(&[block]);
+    while let (&[above], true) = (func.predecessors(blocks[0]), blocks.len() <= MAX_PATH) {
+        blocks.insert(0, above);
+    }
+    let tested = func.operands(func.terminator(block))[0];
+    let is_phi_of_join =
+        |&value: &Value| func[value].op == Op::Phi && func.block_of(value) == Some(blocks[0]);
+    if !(2..=MAX_EDGES).contains(&func.predecessors(blocks[0]).len())
+        || !is_phi_of_join(&tested) && !func.operands(tested).iter().any(is_phi_of_join)
+    {
+        return None;
+    }
+    let (arrivals, mut only) = (Arrivals::new(func, blocks[0]), None);
+    for &from in arrivals.predecessors() {
+        let mut path = Path { func, cx, from, blocks: &blocks, arrivals: &arrivals, analyses: None };
+        if blocks.windows(2).all(|step| path.target(step[0]).is_none_or(|target| target == step[1])) {
+            let target = path.target(block)?;
+            (*only.get_or_insert(target) == target).then_some(())?;
+        }
+    }
+    only
+}
+
+fn thread(unit: &mut Unit, site: &Site) {
+    let (func, cx, block) = (&*unit.func, unit.cx, site.block);
+    if site.is_header && site.known.is_empty() || func.predecessors(block).is_empty() {
+        return;
+    }
+    let arrivals = Arrivals::new(func, block);
+    let (mut routes, mut others) = (Vec::new(), Vec::new());
+    for &from in arrivals.predecessors() {
+        // Earlier threads of this round bring new edges, and constants on them.
+        let mut path = Path { func, cx, from, blocks: &[block], arrivals: &arrivals, analyses: None };
+        let target =
+            site.known.get(&from).copied().or_else(|| path.target(block).filter(|_| !site.is_header));
+        let is_direct = matches!(func[func.terminator(from)].op, Op::Br | Op::Switch | Op::Invoke);
+        match target.filter(|_| is_direct) {
+            Some(target) => routes.push((target, from)),
+            None => others.push(from),
+        }
+    }
+    let may_inline = !site.is_header && copy::only_tests_phi(func, block) && knob("inline-branch", 1) > 0;
+    if routes.is_empty() && !may_inline {
+        return;
+    }
+    routes.sort_unstable();
+    let mut groups: Vec<(Option<Block>, Vec<Block>)> = routes
+        .chunk_by(|a, b| a.0 == b.0)
+        .map(|run| (Some(run[0].0), run.iter().map(|route| route.1).collect()))
+        .collect();
+    if may_inline {
+        // A predecessor that jumps to a bare test of its condition may as well test that itself.
+        groups.extend(
+            others
+                .extract_if(.., |from| {
+                    func.successors(*from).len() == 1 && func[func.terminator(*from)].op == Op::Br
+                })
+                .map(|from| (None, vec![from])),
+        );
+    }
+    let body = Body::new(func, cx, block);
+    let is_complete = others.is_empty();
+    // The last group keeps the original.
+    let last = if is_complete { groups.pop() } else { None };
+    let growth = |(_, group): &(_, Vec<Block>)| body.growth(func, &arrivals, group, is_complete);
+    let left = last.as_ref().map_or(&others, |last| &last.1);
+    let saved = body.savings(func, left, last.as_ref().is_some_and(|last| last.0.is_some()));
+    let allowance = knob("growth", 2);
+    let is_affordable = groups.iter().map(growth).sum::<usize>() <= saved + allowance * groups.len();
+    if !is_affordable {
+        groups.retain(|group| growth(group) <= allowance);
+    }
+    if !groups.is_empty() && !unit.fuel.spend(groups.len() * body.len()) {
+        return;
+    }
+    if !groups.is_empty() {
+        copy::copy_for(unit.func, cx, block, &groups);
+        unit.journal.note_at("jump-threading/thread", unit.func, block);
+    }
+    if let Some((Some(target), _)) = last.filter(|_| is_affordable) {
+        edit::decide(unit.func, cx, block, target);
+        unit.journal.note_at("jump-threading/decide", unit.func, block);
+    }
+}

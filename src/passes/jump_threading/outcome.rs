@@ -1,0 +1,184 @@
+//! Where a branch goes for the runs that enter a join by one edge.
+
+use smallvec::SmallVec;
+
+use crate::analysis::alias::{Location, View};
+use crate::analysis::clobbers::{self, Clobbers, Known, State};
+use crate::analysis::dominators::Dominators;
+use crate::analysis::facts::Facts;
+use crate::domains::{Fact, transfer};
+use crate::edit::Arrivals;
+use crate::ir::{Block, Constant, Context, Family, Flags, Function, Op, Value};
+use crate::passes::simplifycfg::taken_on;
+use crate::semantics;
+
+/// How many levels of instructions between the phis and the branch are evaluated.
+const DEPTH: u32 = 4;
+
+pub struct Analyses<'a> {
+    dom: &'a Dominators,
+    facts: Facts,
+    clobbers: Option<Clobbers>,
+}
+
+impl Analyses<'_> {
+    pub fn new(dom: &Dominators) -> Analyses<'_> {
+        Analyses { dom, facts: Facts::default(), clobbers: None }
+    }
+}
+
+/// An edge into a join, and the blocks that follow it, each the only predecessor of the next.
+pub struct Path<'a, 'dom> {
+    pub func: &'a Function,
+    pub cx: &'a Context,
+    pub from: Block,
+    pub blocks: &'a [Block],
+    /// Those of the join.
+    pub arrivals: &'a Arrivals,
+    /// Without them, only constants are followed.
+    pub analyses: Option<&'a mut Analyses<'dom>>,
+}
+
+impl Path<'_, '_> {
+    /// The successor that one of the path's blocks takes, unless it branches on poison.
+    pub fn target(&mut self, block: Block) -> Option<Block> {
+        let func = self.func;
+        let terminator = func.terminator(block);
+        if !matches!(func[terminator].op, Op::Br | Op::Switch | Op::IndirectBr) {
+            return None;
+        }
+        let mut tested = *func.operands(terminator).first()?;
+        // Where only the branch sees a frozen poison, it may see any value.
+        if func[tested].op == Op::Freeze
+            && func.use_count(tested) == 1
+            && func.block_of(tested) == Some(block)
+        {
+            tested = func.operands(tested)[0];
+        }
+        if let Some(constant) = self.constant(tested, DEPTH) {
+            if constant.is_undef_or_poison() {
+                return func
+                    .targets(terminator)
+                    .iter()
+                    .copied()
+                    .min_by_key(|&to| func.predecessors(to).len());
+            }
+            return taken_on(func, self.cx, terminator, &constant);
+        }
+        self.analyses.as_ref()?;
+        let fact = self.fact(tested, DEPTH)?;
+        if let Some(value) = fact.as_constant() {
+            return func.target_for(terminator, value);
+        }
+        let is_case = |&case: &Value| func.int(case).is_none_or(|case| fact.contains(case));
+        let is_default =
+            func[terminator].op == Op::Switch && !func.operands(terminator)[1..].iter().any(is_case);
+        is_default.then(|| func.targets(terminator)[0])
+    }
+
+    /// What `value` equals among the values that exist on the edge.
+    fn on_edge(&mut self, value: Value) -> Option<Value> {
+        let func = self.func;
+        let Some(home) = func.block_of(value).filter(|home| self.blocks.contains(home)) else {
+            return Some(value);
+        };
+        match func[value].op {
+            Op::Phi if home == self.blocks[0] => {
+                Some(self.arrivals.get(self.from)?[func.phis(home).position(|phi| phi == value)?])
+            }
+            Op::Load => match self.loaded(value)? {
+                Known::Value(stored) => Some(stored).filter(|&stored| func[stored].ty == func[value].ty),
+                Known::Constant(_) => None,
+            },
+            _ => None,
+        }
+    }
+
+    /// What memory holds on the edge for a load in the join.
+    fn loaded(&mut self, load: Value) -> Option<Known> {
+        let (func, cx, join) = (self.func, self.cx, self.blocks[0]);
+        let analyses = self.analyses.as_mut().filter(|_| func[load].is_simple_access())?;
+        let location = Location::of(func, cx, load)?;
+        if super::knob("loads", 1) == 0 {
+            return None;
+        }
+        let view = View { func, cx, dom: analyses.dom };
+        let clobbers = analyses.clobbers.get_or_insert_with(|| Clobbers::new(func, cx, view.dom));
+        if location.address.values().any(|part| func.block_of(part) == Some(join))
+            || clobbers.state_before(view, &location, load) != State::Join(join)
+        {
+            return None;
+        }
+        clobbers::known_at(
+            func,
+            cx,
+            &location,
+            func[load].ty,
+            clobbers.state_after(view, &location, self.from),
+        )
+    }
+
+    fn constant(&mut self, value: Value, depth: u32) -> Option<Constant> {
+        let (func, data) = (self.func, &self.func[value]);
+        let is_inside = func.block_of(value).is_some_and(|home| self.blocks.contains(&home));
+        if data.op == Op::Load && is_inside {
+            return match self.loaded(value)? {
+                Known::Constant(constant) => Some(constant),
+                Known::Value(_) => None,
+            };
+        }
+        if let Some(earlier) = self.on_edge(value) {
+            return func.constant(earlier).cloned();
+        }
+        let depth = depth.checked_sub(1).filter(|_| data.op.is_pure())?;
+        let operands = func.operands(value);
+        let constants: SmallVec<[Option<Constant>; 3]> =
+            operands.iter().map(|&operand| self.constant(operand, depth)).collect();
+        let truth = |index: usize| {
+            constants[index].as_ref()?.as_int().filter(|_| !func[operands[index]].ty.is_vector())
+        };
+        match data.op {
+            Op::Select if let Some(condition) = truth(0) => {
+                constants[1 + usize::from(condition.is_zero())].clone()
+            }
+            Op::And | Op::Or
+                if let Some(absorbing) = (0..2)
+                    .filter_map(truth)
+                    .find(|&bits| if data.op == Op::Or { bits.is_all_ones() } else { bits.is_zero() }) =>
+            {
+                Some(Constant::int(absorbing))
+            }
+            // Other users would have to see the same choice for `undef` or poison.
+            Op::Freeze => truth(0).map(Constant::int),
+            _ => {
+                let constants: SmallVec<[&Constant; 3]> =
+                    constants.iter().map(Option::as_ref).collect::<Option<_>>()?;
+                semantics::fold(self.cx, data.op, Flags::empty(), data.ty, &constants)
+            }
+        }
+    }
+
+    fn fact(&mut self, value: Value, depth: u32) -> Option<Fact> {
+        let (func, cx, from, join) = (self.func, self.cx, self.from, self.blocks[0]);
+        let (data, operands) = (&func[value], func.operands(value));
+        if let Some(earlier) = self.on_edge(value) {
+            let Analyses { dom, facts, .. } = self.analyses.as_mut()?;
+            return facts.on_edge(func, cx, dom, earlier, from, join);
+        }
+        if let (Op::ICmp(predicate), &[a, b]) = (data.op, operands)
+            && let (Some(a), Some(b)) = (self.on_edge(a), self.on_edge(b))
+        {
+            let Analyses { dom, facts, .. } = self.analyses.as_mut()?;
+            return facts.compare_on_edge(func, cx, dom, predicate, a, b, from, join).map(Fact::bool);
+        }
+        let has_transfer =
+            matches!(data.op.family(), Family::Integer | Family::IntegerIntrinsic | Family::Select)
+                || matches!(data.op, Op::ICmp(_) | Op::Trunc | Op::ZExt | Op::SExt);
+        let width = data.ty.int_width().filter(|_| has_transfer && depth > 0 && !data.ty.is_vector())?;
+        let mut known = |&operand: &Value| {
+            self.fact(operand, depth - 1).or_else(|| Some(Fact::unknown(func[operand].ty.int_width()?)))
+        };
+        let facts: SmallVec<[Fact; 3]> = operands.iter().map(&mut known).collect::<Option<_>>()?;
+        Some(transfer(data.op, &facts, width))
+    }
+}

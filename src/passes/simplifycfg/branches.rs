@@ -1,0 +1,126 @@
+//! Branches whose condition is constant, negated or of no consequence.
+
+use super::undefined::is_doomed;
+use super::{Sweep, conditional, jump_target};
+use crate::edit;
+use crate::ir::{Block, Constant, ConstantKind, Context, Function, Int, Op, Value};
+
+pub fn fold_constant(sweep: &mut Sweep, block: Block) -> bool {
+    let func = &mut *sweep.func;
+    let terminator = func.terminator(block);
+    if !matches!(func[terminator].op, Op::Br | Op::Switch | Op::IndirectBr) {
+        return false;
+    }
+    let Some(constant) = func.operands(terminator).first().and_then(|&tested| func.constant(tested)) else {
+        return false;
+    };
+    if constant.is_undef_or_poison() {
+        edit::end_unreachable(func, terminator);
+        return true;
+    }
+    taken_on(func, sweep.cx, terminator, constant).map(|target| edit::jump(func, block, target)).is_some()
+}
+
+/// Where a branch, switch or `indirectbr` goes if its operand is `constant`.
+pub fn taken_on(func: &Function, cx: &Context, branch: Value, constant: &Constant) -> Option<Block> {
+    let ConstantKind::Other { text, .. } = &constant.kind else {
+        return func.target_for(branch, constant.as_int()?);
+    };
+    let own_name = &cx.globals[func.global].name;
+    let label = text.strip_prefix("blockaddress(@")?.strip_prefix(own_name.as_str())?.strip_prefix(", %")?;
+    func.targets(branch)
+        .iter()
+        .copied()
+        .find(|&target| Some(func[target].name.as_str()) == label.strip_suffix(')'))
+}
+
+pub fn simplify(sweep: &mut Sweep, block: Block) -> bool {
+    let terminator = sweep.func.terminator(block);
+    if jump_target(sweep.func, block).is_some_and(|target| is_doomed(sweep.func, target)) {
+        edit::end_unreachable(sweep.func, terminator);
+        return true;
+    }
+    if sweep.func[terminator].op == Op::IndirectBr {
+        let &[only] = &edit::unique(sweep.func.targets(terminator))[..] else { return false };
+        edit::decide(sweep.func, sweep.cx, block, only);
+        return true;
+    }
+    let Some((condition, [yes, no])) = conditional(sweep.func, block) else { return false };
+    if yes == no {
+        edit::decide(sweep.func, sweep.cx, block, yes);
+    } else if let Some(doomed) = [yes, no].into_iter().find(|&target| is_doomed(sweep.func, target)) {
+        super::undefined::avoid(sweep, block, doomed);
+    } else if let Some(negated) = negated(sweep.func, condition) {
+        sweep.func.set_operand(terminator, 0, negated);
+        edit::swap_targets(sweep.func, sweep.cx, terminator);
+        edit::remove_if_dead(sweep.func, sweep.cx, condition);
+    } else {
+        return invert_logic(sweep, terminator, condition);
+    }
+    true
+}
+
+/// `x`, if `value` is `xor x, true`.
+pub fn negated(func: &Function, value: Value) -> Option<Value> {
+    let (Op::Xor, &[a, b]) = (func[value].op, func.operands(value)) else { return None };
+    [(a, b), (b, a)]
+        .into_iter()
+        .find(|&(_, mask)| func.int(mask).is_some_and(Int::is_all_ones))
+        .map(|pair| pair.0)
+}
+
+/// Whether [`invert`] can negate `condition` for its one user without a new instruction.
+pub fn is_invertible(func: &Function, condition: Value) -> bool {
+    func.int(condition).is_some()
+        || negated(func, condition).is_some()
+        || matches!(func[condition].op, Op::ICmp(_) | Op::FCmp(_)) && func.use_count(condition) == 1
+}
+
+/// The opposite of an invertible condition. A comparison changes in place.
+pub fn invert(func: &mut Function, condition: Value) -> Value {
+    if let Some(value) = func.int(condition) {
+        return func.intern(Constant::int(!value));
+    }
+    let inverse = match func[condition].op {
+        Op::ICmp(predicate) => Op::ICmp(predicate.inverse()),
+        Op::FCmp(predicate) => Op::FCmp(predicate.inverse()),
+        _ => return negated(func, condition).expect("the condition is invertible"),
+    };
+    // A new value, so that no debug record takes the opposite for the original.
+    let opposite = func.duplicate(condition);
+    func[opposite].op = inverse;
+    func[opposite].debug.clear();
+    func.insert_before(opposite, condition);
+    opposite
+}
+
+/// Applies De Morgan's laws to a branch on `and` or `or` where that does away with a negation.
+fn invert_logic(sweep: &mut Sweep, branch: Value, logic: Value) -> bool {
+    let func = &mut *sweep.func;
+    let (dual, first) = match func[logic].op {
+        Op::And => (Op::Or, 0),
+        Op::Or => (Op::And, 0),
+        Op::Select => (Op::Select, 1),
+        _ => return false,
+    };
+    let mut operands = smallvec::SmallVec::<[Value; 3]>::from_slice(func.operands(logic));
+    let is_negation = |&value: &Value| func.use_count(value) == 1 && negated(func, value).is_some();
+    if func.use_count(logic) > 1
+        || !operands.iter().any(is_negation)
+        || !operands.iter().all(|&operand| is_invertible(func, operand))
+    {
+        return false;
+    }
+    for operand in &mut operands {
+        *operand = invert(func, *operand);
+    }
+    if first == 1 {
+        operands.swap(1, 2);
+    }
+    let opposite = func.create_before(logic, dual, func[logic].ty, &operands);
+    func[opposite].name = func[logic].name.clone();
+    func.set_operand(branch, 0, opposite);
+    edit::swap_targets(func, sweep.cx, branch);
+    edit::remove_if_dead(func, sweep.cx, logic);
+    true
+}

@@ -1,0 +1,175 @@
+//! Tests of one value against several constants become one switch.
+//!
+//! The tests may be joined by `or` or `and` in one condition, or follow each other in blocks.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::{SmallVec, smallvec};
+
+use super::dispatch::{Dispatch, Edge};
+use super::{Sweep, belongs_to, body, conditional};
+use crate::domains::Range;
+use crate::edit;
+use crate::ir::{Block, Context, Function, Int, Op, Value};
+
+/// The most values of one comparison that are spelled out as cases.
+const MAX_SPAN: u128 = 8;
+
+/// A terminator read as a switch.
+struct Test {
+    switch: Dispatch,
+    /// The comparisons in its condition. A real switch stands for two.
+    comparisons: usize,
+    /// The instructions that go with the terminator.
+    own: SmallVec<[Value; 4]>,
+}
+
+pub fn gather(sweep: &mut Sweep, head: Block) -> bool {
+    let (func, cx) = (&mut *sweep.func, sweep.cx);
+    if !may_be_chain(func, head) {
+        return false;
+    }
+    let Some(Test { mut switch, comparisons, .. }) = read(func, cx, head) else { return false };
+    let is_switch = func[func.terminator(head)].op == Op::Switch;
+    let mut covered: FxHashSet<Int> = switch.cases.iter().map(|case| case.0).collect();
+    // For each target, the block that says what its phis take.
+    let mut sources: FxHashMap<Block, Block> = func.successors(head).iter().map(|&to| (to, head)).collect();
+    let mut links = Vec::new();
+    while let link = switch.default.target
+        && func.predecessors(link).len() == 1
+        && link != head
+        && belongs_to(func, link, links.last().copied().unwrap_or(head))
+        && let Some(mut next) = read(func, cx, link)
+        && next.switch.value == switch.value
+        && body(func, link).all(|inst| next.own.contains(&inst))
+    {
+        for to in edit::unique(func.successors(link)) {
+            let source = *sources.entry(to).or_insert(link);
+            if source != link && edit::values_from(func, source, to) != edit::values_from(func, link, to) {
+                let detour = edit::split_predecessors(func, to, &[link]);
+                sources.insert(detour, link);
+                let edges =
+                    next.switch.cases.iter_mut().map(|case| &mut case.1).chain([&mut next.switch.default]);
+                edges.filter(|edge| edge.target == to).for_each(|edge| edge.target = detour);
+                sweep.visited.insert(detour);
+            }
+        }
+        next.switch.cases.retain(|case| covered.insert(case.0));
+        append(&mut switch, next.switch);
+        links.push(link);
+    }
+    if links.is_empty() && (is_switch || comparisons < 2) {
+        return false;
+    }
+    switch.write_through(func, cx, head, |to| sources[&to]);
+    for link in links {
+        let tested = func.operands(func.terminator(link))[0];
+        edit::clear_block(func, link);
+        func.remove_block(link);
+        edit::remove_if_dead(func, cx, tested);
+    }
+    true
+}
+
+/// Most branches are ruled out without being read.
+fn may_be_chain(func: &Function, head: Block) -> bool {
+    let is_bare_test = |&next: &Block| func.successors(next).len() > 1 && body(func, next).nth(4).is_none();
+    match conditional(func, head) {
+        Some((condition, targets)) => match func[condition].op {
+            Op::ICmp(_) => {
+                targets.iter().any(|next| func.predecessors(*next).len() == 1 && is_bare_test(next))
+            }
+            op => matches!(op, Op::And | Op::Or | Op::Select),
+        },
+        None => func[func.terminator(head)].op == Op::Switch && is_bare_test(&func.successors(head)[0]),
+    }
+}
+
+/// Puts `next` in the place of the default, whose weight its edges share.
+fn append(switch: &mut Dispatch, next: Dispatch) {
+    let total = next.cases.iter().map(|case| case.1.weight).sum::<u64>() + next.default.weight;
+    let (available, count) = (switch.default.weight, next.cases.len() as u64 + 1);
+    let share = |edge: Edge| {
+        let weight =
+            available.saturating_mul(edge.weight).checked_div(total).unwrap_or(available.div_ceil(count));
+        Edge { weight, ..edge }
+    };
+    switch.cases.extend(next.cases.iter().map(|&(case, edge)| (case, share(edge))));
+    switch.default = share(next.default);
+}
+
+fn read(func: &Function, cx: &Context, block: Block) -> Option<Test> {
+    let terminator = func.terminator(block);
+    let Some((condition, targets)) = conditional(func, block) else {
+        return Some(Test {
+            switch: Dispatch::of_switch(func, cx, terminator)?,
+            comparisons: 2,
+            own: smallvec![],
+        });
+    };
+    [true, false].into_iter().find_map(|outcome| {
+        let (mut tested, mut values, mut own) = (None, SmallVec::<[Int; 8]>::new(), SmallVec::new());
+        let (mut stack, mut comparisons): (SmallVec<[Value; 4]>, _) = (smallvec![condition], 0);
+        while let Some(part) = stack.pop() {
+            (func.use_count(part) == 1).then(|| own.push(part))?;
+            if let Some(parts) = alternatives(func, part, outcome) {
+                stack.extend(parts);
+                continue;
+            }
+            let (value, range) = compared(func, part, outcome, &mut own)?;
+            (*tested.get_or_insert(value) == value).then_some(())?;
+            let step = |step| range.first() + Int::new(range.width(), step);
+            values.extend((0..=range.span().unsigned()).map(step));
+            comparisons += 1;
+        }
+        values.sort_unstable();
+        values.dedup();
+        let weights = edit::weights(func, cx, terminator).unwrap_or_else(|| smallvec![0, 0]);
+        let edge = |side: bool, parts: usize| {
+            let index = usize::from(!side);
+            Edge { target: targets[index], weight: weights[index].div_ceil(parts as u64) }
+        };
+        let cases = values.iter().map(|&value| (value, edge(outcome, values.len()))).collect();
+        Some(Test {
+            switch: Dispatch { value: tested?, default: edge(!outcome, 1), cases },
+            comparisons,
+            own,
+        })
+    })
+}
+
+/// Two conditions such that `condition` has this outcome exactly when one of them has.
+fn alternatives(func: &Function, condition: Value, outcome: bool) -> Option<[Value; 2]> {
+    let is = |value: Value, truth: bool| func.int(value) == Some(Int::bool(truth));
+    match (func[condition].op, func.operands(condition), outcome) {
+        (Op::Or, &[a, b], true) | (Op::And, &[a, b], false) => Some([a, b]),
+        (Op::Select, &[a, constant, b], true) | (Op::Select, &[a, b, constant], false)
+            if is(constant, outcome) =>
+        {
+            Some([a, b])
+        }
+        _ => None,
+    }
+}
+
+/// The value that a comparison tests, and the few values for which it has this outcome.
+fn compared(
+    func: &Function,
+    compare: Value,
+    outcome: bool,
+    own: &mut SmallVec<[Value; 4]>,
+) -> Option<(Value, Range)> {
+    let (Op::ICmp(predicate), &[value, bound]) = (func[compare].op, func.operands(compare)) else {
+        return None;
+    };
+    let range = Range::satisfying(if outcome { predicate } else { predicate.inverse() }, func.int(bound)?)?;
+    if range.span().unsigned() >= MAX_SPAN || range.width() == 1 {
+        return None;
+    }
+    if let (Op::Add, &[base, offset]) = (func[value].op, func.operands(value))
+        && let Some(offset) = func.int(offset).filter(|_| func.use_count(value) == 1)
+    {
+        own.push(value);
+        return Some((base, range.offset(-offset)));
+    }
+    Some((value, range))
+}

@@ -1,0 +1,67 @@
+//! Two branches in a row that share a target become one branch on a logical `and` or `or`.
+
+use super::branches::{invert, is_invertible};
+use super::speculate::{cost, lift_body};
+use super::{Sweep, belongs_to, conditional, knob};
+use crate::edit;
+use crate::ir::{Block, Constant, Int, Op, Type};
+
+pub fn fold_into_predecessor(sweep: &mut Sweep, block: Block) -> bool {
+    let (func, cx) = (&mut *sweep.func, sweep.cx);
+    let &[head] = func.predecessors(block) else { return false };
+    let (Some((mut first, outer)), Some((mut second, inner))) =
+        (conditional(func, head), conditional(func, block))
+    else {
+        return false;
+    };
+    // Which edge of each branch leads to the shared target.
+    let mut outer_side = usize::from(outer[0] == block);
+    let shared = outer[outer_side];
+    let Some(mut inner_side) = inner.iter().position(|&target| target == shared) else { return false };
+    let (outer_branch, inner_branch) = (func.terminator(head), func.terminator(block));
+    if !belongs_to(func, block, head)
+        || inner[0] == inner[1]
+        || cost(func, cx, block).is_none_or(|work| work > knob("common-work", 2))
+        || edit::likely_target(func, cx, outer_branch) == Some(shared)
+        || edit::values_from(func, head, shared) != edit::values_from(func, block, shared)
+    {
+        return false;
+    }
+    let weights = edit::weights(func, cx, outer_branch).zip(edit::weights(func, cx, inner_branch));
+    let odds = weights.map(|(outer, inner)| {
+        let (direct, on) = (outer[outer_side], outer[1 - outer_side]);
+        let share = |weight: u64, of: u64| (weight as u128 * of as u128 >> 1) as u64;
+        let to_shared = share(direct, inner[0] + inner[1]).saturating_add(share(on, inner[inner_side]));
+        [to_shared, share(on, inner[1 - inner_side])]
+    });
+    lift_body(func, block, outer_branch);
+    let originals = [first, second];
+    if outer_side != inner_side && is_invertible(func, first) {
+        (first, outer_side) = (invert(func, first), inner_side);
+    } else if outer_side != inner_side && is_invertible(func, second) {
+        (second, inner_side) = (invert(func, second), outer_side);
+        edit::swap_targets(func, cx, inner_branch);
+    }
+    // A select, since the second condition may be poison where the first alone decides.
+    let mut operands = [first, second, second];
+    operands[1 + outer_side] = func.intern(Constant::int(Int::bool(inner_side == 0)));
+    let both = func.create_before(outer_branch, Op::Select, Type::bool(), &operands);
+    func[both].name = if func[first].name.is_empty() {
+        ""
+    } else if inner_side == 0 {
+        "either"
+    } else {
+        "both"
+    }
+    .into();
+    func.set_operand(inner_branch, 0, both);
+    let weights = odds.map(|[shared, other]| if inner_side == 0 { [shared, other] } else { [other, shared] });
+    edit::set_weights(func, inner_branch, &weights.unwrap_or_default());
+    edit::jump(func, head, block);
+    edit::merge_into_predecessor(func, block);
+    for condition in originals {
+        edit::remove_if_dead(func, cx, condition);
+    }
+    sweep.revisit(head);
+    true
+}

@@ -1,0 +1,93 @@
+//! Blocks that add nothing to a path: the only successor of their only predecessor, or empty.
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::{Sweep, body, jump_target};
+use crate::edit::{self, Arrivals, Row};
+use crate::ir::{Block, Function, Op};
+
+/// An empty block with more edges into it stays, or a chain of such blocks would take quadratic time.
+const MAX_EDGES: usize = 128;
+
+pub fn merge_successor(sweep: &mut Sweep, block: Block) -> bool {
+    let func = &mut *sweep.func;
+    let is_sole =
+        |&next: &Block| next != block && func.predecessors(next).len() == 1 && !func[next].address_taken;
+    let Some(next) = jump_target(func, block).filter(is_sole) else { return false };
+    edit::merge_into_predecessor(func, next);
+    true
+}
+
+/// Removes the predecessors of `block` that hold nothing but phis for its own and a jump.
+pub fn bypass_empty_predecessors(sweep: &mut Sweep, block: Block) -> bool {
+    let func = &*sweep.func;
+    let is_candidate =
+        |&&empty: &&Block| is_empty(func, empty, block) && may_hand_on_loop(sweep, empty, block);
+    let candidates: SmallVec<[Block; 4]> =
+        func.predecessors(block).iter().filter(is_candidate).copied().collect();
+    if candidates.is_empty() {
+        return false;
+    }
+    let arrivals = Arrivals::new(func, block);
+    let (mut bypassed, mut rows) = (Vec::new(), FxHashMap::<Block, Row>::default());
+    for empty in candidates {
+        let through = Arrivals::new(func, empty);
+        let row_of = |from: Block| -> Row {
+            let taken = through.get(from).expect("it is a predecessor");
+            let translate =
+                |value| func.phis(empty).position(|phi| phi == value).map_or(value, |index| taken[index]);
+            arrivals.get(empty).expect("it is a predecessor").iter().copied().map(translate).collect()
+        };
+        // Two edges from one block cannot bring different values.
+        let agrees = |&from: &Block| {
+            let known = arrivals.get(from).or_else(|| rows.get(&from).map(|row| &row[..]));
+            known.is_none_or(|known| *known == *row_of(from))
+        };
+        if through.predecessors().iter().all(agrees) {
+            rows.extend(through.predecessors().iter().map(|&from| (from, row_of(from))));
+            bypassed.push(empty);
+        }
+    }
+    let mut sources: Vec<(Block, Row)> = rows.into_iter().collect();
+    sources.sort_unstable();
+    edit::bypass(sweep.func, &bypassed, block, &sources);
+    for (from, _) in sources {
+        sweep.revisit(from);
+    }
+    !bypassed.is_empty()
+}
+
+fn is_empty(func: &Function, empty: Block, next: Block) -> bool {
+    let feeds_next_only = |phi| {
+        func.uses(phi).all(|(user, index)| {
+            func[user].op == Op::Phi
+                && func.block_of(user) == Some(next)
+                && func.targets(user)[index] == empty
+        })
+    };
+    let is_direct =
+        |&from: &Block| matches!(func[func.terminator(from)].op, Op::Br | Op::Switch | Op::Invoke);
+    jump_target(func, empty).is_some()
+        && body(func, empty).next().is_none()
+        && empty != next
+        && !func[empty].address_taken
+        && (1..=MAX_EDGES).contains(&func.predecessors(empty).len())
+        && func.predecessors(empty).iter().all(is_direct)
+        && func.phis(empty).all(feeds_next_only)
+}
+
+/// A latch hands its loop metadata to its predecessors, which must not close another loop.
+fn may_hand_on_loop(sweep: &Sweep, empty: Block, header: Block) -> bool {
+    let func = &*sweep.func;
+    if super::knob("keep-loops", 0) > 0
+        && func.predecessors(empty).len() > 1
+        && func.predecessors(header).iter().any(|&p| sweep.is_back_edge(p, header))
+    {
+        return false;
+    }
+    let closes_another =
+        |&from: &Block| func.successors(from).iter().any(|&to| to != header && sweep.is_back_edge(from, to));
+    func[func.terminator(empty)].attachment("llvm.loop").is_none()
+        || !func.predecessors(empty).iter().any(closes_another)
+}

@@ -1,0 +1,68 @@
+//! What every successor of a branch begins with is done once, before the branch.
+
+use smallvec::SmallVec;
+
+use super::likeness::{are_alike, unify};
+use super::undefined::is_doomed;
+use super::{Sweep, belongs_to, body};
+use crate::analysis::effects::{always_continues, is_hint, is_speculatable, touch};
+use crate::edit;
+use crate::ir::{Block, Context, Function, Op, Touch, Value};
+
+/// How far into each successor the search goes.
+const WINDOW: usize = 16;
+
+pub fn hoist_into(sweep: &mut Sweep, head: Block) -> bool {
+    let (func, cx) = (&mut *sweep.func, sweep.cx);
+    let (branch, before) = (func.terminator(head), func.revision());
+    let successors = func.successors(head);
+    if !matches!(func[branch].op, Op::Br | Op::Switch) || successors.len() < 2 {
+        return false;
+    }
+    let mut arms = edit::unique(successors);
+    arms.retain(|&mut arm| !is_doomed(func, arm));
+    if arms.len() < 2 || !arms.iter().all(|&arm| belongs_to(func, arm, head)) {
+        return false;
+    }
+    let (mut cursor, mut passed) = (func.first(arms[0]), 0);
+    while let Some(inst) = cursor.filter(|&inst| func.next(inst).is_some() && passed < WINDOW) {
+        cursor = func.next(inst);
+        let twin_in = |&arm: &Block| {
+            let twin = body(func, arm).take(WINDOW).find(|&twin| is_same(func, cx, inst, twin));
+            twin.filter(|&twin| may_rise(func, cx, twin))
+        };
+        let twins = arms[1..].iter().map(twin_in).collect::<Option<SmallVec<[Value; 2]>>>();
+        let Some(twins) = twins.filter(|_| may_rise(func, cx, inst)) else {
+            passed += 1;
+            continue;
+        };
+        func.move_before(inst, branch);
+        for twin in twins {
+            unify(func, inst, twin);
+            func.replace(twin, inst);
+        }
+    }
+    func.revision() != before
+}
+
+fn is_same(func: &Function, cx: &Context, a: Value, b: Value) -> bool {
+    let op = func[a].op;
+    let is_swapped =
+        || op.commuted() == Some(op) && func.operands(a).iter().eq(func.operands(b).iter().rev());
+    op == func[b].op && (func.operands(a) == func.operands(b) || is_swapped()) && are_alike(func, cx, a, b)
+}
+
+/// Whether an instruction may move above all that precedes it in its block. Its operands are not
+/// among that, since its twin in another arm has them too.
+fn may_rise(func: &Function, cx: &Context, inst: Value) -> bool {
+    let (own, is_harmless) = (touch(func, cx, inst), is_speculatable(func, cx, inst));
+    let is_ordered = own.contains(Touch::WRITE) || !always_continues(func, cx, inst);
+    let is_in_the_way = |earlier: Value| {
+        let other = touch(func, cx, earlier);
+        !is_harmless && !always_continues(func, cx, earlier)
+            || is_ordered && (!other.is_empty() || matches!(func[earlier].op, Op::Alloca(_)))
+            || !own.is_empty() && other.contains(Touch::WRITE)
+    };
+    !is_hint(func, cx, inst)
+        && !std::iter::successors(func.previous(inst), |&earlier| func.previous(earlier)).any(is_in_the_way)
+}

@@ -1,0 +1,206 @@
+//! Simplifies the control-flow graph.
+//!
+//! Every step lowers this measure, compared from the left, so no two steps undo each other:
+//!
+//! 1. the terminators with more than one edge;
+//! 2. the instructions other than plain jumps, where a `switch` counts as three;
+//! 3. those of them that are not phis;
+//! 4. the edges;
+//! 5. the negations that branches test.
+//!
+//! Whether a step is worth taking is a separate question, which each file answers for its own.
+
+mod branches;
+mod chains;
+mod common_target;
+mod dispatch;
+mod forward;
+mod hoist;
+mod known;
+mod likeness;
+mod sink;
+mod speculate;
+mod switches;
+mod tables;
+mod twins;
+mod undefined;
+mod unwind;
+
+use cranelift_entity::EntitySet;
+
+pub use self::branches::taken_on;
+use super::{Journal, Unit};
+use crate::analysis::dominators::Dominators;
+use crate::edit;
+use crate::ir::{Block, Context, Function, Op, Value};
+
+/// Tries one kind of change at a block, and says whether it made one.
+type Step = fn(&mut Sweep, Block) -> bool;
+
+/// These may cut paths off, so they run only on the first visit of a block in a sweep.
+const CUTTING: [(&str, Step); 6] = [
+    ("simplifycfg/undefined-edge", undefined::cut_undefined_edge),
+    ("simplifycfg/empty-cleanup", unwind::remove_empty_cleanup),
+    ("simplifycfg/invoke-to-call", unwind::simplify_invoke),
+    ("simplifycfg/constant-branch", branches::fold_constant),
+    ("simplifycfg/simplify-switch", switches::simplify),
+    ("simplifycfg/equality-chain", chains::gather),
+];
+
+/// These leave every block that they do not delete as reachable as it was.
+const KEEPING: [(&str, Step); 10] = [
+    ("simplifycfg/forward-empty", forward::bypass_empty_predecessors),
+    ("simplifycfg/sink", sink::sink_into),
+    ("simplifycfg/simplify-branch", branches::simplify),
+    ("simplifycfg/merge-blocks", forward::merge_successor),
+    ("simplifycfg/trim-unreachable", undefined::trim),
+    ("simplifycfg/hoist", hoist::hoist_into),
+    ("simplifycfg/speculate", speculate::flatten),
+    ("simplifycfg/switch-to-value", tables::compute),
+    ("simplifycfg/common-target", common_target::fold_into_predecessor),
+    ("simplifycfg/merge-returns", speculate::flatten_returns),
+];
+
+pub fn run(unit: &mut Unit) {
+    undefined::cut_after_dead_ends(unit);
+    loop {
+        unit.tidy();
+        let before = unit.func.revision();
+        known::apply(unit);
+        unit.tidy();
+        let mut sweep = Sweep::new(unit);
+        sweep.visit_all();
+        // These two need the dominator tree to be current, and gain most on a tidy graph.
+        if sweep.func.revision() == before && !twins::merge(&mut sweep) && !sink::merge_exits(&mut sweep) {
+            return;
+        }
+    }
+}
+
+/// One visit of each block in reverse postorder, and more of those that a change gives a new chance.
+///
+/// A block is visited only after one of its predecessors, and a visit cuts no path to an earlier
+/// block. So a step finds its block reachable, though dead code may lead into it.
+struct Sweep<'a> {
+    func: &'a mut Function,
+    cx: &'a Context,
+    /// From the start of the sweep. No step gives a way around a block that it keeps.
+    dom: &'a Dominators,
+    journal: &'a mut Journal,
+    visited: EntitySet<Block>,
+    again: Vec<Block>,
+}
+
+impl<'a> Sweep<'a> {
+    fn new(unit: &'a mut Unit) -> Sweep<'a> {
+        let visited = EntitySet::with_capacity(unit.func.block_bound());
+        let (func, journal) = (&mut *unit.func, &mut *unit.journal);
+        Sweep { func, cx: unit.cx, dom: unit.dominators, journal, visited, again: Vec::new() }
+    }
+
+    fn visit_all(&mut self) {
+        for &block in self.dom.reverse_postorder() {
+            while self.func.has_block(block) && self.admit(block) {
+                edit::fold_phis(self.func, block);
+                if !self.take_step(&CUTTING, block) && !self.take_step(&KEEPING, block) {
+                    break;
+                }
+            }
+            while let Some(block) = self.again.pop() {
+                while self.func.has_block(block) && self.take_step(&KEEPING, block) {}
+            }
+        }
+    }
+
+    /// Whether a block is known to be reachable. If it is known not to be, its edges go at once,
+    /// so that one sweep follows a chain of folded branches to its end.
+    fn admit(&mut self, block: Block) -> bool {
+        let predecessors = self.func.predecessors(block);
+        let is_earlier = |&from: &Block| self.visited.contains(from) && !self.dom.dominates(block, from);
+        if block == self.func.entry() || predecessors.iter().any(is_earlier) {
+            self.visited.insert(block);
+            return true;
+        }
+        self.visited.remove(block);
+        if predecessors.iter().all(|&from| self.dom.dominates(block, from)) {
+            edit::clear_block(self.func, block);
+        }
+        false
+    }
+
+    fn take_step(&mut self, steps: &[(&'static str, Step)], block: Block) -> bool {
+        let Some(&(name, _)) = steps.iter().find(|(name, step)| knob(name, 1) > 0 && step(self, block))
+        else {
+            return false;
+        };
+        self.note(name, block);
+        if let &[predecessor] = self.func.predecessors(block) {
+            self.revisit(predecessor);
+        }
+        true
+    }
+
+    fn note(&mut self, step: &'static str, block: Block) {
+        self.journal.note_at(step, self.func, block);
+    }
+
+    /// A switch waits for the next sweep, or each of its many successors would have it read again.
+    fn revisit(&mut self, block: Block) {
+        if self.visited.contains(block)
+            && self.func.has_block(block)
+            && self.func.successors(block).len() <= 2
+        {
+            self.again.push(block);
+        }
+    }
+
+    /// Whether the edge closes a cycle. Blocks made during the sweep close none.
+    fn is_back_edge(&self, from: Block, to: Block) -> bool {
+        self.dom.is_reachable(from) && self.dom.is_reachable(to) && self.dom.rank(to) <= self.dom.rank(from)
+    }
+}
+
+pub fn knob(name: &str, default: usize) -> usize {
+    static KNOBS: std::sync::LazyLock<Vec<(String, usize)>> = std::sync::LazyLock::new(|| {
+        let all = std::env::var("KNOBS").unwrap_or_default();
+        all.split(',')
+            .filter_map(|k| k.split_once('='))
+            .map(|(k, v)| (k.into(), v.parse().unwrap()))
+            .collect()
+    });
+    KNOBS.iter().find(|k| name.ends_with(&k.0)).map_or(default, |k| k.1)
+}
+
+/// The target of the plain branch that ends `block`.
+fn jump_target(func: &Function, block: Block) -> Option<Block> {
+    let terminator = func.terminator(block);
+    if let (Op::Br, &[target]) = (func[terminator].op, func.targets(terminator)) {
+        Some(target)
+    } else {
+        None
+    }
+}
+
+/// The condition of the branch that ends `block`, and its targets for true and false.
+fn conditional(func: &Function, block: Block) -> Option<(Value, [Block; 2])> {
+    let terminator = func.terminator(block);
+    match (func[terminator].op, func.operands(terminator), func.targets(terminator)) {
+        (Op::Br, &[condition], &[yes, no]) => Some((condition, [yes, no])),
+        _ => None,
+    }
+}
+
+/// The instructions of a block but its phis and its terminator.
+fn body(func: &Function, block: Block) -> impl Iterator<Item = Value> {
+    func.insts(block)
+        .skip_while(|&inst| func[inst].op == Op::Phi)
+        .take_while(|&inst| func.next(inst).is_some())
+}
+
+/// Whether `block` has no phis, and can be reached from `from` alone.
+fn belongs_to(func: &Function, block: Block, from: Block) -> bool {
+    block != from
+        && !func[block].address_taken
+        && func.predecessors(block).iter().all(|&predecessor| predecessor == from)
+        && func.phis(block).next().is_none()
+}

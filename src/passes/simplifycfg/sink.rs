@@ -1,0 +1,315 @@
+//! What several blocks end with is done once, after they join. Operands that differ become phis.
+//!
+//! The blocks are read backwards side by side, as *rows* of one instruction from each. A row's
+//! operands form rows again, and each of those that differs and is not sunk in turn costs a phi.
+//! The blocks may be all or some predecessors of a join, or exits of the function.
+
+use std::hash::{Hash, Hasher};
+
+use indexmap::IndexMap;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHasher};
+use smallvec::SmallVec;
+
+use super::likeness::{are_alike, hash_shape, is_bound_to_return, may_vary, unify};
+use super::{Sweep, body, jump_target, knob};
+use crate::analysis::effects::is_hint;
+use crate::edit::{self, Arrivals, Row};
+use crate::ir::{Block, Context, Function, Op, Value};
+
+/// The most rows that one step sinks, and the most instructions that the search for a row passes.
+const MAX_ROWS: usize = 24;
+
+/// Where the sunk instructions go.
+#[derive(Clone, Copy)]
+enum Join<'a> {
+    /// Into the block that all of them, and no others, jump to.
+    Existing(&'a Arrivals),
+    /// Into a new block before the one that they jump to.
+    Split(&'a Arrivals),
+    /// Into a new block that leaves the function for them.
+    Exit,
+}
+
+struct Plan {
+    blocks: Vec<Block>,
+    /// Each before the rows that it uses.
+    rows: Vec<Row>,
+    gain: isize,
+}
+
+pub fn sink_into(sweep: &mut Sweep, join: Block) -> bool {
+    let (func, cx) = (&*sweep.func, sweep.cx);
+    let predecessors = func.predecessors(join);
+    let has_tail =
+        |&from: &Block| from != join && jump_target(func, from).is_some() && last(func, from).is_some();
+    if predecessors.len() < 2 || predecessors.iter().filter(|from| has_tail(from)).nth(1).is_none() {
+        return false;
+    }
+    let arrivals = Arrivals::new(func, join);
+    let blocks: Vec<Block> = arrivals.predecessors().iter().copied().filter(has_tail).collect();
+    let is_whole = blocks.len() == predecessors.len();
+    if is_whole && let Some(plan) = Plan::new(func, cx, &blocks, Join::Existing(&arrivals)) {
+        plan.apply(sweep, join);
+        return true;
+    }
+    if knob("subsets", 1) == 0 {
+        return false;
+    }
+    // A block for both an entry and a latch of a loop would be a second way into it.
+    let (latches, entries): (Vec<Block>, Vec<Block>) =
+        blocks.iter().partition(|&&from| sweep.is_back_edge(from, join));
+    let plans = [entries, latches].map(|blocks| Plan::for_groups(func, cx, &blocks, Join::Split(&arrivals)));
+    let before = func.revision();
+    for plan in plans.iter().flatten() {
+        let shared = edit::split_predecessors(sweep.func, join, &plan.blocks);
+        if plan.blocks.iter().any(|&block| sweep.visited.contains(block) && !sweep.is_back_edge(block, join))
+        {
+            sweep.visited.insert(shared);
+        }
+        plan.apply(sweep, shared);
+    }
+    sweep.func.revision() != before
+}
+
+/// Gives blocks that leave the function in like ways one exit.
+pub fn merge_exits(sweep: &mut Sweep) -> bool {
+    let before = sweep.func.revision();
+    for op in [Op::Ret, Op::Resume, Op::Unreachable] {
+        if knob(op.name(), 1) == 0 {
+            continue;
+        }
+        let (func, cx) = (&*sweep.func, sweep.cx);
+        let is_exit = |&block: &Block| {
+            func[func.terminator(block)].op == op
+                && !body(func, block).any(|inst| is_bound_to_return(func, cx, inst))
+        };
+        let blocks: Vec<Block> = sweep.dom.reverse_postorder().iter().copied().filter(is_exit).collect();
+        let whole = Plan::new(func, cx, &blocks, Join::Exit);
+        for plan in whole.map_or_else(|| Plan::for_groups(func, cx, &blocks, Join::Exit), |plan| vec![plan]) {
+            let exit = edit::join_exits(sweep.func, &plan.blocks);
+            plan.apply(sweep, exit);
+            sweep.note("simplifycfg/merge-exits", exit);
+        }
+    }
+    sweep.func.revision() != before
+}
+
+/// The instruction just before the terminator, unless it is a phi.
+fn last(func: &Function, block: Block) -> Option<Value> {
+    func.previous(func.terminator(block)).filter(|&inst| func[inst].op != Op::Phi)
+}
+
+/// Whether an instruction may stay behind while an earlier one sinks past it.
+fn is_passive(func: &Function, inst: Value) -> bool {
+    func[inst].op.is_pure() && !func[inst].op.is_division()
+}
+
+/// The nearest instruction before `inst` that is not passive.
+fn previous_effect(func: &Function, inst: Value) -> Option<Value> {
+    let earlier = std::iter::successors(func.previous(inst), |&inst| func.previous(inst));
+    earlier.take(MAX_ROWS).find(|&inst| !is_passive(func, inst)).filter(|&inst| func[inst].op != Op::Phi)
+}
+
+impl Plan {
+    /// Plans for distinct groups of these blocks that end alike, or else in the very same way.
+    fn for_groups(func: &Function, cx: &Context, blocks: &[Block], join: Join) -> Vec<Plan> {
+        let group = |blocks: &[Block], with_operands: bool| {
+            let mut groups = IndexMap::<u64, SmallVec<[Block; 4]>, FxBuildHasher>::default();
+            for &block in blocks {
+                let Some(inst) = previous_effect(func, func.terminator(block)).or(last(func, block)) else {
+                    continue;
+                };
+                let mut hasher = FxHasher::default();
+                hash_shape(func, inst, &mut hasher);
+                for &operand in func.operands(inst).iter().filter(|_| with_operands) {
+                    (func.block_of(operand) != Some(block)).then_some(operand).hash(&mut hasher);
+                }
+                groups.entry(hasher.finish()).or_default().push(block);
+            }
+            groups.into_values().filter(|group| group.len() > 1)
+        };
+        let mut plans = Vec::new();
+        if blocks.len() < 2 {
+            return plans;
+        }
+        for alike in group(blocks, false) {
+            let same: Vec<Plan> =
+                group(&alike, true).filter_map(|same| Plan::new(func, cx, &same, join)).collect();
+            match Plan::new(func, cx, &alike, join) {
+                Some(plan) if plan.gain >= same.iter().map(|plan| plan.gain).sum() => plans.push(plan),
+                _ => plans.extend(same),
+            }
+        }
+        plans
+    }
+
+    /// The rows whose sinking saves most instructions, if any save some.
+    fn new(func: &Function, cx: &Context, blocks: &[Block], join: Join) -> Option<Plan> {
+        let copies = blocks.len().checked_sub(1).filter(|&copies| copies > 0)? as isize;
+        let mut search = Search { func, cx, blocks, wanted: IndexMap::default() };
+        let mut effects: Row = blocks.iter().map(|&block| func.terminator(block)).collect();
+        // What is saved by the measure, and what it costs in jumps.
+        let (mut saved, jumps) = match join {
+            Join::Existing(arrivals) | Join::Split(arrivals) => {
+                let rows: Vec<&[Value]> =
+                    blocks.iter().map(|&block| arrivals.get(block)).collect::<Option<_>>()?;
+                for column in 0..rows[0].len() {
+                    search.want(rows.iter().map(|row| row[column]).collect());
+                }
+                if matches!(join, Join::Existing(_)) { (search.wanted.len() as isize, 0) } else { (0, 1) }
+            }
+            Join::Exit => {
+                search.want_operands(&effects);
+                (copies, copies + 1)
+            }
+        };
+        let (mut rows, mut best) = (Vec::<Row>::new(), None);
+        let mut left: SmallVec<[usize; 4]> =
+            blocks.iter().map(|&block| func.insts(block).take(2 * MAX_ROWS).count() - 1).collect();
+        loop {
+            let measured = saved - search.wanted.len() as isize;
+            let emptied = left.iter().filter(|&&left| left == 0).count() as isize;
+            let gain = measured - jumps + emptied;
+            let is_progress = measured >= 0 && (!rows.is_empty() || matches!(join, Join::Exit));
+            let is_cheap = search.wanted.len() <= knob("max-phis", 100);
+            if is_progress
+                && is_cheap
+                && gain >= knob("min-gain", 1) as isize
+                && best.is_none_or(|(_, most)| gain > most)
+            {
+                best = Some((rows.len(), gain));
+            }
+            let next_effects =
+                || effects.iter().map(|&inst| previous_effect(func, inst)).collect::<Option<Row>>();
+            let row = search.passive_row(1).or_else(|| next_effects().filter(|row| search.may_sink(row)));
+            let Some(row) = row.or_else(|| search.passive_row(usize::MAX)).filter(|_| rows.len() < MAX_ROWS)
+            else {
+                break;
+            };
+            if !is_passive(func, row[0]) {
+                effects.clone_from(&row);
+            }
+            search.wanted.shift_remove(&row);
+            search.want_operands(&row);
+            saved += if is_hint(func, cx, row[0]) { 0 } else { copies };
+            left.iter_mut().for_each(|left| *left -= 1);
+            rows.push(row);
+        }
+        let (count, gain) = best?;
+        rows.truncate(count);
+        Some(Plan { blocks: blocks.to_vec(), rows, gain })
+    }
+
+    /// The predecessors of `join` are the plan's blocks.
+    fn apply(&self, sweep: &mut Sweep, join: Block) {
+        let func = &mut *sweep.func;
+        let arrivals = Arrivals::new(func, join);
+        let mut phis = FxHashMap::<Row, Value>::default();
+        for (column, phi) in func.phis(join).collect::<Row>().into_iter().enumerate() {
+            let row =
+                self.blocks.iter().map(|&block| arrivals.get(block).expect("it is a predecessor")[column]);
+            let first = *phis.entry(row.collect()).or_insert(phi);
+            if first != phi {
+                let flags = func[phi].flags;
+                func[first].flags &= flags;
+                func.replace(phi, first);
+            }
+        }
+        for row in &self.rows {
+            let kept = row[0];
+            for index in 0..func.operands(kept).len() {
+                let operands = column(func, row, index);
+                if !is_uniform(&operands) {
+                    let phi = *phis.entry(operands).or_insert_with_key(|operands| {
+                        let phi = edit::create_phi(
+                            func,
+                            join,
+                            func[operands[0]].ty,
+                            func[operands[0]].name.clone(),
+                        );
+                        operands
+                            .iter()
+                            .zip(&self.blocks)
+                            .for_each(|(&value, &from)| func.push_entry(phi, value, from));
+                        phi
+                    });
+                    func.set_operand(kept, index, phi);
+                }
+            }
+            func.move_before(kept, func.insertion_point(join).expect("jumps lead to no pad"));
+            if let Some(phi) = phis.remove(row) {
+                func.replace(phi, kept);
+            }
+            for &other in &row[1..] {
+                unify(func, kept, other);
+                func.replace(other, kept);
+            }
+        }
+        for &block in &self.blocks {
+            if let &[head] = sweep.func.predecessors(block) {
+                sweep.revisit(head);
+            }
+        }
+    }
+}
+
+struct Search<'a> {
+    func: &'a Function,
+    cx: &'a Context,
+    blocks: &'a [Block],
+    /// The rows of differing values that are needed after the join, and how often.
+    wanted: IndexMap<Row, usize, FxBuildHasher>,
+}
+
+impl Search<'_> {
+    fn want(&mut self, row: Row) {
+        if !is_uniform(&row) {
+            *self.wanted.entry(row).or_default() += 1;
+        }
+    }
+
+    fn want_operands(&mut self, row: &[Value]) {
+        for index in 0..self.func.operands(row[0]).len() {
+            self.want(column(self.func, row, index));
+        }
+    }
+
+    /// A wanted row of passive instructions that can sink for at most this many new phis.
+    fn passive_row(&self, max_phis: usize) -> Option<Row> {
+        let func = self.func;
+        let is_fit = |row: &&Row| {
+            let operands = (0..func.operands(row[0]).len()).map(|index| column(func, row, index));
+            is_passive(func, row[0])
+                && self.may_sink(row)
+                && operands.filter(|row| !is_uniform(row) && !self.wanted.contains_key(row)).count()
+                    <= max_phis
+        };
+        self.wanted.keys().find(is_fit).cloned()
+    }
+
+    /// Whether one instruction after the join can stand for the row, given that all its uses are there.
+    fn may_sink(&self, row: &Row) -> bool {
+        let (func, cx) = (self.func, self.cx);
+        let uses = self.wanted.get(row).copied().unwrap_or(0);
+        let fits = |(&inst, &block): (&Value, &Block)| {
+            func.block_of(inst) == Some(block)
+                && func.use_count(inst) == uses
+                && (inst == row[0] || are_alike(func, cx, row[0], inst))
+        };
+        let may_join = |index: usize| {
+            is_uniform(&column(func, row, index)) || row.iter().all(|&inst| may_vary(func, cx, inst, index))
+        };
+        !func[row[0]].op.is_pad()
+            && row.iter().zip(self.blocks).all(fits)
+            && (0..func.operands(row[0]).len()).all(may_join)
+    }
+}
+
+/// The operand at `index` of each instruction of a row.
+fn column(func: &Function, row: &[Value], index: usize) -> Row {
+    row.iter().map(|&inst| func.operands(inst)[index]).collect()
+}
+
+fn is_uniform(row: &[Value]) -> bool {
+    row.iter().all(|&value| value == row[0])
+}

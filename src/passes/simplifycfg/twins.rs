@@ -1,0 +1,116 @@
+//! Blocks that do the same and go on to the same places become one.
+//!
+//! Successors are hashed before their predecessors, so one pass merges whole tails, branches and
+//! landing pads included.
+
+use std::hash::{Hash, Hasher};
+
+use rustc_hash::{FxHashMap, FxHasher};
+
+use super::Sweep;
+use super::likeness::{are_alike, hash_shape, unify};
+use crate::edit::{self, Arrivals, Row};
+use crate::ir::{Block, Function, Op, Value};
+
+/// Up to this many edges, a phi is searched sooner than tabulated.
+const FEW_EDGES: usize = 16;
+
+#[derive(Default)]
+struct Classes {
+    /// For each block that goes, the twin that stays.
+    kept: FxHashMap<Block, Block>,
+    tables: FxHashMap<Block, Arrivals>,
+}
+
+pub fn merge(sweep: &mut Sweep) -> bool {
+    if super::knob("twins", 1) == 0 {
+        return false;
+    }
+    let order = &sweep.dom.reverse_postorder()[1..];
+    let mut classes = Classes::default();
+    let mut by_hash = FxHashMap::with_capacity_and_hasher(order.len(), Default::default());
+    let mut pairs = Vec::new();
+    for &block in order.iter().rev() {
+        let func = &*sweep.func;
+        if func[block].address_taken || func.phis(block).next().is_some() {
+            continue;
+        }
+        let twin = *by_hash.entry(classes.hash(func, block)).or_insert(block);
+        if twin != block && classes.are_twins(sweep, twin, block) {
+            classes.kept.insert(block, twin);
+            pairs.push((block, twin));
+        }
+    }
+    for &(block, twin) in &pairs {
+        for (kept, other) in sweep.func.insts(twin).zip(sweep.func.insts(block)).collect::<Vec<_>>() {
+            unify(sweep.func, kept, other);
+        }
+        sweep.note("simplifycfg/merge-twins", twin);
+    }
+    if !pairs.is_empty() {
+        edit::retarget_all(sweep.func, |block| classes.kept(block));
+    }
+    !pairs.is_empty()
+}
+
+impl Classes {
+    fn kept(&self, block: Block) -> Block {
+        self.kept.get(&block).copied().unwrap_or(block)
+    }
+
+    fn row(&mut self, func: &Function, from: Block, to: Block) -> Row {
+        if func.predecessors(to).len() <= FEW_EDGES {
+            return edit::values_from(func, from, to);
+        }
+        self.tables
+            .entry(to)
+            .or_insert_with(|| Arrivals::new(func, to))
+            .get(from)
+            .expect("it is an edge")
+            .into()
+    }
+
+    fn hash(&mut self, func: &Function, block: Block) -> u64 {
+        let mut hasher = FxHasher::default();
+        let outside = |&value: &Value| (func.block_of(value) != Some(block)).then_some(value);
+        for inst in func.insts(block) {
+            hash_shape(func, inst, &mut hasher);
+            func.operands(inst).iter().for_each(|operand| outside(operand).hash(&mut hasher));
+        }
+        for &to in func.successors(block) {
+            self.kept(to).hash(&mut hasher);
+            self.row(func, block, to).iter().for_each(|value| outside(value).hash(&mut hasher));
+        }
+        hasher.finish()
+    }
+
+    fn are_twins(&mut self, sweep: &Sweep, a: Block, b: Block) -> bool {
+        let func = &*sweep.func;
+        let counterpart: FxHashMap<Value, Value> = func.insts(a).zip(func.insts(b)).collect();
+        let correspond =
+            |x: &[Value], y: &[Value]| x.iter().map(|value| counterpart.get(value).unwrap_or(value)).eq(y);
+        let is_same = |(x, y): (Value, Value)| {
+            are_alike(func, sweep.cx, x, y)
+                && correspond(func.operands(x), func.operands(y))
+                && is_local(func, x, a)
+                && is_local(func, y, b)
+        };
+        // A loop's guard and its latch often look alike. As one, they would undo its rotation.
+        let leads_the_same_way = |(&x, &y): (&Block, &Block)| {
+            self.kept(x) == self.kept(y)
+                && sweep.is_back_edge(a, x) == sweep.is_back_edge(b, y)
+                && correspond(&self.row(func, a, x), &self.row(func, b, y))
+        };
+        func.insts(a).zip(func.insts(b)).all(is_same)
+            && func.successors(a).len() == func.successors(b).len()
+            && func.successors(a).iter().zip(func.successors(b)).all(leads_the_same_way)
+    }
+}
+
+/// Whether an instruction is used only in its block, and by phis on the edges out of it.
+fn is_local(func: &Function, inst: Value, block: Block) -> bool {
+    func.uses(inst).all(|(user, index)| match func[user].op {
+        Op::Phi => func.targets(user)[index] == block,
+        _ => func.block_of(user) == Some(block),
+    })
+}

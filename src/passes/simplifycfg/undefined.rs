@@ -1,0 +1,197 @@
+//! Paths that must end in undefined behaviour, and so are never taken.
+
+use smallvec::SmallVec;
+
+use super::branches::{invert, is_invertible};
+use super::dispatch::Dispatch;
+use super::{Sweep, body, conditional};
+use crate::analysis::effects::{self, always_continues, call_has};
+use crate::edit;
+use crate::ir::{
+    Attributes, Block, Call, Constant, ConstantKind, Context, Detail, Flags, Function, Intrinsic, Op, Tail,
+    Text, Type, Value,
+};
+use crate::passes::Unit;
+
+/// How far into a block the search goes for a use that makes a phi's value undefined behaviour.
+const REACH: usize = 12;
+
+/// Whether entering `block` is undefined behaviour at once.
+pub fn is_doomed(func: &Function, block: Block) -> bool {
+    func[func.terminator(block)].op == Op::Unreachable && body(func, block).next().is_none()
+}
+
+/// Ends each block after a call that does not return, or at an instruction that must be undefined.
+pub fn cut_after_dead_ends(unit: &mut Unit) {
+    let cx = unit.cx;
+    for &block in unit.dominators.reverse_postorder() {
+        let func = &*unit.func;
+        let end = func.insts(block).find_map(|inst| {
+            if !matches!(func[inst].op, Op::Store | Op::Call | Op::Invoke) {
+                return None;
+            }
+            let is_fatal = |(index, &operand): (usize, &Value)| {
+                func.constant(operand)
+                    .is_some_and(|constant| is_undefined_with(func, cx, inst, index, constant))
+            };
+            if func.operands(inst).iter().enumerate().any(is_fatal) {
+                return Some(inst);
+            }
+            let next = func.next(inst).filter(|&next| func[next].op != Op::Unreachable)?;
+            let may_be_followed = func[inst].call()?.tail != Some(Tail::Must);
+            (may_be_followed && call_has(func, cx, inst, "noreturn")).then_some(next)
+        });
+        if let Some(end) = end {
+            edit::end_unreachable(unit.func, end);
+            unit.journal.note_at("simplifycfg/dead-end", unit.func, block);
+        }
+    }
+}
+
+/// Whether `inst` is undefined behaviour when its operand at `index` is `constant`.
+fn is_undefined_with(func: &Function, cx: &Context, inst: Value, index: usize, constant: &Constant) -> bool {
+    let (data, is_undef) = (&func[inst], constant.is_undef_or_poison());
+    if !is_undef && !constant.is_zero() {
+        return false;
+    }
+    let is_null = || constant.ty.is_ptr() && constant.is_zero();
+    let is_bad_address = || {
+        is_undef
+            || is_null()
+                && constant.ty.address_space() == Some(0)
+                && !cx.has_attribute(func.global, "null_pointer_is_valid")
+    };
+    let is_last = index + 1 == func.operands(inst).len();
+    match data.op {
+        Op::Load | Op::Store => {
+            is_last && data.access().is_none_or(|access| !access.volatile) && is_bad_address()
+        }
+        Op::Call | Op::Invoke if is_last => is_bad_address(),
+        Op::Call if effects::intrinsic(func, cx, inst) == Some(Intrinsic::Assume) => index == 0,
+        op if op.is_division() => is_last && !constant.ty.is_vector(),
+        _ => false,
+    }
+}
+
+/// Removes what comes just before an `unreachable` and cannot keep control from reaching it.
+pub fn trim(sweep: &mut Sweep, block: Block) -> bool {
+    let (end, before) = (sweep.func.terminator(block), sweep.func.revision());
+    if sweep.func[end].op != Op::Unreachable {
+        return false;
+    }
+    while let Some(last) = sweep.func.previous(end)
+        && !sweep.func[last].op.is_pad()
+        && !sweep.func.is_used(last)
+        && always_continues(sweep.func, sweep.cx, last)
+    {
+        let operands = SmallVec::<[Value; 4]>::from_slice(sweep.func.operands(last));
+        sweep.func.remove(last);
+        for operand in operands {
+            edit::remove_if_dead(sweep.func, sweep.cx, operand);
+        }
+    }
+    let changed = sweep.func.revision() != before;
+    if changed && is_doomed(sweep.func, block) {
+        for predecessor in edit::unique(sweep.func.predecessors(block)) {
+            sweep.revisit(predecessor);
+        }
+    }
+    changed
+}
+
+/// Removes an edge on which a phi takes a value that its block then uses with undefined behaviour.
+pub fn cut_undefined_edge(sweep: &mut Sweep, block: Block) -> bool {
+    let (func, cx) = (&*sweep.func, sweep.cx);
+    let mut sources = SmallVec::<[Block; 4]>::new();
+    for phi in func.phis(block) {
+        for (value, from) in func.entries(phi) {
+            let is_suspect = |constant: &&Constant| constant.is_undef_or_poison() || constant.is_zero();
+            if func
+                .constant(value)
+                .filter(is_suspect)
+                .is_some_and(|constant| must_misuse(func, cx, phi, constant))
+                && !sweep.is_back_edge(from, block)
+            {
+                sources.push(from);
+            }
+        }
+    }
+    edit::unique(&sources).into_iter().fold(false, |changed, from| avoid(sweep, from, block) | changed)
+}
+
+fn must_misuse(func: &Function, cx: &Context, phi: Value, constant: &Constant) -> bool {
+    // An `inbounds` offset from null is null or poison.
+    let stems_from_phi = |value: Value| {
+        value == phi
+            || matches!(func[value].op, Op::Gep(_))
+                && func[value].flags.contains(Flags::INBOUNDS)
+                && func.operands(value)[0] == phi
+    };
+    let block = func.block_of(phi).expect("the phi is in a block");
+    for inst in body(func, block).take(REACH) {
+        let is_fatal = |(index, &operand): (usize, &Value)| {
+            stems_from_phi(operand) && is_undefined_with(func, cx, inst, index, constant)
+        };
+        if func.operands(inst).iter().enumerate().any(is_fatal) {
+            return true;
+        }
+        if !always_continues(func, cx, inst) {
+            break;
+        }
+    }
+    false
+}
+
+/// Removes the edges from `from` to `to`, which no defined run takes, if its terminator allows that.
+pub fn avoid(sweep: &mut Sweep, from: Block, to: Block) -> bool {
+    let terminator = sweep.func.terminator(from);
+    match (sweep.func[terminator].op, conditional(sweep.func, from)) {
+        (_, Some((condition, [yes, no]))) if yes != no => {
+            assume(sweep, terminator, condition, no == to);
+            edit::decide(sweep.func, sweep.cx, from, if no == to { yes } else { no });
+        }
+        (Op::Br, _) => edit::end_unreachable(sweep.func, terminator),
+        (Op::Switch, _) => {
+            let Some(mut switch) = Dispatch::of_switch(sweep.func, sweep.cx, terminator) else {
+                return false;
+            };
+            if switch.default.target == to {
+                return false;
+            }
+            switch.cases.retain(|case| case.1.target != to);
+            switch.write(sweep.func, sweep.cx, from);
+        }
+        _ => return false,
+    }
+    sweep.revisit(from);
+    true
+}
+
+/// Keeps for later passes what a branch that is about to go has told, if the module can say it.
+fn assume(sweep: &mut Sweep, branch: Value, mut condition: Value, holds: bool) {
+    let (func, cx) = (&mut *sweep.func, sweep.cx);
+    let Some((global, signature)) = cx.assume().and_then(|global| Some((global, cx.signature(global)?)))
+    else {
+        return;
+    };
+    if func.constant(condition).is_some()
+        || !holds && !is_invertible(func, condition)
+        || super::knob("assume", 1) == 0
+    {
+        return;
+    }
+    if !holds {
+        condition = invert(func, condition);
+    }
+    let callee = func.intern(Constant::new(cx.globals[global].ty, ConstantKind::Global(global)));
+    let call = func.create_before(branch, Op::Call, Type::void(), &[condition, callee]);
+    func[call].detail = Detail::Call(Box::new(Call {
+        tail: None,
+        convention: Text::default(),
+        ty: signature.ty,
+        result: Attributes::default(),
+        arguments: vec![Attributes::default()],
+        attributes: Attributes::default(),
+        bundles: Vec::new(),
+    }));
+}
