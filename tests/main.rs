@@ -2,6 +2,7 @@
 
 mod command;
 mod compare;
+mod fuzz;
 mod growth;
 mod rules_check;
 mod sandbox;
