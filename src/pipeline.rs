@@ -53,9 +53,8 @@ pub const PASSES: &[Pass] = &[
     Pass { name: "simplifycfg", run: Run::Function(passes::simplifycfg::run) },
     Pass { name: "jump-threading", run: Run::Function(passes::jump_threading::run) },
     Pass { name: "adce", run: Run::Function(passes::adce::run) },
-    // PENDING facts
-    Pass { name: "correlated-propagation", run: Run::Function(|_| {}) },
-    Pass { name: "infer-flags", run: Run::Function(|_| {}) },
+    Pass { name: "correlated-propagation", run: Run::Function(passes::correlated_propagation::run) },
+    Pass { name: "infer-flags", run: Run::Function(passes::infer_flags::run) },
     Pass { name: "mem2reg", run: Run::Function(passes::mem2reg::run) },
     Pass { name: "load-elim", run: Run::Function(passes::load_elim::run) },
     Pass { name: "memcpyopt", run: Run::Function(passes::memcpyopt::run) },

@@ -8,7 +8,6 @@ pub mod alias;
 pub mod calls;
 pub mod clobbers;
 pub mod contents;
-pub mod demanded;
 pub mod dominators;
 pub mod effects;
 pub mod facts;

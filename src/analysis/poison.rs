@@ -85,6 +85,17 @@ pub fn is_stable_at(func: &Function, cx: &Context, dom: &Dominators, value: Valu
     !Search { func, cx, dom, place, known: None }.taint(value, DEPTH).contains(Taint::UNDEF)
 }
 
+/// Whether a value is not poison once `place` has been reached, as far as the same few steps show.
+pub fn is_never_poison_at(
+    func: &Function,
+    cx: &Context,
+    dom: &Dominators,
+    value: Value,
+    place: Value,
+) -> bool {
+    !Search { func, cx, dom, place, known: None }.taint(value, DEPTH).contains(Taint::POISON)
+}
+
 struct Search<'a> {
     func: &'a Function,
     cx: &'a Context,
@@ -119,7 +130,9 @@ impl Search<'_> {
         let func = self.func;
         let mut excluded = Taint::empty();
         for (user, index) in func.uses(value).take(USES_SEARCHED) {
-            if user == self.place || !self.dom.is_available(func, user, self.place) {
+            // What is put before a branch is followed by it for sure.
+            let is_branch_here = user == self.place && matches!(func[user].op, Op::Br | Op::Switch);
+            if !is_branch_here && !self.dom.is_available(func, user, self.place) {
                 continue;
             }
             excluded |= intolerable(func, self.cx, user, index);

@@ -1,6 +1,7 @@
 //! What attributes promise about a value, whether they stand on a call or on the function that it calls.
 
-use crate::ir::{Attribute, Attributes, Context, Function, Op, Signature, Value};
+use super::effects::intrinsic;
+use crate::ir::{Attribute, Attributes, Context, Function, Intrinsic, Op, Signature, Value};
 
 /// The attributes of a parameter, or of the result of a call.
 pub fn result_attributes<'a>(
@@ -34,8 +35,13 @@ pub fn callee_name<'a>(func: &Function, cx: &'a Context, inst: Value) -> &'a str
 
 /// The condition of a call of `llvm.assume`.
 pub fn assumption(func: &Function, cx: &Context, inst: Value) -> Option<Value> {
-    (func[inst].op == Op::Call && callee_name(func, cx, inst) == "llvm.assume")
+    (func[inst].op == Op::Call && intrinsic(func, cx, inst) == Some(Intrinsic::Assume))
         .then(|| func.arguments(inst).first().copied())?
+}
+
+/// Whether no object is at the null of this pointer's address space.
+pub fn null_is_invalid(func: &Function, cx: &Context, pointer: Value) -> bool {
+    func[pointer].ty.address_space() == Some(0) && !cx.has_attribute(func.global, "null_pointer_is_valid")
 }
 
 /// A declaration speaks for a call only if that is made at its type.

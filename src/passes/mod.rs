@@ -2,8 +2,10 @@
 
 pub mod adce;
 pub mod argpromotion;
+pub mod correlated_propagation;
 pub mod dse;
 pub mod function_attrs;
+pub mod infer_flags;
 pub mod ipsccp;
 pub mod jump_threading;
 pub mod load_elim;

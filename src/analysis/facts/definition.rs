@@ -10,6 +10,7 @@ use super::flags::transfer_flagged;
 use super::guards::{Point, conveyed};
 use super::{DEPTH, FUEL, Query, either, operation};
 use crate::analysis::poison::is_stable_at;
+use crate::analysis::promises::null_is_invalid;
 use crate::domains::{Fact, Range, transfer};
 use crate::ir::{Block, Family, Flags, Int, Op, Value};
 
@@ -123,7 +124,8 @@ impl Query<'_> {
             Op::Gep(_) if !func[inst].flags.is_empty() => {
                 let stays_nonnull = operand(0)?.is_nonzero()
                     && (func[inst].flags.contains(Flags::NUW)
-                        || func[inst].flags.contains(Flags::INBOUNDS) && self.null_is_invalid(inst));
+                        || func[inst].flags.contains(Flags::INBOUNDS)
+                            && null_is_invalid(self.func, self.cx, inst));
                 Some(if stays_nonnull { Fact::nonzero(width) } else { unknown })
             }
             Op::Trunc | Op::ZExt | Op::SExt | Op::ICmp(_) => self.compute_arithmetic(inst, point, depth),

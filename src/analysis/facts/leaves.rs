@@ -2,7 +2,9 @@
 
 use super::guards::Point;
 use super::{Query, either};
-use crate::analysis::promises::{argument_attributes, assumption, callee_name, result_attributes};
+use crate::analysis::promises::{
+    argument_attributes, assumption, callee_name, null_is_invalid, result_attributes,
+};
 use crate::domains::{Fact, KnownBits, Range};
 use crate::ir::{Attribute, Constant, ConstantKind, Flags, GlobalKind, Int, Linkage, Metadata, Op, Value};
 
@@ -42,15 +44,19 @@ impl Query<'_> {
         let width = fact.width();
         if let Op::Alloca(_) = data.op {
             let align = data.access().and_then(|access| access.align).unwrap_or(0);
-            return address(width, self.null_is_invalid(value), 1 << align);
+            return address(width, null_is_invalid(self.func, self.cx, value), 1 << align);
         }
         for attribute in result_attributes(self.func, self.cx, value) {
             fact = fact.meet(match attribute {
                 Attribute::Range(low, high) if low.width() == width => Range::half_open(*low, *high).into(),
                 Attribute::Align(align) => address(width, false, *align)?,
                 Attribute::Word(word) if word == "nonnull" => Fact::nonzero(width),
-                Attribute::Dereferenceable(1..) if self.null_is_invalid(value) => Fact::nonzero(width),
-                Attribute::Typed(word, _) if word == "byval" && self.null_is_invalid(value) => {
+                Attribute::Dereferenceable(1..) if null_is_invalid(self.func, self.cx, value) => {
+                    Fact::nonzero(width)
+                }
+                Attribute::Typed(word, _)
+                    if word == "byval" && null_is_invalid(self.func, self.cx, value) =>
+                {
                     Fact::nonzero(width)
                 }
                 _ => continue,
@@ -60,7 +66,7 @@ impl Query<'_> {
             fact = fact.meet(match attachment.kind.as_str() {
                 "range" if let Some(listed) = self.listed_ranges(&attachment.node, width) => listed,
                 "nonnull" => Fact::nonzero(width),
-                "dereferenceable" if self.null_is_invalid(value) => Fact::nonzero(width),
+                "dereferenceable" if null_is_invalid(self.func, self.cx, value) => Fact::nonzero(width),
                 _ => continue,
             })?;
         }
@@ -80,17 +86,11 @@ impl Query<'_> {
         })?
     }
 
-    /// Whether no object is at the null of this pointer's address space.
-    pub(super) fn null_is_invalid(&self, pointer: Value) -> bool {
-        self.func[pointer].ty.address_space() == Some(0)
-            && !self.cx.has_attribute(self.func.global, "null_pointer_is_valid")
-    }
-
     /// Whether an instruction on every path to `point` would have been undefined had `pointer` been null.
     pub(super) fn was_dereferenced(&self, pointer: Value, point: &Point) -> bool {
         self.func.constant(pointer).is_none()
             && self.search_dereference(pointer, point.place, &mut { USES_SEARCHED })
-            && self.null_is_invalid(pointer)
+            && null_is_invalid(self.func, self.cx, pointer)
     }
 
     fn search_dereference(&self, pointer: Value, place: Value, budget: &mut usize) -> bool {

@@ -87,6 +87,22 @@ impl Facts {
         query.answer(value, &point)
     }
 
+    /// What holds of the operand at `index` of a pure instruction whenever its result matters: its
+    /// only use may be an arm of a select, or one edge of a phi.
+    pub fn of_operand(
+        &mut self,
+        func: &Function,
+        cx: &Context,
+        dom: &Dominators,
+        inst: Value,
+        index: usize,
+    ) -> Option<Fact> {
+        let (mut query, operand) = (self.query(func, cx, dom), func.operands(inst)[index]);
+        let point = query.before(inst);
+        let fact = query.answer(operand, &point)?;
+        Some(query.where_used(inst, operand, fact, &point).unwrap_or(fact))
+    }
+
     /// What holds on leaving `from` for `to`. A phi of `to` has not yet taken its new value.
     pub fn on_edge(
         &mut self,

@@ -7,6 +7,8 @@ use super::guards::{
     CONDITION_DEPTH, Guard, Point, Source, Summary, depth_of, summarize, summary_of, tested, witnesses,
 };
 use super::{DEPTH, Query, either, operation};
+use crate::analysis::poison::is_stable_at;
+use crate::analysis::promises::null_is_invalid;
 use crate::domains::{Fact, inverse, transfer};
 use crate::ir::{Block, Flags, Int, Op, Value};
 
@@ -131,6 +133,43 @@ impl Query<'_> {
         fact.meet(joined?)
     }
 
+    /// Narrows the fact of an operand of `inst` by the conditions under which the result is used.
+    pub(super) fn where_used(
+        &mut self,
+        inst: Value,
+        operand: Value,
+        mut fact: Fact,
+        point: &Point,
+    ) -> Option<Fact> {
+        let (func, mut used) = (self.func, inst);
+        for _ in 0..DEPTH {
+            let only =
+                func.uses(used).next().filter(|_| func.use_count(used) == 1 && fact.as_constant().is_none());
+            let Some((user, index)) = only else { break };
+            match (func[user].op, func.block_of(user)) {
+                (Op::Phi, Some(block)) => {
+                    let point = self.edge(func.targets(user)[index], block);
+                    return self.guarded(operand, fact, &point, 1).0;
+                }
+                (Op::Select, _) if index > 0 => {
+                    let implied =
+                        self.under(func.operands(user)[0], Fact::bool(index == 1), operand, fact, point)?;
+                    if implied != fact && is_stable_at(func, self.cx, self.dom, operand, inst) {
+                        fact = implied;
+                    }
+                }
+                (op, _)
+                    if op.is_lanewise()
+                        && !op.is_division()
+                        && op != Op::BitCast
+                        && func[user].call().is_none() => {}
+                _ => break,
+            }
+            used = user;
+        }
+        Some(fact)
+    }
+
     /// Narrows `fact`, about `value`, by supposing that `condition` has this outcome.
     pub(super) fn under(
         &mut self,
@@ -197,7 +236,9 @@ impl Query<'_> {
         let fact = match (op, operands) {
             (Op::Call | Op::BitCast | Op::PtrToInt, _) if result.width() == width => *result,
             (Op::Gep(_), _)
-                if flags.contains(Flags::INBOUNDS) && result.is_nonzero() && self.null_is_invalid(inst) =>
+                if flags.contains(Flags::INBOUNDS)
+                    && result.is_nonzero()
+                    && null_is_invalid(self.func, self.cx, inst) =>
             {
                 Fact::nonzero(width)
             }

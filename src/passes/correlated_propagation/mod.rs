@@ -1,0 +1,159 @@
+//! Replaces what is decided where it is used, by flags, dominating conditions and induction.
+//!
+//! Termination: one sweep. Each step removes an instruction, makes an operand a constant or an
+//! operand of what it was, or trades an operator for a plainer one. No edge changes: `simplifycfg`
+//! folds the branches and switches that this decides.
+
+mod operators;
+mod phis;
+
+use cranelift_entity::EntitySet;
+
+use super::{Journal, Unit};
+use crate::analysis::dominators::Dominators;
+use crate::analysis::facts::Facts;
+use crate::analysis::promises::{assumption, null_is_invalid};
+use crate::domains::Fact;
+use crate::edit;
+use crate::ir::{Constant, Context, Function, Op, Predicate, Value};
+
+/// How many levels of `and`, `or` and `not` are searched for the values that a condition pins down.
+const CONDITION_DEPTH: u32 = 4;
+
+struct Sweep<'a> {
+    func: &'a mut Function,
+    cx: &'a Context,
+    dom: &'a Dominators,
+    journal: &'a mut Journal,
+    facts: Facts,
+    /// The values that some condition so far makes a constant. Only these are asked about at every use.
+    pinned: EntitySet<Value>,
+    /// The values that have lost a use. They stay until the end, since guards may still name them.
+    released: Vec<Value>,
+}
+
+pub fn run(unit: &mut Unit) {
+    let (cx, dom) = (unit.cx, &*unit.dominators);
+    let facts = Facts::new(unit.func, cx, dom);
+    let (pinned, released) = (EntitySet::new(), Vec::new());
+    let mut sweep = Sweep { func: unit.func, cx, dom, journal: unit.journal, facts, pinned, released };
+    let mut phis = Vec::new();
+    for &block in dom.reverse_postorder() {
+        let mut next = sweep.func.first(block);
+        while let Some(inst) = next {
+            next = sweep.func.next(inst);
+            if sweep.func[inst].op != Op::Phi {
+                sweep.visit(inst);
+            } else if !sweep.fold_to_constant(inst) {
+                phis.push(inst);
+            }
+        }
+    }
+    // Last, since the conditions on back edges come after their phis.
+    for phi in phis {
+        sweep.simplify_phi(phi);
+    }
+    for value in sweep.released {
+        edit::remove_if_dead(sweep.func, cx, value);
+    }
+}
+
+impl Sweep<'_> {
+    fn visit(&mut self, inst: Value) {
+        let op = self.func[inst].op;
+        let tests = matches!(op, Op::Br | Op::Switch) || assumption(self.func, self.cx, inst).is_some();
+        for index in 0..self.func.operands(inst).len() {
+            let operand = self.func.operands(inst)[index];
+            // A condition from another block may have been decided on the way here.
+            let is_carried = index == 0
+                && (tests || op == Op::Select)
+                && self.func.block_of(operand).is_some_and(|home| Some(home) != self.func.block_of(inst));
+            if (is_carried || self.pinned.contains(operand))
+                && let Some(constant) = self.at(operand, inst).and_then(|fact| self.constant(operand, fact))
+            {
+                self.set_operand("correlated-propagation/operand", inst, index, constant);
+            }
+        }
+        if tests && let Some(&condition) = self.func.operands(inst).first() {
+            self.pin(condition, CONDITION_DEPTH);
+        }
+        if op == Op::Call || op.is_pure() && self.func.is_used(inst) && !self.fold_to_constant(inst) {
+            self.simplify_operator(inst);
+        }
+    }
+
+    fn pin(&mut self, value: Value, depth: u32) {
+        if self.func.constant(value).is_some() {
+            return;
+        }
+        if self.func.use_count(value) > 1 {
+            self.pinned.insert(value);
+        }
+        let count = match self.func[value].op {
+            Op::ICmp(_) if self.func.constant(self.func.operands(value)[1]).is_none() => 0,
+            Op::ICmp(Predicate::Eq | Predicate::Ne) | Op::ZExt | Op::SExt => 1,
+            op @ (Op::And | Op::Or | Op::Xor | Op::Select) if self.func[value].ty.int_width() == Some(1) => {
+                op.arity()
+            }
+            _ => 0,
+        };
+        for index in (0..count).filter(|_| depth > 0) {
+            self.pin(self.func.operands(value)[index], depth - 1);
+        }
+    }
+
+    fn fold_to_constant(&mut self, inst: Value) -> bool {
+        if self.func[inst].ty.int_width().is_none() {
+            return false;
+        }
+        let fact = match (self.func[inst].op, self.func.operands(inst)) {
+            (Op::ICmp(predicate), &[a, b]) => self.compare(predicate, a, b, inst).map(Fact::bool),
+            _ => self.facts.of(self.func, self.cx, self.dom, inst),
+        };
+        let constant = fact.and_then(|fact| self.constant(inst, fact));
+        constant
+            .inspect(|&constant| self.replace("correlated-propagation/constant", inst, constant))
+            .is_some()
+    }
+
+    /// The constant that may stand for `value` where it satisfies `fact`. For a pointer that is only
+    /// null: any other with the same address might give access to another object.
+    fn constant(&mut self, value: Value, fact: Fact) -> Option<Value> {
+        let (ty, bits) = (self.func[value].ty, fact.as_constant()?);
+        let constant = match ty.int_width() {
+            Some(_) => Constant::bits(ty, bits),
+            None if bits.is_zero() && null_is_invalid(self.func, self.cx, value) => Constant::zero(ty),
+            None => return None,
+        };
+        Some(self.func.intern(constant))
+    }
+
+    fn at(&mut self, value: Value, place: Value) -> Option<Fact> {
+        self.facts.at(self.func, self.cx, self.dom, value, place)
+    }
+
+    fn compare(&mut self, predicate: Predicate, a: Value, b: Value, place: Value) -> Option<bool> {
+        self.facts.compare(self.func, self.cx, self.dom, predicate, a, b, place)
+    }
+
+    fn replace(&mut self, step: &'static str, old: Value, new: Value) {
+        self.note(step, old);
+        self.func.replace_all_uses(old, new);
+        self.released.push(old);
+    }
+
+    fn set_operand(&mut self, step: &'static str, user: Value, index: usize, new: Value) {
+        let old = self.func.operands(user)[index];
+        self.note(step, old);
+        self.func.set_operand(user, index, new);
+        self.released.push(old);
+    }
+
+    fn note(&mut self, step: &'static str, value: Value) {
+        let data = &self.func[value];
+        self.journal.note(step, || match data.name.as_str() {
+            "" => format!("an unnamed {}", data.op.name()),
+            name => format!("%{name}"),
+        });
+    }
+}
