@@ -80,7 +80,7 @@ join:
 }
 
 ; check: phi i32 [ %a, %entry ], [ 0, %work ]
-; absent: select
+; absent: %pick
 define i32 @a_select_decided_on_the_edge(i1 %c, i32 %a, i32 %b) {
 entry:
   %pick = select i1 %c, i32 %a, i32 %b
