@@ -6,6 +6,7 @@ mod explain;
 mod failure;
 mod input;
 mod llvm;
+mod missed;
 mod notes;
 mod optimize;
 mod output;
@@ -63,6 +64,8 @@ enum Command {
     Compare(compare::Args),
     /// Show which rules and passes made a function's result
     Explain(explain::Args),
+    /// Find the improvements that LLVM's -O2 misses, as minimal functions
+    Missed(missed::Args),
     /// List, prove, try and profile rewrite rules
     #[command(subcommand)]
     Rules(rules::Command),
@@ -92,6 +95,7 @@ fn run(cli: Cli) -> Result<ExitCode, Failure> {
         Some(Command::Verify(args)) => verify::run(args),
         Some(Command::Compare(args)) => compare::run(args),
         Some(Command::Explain(args)) => explain::run(args),
+        Some(Command::Missed(args)) => missed::run(args),
         Some(Command::Rules(command)) => rules::run(command),
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();

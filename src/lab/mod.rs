@@ -6,6 +6,7 @@ pub mod graph;
 pub mod listing;
 pub mod llvm;
 mod measure;
+pub mod missed;
 pub mod opt;
 pub mod page;
 pub mod profile;

@@ -97,9 +97,14 @@ impl fmt::Display for Validation {
 
 impl fmt::Display for Finding {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "@{}: {}", self.name, self.verdict)
+    }
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let inputs = |count: u32| format!("{count} input{}", if count == 1 { "" } else { "s" });
-        write!(f, "@{}: ", self.name)?;
-        match &self.verdict {
+        match self {
             Verdict::Proved { covers_undef: true } => f.write_str("proved"),
             Verdict::Proved { covers_undef: false } => f.write_str("proved (for undef values, only sampled)"),
             &Verdict::Tested { inputs: count, undecided, through_callers } => {

@@ -1,0 +1,305 @@
+//! A few instructions of a function, made into a function of their own.
+//!
+//! What they read from outside becomes a parameter, and what outside reads of them is passed to
+//! `@use`. Control flow is kept only around phis and the branches that are part of the cut.
+
+use indexmap::{IndexMap, IndexSet};
+use rustc_hash::FxHashSet;
+
+use crate::Module;
+use crate::analysis::dominators::Dominators;
+use crate::ir::{
+    Block, Call, Constant, ConstantKind, Context, Detail, Function, Int, Op, Type, TypeKind, Value,
+};
+
+/// What a cut may call. The effects differ, so that no optimizer merges the blocks that they mark.
+const DECLARATIONS: [&str; 7] = [
+    "void @use(...)",
+    "i1 @choose()",
+    "i8 @choose.many()",
+    "void @effect.a()",
+    "void @effect.b()",
+    "void @effect.c()",
+    "void @effect.d()",
+];
+const EFFECTS: [&str; 4] = ["effect.a", "effect.b", "effect.c", "effect.d"];
+
+#[derive(Clone)]
+pub struct Cut {
+    /// The values that are used outside, and the conditional branches that stay.
+    pub anchors: IndexSet<Value>,
+    /// The instructions that may compute the anchors.
+    pub inside: FxHashSet<Value>,
+}
+
+/// Whether an instruction can be inside a cut.
+pub fn can_hold(func: &Function, value: Value) -> bool {
+    let op = func[value].op;
+    func.is_placed(value) && (op.is_pure() || op == Op::Phi && func.operands(value).len() <= EFFECTS.len())
+}
+
+/// A module of these definitions, with the declarations that they need.
+pub fn module_text(layout: &str, definitions: &str) -> String {
+    let is_called = |declaration: &&str| {
+        declaration.split_inclusive([' ', '(']).nth(1).is_some_and(|callee| definitions.contains(callee))
+    };
+    let declarations =
+        DECLARATIONS.into_iter().filter(is_called).map(|declared| format!("declare {declared}\n"));
+    let parts = [layout, definitions, &declarations.collect::<String>()];
+    parts
+        .into_iter()
+        .filter(|part| !part.is_empty())
+        .map(|part| format!("{}\n", part.trim()))
+        .collect::<Vec<_>>()
+        .join("\n")
+}
+
+impl Cut {
+    /// The cut that a function made by [`Cut::write`] stands for.
+    pub fn whole(func: &Function) -> Cut {
+        let inside: FxHashSet<_> = func.all_insts().filter(|&inst| can_hold(func, inst)).collect();
+        let anchors = func.all_insts().filter_map(|inst| match (func[inst].op, func.operands(inst)) {
+            (Op::Br, &[condition]) if func[condition].op != Op::Call => Some(inst),
+            (Op::Ret | Op::Call, &[value, ..]) if inside.contains(&value) => Some(value),
+            _ => None,
+        });
+        Cut { anchors: anchors.collect(), inside }
+    }
+
+    /// The anchors, and all inside that they need, in the order of the function.
+    pub fn members(&self, func: &Function, dom: &Dominators) -> Vec<Value> {
+        let mut members = self.anchors.clone();
+        let mut next = 0;
+        while let Some(&member) = members.get_index(next) {
+            members.extend(func.operands(member).iter().filter(|operand| self.inside.contains(operand)));
+            next += 1;
+        }
+        let rank = |value| func.block_of(value).map(|block| dom.rank(block));
+        members.sort_by(|&a, &b| {
+            rank(a).cmp(&rank(b)).then_with(|| func.precedes(b, a).cmp(&func.precedes(a, b)))
+        });
+        members.into_iter().collect()
+    }
+
+    /// The definition of `@cut`. Its values are numbered, so that equal cuts have equal texts.
+    pub fn write(&self, func: &Function, cx: &Context, dom: &Dominators) -> Option<String> {
+        let members = self.members(func, dom);
+        let is_flat = members.iter().all(|&member| func[member].op.is_pure());
+        let returned = Some(*members.last()?).filter(|_| is_flat);
+        let operands = members.iter().flat_map(|&member| func.operands(member).iter().copied());
+        let leaves: IndexSet<_> = operands
+            .filter(|operand| !members.contains(operand) && literal(func, *operand).is_none())
+            .collect();
+
+        // Reading an empty definition gives the cut a module to live in.
+        let params: Vec<_> = leaves.iter().map(|&leaf| plain(cx, func[leaf].ty).to_string()).collect();
+        let result = returned.map_or(Type::void(), |value| plain(cx, func[value].ty));
+        let declarations = DECLARATIONS.map(|declared| format!("declare {declared}\n")).concat();
+        let skeleton =
+            format!("define {result} @cut({}) {{\n  unreachable\n}}\n{declarations}", params.join(", "));
+        let mut module = Module::read_for(skeleton, Some(cx.dialect.version.max(15))).ok()?;
+        let new = &mut module.ir.functions[0];
+        let (entry, values) = (new.entry(), leaves.into_iter().zip(new.params().to_vec()).collect());
+        new.remove(new.terminator(entry));
+
+        let mut writer = Writer { func, cx, dom, cut: self, new, new_cx: &module.ir.context, values };
+        writer.copy(&members);
+        match returned {
+            Some(returned) => writer.write_line(&members, returned),
+            None => writer.write_graph(&members)?,
+        }
+        Some(module.function_text(&module.ir.functions[0]))
+    }
+}
+
+struct Writer<'a> {
+    func: &'a Function,
+    cx: &'a Context,
+    dom: &'a Dominators,
+    cut: &'a Cut,
+    new: &'a mut Function,
+    new_cx: &'a Context,
+    /// What stands for each member and each leaf.
+    values: IndexMap<Value, Value>,
+}
+
+impl Writer<'_> {
+    fn copy(&mut self, members: &[Value]) {
+        for &member in members {
+            let data = &self.func[member];
+            let op = if let Op::Gep(source) = data.op { Op::Gep(plain(self.cx, source)) } else { data.op };
+            let copy = self.new.create(op, plain(self.cx, data.ty), &[]);
+            self.new[copy].flags = data.flags;
+            self.values.insert(member, copy);
+        }
+        for &member in members.iter().filter(|&&member| self.func[member].op != Op::Phi) {
+            let operands: Vec<_> =
+                self.func.operands(member).iter().map(|&operand| self.value(operand)).collect();
+            self.new.set_operands(self.values[&member], &operands);
+        }
+    }
+
+    fn value(&mut self, old: Value) -> Value {
+        literal(self.func, old).map_or_else(|| self.values[&old], |constant| self.new.intern(constant))
+    }
+
+    fn write_line(&mut self, members: &[Value], returned: Value) {
+        let block = self.new.entry();
+        self.fill(block, members, Some(returned));
+        self.end(block, Op::Ret, &[self.values[&returned]], &[]);
+    }
+
+    /// Keeps the blocks of the members and those that lead into the phis, with the paths between them.
+    fn write_graph(&mut self, members: &[Value]) -> Option<()> {
+        let (func, dom) = (self.func, self.dom);
+        let phis = || members.iter().copied().filter(|&member| func[member].op == Op::Phi);
+        let incoming: IndexSet<Block> = phis().flat_map(|phi| func.targets(phi).iter().copied()).collect();
+        let mut kept: Vec<_> = members.iter().filter_map(|&member| func.block_of(member)).collect();
+        kept.extend(&incoming);
+        kept.push(kept.iter().copied().reduce(|a, b| dom.common(a, b))?);
+        kept.sort_by_key(|&block| dom.rank(block));
+        kept.dedup();
+        let mut blocks = IndexMap::from([(kept[0], self.new.entry())]);
+        blocks.extend(kept[1..].iter().map(|&block| (block, self.add_block())));
+        let exit = self.new.create_block();
+
+        let mut effects = EFFECTS.into_iter();
+        for (&old, &block) in &blocks {
+            let here = members.iter().copied().filter(|&member| func.block_of(member) == Some(old));
+            let (branch, here): (Vec<_>, Vec<_>) = here.partition(|&member| func[member].op == Op::Br);
+            self.fill(block, &here, None);
+            if incoming.contains(&old) && func.successors(old).len() == 1 {
+                self.call(block, effects.next()?, &[]);
+            }
+            if let [branch] = branch[..] {
+                for &side in func.successors(old) {
+                    let target = match self.reach(&[side], &blocks, exit)[..] {
+                        [target] => target,
+                        ref targets => {
+                            let fork = self.add_block();
+                            self.jump(fork, targets);
+                            fork
+                        }
+                    };
+                    self.new.push_target(self.values[&branch], target);
+                }
+                self.new.append(self.values[&branch], block);
+            } else {
+                self.jump(block, &self.reach(func.successors(old), &blocks, exit));
+            }
+        }
+        self.new.append_block(exit);
+        self.end(exit, Op::Ret, &[], &[]);
+        for phi in phis() {
+            for from in self.new.predecessors(blocks[&func.block_of(phi)?]).to_vec() {
+                let (&old, _) = blocks.iter().find(|&(_, &block)| block == from)?;
+                let value = self.value(func.incoming(phi, old)?);
+                self.new.push_entry(self.values[&phi], value, from);
+            }
+        }
+        Some(())
+    }
+
+    /// The kept blocks that come first on the paths from `starts`. Leaving the first one's region is the exit.
+    fn reach(&self, starts: &[Block], blocks: &IndexMap<Block, Block>, exit: Block) -> Vec<Block> {
+        let mut seen: IndexSet<Block> = starts.iter().copied().collect();
+        let (mut found, mut next) = (Vec::new(), 0);
+        while let Some(&block) = seen.get_index(next) {
+            next += 1;
+            match blocks.get(&block) {
+                _ if !self.dom.strictly_dominates(blocks.keys()[0], block) => found.push(exit),
+                Some(&kept) => found.push(kept),
+                None if self.func.successors(block).is_empty() => found.push(exit),
+                None => seen.extend(self.func.successors(block)),
+            }
+        }
+        found.sort();
+        found.dedup();
+        if found.is_empty() { vec![exit] } else { found }
+    }
+
+    fn fill(&mut self, block: Block, members: &[Value], returned: Option<Value>) {
+        members.iter().for_each(|member| self.new.append(self.values[member], block));
+        for member in members {
+            if self.cut.anchors.contains(member) && Some(*member) != returned {
+                self.call(block, "use", &[self.values[member]]);
+            }
+        }
+    }
+
+    /// Goes to one of the targets, and nothing tells which.
+    fn jump(&mut self, block: Block, targets: &[Block]) {
+        match targets.len() {
+            1 => self.end(block, Op::Br, &[], targets),
+            2 => {
+                let choice = self.call(block, "choose", &[]);
+                self.end(block, Op::Br, &[choice], targets);
+            }
+            count => {
+                let mut operands = vec![self.call(block, "choose.many", &[])];
+                operands
+                    .extend((1..count).map(|case| self.new.intern(Constant::int(Int::new(8, case as u128)))));
+                self.end(block, Op::Switch, &operands, targets);
+            }
+        }
+    }
+
+    fn add_block(&mut self) -> Block {
+        let block = self.new.create_block();
+        self.new.append_block(block);
+        block
+    }
+
+    fn end(&mut self, block: Block, op: Op, operands: &[Value], targets: &[Block]) {
+        let terminator = self.new.create(op, Type::void(), operands);
+        targets.iter().for_each(|&target| self.new.push_target(terminator, target));
+        self.new.append(terminator, block);
+    }
+
+    fn call(&mut self, block: Block, name: &str, arguments: &[Value]) -> Value {
+        let (global, data) =
+            self.new_cx.globals.iter().find(|(_, data)| data.name == name).expect("it is declared");
+        let ty = self.new_cx.signature(global).expect("it is a function").ty;
+        let &TypeKind::Function { result, .. } = ty.kind() else {
+            unreachable!("a signature has a function type")
+        };
+        let callee = self.new.intern(Constant::new(data.ty, ConstantKind::Global(global)));
+        let call = self.new.create(Op::Call, result, &[arguments, &[callee]].concat());
+        self.new[call].detail = Detail::Call(Box::new(Call {
+            tail: None,
+            convention: Default::default(),
+            ty,
+            result: Default::default(),
+            arguments: vec![Default::default(); arguments.len()],
+            attributes: Default::default(),
+            bundles: Vec::new(),
+        }));
+        self.new.append(call, block);
+        call
+    }
+}
+
+/// A constant that means the same in any module.
+fn literal(func: &Function, value: Value) -> Option<Constant> {
+    use ConstantKind::{Aggregate, Bits, Null, Poison, Undef};
+    let constant = func.constant(value)?;
+    let is_foreign = constant.contains(&mut |part| {
+        part.ty.is_aggregate()
+            || part.ty.pointee().is_some()
+            || !matches!(part.kind, Bits(_) | Null | Undef | Poison | Aggregate(_))
+    });
+    (!is_foreign).then(|| constant.clone())
+}
+
+/// A type without the module's names for structs, and without pointees.
+fn plain(cx: &Context, ty: Type) -> Type {
+    Type::new(match *cx.resolve(ty).kind() {
+        TypeKind::Ptr { space, .. } => TypeKind::Ptr { space, pointee: None },
+        TypeKind::Vector { lanes, element } => TypeKind::Vector { lanes, element: plain(cx, element) },
+        TypeKind::Array { len, element } => TypeKind::Array { len, element: plain(cx, element) },
+        TypeKind::Struct { packed, ref fields } => {
+            TypeKind::Struct { packed, fields: fields.iter().map(|&field| plain(cx, field)).collect() }
+        }
+        _ => return ty,
+    })
+}

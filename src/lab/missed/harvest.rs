@@ -1,0 +1,102 @@
+//! Finds the places where eqopt changed a module, and cuts each out of the input.
+
+use indexmap::IndexSet;
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+
+use super::cut::{Cut, can_hold};
+use super::{Sample, Site};
+use crate::analysis::dominators::Dominators;
+use crate::ir::{Context, Function, Op, Value};
+use crate::{Module, Optimized, Optimizer, edit};
+
+/// The most instructions that are taken from the old computation, the new one and each guard.
+const OLD: usize = 10;
+const NEW: usize = 4;
+const GUARD: usize = 3;
+/// How many dominators are searched for branches on the same values, and how many of those are taken.
+const GUARD_DISTANCE: usize = 8;
+const GUARDS: usize = 2;
+
+/// Also gives eqopt's result, for the notes on it.
+pub fn harvest(file: &str, module: Module, optimizer: &Optimizer) -> (Vec<Sample>, Optimized) {
+    // A pass edits a function in place, so a value has the same index before and after.
+    let mut inputs = module.ir.functions.clone();
+    let optimized = optimizer.optimize(module);
+    let Module { ir, source, .. } = &optimized.module;
+    let layout = source.text().lines().find(|line| line.starts_with("target datalayout")).unwrap_or_default();
+    let changed =
+        inputs.par_iter_mut().zip(&ir.functions).filter(|(old, new)| old.revision() != new.revision());
+    let samples = changed.flat_map_iter(|(old, new)| {
+        edit::remove_unreachable(old);
+        let function = optimized.module.name(old.global);
+        cuts(old, new, &ir.context).into_iter().map(move |text| Sample {
+            layout: layout.to_owned(),
+            text,
+            site: Site { file: file.to_owned(), function: function.to_owned(), is_indirect: false },
+        })
+    });
+    (samples.collect(), optimized)
+}
+
+/// One for each value that is gone though a user of it stays.
+fn cuts(old: &Function, new: &Function, cx: &Context) -> Vec<String> {
+    let dom = Dominators::new(old);
+    let is_old = |value: Value| cranelift_entity::EntityRef::index(value) < old.value_bound();
+    let stays = |value| new.is_placed(value) && new[value].op == old[value].op;
+    let roots = old.all_insts().filter(|&inst| can_hold(old, inst) && !stays(inst));
+    let roots = roots.filter(|&root| old.users(root).any(|user| stays(user) || !can_hold(old, user)));
+    let cuts = roots.filter_map(|root| {
+        let mut inside = nearest(old, [root], OLD);
+        // The new computation may draw on values that the old one had nothing to do with.
+        let mut drawn_on: IndexSet<Value> = new.survivor(root).into_iter().collect();
+        let mut next = 0;
+        while let Some(&value) = drawn_on.get_index(next).filter(|_| next < OLD) {
+            drawn_on.extend(new.operands(value).iter().filter(|_| !is_old(value) || value == root));
+            next += 1;
+        }
+        drawn_on.retain(|&value| is_old(value) && can_hold(old, value) && !inside.contains(&value));
+        inside.extend(nearest(old, drawn_on.iter().copied(), NEW));
+
+        let guards = guards(old, &dom, root, &inside);
+        for &guard in &guards {
+            inside.extend(nearest(old, old.operands(guard).iter().copied(), GUARD));
+        }
+        let is_inside = |value| inside.contains(&value) || guards.contains(&value);
+        let used_outside = inside.iter().copied().filter(|&value| !old.users(value).all(is_inside));
+        let anchors = used_outside.chain([root]).chain(guards.iter().copied()).collect();
+        Cut { anchors, inside: inside.into_iter().collect() }.write(old, cx, &dom)
+    });
+    cuts.collect()
+}
+
+/// At most `count` instructions, breadth first from `starts` through operands.
+fn nearest(func: &Function, starts: impl IntoIterator<Item = Value>, count: usize) -> IndexSet<Value> {
+    let mut found: IndexSet<_> = starts.into_iter().filter(|&value| can_hold(func, value)).collect();
+    let mut next = 0;
+    while let Some(&value) = found.get_index(next).filter(|_| found.len() < count) {
+        found.extend(func.operands(value).iter().filter(|&&operand| can_hold(func, operand)));
+        next += 1;
+    }
+    found.truncate(count);
+    found
+}
+
+/// The branches that decide whether `root` is reached, by a value that the cut reads or computes.
+fn guards(func: &Function, dom: &Dominators, root: Value, inside: &IndexSet<Value>) -> Vec<Value> {
+    let Some(home) = func.block_of(root) else { return Vec::new() };
+    let with_operands = |&value: &Value| func.operands(value).iter().copied().chain([value]);
+    let is_variable = |&value: &Value| func.constant(value).is_none();
+    let known: FxHashSet<Value> = inside.iter().flat_map(with_operands).filter(is_variable).collect();
+    let above = std::iter::successors(dom.parent(home), |&block| dom.parent(block)).take(GUARD_DISTANCE);
+    let guards = above.filter_map(|block| {
+        let branch = func.terminator(block);
+        let (Op::Br, &[condition]) = (func[branch].op, func.operands(branch)) else { return None };
+        let decides = func.successors(block).iter().any(|&side| dom.edge_dominates(func, block, side, home));
+        let tested = nearest(func, [condition], GUARD);
+        let is_related =
+            tested.iter().flat_map(with_operands).chain([condition]).any(|value| known.contains(&value));
+        (decides && is_related).then_some(branch)
+    });
+    guards.take(GUARDS).collect()
+}

@@ -1,0 +1,169 @@
+//! Shrinks cuts for as long as eqopt does better on them than `opt -O2`.
+//!
+//! It ends because each step takes an anchor or an instruction out of a cut, and `MAX_STEPS` bounds
+//! the steps besides. All cuts take a step together, so that one run of `opt` judges many.
+
+use indexmap::{IndexMap, IndexSet};
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::Site;
+use super::cut::{Cut, module_text};
+use crate::analysis::dominators::Dominators;
+use crate::ir::{Function, Op, Value};
+use crate::lab::llvm::Trouble;
+use crate::lab::opt::Opt;
+use crate::{Module, Optimizer};
+
+const MAX_STEPS: usize = 64;
+/// The most functions in one run of `opt`.
+const BATCH: usize = 1000;
+
+/// Judges the cuts from modules with one data layout.
+pub struct Judge<'a> {
+    optimizer: &'a Optimizer,
+    opt: &'a Opt,
+    layout: &'a str,
+    verdicts: FxHashMap<String, Option<Miss>>,
+}
+
+/// A cut on which eqopt gains something that `opt -O2` does not.
+#[derive(Clone)]
+pub struct Miss {
+    pub result: String,
+    /// In instructions, against the smaller of the cut and LLVM's result.
+    pub saving: usize,
+}
+
+/// A cut with one thing less.
+struct Reduction {
+    text: String,
+    /// Whether it gives up a result for the operands of that result.
+    moves_root: bool,
+}
+
+impl<'a> Judge<'a> {
+    pub fn new(optimizer: &'a Optimizer, opt: &'a Opt, layout: &'a str) -> Judge<'a> {
+        Judge { optimizer, opt, layout, verdicts: FxHashMap::default() }
+    }
+
+    /// The cuts that are missed and cannot shrink further, with the sites of all that shrank to each.
+    pub fn shrink(
+        mut self,
+        mut cuts: IndexMap<String, Vec<Site>>,
+    ) -> Result<Vec<(String, Miss, Vec<Site>)>, Trouble> {
+        self.judge(cuts.keys())?;
+        cuts.retain(|text, _| self.verdicts[text].is_some());
+        let mut minimal = IndexMap::<String, Vec<Site>>::new();
+        for _ in 0..MAX_STEPS {
+            let texts: Vec<_> = cuts.keys().collect();
+            let reductions: Vec<_> =
+                texts.par_iter().map(|text| reductions(&self.read(text)).unwrap_or_default()).collect();
+            self.judge(reductions.iter().flatten().map(|reduction| &reduction.text))?;
+            for ((text, mut sites), reductions) in std::mem::take(&mut cuts).into_iter().zip(reductions) {
+                let smaller =
+                    reductions.into_iter().find(|reduction| self.verdicts[&reduction.text].is_some());
+                let Some(smaller) = smaller else {
+                    minimal.entry(text).or_default().extend(sites);
+                    continue;
+                };
+                sites.iter_mut().for_each(|site| site.is_indirect |= smaller.moves_root);
+                cuts.entry(smaller.text).or_default().extend(sites);
+            }
+        }
+        let found = minimal.into_iter().chain(cuts);
+        Ok(found
+            .filter_map(|(text, sites)| self.verdicts[&text].clone().map(|miss| (text, miss, sites)))
+            .collect())
+    }
+
+    fn read(&self, definition: &str) -> Option<Module> {
+        let module = Module::read(module_text(self.layout, definition));
+        module.inspect_err(|error| log::warn!("a cut is not valid: {error}\n{definition}")).ok()
+    }
+
+    fn judge<'t>(&mut self, texts: impl Iterator<Item = &'t String>) -> Result<(), Trouble> {
+        let new: IndexSet<_> = texts.filter(|&text| !self.verdicts.contains_key(text)).collect();
+        let new: Vec<&String> = new.into_iter().collect();
+        self.verdicts.extend(new.iter().map(|&text| (text.clone(), None)));
+        let gains = new.par_iter().filter_map(|&text| {
+            let module = self.read(text)?;
+            let before = size(module.ir.functions.first()?);
+            let result = self.optimizer.optimize(module).module;
+            let func = &result.ir.functions[0];
+            (size(func) < before).then(|| (text, before, size(func), result.function_text(func)))
+        });
+        let gains: Vec<_> = gains.collect();
+        let texts: Vec<_> = gains.iter().map(|&(text, ..)| text.as_str()).collect();
+        let theirs = texts.par_chunks(BATCH).map(|batch| self.sizes_after_opt(batch));
+        let theirs = theirs.collect::<Result<Vec<_>, _>>()?.concat();
+        for ((text, before, ours, result), theirs) in gains.into_iter().zip(theirs) {
+            let saving =
+                theirs.and_then(|theirs| theirs.min(before).checked_sub(ours)).filter(|&saving| saving > 0);
+            self.verdicts.insert(text.clone(), saving.map(|saving| Miss { result, saving }));
+        }
+        Ok(())
+    }
+
+    /// The functions are external and do not call each other, so each fares as it would alone.
+    fn sizes_after_opt(&self, texts: &[&str]) -> Result<Vec<Option<usize>>, Trouble> {
+        let renamed = texts
+            .iter()
+            .enumerate()
+            .map(|(index, text)| text.replacen("@cut(", &format!("@cut{index}("), 1) + "\n");
+        match self.opt.run("O2", &module_text(self.layout, &renamed.collect::<String>())).1 {
+            Ok(run) => {
+                let module = Module::read(run.output).map_err(|error| Trouble::Refused(error.to_string()))?;
+                let sizes = module.ir.functions.iter().map(|func| (module.name(func.global), size(func)));
+                let sizes: FxHashMap<_, _> = sizes.collect();
+                Ok((0..texts.len()).map(|index| sizes.get(&*format!("cut{index}")).copied()).collect())
+            }
+            Err(Trouble::Crashed(..)) if texts.len() > 1 => {
+                let (front, back) = texts.split_at(texts.len() / 2);
+                Ok([self.sizes_after_opt(front)?, self.sizes_after_opt(back)?].concat())
+            }
+            Err(trouble @ Trouble::Crashed(..)) => {
+                log::error!("opt {trouble}, on\n{}", texts[0]);
+                Ok(vec![None])
+            }
+            Err(trouble) => Err(trouble),
+        }
+    }
+}
+
+/// Leaves out what a cut adds to hold itself together: plain jumps, returns, and calls without a result.
+fn size(func: &Function) -> usize {
+    let is_frame = |inst: Value| match func[inst].op {
+        Op::Br => func.operands(inst).is_empty(),
+        Op::Call => func[inst].ty.is_void(),
+        op => op == Op::Ret,
+    };
+    func.all_insts().filter(|&inst| !is_frame(inst)).count()
+}
+
+/// Those that take away the most come first.
+fn reductions(module: &Option<Module>) -> Option<Vec<Reduction>> {
+    let ir = &module.as_ref()?.ir;
+    let func = ir.functions.first()?;
+    let (dom, whole) = (Dominators::new(func), Cut::whole(func));
+    let mut cuts = Vec::new();
+    for member in whole.members(func, &dom) {
+        let is_anchor = whole.anchors.contains(&member);
+        let mut cut = whole.clone();
+        if cut.anchors.shift_remove(&member) {
+            cuts.push((cut.clone(), false));
+        }
+        if cut.inside.remove(&member) {
+            cuts.push((cut.clone(), false));
+        }
+        if is_anchor {
+            cut.anchors.extend(func.operands(member).iter().filter(|operand| cut.inside.contains(operand)));
+            cuts.push((cut, true));
+        }
+    }
+    cuts.sort_by_cached_key(|(cut, moves_root)| (*moves_root, cut.members(func, &dom).len()));
+    let written = cuts.into_iter().filter_map(|(cut, moves_root)| {
+        Some(Reduction { text: cut.write(func, &ir.context, &dom)?, moves_root })
+    });
+    Some(written.collect())
+}
