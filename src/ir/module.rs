@@ -30,8 +30,6 @@ pub struct Context {
     pub metadata: FxHashMap<u32, Metadata>,
     /// Filled by the first call of `behavior`, which must come after the whole module is read.
     pub behaviors: OnceLock<Behaviors>,
-    /// The function that the file calls for an intrinsic operator on operands of a type.
-    pub intrinsics: FxHashMap<(Op, Type), Global>,
     /// The sizes of the variables and types in the debug info, by their nodes' numbers.
     pub debug_sizes: FxHashMap<u32, DebugSize>,
 }

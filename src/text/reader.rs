@@ -162,9 +162,6 @@ fn record(findings: Findings, cx: &mut Context) {
     for global in findings.named_elsewhere {
         cx.globals[global].named_elsewhere = true;
     }
-    for (op, ty, global) in findings.intrinsics {
-        cx.intrinsics.entry((op, ty)).or_insert(global);
-    }
     for (global, ty) in findings.undeclared {
         if let (GlobalKind::Function(signature), Some((_, params, _))) =
             (&mut cx.globals[global].kind, ty.as_function())

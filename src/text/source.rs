@@ -1,10 +1,11 @@
 //! The text that a module was read from, and where each of its functions stands in it.
 
 use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashMap;
 
 use super::lexer::{Lexer, Token};
 use super::{Error, Span};
-use crate::ir::{Block, Context, Function, Global, Signature, Value};
+use crate::ir::{Block, Context, Function, Global, Op, Signature, Type, Value};
 
 /// The text of a module. Printing copies from it all that has not changed.
 pub struct Source {
@@ -58,9 +59,14 @@ pub(super) struct Landmarks {
     pub offsets: SecondaryMap<Value, u32>,
     /// The blocks without a name, by rising number.
     pub numbered_blocks: Vec<(u32, Block)>,
+    pub callees: Callees,
     /// The `uselistorder` directives at its end.
     pub use_orders: Option<Span>,
 }
+
+/// The function that each intrinsic operator was read as a call of: LLVM takes several names for one.
+/// A name holds only while the instruction has this operator and type.
+pub(super) type Callees = FxHashMap<(Value, Op, Type), Global>;
 
 impl Definition {
     pub fn span(&self) -> Span {

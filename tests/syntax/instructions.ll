@@ -112,6 +112,7 @@ define i1 @intrinsics(i8 %x, <2 x half> %h) {
   %a = call i8 @llvm.umin.i8(i8 %x, i8 3)
   %b = tail call range(i8 0, 9) i8 @llvm.ctlz.i8(i8 noundef %a, i1 true)
   %c = call i8 @llvm.abs(i8 %b, i1 false)
+  %same = call i8 @llvm.abs.i8(i8 %b, i1 true)
   %d = call nnan <2 x half> @llvm.fabs.v2f16(<2 x half> %h)
   %e = call { i8, i1 } @llvm.sadd.with.overflow.i8(i8 %c, i8 %x)
   %f = extractvalue { i8, i1 } %e, 1

@@ -154,6 +154,7 @@ impl<'s> Body<'_, 's> {
         data.debug = std::mem::take(&mut self.records);
         self.func.append(inst, block);
         self.landmarks.offsets[inst] = start as u32;
+        self.landmarks.callees.extend(self.draft.callee.take().map(|callee| ((inst, op, ty), callee)));
         Ok(op.is_terminator())
     }
 

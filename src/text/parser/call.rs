@@ -52,7 +52,7 @@ impl Body<'_, '_> {
             if op == Op::Call
                 && let Some(op) = self.as_operator(global, &call, &types, result)
             {
-                self.parser.findings.intrinsics.push((op, types[0], global));
+                self.draft.callee = Some(global);
                 self.draft_operator(op, call);
                 return Ok(Some((op, result)));
             }

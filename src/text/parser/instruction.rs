@@ -5,7 +5,9 @@ use smallvec::SmallVec;
 use super::body::Body;
 use super::constant::pure_operator;
 use super::{Parsed, fail, give_up};
-use crate::ir::{Access, Block, Detail, Family, Flags, Int, Op, Path, Piece, Tail, Type, TypeKind, Value};
+use crate::ir::{
+    Access, Block, Detail, Family, Flags, Global, Int, Op, Path, Piece, Tail, Type, TypeKind, Value,
+};
 use crate::text::Span;
 use crate::text::lexer::Token;
 
@@ -18,6 +20,8 @@ pub(super) struct Draft {
     pub operands: Vec<Value>,
     pub targets: Vec<Block>,
     pub detail: Detail,
+    /// The function that is called for an operator.
+    pub callee: Option<Global>,
 }
 
 impl Body<'_, '_> {

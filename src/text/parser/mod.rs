@@ -20,7 +20,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::lexer::{Lexer, Token};
 use super::{Span, name};
-use crate::ir::{Attribute, Context, Global, Op, Text, Type, TypeKind};
+use crate::ir::{Attribute, Context, Global, Text, Type, TypeKind};
 
 pub use outline::Outline;
 
@@ -57,8 +57,6 @@ pub struct Findings {
     pub block_addresses: Vec<BlockAddress>,
     /// Intrinsics without a declaration, and the types that they are called at.
     pub undeclared: Vec<(Global, Type)>,
-    /// The functions that are called for operators, with the types of their operands.
-    pub intrinsics: Vec<(Op, Type, Global)>,
 }
 
 pub struct BlockAddress {
@@ -101,7 +99,6 @@ impl Findings {
         self.named_elsewhere.extend(other.named_elsewhere);
         self.block_addresses.extend(other.block_addresses);
         self.undeclared.extend(other.undeclared);
-        self.intrinsics.extend(other.intrinsics);
     }
 }
 

@@ -12,6 +12,7 @@ use crate::ir::{
     Block, Constant, ConstantKind, Context, DebugArgument, DebugForm, DebugRecord, Function, Global, Linkage,
     Op, Value,
 };
+use crate::text::source::Callees;
 
 /// Prints the parts of one function, under the names that they have in the whole of it.
 pub struct Printer<'a> {
@@ -19,6 +20,7 @@ pub struct Printer<'a> {
     pub(super) cx: &'a Context,
     pub(super) labels: Labels<'a>,
     pub(super) newline: &'static str,
+    pub(super) callees: Option<&'a Callees>,
     /// The functions that were removed from the module. Only debug records can still name them.
     pub(super) removed: Option<&'a FxHashSet<Global>>,
 }
@@ -61,7 +63,7 @@ pub(super) fn is_stale(constant: &Constant, cx: &Context, removed: Option<&FxHas
 
 impl<'a> Printer<'a> {
     pub fn new(func: &'a Function, cx: &'a Context) -> Printer<'a> {
-        Printer { func, cx, labels: Labels::new(func), newline: "\n", removed: None }
+        Printer { func, cx, labels: Labels::new(func), newline: "\n", callees: None, removed: None }
     }
 
     /// A value as an operand, without its type: `%x` or `7`.

@@ -6,7 +6,7 @@ use super::constant::{write_ending, write_flags, write_opcode};
 use super::function::{Printer, write_clause};
 use super::types::{close_parameters, write_attributes, write_metadata, write_type};
 use super::{separated, write_number};
-use crate::ir::{Access, Block, Call, Detail, Family, Flags, Op, Piece, Tail, Value};
+use crate::ir::{Access, Block, Call, Detail, Family, Flags, Global, Op, Piece, Tail, Value};
 use crate::text::intrinsic;
 
 impl Printer<'_> {
@@ -191,14 +191,18 @@ impl Printer<'_> {
         Ok(())
     }
 
+    pub(super) fn callee_as_read(&self, inst: Value) -> Option<Global> {
+        self.callees?.get(&(inst, self.func[inst].op, self.func[inst].ty)).copied()
+    }
+
     /// The type of a call and what it calls.
     fn write_callee(&self, out: &mut String, inst: Value) -> fmt::Result {
         let data = &self.func[inst];
         let Some(&last) = self.func.operands(inst).last() else { return Ok(()) };
         let (Some(call), true) = (data.call(), data.op.is_call()) else {
             write!(out, " {} @", data.ty)?;
-            match self.cx.intrinsics.get(&(data.op, self.func[last].ty)) {
-                Some(&global) => out.push_str(&self.cx.globals[global].name),
+            match self.callee_as_read(inst) {
+                Some(global) => out.push_str(&self.cx.globals[global].name),
                 None => intrinsic::mangle(out, data.op, self.func[last].ty),
             }
             return Ok(());

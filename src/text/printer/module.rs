@@ -100,8 +100,12 @@ impl<'s> Output<'s> {
         let definition = self.source.find(func.global).expect("passes add no functions");
         let (header, landmarks) = (&definition.header, &definition.landmarks);
         let slice = |span: &Span| &self.source.text[span.clone()];
-        let printer =
-            Printer { newline: self.newline, removed: Some(&self.removed), ..Printer::new(func, self.cx) };
+        let printer = Printer {
+            newline: self.newline,
+            callees: Some(&landmarks.callees),
+            removed: Some(&self.removed),
+            ..Printer::new(func, self.cx)
+        };
         let text = printed(|out| {
             out.reserve(definition.span().len());
             let frame = Frame {
@@ -120,11 +124,9 @@ impl<'s> Output<'s> {
         let mut intrinsics = FxHashSet::default();
         for inst in func.all_insts() {
             let data = &func[inst];
-            if data.op.is_intrinsic() {
+            if data.op.is_intrinsic() && printer.callee_as_read(inst).is_none() {
                 let operand = func[func.operands(inst)[0]].ty;
-                if !self.cx.intrinsics.contains_key(&(data.op, operand)) {
-                    intrinsics.insert(Intrinsic::Operator { op: data.op, operand, result: data.ty });
-                }
+                intrinsics.insert(Intrinsic::Operator { op: data.op, operand, result: data.ty });
             }
             if data
                 .debug
