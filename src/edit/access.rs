@@ -1,7 +1,8 @@
 //! New loads and stores, in either dialect of pointers, and conversions between what they carry.
 
+use crate::analysis::address;
 use crate::analysis::contents::is_bitcastable;
-use crate::ir::{Constant, Context, Detail, Flags, Function, Int, Op, Type, Value};
+use crate::ir::{Attachment, Constant, Context, Detail, Flags, Function, Int, Op, Type, Value};
 
 /// Some bytes past a pointer.
 #[derive(Clone, Copy)]
@@ -30,6 +31,21 @@ impl Builder<'_> {
         let pointer = self.pointer_to(place, ty);
         let load = self.create(Op::Load, ty, &[pointer]);
         self.func[load].detail = Detail::aligned(place.align);
+        load
+    }
+
+    /// A load that stands for each of `loads`, with the promises that all of them make. The scopes
+    /// that they name may not reach to here.
+    pub fn load_like(&mut self, pointer: Value, loads: &[Value]) -> Value {
+        let (func, cx) = (&*self.func, self.cx);
+        let align = loads.iter().map(|&load| address::alignment(func, cx, load)).min().unwrap_or(1);
+        let is_shared = |found: &&Attachment| {
+            !matches!(&*found.kind, "dbg" | "alias.scope" | "noalias")
+                && loads.iter().all(|&load| func[load].attachments.contains(found))
+        };
+        let shared: Vec<_> = func[loads[0]].attachments.iter().filter(is_shared).cloned().collect();
+        let load = self.load(Place { pointer, offset: 0, align, inbounds: true }, func[loads[0]].ty);
+        self.func[load].attachments.extend(shared);
         load
     }
 

@@ -1,8 +1,9 @@
-//! Loads whose value can be had from earlier accesses, by a phi or a shift.
+//! Loads whose value can be had from earlier accesses, by a phi or a shift, or shared with other loads.
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::hoist;
 use crate::analysis::address::{self, Address, Base};
 use crate::analysis::alias::{Location, View};
 use crate::analysis::clobbers::{self, Clobbers, Known, State};
@@ -36,7 +37,7 @@ pub fn run(Unit { func, cx, dominators: dom, journal, .. }: &mut Unit) {
             || matches!(base, Base::Value(base) if func[base].op == Op::Phi)
             || widest.get(&base).is_some_and(|&width| cx.bit_size(ty).is_some_and(|bits| bits < width.into()))
         {
-            loads.push(inst);
+            loads.push((inst, same.len()));
         }
         same.push(inst);
     }
@@ -44,10 +45,11 @@ pub fn run(Unit { func, cx, dominators: dom, journal, .. }: &mut Unit) {
         return;
     }
     let mut clobbers = Clobbers::new(func, cx, dom);
-    for load in loads {
+    for (load, rank) in loads {
         let view = View { func, cx, dom };
         let Some(location) = Location::of(func, cx, load).filter(|_| func.is_placed(load)) else { continue };
-        let value = match clobbers.state_before(view, &location, load) {
+        let state = clobbers.state_before(view, &location, load);
+        let value = match state {
             State::Join(join) => on_edges(view, &mut clobbers, &accesses, &location, join).map(|values| {
                 journal.note("load-elim/phi", || format!("made a phi of the load %{}", func[load].name));
                 merge(func, load, join, values)
@@ -62,6 +64,13 @@ pub fn run(Unit { func, cx, dominators: dom, journal, .. }: &mut Unit) {
             let pointer = func.operands(load)[0];
             func.replace(load, value);
             edit::remove_if_dead(func, cx, pointer);
+        } else if let Some(same) = accesses.get(&location.address).and_then(|same| same.get(..rank))
+            && let Some((top, twins)) =
+                hoist::plan(View { func, cx, dom }, &mut clobbers, &location, state, same)
+        {
+            journal
+                .note("load-elim/hoist", || format!("loaded %{} once, before the branch", func[load].name));
+            hoist::apply(func, cx, dom, top, &twins);
         }
     }
 }

@@ -1,13 +1,15 @@
 //! `load-elim`: removes the loads that no one dominating access makes redundant.
 //!
 //! A load whose value is at hand on every edge into a join becomes a phi. One that reads part of a
-//! stored integer becomes a shift. Loads that only feed one phi become one load after it. A call that
-//! only reads takes the result of an equal one.
+//! stored integer becomes a shift. Loads of which every path from a branch makes one become a load
+//! before it, and loads that only feed one phi become a load after it. A call that only reads takes
+//! the result of an equal one.
 //!
 //! It terminates because each step lowers the number of loads and calls.
 
 mod available;
 mod calls;
+mod hoist;
 mod sink;
 
 use super::Unit;

@@ -3,8 +3,8 @@
 use std::iter::successors;
 
 use crate::analysis::{address, effects};
-use crate::edit;
-use crate::ir::{Block, Context, Detail, Function, Op, Value};
+use crate::edit::{self, Builder};
+use crate::ir::{Block, Context, Function, Op, Value};
 use crate::passes::Unit;
 
 /// How many instructions may follow a load in its block.
@@ -51,15 +51,8 @@ fn sink(func: &mut Function, cx: &Context, phi: Value, block: Block, place: Valu
     let first = entries[0].0;
     let name = if func[phi].name.is_empty() { "".into() } else { format!("{}.in", func[phi].name).into() };
     let pointers = edit::create_phi(func, block, func[func.operands(first)[0]].ty, name);
-    let load = func.create_before(place, Op::Load, func[phi].ty, &[pointers]);
-    let align = entries.iter().map(|&(load, _)| address::alignment(func, cx, load)).min().unwrap_or(1);
-    let is_common = |found: &&_| entries.iter().all(|&(load, _)| func[load].attachments.contains(found));
-    // A scope may not reach across the edge.
-    let common = func[first].attachments.iter().filter(is_common);
-    let common: Vec<_> =
-        common.filter(|found| !matches!(&*found.kind, "dbg" | "alias.scope" | "noalias")).cloned().collect();
-    func[load].attachments.extend(common);
-    func[load].detail = Detail::aligned(align);
+    let loads: Vec<Value> = entries.iter().map(|&(load, _)| load).collect();
+    let load = Builder { func, cx, next: place }.load_like(pointers, &loads);
     func[load].name = func[phi].name.clone();
     func.replace(phi, load);
     for (old, from) in entries {

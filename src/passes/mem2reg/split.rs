@@ -66,8 +66,9 @@ impl Slices {
     pub fn gather(&mut self, func: &Function, cx: &Context, walker: &mut Walker, slot: Value) -> bool {
         self.slices.clear();
         self.derived.clear();
-        // A slot without a fixed size is of use only if it is accessed as a whole.
-        let size = address::slot_size(func, cx, slot).unwrap_or(0);
+        // Whatever the count, an access of the first element is undefined unless there is one.
+        let first = || if let Op::Alloca(ty) = func[slot].op { cx.alloc_size(ty) } else { None };
+        let size = address::slot_size(func, cx, slot).or_else(first).unwrap_or(0);
         walker.all(func, cx, slot, |found| match found.role {
             Role::Derive => {
                 self.derived.push(found.user);

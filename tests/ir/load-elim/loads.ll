@@ -117,3 +117,38 @@ define i64 @repeated_query(ptr %s) {
   %r = add i64 %twice, %c
   ret i64 %r
 }
+
+; check: entry:
+; check: getelementptr i32, ptr %p, i64 1
+; check: load i32
+; check: br i1 %c
+; count: 8
+define i32 @on_every_path(i1 %c, ptr %p) {
+entry:
+  br i1 %c, label %left, label %join
+left:
+  %first = getelementptr inbounds i32, ptr %p, i64 1
+  %a = load i32, ptr %first
+  br label %join
+join:
+  %sum = phi i32 [ %a, %left ], [ 1, %entry ]
+  %again = getelementptr i32, ptr %p, i64 1
+  %b = load i32, ptr %again
+  %r = mul i32 %sum, %b
+  %s = add i32 %r, %b
+  ret i32 %s
+}
+
+; unchanged
+define i32 @not_on_every_path(i8 noundef %which, ptr %p) {
+entry:
+  switch i8 %which, label %none [ i8 0, label %left  i8 1, label %right ]
+left:
+  %a = load i32, ptr %p
+  ret i32 %a
+right:
+  %b = load i32, ptr %p
+  ret i32 %b
+none:
+  ret i32 0
+}

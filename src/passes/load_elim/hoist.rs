@@ -1,0 +1,116 @@
+//! Loads of the same bytes become one before a branch, if every path from the branch makes one of them.
+
+use smallvec::{SmallVec, smallvec};
+
+use crate::analysis::alias::{Location, View};
+use crate::analysis::clobbers::{Clobbers, State};
+use crate::analysis::dominators::Dominators;
+use crate::analysis::effects;
+use crate::edit::{self, Builder};
+use crate::ir::{Block, Context, Function, Op, Value};
+
+/// How many other accesses of the address are tried, and how many instructions a search passes.
+const MAX_TWINS: usize = 8;
+const MAX_STEPS: usize = 100;
+
+type Loads = SmallVec<[Value; MAX_TWINS]>;
+
+/// The block at whose end one load can stand for that of `location` and some of the `earlier` accesses, and all of those.
+pub fn plan(
+    view: View,
+    clobbers: &mut Clobbers,
+    location: &Location,
+    state: State,
+    earlier: &[Value],
+) -> Option<(Block, Loads)> {
+    let View { func, cx, dom } = view;
+    let (load, home) = (location.inst, func.block_of(location.inst)?);
+    let mut is_twin = |&other: &Value| {
+        func[other].op == Op::Load
+            && func[other].ty == func[load].ty
+            && func.block_of(other).is_some_and(|block| !dom.dominates(block, home))
+            && has_state_above(view, state, other)
+            && Location::of(func, cx, other)
+                .is_some_and(|own| clobbers.state_before(view, &own, other) == state)
+    };
+    let (mut twins, mut top): (Loads, _) = (smallvec![load], home);
+    for other in earlier.iter().rev().take(MAX_TWINS).copied().filter(&mut is_twin) {
+        twins.push(other);
+        top = dom.common(top, func.block_of(other)?);
+        if has_address(view, top, &twins) && is_anticipated(view, top, &twins) {
+            return Some((top, twins));
+        }
+    }
+    None
+}
+
+/// A cheap test that spares most searches: a state dominates each load that has it.
+fn has_state_above(View { func, dom, .. }: View, state: State, load: Value) -> bool {
+    let above = match state {
+        State::Entry => return true,
+        State::After(write) => func.block_of(write),
+        State::Join(block) => Some(block),
+    };
+    above.zip(func.block_of(load)).is_some_and(|(above, home)| dom.strictly_dominates(above, home))
+}
+
+/// Whether the loads share a pointer that the end of `top` can use, or compute one alike from such values.
+fn has_address(View { func, dom, .. }: View, top: Block, loads: &[Value]) -> bool {
+    let is_available = |&value: &Value| dom.is_available(func, value, func.terminator(top));
+    let mut pointers = loads.iter().map(|&load| func.operands(load)[0]);
+    let first = func.operands(loads[0])[0];
+    if is_available(&first) {
+        return pointers.all(|pointer| pointer == first);
+    }
+    matches!(func[first].op, Op::Gep(_) | Op::BitCast)
+        && func.operands(first).iter().all(is_available)
+        && pointers.all(|pointer| {
+            (func[pointer].op, func.operands(pointer)) == (func[first].op, func.operands(first))
+        })
+}
+
+/// Whether every path from the end of `top` is sure to reach one of `loads`.
+fn is_anticipated(View { func, cx, dom }: View, top: Block, loads: &[Value]) -> bool {
+    let (mut pending, mut seen): (SmallVec<[Value; 8]>, SmallVec<[Block; 8]>) =
+        (smallvec![func.terminator(top)], smallvec![]);
+    for _ in 0..MAX_STEPS {
+        let Some(inst) = pending.pop() else { return true };
+        if loads.contains(&inst) {
+            continue;
+        }
+        let is_plain = !func[inst].op.is_terminator() || matches!(func[inst].op, Op::Br | Op::Switch);
+        if !is_plain || !effects::always_continues(func, cx, inst) {
+            return false;
+        }
+        pending.extend(func.next(inst));
+        let Some(home) = func.block_of(inst).filter(|_| func[inst].op.is_terminator()) else { continue };
+        for &next in func.successors(home) {
+            if dom.rank(next) <= dom.rank(home) || seen.len() > MAX_STEPS {
+                return false;
+            }
+            if !seen.contains(&next) {
+                seen.push(next);
+                pending.extend(func.first(next));
+            }
+        }
+    }
+    false
+}
+
+pub fn apply(func: &mut Function, cx: &Context, dom: &Dominators, top: Block, loads: &[Value]) {
+    let (next, mut pointer) = (func.terminator(top), func.operands(loads[0])[0]);
+    if !dom.is_available(func, pointer, next) {
+        let flags =
+            loads.iter().fold(func[pointer].flags, |flags, &load| flags & func[func.operands(load)[0]].flags);
+        pointer = func.duplicate(pointer);
+        func[pointer].flags = flags;
+        func[pointer].debug.clear();
+        func.insert_before(pointer, next);
+    }
+    let shared = Builder { func, cx, next }.load_like(pointer, loads);
+    func[shared].name = func[loads[0]].name.clone();
+    for &load in loads {
+        func.replace_all_uses(load, shared);
+        edit::remove_with_operands(func, cx, load);
+    }
+}
