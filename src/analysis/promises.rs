@@ -33,10 +33,13 @@ pub fn callee_name<'a>(func: &Function, cx: &'a Context, inst: Value) -> &'a str
     func.callee(inst).filter(|_| func[inst].op == Op::Call).map_or("", |global| &cx.globals[global].name)
 }
 
-/// The condition of a call of `llvm.assume`.
+/// The condition that holds after a call of `llvm.assume` or `llvm.experimental.guard`.
 pub fn assumption(func: &Function, cx: &Context, inst: Value) -> Option<Value> {
-    (func[inst].op == Op::Call && intrinsic(func, cx, inst) == Some(Intrinsic::Assume))
-        .then(|| func.arguments(inst).first().copied())?
+    let assumes = match intrinsic(func, cx, inst)? {
+        Intrinsic::Other => callee_name(func, cx, inst) == "llvm.experimental.guard",
+        intrinsic => intrinsic == Intrinsic::Assume,
+    };
+    func.arguments(inst).first().copied().filter(|_| assumes)
 }
 
 /// Whether no object is at the null of this pointer's address space.

@@ -12,7 +12,7 @@ use super::{DEPTH, FUEL, Query, either, operation};
 use crate::analysis::poison::is_stable_at;
 use crate::analysis::promises::null_is_invalid;
 use crate::domains::{Fact, Range, transfer};
-use crate::ir::{Block, Family, Flags, Int, Op, Value};
+use crate::ir::{Block, Family, Flags, Int, Op, Predicate, Value};
 
 /// How deep the facts that conditions need may nest inside each other.
 const MAX_NESTING: u32 = 6;
@@ -142,9 +142,22 @@ impl Query<'_> {
         for &operand in operands {
             facts.push(self.at(operand, point, depth)?);
         }
-        let flags = self.flags_at(inst, point);
-        let fact = transfer_flagged(op, flags, &mut facts, self.width(inst)?)?;
-        if self.func[inst].call().is_some() { fact.meet(self.promised(inst)?) } else { Some(fact) }
+        let mut flags = self.flags_at(inst, point);
+        let mut bound = if op.is_intrinsic() { self.promised(inst)? } else { self.unknown(inst) };
+        if let (Op::Sub | Op::Xor, &[a, b]) = (op, operands)
+            && self.are_compared(a, b, point)
+            && self.spend()
+        {
+            match self.relate(Predicate::Eq, a, b, point) {
+                Some(true) => return Some(Fact::constant(Int::zero(bound.width()))),
+                Some(false) => bound = Fact::nonzero(bound.width()),
+                None => {}
+            }
+            if op == Op::Sub && self.relate(Predicate::Uge, a, b, point) == Some(true) {
+                flags |= Flags::NUW;
+            }
+        }
+        transfer_flagged(op, flags, &mut facts, bound.width())?.meet(bound)
     }
 
     /// The flags of an instruction. Checked arithmetic has one where its overflow bit is known to be clear.

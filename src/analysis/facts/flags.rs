@@ -21,6 +21,10 @@ pub fn transfer_flagged(op: Op, flags: Flags, operands: &mut [Fact], width: u32)
     if flags.contains(Flags::NSW) {
         fact = fact.meet(without_wrapping(op, true, a, b)?)?;
     }
+    // A negative factor is at least half the unsigned range, so no factor above 1 goes with it.
+    if op == Op::Mul && flags == Flags::NO_WRAP && a.signed_min().signed().max(b.signed_min().signed()) > 1 {
+        fact = fact.within(Range::new(Int::zero(width), Int::signed_max(width)))?;
+    }
     // These lose no set bit of the first operand.
     let keeps_nonzero = flags.contains(Flags::EXACT) || op == Op::Shl || op == Op::Mul && b.is_nonzero();
     if keeps_nonzero && a.is_nonzero() { fact.meet(Fact::nonzero(width)) } else { Some(fact) }

@@ -5,7 +5,7 @@
 
 use smallvec::SmallVec;
 
-use super::guards::{CONDITION_DEPTH, Point, conveyed};
+use super::guards::{CONDITION_DEPTH, Point, conveyed, summary_of};
 use super::{Query, operation};
 use crate::analysis::poison::is_stable_at;
 use crate::domains::{Fact, decide, transfer};
@@ -113,7 +113,15 @@ impl Query<'_> {
         outcome
     }
 
-    fn relate(&mut self, predicate: Predicate, a: Value, b: Value, point: &Point) -> Option<bool> {
+    /// Whether it is worth asking how two variables are related.
+    pub(super) fn are_compared(&self, a: Value, b: Value, point: &Point) -> bool {
+        let (both, rank) = (summary_of(a) | summary_of(b), self.rank(a).max(self.rank(b)).unwrap_or(0));
+        a != b
+            && [a, b].iter().all(|&value| self.func.constant(value).is_none())
+            && self.facts.guards.chain(point, rank).any(|guard| guard.summary & both == both)
+    }
+
+    pub(super) fn relate(&mut self, predicate: Predicate, a: Value, b: Value, point: &Point) -> Option<bool> {
         use Predicate::*;
         let relations = self.relations(point);
         let stated = |predicate: Predicate| {

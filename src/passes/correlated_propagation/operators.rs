@@ -6,6 +6,8 @@ use crate::domains::{Fact, decide, transfer};
 use crate::ir::{Constant, Flags, Int, Op, Predicate, Value};
 
 const OPERATOR: &str = "correlated-propagation/operator";
+/// The most edges of a phi that are judged one by one.
+const PHI_WIDTH: usize = 8;
 
 impl Sweep<'_> {
     pub(super) fn simplify_operator(&mut self, inst: Value) {
@@ -15,13 +17,16 @@ impl Sweep<'_> {
                 .func
                 .int(self.func.operands(inst)[0])
                 .map(|c| self.operand(inst, if c.is_one() { 1 } else { 2 })),
-            ICmp(predicate) => self.comparison(inst, predicate),
+            ICmp(predicate) => {
+                self.comparison(inst, predicate).or_else(|| self.despite_undef(inst, predicate))
+            }
             UMin | UMax | SMin | SMax => self.extremum(inst),
             Abs => self.abs(inst),
             And | Or => self.mask(inst),
             UDiv | URem | SDiv | SRem => self.division(inst),
             ZExt | SExt => self.round_trip(inst).or_else(|| self.unsigned(inst)),
-            AShr | SIToFP => self.unsigned(inst),
+            AShr => self.shifted_sign(inst).or_else(|| self.unsigned(inst)),
+            SIToFP => self.unsigned(inst),
             UAddSat | USubSat | SAddSat | SSubSat => self.saturating(inst),
             Call => self.three_way(inst),
             ExtractValue(path) => self.checked(inst, path[0]),
@@ -61,6 +66,32 @@ impl Sweep<'_> {
         drop(users);
         let [a, b] = is_chosen.then(|| self.operand_facts(inst))??;
         self.constant(inst, Fact::bool(decide(predicate, &a, &b)?))
+    }
+
+    /// A comparison of a phi that comes out the same on each edge but those with `undef`, which may follow suit.
+    fn despite_undef(&mut self, inst: Value, predicate: Predicate) -> Option<Value> {
+        let (func, phi, bound) = (&*self.func, self.operand(inst, 0), self.operand(inst, 1));
+        let block = func.block_of(phi).filter(|_| func[phi].op == Op::Phi && func.int(bound).is_some())?;
+        let is_undef = |value: Value| func.constant(value).is_some_and(Constant::is_undef_or_poison);
+        if func.operands(phi).len() > PHI_WIDTH
+            || !func.operands(phi).iter().any(|&operand| is_undef(operand))
+        {
+            return None;
+        }
+        let mut outcomes =
+            func.entries(phi).filter(|&(operand, _)| !is_undef(operand)).map(|(operand, from)| {
+                self.facts.compare_on_edge(func, self.cx, self.dom, predicate, operand, bound, from, block)
+            });
+        let outcome = outcomes.next()??;
+        outcomes.all(|other| other == Some(outcome)).then_some(())?;
+        drop(outcomes);
+        self.constant(inst, Fact::bool(outcome))
+    }
+
+    /// An `ashr` of a value that is all sign.
+    fn shifted_sign(&mut self, inst: Value) -> Option<Value> {
+        let [fact] = self.operand_facts(inst)?;
+        (fact.sign_bits() == fact.width()).then(|| self.operand(inst, 0))
     }
 
     fn extremum(&mut self, inst: Value) -> Option<Value> {

@@ -91,3 +91,19 @@ join:
   %result = phi i32 [ %pick, %entry ], [ 0, %work ]
   ret i32 %result
 }
+
+; check: and i32 %maybe, 255
+; check: ret i1 true
+define i1 @undef_passes_a_test_but_needs_its_mask(i1 %c, i8 %x) {
+entry:
+  br i1 %c, label %set, label %join
+set:
+  %wide = zext i8 %x to i32
+  br label %join
+join:
+  %maybe = phi i32 [ undef, %entry ], [ %wide, %set ]
+  %byte = and i32 %maybe, 255
+  call void @take(i32 %byte)
+  %small = icmp ult i32 %maybe, 256
+  ret i1 %small
+}

@@ -136,3 +136,19 @@ done:
   %also = icmp ult i32 %previous, 10
   ret i1 %also
 }
+
+; check: @use(i1 true)
+; check: @use(i1 true)
+define void @a_difference_after_a_comparison(i32 %i, i32 range(i32 0, 100) %len) {
+  %inside = icmp ult i32 %i, %len
+  br i1 %inside, label %yes, label %no
+yes:
+  %left = sub i32 %len, %i
+  %some = icmp ne i32 %left, 0
+  call void @use(i1 %some)
+  %few = icmp ult i32 %left, 100
+  call void @use(i1 %few)
+  ret void
+no:
+  ret void
+}
