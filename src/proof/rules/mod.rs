@@ -178,7 +178,10 @@ impl<'s> Prover<'s> {
                 if judge.claim.operators().any(is_nonlinear) { NONLINEAR_LIMIT } else { WIDE_LIMIT };
             let decision = match self.limit {
                 _ if tally.exhaustive => Decision::True,
-                _ if is_decisive => solving::prove(judge, solver, decisive_limit)?,
+                _ if is_decisive => match solving::prove(judge, solver, decisive_limit)? {
+                    Decision::Open => testing::exhaust(judge),
+                    decision => decision,
+                },
                 // What is too hard at one width is harder at the next.
                 None if gave_up => Decision::Open,
                 limit => solving::prove(judge, solver, limit.unwrap_or(wide_limit))?,

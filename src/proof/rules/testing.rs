@@ -3,6 +3,7 @@
 use fastrand::Rng;
 
 use super::claim::{Meaning, Step, stored_width};
+use super::solving::Decision;
 use super::witness::{Judge, Judgement};
 use crate::ir::Int;
 use crate::semantics::{Format, Scalar};
@@ -64,6 +65,16 @@ pub fn test(judge: &mut Judge, effort: Effort) -> Option<Tally> {
         tally.record(judgement)?;
     }
     Some(tally)
+}
+
+/// Tries every input, if they are few enough, of a claim that the solver cannot decide.
+pub fn exhaust(judge: &mut Judge) -> Decision {
+    *judge = Judge::new(judge.claim);
+    match test(judge, Effort { exhaustive_bits: 18, samples: 0 }) {
+        Some(tally) if tally.exhaustive => Decision::True,
+        Some(_) => Decision::Open,
+        None => Decision::False,
+    }
 }
 
 /// Makes the inputs that refute a claim plainer, as long as they still do.

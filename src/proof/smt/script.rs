@@ -298,25 +298,16 @@ impl Bits for Symbolic<'_> {
     }
 }
 
-/// A model may be spurious where x87 or a wide `frem` takes part, since their results are left open.
+/// A model may be spurious where x87 or `frem` takes part, since their results are left open.
 impl Floats for Symbolic<'_> {
     fn arithmetic(self, op: Op, other: Self, format: Format) -> Self {
         let (a, b) = (format!("({} $0)", to_fp(format)), format!("({} $1)", to_fp(format)));
         let operands =
             if op.commuted().is_some() && other.id < self.id { [other, self] } else { [self, other] };
-        let template = match op {
-            Op::FRem if format > Format::Half => {
-                return self.script.add(self.width, Definition::Opaque("frem".into()), &operands);
-            }
-            // `fp.rem` rounds the quotient to nearest, where `frem` rounds it towards zero.
-            Op::FRem => format!(
-                "(let ((near (fp.rem (fp.abs {a}) (fp.abs {b}))))
-                 (let ((rest (fp.abs (ite (fp.lt near ({} RNE 0.0)) (fp.add RNE near (fp.abs {b})) near))))
-                 (ite (fp.isNegative {a}) (fp.neg rest) rest)))",
-                to_fp(format)
-            ),
-            _ => format!("(fp.{} RNE {a} {b})", &op.name()[1..]),
-        };
+        if op == Op::FRem {
+            return self.script.add(self.width, Definition::Opaque("frem".into()), &operands);
+        }
+        let template = format!("(fp.{} RNE {a} {b})", &op.name()[1..]);
         self.float([format; 2], &template, &operands)
     }
 

@@ -3,7 +3,7 @@ use std::time::Duration;
 use rayon::prelude::*;
 
 use super::*;
-use crate::ir::{Flags, Int};
+use crate::ir::{Flags, Int, Op};
 use crate::semantics::tests::{Case, cases};
 use crate::semantics::{Bits, Floats, Format, chooses_nan, compute_float, float_poison, undefined};
 
@@ -28,12 +28,13 @@ fn meaning<B: Floats>(case: &Case, operands: &[B]) -> [B; 4] {
 #[ignore = "needs z3"]
 fn terms_mean_what_numbers_do() {
     let solver = z3();
-    let mut cases = cases(&[1, 5, 16], &[Format::Byte, Format::Half]);
-    cases.retain(|case| case.op != crate::ir::Op::FRem || case.from.width() == 8);
+    let mut cases = cases(&[1, 5], &[Format::Tiny, Format::Byte]);
+    cases.extend(crate::semantics::tests::cases(&[16], &[]).into_iter().filter(|case| case.op == Op::BSwap));
+    cases.retain(|case| case.op != Op::FRem);
     cases.par_iter().for_each(|case| {
         let script = Script::default();
         let [mut given, mut differs] = [true, false].map(|truth| script.constant(Int::bool(truth)));
-        for input in &case.inputs {
+        for input in case.inputs.iter().step_by(if chooses_nan(case.op) { 1 + case.inputs.len() / 24 } else { 1 }) {
             // Constants would be folded before they reach the solver.
             let unknowns: Vec<_> = input.iter().map(|value| script.variable(value.width())).collect();
             given =

@@ -61,7 +61,11 @@ fn run(tool: &str, args: &[&str], module: &str) -> String {
 fn the_constant_folder_agrees() {
     use Format::*;
     let (mut module, mut answers) = (String::new(), Vec::new());
-    for case in &cases(&[1, 5, 16, 64, 128], &[Half, BFloat, Single, Double, X87, Quad]) {
+    let mut cases = cases(&[1, 5, 16, 64, 128], &[Half, BFloat, Single, Double, X87, Quad]);
+    // LLVM leaves these calls alone, and takes every defined divisor of one bit to be 1.
+    cases.retain(|case| !matches!((case.op, case.from.format()), (Op::FAbs, Some(BFloat | X87 | Quad))));
+    cases.retain(|case| !matches!((case.op, case.from), (Op::SDiv | Op::SRem, Scalar::Int(1))));
+    for case in &cases {
         for input in &case.inputs {
             let result = expected(case, input);
             let operands: Vec<_> = input.iter().map(Int::to_string).collect();
