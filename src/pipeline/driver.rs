@@ -131,7 +131,8 @@ impl Driver<'_> {
         }
         let after = work.revision();
         work.history.of(pass).note(before, after, start.elapsed());
-        work.each_function(|func, cx, job| self.inspect(func, cx, job))
+        let is_watched = cfg!(debug_assertions) || !self.watch.print_after.is_empty();
+        if is_watched { work.each_function(|func, cx, job| self.inspect(func, cx, job)) } else { Ok(()) }
     }
 
     fn function_steps(

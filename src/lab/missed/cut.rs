@@ -6,11 +6,11 @@
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxHashSet;
 
-use crate::Module;
 use crate::analysis::dominators::Dominators;
 use crate::ir::{
     Block, Call, Constant, ConstantKind, Context, Detail, Function, Int, Op, Type, TypeKind, Value,
 };
+use crate::{Module, edit};
 
 /// What a cut may call. The effects differ, so that no optimizer merges the blocks that they mark.
 const DECLARATIONS: [&str; 7] = [
@@ -195,6 +195,15 @@ impl Writer<'_> {
                 let (&old, _) = blocks.iter().find(|&(_, &block)| block == from)?;
                 let value = self.value(func.incoming(phi, old)?);
                 self.new.push_entry(self.values[&phi], value, from);
+            }
+        }
+        for block in self.new.blocks().collect::<Vec<_>>() {
+            match *self.new.predecessors(block) {
+                [] if block == exit => self.new.remove_block(exit),
+                [from] if self.new.successors(from).len() == 1 => {
+                    edit::merge_into_predecessor(self.new, block)
+                }
+                _ => {}
             }
         }
         Some(())

@@ -1,6 +1,6 @@
 //! Shrinks cuts for as long as eqopt does better on them than `opt -O2`.
 //!
-//! It ends because each step takes an anchor or an instruction out of a cut, and `MAX_STEPS` bounds
+//! It ends because each step takes a use, an instruction or an edge out of a cut, and `MAX_STEPS` bounds
 //! the steps besides. All cuts take a step together, so that one run of `opt` judges many.
 
 use indexmap::{IndexMap, IndexSet};
@@ -13,7 +13,7 @@ use crate::analysis::dominators::Dominators;
 use crate::ir::{Function, Op, Value};
 use crate::lab::llvm::Trouble;
 use crate::lab::opt::Opt;
-use crate::{Module, Optimizer};
+use crate::{Module, Optimizer, edit};
 
 const MAX_STEPS: usize = 64;
 /// The most functions in one run of `opt`.
@@ -58,7 +58,7 @@ impl<'a> Judge<'a> {
         for _ in 0..MAX_STEPS {
             let texts: Vec<_> = cuts.keys().collect();
             let reductions: Vec<_> =
-                texts.par_iter().map(|text| reductions(&self.read(text)).unwrap_or_default()).collect();
+                texts.par_iter().map(|text| self.read(text).map(reductions).unwrap_or_default()).collect();
             self.judge(reductions.iter().flatten().map(|reduction| &reduction.text))?;
             for ((text, mut sites), reductions) in std::mem::take(&mut cuts).into_iter().zip(reductions) {
                 let smaller =
@@ -141,29 +141,53 @@ fn size(func: &Function) -> usize {
     func.all_insts().filter(|&inst| !is_frame(inst)).count()
 }
 
-/// Those that take away the most come first.
-fn reductions(module: &Option<Module>) -> Option<Vec<Reduction>> {
-    let ir = &module.as_ref()?.ir;
-    let func = ir.functions.first()?;
-    let (dom, whole) = (Dominators::new(func), Cut::whole(func));
-    let mut cuts = Vec::new();
-    for member in whole.members(func, &dom) {
-        let is_anchor = whole.anchors.contains(&member);
+/// In the order in which they are tried.
+fn reductions(Module { ir, .. }: Module) -> Vec<Reduction> {
+    let (func, cx) = (&ir.functions[0], &ir.context);
+    let dom = Dominators::new(func);
+    let smaller =
+        smaller_cuts(func, &dom).into_iter().map(|(cut, moves_root)| (cut.write(func, cx, &dom), moves_root));
+    let pruned = without_an_edge(func)
+        .map(|func| (Cut::whole(&func).write(&func, cx, &Dominators::new(&func)), false));
+    let all =
+        smaller.chain(pruned).filter_map(|(text, moves_root)| Some(Reduction { text: text?, moves_root }));
+    let mut all: Vec<_> = all.collect();
+    all.sort_by_key(|reduction| (reduction.moves_root, reduction.text.lines().count()));
+    all
+}
+
+/// Each cut without one use or one instruction, and whether it moves the root.
+fn smaller_cuts(func: &Function, dom: &Dominators) -> Vec<(Cut, bool)> {
+    let (whole, mut cuts) = (Cut::whole(func), Vec::new());
+    for member in whole.members(func, dom) {
         let mut cut = whole.clone();
-        if cut.anchors.shift_remove(&member) {
-            cuts.push((cut.clone(), false));
-        }
-        if cut.inside.remove(&member) {
-            cuts.push((cut.clone(), false));
-        }
+        let is_anchor = cut.anchors.shift_remove(&member);
+        cuts.extend(is_anchor.then(|| (cut.clone(), false)));
+        cuts.extend(cut.inside.remove(&member).then(|| (cut.clone(), false)));
         if is_anchor {
             cut.anchors.extend(func.operands(member).iter().filter(|operand| cut.inside.contains(operand)));
             cuts.push((cut, true));
         }
     }
-    cuts.sort_by_cached_key(|(cut, moves_root)| (*moves_root, cut.members(func, &dom).len()));
-    let written = cuts.into_iter().filter_map(|(cut, moves_root)| {
-        Some(Reduction { text: cut.write(func, &ir.context, &dom)?, moves_root })
-    });
-    Some(written.collect())
+    cuts
+}
+
+/// Each function without one side of a branch, if it can still return.
+fn without_an_edge(func: &Function) -> impl Iterator<Item = Function> {
+    let forks = func.blocks().filter(|&block| func.successors(block).len() > 1);
+    let edges = forks.flat_map(|block| (0..func.successors(block).len()).map(move |side| (block, side)));
+    edges.filter_map(|(block, side)| {
+        let (mut pruned, mut targets) = (func.clone(), func.successors(block).to_vec());
+        targets.remove(side);
+        if let [target] = targets[..] {
+            edit::jump(&mut pruned, block, target);
+        } else {
+            let operands = &func.operands(func.terminator(block))[..targets.len()];
+            let switch = edit::create_terminator(&mut pruned, Op::Switch, operands, &targets);
+            edit::replace_terminator(&mut pruned, block, switch);
+        }
+        edit::remove_unreachable(&mut pruned);
+        let returns = pruned.blocks().any(|block| pruned.successors(block).is_empty());
+        returns.then_some(pruned)
+    })
 }

@@ -1,7 +1,7 @@
 "use strict";
 
 const FUNCTIONS_AT_ONCE = 200;
-const LINES_AT_ONCE = 2000;
+const LINES_AT_ONCE = 1000;
 
 const byId = (id) => document.getElementById(id);
 const data = JSON.parse(byId("data").textContent);
