@@ -130,7 +130,7 @@ pub fn element_at(cx: &Context, ty: Type, offset: u64) -> Option<(usize, u64, Ty
 }
 
 /// Padding and undefined bytes read as zero.
-fn byte_at(cx: &Context, whole: &Constant, offset: u64) -> Option<u8> {
+pub fn byte_at(cx: &Context, whole: &Constant, offset: u64) -> Option<u8> {
     let (part, offset) = narrow(cx, whole, offset, 1, None)?;
     match part.kind {
         ConstantKind::Bits(bits) if !part.ty.is_vector() => {

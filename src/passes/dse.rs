@@ -85,10 +85,14 @@ fn remove_unread_slots(Unit { func, cx, journal, .. }: &mut Unit) {
 
 fn changes_nothing(view: View, clobbers: &mut Clobbers, store: Value) -> bool {
     let View { func, cx, .. } = view;
-    let Some(location) = Location::of(func, cx, store) else { return false };
-    let value = func.operands(store)[0];
-    if func.constant(value).is_some_and(Constant::is_poison) {
+    let Some(location) = written(func, cx, store) else { return false };
+    let value = func.operands(store)[if func[store].op == Op::Store { 0 } else { Transfer::FROM }];
+    // A write that changed a constant would be undefined, and any bytes will do for poison.
+    let is_constant = matches!(location.origin, Origin::Global(_)) && location.is_constant(func, cx);
+    if is_constant || func.constant(value).is_some_and(Constant::is_poison) {
         return true;
+    } else if func[store].op != Op::Store {
+        return false;
     }
     let is_reloaded = func[value].op == Op::Load
         && func[value].is_simple_access()
@@ -97,7 +101,7 @@ fn changes_nothing(view: View, clobbers: &mut Clobbers, store: Value) -> bool {
     if !is_reloaded && func.constant(value).is_none() && func.use_count(value) < 2 {
         return false;
     }
-    // A store also tells what type its bytes have from then on, so an earlier one of another type counts.
+    // A store may give its bytes a new type, so an earlier write of another type still counts.
     let location = location.untagged();
     let state = clobbers.state_before(view, &location, store);
     // Undefined bytes are known as zeros, which is right for a load but not for a store.

@@ -2,16 +2,14 @@
 //!
 //! A parameter that every call gives the same constant becomes it, and then goes, as does any other
 //! unused parameter. A call of a function that always returns one constant has its uses replaced. A
-//! local variable that is never written counts as a constant, and one that is never read loses its stores.
+//! local variable that is never written counts as a constant.
 //!
-//! It terminates because each step removes a parameter or a store, or the uses of a call.
-
-use cranelift_entity::SecondaryMap;
+//! It terminates because each step removes a parameter, or the uses of one or of a call.
 
 use super::Journal;
 use crate::analysis::address;
 use crate::analysis::calls::{self, CallGraph, Site};
-use crate::analysis::walker::{Role, Walker};
+use crate::analysis::walker::Walker;
 use crate::edit;
 use crate::ir::{
     Behavior, Constant, ConstantKind, Context, Function, Global, GlobalKind, Linkage, Module, Op, Tail,
@@ -136,51 +134,29 @@ fn drop_unused_params(module: &mut Module, index: usize, sites: &[Site], journal
     }
 }
 
-/// Finds what is done to each local variable, and draws the consequences.
+/// Marks as constant each local variable that nothing can write.
 fn settle_variables(module: &mut Module, journals: &mut [Journal]) {
     let cx = &module.context;
-    let is_open = |global: Global| match &cx.globals[global].kind {
-        GlobalKind::Variable(variable) => {
-            cx.globals[global].linkage == Linkage::Local
-                && !variable.constant
-                && !variable.externally_initialized
-        }
-        _ => false,
+    let is_open = |global: Global| {
+        matches!(&cx.globals[global].kind, GlobalKind::Variable(variable)
+            if cx.globals[global].linkage == Linkage::Local && !variable.constant && !variable.externally_initialized)
     };
-    let (mut exposed, mut walker) = (calls::named_elsewhere(cx), Walker::default());
-    let (mut touches, mut stores, mut users) = (SecondaryMap::<Global, Touch>::new(), Vec::new(), Vec::new());
+    let (mut written, mut walker, mut readers) = (calls::named_elsewhere(cx), Walker::default(), Vec::new());
     for (index, func) in module.functions.iter().enumerate() {
         for (constant, value) in func.constants() {
-            let Some((global, _)) = address::within_global(cx, constant) else {
-                calls::add_names(constant, &mut exposed);
-                continue;
-            };
-            if is_open(global) && touches[global] != Touch::all() {
-                users.push((global, index));
-                walker.all(func, cx, value, |found| {
-                    // A pointer that may be another's, or a write that is no plain store, has to stay.
-                    let is_plain = found.role == Role::Store
-                        && found.offset.is_some()
-                        && func[found.user].is_simple_access();
-                    stores.extend(is_plain.then_some((global, index, found.user)));
-                    touches[global] |= found.touch(func, cx);
-                    !touches[global].contains(Touch::CAPTURE)
-                });
+            match address::within_global(cx, constant) {
+                None => calls::add_names(constant, &mut written),
+                Some((global, _)) if !is_open(global) || written.contains(global) => {}
+                Some((global, _))
+                    if walker.all(func, cx, value, |found| Touch::READ.contains(found.touch(func, cx))) =>
+                {
+                    readers.push((global, index));
+                }
+                Some((global, _)) => written.extend([global]),
             }
         }
     }
-    let lacks =
-        |global, touch| !exposed.contains(global) && !touches[global].intersects(touch | Touch::CAPTURE);
-    for (global, index, store) in stores {
-        // A pointer in a global keeps its memory from looking leaked.
-        let func = &mut module.functions[index];
-        if lacks(global, Touch::READ) && func.is_placed(store) && !func[func.operands(store)[0]].ty.is_ptr() {
-            journals[index]
-                .note("ipsccp/unread-variable", || "removed a store to a variable that nothing reads".into());
-            func.remove(store);
-        }
-    }
-    for (global, index) in users.into_iter().filter(|&(global, _)| lacks(global, Touch::WRITE)) {
+    for (global, index) in readers.into_iter().filter(|&(global, _)| !written.contains(global)) {
         if let GlobalKind::Variable(variable) = &mut module.context.globals[global].kind {
             variable.constant = true;
             journals[index].revisit = true;

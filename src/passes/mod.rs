@@ -8,6 +8,7 @@ pub mod function_attrs;
 pub mod infer_flags;
 pub mod ipsccp;
 pub mod jump_threading;
+pub mod libcalls;
 pub mod load_elim;
 pub mod mem2reg;
 pub mod memcpyopt;

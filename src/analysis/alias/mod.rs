@@ -3,12 +3,14 @@
 //! Two accesses are apart if they are at different offsets from one base, in different objects, or
 //! tagged so. A local object is also out of reach of calls and loaded pointers until it is captured.
 
+mod identity;
 mod origin;
 mod tags;
 
 use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
 
+pub use self::identity::are_distinct;
 use self::origin::Escapes;
 pub use self::origin::Origin;
 use self::tags::{TagTable, Tags};

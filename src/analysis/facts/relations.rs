@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 
 use super::guards::{CONDITION_DEPTH, Point, conveyed, summary_of};
 use super::{Query, operation};
+use crate::analysis::alias;
 use crate::analysis::poison::is_stable_at;
 use crate::domains::{Fact, decide, transfer};
 use crate::ir::{Flags, Int, Op, Predicate, Value};
@@ -65,6 +66,9 @@ impl Query<'_> {
         let verdict = |equal: bool| Some(equal == (predicate == Predicate::Eq));
         if a == b {
             return decide(predicate, &Fact::bool(true), &Fact::bool(true));
+        }
+        if predicate.is_equality() && alias::are_distinct(func, self.cx, a, b) {
+            return verdict(false);
         }
         let is_constant = |value: Value| func.constant(value).is_some();
         if is_constant(a) && !is_constant(b) {
