@@ -3,7 +3,7 @@
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
-use super::{Attribute, Attributes, Context, Global, Metadata, Signature};
+use super::{Attribute, Attributes, Context, Global, Metadata, Signature, Type};
 
 bitflags::bitflags! {
     /// What may be done to some memory, or through some pointer.
@@ -270,7 +270,9 @@ impl Context {
                     if data.name.starts_with("llvm.memset.p0") {
                         table.memset.get_or_insert(global);
                     }
-                    if data.name == "llvm.assume" {
+                    if data.name == "llvm.assume"
+                        && signature.ty.as_function() == Some((Type::void(), &[Type::bool()], false))
+                    {
                         table.assume = Some(global);
                     }
                 }

@@ -16,9 +16,9 @@ mod source;
 mod tests;
 
 pub use error::Error;
-pub use printer::{Printer, Reprint, print, print_function, print_pieces};
+pub use printer::{Printer, Reprint, print_function, print_pieces};
 pub use reader::{MAX_FILE_SIZE, Options, decode, read};
-pub use source::{LeftAlone, Source};
+pub use source::Source;
 
 /// A range of bytes of the text.
 type Span = std::ops::Range<usize>;

@@ -88,11 +88,6 @@ impl Source {
         &self.left_alone
     }
 
-    /// The text of a function that was understood, from `define` to the closing brace.
-    pub fn definition(&self, global: Global) -> Option<&str> {
-        Some(&self.text[self.find(global)?.span()])
-    }
-
     /// Whether the body or the signature of a function was edited since it was read.
     pub fn is_changed(&self, func: &Function, cx: &Context) -> bool {
         self.find(func.global).is_none_or(|read| read.revision != func.revision() || read.is_retyped(cx))

@@ -8,7 +8,7 @@ mod module;
 mod types;
 
 pub use function::{Printer, print_function};
-pub use module::{Reprint, print, print_pieces};
+pub use module::{Reprint, print_pieces};
 
 use std::fmt::{self, Write};
 

@@ -51,12 +51,8 @@ struct Output<'s> {
     is_intact: bool,
 }
 
-/// The text of a module. All that has not changed since it was read is as in `source`, byte for byte.
-pub fn print(module: &Module, source: &Source) -> String {
-    print_pieces(module, source, Reprint::Changed).concat()
-}
-
 /// The text of a module in pieces, which can be written out without first copying the source.
+/// All that is not reprinted is as in `source`, byte for byte.
 pub fn print_pieces<'s>(module: &'s Module, source: &'s Source, reprint: Reprint) -> Vec<Cow<'s, str>> {
     let cx = &module.context;
     let mut removed: FxHashSet<_> = source.definitions.iter().map(|read| read.header.global).collect();

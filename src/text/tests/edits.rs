@@ -1,8 +1,7 @@
 //! Printing a module that passes have edited.
 
-use super::{DEBUG_CALLS, DEBUG_RECORDS, assert_holds, module, named};
+use super::{DEBUG_CALLS, DEBUG_RECORDS, assert_holds, module, named, print};
 use crate::ir::{Constant, Flags, Function, GlobalKind, Int, Module, Op, Type, TypeKind};
-use crate::text::print;
 
 /// The text after an edit. It must be readable again.
 fn edited(text: &str, edit: impl FnOnce(&mut Module)) -> String {

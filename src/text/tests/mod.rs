@@ -13,6 +13,10 @@ fn module(text: &str) -> (Module, Source) {
     read(text.to_owned(), Options::default()).unwrap_or_else(|error| panic!("{error}\n{}", error.excerpt))
 }
 
+fn print(module: &Module, source: &Source) -> String {
+    print_pieces(module, source, Reprint::Changed).concat()
+}
+
 /// The text with each function forced through the printer.
 #[track_caller]
 fn reprinted(text: &str) -> String {

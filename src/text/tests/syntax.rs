@@ -3,9 +3,10 @@
 use std::io::Write;
 use std::process::Command;
 
-use super::{DEBUG_CALLS, DEBUG_RECORDS, assert_holds, module, named, reprinted};
+use super::{DEBUG_CALLS, DEBUG_RECORDS, assert_holds, module, named, print, reprinted};
 use crate::ir::{Flags, Linkage, Op, Type};
-use crate::text::{LeftAlone, Options, print, read};
+use crate::text::source::LeftAlone;
+use crate::text::{Options, read};
 
 const INSTRUCTIONS: &str = include_str!("../../../tests/syntax/instructions.ll");
 
