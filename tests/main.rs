@@ -6,3 +6,4 @@ mod fuzz;
 mod growth;
 mod rules_check;
 mod sandbox;
+mod verify;

@@ -4,6 +4,7 @@ mod batch;
 mod compare;
 mod explain;
 mod failure;
+mod hunt;
 mod input;
 mod llvm;
 mod missed;
@@ -60,6 +61,8 @@ struct Cli {
 enum Command {
     /// Check that each function of one file refines its namesake in another
     Verify(verify::Args),
+    /// Look for miscompiles on random programs
+    Hunt(hunt::Args),
     /// Compare eqopt's result with that of LLVM's opt
     Compare(compare::Args),
     /// Show which rules and passes made a function's result
@@ -93,6 +96,7 @@ fn run(cli: Cli) -> Result<ExitCode, Failure> {
     match cli.command {
         None => optimize::run(cli.optimize),
         Some(Command::Verify(args)) => verify::run(args),
+        Some(Command::Hunt(args)) => hunt::run(args),
         Some(Command::Compare(args)) => compare::run(args),
         Some(Command::Explain(args)) => explain::run(args),
         Some(Command::Missed(args)) => missed::run(args),

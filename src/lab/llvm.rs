@@ -70,13 +70,18 @@ impl Tool {
     }
 }
 
-/// The streams are files, so that neither side can block the other.
 fn run(program: &Path, args: &[&str], input: &[u8], timeout: Duration) -> Result<Run, Trouble> {
+    let mut command = Command::new(program);
+    command.args(args);
+    execute(command, input, timeout)
+}
+
+/// The streams are files, so that neither side can block the other.
+pub fn execute(mut command: Command, input: &[u8], timeout: Duration) -> Result<Run, Trouble> {
     let (mut stdin, stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?, tempfile::tempfile()?);
     stdin.write_all(input)?;
     stdin.rewind()?;
-    let mut command = Command::new(program);
-    command.args(args).stdin(stdin).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
+    command.stdin(stdin).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
     log::debug!("running {command:?}");
     let start = Instant::now();
     let mut child = command.spawn()?;

@@ -3,6 +3,7 @@
 pub mod compare;
 pub mod explain;
 pub mod graph;
+pub mod hunt;
 pub mod listing;
 pub mod llvm;
 mod measure;

@@ -1,8 +1,10 @@
 //! Checking that rules and results are right.
 
+mod generate;
 mod interpret;
 pub mod rules;
 pub mod smt;
 mod validate;
 
+pub use generate::generate;
 pub use validate::{Effort, Finding, Validation, Verdict, validate};

@@ -13,11 +13,14 @@ use crate::Rules;
 use crate::cli::failure::Failure;
 use crate::cli::output;
 use crate::cli::settings::add_files;
+use crate::lab::hunt;
 use crate::proof::rules::{Prover, Status, Verdict};
 use crate::proof::smt::Solver;
 use crate::rules::Rule;
 
 const UNDECIDED: u8 = 3;
+/// How many random modules the rules written in Rust are tried on.
+const GENERATED: u64 = 1000;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -76,10 +79,12 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
     let mut prover = Prover::new(solver.as_ref());
     prover.limit = args.timeout;
     let progress = ProgressBar::new(rules.0.len() as u64);
-    let verdicts = rules.0.par_iter().with_max_len(1).map(|rule| {
+    let exercise =
+        rules.0.iter().any(|rule| rule.rewrite.is_none()).then(|| hunt::exercise(&rules, GENERATED));
+    let verdicts = rules.0.par_iter().enumerate().with_max_len(1).map(|(index, rule)| {
         let verdict = match &rule.rewrite {
             Some(rewrite) => prover.check(rewrite),
-            None => Ok(Verdict::Native { contributed: 0, validated: 0 }),
+            None => Ok(exercise.as_ref().expect("there is a rule written in Rust").verdict(index)),
         };
         progress.inc(1);
         verdict.map(|verdict| (rule, verdict))

@@ -5,8 +5,8 @@ use super::compute::Typed;
 use super::promise::Promise;
 use super::{Background, Datum, Ending, Event, Lane, Machine, Provenance, Reply, Side, Stop, mix};
 use crate::ir::{
-    Attribute, Attributes, Call, ConstantKind, Context, Function, Global, Linkage, Op, Signature, Text, Type,
-    TypeKind, Value, ValueData,
+    Attribute, Attributes, Call, ConstantKind, Context, Flags, Function, Global, Linkage, Op, Signature,
+    Text, Type, TypeKind, Value, ValueData,
 };
 
 /// A call of unknown code, with all that it may do.
@@ -152,7 +152,7 @@ impl<'a> Machine<'a> {
                 (promise.dereferenceable, promise.align) = (size, 0);
             }
             self.hold_to(&promise, *ty, value)?;
-            if func[inst].flags.intersects(crate::ir::Flags::FAST) {
+            if func[inst].flags.intersects(Flags::FAST) {
                 value
                     .iter_mut()
                     .for_each(|lane| *lane = self.apply_float_flags(func[inst].flags, *ty, *lane));

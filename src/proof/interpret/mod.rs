@@ -27,4 +27,4 @@ pub use machine::{Ending, Event, Machine, Reply, Scope, Stop, Volatile};
 pub use memory::{Background, Fate, Object};
 pub use program::Program;
 pub use value::{Datum, Lane, Provenance, field_lanes, lane_types, reinterpret};
-pub use world::{Hints, World, mix};
+pub use world::{Hints, Usage, World, mix};

@@ -47,6 +47,16 @@ impl Hints {
     }
 }
 
+bitflags::bitflags! {
+    /// What a module may do with a variable that no other module can name.
+    #[derive(Clone, Copy)]
+    pub struct Usage: u8 {
+        const READ = 1;
+        const WRITTEN = 2;
+        const ESCAPES = 4;
+    }
+}
+
 /// How harsh an input is. Mild ones run far into real code, and harsh ones find the corners.
 /// The numbers are chances in percent.
 #[derive(Clone, Copy, Debug)]
@@ -90,6 +100,7 @@ impl Temper {
 pub struct World<'a> {
     cx: &'a Context,
     hints: &'a Hints,
+    usages: &'a FxHashMap<&'a str, Usage>,
     seed: u64,
     temper: Temper,
     /// How many events have passed in the current run.
@@ -112,7 +123,12 @@ struct Made {
 }
 
 impl<'a> World<'a> {
-    pub fn new(cx: &'a Context, hints: &'a Hints, seed: u64) -> World<'a> {
+    pub fn new(
+        cx: &'a Context,
+        hints: &'a Hints,
+        usages: &'a FxHashMap<&'a str, Usage>,
+        seed: u64,
+    ) -> World<'a> {
         let mut rng = Rng::with_seed(seed);
         let temper = Temper::draw(&mut rng);
         let made = Made {
@@ -126,7 +142,7 @@ impl<'a> World<'a> {
             pointers: Vec::new(),
             loaded: Vec::new(),
         };
-        World { cx, hints, seed, temper, clock: Cell::new(0), made: made.into() }
+        World { cx, hints, usages, seed, temper, clock: Cell::new(0), made: made.into() }
     }
 
     pub fn object_count(&self) -> u32 {
@@ -223,7 +239,12 @@ impl<'a> World<'a> {
             let known = variable.initializer.is_some()
                 && data.linkage != Linkage::Interposable
                 && !variable.externally_initialized;
-            if known && (variable.constant || self.temper.pristine) {
+            let usage = self.usage(&data.name);
+            object.steady = known && !usage.contains(Usage::WRITTEN);
+            if !usage.contains(Usage::READ) {
+                (object.private, object.fate) = (true, Fate::Lost);
+            }
+            if known && (variable.constant || object.steady || self.temper.pristine) {
                 object.background = Background::Initializer;
             }
             (object, data.align.unwrap_or(cx.abi_align(variable.content).unwrap_or(1).max(16)))
@@ -290,6 +311,10 @@ impl<'a> World<'a> {
         let address = self.allocate(Object { name: Some(name.into()), ..object }, align, width)?;
         self.made.borrow_mut().named.insert(name.into(), index);
         Ok(address)
+    }
+
+    fn usage(&self, name: &str) -> Usage {
+        self.usages.get(name).copied().unwrap_or(Usage::all())
     }
 
     fn arbitrary_object(&self, size: u64) -> Object {
@@ -432,8 +457,10 @@ impl<'a> World<'a> {
     fn old_pointer(&self, width: u32) -> Option<Lane> {
         let (index, prefer_variable) = (self.below(usize::MAX), self.chance(30));
         let made = self.made.borrow();
-        let is_variable =
-            |(_, object): &(u32, &Object)| object.name.is_some() && !object.steady && !object.constant;
+        let is_variable = |(_, object): &(u32, &Object)| {
+            let escapes = object.name.as_ref().is_some_and(|name| self.usage(name).contains(Usage::ESCAPES));
+            escapes && !object.steady && !object.constant
+        };
         let variables = (0..).zip(&made.objects).filter(is_variable);
         let variable = variables.clone().nth(index % variables.count().max(1)).and_then(|(index, object)| {
             let address = Int::new(width, object.address);

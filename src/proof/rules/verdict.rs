@@ -20,6 +20,8 @@ pub enum Verdict {
         contributed: usize,
         validated: usize,
     },
+    /// It is written in Rust, and had a part in a wrong result. The text says which.
+    Suspect(String),
     /// No choice of types fits all of its casts and literals.
     NoTypes,
     /// Its conditions held at none of the types that were tried.
@@ -73,7 +75,7 @@ impl Verdict {
             Verdict::UndecidedOverReals | Verdict::NoTypes | Verdict::NeverApplies { .. } => {
                 Status::Undecided
             }
-            Verdict::Refuted(_) => Status::Refuted,
+            Verdict::Refuted(_) | Verdict::Suspect(_) => Status::Refuted,
         }
     }
 }
@@ -152,6 +154,7 @@ impl fmt::Display for Verdict {
             Verdict::Native { contributed, validated } => {
                 write!(f, "written in Rust; had a part in {contributed} of {validated} validated results")
             }
+            Verdict::Suspect(flaw) => write!(f, "written in Rust; had a part in {flaw}"),
             Verdict::NoTypes => f.write_str("it can never apply: no types fit its casts and literals"),
             Verdict::NeverApplies { proved: true } => f.write_str("its condition can never hold"),
             Verdict::NeverApplies { proved: false } => {

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use super::lockstep::Lockstep;
-use crate::ir::{Function, Type};
+use crate::ir::{Function, Type, Value};
 use crate::proof::interpret::{Callee, Datum, Ending, Event, Lane, Machine, Provenance, Reply, lane_types};
 use crate::semantics::Format;
 
@@ -20,8 +20,8 @@ impl Lockstep<'_> {
     pub fn describe_input(&self, func: &Function, arguments: &[Datum]) -> Vec<String> {
         let machine = &self.source;
         let mut unnamed = 0..;
-        let argument = |(&param, argument): (_, &Datum)| {
-            let data: &crate::ir::ValueData = &func[param];
+        let argument = |(&param, argument): (&Value, &Datum)| {
+            let data = &func[param];
             let name = if data.name.is_empty() {
                 unnamed.next().unwrap_or(0).to_string()
             } else {

@@ -13,7 +13,7 @@ use rustc_hash::FxHashMap;
 use super::fingerprint::Fingerprint;
 use crate::ir::{
     Attribute, Attributes, Block, Constant, ConstantKind, Context, Family, Flags, Function, Int, Op, Type,
-    Value,
+    TypeKind, Value,
 };
 use crate::proof::interpret::{Side, field_lanes, lane_types, mix};
 use crate::proof::smt::{Script, Symbolic};
@@ -478,9 +478,11 @@ impl<'s> Encoder<'_, 's> {
             self.undefined_if(condition[0].poison | !condition[0].bits);
             return Some(Vec::new());
         }
-        if func.operands(inst).iter().any(|&operand| {
-            func[operand].ty.is_token() || *func[operand].ty.kind() == crate::ir::TypeKind::Metadata
-        }) {
+        if func
+            .operands(inst)
+            .iter()
+            .any(|&operand| func[operand].ty.is_token() || *func[operand].ty.kind() == TypeKind::Metadata)
+        {
             return None;
         }
         let operand_types: Vec<Type> = func.operands(inst).iter().map(|&operand| func[operand].ty).collect();

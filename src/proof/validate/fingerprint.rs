@@ -42,7 +42,7 @@ impl<'a> Fingerprint<'a> {
         Self::of(cx, |this| match &data.kind {
             GlobalKind::Alias => {}
             // What a definition promises is checked against its body, not taken on trust.
-            GlobalKind::Function(signature) if signature.defined => this.add(signature.ty),
+            GlobalKind::Function(signature) if signature.defined => {}
             GlobalKind::Function(signature) => this.signature(signature),
             GlobalKind::Variable(variable) => {
                 this.add((variable.content, variable.constant, variable.externally_initialized, data.align));

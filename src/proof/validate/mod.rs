@@ -10,20 +10,19 @@ mod fingerprint;
 mod lockstep;
 mod observe;
 mod symbolic;
-#[cfg(test)]
-mod tests;
 mod trial;
+mod variables;
 mod verdict;
 
 use std::time::Duration;
 
 use indexmap::IndexMap;
 use rayon::prelude::*;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::interpret::{Program, Scope};
+use super::interpret::{Program, Scope, Usage};
 use super::smt::Solver;
-use crate::ir::{Attributes, ConstantKind, Function, Global, GlobalKind, Linkage, Module};
+use crate::ir::{Attributes, Constant, ConstantKind, Function, Global, GlobalKind, Linkage, Module};
 use fingerprint::Fingerprint;
 use trial::{Checked, Pair};
 pub use verdict::{Counterexample, Finding, Validation, Verdict};
@@ -56,7 +55,7 @@ const LIBRARY: &str = "abs acos aligned_alloc asin atan atoi atol bcmp bcopy bze
 /// Judges every function that `before` defines and `after` does not have unchanged.
 pub fn validate(before: &Module, after: &Module, effort: &Effort) -> Validation {
     let programs = [Program::new(before), Program::new(after)];
-    let mut comparison = Comparison::new(before, &programs, *effort);
+    let mut comparison = Comparison::new([before, after], &programs, *effort);
     let mut findings = comparison.survey(after);
     let checked = comparison.check_all();
     for (name, verdict) in &mut findings {
@@ -80,12 +79,18 @@ struct Comparison<'a> {
     entered: FxHashSet<&'a str>,
     altered: FxHashSet<&'a str>,
     changed: FxHashSet<&'a str>,
+    /// What both modules may do with each local variable. The optimizer may have found that code is dead.
+    usages: FxHashMap<&'a str, Usage>,
 }
 
 impl<'a> Comparison<'a> {
-    fn new(before: &'a Module, programs: &'a [Program<'a>; 2], effort: Effort<'a>) -> Self {
+    fn new([before, after]: [&'a Module; 2], programs: &'a [Program<'a>; 2], effort: Effort<'a>) -> Self {
         let [entered, altered, changed] = Default::default();
-        Comparison { before, programs, effort, entered, altered, changed }
+        let (mut usages, later) = (variables::usages(before), variables::usages(after));
+        usages
+            .iter_mut()
+            .for_each(|(name, usage)| *usage &= later.get(name).copied().unwrap_or(Usage::all()));
+        Comparison { before, programs, effort, entered, altered, changed, usages }
     }
 
     /// Sorts the globals into kinds. Gives the names to report on, with the verdicts that need no run.
@@ -169,7 +174,7 @@ impl<'a> Comparison<'a> {
         let understood = self.understood(functions);
         let scope =
             Scope { deep: false, entered: &self.entered, altered: &self.altered, understood: &understood };
-        Pair { programs: self.programs, functions, scope }.check(&self.effort)
+        Pair { programs: self.programs, functions, scope, usages: &self.usages }.check(&self.effort)
     }
 
     /// The library functions and allocators that one side calls more often than the other.
@@ -201,9 +206,8 @@ impl<'a> Comparison<'a> {
         let may_be_promoted = source.params().iter().zip(target.params()).any(|(&a, &b)| {
             source[a].ty.is_ptr() && (source[a].name.is_empty() || source[a].name != target[b].name)
         });
-        let is_named = |constant: &crate::ir::Constant| {
-            constant.contains(&mut |part| part.kind == ConstantKind::Global(global))
-        };
+        let is_named =
+            |constant: &Constant| constant.contains(&mut |part| part.kind == ConstantKind::Global(global));
         let in_initializer = old.cx.globals.values().any(|data| {
             matches!(&data.kind, GlobalKind::Variable(variable) if variable.initializer.as_ref().is_some_and(is_named))
         });

@@ -2,11 +2,13 @@
 
 use std::time::Duration;
 
+use smallvec::SmallVec;
+
 use super::encode::{Encoder, Term, Unknowns};
 use super::fingerprint::Fingerprint;
 use super::named_by;
 use super::trial::Pair;
-use crate::ir::{Attribute, Attributes, Context, Function, Int, Op, Signature};
+use crate::ir::{Attribute, Attributes, Call, Context, Function, Int, Op, Signature, Type, Value};
 use crate::proof::interpret::{Datum, Lane, Side, lane_types};
 use crate::proof::smt::{Answer, Script, Solver};
 use crate::semantics::Bits;
@@ -32,11 +34,20 @@ pub fn prove(pair: Pair, solver: &Solver, limit: Duration) -> Proof {
 }
 
 /// Whether the encoding says all that matters of these functions, and has a chance.
-fn is_in_reach(Pair { programs, functions, scope }: Pair) -> bool {
+fn is_in_reach(Pair { programs, functions, scope, .. }: Pair) -> bool {
     let [old, new] = programs.each_ref().map(|program| program.cx);
     let is_plain = |side: usize| {
         let names = || named_by(functions[side]).map(|global| programs[side].name(global));
-        functions[side].all_insts().nth(MAX_INSTRUCTIONS).is_none()
+        let (func, cx) = (functions[side], programs[side].cx);
+        // What such a call does depends on the other threads that make it.
+        let converges = |call: Value| {
+            let at_site =
+                |call: &Call| cx.expand(&call.attributes).any(|found| found.keyword() == "convergent");
+            func[call].call().is_some_and(at_site)
+                || func.callee(call).is_some_and(|callee| cx.has_attribute(callee, "convergent"))
+        };
+        !func.all_insts().any(converges)
+            && func.all_insts().nth(MAX_INSTRUCTIONS).is_none()
             && !names().any(|name| scope.entered.contains(name) || scope.altered.contains(name))
     };
     let signatures = old.signature(functions[0].global).zip(new.signature(functions[1].global));
@@ -105,7 +116,7 @@ fn ask(Pair { programs, functions, .. }: Pair, solver: &Solver, limit: Duration)
         }
         Answer::Satisfied(values) => {
             let mut lanes = values.chunks(2).map(|pair| Lane::new(pair[0]).poisoned_if(pair[1].is_one()));
-            let argument = |types: &smallvec::SmallVec<[crate::ir::Type; 4]>| {
+            let argument = |types: &SmallVec<[Type; 4]>| {
                 let value: Datum = lanes.by_ref().take(types.len()).collect();
                 types.iter().all(|ty| !ty.is_ptr()).then_some(value)
             };

@@ -6,12 +6,13 @@
 
 use fastrand::Rng;
 use indexmap::IndexMap;
+use rustc_hash::FxHashMap;
 
 use super::lockstep::{Lockstep, Outcome};
 use super::{Counterexample, Effort, Verdict, named_by, symbolic};
 use crate::ir::{Function, Global, Value};
 use crate::proof::interpret::{
-    Choices, Datum, Hints, Machine, Program, Scope, Side, Stop, Strategy, World, mix,
+    Choices, Datum, Hints, Machine, Program, Scope, Side, Stop, Strategy, Usage, World, mix,
 };
 
 /// The steps that a function gets in all, for each input that it may be given.
@@ -27,6 +28,7 @@ pub struct Pair<'a> {
     pub programs: &'a [Program<'a>; 2],
     pub functions: [&'a Function; 2],
     pub scope: Scope<'a>,
+    pub usages: &'a FxHashMap<&'a str, Usage>,
 }
 
 pub struct Checked {
@@ -128,8 +130,8 @@ impl Tester<'_> {
 
     /// Tries the input that `seed` makes, with the `given` arguments in place of its own.
     fn attempt(&mut self, seed: u64, given: &[Option<Datum>], limit: u64) -> Trial {
-        let Pair { programs, functions, scope } = self.pair;
-        let world = World::new(programs[0].cx, &self.hints, seed);
+        let Pair { programs, functions, scope, usages } = self.pair;
+        let world = World::new(programs[0].cx, &self.hints, usages, seed);
         let arguments = match draw_arguments(&programs[0], functions[0], &world, given) {
             Ok(arguments) => arguments,
             Err(stop) => return Trial::Stopped(stop),

@@ -106,7 +106,7 @@ impl fmt::Display for Verdict {
         let inputs = |count: u32| format!("{count} input{}", if count == 1 { "" } else { "s" });
         match self {
             Verdict::Proved { covers_undef: true } => f.write_str("proved"),
-            Verdict::Proved { covers_undef: false } => f.write_str("proved (for undef values, only sampled)"),
+            Verdict::Proved { covers_undef: false } => f.write_str("proved (undef values are only sampled)"),
             &Verdict::Tested { inputs: count, undecided, through_callers } => {
                 let route = if through_callers { " through its callers" } else { "" };
                 write!(f, "tested{route} on {} that ran to the end", inputs(count))?;

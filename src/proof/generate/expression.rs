@@ -1,0 +1,263 @@
+//! Trees of pure operators.
+
+use super::{Builder, Kind, Theme, Ty};
+use crate::ir::{Flags, FloatPredicate, Op, Predicate};
+
+const SUMS: &[Op] = &[Op::Add, Op::Add, Op::Add, Op::Sub, Op::Sub, Op::Mul, Op::Mul, Op::Shl];
+const BITS: &[Op] = &[Op::And, Op::And, Op::Or, Op::Or, Op::Xor, Op::Xor, Op::Shl, Op::LShr, Op::AShr];
+const DIVISIONS: &[Op] = &[Op::UDiv, Op::SDiv, Op::URem, Op::SRem];
+const EXTREMES: &[Op] = &[Op::UMin, Op::UMax, Op::SMin, Op::SMax];
+const RARE: &[Op] = {
+    use Op::*;
+    &[Abs, Abs, CtPop, Ctlz, Cttz, BSwap, BitReverse, FShl, FShr, UAddSat, USubSat, SAddSat, SSubSat]
+};
+const CHECKED: &[Op] = {
+    use Op::*;
+    &[UAddChecked, SAddChecked, USubChecked, SSubChecked, UMulChecked, SMulChecked]
+};
+const FLOATS: &[Op] = {
+    use Op::*;
+    &[FAdd, FAdd, FAdd, FSub, FSub, FMul, FMul, FMul, FDiv, FRem, FNeg, FNeg, FAbs, CopySign]
+};
+
+impl Builder<'_> {
+    /// An operand: a value that exists, a constant, or a new tree of at most this depth.
+    pub(super) fn value(&mut self, ty: Ty, depth: u32) -> String {
+        if depth > 0 && self.chance(65) {
+            return self.compute(ty, depth - 1);
+        }
+        match self.existing(ty) {
+            Some(name) if self.chance(93) => name,
+            None if depth > 0 || self.chance(60) => self.convert(ty, 0),
+            _ => self.constant(ty),
+        }
+    }
+
+    /// A value from the pool, most likely one of the first or the latest.
+    pub(super) fn existing(&mut self, ty: Ty) -> Option<String> {
+        let mut names: Vec<&String> =
+            self.pool.iter().filter(|(found, _)| *found == ty).map(|(_, name)| name).collect();
+        if self.rng.bool() {
+            names.reverse();
+        }
+        names.truncate(if self.rng.u8(..4) == 0 { usize::MAX } else { 3 });
+        self.rng.choice(names).cloned()
+    }
+
+    fn second_operand(&mut self, ty: Ty, depth: u32) -> String {
+        if self.chance(40) { self.constant(ty) } else { self.value(ty, depth) }
+    }
+
+    /// A new instruction.
+    pub(super) fn compute(&mut self, ty: Ty, depth: u32) -> String {
+        let selects = if self.theme == Theme::Comparisons { 25 } else { 8 };
+        let casts = match self.theme {
+            Theme::Casts | Theme::Webs => 45,
+            Theme::Sums | Theme::Bits => 4,
+            _ => 12,
+        };
+        match ty.kind {
+            _ if self.chance(selects) => self.select(ty, depth),
+            _ if self.chance(2) => {
+                let operand = self.value(ty, depth);
+                self.define(ty, format_args!("freeze {ty} {operand}"))
+            }
+            _ if self.uses_memory() && self.chance(35) => self.load(ty),
+            _ if self.chance(2) => self.call_for(ty),
+            _ if self.main.lanes > 0 && ty.kind != Kind::Pointer && self.chance(12) => {
+                self.rearrange(ty, depth)
+            }
+            _ if self.chance(1) => self.through_aggregate(ty, depth),
+            Kind::Pointer => self.address(depth),
+            Kind::Int(1) if self.main.width() > 1 && self.chance(65) => self.compare(ty, depth),
+            _ if self.chance(casts) => self.convert(ty, depth),
+            Kind::Float(_) => {
+                let op = self.pick(FLOATS);
+                self.operator(op, ty, depth)
+            }
+            Kind::Int(_) if self.chance(2) => self.checked(ty, 0, depth),
+            Kind::Int(width) => {
+                let theme = self.theme;
+                let families: &[&[Op]] = match theme {
+                    _ if width == 1 && self.chance(80) => &[&[Op::And, Op::Or, Op::Xor]],
+                    Theme::Sums if self.chance(85) => &[SUMS],
+                    Theme::Bits if self.chance(85) => &[BITS],
+                    _ => &[SUMS, SUMS, SUMS, BITS, BITS, BITS, DIVISIONS, EXTREMES, RARE],
+                };
+                let family = self.pick(families);
+                let op = Some(self.pick(family)).filter(|&op| op != Op::BSwap || width % 16 == 0);
+                self.operator(op.unwrap_or(Op::Xor), ty, depth)
+            }
+        }
+    }
+
+    fn flags_of(&mut self, op: Op) -> String {
+        if op.flags() == Flags::FAST {
+            let fast = self.pick(&[
+                " nsz",
+                " nnan",
+                " ninf",
+                " nnan nsz",
+                " nnan ninf",
+                " reassoc nsz",
+                " reassoc nsz",
+                " fast",
+            ]);
+            return self.maybe(self.flag_chance + self.flag_chance / 2, fast).into();
+        }
+        let allowed = Flags::KEYWORDS.iter().filter(|(_, flags)| op.flags().contains(*flags));
+        self.flags(&allowed.map(|&(keyword, _)| keyword).collect::<Vec<_>>())
+    }
+
+    fn operator(&mut self, op: Op, ty: Ty, depth: u32) -> String {
+        let mut operands = vec![self.value(ty, depth)];
+        for position in 1..op.arity() {
+            let is_amount = op.is_shift() || position == 2;
+            operands.push(match () {
+                () if is_amount && self.chance(75) => self.constant_below(ty, ty.width()),
+                () if op.is_division() && self.chance(50) => self.constant(ty),
+                () if position == 1 && op.arity() == 3 && self.chance(60) => operands[0].clone(),
+                () => self.second_operand(ty, depth),
+            });
+        }
+        if op.arity() == 2 && self.chance(if op.is_shift() || op.is_division() { 8 } else { 25 }) {
+            operands.reverse();
+        }
+        let (name, flags) = (op.name(), self.flags_of(op));
+        if !op.is_intrinsic() {
+            return self.define(ty, format_args!("{name}{flags} {ty} {}", operands.join(", ")));
+        }
+        let mut arguments: Vec<(Ty, String)> = operands.into_iter().map(|operand| (ty, operand)).collect();
+        if op.flags() == Flags::EDGE {
+            arguments.push((Ty::BOOL, self.chance(self.flag_chance).to_string()));
+        }
+        let call =
+            self.declared_call(&ty.to_string(), &format!("llvm.{name}.{}", ty.suffix()), &arguments, "");
+        self.define(ty, format_args!("call{flags} {call}"))
+    }
+
+    /// What follows the word `call`, for a callee that this declares.
+    pub(super) fn declared_call(
+        &mut self,
+        result: &str,
+        name: &str,
+        arguments: &[(Ty, String)],
+        attributes: &str,
+    ) -> String {
+        let types: Vec<String> = arguments.iter().map(|(ty, _)| ty.to_string()).collect();
+        self.declarations.insert(format!("{result} @{name}({}){attributes}", types.join(", ")));
+        let arguments: Vec<String> = arguments.iter().map(|(ty, value)| format!("{ty} {value}")).collect();
+        format!("{result} @{name}({})", arguments.join(", "))
+    }
+
+    /// One field of an operation on `ty` that tells whether it overflowed.
+    fn checked(&mut self, ty: Ty, field: usize, depth: u32) -> String {
+        let arguments = [(ty, self.value(ty, depth)), (ty, self.second_operand(ty, depth))];
+        let (both, name) = (format!("{{ {ty}, {} }}", ty.truth()), self.pick(CHECKED).name());
+        let call = self.declared_call(&both, &format!("llvm.{name}.{}", ty.suffix()), &arguments, "");
+        let pair = self.temporary(format_args!("call {call}"));
+        let fields = [ty, ty.truth()];
+        self.define(fields[1 - field], format_args!("extractvalue {both} {pair}, {}", 1 - field));
+        self.define(fields[field], format_args!("extractvalue {both} {pair}, {field}"))
+    }
+
+    fn compare(&mut self, truth: Ty, depth: u32) -> String {
+        let kind = match self.some_type() {
+            ty if ty.width() == 1 || ty.kind == Kind::Pointer && truth.lanes > 0 => self.main.kind,
+            ty => ty.kind,
+        };
+        let ty = truth.with(kind);
+        if matches!(kind, Kind::Int(_)) && self.chance(3) {
+            return self.checked(ty, 1, depth);
+        }
+        let (a, b) = (
+            self.value(ty, depth),
+            if self.chance(30) { self.constant(ty) } else { self.second_operand(ty, depth) },
+        );
+        let (op, predicate) = if matches!(kind, Kind::Float(_)) {
+            let predicate = FloatPredicate(self.rng.u8(..16));
+            (Op::FCmp(predicate), predicate.name())
+        } else {
+            let choices = if self.chance(30) { 2 } else { Predicate::ALL.len() };
+            let predicate = self.pick(&Predicate::ALL[..choices]);
+            (Op::ICmp(predicate), predicate.name())
+        };
+        let flags = if self.chance(40) { self.flags_of(op) } else { String::new() };
+        self.define(truth, format_args!("{}{flags} {predicate} {ty} {a}, {b}", op.name()))
+    }
+
+    fn select(&mut self, ty: Ty, depth: u32) -> String {
+        let truth = if self.chance(75) { ty.truth() } else { Ty::BOOL };
+        let condition = self
+            .value(truth, depth + u32::from(self.pool.iter().all(|(found, _)| *found != truth)).min(depth));
+        let mut arms = [self.value(ty, depth), self.second_operand(ty, depth)];
+        self.rng.shuffle(&mut arms);
+        let flags = if matches!(ty.kind, Kind::Float(_)) { self.flags_of(Op::Select) } else { String::new() };
+        self.define(ty, format_args!("select{flags} {truth} {condition}, {ty} {}, {ty} {}", arms[0], arms[1]))
+    }
+
+    /// A cast to `ty`. At depth 0 it takes a value that exists, or gives up and is a constant.
+    fn convert(&mut self, ty: Ty, depth: u32) -> String {
+        let theme = self.theme;
+        let from = match theme {
+            Theme::Webs if self.chance(85) => self.look_alike(ty),
+            Theme::Floats | Theme::Everything if self.chance(15) => self.look_alike(ty),
+            Theme::Floats if self.chance(15) => ty.with(Kind::Float(self.pick(&[16, 32, 64]))),
+            Theme::Floats | Theme::Everything if self.chance(40) => ty.with(self.float.kind),
+            Theme::Memory | Theme::Everything if ty.lanes == 0 && self.chance(15) => Ty::POINTER,
+            _ if ty.kind != self.main.kind && self.chance(80) => ty.with(self.main.kind),
+            _ => ty.with(self.pick(&[self.other.kind, self.other.kind, Kind::Int(1)])),
+        };
+        let signed = self.rng.bool();
+        let op = match (from.kind, ty.kind) {
+            _ if from == ty => None,
+            (Kind::Pointer, Kind::Int(_)) => Some(Op::PtrToInt),
+            (Kind::Pointer, _) | (_, Kind::Pointer) => None,
+            _ if from.bits() == ty.bits()
+                && (from.lanes != ty.lanes || self.theme == Theme::Webs || signed) =>
+            {
+                Some(Op::BitCast)
+            }
+            (Kind::Int(a), Kind::Int(b)) if a > b => Some(Op::Trunc),
+            (Kind::Int(_), Kind::Int(_)) => Some(if signed { Op::SExt } else { Op::ZExt }),
+            (Kind::Float(a), Kind::Float(b)) => Some(if a > b { Op::FPTrunc } else { Op::FPExt }),
+            (Kind::Int(_), _) => Some(if self.rng.bool() { Op::SIToFP } else { Op::UIToFP }),
+            (Kind::Float(_), _) => Some(if self.rng.bool() { Op::FPToSI } else { Op::FPToUI }),
+        };
+        let operand =
+            op.and_then(|_| if depth > 0 { Some(self.value(from, depth)) } else { self.existing(from) });
+        let Some((op, operand)) = op.zip(operand) else {
+            return self.existing(ty).unwrap_or_else(|| self.constant(ty));
+        };
+        let flags = self.flags_of(op);
+        self.define(ty, format_args!("{}{flags} {from} {operand} to {ty}", op.name()))
+    }
+
+    /// Moves lanes into, out of or between vectors.
+    fn rearrange(&mut self, ty: Ty, depth: u32) -> String {
+        let (vector, index) =
+            (Ty { lanes: if ty.lanes > 0 { ty.lanes } else { self.main.lanes }, ..ty }, Ty::int(32));
+        let (whole, at) = (self.value(vector, depth), self.constant_below(index, vector.lanes));
+        if ty.lanes == 0 {
+            self.define(ty, format_args!("extractelement {vector} {whole}, i32 {at}"))
+        } else if self.rng.bool() {
+            let part = self.value(ty.scalar(), depth);
+            self.define(ty, format_args!("insertelement {ty} {whole}, {} {part}, i32 {at}", ty.scalar()))
+        } else {
+            let (other, selectors) = (self.second_operand(ty, depth), ty.with(index.kind));
+            let mask = self.constant_below(selectors, 2 * ty.lanes);
+            self.define(ty, format_args!("shufflevector {ty} {whole}, {ty} {other}, {selectors} {mask}"))
+        }
+    }
+
+    fn through_aggregate(&mut self, ty: Ty, depth: u32) -> String {
+        let pair = format!("{{ {ty}, {ty} }}");
+        let mut whole = self.pick(&["poison", "undef", "zeroinitializer"]).to_owned();
+        for _ in 0..self.rng.u8(1..4) {
+            let (part, field) = (self.value(ty, depth), self.rng.u8(..2));
+            whole = self.temporary(format_args!("insertvalue {pair} {whole}, {ty} {part}, {field}"));
+        }
+        let field = self.rng.u8(..2);
+        self.define(ty, format_args!("extractvalue {pair} {whole}, {field}"))
+    }
+}

@@ -1,0 +1,146 @@
+//! The types of generated values, and constants of them.
+
+use std::fmt;
+
+use super::Builder;
+use crate::ir::Int;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Ty {
+    pub kind: Kind,
+    /// Zero for a scalar.
+    pub lanes: u32,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    Int(u32),
+    Float(u32),
+    Pointer,
+}
+
+impl Ty {
+    pub const BOOL: Ty = Ty::int(1);
+    pub const POINTER: Ty = Ty { kind: Kind::Pointer, lanes: 0 };
+
+    pub const fn int(width: u32) -> Ty {
+        Ty { kind: Kind::Int(width), lanes: 0 }
+    }
+
+    pub fn with(self, kind: Kind) -> Ty {
+        Ty { kind, ..self }
+    }
+
+    /// The type of a comparison of two such values.
+    pub fn truth(self) -> Ty {
+        self.with(Kind::Int(1))
+    }
+
+    pub fn scalar(self) -> Ty {
+        Ty { lanes: 0, ..self }
+    }
+
+    /// That of one lane.
+    pub fn width(self) -> u32 {
+        match self.kind {
+            Kind::Int(width) | Kind::Float(width) => width,
+            Kind::Pointer => 64,
+        }
+    }
+
+    pub fn bits(self) -> u32 {
+        self.width() * self.lanes.max(1)
+    }
+
+    /// The types that a `bitcast` can give.
+    pub fn look_alikes(self) -> impl Iterator<Item = Ty> {
+        let shapes = [0, 2, 4].into_iter().map(move |lanes: u32| (lanes, self.bits() / lanes.max(1)));
+        let kinds = |(lanes, width)| [Kind::Int(width), Kind::Float(width)].map(|kind| Ty { kind, lanes });
+        shapes.flat_map(kinds).filter(move |ty| {
+            let exists = matches!(ty.kind, Kind::Int(1..=128) | Kind::Float(16 | 32 | 64));
+            exists && ty.bits() == self.bits() && self.kind != Kind::Pointer
+        })
+    }
+
+    /// As it ends the name of an intrinsic.
+    pub fn suffix(self) -> String {
+        let vector = if self.lanes > 0 { format!("v{}", self.lanes) } else { String::new() };
+        match self.kind {
+            Kind::Int(width) => format!("{vector}i{width}"),
+            Kind::Float(width) => format!("{vector}f{width}"),
+            Kind::Pointer => format!("{vector}p0"),
+        }
+    }
+}
+
+impl fmt::Display for Ty {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self.kind {
+            _ if self.lanes > 0 => write!(f, "<{} x {}>", self.lanes, self.scalar()),
+            Kind::Int(width) => write!(f, "i{width}"),
+            Kind::Float(16) => f.write_str("half"),
+            Kind::Float(32) => f.write_str("float"),
+            Kind::Float(_) => f.write_str("double"),
+            Kind::Pointer => f.write_str("ptr"),
+        }
+    }
+}
+
+impl Builder<'_> {
+    pub(super) fn constant(&mut self, ty: Ty) -> String {
+        self.literal(ty, |builder| match ty.kind {
+            Kind::Int(width) => builder.number(width).to_string(),
+            Kind::Float(_) => {
+                let (infinity, nan) = ("0x7FF0000000000000", "0x7FF8000000000000");
+                builder
+                    .pick(&[
+                        "0.0", "-0.0", "1.0", "1.0", "-1.0", "2.0", "2.0", "3.0", "-4.0", "0.5", infinity,
+                        nan,
+                    ])
+                    .into()
+            }
+            Kind::Pointer => builder.pick(&["null", "@shared", "@shared", "@hidden"]).into(),
+        })
+    }
+
+    /// An integer constant whose lanes are mostly below `bound`.
+    pub(super) fn constant_below(&mut self, ty: Ty, bound: u32) -> String {
+        self.literal(ty, |builder| Int::new(ty.width(), builder.rng.u32(..bound).into()).to_string())
+    }
+
+    fn literal(&mut self, ty: Ty, mut lane: impl FnMut(&mut Self) -> String) -> String {
+        let (first, uniform, holes) = (lane(self), self.chance(75), self.hole_chance);
+        let mut next = |builder: &mut Self| match builder.chance(holes) {
+            true => builder.pick(&["undef", "poison"]).into(),
+            false if uniform => first.clone(),
+            false => lane(builder),
+        };
+        if ty.lanes == 0 {
+            return next(self);
+        }
+        let lanes: Vec<String> = (0..ty.lanes).map(|_| format!("{} {}", ty.scalar(), next(self))).collect();
+        format!("<{}>", lanes.join(", "))
+    }
+
+    /// An edge value, or a relative of a number that the function already has.
+    pub(super) fn number(&mut self, width: u32) -> Int {
+        let (one, bit) = (Int::one(width), self.rng.u32(..width));
+        let earlier =
+            self.rng.choice(&self.constants).map_or(one, |&earlier| Int::from_signed(width, earlier));
+        let number = match self.rng.u8(..20) {
+            0..2 => Int::zero(width),
+            2..4 => one,
+            4..6 => -one,
+            6 => self.pick(&[Int::signed_min(width), Int::signed_max(width)]),
+            7..9 => one << bit,
+            9 => Int::low_mask(width, bit),
+            10 => !Int::low_mask(width, bit),
+            11..14 => Int::from_signed(width, self.rng.i128(-4..10)),
+            14..16 => earlier,
+            16..19 => self.pick(&[-earlier, !earlier, earlier + one, earlier - one]),
+            _ => Int::new(width, self.rng.u128(..)),
+        };
+        self.constants.push(number.signed());
+        number
+    }
+}

@@ -1,0 +1,60 @@
+//! What a whole module does with its local variables, which limits what a function can find in them.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::ir::{Constant, ConstantKind, Function, Global, GlobalKind, Linkage, Module, Op, Value};
+use crate::proof::interpret::Usage;
+
+/// The usage of each local variable, by name.
+pub fn usages(module: &Module) -> FxHashMap<&str, Usage> {
+    let cx = &module.context;
+    let locals =
+        cx.globals.iter().filter(|(_, data)| data.linkage == Linkage::Local && !data.named_elsewhere);
+    let variables = locals.filter(|(_, data)| matches!(data.kind, GlobalKind::Variable(_)));
+    let mut found: FxHashMap<Global, Usage> = variables.map(|(global, _)| (global, Usage::empty())).collect();
+    let mut note = |constant: &Constant, usage: &mut dyn FnMut() -> Usage| {
+        constant.contains(&mut |part| {
+            if let ConstantKind::Global(global) = part.kind {
+                found.entry(global).and_modify(|known| *known |= usage());
+            }
+            false
+        });
+    };
+    for data in cx.globals.values() {
+        if let GlobalKind::Variable(variable) = &data.kind {
+            variable.initializer.iter().for_each(|initializer| note(initializer, &mut Usage::all));
+        }
+    }
+    for func in &module.functions {
+        for (constant, value) in func.constants() {
+            note(constant, &mut || {
+                if constant.ty.is_ptr() { follow(module, func, value) } else { Usage::all() }
+            });
+        }
+    }
+    found.into_iter().map(|(global, usage)| (cx.globals[global].name.as_str(), usage)).collect()
+}
+
+/// What is done through `pointer` and the pointers made from it.
+fn follow(module: &Module, func: &Function, pointer: Value) -> Usage {
+    let (mut usage, mut pending, mut seen) = (Usage::empty(), vec![pointer], FxHashSet::default());
+    while let Some(pointer) = pending.pop() {
+        for (user, index) in func.uses(pointer) {
+            let callee = func.callee(user).map_or("", |callee| &module.context.globals[callee].name);
+            usage |= match (func[user].op, index) {
+                (Op::Gep(_) | Op::BitCast | Op::AddrSpaceCast | Op::Select | Op::Phi | Op::Freeze, _) => {
+                    pending.extend(Some(user).filter(|&user| seen.insert(user)));
+                    continue;
+                }
+                (Op::ICmp(_), _) => continue,
+                (Op::Load, _) => Usage::READ,
+                (Op::Store, 1) => Usage::WRITTEN,
+                (Op::AtomicRmw | Op::CmpXchg, 0) => Usage::READ | Usage::WRITTEN,
+                (Op::Call, 0) if callee.starts_with("llvm.mem") => Usage::WRITTEN,
+                (Op::Call, 1) if callee.starts_with("llvm.mem") => Usage::READ,
+                _ => Usage::all(),
+            };
+        }
+    }
+    usage
+}
