@@ -7,6 +7,7 @@ use cranelift_entity::packed_option::PackedOption;
 
 use crate::ir::{Block, Function, Op, Value};
 
+#[derive(Clone)]
 pub struct Dominators {
     nodes: SecondaryMap<Block, Node>,
     reverse_postorder: Vec<Block>,

@@ -1,8 +1,28 @@
 //! The `saturate` pass: lift a function into an e-graph, saturate it, extract and lower the best terms.
+//!
+//! `round` tells the story in order. Soundness rests on two files: `graph` merges only what has the
+//! same bits, and `extract/poison` lets a term replace a value only if it is no more poison.
 
+mod class;
+mod cost;
+mod engine;
+mod extract;
+mod graph;
+mod language;
+mod lift;
+mod lower;
+mod native;
+mod notation;
+mod pattern;
 mod record;
+mod refine;
+mod round;
+mod saturate;
+mod scope;
+mod terms;
+mod trace;
 
+pub use cost::{CostError, CostModel};
+pub use engine::{Engine, UnknownNative};
 pub use record::{GraphNode, Limit, Record, Recording, Replacement, RuleRecord, Step};
-
-mod pending;
-pub use pending::{Budget, CostModel, Engine};
+pub use saturate::Budget;

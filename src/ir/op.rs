@@ -337,6 +337,11 @@ operators! {
 impl Op {
     pub const COUNT: usize = Op::TABLE.len();
 
+    /// The name of each row of the table.
+    pub fn names() -> impl Iterator<Item = &'static str> {
+        Op::TABLE.iter().map(|row| row.0)
+    }
+
     pub fn name(self) -> &'static str {
         Op::TABLE[self.index()].0
     }

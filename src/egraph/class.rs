@@ -1,0 +1,159 @@
+//! What is known of a class, anywhere in the function, under the total operators.
+
+use egg::{Analysis, DidMerge, EGraph, Id};
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
+use smallvec::SmallVec;
+
+use super::language::{Head, Heads, Home, Node};
+use crate::analysis::dominators::Dominators;
+use crate::domains::{self, Fact};
+use crate::ir::{Constant, Family, Op, Type, Value};
+
+#[derive(Clone, Debug)]
+pub struct Class {
+    pub ty: Type,
+    /// An index into `Classes::constants`.
+    pub constant: Option<u32>,
+    /// Of an integer, or of every lane of an integer vector.
+    pub bits: Option<Fact>,
+    pub home: Home,
+    pub heads: Heads,
+    /// The values that compute it where they are not poison, the latest last. Some may be removed.
+    pub members: SmallVec<[Value; 4]>,
+    /// The last sweep in which it was merged with another class.
+    pub merged: Option<Sweep>,
+    sharpened: u8,
+}
+
+/// The walks over a function in one round.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Sweep {
+    /// While it is lifted. The phis of loops are leaves.
+    Open,
+    /// Once those phis are joined to their operands.
+    Closed,
+}
+
+/// A range can shrink by one on each trip round a cycle of phis, so this bounds the trips.
+const MAX_SHARPENINGS: u8 = 6;
+
+pub struct Classes {
+    pub dom: Dominators,
+    pub constants: IndexSet<Constant, FxBuildHasher>,
+    /// While this is set, it collects the classes that egg changes.
+    pub changed: Option<Vec<Id>>,
+}
+
+impl Classes {
+    pub fn new(dom: Dominators) -> Classes {
+        Classes { dom, constants: IndexSet::default(), changed: None }
+    }
+
+    /// Whether all that is defined at `upper` is defined at `lower` too.
+    pub fn encloses(&self, upper: Home, lower: Home) -> bool {
+        match (upper, lower) {
+            (Home::In(upper), Home::In(lower)) => self.dom.dominates(upper, lower),
+            _ => upper <= lower,
+        }
+    }
+
+    fn deeper(&self, a: Home, b: Home) -> Home {
+        if self.encloses(a, b) {
+            b
+        } else if self.encloses(b, a) {
+            a
+        } else {
+            Home::Nowhere
+        }
+    }
+}
+
+impl Analysis<Node> for Classes {
+    type Data = Class;
+
+    fn make(egraph: &mut EGraph<Node, Self>, node: &Node, _: Id) -> Class {
+        let operands: SmallVec<[&Class; 4]> =
+            node.operands.iter().map(|&operand| &egraph[operand].data).collect();
+        let below = |own| operands.iter().fold(own, |home, class| egraph.analysis.deeper(home, class.home));
+        let (constant, home) = match node.head {
+            Head::Constant(index) => (Some(index), Home::Outside),
+            Head::Phi(block) => (None, Home::In(block)),
+            Head::Leaf(_, home) | Head::Load(_, home) | Head::Access(_, home) => (None, below(home)),
+            Head::Op(_) | Head::Call => (None, below(Home::Outside)),
+        };
+        let bits = node.ty.int_width().map(|width| {
+            let known = match node.head {
+                Head::Constant(index) => of_constant(&egraph.analysis.constants[index as usize]),
+                Head::Phi(_) => operands.iter().filter_map(|class| class.bits).reduce(Fact::join),
+                Head::Op(op) => of_operator(op, &operands, width),
+                _ => None,
+            };
+            known.unwrap_or_else(|| Fact::unknown(width))
+        });
+        let heads =
+            if constant.is_some() { Heads::CONSTANT } else { node.op().map(Heads::of).unwrap_or_default() };
+        Class {
+            ty: node.ty,
+            constant,
+            bits,
+            home,
+            heads,
+            members: SmallVec::new(),
+            merged: None,
+            sharpened: 0,
+        }
+    }
+
+    fn merge(&mut self, into: &mut Class, mut from: Class) -> DidMerge {
+        debug_assert_eq!(into.ty, from.ty);
+        let (old_bits, old_home) = (into.bits, into.home);
+        if let (Some(a), Some(b)) = (into.bits, from.bits)
+            && a != b
+            && (into.sharpened < MAX_SHARPENINGS || from.constant.is_some())
+        {
+            // Facts contradict each other only in a class that no execution computes.
+            into.bits = a.meet(b).or(into.bits);
+            into.sharpened = into.sharpened.saturating_add((into.bits != old_bits).into());
+        }
+        if self.encloses(from.home, into.home) {
+            into.home = from.home;
+        }
+        into.constant = into.constant.or(from.constant);
+        into.heads = into.heads.with(from.heads);
+        into.members.append(&mut from.members);
+        DidMerge(
+            into.bits != old_bits || into.home != old_home,
+            into.bits != from.bits || into.home != from.home,
+        )
+    }
+
+    fn modify(egraph: &mut EGraph<Node, Self>, id: Id) {
+        if let Some(changed) = &mut egraph.analysis.changed {
+            changed.push(id);
+        }
+    }
+}
+
+/// The bits that all lanes of a constant share.
+pub fn of_constant(constant: &Constant) -> Option<Fact> {
+    let lanes = constant.parts().iter().filter_map(Constant::as_int);
+    constant.as_int().into_iter().chain(lanes).map(Fact::constant).reduce(Fact::join)
+}
+
+/// Whether `domains::transfer` knows this operator, given integer operands.
+pub fn has_transfer(op: Op) -> bool {
+    matches!(op.family(), Family::Integer | Family::IntegerIntrinsic | Family::Overflow | Family::Select)
+        || matches!(op, Op::ICmp(_) | Op::Trunc | Op::ZExt | Op::SExt)
+}
+
+fn of_operator(op: Op, operands: &[&Class], width: u32) -> Option<Fact> {
+    if !has_transfer(op) {
+        return None;
+    }
+    let mut facts = [operands[0].bits?; 3];
+    for (fact, class) in facts.iter_mut().zip(operands).skip(1) {
+        *fact = class.bits?;
+    }
+    Some(domains::transfer(op, &facts[..operands.len()], width))
+}

@@ -1,0 +1,111 @@
+//! The flags that a new term may take over from the value it replaces.
+//!
+//! A flag is free where breaking it would make the old value poison too.
+
+use egg::Id;
+use smallvec::SmallVec;
+
+use super::poison::is_same_operation;
+use super::reach::{ALWAYS, Reach, parts_of};
+use crate::egraph::lift::LATITUDE;
+use crate::egraph::terms::{Draft, Item};
+use crate::ir::{Flags, Int, Op};
+
+/// Flags for `new` and the terms directly below it.
+pub fn inherited(draft: Draft, old: Item, new: Item) -> SmallVec<[(Item, Flags); 4]> {
+    let is_open = |&item: &Item| matches!(item, Item::Term(_)) && draft.op(item).is_pure();
+    if !is_open(&new) {
+        return SmallVec::new();
+    }
+    let reach = Reach::new(draft, &[old], parts_of(draft.ty(old)), 12);
+    let terms = std::iter::once(new).chain(draft.operands(new)).filter(is_open);
+    let with_flags = terms.map(|term| {
+        let alike = reach.covering(ALWAYS).filter(|&other| is_same_operation(draft, other, term));
+        let mut flags = alike.fold(Flags::empty(), |flags, other| flags | draft.flags(other));
+        if term == new {
+            flags |= of_equal_value(draft, old, new);
+        }
+        (term, flags.difference(LATITUDE) & draft.scope.cx.dialect.flags(draft.op(term), draft.ty(term)))
+    });
+    with_flags.collect()
+}
+
+fn of_equal_value(draft: Draft, old: Item, new: Item) -> Flags {
+    let mut flags = Flags::empty();
+    for flag in [Flags::NSW, Flags::NUW] {
+        let exact = |item| Polynomial::of_operation(draft, item, flag, 3);
+        if promises(draft, old, flag) && exact(old).zip(exact(new)).is_some_and(|(old, new)| old == new) {
+            flags |= flag;
+        }
+    }
+    let is_exact = draft.flags(old).contains(Flags::EXACT);
+    if is_exact && divisor(draft, old).is_some() && divisor(draft, old) == divisor(draft, new) {
+        flags.set(Flags::EXACT, draft.same_class(draft.operands(old)[0], draft.operands(new)[0]));
+    }
+    if draft.op(old) == Op::Select && draft.op(new) == Op::Select {
+        flags |= draft.flags(old);
+    }
+    flags
+}
+
+/// The power of two that `item` divides by.
+fn divisor(draft: Draft, item: Item) -> Option<u32> {
+    let last = draft.int(*draft.operands(item).last()?)?;
+    match draft.op(item) {
+        Op::LShr | Op::AShr => Some(last.shift_amount()),
+        Op::UDiv | Op::SDiv if last.is_power_of_two() => Some(last.trailing_zeros()),
+        _ => None,
+    }
+}
+
+fn promises(draft: Draft, item: Item, flag: Flags) -> bool {
+    draft.flags(item).contains(if draft.op(item) == Op::Or { Flags::DISJOINT } else { flag })
+}
+
+/// A sum of multiples of classes over the integers, sorted. The constant has no class.
+#[derive(PartialEq)]
+struct Polynomial(SmallVec<[(Option<Id>, i128); 4]>);
+
+impl Polynomial {
+    /// The true result of an operation, its operands read as signed for `nsw` and unsigned for `nuw`.
+    fn of_operation(draft: Draft, item: Item, flag: Flags, depth: u32) -> Option<Polynomial> {
+        let &[a, b] = &draft.operands(item)[..] else { return None };
+        let of = |operand| Polynomial::of_value(draft, operand, flag, depth);
+        let zero = Polynomial(SmallVec::new());
+        match draft.op(item) {
+            Op::Add => of(a)?.plus(of(b)?, 1),
+            Op::Or if promises(draft, item, flag) => of(a)?.plus(of(b)?, 1),
+            Op::Sub => of(a)?.plus(of(b)?, -1),
+            Op::Mul => zero.plus(of(a)?, number(draft.int(b)?, flag)?),
+            Op::Shl => zero.plus(of(a)?, 2i128.checked_pow(draft.int(b)?.shift_amount())?),
+            _ => None,
+        }
+    }
+
+    fn of_value(draft: Draft, item: Item, flag: Flags, depth: u32) -> Option<Polynomial> {
+        let single =
+            |class, factor| Polynomial(SmallVec::new()).plus(Polynomial([(class, 1)][..].into()), factor);
+        if let Some(constant) = draft.int(item) {
+            return single(None, number(constant, flag)?);
+        }
+        let is_exact = depth > 0 && promises(draft, item, flag);
+        let expanded = is_exact.then(|| Polynomial::of_operation(draft, item, flag, depth - 1)).flatten();
+        expanded.or_else(|| single(Some(draft.class(item)?), 1))
+    }
+
+    fn plus(mut self, other: Polynomial, times: i128) -> Option<Polynomial> {
+        for (class, factor) in other.0 {
+            let factor = factor.checked_mul(times)?;
+            match self.0.binary_search_by_key(&class, |&(class, _)| class) {
+                Ok(at) => self.0[at].1 = self.0[at].1.checked_add(factor)?,
+                Err(at) => self.0.insert(at, (class, factor)),
+            }
+        }
+        self.0.retain(|&mut (_, factor)| factor != 0);
+        Some(self)
+    }
+}
+
+fn number(bits: Int, flag: Flags) -> Option<i128> {
+    if flag == Flags::NSW { Some(bits.signed()) } else { bits.unsigned().try_into().ok() }
+}

@@ -1,0 +1,106 @@
+//! What a set of switches does to the function's measure.
+//!
+//! The measure is the sum of the instructions' scores and then the multiset of their weights. Every
+//! switch lowers it, so no sequence of switches is endless, whatever the rules are.
+
+use cranelift_entity::SecondaryMap;
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+
+use crate::analysis::effects;
+use crate::egraph::cost::Score;
+use crate::egraph::scope::Scope;
+use crate::egraph::terms::{Draft, Item, Switch};
+use crate::ir::{Function, Op, Value};
+
+/// The size of each value's expression, written out as a tree over phis, loads and other leaves.
+///
+/// A switch to a lighter term adds only lighter instructions, and makes no user heavier.
+#[derive(Default)]
+pub struct Weights(SecondaryMap<Value, u64>);
+
+impl Weights {
+    pub fn of(&self, func: &Function, value: Value) -> u64 {
+        if let Op::Constant(_) = func[value].op { 0 } else { self.0[value].max(1) }
+    }
+
+    pub fn update(&mut self, func: &Function, inst: Value) {
+        if func[inst].op.is_pure() {
+            let operands = func.operands(inst).iter().map(|&operand| self.of(func, operand));
+            self.0[inst] = operands.fold(1, u64::saturating_add);
+        }
+    }
+
+    /// A term's depth is bounded, by the chooser or by the rule that it comes from.
+    pub fn of_item(&self, draft: Draft, item: Item) -> u64 {
+        let mut weights = FxHashMap::default();
+        let of = |weights: &FxHashMap<Item, u64>, item| match item {
+            Item::Value(value) => self.of(draft.func, value),
+            Item::Term(_) => weights.get(&item).copied().unwrap_or(1),
+        };
+        for term in draft.terms.reachable([item].into_iter()) {
+            let sum = draft
+                .operands(term)
+                .iter()
+                .map(|&operand| of(&weights, operand))
+                .fold(1, u64::saturating_add);
+            weights.insert(term, if draft.is_constant(term) { 0 } else { sum });
+        }
+        of(&weights, item)
+    }
+}
+
+/// The instructions that die with `roots`, users before operands, up to about `limit` besides them.
+pub fn dying(
+    func: &Function,
+    scope: Scope,
+    roots: impl Iterator<Item = Value>,
+    mut spared: FxHashSet<Value>,
+    limit: usize,
+) -> SmallVec<[Value; 8]> {
+    let mut dead: SmallVec<[Value; 8]> = roots.collect();
+    if dead.len() > 1 || func[dead[0]].op == Op::Phi {
+        spared.extend(dead.iter().copied());
+    }
+    let (limit, mut lost_uses) = (limit + dead.len(), FxHashMap::default());
+    let mut next = 0;
+    while next < dead.len() && dead.len() < limit {
+        for &operand in func.operands(dead[next]) {
+            if !func.is_placed(operand) || spared.contains(&operand) {
+                continue;
+            }
+            let uses = func.use_count(operand);
+            let is_last =
+                uses == 1 || *lost_uses.entry(operand).and_modify(|lost| *lost += 1).or_insert(1) == uses;
+            if is_last && effects::is_removable(func, scope.cx, operand) {
+                dead.push(operand);
+            }
+        }
+        next += 1;
+    }
+    dead
+}
+
+/// What keeping each of these costs, with those of its operands that are among them.
+pub fn upkeep(func: &Function, scope: Scope, dead: &[Value]) -> FxHashMap<Value, Score> {
+    let mut costs = FxHashMap::default();
+    for &inst in dead.iter().rev() {
+        let operands = func.operands(inst).iter().filter_map(|operand| costs.get(operand).copied());
+        costs.insert(inst, operands.fold(scope.score(func, inst), Score::saturating_add));
+    }
+    costs
+}
+
+/// By how much the score falls, at least, if the switches are made and `dropped` goes with them.
+pub fn gain(draft: Draft, switches: &[Switch], dropped: &[Value]) -> Score {
+    let Draft { func, scope, .. } = draft;
+    let terms = draft.terms.reachable(switches.iter().map(|&(_, new)| new));
+    let used =
+        terms.iter().flat_map(|&term| draft.operands(term)).chain(switches.iter().map(|&(_, new)| new));
+    let spared =
+        used.filter_map(|item| if let Item::Value(value) = item { Some(value) } else { None }).collect();
+    let roots = switches.iter().map(|&(old, _)| old).chain(dropped.iter().copied());
+    let dead = dying(func, scope, roots, spared, 32 + 4 * terms.len());
+    dead.iter().map(|&inst| scope.score(func, inst)).sum::<Score>()
+        - terms.iter().map(|&term| draft.score(term)).sum::<Score>()
+}

@@ -1,0 +1,356 @@
+//! The e-graph of one function, with the values that stand for its classes and the nodes left to search.
+//!
+//! **Two nodes share a class only if they compute the same bits for every value of the leaves,
+//! anywhere in the function.** Nothing here reads a flag, an attribute or a branch.
+
+use std::borrow::Cow;
+use std::collections::VecDeque;
+use std::ops::Index;
+
+use cranelift_entity::SecondaryMap;
+use egg::{EGraph, Id, Language, Symbol};
+
+use super::class::{Class, Classes, Sweep};
+use super::language::{Head, Home, Node};
+use crate::analysis::dominators::Dominators;
+use crate::domains::Fact;
+use crate::ir::{Block, Constant, ConstantKind, Function, Int, Op, Type, Value};
+
+pub struct Graph {
+    pub(super) egraph: EGraph<Node, Classes>,
+    /// The node that each value was lifted or lowered as.
+    lifted: SecondaryMap<Value, Option<Id>>,
+    pending: VecDeque<Id>,
+    states: Vec<NodeState>,
+    /// Changed classes whose users wait for the next rebuild.
+    touched: Vec<Id>,
+    /// How many nodes were ever added.
+    size: usize,
+    pub sweep: Sweep,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum NodeState {
+    Idle,
+    Pending,
+    /// Out of its class: a simpler node says all that it did.
+    Retired,
+}
+
+/// A class with more users than this has them searched again once per rebuild, not once per merge.
+const FEW_USERS: usize = 16;
+
+/// How far back to look for a member that dominates a place. In a walk down the dominator tree it is
+/// the latest, unless poison has kept two members apart.
+const RECENT_MEMBERS: usize = 12;
+
+impl Index<Id> for Graph {
+    type Output = Class;
+
+    fn index(&self, id: Id) -> &Class {
+        &self.egraph[id].data
+    }
+}
+
+/// Reading.
+impl Graph {
+    pub fn new(dom: &Dominators, explaining: bool) -> Graph {
+        let mut egraph = EGraph::new(Classes::new(dom.clone()));
+        if explaining {
+            egraph = egraph.with_explanations_enabled().without_explanation_length_optimization();
+        }
+        let (lifted, pending) = (SecondaryMap::new(), VecDeque::new());
+        Graph {
+            egraph,
+            lifted,
+            pending,
+            states: Vec::new(),
+            touched: Vec::new(),
+            size: 0,
+            sweep: Sweep::Open,
+        }
+    }
+
+    pub fn size(&self) -> usize {
+        self.size
+    }
+
+    pub fn find(&self, id: Id) -> Id {
+        self.egraph.find(id)
+    }
+
+    pub fn same(&self, a: Id, b: Id) -> bool {
+        self.find(a) == self.find(b)
+    }
+
+    pub fn node(&self, id: Id) -> &Node {
+        self.egraph.id_to_node(id)
+    }
+
+    pub fn nodes(&self, class: Id) -> &[Node] {
+        &self.egraph[class].nodes
+    }
+
+    /// The operands of each node in `class` that applies `op`.
+    pub fn applications(&self, class: Id, op: Op) -> impl Iterator<Item = &[Id]> {
+        self.nodes(class).iter().filter(move |node| node.head == Head::Op(op)).map(|node| &node.operands[..])
+    }
+
+    pub fn constant(&self, class: Id) -> Option<&Constant> {
+        self[class].constant.map(|index| &self.egraph.analysis.constants[index as usize])
+    }
+
+    /// The value of a constant integer, or of every lane of a constant vector.
+    pub fn int(&self, class: Id) -> Option<Int> {
+        self.constant(class)?.as_int()
+    }
+
+    /// What is known of a class of integers.
+    pub fn fact(&self, class: Id) -> Fact {
+        self[class].bits.expect("the class holds integers")
+    }
+
+    /// Whether the class keeps its value from any predecessor of `block` into `block`.
+    pub fn is_above(&self, class: Id, block: Block) -> bool {
+        let home = self[class].home;
+        home != Home::In(block) && self.egraph.analysis.encloses(home, Home::In(block))
+    }
+
+    /// The node that a value was lifted or lowered as.
+    pub fn lifted(&self, value: Value) -> Option<Id> {
+        self.lifted[value]
+    }
+
+    /// The members of a class that an instruction just before `place` could use, the latest first.
+    pub fn available(&self, func: &Function, class: Id, place: Value) -> impl Iterator<Item = Value> {
+        let recent = self[class].members.iter().rev().take(RECENT_MEMBERS).copied();
+        recent.filter(move |&member| self.egraph.analysis.dom.is_available(func, member, place))
+    }
+
+    /// The class of this operation, if the graph has it.
+    pub fn existing(&self, op: Op, ty: Type, operands: &[Id]) -> Option<Id> {
+        self.egraph.lookup(self.canonical(Node::new(Head::Op(op), ty, operands)))
+    }
+
+    /// Commutative operands go in one order, with a constant last.
+    fn canonical(&self, mut node: Node) -> Node {
+        node.update_children(|operand| self.find(operand));
+        if let (Head::Op(op), &[a, b]) = (node.head, &node.operands[..])
+            && let Some(commuted) = op.commuted()
+            && (self[a].constant.is_some(), a) > (self[b].constant.is_some(), b)
+        {
+            node.head = Head::Op(commuted);
+            node.operands.swap(0, 1);
+        }
+        node
+    }
+}
+
+/// Adding.
+impl Graph {
+    /// A new node waits to be searched.
+    pub fn add(&mut self, node: Node) -> Id {
+        let next = Id::from(self.egraph.nodes().len());
+        let node = Node { id: next, ..self.canonical(node) };
+        let (classes, is_leaf) = (self.egraph.number_of_classes(), node.is_leaf());
+        let id = self.egraph.add_uncanonical(node);
+        self.states.resize(self.egraph.nodes().len(), NodeState::Idle);
+        if self.egraph.number_of_classes() > classes {
+            self.size += 1;
+            if !is_leaf {
+                self.enqueue(id);
+            }
+        }
+        id
+    }
+
+    pub fn apply(&mut self, op: Op, ty: Type, operands: &[Id]) -> Id {
+        self.add(Node::new(Head::Op(op), ty, operands))
+    }
+
+    /// An operation on two operands of one type.
+    pub fn binary(&mut self, op: Op, a: Id, b: Id) -> Id {
+        let ty = self[a].ty;
+        self.apply(op, if let Op::ICmp(_) = op { ty.with_scalar(Type::bool()) } else { ty }, &[a, b])
+    }
+
+    pub fn binary_with(&mut self, op: Op, a: Id, b: Int) -> Id {
+        let b = self.add_int(self[a].ty, b);
+        self.binary(op, a, b)
+    }
+
+    pub fn not(&mut self, a: Id) -> Id {
+        let width = self.fact(a).width();
+        self.binary_with(Op::Xor, a, Int::all_ones(width))
+    }
+
+    /// `class` at the integer type `ty`: as it is, truncated, or widened by `extension`.
+    pub fn resize(&mut self, class: Id, ty: Type, extension: Op) -> Id {
+        match self[class].ty.int_width().cmp(&ty.int_width()) {
+            std::cmp::Ordering::Less => self.apply(extension, ty, &[class]),
+            std::cmp::Ordering::Equal => class,
+            std::cmp::Ordering::Greater => self.apply(Op::Trunc, ty, &[class]),
+        }
+    }
+
+    pub fn add_int(&mut self, ty: Type, value: Int) -> Id {
+        self.add_constant(&Constant::bits(ty, value))
+    }
+
+    /// What is not a plain number becomes a leaf of its own.
+    pub fn add_constant(&mut self, constant: &Constant) -> Id {
+        let Some(number) = as_number(constant, Constant::is_poison) else {
+            return self.add_leaf(constant.ty, Home::Outside);
+        };
+        let (index, _) = self.egraph.analysis.constants.insert_full(number.into_owned());
+        self.add(Node::new(Head::Constant(index as u32), constant.ty, &[]))
+    }
+
+    pub fn add_leaf(&mut self, ty: Type, home: Home) -> Id {
+        self.add(Node::new(Head::Leaf(self.size as u32, home), ty, &[]))
+    }
+
+    /// The class of an operand. One that has none yet becomes a leaf.
+    pub fn class_of(&mut self, func: &Function, value: Value) -> Id {
+        if let Some(id) = self.lifted[value] {
+            return id;
+        }
+        let id = match func.constant(value) {
+            Some(constant) => self.add_constant(constant),
+            None => self.add_leaf(func[value].ty, func.block_of(value).map_or(Home::Outside, Home::In)),
+        };
+        if self[id].constant.is_none() {
+            self.admit(value, id);
+        }
+        // Each use of `undef` may see another value, so each gets another leaf.
+        let is_undef = |constant: &Constant| constant.contains(&mut |part| part.kind == ConstantKind::Undef);
+        self.lifted[value] = (!func.constant(value).is_some_and(is_undef)).then_some(id);
+        id
+    }
+
+    /// Records which node a value computes, without yet offering it to others.
+    pub fn label(&mut self, value: Value, id: Id) {
+        self.lifted[value] = Some(id);
+    }
+
+    /// Makes a value a leaf when it is next used.
+    pub fn forget(&mut self, value: Value) {
+        self.lifted[value] = None;
+    }
+
+    /// Lets a value stand for its class.
+    pub fn admit(&mut self, value: Value, id: Id) {
+        self.label(value, id);
+        self.egraph[id].data.members.push(value);
+    }
+}
+
+/// Merging, and what it leaves to search.
+impl Graph {
+    /// Returns whether the classes were distinct. `reason` is for explanations.
+    pub fn merge(&mut self, a: Id, b: Id, reason: Option<Symbol>) -> bool {
+        if self.same(a, b) {
+            return false;
+        }
+        let mut news = [false; 2];
+        for (news, (class, other)) in news.iter_mut().zip([(a, b), (b, a)]) {
+            let (class, other) = (&self.egraph[class], &self.egraph[other]);
+            let adds = !other.nodes.is_empty() || other.parents().len() > 0;
+            *news = adds && class.parents().len() > 0 && class.data.constant.is_none();
+        }
+        for (news, class) in news.into_iter().zip([a, b]) {
+            match news {
+                true if self.egraph[class].parents().len() <= FEW_USERS => self.enqueue_users(class),
+                true => self.touched.push(class),
+                false => {}
+            }
+        }
+        match reason {
+            Some(reason) => self.egraph.union_trusted(a, b, reason),
+            None => self.egraph.union(a, b),
+        };
+        let class = &mut self.egraph[a];
+        class.data.merged = Some(self.sweep);
+        if class.data.constant.is_some() {
+            class.nodes.retain(|node| matches!(node.head, Head::Constant(_)));
+        }
+        true
+    }
+
+    /// Takes a node out of its class. It would only lead searches round a cycle, or be a duplicate.
+    pub fn retire(&mut self, id: Id) {
+        self.states[usize::from(id)] = NodeState::Retired;
+        self.egraph[id].nodes.retain(|node| node.id != id);
+    }
+
+    /// Has the next rebuild carry what is now known of `class` to all that depends on it.
+    pub fn touch(&mut self, class: Id) {
+        self.touched.push(class);
+    }
+
+    pub fn next_pending(&mut self) -> Option<Id> {
+        while let Some(id) = self.pending.pop_front() {
+            if self.states[usize::from(id)] == NodeState::Pending {
+                self.states[usize::from(id)] = NodeState::Idle;
+                return Some(id);
+            }
+        }
+        None
+    }
+
+    /// Restores congruence and class facts, and has the users of what changed searched again.
+    /// Returns whether there was anything to restore.
+    pub fn rebuild(&mut self) -> bool {
+        if self.touched.is_empty() {
+            return false;
+        }
+        self.egraph.analysis.changed = Some(std::mem::take(&mut self.touched));
+        self.egraph.rebuild();
+        let mut changed = self.egraph.analysis.changed.take().unwrap_or_default();
+        changed.iter_mut().for_each(|class| *class = self.egraph.find(*class));
+        changed.sort_unstable();
+        changed.dedup();
+        for class in changed {
+            self.egraph[class].data.merged = Some(self.sweep);
+            if let Some(node) = self.nodes(class).iter().find(|node| !node.is_leaf()) {
+                self.enqueue(node.id);
+            }
+            self.enqueue_users(class);
+        }
+        true
+    }
+
+    /// Patterns are seldom deeper than two operators and their operands.
+    fn enqueue_users(&mut self, class: Id) {
+        let Graph { egraph, states, pending, .. } = self;
+        for user in egraph[class].parents() {
+            for id in std::iter::once(user).chain(egraph[user].parents().take(FEW_USERS)) {
+                if states[usize::from(id)] == NodeState::Idle {
+                    states[usize::from(id)] = NodeState::Pending;
+                    pending.push_back(id);
+                }
+            }
+        }
+    }
+
+    fn enqueue(&mut self, id: Id) {
+        if self.states[usize::from(id)] == NodeState::Idle {
+            self.states[usize::from(id)] = NodeState::Pending;
+            self.pending.push_back(id);
+        }
+    }
+}
+
+/// The constant as a plain number or vector of numbers. Lanes that are `free` copy another lane.
+pub fn as_number(constant: &Constant, free: fn(&Constant) -> bool) -> Option<Cow<'_, Constant>> {
+    match &constant.kind {
+        ConstantKind::Bits(_) | ConstantKind::Null => Some(Cow::Borrowed(constant)),
+        ConstantKind::Aggregate(lanes) if constant.ty.is_vector() => {
+            let filler = lanes.iter().find(|lane| lane.as_bits().is_some())?;
+            let filled = lanes.iter().map(|lane| if free(lane) { filler } else { lane });
+            let numbers = filled.map(|lane| lane.as_bits().is_some().then(|| lane.clone()));
+            Some(Cow::Owned(Constant::aggregate(constant.ty, numbers.collect::<Option<_>>()?)))
+        }
+        _ => None,
+    }
+}

@@ -1,0 +1,134 @@
+//! The nodes of the e-graph. They carry no flags, and every operator is total.
+
+use std::cmp::Ordering;
+use std::hash::{Hash, Hasher};
+
+use egg::Id;
+use smallvec::SmallVec;
+
+use crate::analysis::clobbers::State;
+use crate::ir::{Block, Op, Type, Value};
+
+pub type Operands = SmallVec<[Id; 4]>;
+
+#[derive(Clone, Debug)]
+pub struct Node {
+    pub head: Head,
+    pub ty: Type,
+    pub operands: Operands,
+    /// The id under which it entered the graph. It takes no part in comparisons.
+    pub id: Id,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
+pub enum Head {
+    /// A pure operator other than `freeze`.
+    Op(Op),
+    /// An index into the graph's constants, which are plain numbers: no `undef`, poison or address.
+    Constant(u32),
+    /// Equal to no other node: a parameter, an effect's result, a `freeze`, one use of an `undef`.
+    Leaf(u32, Home),
+    /// One operand for each predecessor of the block, with its value on leaving that predecessor.
+    Phi(Block),
+    /// What memory holds, in this state, at the operand.
+    Load(State, Home),
+    /// A call that touches no memory.
+    Call,
+    /// This load or store, in its own place, at the type and with the operands of the node.
+    Access(Value, Home),
+}
+
+/// A block such that a value depends only on what is defined in it and in its dominators.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
+pub enum Home {
+    /// It depends on parameters and constants alone.
+    Outside,
+    In(Block),
+    /// No such block is known.
+    Nowhere,
+}
+
+/// A set of heads. Some operators share a bit, so it only tells which patterns cannot match.
+#[derive(Clone, Copy, Default, Debug)]
+pub struct Heads(u64);
+
+impl Heads {
+    pub const CONSTANT: Heads = Heads(1 << 63);
+
+    pub fn of(op: Op) -> Heads {
+        Heads(1 << (op.index() % 63))
+    }
+
+    pub fn with(self, other: Heads) -> Heads {
+        Heads(self.0 | other.0)
+    }
+
+    pub fn covers(self, other: Heads) -> bool {
+        other.0 & !self.0 == 0
+    }
+}
+
+impl Node {
+    pub fn new(head: Head, ty: Type, operands: &[Id]) -> Node {
+        Node { head, ty, operands: Operands::from_slice(operands), id: Id::default() }
+    }
+
+    /// The operator that patterns see.
+    pub fn op(&self) -> Option<Op> {
+        match self.head {
+            Head::Op(op) => Some(op),
+            Head::Phi(_) => Some(Op::Phi),
+            _ => None,
+        }
+    }
+
+    fn key(&self) -> (Head, &[Id], Type) {
+        (self.head, &self.operands, self.ty)
+    }
+}
+
+impl PartialEq for Node {
+    fn eq(&self, other: &Node) -> bool {
+        self.key() == other.key()
+    }
+}
+
+impl Eq for Node {}
+
+impl PartialOrd for Node {
+    fn partial_cmp(&self, other: &Node) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl Ord for Node {
+    fn cmp(&self, other: &Node) -> Ordering {
+        self.key().cmp(&other.key())
+    }
+}
+
+impl Hash for Node {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.key().hash(state);
+    }
+}
+
+impl egg::Language for Node {
+    type Discriminant = std::mem::Discriminant<Head>;
+
+    fn discriminant(&self) -> Self::Discriminant {
+        std::mem::discriminant(&self.head)
+    }
+
+    fn matches(&self, other: &Node) -> bool {
+        self.head == other.head && self.ty == other.ty && self.operands.len() == other.operands.len()
+    }
+
+    fn children(&self) -> &[Id] {
+        &self.operands
+    }
+
+    fn children_mut(&mut self) -> &mut [Id] {
+        &mut self.operands
+    }
+}

@@ -1,0 +1,156 @@
+//! Makes a move in the function. All that it does not name keeps its place, name, flags and metadata.
+
+use compact_str::format_compact;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::extract::{Move, Weights, weaken};
+use super::graph::Graph;
+use super::lift::LATITUDE;
+use super::scope::Scope;
+use super::terms::{Draft, Item, Term, Terms};
+use crate::analysis::address;
+use crate::edit;
+use crate::ir::{Constant, ConstantExpr, ConstantKind, Detail, Function, Op, Text, Value};
+
+pub struct Lowering<'a> {
+    pub func: &'a mut Function,
+    pub graph: &'a mut Graph,
+    pub scope: Scope<'a>,
+    pub weights: &'a mut Weights,
+    pub terms: &'a Terms,
+}
+
+/// What a load's or store's metadata still says at another type.
+const TYPELESS_METADATA: [&str; 9] = [
+    "dbg",
+    "tbaa",
+    "alias.scope",
+    "noalias",
+    "nontemporal",
+    "invariant.load",
+    "llvm.access.group",
+    "noundef",
+    "DIAssignID",
+];
+
+impl Lowering<'_> {
+    /// Returns the new instruction, if one takes the place of the first that is switched.
+    pub fn make(&mut self, chosen: &Move) -> Option<Value> {
+        for &(value, like) in &chosen.weakened {
+            weaken(self.func, value, like);
+        }
+        let terms = self.terms.reachable(chosen.switches.iter().map(|&(_, new)| new));
+        let first = chosen.switches.first().map(|&(old, _)| old).or(chosen.dropped.first().copied())?;
+        let stem = self.func[chosen.dropped.first().copied().unwrap_or(first)].name.clone();
+        let mut made = FxHashMap::default();
+        let value_of = |made: &FxHashMap<Item, Value>, item| {
+            if let Item::Value(value) = item { value } else { made[&item] }
+        };
+        let mut orphans = SmallVec::<[Value; 8]>::new();
+        for &item in &terms {
+            let term = self.terms.get(item)?;
+            let earlier = term.operands.iter().filter(|_| term.op != Op::Phi);
+            let operands: SmallVec<[Value; 3]> = earlier.map(|&operand| value_of(&made, operand)).collect();
+            if term.op == Op::Store {
+                orphans.extend_from_slice(self.func.operands(term.place));
+            }
+            made.insert(item, self.create(item, term, &operands, &stem));
+        }
+        for &item in &terms {
+            let (term, phi) = (self.terms.get(item)?, made[&item]);
+            if term.op == Op::Phi {
+                let predecessors = self.func.predecessors(self.func.block_of(phi)?).to_vec();
+                for (&operand, from) in term.operands.iter().zip(predecessors) {
+                    self.func.push_entry(phi, value_of(&made, operand), from);
+                }
+            }
+        }
+        for &(old, item) in &chosen.switches {
+            let new = self.func.survivor(value_of(&made, item))?;
+            if new != old {
+                if made.contains_key(&item) && self.func.is_placed(new) {
+                    self.func[new].name = self.func[old].name.clone();
+                }
+                orphans.extend_from_slice(self.func.operands(old));
+                self.func.replace(old, new);
+            }
+        }
+        for &phi in &chosen.dropped {
+            orphans.extend_from_slice(self.func.operands(phi));
+            self.func.remove(phi);
+        }
+        for orphan in orphans {
+            edit::remove_if_dead(self.func, self.scope.cx, orphan);
+        }
+        made.get(&chosen.switches.first()?.1).copied().filter(|&new| self.func.is_placed(new))
+    }
+
+    fn create(&mut self, item: Item, term: &Term, operands: &[Value], stem: &str) -> Value {
+        let draft = Draft { func: self.func, graph: self.graph, terms: self.terms, scope: self.scope };
+        if draft.is_constant(item) {
+            let constant =
+                draft.constant(item).cloned().unwrap_or_else(|| expression(self.func, term, operands));
+            return self.func.intern(constant);
+        }
+        let inst = match term.op {
+            Op::Load | Op::Store => self.retype(term, operands),
+            Op::Phi => {
+                let phi = self.func.create(Op::Phi, term.ty, &[]);
+                self.func.insert_before(phi, term.place);
+                phi
+            }
+            op => self.func.create_before(term.place, op, term.ty, operands),
+        };
+        self.func[inst].flags = term.flags;
+        if !term.ty.is_void() {
+            self.func[inst].name = derived_name(stem, term.op);
+        }
+        if let Some(node) = term.node.filter(|_| !term.flags.intersects(LATITUDE)) {
+            self.graph.admit(inst, node);
+        }
+        self.weights.update(self.func, inst);
+        inst
+    }
+
+    /// A store changes in place, because memory states are named after it.
+    fn retype(&mut self, term: &Term, operands: &[Value]) -> Value {
+        let (func, model) = (&mut *self.func, term.place);
+        let mut access = func[model].access().cloned().unwrap_or_default();
+        access.align = Some(address::alignment(func, self.scope.cx, model).ilog2() as u8);
+        let mut attachments = func[model].attachments.clone();
+        attachments.retain(|attachment| TYPELESS_METADATA.contains(&attachment.kind.as_str()));
+        let inst =
+            if term.op == Op::Store { model } else { func.create_before(model, Op::Load, term.ty, &[]) };
+        func.set_operands(inst, operands);
+        (func[inst].detail, func[inst].attachments) = (Detail::Access(access), attachments);
+        inst
+    }
+}
+
+fn expression(func: &Function, term: &Term, operands: &[Value]) -> Constant {
+    let mut operands: Vec<Constant> =
+        operands.iter().filter_map(|&operand| func.constant(operand).cloned()).collect();
+    if term.op == Op::BitCast {
+        if let ConstantKind::Expr(inner) = &operands[0].kind
+            && inner.op == Op::BitCast
+        {
+            operands = inner.operands.clone();
+        }
+        if operands[0].ty == term.ty {
+            return operands.swap_remove(0);
+        }
+    }
+    let expr = ConstantExpr { op: term.op, flags: term.flags, operands, in_range: None };
+    Constant::new(term.ty, ConstantKind::Expr(expr.into()))
+}
+
+/// Only the part before the first dot is kept, so names do not grow from round to round.
+fn derived_name(stem: &str, op: Op) -> Text {
+    match stem.split('.').next() {
+        Some(first) if !first.is_empty() && !first.starts_with('"') => {
+            format_compact!("{first}.{}", if let Op::Gep(_) = op { "gep" } else { op.name() })
+        }
+        _ => Text::default(),
+    }
+}

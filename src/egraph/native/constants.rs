@@ -1,0 +1,62 @@
+//! Constant folding.
+
+use smallvec::SmallVec;
+
+use super::Search;
+use crate::egraph::graph::as_number;
+use crate::egraph::language::{Head, Node};
+use crate::egraph::refine::Site;
+use crate::egraph::terms::Item;
+use crate::ir::{Constant, Context, Family, Flags, Function, Op, Value};
+use crate::semantics::{self, Class};
+
+/// A class whose every bit is known is that constant, and so is an operation on numbers.
+pub fn fold(search: &mut Search, node: &Node) -> Option<()> {
+    let graph = &mut *search.graph;
+    let known =
+        graph[node.id].bits.and_then(|fact| fact.as_constant()).map(|bits| Constant::bits(node.ty, bits));
+    let folded = known.or_else(|| {
+        let Head::Op(op) = node.head else { return None };
+        let operands: SmallVec<[_; 3]> =
+            node.operands.iter().map(|&operand| graph.constant(operand)).collect::<Option<_>>()?;
+        // Without poison in the result, LLVM's operator and the total one agree.
+        let result = semantics::fold(search.scope.cx, op, Flags::empty(), node.ty, &operands)?;
+        let is_exact = as_number(&result, |_| false).is_some()
+            && !(semantics::chooses_nan(op) && has_float(&result, Class::Nan))
+            && !may_flush(search.func, search.scope.cx, op, &operands, &result);
+        is_exact.then_some(result)
+    })?;
+    let class = search.graph.add_constant(&folded);
+    search.reduces_to(class)
+}
+
+/// What no identity can fold: operations on `undef`, poison and aggregates, and those that give a NaN.
+pub fn fold_undefined(site: &mut Site, inst: Value) -> Option<Item> {
+    let (func, cx, data) = (site.func, site.scope.cx, &site.func[inst]);
+    let constants = || func.operands(inst).iter().map(|&operand| func.constant(operand));
+    let spreads_poison =
+        data.op.is_lanewise() || matches!(data.op, Op::Gep(_)) || data.op.family() == Family::Checked;
+    let mut deciding = constants().take(if data.op == Op::Select { 1 } else { usize::MAX });
+    if spreads_poison && deciding.any(|constant| constant.is_some_and(Constant::is_poison)) {
+        return Some(site.constant(Constant::poison(data.ty)));
+    }
+    let operands: SmallVec<[_; 3]> = constants().collect::<Option<_>>().filter(|_| data.op.is_pure())?;
+    let result = semantics::fold(cx, data.op, data.flags, data.ty, &operands)?;
+    (!may_flush(func, cx, data.op, &operands, &result)).then(|| site.constant(result))
+}
+
+fn has_float(constant: &Constant, class: Class) -> bool {
+    constant.contains(&mut |part| {
+        part.ty
+            .float()
+            .zip(part.as_bits())
+            .is_some_and(|(float, bits)| semantics::classify(float, bits) == class)
+    })
+}
+
+/// Whether the function may treat a subnormal number in this operation as zero.
+fn may_flush(func: &Function, cx: &Context, op: Op, operands: &[&Constant], result: &Constant) -> bool {
+    !matches!(op, Op::BitCast | Op::Select | Op::FNeg | Op::FAbs | Op::CopySign)
+        && operands.iter().chain([&result]).any(|constant| has_float(constant, Class::Subnormal))
+        && ["denormal-fp-math", "denormal-fp-math-f32"].iter().any(|mode| cx.has_attribute(func.global, mode))
+}

@@ -1,0 +1,178 @@
+//! Comparisons of one value with constants, as the intervals that they test for.
+
+use egg::Id;
+use smallvec::SmallVec;
+
+use super::Search;
+use crate::domains::Range;
+use crate::egraph::graph::Graph;
+use crate::egraph::language::{Head, Node};
+use crate::ir::{Int, Op, Predicate};
+
+/// "`subject` lies in `range`".
+#[derive(Clone, Copy)]
+pub struct Test {
+    pub subject: Id,
+    pub range: Range,
+}
+
+/// Each way in which a class of booleans is a test.
+pub fn tests(graph: &Graph, class: Id) -> SmallVec<[Test; 4]> {
+    let mut tests = SmallVec::<[Test; 4]>::new();
+    for test in graph.nodes(class).iter().filter_map(|node| Test::of(graph, node)).take(4) {
+        for test in std::iter::once(test).chain(test.on_operands(graph)) {
+            if tests.iter().all(|known| known.subject != test.subject) {
+                tests.push(test);
+            }
+        }
+    }
+    tests
+}
+
+/// The canonical comparison for the same interval, on the same value or on what that is made from.
+pub fn restate(search: &mut Search, node: &Node) -> Option<()> {
+    let own = Test::of(search.graph, node)?;
+    for test in std::iter::once(own).chain(own.on_operands(search.graph)) {
+        let test = test.sharpened(search.graph);
+        if test.range.as_comparison().2.is_zero() {
+            let class = test.build(search.graph);
+            search.equals(class);
+        }
+    }
+    Some(())
+}
+
+/// Two tests of one value are one, where their intervals join without a gap.
+pub fn combine(search: &mut Search, node: &Node) -> Option<()> {
+    let graph = &mut *search.graph;
+    let (Head::Op(op), &[a, b], 1) = (node.head, &node.operands[..], node.ty.int_width()?) else {
+        return None;
+    };
+    let (of_a, of_b) = (tests(graph, a), tests(graph, b));
+    let pairs = of_a.iter().flat_map(|a| of_b.iter().map(move |b| (a, b)));
+    let (&Test { subject, range: a }, &Test { range: b, .. }) =
+        pairs.into_iter().find(|(a, b)| a.subject == b.subject)?;
+    let class = match op {
+        Op::Or => union(graph, subject, a, b)?,
+        Op::And if !a.overlaps(b) => graph.add_int(node.ty, Int::bool(false)),
+        Op::And => {
+            let outside = union(graph, subject, a.complement()?, b.complement()?)?;
+            graph.not(outside)
+        }
+        _ => {
+            let (either, both) = (a.exact_union(b)?, a.exact_intersection(b).filter(|_| a.overlaps(b)));
+            let range = if a.overlaps(b) { either.exact_intersection(both?.complement()?)? } else { either };
+            Test { subject, range }.build(graph)
+        }
+    };
+    search.equals(class)
+}
+
+fn union(graph: &mut Graph, subject: Id, a: Range, b: Range) -> Option<Id> {
+    let joined = a.exact_union(b).or_else(|| {
+        // A gap does not matter if the value cannot fall into it.
+        let impossible = graph.fact(subject).range().complement()?;
+        a.exact_union(impossible)
+            .and_then(|a| a.exact_union(b))
+            .or_else(|| b.exact_union(impossible)?.exact_union(a))
+    });
+    if let Some(range) = joined {
+        return Some(Test { subject, range }.build(graph));
+    }
+    // Intervals that differ in one bit are one interval with that bit masked off.
+    let bit = a.first() ^ b.first();
+    let is_copy =
+        bit.is_power_of_two() && bit == a.last() ^ b.last() && a.span() == b.span() && a.span() < bit;
+    let range = if a.first() < b.first() { a } else { b };
+    (is_copy && !a.wraps() && !b.wraps())
+        .then(|| Test { subject: graph.binary_with(Op::And, subject, !bit), range }.build(graph))
+}
+
+impl Test {
+    fn of(graph: &Graph, node: &Node) -> Option<Test> {
+        let (Head::Op(Op::ICmp(predicate)), &[a, b]) = (node.head, &node.operands[..]) else { return None };
+        Some(Test { subject: graph.find(a), range: Range::satisfying(predicate, graph.int(b)?)? })
+    }
+
+    /// The same test, on the operand of each operation that computes the subject and keeps intervals whole.
+    fn on_operands(self, graph: &Graph) -> SmallVec<[Test; 2]> {
+        let undo = |node: &Node| {
+            let (Head::Op(op), &a, &b) = (node.head, node.operands.first()?, node.operands.last()?) else {
+                return None;
+            };
+            let (range, width) = (self.range, self.range.width());
+            let (subject, range) = match (op, graph[a].bits?.as_constant(), graph.int(b)) {
+                (Op::Add, _, Some(offset)) => (a, range.offset(-offset)),
+                (Op::Sub, Some(total), None) => (b, range.negated().offset(total)),
+                (Op::Xor, _, Some(mask)) if mask.is_all_ones() => (a, range.negated().offset(mask)),
+                (Op::Xor, _, Some(mask)) if mask == Int::signed_min(width) => (a, range.offset(mask)),
+                (Op::Xor, _, Some(mask)) if mask == Int::signed_max(width) => {
+                    (a, range.negated().offset(mask))
+                }
+                (Op::ZExt | Op::SExt, ..) => (a, self.narrowed(op, graph.fact(a).width())?),
+                (Op::LShr, _, Some(amount)) => (a, self.undivided(Int::one(width) << amount.shift_amount())?),
+                (Op::UDiv, _, Some(divisor)) => (a, self.undivided(divisor)?),
+                (Op::And, _, Some(mask)) if (-mask).is_power_of_two() => (a, self.unrounded(mask)?),
+                _ => return None,
+            };
+            Some(Test { subject: graph.find(subject), range })
+        };
+        graph.nodes(self.subject).iter().filter_map(undo).take(3).collect()
+    }
+
+    /// The values of `width` bits whose extension passes.
+    fn narrowed(self, extension: Op, width: u32) -> Option<Range> {
+        let wide = self.range.width();
+        let image = match extension {
+            Op::ZExt => Range::new(Int::zero(wide), Int::low_mask(wide, width)),
+            _ => Range::new(Int::signed_min(width).sext(wide), Int::signed_max(width).sext(wide)),
+        };
+        self.preimage(image, |part| Some(Range::new(part.first().zext(width), part.last().zext(width))))
+    }
+
+    /// The values whose quotient passes.
+    fn undivided(self, divisor: Int) -> Option<Range> {
+        let (width, divisor) = (divisor.width(), divisor.unsigned());
+        let most = Int::all_ones(width).unsigned();
+        let image =
+            Range::new(Int::zero(width), Int::new(width, most.checked_div(divisor).filter(|_| divisor > 1)?));
+        self.preimage(image, |part| {
+            let last = (part.last().unsigned() * divisor).saturating_add(divisor - 1).min(most);
+            Some(Range::new(Int::new(width, part.first().unsigned() * divisor), Int::new(width, last)))
+        })
+    }
+
+    /// The values that pass with the bits below `mask` cleared.
+    fn unrounded(self, mask: Int) -> Option<Range> {
+        let (first, last) = ((self.range.first() + !mask) & mask, self.range.last() | !mask);
+        self.range.contains(first).then(|| Range::new(first, last))
+    }
+
+    /// Maps back the part of `image` that passes, or else the part that fails, if that is one interval.
+    fn preimage(self, image: Range, back: impl Fn(Range) -> Option<Range>) -> Option<Range> {
+        let part = |range: Range| range.overlaps(image).then(|| back(range.exact_intersection(image)?))?;
+        part(self.range).or_else(|| part(self.range.complement()?)?.complement())
+    }
+
+    /// An equality, if only one possible value passes or only one fails.
+    fn sharpened(self, graph: &Graph) -> Test {
+        let possible = graph.fact(self.subject).range();
+        let single = |range: Range| {
+            range.overlaps(possible).then(|| range.exact_intersection(possible)?.as_constant())?
+        };
+        let passing = single(self.range).map(Range::single);
+        Test {
+            range: passing
+                .or_else(|| single(self.range.complement()?).map(Range::except))
+                .unwrap_or(self.range),
+            ..self
+        }
+    }
+
+    fn build(self, graph: &mut Graph) -> Id {
+        let (predicate, bound, offset): (Predicate, _, _) = self.range.as_comparison();
+        let subject =
+            if offset.is_zero() { self.subject } else { graph.binary_with(Op::Add, self.subject, offset) };
+        graph.binary_with(Op::ICmp(predicate), subject, bound)
+    }
+}

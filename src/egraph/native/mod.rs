@@ -1,0 +1,166 @@
+//! The rules that are written in Rust. A rule file turns each on by `(native NAME)`.
+
+mod addresses;
+mod aggregates;
+mod bitwise;
+mod casts;
+mod chain;
+mod constants;
+mod context;
+mod demanded;
+mod intervals;
+mod phis;
+mod products;
+mod sums;
+mod vectors;
+
+use egg::Id;
+
+use super::graph::Graph;
+use super::language::Node;
+use super::refine::Site;
+use super::saturate::Conclusion;
+use super::scope::Scope;
+use super::terms::Item;
+use crate::domains::Fact;
+use crate::ir::{Function, Op, Value};
+
+/// An identity, tried on each node that is new or whose operands have changed.
+type OnNode = fn(&mut Search, &Node) -> Option<()>;
+/// An identity that reads a tree of instructions, flags aside, and is tried once at each instruction.
+type OnInstruction = fn(&mut Search, Value) -> Option<()>;
+/// A refinement.
+type Offering = fn(&mut Site, Value) -> Option<Item>;
+
+#[derive(Clone, Copy)]
+enum Hook {
+    Node(OnNode),
+    Instruction(OnInstruction),
+    Offer(Offering),
+    /// Applied as loads are lifted.
+    Forwarding,
+}
+
+/// Name, the operators that it is tried on, and the rule. They are tried in this order.
+#[rustfmt::skip]
+const NATIVES: &[(&str, &str, Hook)] = &[
+    ("fold-constants",        "*",                                    Hook::Node(constants::fold)),
+    ("fold-undefined",        "*",                                    Hook::Offer(constants::fold_undefined)),
+    ("forward-store",         "load",                                 Hook::Forwarding),
+    ("sum-normal-form",       "add sub mul shl or",                   Hook::Instruction(sums::arithmetic)),
+    ("xor-normal-form",       "xor",                                  Hook::Instruction(sums::boolean)),
+    ("compare-sums",          "icmp",                                 Hook::Instruction(sums::compare)),
+    ("product-normal-form",   "mul",                                  Hook::Instruction(products::regroup)),
+    ("set-normal-form",       "and or select umin umax smin smax",    Hook::Instruction(products::regroup)),
+    ("truth-table",           "and or xor select",                    Hook::Instruction(bitwise::minimize)),
+    ("demanded-bits",         "and or shl lshr ashr trunc icmp",      Hook::Instruction(demanded::simplify)),
+    ("change-width",          "trunc zext sext",                      Hook::Instruction(demanded::change_width)),
+    ("compare-interval",      "icmp",                                 Hook::Node(intervals::restate)),
+    ("combine-intervals",     "and or xor",                           Hook::Node(intervals::combine)),
+    ("assume-condition",      "select and or",                        Hook::Instruction(context::assume)),
+    ("phi-trivial",           "phi",                                  Hook::Node(phis::trivial)),
+    ("phi-web-trivial",       "phi",                                  Hook::Instruction(phis::trivial_web)),
+    ("phi-twins",             "phi",                                  Hook::Instruction(phis::twins)),
+    ("phi-undefined",         "phi",                                  Hook::Offer(phis::undefined)),
+    ("phi-sink",              "phi",                                  Hook::Offer(phis::sink)),
+    ("cast-out-of-phi",       "phi",                                  Hook::Node(phis::cast_out)),
+    ("cast-into-phi",         "bitcast trunc zext sext",              Hook::Node(phis::cast_in)),
+    ("fold-into-phi",         "*",                                    Hook::Instruction(phis::fold_in)),
+    ("bitcast-bitcast",       "bitcast",                              Hook::Node(casts::compose)),
+    ("retype-load",           "bitcast",                              Hook::Node(casts::retype_load)),
+    ("retype-store",          "store",                                Hook::Node(casts::retype_store)),
+    ("pointer-round-trip",    "ptrtoint",                             Hook::Node(casts::round_trip)),
+    ("compare-pointer-casts", "icmp",                                 Hook::Node(casts::compare)),
+    ("address-zero",          "getelementptr",                        Hook::Node(addresses::zero)),
+    ("address-constant",      "getelementptr bitcast addrspacecast inttoptr ptrtoint", Hook::Offer(addresses::constant)),
+    ("address-merge",         "getelementptr",                        Hook::Offer(addresses::merge)),
+    ("address-order",         "icmp",                                 Hook::Offer(addresses::compare)),
+    ("checked-field",         "extractvalue",                         Hook::Node(aggregates::checked_field)),
+    ("extract-inserted",      "extractvalue",                         Hook::Offer(aggregates::extract)),
+    ("insert-extracted",      "insertvalue",                          Hook::Offer(aggregates::insert)),
+    ("extract-lane",          "extractelement",                       Hook::Offer(vectors::extract)),
+    ("gather-lanes",          "insertelement shufflevector",          Hook::Offer(vectors::gather)),
+];
+
+/// The rules that are on, by operator, each with its place in the engine's list.
+pub struct Natives {
+    on_node: Vec<Vec<(usize, OnNode)>>,
+    on_instruction: Vec<Vec<(usize, OnInstruction)>>,
+    offering: Vec<Vec<(usize, Offering)>>,
+    pub forwarding: Option<usize>,
+}
+
+impl Natives {
+    /// `find` gives the place of the rule of that name, if it is on.
+    pub fn new(find: impl Fn(&str) -> Option<usize>) -> Natives {
+        let mut natives = Natives {
+            on_node: vec![Vec::new(); Op::COUNT],
+            on_instruction: vec![Vec::new(); Op::COUNT],
+            offering: vec![Vec::new(); Op::COUNT],
+            forwarding: None,
+        };
+        for &(name, operators, hook) in NATIVES {
+            let Some(rule) = find(name) else { continue };
+            let is_tried =
+                |operator| operators == "*" || operators.split(' ').any(|listed| listed == operator);
+            for (row, _) in Op::names().enumerate().filter(|&(_, operator)| is_tried(operator)) {
+                match hook {
+                    Hook::Node(search) => natives.on_node[row].push((rule, search)),
+                    Hook::Instruction(search) => natives.on_instruction[row].push((rule, search)),
+                    Hook::Offer(offer) => natives.offering[row].push((rule, offer)),
+                    Hook::Forwarding => natives.forwarding = Some(rule),
+                }
+            }
+        }
+        natives
+    }
+
+    pub fn exists(name: &str) -> bool {
+        NATIVES.iter().any(|native| native.0 == name)
+    }
+
+    pub fn on_node(&self, op: Op) -> &[(usize, OnNode)] {
+        &self.on_node[op.index()]
+    }
+
+    pub fn on_instruction(&self, op: Op) -> &[(usize, OnInstruction)] {
+        &self.on_instruction[op.index()]
+    }
+
+    pub fn offering(&self, op: Op) -> &[(usize, Offering)] {
+        &self.offering[op.index()]
+    }
+}
+
+/// What an identity works with. It adds nodes freely, and says which classes equal its subject.
+pub struct Search<'s> {
+    pub graph: &'s mut Graph,
+    pub func: &'s Function,
+    pub scope: Scope<'s>,
+    pub rule: usize,
+    pub conclusions: &'s mut Vec<Conclusion>,
+}
+
+impl Search<'_> {
+    fn equals(&mut self, class: Id) -> Option<()> {
+        self.conclusions.push(Conclusion { rule: self.rule, class, subsumes: false, premises: Vec::new() });
+        Some(())
+    }
+
+    /// The subject equals one of its own parts.
+    fn reduces_to(&mut self, class: Id) -> Option<()> {
+        self.conclusions.push(Conclusion { rule: self.rule, class, subsumes: true, premises: Vec::new() });
+        Some(())
+    }
+
+    fn class(&mut self, value: Value) -> Id {
+        let id = self.graph.class_of(self.func, value);
+        self.graph.find(id)
+    }
+
+    /// What is known of a value of an integer type.
+    fn fact(&mut self, value: Value) -> Fact {
+        let class = self.class(value);
+        self.graph.fact(class)
+    }
+}

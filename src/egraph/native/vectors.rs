@@ -1,0 +1,177 @@
+//! Follows each lane of a vector back through insertions, extractions and shuffles.
+
+use smallvec::SmallVec;
+
+use crate::egraph::refine::Site;
+use crate::egraph::terms::Item;
+use crate::ir::{Constant, Flags, Function, Int, Op, Type, Value};
+
+const MAX_STEPS: usize = 64;
+const MAX_LANES: u32 = 64;
+
+/// Where a lane comes from.
+#[derive(Clone, PartialEq)]
+enum Source {
+    Constant(Constant),
+    Scalar(Value),
+    Lane(Value, u32),
+}
+
+pub fn extract(site: &mut Site, inst: Value) -> Option<Item> {
+    let (func, ty) = (site.func, site.func[inst].ty);
+    let &[vector, index] = func.operands(inst) else { return None };
+    if func[vector].op == Op::InsertElement && func.operands(vector)[2] == index && func.int(index).is_none()
+    {
+        return Some(func.operands(vector)[1].into());
+    }
+    if func.constant(index).is_some_and(Constant::is_undef_or_poison) {
+        return Some(site.constant(Constant::poison(ty)));
+    }
+    let lane = match func.int(index) {
+        Some(lane) => lane.unsigned().min(u32::MAX.into()) as u32,
+        None => is_splat(func, vector).then_some(0)?,
+    };
+    Some(match trace(func, vector, lane) {
+        Source::Constant(constant) => site.constant(constant),
+        Source::Scalar(scalar) => scalar.into(),
+        Source::Lane(source, _) if source == vector => return scalarize(site, vector, lane),
+        Source::Lane(source, lane) => lane_of(site, source, lane),
+    })
+}
+
+/// One lane of an operation is the operation on that lane, which pays if the operands' lanes are at hand.
+fn scalarize(site: &mut Site, vector: Value, lane: u32) -> Option<Item> {
+    let (func, data) = (site.func, &site.func[vector]);
+    let operands = func.operands(vector);
+    let is_aligned = operands.iter().all(|&operand| func[operand].ty.lanes() == data.ty.lanes());
+    // A lane past the end of a scalable vector is poison, which is no divisor.
+    if !data.op.is_lanewise() || !is_aligned || data.op.is_division() && data.ty.lanes()?.scalable {
+        return None;
+    }
+    let scalar = |&operand: &Value| match trace(func, operand, lane) {
+        Source::Constant(constant) => site.constant(constant),
+        Source::Scalar(scalar) => scalar.into(),
+        Source::Lane(source, lane) => lane_of(site, source, lane),
+    };
+    let scalars: SmallVec<[Item; 3]> = operands.iter().map(scalar).collect();
+    Some(site.term(data.op, data.ty.scalar(), data.flags, &scalars))
+}
+
+/// A vector whose lanes come from two vectors at most is one shuffle, or one insertion, or nothing.
+pub fn gather(site: &mut Site, inst: Value) -> Option<Item> {
+    let (func, ty) = (site.func, site.func[inst].ty);
+    let count = ty.lanes().filter(|lanes| !lanes.scalable && lanes.count <= MAX_LANES)?.count;
+    let lanes: Vec<Source> = (0..count).map(|lane| trace(func, inst, lane)).collect();
+    let constants = |filler: &Constant| {
+        let constant = |lane: &Source| {
+            if let Source::Constant(constant) = lane { constant.clone() } else { filler.clone() }
+        };
+        Constant::aggregate(ty, lanes.iter().map(constant).collect())
+    };
+    let poison = Constant::poison(ty.scalar());
+    let is_free = |lane: &Source| *lane == Source::Constant(poison.clone());
+    let mut vectors = SmallVec::<[Value; 2]>::new();
+    let mut scalars = SmallVec::<[(u32, Value); 2]>::new();
+    for (at, lane) in (0..).zip(&lanes) {
+        match *lane {
+            Source::Lane(vector, _) if vector == inst => return None,
+            Source::Lane(vector, _) if !vectors.contains(&vector) => vectors.push(vector),
+            Source::Scalar(scalar) => scalars.push((at, scalar)),
+            _ => {}
+        }
+    }
+    let is_in_place = |(at, lane): (u32, &Source)| match lane {
+        Source::Lane(_, from) => *from == at,
+        Source::Constant(_) => is_free(lane),
+        Source::Scalar(_) => true,
+    };
+    let has_constants = lanes.iter().any(|lane| matches!(lane, Source::Constant(_)) && !is_free(lane));
+    let mut result = match vectors[..] {
+        [] => site.constant(constants(&poison)),
+        [only] if func[only].ty == ty && (0..).zip(&lanes).all(is_in_place) => only.into(),
+        [first, ref rest @ ..] => {
+            let source = func[first].ty;
+            let second = match (rest, has_constants) {
+                (&[], false) => site.constant(Constant::poison(source)),
+                (&[], true) if source == ty => site.constant(constants(&poison)),
+                (&[second], false) if func[second].ty == source => second.into(),
+                _ => return None,
+            };
+            let offset = source.lanes().filter(|lanes| !lanes.scalable)?.count;
+            let index = |(at, lane): (u32, &Source)| match *lane {
+                Source::Lane(vector, from) => {
+                    Constant::int(Int::new(32, (if vector == first { from } else { offset + from }).into()))
+                }
+                Source::Constant(_) if !is_free(lane) => Constant::int(Int::new(32, (offset + at).into())),
+                _ => Constant::poison(Type::int(32)),
+            };
+            let mask = site.constant(Constant::aggregate(
+                ty.with_scalar(Type::int(32)),
+                (0..).zip(&lanes).map(index).collect(),
+            ));
+            site.term(Op::ShuffleVector, ty, Flags::empty(), &[first.into(), second, mask])
+        }
+    };
+    for (at, scalar) in scalars {
+        let index = site.int(Int::new(64, at.into()));
+        result = site.term(Op::InsertElement, ty, Flags::empty(), &[result, scalar.into(), index]);
+    }
+    Some(result)
+}
+
+fn lane_of(site: &mut Site, vector: Value, lane: u32) -> Item {
+    let index = site.int(Int::new(64, lane.into()));
+    site.term(Op::ExtractElement, site.func[vector].ty.scalar(), Flags::empty(), &[vector.into(), index])
+}
+
+fn is_splat(func: &Function, vector: Value) -> bool {
+    let mask = func.operands(vector).last().filter(|_| func[vector].op == Op::ShuffleVector);
+    func.constant(*mask.unwrap_or(&vector))
+        .is_some_and(|constant| constant.as_bits().is_some() || constant.is_undef_or_poison())
+}
+
+fn trace(func: &Function, vector: Value, lane: u32) -> Source {
+    let mut source = Source::Lane(vector, lane);
+    for _ in 0..MAX_STEPS {
+        match step(func, &source) {
+            Some(earlier) => source = earlier,
+            None => break,
+        }
+    }
+    source
+}
+
+fn step(func: &Function, source: &Source) -> Option<Source> {
+    let index = |value| u32::try_from(func.int(value)?.unsigned()).ok();
+    let (vector, lane) = match *source {
+        Source::Lane(vector, lane) => (vector, lane),
+        Source::Scalar(scalar) if func[scalar].op == Op::ExtractElement => {
+            let &[vector, lane] = func.operands(scalar) else { return None };
+            return (!func[vector].ty.lanes()?.scalable).then_some(Source::Lane(vector, index(lane)?));
+        }
+        Source::Scalar(scalar) => return func.constant(scalar).cloned().map(Source::Constant),
+        Source::Constant(_) => return None,
+    };
+    let (ty, lanes) = (func[vector].ty.scalar(), func[vector].ty.lanes()?);
+    let poison = || Some(Source::Constant(Constant::poison(ty)));
+    match (func[vector].op, func.operands(vector)) {
+        _ if lane >= lanes.count => poison().filter(|_| !lanes.scalable),
+        (Op::Constant(_), _) => func.constant(vector)?.element(lane as usize, ty).map(Source::Constant),
+        (Op::InsertElement, &[before, scalar, at]) => match index(at)? {
+            at if at >= lanes.count => poison().filter(|_| !lanes.scalable),
+            at => Some(if at == lane { Source::Scalar(scalar) } else { Source::Lane(before, lane) }),
+        },
+        (Op::ShuffleVector, &[first, second, mask]) => {
+            let chosen = func.constant(mask)?.element(lane as usize, Type::int(32))?;
+            // Before LLVM 17 an undefined mask lane gave `undef`, so only a poison one is taken as poison.
+            let Some(chosen) = chosen.as_int() else { return poison().filter(|_| chosen.is_poison()) };
+            let (chosen, count) = (chosen.unsigned() as u32, func[first].ty.lanes()?.count);
+            Some(if chosen < count {
+                Source::Lane(first, chosen)
+            } else {
+                Source::Lane(second, chosen - count)
+            })
+        }
+        _ => None,
+    }
+}

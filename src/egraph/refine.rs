@@ -1,0 +1,200 @@
+//! Collects the replacements that refinements offer one instruction.
+//!
+//! A refinement reads the instruction's own operand tree and the facts at its place. It is taken up
+//! before any user of the instruction is lifted, so no class ever rests on what it changed.
+
+use std::borrow::Cow;
+
+use egg::Id;
+
+use super::engine::Engine;
+use super::graph::{Graph, as_number};
+use super::language::{Head, Heads, Home, Node};
+use super::lift::LATITUDE;
+use super::pattern::{Application, Instance, Matcher, Subject, Target};
+use super::scope::Scope;
+use super::terms::{Draft, Item, Term, Terms};
+use super::trace::Trace;
+use crate::analysis::facts::Facts;
+use crate::analysis::poison::Definedness;
+use crate::domains::Fact;
+use crate::ir::{Block, Constant, Family, Flags, Function, Int, Op, Predicate, Type, Value};
+
+/// How many phis, and of how many edges, are compared with one that is about to be made.
+const FEW: usize = 32;
+
+#[derive(Clone, Copy)]
+pub struct Offer {
+    pub rule: usize,
+    pub item: Item,
+}
+
+/// An instruction, and the means to build what may replace it.
+pub struct Site<'a> {
+    pub func: &'a Function,
+    pub scope: Scope<'a>,
+    pub inst: Value,
+    pub terms: &'a mut Terms,
+    pub facts: &'a mut Facts,
+    pub definedness: &'a Definedness,
+}
+
+impl Site<'_> {
+    pub fn offers(&mut self, engine: &Engine, trace: &mut Trace) -> Vec<Offer> {
+        let (func, inst, mut offers, mut matches) = (self.func, self.inst, Vec::new(), Vec::new());
+        for &(rule, offer) in engine.natives.offering(func[inst].op) {
+            if let Some(item) = trace.time(rule, || offer(self, inst)) {
+                trace.count_match(rule, true);
+                offers.push(Offer { rule, item });
+            }
+        }
+        let root = application(func, inst);
+        for (pattern, swapped) in engine.refinements.candidates(self, root) {
+            let (rule, rewrite) = (pattern.rule, &pattern.rewrite);
+            trace.time(rule, || Matcher::search(self, (pattern, swapped), root, &mut matches));
+            for found in &matches {
+                let mut instance = Instance { target: self, rewrite, found };
+                let item = trace.time(rule, || instance.holds().then(|| instance.build()).flatten());
+                trace.count_match(rule, item.is_some());
+                offers.extend(item.map(|item| Offer { rule, item }));
+            }
+        }
+        offers
+    }
+
+    /// A term with those of `flags` that it can carry.
+    pub fn term(&mut self, op: Op, ty: Type, flags: Flags, operands: &[Item]) -> Item {
+        let flags = flags & self.scope.cx.dialect.flags(op, ty);
+        let place = self.scope.place_of(self.func, self.inst);
+        self.terms.push(Term { op, ty, flags, operands: operands.into(), place, node: None })
+    }
+
+    /// A phi in `block`, with an operand for each predecessor in turn.
+    pub fn phi(&mut self, block: Block, ty: Type, operands: &[Item]) -> Option<Item> {
+        let func = self.func;
+        let edges = || func.predecessors(block).iter().zip(operands);
+        let is_same = |&phi: &Value| {
+            func[phi].flags.is_empty()
+                && edges().all(|(&from, &item)| func.incoming(phi, from).map(Item::Value) == Some(item))
+        };
+        let existing = func.phis(block).take(FEW).filter(|_| operands.len() <= FEW).find(is_same);
+        let (flags, place) = (Flags::empty(), func.first(block)?);
+        let term = Term { op: Op::Phi, ty, flags, operands: operands.into(), place, node: None };
+        Some(existing.map_or_else(|| self.terms.push(term), Item::Value))
+    }
+
+    pub fn constant(&mut self, constant: Constant) -> Item {
+        self.terms.push_constant(constant, self.inst, None)
+    }
+
+    pub fn int(&mut self, value: Int) -> Item {
+        self.constant(Constant::int(value))
+    }
+}
+
+/// Gives each term of an offer a class, so that identities can improve it before it is costed.
+pub fn lift_offer(
+    graph: &mut Graph,
+    func: &Function,
+    scope: Scope,
+    terms: &mut Terms,
+    offer: Offer,
+) -> Option<()> {
+    for item in terms.reachable([offer.item].into_iter()) {
+        let constant = Draft { func, graph, terms, scope }.constant(item).cloned();
+        let term = terms.get(item)?;
+        let class_of = |&operand: &Item| match operand {
+            Item::Value(value) => Some(graph.class_of(func, value)),
+            Item::Term(_) => terms.get(operand)?.node,
+        };
+        let operands: smallvec::SmallVec<[Id; 3]> =
+            term.operands.iter().map(class_of).collect::<Option<_>>()?;
+        let node = match constant {
+            Some(constant) => graph.add_constant(&constant),
+            None if term.op == Op::Phi => {
+                graph.add(Node::new(Head::Phi(func.block_of(term.place)?), term.ty, &operands))
+            }
+            None if term.op == Op::Freeze || term.flags.intersects(LATITUDE) => {
+                graph.add_leaf(term.ty, Home::In(func.block_of(term.place)?))
+            }
+            None => graph.apply(term.op, term.ty, &operands),
+        };
+        terms.get_mut(item)?.node = Some(node);
+    }
+    Some(())
+}
+
+/// Rules see the fields of a checked operation as operations of their own.
+fn application(func: &Function, inst: Value) -> Application<'_, Value> {
+    let (data, operands) = (&func[inst], func.operands(inst));
+    let field = match data.op {
+        Op::ExtractValue(path) => func[operands[0]].op.fields().map(|fields| fields[path[0] as usize]),
+        _ => None,
+    };
+    let (op, operands) = field.map_or((data.op, operands), |op| (op, func.operands(operands[0])));
+    Application { op, ty: data.ty, flags: data.flags, operands, block: None, node: None }
+}
+
+impl Subject for Site<'_> {
+    type Ref = Value;
+
+    fn ty(&self, of: Value) -> Type {
+        self.func[of].ty
+    }
+
+    fn same(&self, a: Value, b: Value) -> bool {
+        a == b
+    }
+
+    fn heads(&self, of: Value) -> Heads {
+        match application(self.func, of).op {
+            Op::Constant(_) => Heads::CONSTANT,
+            op if op.is_pure() => Heads::of(op),
+            _ => Heads::default(),
+        }
+    }
+
+    fn number(&self, of: Value) -> Option<Cow<'_, Constant>> {
+        as_number(self.func.constant(of)?, Constant::is_undef_or_poison)
+    }
+
+    fn undefined(&self, of: Value) -> Option<bool> {
+        self.func.constant(of).filter(|constant| constant.is_undef_or_poison()).map(Constant::is_poison)
+    }
+
+    fn applications(&self, of: Value) -> impl Iterator<Item = Application<'_, Value>> {
+        std::iter::once(application(self.func, of))
+    }
+
+    fn is_above(&self, of: Value, block: Block) -> bool {
+        self.scope.is_above(self.func, of, block)
+    }
+}
+
+impl Target for Site<'_> {
+    type Built = Item;
+
+    fn fact(&mut self, of: Value) -> Option<Fact> {
+        self.facts.at(self.func, self.scope.cx, self.scope.dom, of, self.inst)
+    }
+
+    fn compare(&mut self, predicate: Predicate, a: Value, b: Value) -> Option<bool> {
+        self.facts.compare(self.func, self.scope.cx, self.scope.dom, predicate, a, b, self.inst)
+    }
+
+    fn is_defined(&mut self, of: Value) -> bool {
+        self.definedness.is_defined_at(self.func, self.scope.cx, self.scope.dom, of, self.inst)
+    }
+
+    fn build_constant(&mut self, constant: Constant) -> Item {
+        self.constant(constant)
+    }
+
+    fn build(&mut self, op: Op, ty: Type, flags: Flags, operands: &[Item]) -> Option<Item> {
+        (op.family() != Family::Overflow).then(|| self.term(op, ty, flags, operands))
+    }
+
+    fn build_phi(&mut self, _: Block, _: Type, _: &[Item]) -> Option<Item> {
+        None
+    }
+}

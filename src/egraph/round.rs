@@ -1,0 +1,320 @@
+//! One round over a function: lift, saturate, extract, lower.
+//!
+//! The first sweep takes the instructions in the order of the dominator tree. Each is lifted, the
+//! graph is saturated, and the instruction is switched to its best form, so its users are lifted from
+//! code that is already improved. The graph keeps every form. Then the phis of loops are joined to
+//! their operands, the graph is saturated again, and a second sweep takes up what that changed.
+//! Last, phis move.
+
+use egg::Id;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::class::Sweep;
+use super::engine::Engine;
+use super::extract::{Extractor, Move, Weights, are_twins, promises_more, weaken, web_of};
+use super::graph::Graph;
+use super::language::{Head, Heads};
+use super::lift::{LATITUDE, Lifter};
+use super::lower::Lowering;
+use super::record::Record;
+use super::refine::{Offer, Site, lift_offer};
+use super::saturate::Saturator;
+use super::scope::Scope;
+use super::terms::{Draft, Terms};
+use super::trace::{Phase, Trace};
+use crate::analysis::clobbers::{self, Clobbers, Known, State};
+use crate::analysis::contents::is_bitcastable;
+use crate::analysis::dominators::Dominators;
+use crate::analysis::facts::Facts;
+use crate::analysis::loops::Loops;
+use crate::analysis::poison::Definedness;
+use crate::edit;
+use crate::ir::{Context, Function, Op, Value};
+
+/// How often in one sweep a replacement may be replaced in turn.
+const MAX_RETRIES: usize = 4;
+
+struct Round<'a> {
+    engine: &'a Engine,
+    func: &'a mut Function,
+    scope: Scope<'a>,
+    graph: Graph,
+    lifter: Lifter,
+    saturator: Saturator<'a>,
+    terms: Terms,
+    weights: Weights,
+    clobbers: Option<Clobbers>,
+    facts: Facts,
+    definedness: Definedness,
+    /// By the node of its exact result, the latest instruction that may be inexact and so is a leaf.
+    inexact: FxHashMap<Id, Value>,
+    reserve: usize,
+    trace: Trace<'a>,
+}
+
+impl Engine {
+    /// Runs one round. It changes no edge, and edits the function only to lower its measure.
+    pub fn run(&self, func: &mut Function, cx: &Context, dom: &Dominators, record: &mut Record) {
+        edit::remove_dead(func, cx);
+        let loops = Loops::new(func, dom);
+        let scope = Scope { cx, dom, loops: &loops, cost: &self.cost };
+        let trace = Trace::new(record, func);
+        let mut round = Round {
+            engine: self,
+            scope,
+            graph: Graph::new(dom, trace.is_explaining()),
+            lifter: Lifter::default(),
+            saturator: Saturator::new(self, scope),
+            terms: Terms::default(),
+            weights: Weights::default(),
+            clobbers: None,
+            facts: Facts::new(func, cx, dom),
+            definedness: Definedness::new(func, cx, dom),
+            inexact: FxHashMap::default(),
+            reserve: 1000 + 32 * func.value_bound(),
+            trace,
+            func,
+        };
+        round.sweep(Round::lift_and_improve);
+        if round.close_loops() {
+            round.sweep(Round::revisit);
+        }
+        round.move_phis();
+        round.trace.finish(round.func, &round.graph, scope);
+    }
+}
+
+impl Round<'_> {
+    fn sweep(&mut self, visit: fn(&mut Self, Value)) {
+        let mut insts = Vec::new();
+        for &block in self.scope.dom.preorder() {
+            insts.extend(self.func.insts(block));
+            for inst in insts.drain(..) {
+                if self.func.is_placed(inst) {
+                    visit(self, inst);
+                }
+            }
+        }
+    }
+
+    fn lift_and_improve(&mut self, inst: Value) {
+        self.trace.enter(Phase::Lift);
+        self.saturator.count_instruction(self.func.operands(inst).len());
+        let state = self.memory_state(inst);
+        if state.is_some_and(|state| self.forward(inst, state)) {
+            return;
+        }
+        put_constant_last(self.func, inst);
+        let mut node = self.lifter.lift(&mut self.graph, self.func, self.scope, inst, state);
+        if let Some(exact) = node {
+            self.graph.label(inst, exact);
+            if self.reuse_twin(inst, exact) {
+                return;
+            }
+            if self.func[inst].flags.intersects(LATITUDE) {
+                self.inexact.insert(exact, inst);
+                self.graph.forget(inst);
+                node = None;
+            }
+        }
+        if node.is_none() && !self.func[inst].op.is_pure() && self.func[inst].op != Op::Phi {
+            return;
+        }
+        self.weights.update(self.func, inst);
+        let mut current = self.saturate_and_improve(inst);
+        if let Some(node) = node.filter(|_| self.func.is_placed(inst)) {
+            self.graph.admit(inst, node);
+        }
+        for _ in 0..MAX_RETRIES {
+            current = current.and_then(|new| self.saturate_and_improve(new));
+        }
+    }
+
+    /// Returns the instruction that was made to replace `inst`, if any.
+    fn saturate_and_improve(&mut self, inst: Value) -> Option<Value> {
+        self.trace.enter(Phase::Saturate);
+        self.saturate_at(inst);
+        self.terms.clear();
+        let class = self.graph.lifted(inst).map(|node| &self.graph[node]);
+        let has_alternative = class.is_some_and(|class| class.merged.is_some() || !class.members.is_empty());
+        let offers =
+            if class.is_some_and(|class| class.constant.is_some()) { Vec::new() } else { self.offers(inst) };
+        (has_alternative || !offers.is_empty()).then(|| self.improve(inst, &offers))?
+    }
+
+    fn saturate_at(&mut self, inst: Value) {
+        self.saturator.run(&mut self.graph, self.func, &mut self.trace);
+        if let Some(node) = self.graph.lifted(inst) {
+            self.saturator.search_instruction(&mut self.graph, self.func, &mut self.trace, inst, node);
+        }
+    }
+
+    fn offers(&mut self, inst: Value) -> Vec<Offer> {
+        let Round { func, scope, terms, facts, definedness, .. } = self;
+        let offers = Site { func, scope: *scope, inst, terms, facts, definedness }
+            .offers(self.engine, &mut self.trace);
+        for &offer in &offers {
+            lift_offer(&mut self.graph, self.func, self.scope, &mut self.terms, offer);
+        }
+        self.saturator.run(&mut self.graph, self.func, &mut self.trace);
+        offers
+    }
+
+    fn improve(&mut self, inst: Value, offers: &[Offer]) -> Option<Value> {
+        let chosen = self.extractor().improve(inst, offers)?;
+        self.lower(&chosen)
+    }
+
+    /// Joins the phis of loops to their operands. Returns whether there were any.
+    fn close_loops(&mut self) -> bool {
+        self.trace.enter(Phase::Saturate);
+        self.graph.sweep = Sweep::Closed;
+        let phis = self.lifter.close(&mut self.graph, self.func);
+        for &(phi, node) in &phis {
+            let leaf = self.graph.class_of(self.func, phi);
+            let before = self.graph[leaf].bits;
+            self.graph.merge(leaf, node, self.trace.justify(None, leaf, node, Vec::new()));
+            if self.graph[leaf].bits != before {
+                self.graph.touch(leaf);
+            }
+        }
+        for &(phi, _) in &phis {
+            self.saturate_at(phi);
+        }
+        self.saturator.finish(&mut self.graph, self.func, &mut self.trace);
+        !phis.is_empty()
+    }
+
+    fn revisit(&mut self, inst: Value) {
+        self.weights.update(self.func, inst);
+        if self.graph.lifted(inst).is_some_and(|node| self.graph[node].merged == Some(Sweep::Closed)) {
+            self.terms.clear();
+            self.improve(inst, &[]);
+        }
+    }
+
+    fn move_phis(&mut self) {
+        let phis: Vec<Value> =
+            self.scope.dom.preorder().iter().flat_map(|&block| self.func.phis(block)).collect();
+        let mut tried = FxHashSet::default();
+        for phi in phis {
+            if !self.func.is_placed(phi) || !self.has_other_phi_form(phi) {
+                continue;
+            }
+            self.terms.clear();
+            let mut chosen = self.extractor().evict(&[phi].into_iter().collect());
+            if chosen.is_none() && !tried.contains(&phi) {
+                let web = web_of(self.func, phi);
+                tried.extend(web.iter().copied());
+                chosen = (web.len() > 1).then(|| self.extractor().evict(&web)).flatten();
+            }
+            if let Some(chosen) = chosen {
+                self.lower(&chosen);
+            }
+        }
+    }
+
+    /// Whether a rule has moved an operation into or out of this phi.
+    fn has_other_phi_form(&self, phi: Value) -> bool {
+        let Round { graph, func, .. } = self;
+        let is_operation = |class| graph.nodes(class).iter().any(|node| matches!(node.head, Head::Op(_)));
+        let is_phi =
+            |user| graph.lifted(user).is_some_and(|class| graph[class].heads.covers(Heads::of(Op::Phi)));
+        graph.lifted(phi).is_some_and(is_operation)
+            || func.users(phi).any(|user| func[user].op != Op::Phi && is_phi(user))
+    }
+
+    fn memory_state(&mut self, inst: Value) -> Option<State> {
+        let (func, Scope { cx, dom, .. }) = (&*self.func, self.scope);
+        let is_simple =
+            func[inst].op == Op::Load && func[inst].access().is_some_and(|access| access.is_simple());
+        is_simple.then(|| {
+            self.clobbers.get_or_insert_with(|| Clobbers::new(func, cx, dom)).state(func, cx, dom, inst)
+        })
+    }
+
+    /// Replaces a load by what memory is known to hold.
+    fn forward(&mut self, load: Value, state: State) -> bool {
+        let (Some(rule), cx, ty) = (self.engine.natives.forwarding, self.scope.cx, self.func[load].ty) else {
+            return false;
+        };
+        let (value, cast) = match clobbers::known_value(self.func, cx, load, state) {
+            Some(Known::Constant(constant)) => (self.func.intern(constant), None),
+            Some(Known::Value(value)) if self.func[value].ty == ty => (value, None),
+            Some(Known::Value(value)) if is_bitcastable(cx, self.func[value].ty, ty) => {
+                let cast = self.func.create_before(load, Op::BitCast, ty, &[value]);
+                self.func[cast].name = self.func[load].name.clone();
+                (cast, Some(cast))
+            }
+            _ => return false,
+        };
+        self.trace.count_match(rule, true);
+        self.replace(load, value, Some(rule));
+        cast.into_iter().for_each(|cast| self.lift_and_improve(cast));
+        true
+    }
+
+    /// Plain value numbering, which needs no search: an earlier instruction does the very same.
+    fn reuse_twin(&mut self, inst: Value, node: Id) -> bool {
+        let (func, graph) = (&*self.func, &self.graph);
+        let inexact =
+            self.inexact.get(&node).copied().filter(|&other| self.scope.dom.is_available(func, other, inst));
+        let twin = graph
+            .available(func, node, inst)
+            .chain(inexact)
+            .find(|&other| are_twins(func, graph, other, inst));
+        let Some(twin) = twin.filter(|_| graph[node].constant.is_none()) else { return false };
+        if promises_more(func, twin, Some(inst)) {
+            weaken(self.func, twin, Some(inst));
+            self.forget_facts();
+        }
+        self.replace(inst, twin, None);
+        true
+    }
+
+    fn replace(&mut self, old: Value, new: Value, rule: Option<usize>) {
+        self.trace.note_reuse(self.func, old, new, rule);
+        let operands = smallvec::SmallVec::<[Value; 4]>::from_slice(self.func.operands(old));
+        self.func.replace(old, new);
+        for operand in operands {
+            edit::remove_if_dead(self.func, self.scope.cx, operand);
+        }
+    }
+
+    fn lower(&mut self, chosen: &Move) -> Option<Value> {
+        if self.trace.is_explaining() {
+            let draft = Draft { func: self.func, graph: &self.graph, terms: &self.terms, scope: self.scope };
+            let notes = self.trace.describe(draft, &self.weights, chosen);
+            self.trace.explain(&mut self.graph, self.func, notes);
+        }
+        let Round { func, graph, scope, weights, terms, .. } = self;
+        let new = Lowering { func, graph, scope: *scope, weights, terms }.make(chosen);
+        if !chosen.weakened.is_empty() {
+            self.forget_facts();
+        }
+        new
+    }
+
+    /// Facts rest on flags, so they go when a flag does.
+    fn forget_facts(&mut self) {
+        self.facts = Facts::new(self.func, self.scope.cx, self.scope.dom);
+    }
+
+    fn extractor(&mut self) -> Extractor<'_> {
+        self.trace.enter(Phase::Extract);
+        let Round { func, graph, scope, weights, terms, definedness, reserve, .. } = self;
+        Extractor { func, graph, scope: *scope, weights, terms, definedness, reserve }
+    }
+}
+
+/// LLVM's canonical order, which nothing undoes.
+fn put_constant_last(func: &mut Function, inst: Value) {
+    if let (Some(commuted), &[a, b]) = (func[inst].op.commuted(), func.operands(inst))
+        && func.constant(a).is_some()
+        && func.constant(b).is_none()
+        && func[inst].call().is_none()
+    {
+        func[inst].op = commuted;
+        func.set_operands(inst, &[b, a]);
+    }
+}

@@ -1,0 +1,54 @@
+//! What stays fixed through one round: saturation changes no edge.
+
+use super::cost::{CostModel, Score};
+use crate::analysis::dominators::Dominators;
+use crate::analysis::loops::Loops;
+use crate::ir::{Block, Context, Function, Op, Value};
+
+#[derive(Clone, Copy)]
+pub struct Scope<'a> {
+    pub cx: &'a Context,
+    pub dom: &'a Dominators,
+    pub loops: &'a Loops,
+    pub cost: &'a CostModel,
+}
+
+/// Sorts values so that each comes after its operands, those of phis aside.
+pub type Order = (u32, u64);
+
+impl Scope<'_> {
+    pub fn order(&self, func: &Function, value: Value) -> Order {
+        func.block_of(value).map_or((0, 0), |block| (self.dom.rank(block) + 1, func.position(value)))
+    }
+
+    /// How many loops are around an instruction.
+    pub fn depth(&self, func: &Function, value: Value) -> u32 {
+        func.block_of(value).map_or(0, |block| self.loops.depth(block))
+    }
+
+    pub fn score(&self, func: &Function, inst: Value) -> Score {
+        let last = func.operands(inst).last().and_then(|&last| func.int(last));
+        self.cost.score(func[inst].op, last, self.depth(func, inst))
+    }
+
+    /// Whether `value` is defined before `block` on every path.
+    pub fn is_above(&self, func: &Function, value: Value, block: Block) -> bool {
+        func.block_of(value).is_none_or(|home| self.dom.strictly_dominates(home, block))
+    }
+
+    /// The instruction before which a replacement for `inst` goes.
+    pub fn place_of(&self, func: &Function, inst: Value) -> Value {
+        let Some(block) = func.block_of(inst).filter(|_| func[inst].op == Op::Phi) else { return inst };
+        // A funclet's pad may use the phi, and nothing may go before it.
+        let first = func.insts(block).find(|&next| !matches!(func[next].op, Op::Phi | Op::LandingPad));
+        first.expect("a block ends in a terminator")
+    }
+
+    /// The end of the block that leads to the innermost loop around `place`, if it is in fewer loops.
+    pub fn before_loop(&self, func: &Function, place: Value) -> Option<Value> {
+        let block = func.block_of(place)?;
+        let outside = self.dom.parent(self.loops.header(self.loops.innermost(block)?))?;
+        let end = func.terminator(outside);
+        (self.loops.depth(outside) < self.loops.depth(block) && !func[end].op.is_pad()).then_some(end)
+    }
+}

@@ -1,0 +1,189 @@
+//! Instructions that are being considered and do not exist yet.
+
+use egg::Id;
+use smallvec::SmallVec;
+
+use super::cost::Score;
+use super::graph::Graph;
+use super::scope::Scope;
+use crate::ir::{Constant, Flags, Function, Int, Op, Type, Value};
+
+/// A value of the function, or a term.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
+pub enum Item {
+    Value(Value),
+    Term(u32),
+}
+
+pub type Items = SmallVec<[Item; 3]>;
+
+/// An instruction, and what is to replace it.
+pub type Switch = (Value, Item);
+
+#[derive(Clone)]
+pub struct Term {
+    /// `Op::Constant` indexes the constants of the [`Terms`].
+    pub op: Op,
+    pub ty: Type,
+    pub flags: Flags,
+    /// Those of a phi follow the predecessors of its block.
+    pub operands: Items,
+    /// The instruction that it goes before. A load or store is a copy of that instruction.
+    pub place: Value,
+    /// The node that it computes.
+    pub node: Option<Id>,
+}
+
+/// An arena. Only what the chosen items reach is ever lowered.
+#[derive(Default)]
+pub struct Terms {
+    terms: Vec<Term>,
+    constants: Vec<Constant>,
+}
+
+impl From<Value> for Item {
+    fn from(value: Value) -> Item {
+        Item::Value(value)
+    }
+}
+
+impl Terms {
+    pub fn clear(&mut self) {
+        self.terms.clear();
+        self.constants.clear();
+    }
+
+    pub fn len(&self) -> usize {
+        self.terms.len()
+    }
+
+    pub fn push(&mut self, term: Term) -> Item {
+        self.terms.push(term);
+        Item::Term(self.terms.len() as u32 - 1)
+    }
+
+    pub fn push_constant(&mut self, constant: Constant, place: Value, node: Option<Id>) -> Item {
+        let (op, ty) = (Op::Constant(self.constants.len() as u32), constant.ty);
+        self.constants.push(constant);
+        self.push(Term { op, ty, flags: Flags::empty(), operands: Items::new(), place, node })
+    }
+
+    pub fn get(&self, item: Item) -> Option<&Term> {
+        if let Item::Term(index) = item { Some(&self.terms[index as usize]) } else { None }
+    }
+
+    pub fn get_mut(&mut self, item: Item) -> Option<&mut Term> {
+        if let Item::Term(index) = item { Some(&mut self.terms[index as usize]) } else { None }
+    }
+
+    /// The terms that `roots` reach, each after its operands unless it is a phi.
+    pub fn reachable(&self, roots: impl Iterator<Item = Item>) -> SmallVec<[Item; 8]> {
+        let mut seen = SmallVec::<[bool; 64]>::from_elem(false, self.terms.len());
+        let (mut found, mut stack) = (SmallVec::<[Item; 8]>::new(), roots.collect::<SmallVec<[Item; 8]>>());
+        while let Some(item) = stack.pop() {
+            if let Item::Term(index) = item
+                && !std::mem::replace(&mut seen[index as usize], true)
+            {
+                found.push(item);
+                stack.extend_from_slice(&self.terms[index as usize].operands);
+            }
+        }
+        found.sort_unstable();
+        found
+    }
+}
+
+/// Reads values and terms alike.
+#[derive(Clone, Copy)]
+pub struct Draft<'a> {
+    pub func: &'a Function,
+    pub graph: &'a Graph,
+    pub terms: &'a Terms,
+    pub scope: Scope<'a>,
+}
+
+impl<'a> Draft<'a> {
+    pub fn op(&self, item: Item) -> Op {
+        self.read(item, |value| self.func[value].op, |term| term.op)
+    }
+
+    pub fn ty(&self, item: Item) -> Type {
+        self.read(item, |value| self.func[value].ty, |term| term.ty)
+    }
+
+    pub fn flags(&self, item: Item) -> Flags {
+        self.read(item, |value| self.func[value].flags, |term| term.flags)
+    }
+
+    pub fn operands(&self, item: Item) -> Items {
+        let of_value = |value| self.func.operands(value).iter().map(|&operand| operand.into()).collect();
+        self.read(item, of_value, |term| Items::from_slice(&term.operands))
+    }
+
+    /// The instruction that an item is, or goes before.
+    pub fn place(&self, item: Item) -> Value {
+        self.read(item, |value| value, |term| term.place)
+    }
+
+    pub fn node(&self, item: Item) -> Option<Id> {
+        self.read(item, |value| self.graph.lifted(value), |term| term.node)
+    }
+
+    pub fn class(&self, item: Item) -> Option<Id> {
+        self.node(item).map(|node| self.graph.find(node))
+    }
+
+    pub fn same_class(&self, a: Item, b: Item) -> bool {
+        self.class(a).is_some() && self.class(a) == self.class(b)
+    }
+
+    pub fn constant(&self, item: Item) -> Option<&'a Constant> {
+        let of_term = |term: &Term| match term.op {
+            Op::Constant(index) => Some(&self.terms.constants[index as usize]),
+            _ => None,
+        };
+        self.read(item, |value| self.func.constant(value), of_term)
+    }
+
+    pub fn int(&self, item: Item) -> Option<Int> {
+        self.constant(item)?.as_int()
+    }
+
+    /// Whether an item is, or will be lowered as, a constant: arithmetic on an address needs no instruction.
+    pub fn is_constant(&self, item: Item) -> bool {
+        let on_constants =
+            |term: &Term| term.operands.iter().all(|&operand| self.constant(operand).is_some());
+        self.constant(item).is_some()
+            || self.terms.get(item).is_some_and(|term| self.has_constant_form(term) && on_constants(term))
+    }
+
+    pub fn score(&self, item: Item) -> Score {
+        match self.terms.get(item) {
+            Some(term) if !self.is_constant(item) => {
+                let last = term.operands.last().and_then(|&last| self.int(last));
+                self.scope.cost.score(term.op, last, self.scope.depth(self.func, term.place))
+            }
+            _ => 0,
+        }
+    }
+
+    fn has_constant_form(&self, term: &Term) -> bool {
+        match term.op {
+            Op::Gep(_) | Op::BitCast | Op::AddrSpaceCast | Op::IntToPtr => term.ty.is_ptr(),
+            Op::PtrToInt => !term.ty.is_vector(),
+            _ => false,
+        }
+    }
+
+    fn read<T>(
+        &self,
+        item: Item,
+        of_value: impl FnOnce(Value) -> T,
+        of_term: impl FnOnce(&'a Term) -> T,
+    ) -> T {
+        match item {
+            Item::Value(value) => of_value(value),
+            Item::Term(index) => of_term(&self.terms.terms[index as usize]),
+        }
+    }
+}
