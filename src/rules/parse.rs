@@ -47,6 +47,7 @@ enum Head {
     Not,
     Neg,
     Pow2,
+    Finite,
 }
 
 impl<'a> Parser<'a> {
@@ -220,6 +221,11 @@ impl<'a> Parser<'a> {
                 operands = vec![self.build(Head::Operator(Op::CtPop), flags, same, operands)?, number(1)];
                 Op::ICmp(Predicate::Eq)
             }
+            Head::Finite => {
+                let infinity = Term { sort: ty, form: Form::Literal(Literal::Float(f64::INFINITY.to_bits())) };
+                operands = vec![self.build(Head::Operator(Op::FAbs), flags, same, operands)?, infinity];
+                Op::FCmp(FloatPredicate(FloatPredicate::LESS))
+            }
             Head::Phi => return Ok(Term { sort: ty, form: Form::Phi(Box::new(operands.remove(0))) }),
             Head::Builtin(builtin) => {
                 if matches!(builtin, Builtin::ZeroFit | Builtin::SignFit) {
@@ -243,6 +249,7 @@ fn head(name: &str, rest: &mut &[Syntax]) -> Result<Head, String> {
         "phi" => return Ok(Head::Phi),
         "not" => return Ok(Head::Not),
         "neg" => return Ok(Head::Neg),
+        "finite" => return Ok(Head::Finite),
         "pow2" => return Ok(Head::Pow2),
         "zfit" => return Ok(Head::Builtin(Builtin::ZeroFit)),
         "sfit" => return Ok(Head::Builtin(Builtin::SignFit)),

@@ -35,6 +35,7 @@ fn shorthands_stand_for_their_long_forms() {
         ("(not (neg ?x)) = (add ?x -0x1)", "(xor (sub 0 ?x) -1) = (add ?x -1)"),
         ("(ult samesign ?x ?y) => (slt ?x ?y)", "(icmp samesign ult ?x ?y) => (icmp slt ?x ?y)"),
         ("(udiv ?x #c) = (log2 #c) if (pow2 #c)", "(udiv ?x #c) = (cttz #c) if (eq (ctpop #c) 1)"),
+        ("(finite ?x) = true", "(fcmp olt (fabs ?x) inf) = true"),
         ("(add (nuw nsw) () ?x 0) => ?x", "(add nuw nsw ?x 0) => ?x"),
     ] {
         assert_eq!(rewrite(short), rewrite(long));
