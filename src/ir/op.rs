@@ -248,6 +248,17 @@ operators! {
     FloatIntrinsic {
         FAbs "fabs" 1 FAST;
         CopySign "copysign" 2 FAST;
+        MinNum "minnum" 2 FAST;
+        MaxNum "maxnum" 2 FAST;
+        Minimum "minimum" 2 FAST;
+        Maximum "maximum" 2 FAST;
+        Floor "floor" 1 FAST;
+        Ceil "ceil" 1 FAST;
+        FTrunc "ftrunc" 1 FAST;
+        Round "round" 1 FAST;
+        RoundEven "roundeven" 1 FAST;
+        Rint "rint" 1 FAST;
+        NearbyInt "nearbyint" 1 FAST;
     }
     Compare {
         ICmp(Predicate) "icmp" 2 SAMESIGN;
@@ -346,6 +357,11 @@ impl Op {
         Op::TABLE[self.index()].0
     }
 
+    /// What follows `llvm.` in the name of an intrinsic. One shares that with a cast.
+    pub fn intrinsic_name(self) -> &'static str {
+        if self == Op::FTrunc { "trunc" } else { self.name() }
+    }
+
     pub fn family(self) -> Family {
         Op::TABLE[self.index()].1
     }
@@ -403,7 +419,7 @@ impl Op {
             FCmp(predicate) => Some(FCmp(predicate.swapped())),
             Add | Mul | And | Or | Xor | UMin | UMax | SMin | SMax | UAddSat | SAddSat | FAdd | FMul
             | UAddOverflow | SAddOverflow | UMulOverflow | SMulOverflow | UAddChecked | SAddChecked
-            | UMulChecked | SMulChecked => Some(self),
+            | UMulChecked | SMulChecked | MinNum | MaxNum | Minimum | Maximum => Some(self),
             _ => None,
         }
     }

@@ -222,7 +222,8 @@ impl<'a> Parser<'a> {
                 Op::ICmp(Predicate::Eq)
             }
             Head::Finite => {
-                let infinity = Term { sort: ty, form: Form::Literal(Literal::Float(f64::INFINITY.to_bits())) };
+                let infinity =
+                    Term { sort: ty, form: Form::Literal(Literal::Float(f64::INFINITY.to_bits())) };
                 operands = vec![self.build(Head::Operator(Op::FAbs), flags, same, operands)?, infinity];
                 Op::FCmp(FloatPredicate(FloatPredicate::LESS))
             }

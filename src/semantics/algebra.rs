@@ -2,6 +2,8 @@
 
 use std::ops::{Add, BitAnd, BitOr, BitXor, Mul, Neg, Not, Sub};
 
+use rustc_apfloat::Round;
+
 use super::Format;
 use crate::ir::{Int, Op};
 
@@ -62,6 +64,8 @@ pub trait Bits:
 pub trait Floats: Bits {
     /// `fadd`, `fsub`, `fmul`, `fdiv` or `frem`.
     fn arithmetic(self, op: Op, other: Self, format: Format) -> Self;
+    /// To a whole number.
+    fn round(self, direction: Round, format: Format) -> Self;
     fn convert(self, from: Format, to: Format) -> Self;
     fn to_float(self, signed: bool, format: Format) -> Self;
     /// This float rounded towards zero, and whether `width` bits hold that.

@@ -1,8 +1,10 @@
 //! The operators that take or give floats. `from` is the type of the last operand, `to` the result's.
 
+use rustc_apfloat::Round as Direction;
+
 use super::integer::first_two;
 use super::{Bits, Floats, Format, Scalar, compute, poison};
-use crate::ir::{Flags, FloatPredicate, Int, Op, Type};
+use crate::ir::{Family, Flags, FloatPredicate, Int, Op, Type};
 
 /// The width of the choice that [`choose_nan`] takes.
 pub const NAN_CHOICE: u32 = 4;
@@ -18,6 +20,12 @@ pub fn compute_float<B: Floats>(op: Op, from: Scalar, to: Scalar, operands: &[B]
         (FAbs, Float(format), _) => format.magnitude(a),
         (CopySign, Float(format), _) => format.magnitude(a) | (b & sign_bit()),
         (FAdd | FSub | FMul | FDiv | FRem, Float(format), _) => a.arithmetic(op, b, format),
+        (MinNum | MaxNum | Minimum | Maximum, Float(format), _) => extremum(op, format, a, b),
+        (Floor, Float(format), _) => a.round(Direction::TowardNegative, format),
+        (Ceil, Float(format), _) => a.round(Direction::TowardPositive, format),
+        (FTrunc, Float(format), _) => a.round(Direction::TowardZero, format),
+        (Round, Float(format), _) => a.round(Direction::NearestTiesToAway, format),
+        (RoundEven | Rint | NearbyInt, Float(format), _) => a.round(Direction::NearestTiesToEven, format),
         (FCmp(predicate), Float(format), _) => compare(predicate, format, a, b),
         (FPTrunc | FPExt, Float(from), Float(to)) => a.convert(from, to),
         (UIToFP | SIToFP, _, Float(format)) => a.to_float(op == SIToFP, format),
@@ -51,7 +59,11 @@ pub fn float_poison<B: Floats>(op: Op, flags: Flags, from: Scalar, to: Scalar, o
 
 /// Whether `op` is free in the sign and payload of a NaN that it gives. The others keep bits.
 pub fn chooses_nan(op: Op) -> bool {
-    matches!(op, Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::FRem | Op::FPTrunc | Op::FPExt)
+    match op {
+        Op::FNeg | Op::FAbs | Op::CopySign => false,
+        Op::FPTrunc | Op::FPExt => true,
+        _ => matches!(op.family(), Family::Float | Family::FloatIntrinsic),
+    }
 }
 
 /// One of the NaNs that an operator may give. From the lowest, the bits of `choice` say: whether
@@ -82,6 +94,19 @@ pub fn evaluate_float(op: Op, operand_ty: Type, result_ty: Type, operands: &[Int
     let canonical = from.format().is_none_or(|format| operands.iter().all(|&a| format.is_canonical(a)));
     (canonical && float_poison(op, Flags::empty(), from, to, operands).is_zero())
         .then(|| compute_float(op, from, to, operands))
+}
+
+/// -0.0 lies below 0.0. `minnum` and `maxnum` pass over a NaN, even one that signals, as LLVM may.
+fn extremum<B: Bits>(op: Op, format: Format, a: B, b: B) -> B {
+    let rank = |x: B| x.sign().select(!format.magnitude(x), x);
+    let is_less = rank(a).slt(rank(b));
+    let ordered =
+        if matches!(op, Op::MinNum | Op::Minimum) { is_less.select(a, b) } else { is_less.select(b, a) };
+    if matches!(op, Op::MinNum | Op::MaxNum) {
+        format.is_nan(a).select(b, format.is_nan(b).select(a, ordered))
+    } else {
+        (format.is_nan(a) | format.is_nan(b)).select(a.constant(format.nan()), ordered)
+    }
 }
 
 fn compare<B: Bits>(predicate: FloatPredicate, format: Format, a: B, b: B) -> B {

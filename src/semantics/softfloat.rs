@@ -46,10 +46,12 @@ impl Floats for Int {
         Int::new(format.width(), bits)
     }
 
+    fn round(self, direction: Round, format: Format) -> Int {
+        narrow(widen(self, format).round_to_integral(direction).value, format)
+    }
+
     fn convert(self, from: Format, to: Format) -> Int {
-        let exact = widen(self, from);
-        let bits = in_format!(to, F => FloatConvert::<F>::convert(exact, &mut false).value.to_bits());
-        Int::new(to.width(), bits)
+        narrow(widen(self, from), to)
     }
 
     fn to_float(self, signed: bool, format: Format) -> Int {
@@ -78,4 +80,9 @@ impl Floats for Int {
 /// The widest format holds every value of the others.
 fn widen(bits: Int, format: Format) -> Quad {
     in_format!(format, F => F::from_bits(bits.unsigned()).convert(&mut false).value)
+}
+
+fn narrow(value: Quad, format: Format) -> Int {
+    let bits = in_format!(format, F => FloatConvert::<F>::convert(value, &mut false).value.to_bits());
+    Int::new(format.width(), bits)
 }

@@ -8,13 +8,17 @@ use crate::ir::{Float, Op, Type};
 pub fn operator(name: &str) -> Option<Op> {
     let name = name.strip_prefix("llvm.")?;
     // Recent LLVMs take the name without its type, too.
-    let op = Op::from_name(name).or_else(|| Op::from_name(name.rsplit_once('.')?.0))?;
-    op.is_intrinsic().then_some(op)
+    named(name).or_else(|| named(name.rsplit_once('.')?.0))
+}
+
+fn named(name: &str) -> Option<Op> {
+    let op = Op::from_name(name).filter(|op| op.is_intrinsic()).unwrap_or(Op::FTrunc);
+    (op.intrinsic_name() == name).then_some(op)
 }
 
 /// Writes the name of the function that computes `op` on operands of type `ty`.
 pub fn mangle(out: &mut String, op: Op, ty: Type) {
-    _ = write!(out, "llvm.{}.", op.name());
+    _ = write!(out, "llvm.{}.", op.intrinsic_name());
     if let Some(lanes) = ty.lanes() {
         _ = write!(out, "{}v{}", if lanes.scalable { "nx" } else { "" }, lanes.count);
     }

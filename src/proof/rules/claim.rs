@@ -318,7 +318,7 @@ impl<'r> Builder<'r> {
             && (flags.contains(Flags::NSZ) || optional.iter().any(|&(flag, _)| flag == Flags::NSZ));
         let zeros = match op {
             _ if !may_flip => 0,
-            // Elsewhere the sign of a zero operand shows only in the sign of a zero result.
+            // Elsewhere the sign of a zero operand can show only in the sign of a zero result.
             Op::FDiv | Op::CopySign => operands.len() + 1,
             _ => 1,
         };

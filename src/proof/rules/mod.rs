@@ -5,6 +5,7 @@
 
 mod claim;
 mod instances;
+mod ladder;
 mod reals;
 mod run;
 mod solving;
@@ -19,24 +20,18 @@ use std::time::Duration;
 use rayon::prelude::*;
 
 use self::claim::Claim;
-use self::instances::{DECISIVE_WIDTH, Instance, instances, widest};
-use self::solving::Decision;
+use self::instances::{Instance, instances, widest};
+use self::ladder::Ladder;
 use self::testing::{Effort, Tally};
 use self::verdict::{Counterexample, Evidence};
 pub use self::verdict::{Status, Verdict};
 use self::witness::Judge;
 use super::smt::{Solver, SolverError};
-use crate::ir::Op;
 use crate::rules::{Form, Kind, Rewrite, Rule, RuleError};
 use crate::semantics::chooses_nan;
 
 const QUICK: Effort = Effort { exhaustive_bits: 12, samples: 200 };
 const THOROUGH: Effort = Effort { exhaustive_bits: 16, samples: 2000 };
-
-/// The limits of a query: at the decisive width; above it; and there with a product or a quotient.
-const DECISIVE_LIMIT: Duration = Duration::from_secs(60);
-const WIDE_LIMIT: Duration = Duration::from_millis(600);
-const NONLINEAR_LIMIT: Duration = Duration::from_millis(150);
 
 #[derive(Clone, Copy)]
 pub struct Prover<'s> {
@@ -113,7 +108,7 @@ impl<'s> Prover<'s> {
             samples: cases.iter().filter(|case| !case.tally.exhaustive).map(|case| case.tally.agreed).sum(),
         };
         if let Some(solver) = self.solver {
-            return self.prove(solver, cases, evidence);
+            return Ladder { solver, limit: self.limit }.climb(cases, evidence);
         }
         evidence.undecided = types_of(|tally| tally.unsettled > 0);
         if cases.iter().all(|case| !case.tally.applies()) {
@@ -130,73 +125,6 @@ impl<'s> Prover<'s> {
         let is_costly = instances > 32 || claim.operators().any(chooses_nan);
         let bits = if is_costly { QUICK.exhaustive_bits } else { self.effort.exhaustive_bits };
         Effort { exhaustive_bits: bits, ..self.effort }
-    }
-
-    /// `cases` go from narrow to wide.
-    fn prove(
-        &self,
-        solver: &Solver,
-        mut cases: Vec<Case>,
-        mut evidence: Evidence,
-    ) -> Result<Verdict, SolverError> {
-        let decisive_limit = self.limit.unwrap_or(DECISIVE_LIMIT);
-        let is_wide = |case: &Case| widest(case.judge.claim) >= DECISIVE_WIDTH;
-        let mut asked = Vec::new();
-        // The unusual types count only for a rule that applies at none of the usual ones.
-        for usual in [true, false] {
-            for (index, case) in cases.iter().enumerate().filter(|(_, case)| case.for_solver == usual) {
-                if !usual && asked.iter().any(|&index| is_wide(&cases[index])) {
-                    break;
-                }
-                let limit = if asked.is_empty() { decisive_limit } else { self.limit.unwrap_or(WIDE_LIMIT) };
-                let may_apply = case.tally.applies()
-                    || !case.tally.exhaustive
-                        && solving::applies(case.judge.claim, solver, limit)? != Decision::False;
-                asked.extend(may_apply.then_some(index));
-            }
-        }
-        if asked.is_empty() {
-            return Ok(Verdict::NeverApplies { proved: true });
-        }
-        asked.sort_unstable();
-        let decisive = asked
-            .iter()
-            .map(|&index| widest(cases[index].judge.claim))
-            .find(|&width| width >= DECISIVE_WIDTH);
-
-        evidence.status = Status::Proved;
-        let mut gave_up = false;
-        for index in asked {
-            let Case { judge, tally, .. } = &mut cases[index];
-            let is_decisive = decisive.is_none_or(|width| widest(judge.claim) <= width);
-            let is_nonlinear = |op: Op| {
-                op.is_division()
-                    || chooses_nan(op)
-                    || matches!(op, Op::Mul | Op::UMulOverflow | Op::SMulOverflow)
-            };
-            let wide_limit =
-                if judge.claim.operators().any(is_nonlinear) { NONLINEAR_LIMIT } else { WIDE_LIMIT };
-            let decision = match self.limit {
-                _ if tally.exhaustive => Decision::True,
-                _ if is_decisive => match solving::prove(judge, solver, decisive_limit)? {
-                    Decision::Open => testing::exhaust(judge),
-                    decision => decision,
-                },
-                // What is too hard at one width is harder at the next.
-                None if gave_up => Decision::Open,
-                limit => solving::prove(judge, solver, limit.unwrap_or(wide_limit))?,
-            };
-            match decision {
-                Decision::True => evidence.proved.push(judge.claim.open_types()),
-                Decision::False => return Ok(refutation(judge)),
-                Decision::Open => {
-                    gave_up = true;
-                    evidence.undecided.push(judge.claim.open_types());
-                    evidence.status = if is_decisive { Status::Undecided } else { evidence.status };
-                }
-            }
-        }
-        Ok(Verdict::Checked(evidence))
     }
 }
 

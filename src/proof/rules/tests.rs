@@ -1,3 +1,4 @@
+use super::ladder::DECISIVE_LIMIT;
 use super::*;
 use crate::rules::{built_in, read};
 

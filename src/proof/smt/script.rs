@@ -6,6 +6,7 @@ use std::ops;
 
 use compact_str::format_compact;
 use indexmap::IndexSet;
+use rustc_apfloat::Round;
 use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
@@ -309,6 +310,17 @@ impl Floats for Symbolic<'_> {
         }
         let template = format!("(fp.{} RNE {a} {b})", &op.name()[1..]);
         self.float([format; 2], &template, &operands)
+    }
+
+    fn round(self, direction: Round, format: Format) -> Self {
+        let mode = match direction {
+            Round::NearestTiesToEven => "RNE",
+            Round::NearestTiesToAway => "RNA",
+            Round::TowardPositive => "RTP",
+            Round::TowardNegative => "RTN",
+            Round::TowardZero => "RTZ",
+        };
+        self.float([format; 2], &format!("(fp.roundToIntegral {mode} ({} $0))", to_fp(format)), &[self])
     }
 
     fn convert(self, from: Format, to: Format) -> Self {

@@ -34,7 +34,9 @@ fn terms_mean_what_numbers_do() {
     cases.par_iter().for_each(|case| {
         let script = Script::default();
         let [mut given, mut differs] = [true, false].map(|truth| script.constant(Int::bool(truth)));
-        for input in case.inputs.iter().step_by(if chooses_nan(case.op) { 1 + case.inputs.len() / 24 } else { 1 }) {
+        for input in
+            case.inputs.iter().step_by(if chooses_nan(case.op) { 1 + case.inputs.len() / 24 } else { 1 })
+        {
             // Constants would be folded before they reach the solver.
             let unknowns: Vec<_> = input.iter().map(|value| script.variable(value.width())).collect();
             given =

@@ -18,12 +18,14 @@ pub fn cases(widths: &[u32], formats: &[Format]) -> Vec<Case> {
     let arithmetic = "add sub mul udiv sdiv urem srem shl lshr ashr and or xor umin umax smin smax abs ctpop ctlz \
                       cttz bswap bitreverse fshl fshr uadd.sat usub.sat sadd.sat ssub.sat";
     let overflows = "uadd.overflow sadd.overflow usub.overflow ssub.overflow umul.overflow smul.overflow";
+    let float_arithmetic = "fneg fadd fsub fmul fdiv frem fabs copysign minnum maxnum minimum maximum floor ceil \
+                            ftrunc round roundeven rint nearbyint";
     let families: [(Vec<Op>, &[Scalar], Option<&[Scalar]>); 9] = [
         (named(arithmetic), &integers, None),
         (named(overflows), &integers, Some(&bit)),
         (Predicate::ALL.map(Op::ICmp).to_vec(), &integers, Some(&bit)),
         (named("trunc zext sext"), &integers, Some(&integers)),
-        (named("fneg fadd fsub fmul fdiv frem fabs copysign"), &floats, None),
+        (named(float_arithmetic), &floats, None),
         ((0..16).map(|outcomes| Op::FCmp(FloatPredicate(outcomes))).collect(), &floats, Some(&bit)),
         (named("fptrunc fpext"), &floats, Some(&floats)),
         (named("fptoui fptosi"), &floats, Some(&integers)),
@@ -52,7 +54,7 @@ fn edge_values(ty: Scalar) -> Vec<Int> {
     let width = ty.width();
     let mut values: Vec<_> = match ty.format() {
         Some(format) => {
-            let numbers = [0.0, -0.0, 1.0, -0.75, 3.0, -128.0, 128.0, f64::NEG_INFINITY, f64::NAN];
+            let numbers = [0.0, -0.0, 1.0, -0.75, 2.5, -128.0, 128.0, f64::NEG_INFINITY, f64::NAN];
             let extremes = [Int::one(width), format.least_normal(), format.infinity() - Int::one(width)];
             let numbers = numbers.into_iter().filter_map(|number| format.exactly(number));
             numbers.chain(extremes).filter(|&bits| format.is_canonical(bits)).collect()

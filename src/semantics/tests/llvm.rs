@@ -17,7 +17,7 @@ fn expected(case: &Case, input: &[Int]) -> Option<Int> {
 /// Instructions that apply the operator to these integers, and set `%ok` if it gives `result`.
 fn comparison(case: &Case, operands: &[String], result: &str) -> String {
     let Case { op, from, to, .. } = *case;
-    let (name, mut text) = (op.name(), String::new());
+    let (name, mut text) = (op.intrinsic_name(), String::new());
     for (index, operand) in operands.iter().enumerate() {
         writeln!(text, "%x{index} = bitcast i{} {operand} to {from}", from.width()).unwrap();
     }
@@ -63,7 +63,7 @@ fn the_constant_folder_agrees() {
     let (mut module, mut answers) = (String::new(), Vec::new());
     let mut cases = cases(&[1, 5, 16, 64, 128], &[Half, BFloat, Single, Double, X87, Quad]);
     // LLVM leaves these calls alone, and takes every defined divisor of one bit to be 1.
-    cases.retain(|case| !matches!((case.op, case.from.format()), (Op::FAbs, Some(BFloat | X87 | Quad))));
+    cases.retain(|case| !(case.op.is_intrinsic() && matches!(case.from.format(), Some(BFloat | X87 | Quad))));
     cases.retain(|case| !matches!((case.op, case.from), (Op::SDiv | Op::SRem, Scalar::Int(1))));
     for case in &cases {
         for input in &case.inputs {
