@@ -156,8 +156,7 @@ impl<'a> Saturator<'a> {
 
     /// Merges only after all rules have seen the node, so that their order does not matter.
     fn conclude(&mut self, graph: &mut Graph, trace: &mut Trace, id: Id) {
-        let is_simpler = |found: &Conclusion| found.subsumes && !graph.same(found.class, id);
-        if self.conclusions.iter().any(is_simpler) {
+        if self.conclusions.iter().any(|found| found.subsumes) {
             graph.retire(id);
         }
         for Conclusion { rule, class, premises, .. } in self.conclusions.drain(..) {
