@@ -12,10 +12,9 @@ use std::error::Error;
 use std::fs::{self, File};
 use std::io::{BufWriter, Write};
 use std::path::Path;
-use std::process::Command;
 
 use shapes::{SHAPES, Shape};
-use usage::{Usage, measure};
+use usage::{Usage, eqopt, measure};
 
 fn main() -> Result<(), Box<dyn Error>> {
     let wanted = usage::arguments();
@@ -56,5 +55,5 @@ fn optimize(shape: &Shape, size: usize) -> Result<Usage, Box<dyn Error>> {
     let mut file = BufWriter::new(File::create(&path)?);
     (shape.write)(&mut file, size)?;
     file.flush()?;
-    measure(Command::new(env!("CARGO_BIN_EXE_eqopt")).arg(path).args(["-o", "/dev/null"]))
+    measure(eqopt().arg(path).args(["-o", "/dev/null"]))
 }

@@ -3,7 +3,7 @@
 //! Read a [`Module`], give it to an [`Optimizer`], and print the result. An optimizer is made from
 //! [`Rules`] and [`Costs`].
 //!
-//! ```ignore
+//! ```
 //! use eqopt::{Module, Optimizer};
 //!
 //! let module = Module::read(

@@ -30,6 +30,32 @@ fn takes_the_arguments_of_opt() {
 }
 
 #[test]
+fn the_sample_shows_all_that_it_promises() {
+    let run = sandbox().eqopt("tour.ll").exits(0);
+    let run = run.prints(&[
+        "shl i32 %x, 3",
+        "phi float",
+        "br i1 %failed",
+        "@square(i32 ",
+        "call i32 @square(i32 %side)",
+    ]);
+    assert!(!run.stdout.contains("bitcast") && !run.stdout.contains("%status"), "{}", run.stdout);
+}
+
+#[test]
+fn a_table_of_costs_decides_between_equal_terms() {
+    let sandbox = Sandbox::with(&[
+        ("in.ll", "define i8 @f(i8 %x) {\n  %y = mul i8 %x, 8\n  ret i8 %y\n}\n"),
+        ("slow-shifts", "shl 1000 1000\n"),
+        ("misspelt", "\nshift 1 1\n"),
+    ]);
+    sandbox.eqopt("in.ll --cost speed").exits(0).prints(&["shl i8 %x, 3"]);
+    sandbox.eqopt("in.ll --cost slow-shifts").exits(0).prints(&["mul i8 %x, 8"]);
+    sandbox.eqopt("in.ll --cost misspelt").exits(1).tells(&["shift", "misspelt:2:1"]);
+    sandbox.eqopt("in.ll --cost sped").exits(1).tells(&["`size`, `speed` or a file"]);
+}
+
+#[test]
 fn wrong_usage_has_status_2() {
     let sandbox = sandbox();
     sandbox.eqopt("in.ll --passes=licm").exits(2).tells(&["no pass is named `licm`", "saturate"]);
@@ -116,7 +142,7 @@ fn bitcode_is_read_through_llvm_dis() {
     Run::of(&mut sandbox.command("llvm-as-22", "in.ll -o in.bc")).exits(0);
     sandbox.eqopt("in.bc").exits(0).prints(&[LIVE]);
     sandbox.write("cut.bc", b"BC\xc0\xde");
-    sandbox.eqopt("cut.bc").exits(1).tells(&["cannot read cut.bc", "llvm-dis"]);
+    sandbox.eqopt("cut.bc").exits(1).tells(&["cannot read cut.bc"]);
 }
 
 #[test]

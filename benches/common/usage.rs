@@ -15,6 +15,11 @@ pub struct Usage {
     pub memory: f64,
 }
 
+/// The program that is measured: this build, unless `EQOPT` names another.
+pub fn eqopt() -> Command {
+    Command::new(std::env::var_os("EQOPT").unwrap_or(env!("CARGO_BIN_EXE_eqopt").into()))
+}
+
 /// The least of each figure over three runs.
 pub fn measure(command: &mut Command) -> Result<Usage, Box<dyn Error>> {
     let mut best = Usage { wall: f64::MAX, cpu: f64::MAX, memory: f64::MAX };

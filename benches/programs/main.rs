@@ -11,11 +11,10 @@ use std::path::Path;
 use std::process::Command;
 
 use sources::{PROGRAMS, output};
-use usage::measure;
+use usage::{eqopt, measure};
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
-const EQOPT: &str = env!("CARGO_BIN_EXE_eqopt");
 const CLASSICAL: &str = "-passes=function(mem2reg,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,\
     reassociate,jump-threading,correlated-propagation),cgscc(argpromotion),\
     function(early-cse,instcombine<no-verify-fixpoint>,simplifycfg,adce)";
@@ -55,7 +54,7 @@ fn ratios(input: &Path) -> Result<[f64; 5]> {
     let opt =
         |passes| measure(Command::new("opt-22").args(["-S", passes, "-o"]).args([&their_result, input]));
     let (copy, theirs) = (opt("-passes=verify")?, opt(CLASSICAL)?);
-    let ours = measure(Command::new(EQOPT).arg("-o").args([&our_result, input]))?;
+    let ours = measure(eqopt().arg("-o").args([&our_result, input]))?;
     let size = instructions(&our_result)? / instructions(&their_result)?;
     Ok([
         size,
@@ -69,7 +68,7 @@ fn ratios(input: &Path) -> Result<[f64; 5]> {
 /// Without hints, and only if LLVM accepts the file.
 fn instructions(file: &Path) -> Result<f64> {
     output(Command::new("opt-22").args(["-disable-output", "-passes=verify"]).arg(file))?;
-    let run = output(Command::new(EQOPT).args(["-disable-output", "-passes=verify", "--stats"]).arg(file))?;
+    let run = output(eqopt().args(["-disable-output", "-passes=verify", "--stats"]).arg(file))?;
     let stats = String::from_utf8(run.stderr)?;
     let count = stats.split_whitespace().skip_while(|&word| word != "instructions:").nth(1);
     Ok(count.ok_or("--stats gives no count")?.parse()?)

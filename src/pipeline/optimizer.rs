@@ -11,7 +11,7 @@ use crate::ir::{ConstantKind, Context, Function};
 
 /// Optimizes modules with one set of rules and costs. It can serve many threads at once.
 ///
-/// ```ignore
+/// ```
 /// use eqopt::{Costs, Module, Optimizer, Rules};
 ///
 /// let mut rules = Rules::none();

@@ -1,0 +1,55 @@
+//! `eqopt missed`
+
+use serde_json::Value;
+
+use crate::sandbox::{Run, Sandbox, assert_holds};
+
+const RULES: &str = "\
+(rule nested-rem  (urem (urem ?x #a) #b)  =  (urem ?x #b)  if (eq (urem #a #b) 0))
+(rule add-zero    (add ?x 0)              =  ?x)
+";
+
+/// Holds a fold that LLVM lacks, among code that has nothing to do with it, and a fold that LLVM has.
+fn function(name: &str, ty: &str, divisor: u32) -> String {
+    format!(
+        "define {ty} @{name}(ptr %p, {ty} %y) {{
+  %x = load {ty}, ptr %p
+  %mixed = xor {ty} %x, %y
+  store {ty} %mixed, ptr %p
+  %wide = urem {ty} %mixed, 3600
+  %narrow = urem {ty} %wide, {divisor}
+  %same = add {ty} %y, 0
+  %sum = mul {ty} %narrow, %same
+  ret {ty} %sum
+}}\n"
+    )
+}
+
+fn sandbox() -> Sandbox {
+    let input = [function("a", "i32", 60), function("b", "i32", 60), function("c", "i64", 10)].concat();
+    Sandbox::with(&[("in\nput/in.ll", &input), ("new.rules", RULES)])
+}
+
+#[test]
+#[ignore = "needs llvm-22"]
+fn equal_shapes_are_shrunk_grouped_and_written() {
+    let sandbox = sandbox();
+    let run = sandbox.eqopt("missed . --no-default-rules --rules new.rules --opt opt-22 --emit out --json");
+    let report: Value = serde_json::from_str(&run.exits(0).stdout).unwrap();
+    let [shape] = &report["shapes"].as_array().unwrap()[..] else { panic!("{report:#}") };
+    assert_eq!([&shape["frequency"], &shape["score"]], [3, 3]);
+    let minimal =
+        "define i32 @src(i32 %0) {\n  %2 = urem i32 %0, 3600\n  %3 = urem i32 %2, 60\n  ret i32 %3\n}\n";
+    assert_eq!(shape["src"], minimal);
+    assert_holds(&sandbox.read("out/missed-001.ll"), &["@a", "@b", "@c", minimal, "@tgt", "urem i32 %0, 60"]);
+    Run::of(&mut sandbox.command("opt-22", "-disable-output out/missed-001.ll")).exits(0);
+}
+
+#[test]
+#[ignore = "needs llvm-22"]
+fn a_wrong_result_is_no_finding() {
+    let sandbox = sandbox();
+    sandbox.write("wrong.rules", "(rule wrong (xor ?x ?y) = ?x)");
+    let run = sandbox.eqopt("missed . --no-default-rules --rules wrong.rules --unchecked --opt opt-22");
+    run.exits(70).tells(&["refuted", "xor"]).prints(&["0 shapes"]);
+}
