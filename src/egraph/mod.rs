@@ -20,6 +20,8 @@ mod round;
 mod saturate;
 mod scope;
 mod terms;
+#[cfg(test)]
+mod tests;
 mod trace;
 
 pub use cost::{CostError, CostModel};

@@ -1,0 +1,160 @@
+//! Properties of saturation and extraction as a whole, on seeded straight-line functions.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+
+use super::{Budget, CostModel, Engine, GraphNode, Record, Recording};
+use crate::analysis::dominators::Dominators;
+use crate::ir::{Module, Op};
+use crate::rules::{self, Rule};
+use crate::text;
+
+const SEEDS: u64 = 400;
+
+/// Integer arithmetic on defined parameters, so that no choice is barred by poison or `undef`.
+/// With `swapped`, every commutative operation has its operands the other way round.
+fn function(seed: u64, swapped: bool) -> String {
+    let mut rng = fastrand::Rng::with_seed(seed);
+    let (mut values, mut body) = (["%a", "%b", "%c"].map(String::from).to_vec(), String::new());
+    for index in 0..rng.usize(4..9) {
+        let op = ["add", "add", "sub", "mul", "and", "or", "xor", "shl"][rng.usize(..8)];
+        let recent = values[rng.usize(values.len() - 3..values.len())].clone();
+        let other = match op {
+            "shl" => rng.u8(1..4).to_string(),
+            _ if rng.u8(..4) == 0 => ["-1", "1", "3", "8"][rng.usize(..4)].to_string(),
+            _ => values[rng.usize(..values.len())].clone(),
+        };
+        let (a, b) = if swapped && !matches!(op, "sub" | "shl") { (other, recent) } else { (recent, other) };
+        writeln!(body, "  %v{index} = {op} i16 {a}, {b}").unwrap();
+        if rng.u8(..4) == 0 {
+            writeln!(body, "  call void @keep(i16 %v{index})").unwrap();
+        }
+        values.push(format!("%v{index}"));
+    }
+    wrap("i16 noundef %a, i16 noundef %b, i16 noundef %c", &body, &values[values.len() - 1])
+}
+
+fn wrap(params: &str, body: &str, result: &str) -> String {
+    format!("declare void @keep(i16)\ndefine i16 @f({params}) {{\n{body}  ret i16 {result}\n}}\n")
+}
+
+fn engine(rules: &[Rule]) -> Engine {
+    Engine::new(rules, CostModel::default(), Budget::default()).unwrap()
+}
+
+/// Runs rounds until nothing changes. Returns the module, and the cost of its pure instructions.
+fn converge(engine: &Engine, source: String, record: &mut Record) -> (Module, u64) {
+    let (mut module, _) = text::read(source, text::Options::default()).unwrap();
+    let (func, cx) = (&mut module.functions[0], &module.context);
+    let dom = Dominators::new(func);
+    loop {
+        let (revision, cost) = (func.revision(), engine.cost.of_function(func, cx));
+        engine.run(func, cx, &dom, record);
+        assert!(engine.cost.of_function(func, cx) <= cost, "a round raised the cost");
+        if func.revision() == revision {
+            break;
+        }
+    }
+    let pure = func.all_insts().map(|inst| func[inst].op).filter(|op| op.is_pure());
+    let cost = pure.map(|op| engine.cost.of(op, 0)).sum();
+    (module, cost)
+}
+
+/// The exact least cost of an acyclic choice of nodes for the roots, by branch and bound.
+struct Exhaustive<'a> {
+    classes: BTreeMap<usize, Vec<&'a GraphNode>>,
+    chosen: BTreeMap<usize, &'a GraphNode>,
+    best: u64,
+}
+
+impl<'a> Exhaustive<'a> {
+    fn optimum(graph: &'a [GraphNode]) -> u64 {
+        let mut search = Exhaustive { classes: BTreeMap::new(), chosen: BTreeMap::new(), best: u64::MAX };
+        graph.iter().for_each(|node| search.classes.entry(node.class).or_default().push(node));
+        search.classes.values_mut().for_each(|nodes| nodes.sort_by_key(|node| (!node.chosen, node.cost)));
+        search.choose(graph.iter().filter(|node| node.root).map(|node| node.class).collect(), 0);
+        search.best
+    }
+
+    fn choose(&mut self, mut needed: Vec<usize>, cost: u64) {
+        needed.retain(|class| !self.chosen.contains_key(class));
+        let Some(class) = needed.pop() else { return self.best = self.best.min(cost) };
+        for node in self.classes.get(&class).cloned().unwrap_or_default() {
+            if cost + node.cost < self.best && !node.operands.iter().any(|&operand| self.reaches(operand, class)) {
+                self.chosen.insert(class, node);
+                self.choose([&needed[..], &node.operands[..]].concat(), cost + node.cost);
+                self.chosen.remove(&class);
+            }
+        }
+    }
+
+    fn reaches(&self, from: usize, to: usize) -> bool {
+        let operands = self.chosen.get(&from).map_or(&[][..], |node| &node.operands);
+        from == to || operands.iter().any(|&operand| self.reaches(operand, to))
+    }
+}
+
+#[test]
+fn extraction_is_near_the_exact_optimum() {
+    let engine = engine(&rules::built_in());
+    let (mut ours, mut least, mut optimal) = (0, 0, 0);
+    for seed in 0..SEEDS {
+        let mut record = Record { level: Recording::Proofs, ..Record::default() };
+        let (mut module, _) = text::read(function(seed, false), text::Options::default()).unwrap();
+        let func = &mut module.functions[0];
+        engine.run(func, &module.context, &Dominators::new(func), &mut record);
+        let pure = func.all_insts().map(|inst| func[inst].op).filter(|op| op.is_pure());
+        let (cost, optimum) = (pure.map(|op| engine.cost.of(op, 0)).sum::<u64>(), Exhaustive::optimum(&record.graph));
+        assert!(optimum <= cost, "seed {seed}: the search missed the extracted program");
+        (ours, least, optimal) = (ours + cost, least + optimum, optimal + u64::from(cost == optimum));
+    }
+    let gap = 100.0 * (ours - least) as f64 / least as f64;
+    println!("optimal on {optimal} of {SEEDS} graphs; {gap:.2}% above the optimum in all");
+    assert!(gap < 2.0, "{gap:.2}% above the optimum");
+}
+
+#[test]
+fn the_order_of_rules_does_not_matter() {
+    let mut rules = rules::built_in();
+    let ordered = engine(&rules);
+    fastrand::Rng::with_seed(1).shuffle(&mut rules);
+    let shuffled = engine(&rules);
+    for seed in 0..SEEDS {
+        let cost = |engine| converge(engine, function(seed, false), &mut Record::default()).1;
+        assert_eq!(cost(&ordered), cost(&shuffled), "{}", function(seed, false));
+    }
+}
+
+#[test]
+fn the_order_of_commutative_operands_does_not_matter() {
+    let engine = engine(&rules::built_in());
+    for seed in 0..SEEDS {
+        let cost = |swapped| converge(&engine, function(seed, swapped), &mut Record::default()).1;
+        assert_eq!(cost(false), cost(true), "{}", function(seed, false));
+    }
+}
+
+#[test]
+fn a_thousand_terms_cancel_to_one() {
+    let params: Vec<String> = (0..=500).map(|index| format!("i16 %x{index}")).collect();
+    let mut body = String::from("  %s0 = add i16 %x500, 0\n");
+    for step in 0..1000 {
+        let (op, term) = if step < 500 { ("add", step) } else { ("sub", (step * 7) % 500) };
+        writeln!(body, "  %s{} = {op} i16 %s{step}, %x{term}", step + 1).unwrap();
+    }
+    let mut record = Record::default();
+    let (module, cost) = converge(&engine(&rules::built_in()), wrap(&params.join(", "), &body, "%s1000"), &mut record);
+    let func = &module.functions[0];
+    assert_eq!((cost, record.exhausted), (0, None));
+    assert_eq!(func[func.operands(func.terminator(func.entry()))[0]].op, Op::Param(500));
+}
+
+#[test]
+fn a_cost_file_changes_prices_and_names_its_faults() {
+    let model = CostModel::parse("\u{feff}* 10 1 ; all\r\n\r\nmul\t7 2\r\nloop-factor 3").unwrap();
+    assert_eq!([model.of(Op::Add, 0), model.of(Op::Mul, 2), model.of(Op::Mul, 9)], [11, 7 + 2 * 9, 7 + 2 * 27]);
+    for (file, line, cause) in [("add 1\nplus 1", 2, "no operator `plus`"), ("mul -3", 1, "whole number"), ("mul", 1, "expected")] {
+        let error = CostModel::parse(file).unwrap_err();
+        assert!(error.line == line && error.message.contains(cause), "{error:?}");
+    }
+}
