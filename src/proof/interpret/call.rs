@@ -147,10 +147,7 @@ impl<'a> Machine<'a> {
         let mut arguments = self.typed_operands(operands)?.into_vec();
         for (index, (ty, value)) in arguments.iter_mut().enumerate() {
             let mut promise = Promise::of_attributes(site.of_argument(index));
-            if let Some(size) = site.copied(index) {
-                // The alignment is that of the copy.
-                (promise.dereferenceable, promise.align) = (size, 0);
-            }
+            promise.dereferenceable = promise.dereferenceable.max(site.copied(index).unwrap_or(0));
             self.hold_to(&promise, *ty, value)?;
             if func[inst].flags.intersects(Flags::FAST) {
                 value

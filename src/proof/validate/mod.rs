@@ -22,7 +22,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::interpret::{Program, Scope, Usage};
 use super::smt::Solver;
-use crate::ir::{Attributes, Constant, ConstantKind, Function, Global, GlobalKind, Linkage, Module};
+use crate::ir::{Attributes, Constant, ConstantKind, Function, Global, GlobalKind, Linkage, Module, Value};
 use fingerprint::Fingerprint;
 use trial::{Checked, Pair};
 pub use verdict::{Counterexample, Finding, Validation, Verdict};
@@ -202,10 +202,9 @@ impl<'a> Comparison<'a> {
         let [old, new] = self.programs;
         let (Some(source), Some(target)) = (old.function(name), new.function(name)) else { return false };
         let (global, data) = (source.global, &old.cx.globals[source.global]);
-        // Promoting a pointer to a pointer changes what a parameter means, and not its type.
-        let may_be_promoted = source.params().iter().zip(target.params()).any(|(&a, &b)| {
-            source[a].ty.is_ptr() && (source[a].name.is_empty() || source[a].name != target[b].name)
-        });
+        let is_unnamed_pointer = |&param: &Value| source[param].ty.is_ptr() && source[param].name.is_empty();
+        let may_be_promoted =
+            renames_a_pointer(source, target) || source.params().iter().any(is_unnamed_pointer);
         let is_named =
             |constant: &Constant| constant.contains(&mut |part| part.kind == ConstantKind::Global(global));
         let in_initializer = old.cx.globals.values().any(|data| {
@@ -236,7 +235,11 @@ impl<'a> Comparison<'a> {
                 .filter(|own| self.changed.contains(name) || matches!(own, Verdict::Refuted(_)))
                 .cloned();
         }
-        let global = self.programs[0].global(name)?;
+        let [source, target] = self.programs.each_ref().map(|program| program.function(name));
+        let (global, own) = (
+            source?.global,
+            own.filter(|_| source.zip(target).is_none_or(|(a, b)| !renames_a_pointer(a, b))),
+        );
         let callers = || checked.iter().filter(|(caller, _)| !self.entered.contains(*caller));
         let inputs = callers().filter_map(|(_, checked)| checked.ran.get(&global)).sum();
         let witness = callers().find_map(|(caller, checked)| match &checked.verdict {
@@ -266,6 +269,15 @@ fn interface(program: &Program, global: Global) -> impl PartialEq {
     let by_value =
         |params: &[Attributes]| params.iter().map(|param| param.get("byval").cloned()).collect::<Vec<_>>();
     program.cx.signature(global).map(|signature| (signature.ty, by_value(&signature.params)))
+}
+
+/// Promoting a pointer to the pointer that it leads to keeps the function's type. Only the name tells.
+fn renames_a_pointer(source: &Function, target: &Function) -> bool {
+    source
+        .params()
+        .iter()
+        .zip(target.params())
+        .any(|(&a, &b)| source[a].ty.is_ptr() && source[a].name != target[b].name)
 }
 
 /// The globals in the operands of a function.

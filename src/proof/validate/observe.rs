@@ -140,6 +140,9 @@ impl Lockstep<'_> {
         if source.has_undef() || !self.source.contents(source.provenance).alive {
             return !target.poison;
         }
+        if !is_pointer && self.source.locate(source, 0).is_err() {
+            self.source.doubt("part of the address of a stack slot is used as a number");
+        }
         let Some(twins @ [slot, twin]) = self.twins(source, target).filter(|_| target.defined().is_some())
         else {
             if !is_pointer {
@@ -238,7 +241,7 @@ impl Lockstep<'_> {
                     let bytes = (offset..done).map(|at| machine.read_byte(objects[side], starts[side] + at));
                     **lane = reinterpret(cx, &mut bytes.collect::<Result<Vec<_>, _>>()?, Type::ptr())?[0];
                 }
-                if source.defined().is_none() || self.source.locate(source, 0).is_err() {
+                if !source.is_local() {
                     self.source.doubt("memory holds part of the address of a stack slot");
                 }
             }

@@ -2,7 +2,9 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::ir::{Constant, ConstantKind, Function, Global, GlobalKind, Linkage, Module, Op, Value};
+use crate::ir::{
+    Attribute, Attributes, Constant, ConstantKind, Function, Global, GlobalKind, Linkage, Module, Op, Value,
+};
 use crate::proof::interpret::Usage;
 
 /// The usage of each local variable, by name.
@@ -52,9 +54,27 @@ fn follow(module: &Module, func: &Function, pointer: Value) -> Usage {
                 (Op::AtomicRmw | Op::CmpXchg, 0) => Usage::READ | Usage::WRITTEN,
                 (Op::Call, 0) if callee.starts_with("llvm.mem") => Usage::WRITTEN,
                 (Op::Call, 1) if callee.starts_with("llvm.mem") => Usage::READ,
+                (Op::Call | Op::Invoke, _) => lent(module, func, user, index),
                 _ => Usage::all(),
             };
         }
     }
     usage
+}
+
+/// What a call may do through its operand at `index`.
+fn lent(module: &Module, func: &Function, call: Value, index: usize) -> Usage {
+    let declared = func.callee(call).and_then(|callee| module.context.signature(callee)?.params.get(index));
+    let given = func[call].call().and_then(|call| call.arguments.get(index));
+    let attributes = || declared.into_iter().chain(given).flat_map(Attributes::iter);
+    let has = |keyword| attributes().any(|found| found.keyword() == keyword);
+    let keeps_none = |found: &Attribute| matches!(found, Attribute::Applied(word, kept) if word == "captures" && kept == "none");
+    match () {
+        () if has("byval") => Usage::READ,
+        () if !has("nocapture") && !attributes().any(keeps_none) => Usage::all(),
+        () if has("readnone") => Usage::empty(),
+        () if has("readonly") => Usage::READ,
+        () if has("writeonly") => Usage::WRITTEN,
+        () => Usage::READ | Usage::WRITTEN,
+    }
 }
