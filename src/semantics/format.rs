@@ -153,11 +153,6 @@ impl fmt::Display for Scalar {
     }
 }
 
-/// `value`, if `float` holds it exactly.
-pub fn float_from_f64(float: Float, value: f64) -> Option<Int> {
-    Format::of(float)?.exactly(value)
-}
-
 pub fn classify(float: Float, bits: Int) -> Class {
     let Some(format) = Format::of(float) else { return classify(Float::Double, bits.zext(64)) };
     match format.magnitude(bits) {

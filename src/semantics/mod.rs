@@ -15,5 +15,5 @@ pub mod tests;
 pub use algebra::{Bits, Floats};
 pub use float::{NAN_CHOICE, choose_nan, chooses_nan, compute_float, evaluate_float, float_poison};
 pub use fold::fold;
-pub use format::{Class, Format, Scalar, classify, float_from_f64};
+pub use format::{Class, Format, Scalar, classify};
 pub use integer::{compute, evaluate, is_poison, is_poison_source, is_undefined, poison, undefined};

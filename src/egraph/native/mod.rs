@@ -8,6 +8,8 @@ mod chain;
 mod constants;
 mod context;
 mod demanded;
+mod float_compare;
+mod float_sums;
 mod intervals;
 mod phis;
 mod products;
@@ -57,6 +59,9 @@ const NATIVES: &[(&str, &str, Hook)] = &[
     ("change-width",          "trunc zext sext",                      Hook::Instruction(demanded::change_width)),
     ("compare-interval",      "icmp",                                 Hook::Node(intervals::restate)),
     ("combine-intervals",     "and or xor",                           Hook::Node(intervals::combine)),
+    ("fcmp-table",            "fcmp",                                 Hook::Node(float_compare::restate)),
+    ("combine-fcmps",         "and or xor",                           Hook::Node(float_compare::combine)),
+    ("fast-normal-form",      "fadd fsub fmul fneg",                  Hook::Offer(float_sums::regroup)),
     ("assume-condition",      "select and or",                        Hook::Instruction(context::assume)),
     ("phi-trivial",           "phi",                                  Hook::Node(phis::trivial)),
     ("phi-web-trivial",       "phi",                                  Hook::Instruction(phis::trivial_web)),

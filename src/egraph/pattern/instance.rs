@@ -152,7 +152,7 @@ impl<T: Target> Instance<'_, T> {
             }
             Form::Literal(literal) => literal.bits(ty).map(Known::Exactly),
             Form::Builtin(Builtin::Width, operand) => {
-                let width = u128::from(self.lane_type(operand)?.int_width()?);
+                let width = u128::from(semantics::Scalar::of(self.lane_type(operand)?)?.width());
                 Some(Int::new(ty.int_width()?, width))
                     .filter(|bits| bits.unsigned() == width)
                     .map(Known::Exactly)
@@ -226,7 +226,7 @@ fn fitting_cast(builtin: Builtin, from: u32, to: u32) -> Option<Op> {
 /// Sorts say nothing of which type is the wider, so a cast is checked match by match.
 fn is_well_typed(op: Op, from: Type, to: Type) -> bool {
     if op.family() != Family::Cast {
-        return true;
+        return op != Op::BSwap || to.int_width().is_some_and(|width| width.is_multiple_of(16));
     }
     let width = |ty: Type| ty.int_width().or_else(|| Some(ty.float()?.width()));
     match op {

@@ -18,6 +18,9 @@ pub use programs::{Csmith, Stress};
 /// Generated functions are small, so few inputs reach most of what they do.
 const INPUTS: u32 = 100;
 
+/// Functions for the rules that generated ones seldom reach.
+const EXAMPLES: &str = include_str!("../../../rules/examples.ll");
+
 /// What went wrong with one module.
 #[derive(Clone, Debug)]
 pub struct Flaw {
@@ -73,7 +76,7 @@ pub fn generated(optimizer: &Optimizer, seed: u64) -> Result<Outcome, Flaw> {
     examine(&generate(seed)).map_err(|flaw| reduce::reduce(flaw, |text| examine(text).err()))
 }
 
-/// How the rules did on the first `count` generated modules.
+/// How the rules did on the examples and on the first `count` generated modules.
 pub struct Exercise {
     validated: usize,
     /// For each rule, in how many of the validated results it had a part.
@@ -99,8 +102,8 @@ pub fn exercise(rules: &Rules, count: u64) -> Exercise {
         let totals = optimized.report.rule_totals(rules.0.len());
         (0..totals.len()).filter(|&rule| totals[rule].used > 0).collect()
     };
-    let results: Vec<_> =
-        (0..count).into_par_iter().map(|seed| examine(&optimizer, &generate(seed), INPUTS / 4)).collect();
+    let modules = (0..count).into_par_iter().map(generate).chain(examples());
+    let results: Vec<_> = modules.map(|text| examine(&optimizer, &text, INPUTS / 4)).collect();
     let mut exercise = Exercise { validated: 0, contributed: vec![0; rules.0.len()], flaws: Vec::new() };
     for result in results {
         match result {
@@ -118,6 +121,13 @@ pub fn exercise(rules: &Rules, count: u64) -> Exercise {
         }
     }
     exercise
+}
+
+/// Each example as a module of its own, with the declarations that precede them all.
+fn examples() -> Vec<String> {
+    let mut parts = EXAMPLES.split("\ndefine ");
+    let declarations = parts.next().unwrap_or_default();
+    parts.map(|function| format!("{declarations}\ndefine {function}")).collect()
 }
 
 fn optimize(optimizer: &Optimizer, text: &str) -> Result<Optimized, Flaw> {

@@ -69,3 +69,16 @@ fn stress_modules_come_out_valid() {
         );
     }
 }
+
+#[test]
+fn every_native_rule_has_a_part_in_a_validated_result() {
+    let rules = Rules::built_in();
+    let exercise = exercise(&rules, 100);
+    let natives = rules.0.iter().enumerate().filter(|(_, rule)| rule.rewrite.is_none());
+    let untested = natives.filter_map(|(index, rule)| match exercise.verdict(index) {
+        rules::Verdict::Native { contributed: 1.., .. } => None,
+        verdict => Some(format!("{}: {verdict}", rule.name)),
+    });
+    let untested = untested.collect::<Vec<_>>().join("\n");
+    assert!(untested.is_empty(), "these need a repair, or a function in rules/examples.ll:\n{untested}");
+}

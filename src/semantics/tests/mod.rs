@@ -62,13 +62,13 @@ fn only_the_sources_of_poison_give_it_without_flags() {
 #[test]
 fn floats_are_classified_in_every_format() {
     for float in [Float::Half, Float::BFloat, Float::Single, Float::Double, Float::X87, Float::Quad] {
-        let class = |value| classify(float, float_from_f64(float, value).unwrap());
+        let class = |value| classify(float, Format::of(float).unwrap().exactly(value).unwrap());
         let classes = [-0.0, 1.5, f64::NEG_INFINITY, f64::NAN].map(class);
         assert_eq!(classes, [Class::Zero, Class::Normal, Class::Infinite, Class::Nan]);
         assert_eq!(classify(float, Int::one(float.width())), Class::Subnormal);
     }
-    assert_eq!(float_from_f64(Float::Single, 0.1), None);
-    assert_eq!(float_from_f64(Float::Half, 65536.0), None);
+    assert_eq!(Format::Single.exactly(0.1), None);
+    assert_eq!(Format::Half.exactly(65536.0), None);
 }
 
 #[test]
