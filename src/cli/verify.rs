@@ -68,7 +68,7 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
             validation.findings.push(Finding { name: func.name.as_str().into(), verdict });
         }
     }
-    output::print(&format!("{validation}\n"))?;
+    output::print(format!("{validation}\n"))?;
     Ok(status(&validation))
 }
 

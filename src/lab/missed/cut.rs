@@ -3,6 +3,7 @@
 //! What they read from outside becomes a parameter, and what outside reads of them is passed to
 //! `@use`. Control flow is kept only around phis and the branches that are part of the cut.
 
+use cranelift_entity::EntityRef;
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxHashSet;
 
@@ -15,8 +16,8 @@ use crate::{Module, edit};
 /// What a cut may call. The effects differ, so that no optimizer merges the blocks that they mark.
 const DECLARATIONS: [&str; 7] = [
     "void @use(...)",
-    "i1 @choose()",
-    "i8 @choose.many()",
+    "i1 @choose(i8)",
+    "i8 @choose.many(i8)",
     "void @effect.a()",
     "void @effect.b()",
     "void @effect.c()",
@@ -150,6 +151,7 @@ impl Writer<'_> {
     }
 
     /// Keeps the blocks of the members and those that lead into the phis, with the paths between them.
+    /// It fails if there are too many of the latter, or if a branch no longer decides anything.
     fn write_graph(&mut self, members: &[Value]) -> Option<()> {
         let (func, dom) = (self.func, self.dom);
         let phis = || members.iter().copied().filter(|&member| func[member].op == Op::Phi);
@@ -184,6 +186,9 @@ impl Writer<'_> {
                     self.new.push_target(self.values[&branch], target);
                 }
                 self.new.append(self.values[&branch], block);
+                if matches!(self.new.successors(block), [yes, no] if yes == no) {
+                    return None;
+                }
             } else {
                 self.jump(block, &self.reach(func.successors(old), &blocks, exit));
             }
@@ -238,19 +243,24 @@ impl Writer<'_> {
 
     /// Goes to one of the targets, and nothing tells which.
     fn jump(&mut self, block: Block, targets: &[Block]) {
+        // Calls that differ cannot be merged, which would be a gain that the original does not offer.
+        let mark = [self.byte(block.index())];
         match targets.len() {
             1 => self.end(block, Op::Br, &[], targets),
             2 => {
-                let choice = self.call(block, "choose", &[]);
+                let choice = self.call(block, "choose", &mark);
                 self.end(block, Op::Br, &[choice], targets);
             }
             count => {
-                let mut operands = vec![self.call(block, "choose.many", &[])];
-                operands
-                    .extend((1..count).map(|case| self.new.intern(Constant::int(Int::new(8, case as u128)))));
+                let mut operands = vec![self.call(block, "choose.many", &mark)];
+                operands.extend((1..count).map(|case| self.byte(case)));
                 self.end(block, Op::Switch, &operands, targets);
             }
         }
+    }
+
+    fn byte(&mut self, number: usize) -> Value {
+        self.new.intern(Constant::int(Int::new(8, number as u128)))
     }
 
     fn add_block(&mut self) -> Block {

@@ -1,5 +1,6 @@
 //! Finds the places where eqopt changed a module, and cuts each out of the input.
 
+use cranelift_entity::EntityRef;
 use indexmap::IndexSet;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
@@ -42,7 +43,7 @@ pub fn harvest(file: &str, module: Module, optimizer: &Optimizer) -> (Vec<Sample
 /// One for each value that is gone though a user of it stays.
 fn cuts(old: &Function, new: &Function, cx: &Context) -> Vec<String> {
     let dom = Dominators::new(old);
-    let is_old = |value: Value| cranelift_entity::EntityRef::index(value) < old.value_bound();
+    let is_old = |value: Value| value.index() < old.value_bound();
     let stays = |value| new.is_placed(value) && new[value].op == old[value].op;
     let roots = old.all_insts().filter(|&inst| can_hold(old, inst) && !stays(inst));
     let roots = roots.filter(|&root| old.users(root).any(|user| stays(user) || !can_hold(old, user)));

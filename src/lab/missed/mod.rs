@@ -7,7 +7,7 @@ mod shrink;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use rayon::prelude::*;
 use serde::Serialize;
 
@@ -16,7 +16,7 @@ use shrink::{Judge, Miss};
 
 use super::llvm::Trouble;
 use super::opt::Opt;
-use crate::ir::{Function, Op};
+use crate::ir::{Function, Op, Type};
 use crate::proof::{Effort, Verdict, validate};
 use crate::{Module, Optimizer};
 
@@ -136,11 +136,10 @@ impl Variant {
 }
 
 fn outline(func: &Function) -> Outline {
-    let mut seen = indexmap::IndexSet::new();
+    let mut seen = IndexSet::new();
     let insts = func.all_insts().map(|inst| {
         seen.insert(inst);
-        let op =
-            if let Op::Gep(_) = func[inst].op { Op::Gep(crate::ir::Type::void()) } else { func[inst].op };
+        let op = if let Op::Gep(_) = func[inst].op { Op::Gep(Type::void()) } else { func[inst].op };
         let operands = func.operands(inst).iter();
         (
             op,
