@@ -124,7 +124,7 @@ impl Slices {
         for slice in &self.slices {
             growth += slice.growth(func, cx, &parts)?;
         }
-        (growth <= 0 && self.copies_only_parts(&parts)).then_some(parts)
+        (growth <= 0 && self.copies_only_parts(&parts) && self.copies_no_gap(&parts)).then_some(parts)
     }
 
     /// A part cannot carry raw bytes from one copy to another: it would lose provenance, and spread poison.
@@ -140,6 +140,15 @@ impl Slices {
             |part: &Part| part.bytes.end.min(filled.end).saturating_sub(part.bytes.start.max(filled.start));
         passing(hull(|kind| kind == Kind::CopyIn)).is_empty()
             && (filled.is_empty() || parts.iter().map(held).sum::<u64>() == filled.end - filled.start)
+    }
+
+    /// A copy of bytes that were never written makes them `undef`. Leaving it out could leave poison there.
+    fn copies_no_gap(&self, parts: &[Part]) -> bool {
+        let size = |bytes: &Range<u64>| bytes.end - bytes.start;
+        self.slices.iter().filter(|slice| slice.kind == Kind::CopyOut).all(|slice| {
+            let inside = within(parts, &slice.bytes).map_or(&[][..], |inside| &parts[inside]);
+            inside.iter().map(|part| size(&part.bytes)).sum::<u64>() == size(&slice.bytes)
+        })
     }
 
     /// Replaces the slot by one for each part that is read. Other slots that it was copied to or from
