@@ -15,6 +15,10 @@ const CHECKED: &[Op] = {
     use Op::*;
     &[UAddChecked, SAddChecked, USubChecked, SSubChecked, UMulChecked, SMulChecked]
 };
+const RARE_FLOATS: &[Op] = {
+    use Op::*;
+    &[MinNum, MaxNum, Minimum, Maximum, Floor, Ceil, FTrunc, Round, RoundEven, Rint, NearbyInt]
+};
 const FLOATS: &[Op] = {
     use Op::*;
     &[FAdd, FAdd, FAdd, FSub, FSub, FMul, FMul, FMul, FDiv, FRem, FNeg, FNeg, FAbs, CopySign]
@@ -72,7 +76,8 @@ impl Builder<'_> {
             Kind::Int(1) if self.main.width() > 1 && self.chance(65) => self.compare(ty, depth),
             _ if self.chance(casts) => self.convert(ty, depth),
             Kind::Float(_) => {
-                let op = self.pick(FLOATS);
+                let family = if self.chance(15) { RARE_FLOATS } else { FLOATS };
+                let op = self.pick(family);
                 self.operator(op, ty, depth)
             }
             Kind::Int(_) if self.chance(2) => self.checked(ty, 0, depth),
@@ -123,7 +128,7 @@ impl Builder<'_> {
         if op.arity() == 2 && self.chance(if op.is_shift() || op.is_division() { 8 } else { 25 }) {
             operands.reverse();
         }
-        let (name, flags) = (op.name(), self.flags_of(op));
+        let (name, flags) = (op.intrinsic_name(), self.flags_of(op));
         if !op.is_intrinsic() {
             return self.define(ty, format_args!("{name}{flags} {ty} {}", operands.join(", ")));
         }

@@ -201,6 +201,9 @@ impl Machine<'_> {
             if from.format().is_some_and(|format| bits.iter().any(|&bits| !format.is_canonical(bits))) {
                 return Err(Stop::Unsupported("an `x86_fp80` that is no number"));
             }
+            if matches!(op, Op::MinNum | Op::MaxNum) && bits.iter().any(|&bits| signals(from, bits)) {
+                machine.doubt("`minnum` and `maxnum` may or may not pass over a NaN that signals");
+            }
             let result = semantics::compute_float(op, from, to, &bits);
             let rounds = semantics::chooses_nan(op) && !is_plainly_exact(op, from, to, &bits, result);
             machine.rounded |= rounds;
@@ -226,12 +229,14 @@ impl Machine<'_> {
     fn choose_nan(&mut self, format: Format, from: Scalar, operands: &[Int]) -> Lane {
         let width = format.width();
         let preferred = self.choices.settle(Lane::new(format.nan()).loosened(Int::signed_min(width)));
-        let signals = from.format().is_some_and(|from| {
-            operands.iter().any(|&bits| from.is_nan(bits).is_one() && bits & from.nan() != from.nan())
-        });
+        let signals = operands.iter().any(|&bits| signals(from, bits));
         let payload = Int::low_mask(width, format.fraction_width() - u32::from(!signals));
         self.choices.among(preferred, preferred.loosened(payload))
     }
+}
+
+fn signals(ty: Scalar, bits: Int) -> bool {
+    ty.format().is_some_and(|format| format.is_nan(bits).is_one() && bits & format.nan() != format.nan())
 }
 
 /// Whether this is a sum or product of small whole numbers, which every equal formula gets right.

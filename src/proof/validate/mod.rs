@@ -86,7 +86,8 @@ struct Comparison<'a> {
 impl<'a> Comparison<'a> {
     fn new([before, after]: [&'a Module; 2], programs: &'a [Program<'a>; 2], effort: Effort<'a>) -> Self {
         let [entered, altered, changed] = Default::default();
-        let (mut usages, later) = (variables::usages(before), variables::usages(after));
+        let (mut usages, later) =
+            (variables::usages(before, &programs[0]), variables::usages(after, &programs[1]));
         usages
             .iter_mut()
             .for_each(|(name, usage)| *usage &= later.get(name).copied().unwrap_or(Usage::all()));
@@ -199,12 +200,11 @@ impl<'a> Comparison<'a> {
 
     /// Whether every call of this function is known, so that it need only be right for those.
     fn may_be_specialized(&self, name: &str) -> bool {
-        let [old, new] = self.programs;
-        let (Some(source), Some(target)) = (old.function(name), new.function(name)) else { return false };
+        let old = &self.programs[0];
+        let Some(source) = old.function(name) else { return false };
         let (global, data) = (source.global, &old.cx.globals[source.global]);
         let is_unnamed_pointer = |&param: &Value| source[param].ty.is_ptr() && source[param].name.is_empty();
-        let may_be_promoted =
-            renames_a_pointer(source, target) || source.params().iter().any(is_unnamed_pointer);
+        let may_be_promoted = self.looks_promoted(name) || source.params().iter().any(is_unnamed_pointer);
         let is_named =
             |constant: &Constant| constant.contains(&mut |part| part.kind == ConstantKind::Global(global));
         let in_initializer = old.cx.globals.values().any(|data| {
@@ -227,6 +227,21 @@ impl<'a> Comparison<'a> {
             && is_called
     }
 
+    /// Promoting a pointer to the pointer that it leads to keeps the function's type, but the parameter
+    /// gets another name or loses its promises.
+    fn looks_promoted(&self, name: &str) -> bool {
+        let params = |program: &Program<'a>| {
+            let func = program.function(name)?;
+            let attributes = &program.cx.signature(func.global)?.params;
+            Some(func.params().iter().map(move |&param| &func[param]).zip(attributes))
+        };
+        params(&self.programs[0]).zip(params(&self.programs[1])).is_some_and(|(before, after)| {
+            before
+                .zip(after)
+                .any(|((a, had), (b, has))| a.ty.is_ptr() && (a.name != b.name || has.0.len() < had.0.len()))
+        })
+    }
+
     /// The verdict on a function, or `None` if it is unchanged and nothing speaks against it.
     fn conclude(&self, name: &str, checked: &IndexMap<&str, Checked>) -> Option<Verdict> {
         let own = checked.get(name).map(|checked| &checked.verdict);
@@ -235,11 +250,7 @@ impl<'a> Comparison<'a> {
                 .filter(|own| self.changed.contains(name) || matches!(own, Verdict::Refuted(_)))
                 .cloned();
         }
-        let [source, target] = self.programs.each_ref().map(|program| program.function(name));
-        let (global, own) = (
-            source?.global,
-            own.filter(|_| source.zip(target).is_none_or(|(a, b)| !renames_a_pointer(a, b))),
-        );
+        let (global, own) = (self.programs[0].global(name)?, own.filter(|_| !self.looks_promoted(name)));
         let callers = || checked.iter().filter(|(caller, _)| !self.entered.contains(*caller));
         let inputs = callers().filter_map(|(_, checked)| checked.ran.get(&global)).sum();
         let witness = callers().find_map(|(caller, checked)| match &checked.verdict {
@@ -269,15 +280,6 @@ fn interface(program: &Program, global: Global) -> impl PartialEq {
     let by_value =
         |params: &[Attributes]| params.iter().map(|param| param.get("byval").cloned()).collect::<Vec<_>>();
     program.cx.signature(global).map(|signature| (signature.ty, by_value(&signature.params)))
-}
-
-/// Promoting a pointer to the pointer that it leads to keeps the function's type. Only the name tells.
-fn renames_a_pointer(source: &Function, target: &Function) -> bool {
-    source
-        .params()
-        .iter()
-        .zip(target.params())
-        .any(|(&a, &b)| source[a].ty.is_ptr() && source[a].name != target[b].name)
 }
 
 /// The globals in the operands of a function.

@@ -3,12 +3,13 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::ir::{
-    Attribute, Attributes, Constant, ConstantKind, Function, Global, GlobalKind, Linkage, Module, Op, Value,
+    Attribute, Attributes, Constant, ConstantKind, Context, Function, Global, GlobalKind, Linkage, Module,
+    Op, Value,
 };
-use crate::proof::interpret::Usage;
+use crate::proof::interpret::{Program, Usage};
 
 /// The usage of each local variable, by name.
-pub fn usages(module: &Module) -> FxHashMap<&str, Usage> {
+pub fn usages<'a>(module: &'a Module, program: &Program) -> FxHashMap<&'a str, Usage> {
     let cx = &module.context;
     let locals =
         cx.globals.iter().filter(|(_, data)| data.linkage == Linkage::Local && !data.named_elsewhere);
@@ -30,22 +31,30 @@ pub fn usages(module: &Module) -> FxHashMap<&str, Usage> {
     for func in &module.functions {
         for (constant, value) in func.constants() {
             note(constant, &mut || {
-                if constant.ty.is_ptr() { follow(module, func, value) } else { Usage::all() }
+                if constant.ty.is_ptr() { follow(program, func, value) } else { Usage::all() }
             });
         }
     }
     found.into_iter().map(|(global, usage)| (cx.globals[global].name.as_str(), usage)).collect()
 }
 
-/// What is done through `pointer` and the pointers made from it.
-fn follow(module: &Module, func: &Function, pointer: Value) -> Usage {
-    let (mut usage, mut pending, mut seen) = (Usage::empty(), vec![pointer], FxHashSet::default());
-    while let Some(pointer) = pending.pop() {
+/// What is done through `pointer` and the pointers made from it, also by the functions that get them.
+fn follow<'a>(program: &Program<'a>, func: &'a Function, pointer: Value) -> Usage {
+    let (mut usage, mut pending, mut seen) = (Usage::empty(), vec![(func, pointer)], FxHashSet::default());
+    while let Some((func, pointer)) = pending.pop().filter(|_| !usage.is_all()) {
+        if !seen.insert((func.global, pointer)) {
+            continue;
+        }
         for (user, index) in func.uses(pointer) {
-            let callee = func.callee(user).map_or("", |callee| &module.context.globals[callee].name);
+            let callee = func.callee(user).map_or("", |callee| program.name(callee));
+            let body = func
+                .callee(user)
+                .filter(|_| index < func.arguments(user).len())
+                .and_then(|callee| program.body(callee));
+            let receiver = body.and_then(|body| Some((body, *body.params().get(index)?)));
             usage |= match (func[user].op, index) {
                 (Op::Gep(_) | Op::BitCast | Op::AddrSpaceCast | Op::Select | Op::Phi | Op::Freeze, _) => {
-                    pending.extend(Some(user).filter(|&user| seen.insert(user)));
+                    pending.push((func, user));
                     continue;
                 }
                 (Op::ICmp(_), _) => continue,
@@ -54,7 +63,11 @@ fn follow(module: &Module, func: &Function, pointer: Value) -> Usage {
                 (Op::AtomicRmw | Op::CmpXchg, 0) => Usage::READ | Usage::WRITTEN,
                 (Op::Call, 0) if callee.starts_with("llvm.mem") => Usage::WRITTEN,
                 (Op::Call, 1) if callee.starts_with("llvm.mem") => Usage::READ,
-                (Op::Call | Op::Invoke, _) => lent(module, func, user, index),
+                _ if receiver.is_some() && lent(program.cx, func, user, index).is_all() => {
+                    pending.extend(receiver);
+                    continue;
+                }
+                (Op::Call | Op::Invoke, _) => lent(program.cx, func, user, index),
                 _ => Usage::all(),
             };
         }
@@ -63,8 +76,8 @@ fn follow(module: &Module, func: &Function, pointer: Value) -> Usage {
 }
 
 /// What a call may do through its operand at `index`.
-fn lent(module: &Module, func: &Function, call: Value, index: usize) -> Usage {
-    let declared = func.callee(call).and_then(|callee| module.context.signature(callee)?.params.get(index));
+fn lent(cx: &Context, func: &Function, call: Value, index: usize) -> Usage {
+    let declared = func.callee(call).and_then(|callee| cx.signature(callee)?.params.get(index));
     let given = func[call].call().and_then(|call| call.arguments.get(index));
     let attributes = || declared.into_iter().chain(given).flat_map(Attributes::iter);
     let has = |keyword| attributes().any(|found| found.keyword() == keyword);
