@@ -183,7 +183,7 @@ impl<'a> Machine<'a> {
             }
         };
         self.write_bytes(target, &bytes)?;
-        let volatile = volatile.bits.is_one().then(|| Volatile { pointer: to, size, stored: bytes });
+        let volatile = volatile.bits.is_one().then_some(Volatile { pointer: to, size, stored: bytes });
         Ok(volatile.map(|volatile| Event::Access {
             volatile: Some(volatile),
             acquire: false,
