@@ -79,8 +79,8 @@ impl Analysis<Node> for Classes {
         let (constant, home) = match node.head {
             Head::Constant(index) => (Some(index), Home::Outside),
             Head::Phi(block) => (None, Home::In(block)),
-            Head::Leaf(_, home) | Head::Load(_, home) | Head::Access(_, home) => (None, below(home)),
-            Head::Op(_) | Head::Call => (None, below(Home::Outside)),
+            Head::Leaf(_, home) | Head::Access(_, home) => (None, below(home)),
+            Head::Op(_) => (None, below(Home::Outside)),
         };
         let bits = node.ty.int_width().map(|width| {
             let known = match node.head {

@@ -7,7 +7,7 @@ use std::borrow::Cow;
 use std::collections::VecDeque;
 use std::ops::Index;
 
-use cranelift_entity::SecondaryMap;
+use cranelift_entity::{EntitySet, SecondaryMap};
 use egg::{EGraph, Id, Language, Symbol};
 
 use super::class::{Class, Classes, Sweep};
@@ -20,6 +20,10 @@ pub struct Graph {
     pub(super) egraph: EGraph<Node, Classes>,
     /// The node that each value was lifted or lowered as.
     lifted: SecondaryMap<Value, Option<Id>>,
+    /// The instructions that the first sweep has passed.
+    pub visited: EntitySet<Value>,
+    /// Phis that are leaves for now, since an operand comes later.
+    pub(super) open_phis: Vec<Value>,
     pending: VecDeque<Id>,
     states: Vec<NodeState>,
     /// Changed classes whose users wait for the next rebuild.
@@ -59,16 +63,8 @@ impl Graph {
         if explaining {
             egraph = egraph.with_explanations_enabled().without_explanation_length_optimization();
         }
-        let (lifted, pending) = (SecondaryMap::new(), VecDeque::new());
-        Graph {
-            egraph,
-            lifted,
-            pending,
-            states: Vec::new(),
-            touched: Vec::new(),
-            size: 0,
-            sweep: Sweep::Open,
-        }
+        let (lifted, visited, open_phis, pending, states, touched) = Default::default();
+        Graph { egraph, lifted, visited, open_phis, pending, states, touched, size: 0, sweep: Sweep::Open }
     }
 
     pub fn size(&self) -> usize {
@@ -210,32 +206,9 @@ impl Graph {
         self.add(Node::new(Head::Leaf(self.size as u32, home), ty, &[]))
     }
 
-    /// The class of an operand. One that has none yet becomes a leaf.
-    pub fn class_of(&mut self, func: &Function, value: Value) -> Id {
-        if let Some(id) = self.lifted[value] {
-            return id;
-        }
-        let id = match func.constant(value) {
-            Some(constant) => self.add_constant(constant),
-            None => self.add_leaf(func[value].ty, func.block_of(value).map_or(Home::Outside, Home::In)),
-        };
-        if self[id].constant.is_none() {
-            self.admit(value, id);
-        }
-        // Each use of `undef` may see another value, so each gets another leaf.
-        let is_undef = |constant: &Constant| constant.contains(&mut |part| part.kind == ConstantKind::Undef);
-        self.lifted[value] = (!func.constant(value).is_some_and(is_undef)).then_some(id);
-        id
-    }
-
     /// Records which node a value computes, without yet offering it to others.
     pub fn label(&mut self, value: Value, id: Id) {
         self.lifted[value] = Some(id);
-    }
-
-    /// Makes a value a leaf when it is next used.
-    pub fn forget(&mut self, value: Value) {
-        self.lifted[value] = None;
     }
 
     /// Lets a value stand for its class.

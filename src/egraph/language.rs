@@ -6,7 +6,6 @@ use std::hash::{Hash, Hasher};
 use egg::Id;
 use smallvec::SmallVec;
 
-use crate::analysis::clobbers::State;
 use crate::ir::{Block, Op, Type, Value};
 
 pub type Operands = SmallVec<[Id; 4]>;
@@ -26,14 +25,10 @@ pub enum Head {
     Op(Op),
     /// An index into the graph's constants, which are plain numbers: no `undef`, poison or address.
     Constant(u32),
-    /// Equal to no other node: a parameter, an effect's result, a `freeze`, one use of an `undef`.
+    /// Equal to no other node: a parameter, a load, a call, a `freeze`, one use of an `undef`.
     Leaf(u32, Home),
     /// One operand for each predecessor of the block, with its value on leaving that predecessor.
     Phi(Block),
-    /// What memory holds, in this state, at the operand.
-    Load(State, Home),
-    /// A call that touches no memory.
-    Call,
     /// This load or store, in its own place, at the type and with the operands of the node.
     Access(Value, Home),
 }

@@ -1,4 +1,4 @@
-//! Turns instructions into nodes, in an order where operands come first.
+//! Turns values into nodes, when they are first needed.
 
 use egg::Id;
 use rustc_hash::FxHashMap;
@@ -6,66 +6,88 @@ use smallvec::SmallVec;
 
 use super::graph::Graph;
 use super::language::{Head, Home, Node, Operands};
-use super::scope::Scope;
-use crate::analysis::address;
-use crate::analysis::clobbers::State;
-use crate::analysis::effects;
-use crate::ir::{Block, Flags, Function, Op, Type, Value};
+use crate::ir::{Block, Constant, ConstantKind, Flags, Function, Op, Value};
 
-/// These flags let a result differ from the exact one without being poison.
+/// These flags let a result differ from the exact one without being poison. Such a result is a leaf.
 pub const LATITUDE: Flags = Flags::FAST.difference(Flags::NNAN).difference(Flags::NINF);
 
-#[derive(Default)]
-pub struct Lifter {
-    /// Phis that are leaves for now, since an operand comes later.
-    open: Vec<Value>,
-}
+/// How deep the operands of a value are lifted with it, if they are not in the graph yet.
+const DEPTH: u32 = 5;
 
-impl Lifter {
-    /// The node that computes `inst` exactly, or `None` if it is a leaf. `state` is that of a simple load.
-    pub fn lift(
-        &mut self,
-        graph: &mut Graph,
-        func: &Function,
-        scope: Scope,
-        inst: Value,
-        state: Option<State>,
-    ) -> Option<Id> {
-        let (data, block) = (&func[inst], func.block_of(inst)?);
+impl Graph {
+    /// The class of an operand.
+    pub fn class_of(&mut self, func: &Function, value: Value) -> Id {
+        self.operand(func, value, DEPTH)
+    }
+
+    /// The node that computes `inst`, unless it is a leaf. `inst` does not stand for its class yet.
+    pub fn lift(&mut self, func: &Function, inst: Value) -> Option<Id> {
+        let node = self.node_of(func, inst, DEPTH)?;
+        self.label(inst, node);
+        Some(node)
+    }
+
+    /// Some of the phis of loops that are still leaves, each with its phi node. Lifting their operands
+    /// may leave more.
+    pub fn close_phis(&mut self, func: &Function) -> Vec<(Value, Id)> {
+        let mut open = std::mem::take(&mut self.open_phis);
+        open.retain(|&phi| func.is_placed(phi));
+        open.sort_unstable();
+        open.dedup();
+        open.into_iter().filter_map(|phi| Some((phi, self.phi_node(func, phi, DEPTH)?))).collect()
+    }
+
+    fn operand(&mut self, func: &Function, value: Value, depth: u32) -> Id {
+        if let Some(id) = self.lifted(value) {
+            return id;
+        }
+        let Some(constant) = func.constant(value) else {
+            // A refinement may yet change what is ahead of the walk, so no class may rest on its form.
+            let is_final = depth > 0 && self.visited.contains(value);
+            let node = is_final.then(|| self.node_of(func, value, depth - 1)).flatten();
+            let home = func.block_of(value).map_or(Home::Outside, Home::In);
+            let id = node.unwrap_or_else(|| self.add_leaf(func[value].ty, home));
+            self.admit(value, id);
+            return id;
+        };
+        let id = self.add_constant(constant);
+        if self[id].constant.is_none() {
+            self.egraph[id].data.members.push(value);
+        }
+        // Each use of `undef` may see another value, so each gets another leaf.
+        if !constant.contains(&mut |part: &Constant| part.kind == ConstantKind::Undef) {
+            self.label(value, id);
+        }
+        id
+    }
+
+    fn node_of(&mut self, func: &Function, inst: Value, depth: u32) -> Option<Id> {
+        let (data, block, dom) = (&func[inst], func.block_of(inst)?, &self.egraph.analysis.dom);
         let head = match data.op {
-            Op::Phi => return self.lift_phi(graph, func, scope, inst),
-            Op::Freeze => return None,
-            Op::Gep(source) => return Some(lift_address(graph, func, scope, inst, source)),
-            op if op.is_pure() => Head::Op(op),
-            Op::Load => Head::Load(state?, home_of(func, state?)),
-            Op::Call if is_mathematical(func, scope, inst) => Head::Call,
-            Op::Store if may_retype(func, inst) => Head::Access(inst, Home::In(block)),
+            _ if data.flags.intersects(LATITUDE) => return None,
+            Op::Phi if func.targets(inst).iter().all(|&from| dom.rank(from) < dom.rank(block)) => {
+                return self.phi_node(func, inst, depth);
+            }
+            Op::Phi => {
+                self.open_phis.push(inst);
+                return None;
+            }
+            Op::Store => Head::Access(inst, Home::In(block)),
+            op if op.is_pure() && op != Op::Freeze => Head::Op(op),
             _ => return None,
         };
-        let operands = classes(graph, func, func.operands(inst));
-        Some(graph.add(Node::new(head, data.ty, &operands)))
+        let operands = self.operands(func, func.operands(inst), depth);
+        Some(self.add(Node::new(head, data.ty, &operands)))
     }
 
-    /// Now that every value has a class: each phi that was left a leaf, with its phi node.
-    pub fn close(&mut self, graph: &mut Graph, func: &Function) -> Vec<(Value, Id)> {
-        let mut open = std::mem::take(&mut self.open);
-        open.retain(|&phi| func.is_placed(phi) && !func[phi].flags.intersects(LATITUDE));
-        open.into_iter().filter_map(|phi| Some((phi, phi_node(graph, func, phi)?))).collect()
+    fn phi_node(&mut self, func: &Function, phi: Value, depth: u32) -> Option<Id> {
+        let operands = self.operands(func, &by_predecessor(func, phi), depth);
+        Some(self.add(Node::new(Head::Phi(func.block_of(phi)?), func[phi].ty, &operands)))
     }
 
-    fn lift_phi(&mut self, graph: &mut Graph, func: &Function, scope: Scope, phi: Value) -> Option<Id> {
-        let rank = scope.dom.rank(func.block_of(phi)?);
-        if func.targets(phi).iter().all(|&from| scope.dom.rank(from) < rank) {
-            return phi_node(graph, func, phi);
-        }
-        self.open.push(phi);
-        None
+    fn operands(&mut self, func: &Function, values: &[Value], depth: u32) -> Operands {
+        values.iter().map(|&value| self.operand(func, value, depth)).collect()
     }
-}
-
-fn phi_node(graph: &mut Graph, func: &Function, phi: Value) -> Option<Id> {
-    let operands = classes(graph, func, &by_predecessor(func, phi));
-    Some(graph.add(Node::new(Head::Phi(func.block_of(phi)?), func[phi].ty, &operands)))
 }
 
 /// A phi's operands in the order of its block's predecessors, which is the order that nodes and terms use.
@@ -76,53 +98,4 @@ pub fn by_predecessor(func: &Function, phi: Value) -> SmallVec<[Value; 4]> {
     }
     let incoming: FxHashMap<Block, Value> = func.entries(phi).map(|(value, from)| (from, value)).collect();
     predecessors.iter().map(|from| incoming[from]).collect()
-}
-
-fn classes(graph: &mut Graph, func: &Function, values: &[Value]) -> Operands {
-    values.iter().map(|&value| graph.class_of(func, value)).collect()
-}
-
-/// With opaque pointers a constant offset has one form, in bytes, whatever type it was written with.
-fn lift_address(graph: &mut Graph, func: &Function, scope: Scope, gep: Value, source: Type) -> Id {
-    let (ty, operands) = (func[gep].ty, func.operands(gep));
-    if ty.is_ptr()
-        && ty.pointee().is_none()
-        && let Some(width) = scope.cx.index_width(ty)
-        && let indices = operands[1..].iter().map(|&index| func.int(index))
-        && let Some((offset, strides)) = address::offsets(scope.cx, source, indices, width)
-        && strides.is_empty()
-    {
-        let operands = [graph.class_of(func, operands[0]), graph.add_int(Type::int(width), offset)];
-        return graph.apply(Op::Gep(Type::int(8)), ty, &operands);
-    }
-    let operands = classes(graph, func, operands);
-    graph.apply(Op::Gep(source), ty, &operands)
-}
-
-fn home_of(func: &Function, state: State) -> Home {
-    match state {
-        State::Entry => Home::Outside,
-        State::After(write) => func.block_of(write).map_or(Home::Nowhere, Home::In),
-        State::Join(block) => Home::In(block),
-    }
-}
-
-/// Whether a call's result is a function of its operands.
-fn is_mathematical(func: &Function, scope: Scope, call: Value) -> bool {
-    let (cx, data) = (scope.cx, &func[call]);
-    !data.ty.is_void()
-        && !data.ty.is_token()
-        && func.callee(call).is_some()
-        && !effects::may_write(func, cx, call)
-        && !effects::may_read(func, cx, call)
-        && effects::is_removable(func, cx, call)
-        && data.call().is_some_and(|call| call.bundles.is_empty())
-        && !["convergent", "strictfp", "nomerge"].iter().any(|word| effects::call_has(func, cx, call, word))
-        && !cx.has_attribute(func.global, "presplitcoroutine")
-}
-
-/// A store is a node only where it might be better off at another type.
-fn may_retype(func: &Function, store: Value) -> bool {
-    matches!(func[func.operands(store)[0]].op, Op::BitCast | Op::Phi)
-        && func[store].access().is_some_and(|access| access.is_simple())
 }

@@ -104,11 +104,12 @@ impl Lowering<'_> {
         };
         self.func[inst].flags = term.flags;
         if !term.ty.is_void() {
-            self.func[inst].name = derived_name(stem, term.op);
+            self.func[inst].name = derived_name(stem, self.func[inst].op);
         }
         if let Some(node) = term.node.filter(|_| !term.flags.intersects(LATITUDE)) {
             self.graph.admit(inst, node);
         }
+        self.graph.visited.insert(inst);
         self.weights.update(self.func, inst);
         inst
     }

@@ -60,8 +60,6 @@ impl Notation {
                 own.or(members.clone().next()).map_or("?".into(), |member| self.name(func, member))
             }
             Head::Phi(_) => "phi".into(),
-            Head::Load(..) => "load".into(),
-            Head::Call => "call".into(),
             Head::Access(access, _) => func[access].op.name().into(),
         }
     }

@@ -16,7 +16,6 @@ use super::scope::Scope;
 use super::terms::{Draft, Item, Term, Terms};
 use super::trace::Trace;
 use crate::analysis::facts::Facts;
-use crate::analysis::poison::Definedness;
 use crate::domains::Fact;
 use crate::ir::{Block, Constant, Family, Flags, Function, Int, Op, Predicate, Type, Value};
 
@@ -36,7 +35,6 @@ pub struct Site<'a> {
     pub inst: Value,
     pub terms: &'a mut Terms,
     pub facts: &'a mut Facts,
-    pub definedness: &'a Definedness,
 }
 
 impl Site<'_> {
@@ -183,7 +181,7 @@ impl Target for Site<'_> {
     }
 
     fn is_defined(&mut self, of: Value) -> bool {
-        self.definedness.is_defined_at(self.func, self.scope.cx, self.scope.dom, of, self.inst)
+        self.scope.is_defined_at(self.func, of, self.inst)
     }
 
     fn build_constant(&mut self, constant: Constant) -> Item {

@@ -4,17 +4,19 @@
 //! graph is saturated, and the instruction is switched to its best form, so its users are lifted from
 //! code that is already improved. The graph keeps every form. Then the phis of loops are joined to
 //! their operands, the graph is saturated again, and a second sweep takes up what that changed.
-//! Last, phis move.
+//! Last, phis move. What an earlier round has searched is lifted only as the operand of what has changed.
 
-use egg::Id;
-use rustc_hash::{FxHashMap, FxHashSet};
+use std::cell::OnceCell;
+
+use rustc_hash::FxHashSet;
 
 use super::class::Sweep;
 use super::engine::Engine;
-use super::extract::{Extractor, Move, Weights, are_twins, promises_more, weaken, web_of};
+use super::extract::{Extractor, Move, Weights, promises_more, weaken, web_of};
 use super::graph::Graph;
 use super::language::{Head, Heads};
-use super::lift::{LATITUDE, Lifter};
+use super::history::History;
+use super::numbering::Numbering;
 use super::lower::Lowering;
 use super::record::Record;
 use super::refine::{Offer, Site, lift_offer};
@@ -27,7 +29,6 @@ use crate::analysis::contents::is_bitcastable;
 use crate::analysis::dominators::Dominators;
 use crate::analysis::facts::Facts;
 use crate::analysis::loops::Loops;
-use crate::analysis::poison::Definedness;
 use crate::edit;
 use crate::ir::{Context, Function, Op, Value};
 
@@ -39,43 +40,40 @@ struct Round<'a> {
     func: &'a mut Function,
     scope: Scope<'a>,
     graph: Graph,
-    lifter: Lifter,
+    numbering: Numbering,
+    history: &'a mut History,
     saturator: Saturator<'a>,
     terms: Terms,
     weights: Weights,
     clobbers: Option<Clobbers>,
     facts: Facts,
-    definedness: Definedness,
-    /// By the node of its exact result, the latest instruction that may be inexact and so is a leaf.
-    inexact: FxHashMap<Id, Value>,
     reserve: usize,
     trace: Trace<'a>,
 }
 
 impl Engine {
     /// Runs one round. It changes no edge, and edits the function only to lower its measure.
-    pub fn run(&self, func: &mut Function, cx: &Context, dom: &Dominators, record: &mut Record) {
+    pub fn run(&self, func: &mut Function, cx: &Context, dom: &Dominators, history: &mut History, record: &mut Record) {
         edit::remove_dead(func, cx);
         let loops = Loops::new(func, dom);
-        let scope = Scope { cx, dom, loops: &loops, cost: &self.cost };
+        let scope = Scope { cx, dom, loops: &loops, cost: &self.cost, definedness: &OnceCell::new() };
         let trace = Trace::new(record, func);
         let mut round = Round {
             engine: self,
             scope,
             graph: Graph::new(dom, trace.is_explaining()),
-            lifter: Lifter::default(),
+            numbering: Numbering::default(),
+            history,
             saturator: Saturator::new(self, scope),
             terms: Terms::default(),
             weights: Weights::default(),
             clobbers: None,
             facts: Facts::new(func, cx, dom),
-            definedness: Definedness::new(func, cx, dom),
-            inexact: FxHashMap::default(),
             reserve: 1000 + 32 * func.value_bound(),
             trace,
             func,
         };
-        round.sweep(Round::lift_and_improve);
+        round.sweep(Round::visit);
         if round.close_loops() {
             round.sweep(Round::revisit);
         }
@@ -97,49 +95,63 @@ impl Round<'_> {
         }
     }
 
-    fn lift_and_improve(&mut self, inst: Value) {
-        self.trace.enter(Phase::Lift);
+    fn visit(&mut self, inst: Value) {
         self.saturator.count_instruction(self.func.operands(inst).len());
-        let state = self.memory_state(inst);
-        if state.is_some_and(|state| self.forward(inst, state)) {
-            return;
-        }
-        put_constant_last(self.func, inst);
-        let mut node = self.lifter.lift(&mut self.graph, self.func, self.scope, inst, state);
-        if let Some(exact) = node {
-            self.graph.label(inst, exact);
-            if self.reuse_twin(inst, exact) {
-                return;
-            }
-            if self.func[inst].flags.intersects(LATITUDE) {
-                self.inexact.insert(exact, inst);
-                self.graph.forget(inst);
-                node = None;
-            }
-        }
-        if node.is_none() && !self.func[inst].op.is_pure() && self.func[inst].op != Op::Phi {
-            return;
-        }
-        self.weights.update(self.func, inst);
-        let mut current = self.saturate_and_improve(inst);
-        if let Some(node) = node.filter(|_| self.func.is_placed(inst)) {
-            self.graph.admit(inst, node);
-        }
-        for _ in 0..MAX_RETRIES {
-            current = current.and_then(|new| self.saturate_and_improve(new));
+        let mut next = Some(inst);
+        for _ in 0..=MAX_RETRIES {
+            let Some(current) = next else { break };
+            next = self.number_and_improve(current);
+            self.graph.visited.insert(current);
         }
     }
 
     /// Returns the instruction that was made to replace `inst`, if any.
-    fn saturate_and_improve(&mut self, inst: Value) -> Option<Value> {
+    fn number_and_improve(&mut self, inst: Value) -> Option<Value> {
+        self.trace.enter(Phase::Lift);
+        let state = self.memory_state(inst);
+        if let Some(value) = state.and_then(|state| self.forwarded(inst, state)) {
+            self.replace(inst, value, self.engine.natives.forwarding);
+            return Some(value).filter(|&cast| self.func[cast].op == Op::BitCast && !self.graph.visited.contains(cast));
+        }
+        put_constant_last(self.func, inst);
+        if let Some(twin) = self.numbering.twin(self.func, self.scope, inst, state) {
+            if promises_more(self.func, twin, Some(inst)) {
+                weaken(self.func, twin, Some(inst));
+                self.forget_facts();
+            }
+            self.replace(inst, twin, None);
+            return None;
+        }
+        self.weights.update(self.func, inst);
+        (may_have_other_forms(self.func, inst) && self.history.has_changed(self.func, inst)).then(|| self.search(inst))?
+    }
+
+    fn search(&mut self, inst: Value) -> Option<Value> {
+        // Only refinements are about addresses. One that is an operand is lifted then.
+        let is_address = |op| matches!(op, Op::Gep(_));
+        let is_new = self.graph.visited.contains(inst);
+        let node = (!is_new && !is_address(self.func[inst].op)).then(|| self.graph.lift(self.func, inst)).flatten();
         self.trace.enter(Phase::Saturate);
         self.saturate_at(inst);
         self.terms.clear();
         let class = self.graph.lifted(inst).map(|node| &self.graph[node]);
         let has_alternative = class.is_some_and(|class| class.merged.is_some() || !class.members.is_empty());
-        let offers =
-            if class.is_some_and(|class| class.constant.is_some()) { Vec::new() } else { self.offers(inst) };
-        (has_alternative || !offers.is_empty()).then(|| self.improve(inst, &offers))?
+        let mut offers = Vec::new();
+        if class.is_none_or(|class| class.constant.is_none()) {
+            let Round { func, scope, terms, facts, .. } = self;
+            offers = Site { func, scope: *scope, inst, terms, facts }.offers(self.engine, &mut self.trace);
+        }
+        for &offer in &offers {
+            if self.terms.get(offer.item).is_some_and(|term| !is_address(term.op)) {
+                lift_offer(&mut self.graph, self.func, self.scope, &mut self.terms, offer);
+                self.saturator.run(&mut self.graph, self.func, &mut self.trace);
+            }
+        }
+        let new = (has_alternative || !offers.is_empty()).then(|| self.improve(inst, &offers)).flatten();
+        if let Some(node) = node.filter(|_| self.func.is_placed(inst)) {
+            self.graph.admit(inst, node);
+        }
+        new
     }
 
     fn saturate_at(&mut self, inst: Value) {
@@ -147,17 +159,6 @@ impl Round<'_> {
         if let Some(node) = self.graph.lifted(inst) {
             self.saturator.search_instruction(&mut self.graph, self.func, &mut self.trace, inst, node);
         }
-    }
-
-    fn offers(&mut self, inst: Value) -> Vec<Offer> {
-        let Round { func, scope, terms, facts, definedness, .. } = self;
-        let offers = Site { func, scope: *scope, inst, terms, facts, definedness }
-            .offers(self.engine, &mut self.trace);
-        for &offer in &offers {
-            lift_offer(&mut self.graph, self.func, self.scope, &mut self.terms, offer);
-        }
-        self.saturator.run(&mut self.graph, self.func, &mut self.trace);
-        offers
     }
 
     fn improve(&mut self, inst: Value, offers: &[Offer]) -> Option<Value> {
@@ -169,7 +170,7 @@ impl Round<'_> {
     fn close_loops(&mut self) -> bool {
         self.trace.enter(Phase::Saturate);
         self.graph.sweep = Sweep::Closed;
-        let phis = self.lifter.close(&mut self.graph, self.func);
+        let phis = self.graph.close_phis(self.func);
         for &(phi, node) in &phis {
             let leaf = self.graph.class_of(self.func, phi);
             let before = self.graph[leaf].bits;
@@ -233,43 +234,21 @@ impl Round<'_> {
         })
     }
 
-    /// Replaces a load by what memory is known to hold.
-    fn forward(&mut self, load: Value, state: State) -> bool {
-        let (Some(rule), cx, ty) = (self.engine.natives.forwarding, self.scope.cx, self.func[load].ty) else {
-            return false;
-        };
-        let (value, cast) = match clobbers::known_value(self.func, cx, load, state) {
-            Some(Known::Constant(constant)) => (self.func.intern(constant), None),
-            Some(Known::Value(value)) if self.func[value].ty == ty => (value, None),
-            Some(Known::Value(value)) if is_bitcastable(cx, self.func[value].ty, ty) => {
+    /// What memory is known to hold for a load. A cast of it is made here.
+    fn forwarded(&mut self, load: Value, state: State) -> Option<Value> {
+        let (rule, cx, ty) = (self.engine.natives.forwarding?, self.scope.cx, self.func[load].ty);
+        let value = match clobbers::known_value(self.func, cx, load, state)? {
+            Known::Constant(constant) => self.func.intern(constant),
+            Known::Value(value) if self.func[value].ty == ty => value,
+            Known::Value(value) if is_bitcastable(cx, self.func[value].ty, ty) => {
                 let cast = self.func.create_before(load, Op::BitCast, ty, &[value]);
                 self.func[cast].name = self.func[load].name.clone();
-                (cast, Some(cast))
+                cast
             }
-            _ => return false,
+            Known::Value(_) => return None,
         };
         self.trace.count_match(rule, true);
-        self.replace(load, value, Some(rule));
-        cast.into_iter().for_each(|cast| self.lift_and_improve(cast));
-        true
-    }
-
-    /// Plain value numbering, which needs no search: an earlier instruction does the very same.
-    fn reuse_twin(&mut self, inst: Value, node: Id) -> bool {
-        let (func, graph) = (&*self.func, &self.graph);
-        let inexact =
-            self.inexact.get(&node).copied().filter(|&other| self.scope.dom.is_available(func, other, inst));
-        let twin = graph
-            .available(func, node, inst)
-            .chain(inexact)
-            .find(|&other| are_twins(func, graph, other, inst));
-        let Some(twin) = twin.filter(|_| graph[node].constant.is_none()) else { return false };
-        if promises_more(func, twin, Some(inst)) {
-            weaken(self.func, twin, Some(inst));
-            self.forget_facts();
-        }
-        self.replace(inst, twin, None);
-        true
+        Some(value)
     }
 
     fn replace(&mut self, old: Value, new: Value, rule: Option<usize>) {
@@ -302,8 +281,19 @@ impl Round<'_> {
 
     fn extractor(&mut self) -> Extractor<'_> {
         self.trace.enter(Phase::Extract);
-        let Round { func, graph, scope, weights, terms, definedness, reserve, .. } = self;
-        Extractor { func, graph, scope: *scope, weights, terms, definedness, reserve }
+        let Round { func, graph, scope, weights, terms, reserve, .. } = self;
+        Extractor { func, graph, scope: *scope, weights, terms, reserve }
+    }
+}
+
+/// Whether rules can be about this instruction. A store may be better off at another type.
+fn may_have_other_forms(func: &Function, inst: Value) -> bool {
+    match func[inst].op {
+        Op::Store => match func[func.operands(inst)[0]].op {
+            Op::BitCast | Op::Phi => func[inst].is_simple_access(),
+            _ => false,
+        },
+        op => op.is_pure() || op == Op::Phi,
     }
 }
 

@@ -8,13 +8,12 @@ use super::engine::Engine;
 use super::graph::Graph;
 use super::language::{Head, Heads, Node};
 use super::native::Search;
-use super::pattern::{Application, Instance, Match, Matcher, Subject, Target};
+use super::pattern::{Application, Instance, Match, Matcher, Pattern, Subject, Target};
 use super::record::Limit;
 use super::scope::Scope;
 use super::trace::Trace;
 use crate::domains::Fact;
 use crate::ir::{Block, Constant, Flags, Function, Op, Predicate, Type, Value};
-use crate::rules::Form;
 
 /// How much work saturation may do for each instruction of a function.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -130,13 +129,16 @@ impl<'a> Saturator<'a> {
             let mut site =
                 Search { graph, func, scope: self.scope, rule, conclusions: &mut self.conclusions };
             trace.time(rule, || search(&mut site, &node));
-            if self.conclusions.last().is_some_and(|last| graph[last.class].constant.is_some()) {
+            if self.is_subsumed() {
                 return self.conclude(graph, trace, id);
             }
         }
         if let Some(root) = application(&node) {
             for (pattern, swapped) in self.engine.identities.candidates(graph, root) {
-                let (rule, rewrite) = (pattern.rule, &pattern.rewrite);
+                let Pattern { rule, ref rewrite, subsumes, .. } = *pattern;
+                if !subsumes && self.is_subsumed() {
+                    break;
+                }
                 trace.time(rule, || Matcher::search(graph, (pattern, swapped), root, &mut self.matches));
                 self.work += self.matches.len();
                 for found in &self.matches {
@@ -145,7 +147,6 @@ impl<'a> Saturator<'a> {
                         trace.count_match(rule, false);
                         continue;
                     };
-                    let subsumes = matches!(rewrite.right.form, Form::Variable(_));
                     let premises = if trace.is_explaining() { found.premises.to_vec() } else { Vec::new() };
                     self.conclusions.push(Conclusion { rule, class, subsumes, premises });
                 }
@@ -154,9 +155,14 @@ impl<'a> Saturator<'a> {
         self.conclude(graph, trace, id);
     }
 
+    /// Whether the node has turned out to be a constant or one of its parts. Other forms of it are then idle.
+    fn is_subsumed(&self) -> bool {
+        self.conclusions.iter().any(|found| found.subsumes)
+    }
+
     /// Merges only after all rules have seen the node, so that their order does not matter.
     fn conclude(&mut self, graph: &mut Graph, trace: &mut Trace, id: Id) {
-        if self.conclusions.iter().any(|found| found.subsumes) {
+        if self.is_subsumed() {
             graph.retire(id);
         }
         for Conclusion { rule, class, premises, .. } in self.conclusions.drain(..) {

@@ -1,8 +1,11 @@
 //! What stays fixed through one round: saturation changes no edge.
 
+use std::cell::OnceCell;
+
 use super::cost::{CostModel, Score};
 use crate::analysis::dominators::Dominators;
 use crate::analysis::loops::Loops;
+use crate::analysis::poison::Definedness;
 use crate::ir::{Block, Context, Function, Op, Value};
 
 #[derive(Clone, Copy)]
@@ -11,12 +14,23 @@ pub struct Scope<'a> {
     pub dom: &'a Dominators,
     pub loops: &'a Loops,
     pub cost: &'a CostModel,
+    /// Computed when first asked for. What is defined stays so under every move.
+    pub definedness: &'a OnceCell<Definedness>,
 }
 
 /// Sorts values so that each comes after its operands, those of phis aside.
 pub type Order = (u32, u64);
 
-impl Scope<'_> {
+impl<'a> Scope<'a> {
+    pub fn definedness(&self, func: &Function) -> &'a Definedness {
+        self.definedness.get_or_init(|| Definedness::new(func, self.cx, self.dom))
+    }
+
+    /// Whether `value` is neither `undef` nor poison just before `place`.
+    pub fn is_defined_at(&self, func: &Function, value: Value, place: Value) -> bool {
+        self.definedness(func).is_defined_at(func, self.cx, self.dom, value, place)
+    }
+
     pub fn order(&self, func: &Function, value: Value) -> Order {
         func.block_of(value).map_or((0, 0), |block| (self.dom.rank(block) + 1, func.position(value)))
     }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
-use super::{Budget, CostModel, Engine, GraphNode, Record, Recording};
+use super::{Budget, CostModel, Engine, GraphNode, History, Record, Recording};
 use crate::analysis::dominators::Dominators;
 use crate::ir::{Module, Op};
 use crate::rules::{self, Rule};
@@ -46,10 +46,10 @@ fn engine(rules: &[Rule]) -> Engine {
 fn converge(engine: &Engine, source: String, record: &mut Record) -> (Module, u64) {
     let (mut module, _) = text::read(source, text::Options::default()).unwrap();
     let (func, cx) = (&mut module.functions[0], &module.context);
-    let dom = Dominators::new(func);
+    let (dom, mut history) = (Dominators::new(func), History::default());
     loop {
         let (revision, cost) = (func.revision(), engine.cost.of_function(func, cx));
-        engine.run(func, cx, &dom, record);
+        engine.run(func, cx, &dom, &mut history, record);
         assert!(engine.cost.of_function(func, cx) <= cost, "a round raised the cost");
         if func.revision() == revision {
             break;
@@ -102,7 +102,7 @@ fn extraction_is_near_the_exact_optimum() {
         let mut record = Record { level: Recording::Proofs, ..Record::default() };
         let (mut module, _) = text::read(function(seed, false), text::Options::default()).unwrap();
         let func = &mut module.functions[0];
-        engine.run(func, &module.context, &Dominators::new(func), &mut record);
+        engine.run(func, &module.context, &Dominators::new(func), &mut History::default(), &mut record);
         let pure = func.all_insts().map(|inst| func[inst].op).filter(|op| op.is_pure());
         let (cost, optimum) = (pure.map(|op| engine.cost.of(op, 0)).sum::<u64>(), Exhaustive::optimum(&record.graph));
         assert!(optimum <= cost, "seed {seed}: the search missed the extracted program");

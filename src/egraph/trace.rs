@@ -218,8 +218,6 @@ impl<'a> Trace<'a> {
         });
         let describe = nodes.map(|(_, node)| {
             let op = match node.head {
-                Head::Load(..) => Some(Op::Load),
-                Head::Call => Some(Op::Call),
                 Head::Access(access, _) => Some(func[access].op),
                 _ => node.op(),
             };

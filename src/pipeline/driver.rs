@@ -19,7 +19,7 @@ use crate::analysis::verifier::verify;
 use crate::egraph::{Record, Recording};
 use crate::ir::{Context, Function, Module};
 use crate::passes::{Fuel, Journal, Unit};
-use crate::{edit, text};
+use crate::{edit, egraph, text};
 
 const FUEL_PER_VALUE: usize = 4;
 const FUEL_PER_FUNCTION: usize = 256;
@@ -42,6 +42,7 @@ struct Work<'a> {
 struct Job {
     report: FunctionReport,
     history: History,
+    searched: egraph::History,
     fuel: Fuel,
     /// The last revision that is known to be valid.
     verified: u64,
@@ -177,7 +178,7 @@ impl Driver<'_> {
         let dominators = dominators.get_or_insert_with(|| Dominators::new(func));
         dominators.refresh(func);
         match pass.run {
-            Run::Saturate => self.optimizer.engine.run(func, cx, dominators, &mut job.report.record),
+            Run::Saturate => self.optimizer.engine.run(func, cx, dominators, &mut job.searched, &mut job.report.record),
             Run::Function(run) => {
                 run(&mut Unit { func, cx, dominators, fuel: &mut job.fuel, journal: &mut job.report.journal })
             }
@@ -237,6 +238,7 @@ impl Job {
                 out_of_rounds: false,
             },
             history: History::default(),
+            searched: egraph::History::default(),
             fuel: Fuel::new(FUEL_PER_FUNCTION + FUEL_PER_VALUE * func.value_bound()),
             verified: func.revision(),
             running: "",

@@ -20,14 +20,13 @@ use self::choose::Chooser;
 pub use self::gain::Weights;
 use self::poison::{PoisonCheck, Weakening};
 pub use self::reach::COLUMNS;
-pub use self::twins::{are_twins, promises_more, weaken};
+pub use self::twins::{promises_more, weaken};
 pub use self::web::web_of;
 use super::cost::{REAL_GAIN, Score};
 use super::graph::Graph;
 use super::refine::Offer;
 use super::scope::Scope;
 use super::terms::{Draft, Item, Switch, Terms};
-use crate::analysis::poison::Definedness;
 use crate::ir::{Function, Op, Value};
 
 /// A move that has passed every check.
@@ -46,7 +45,6 @@ pub struct Extractor<'a> {
     pub scope: Scope<'a>,
     pub weights: &'a Weights,
     pub terms: &'a mut Terms,
-    pub definedness: &'a Definedness,
     /// Steps for the checks that must look further than usual, shared by the whole round.
     pub reserve: &'a mut usize,
 }
@@ -118,7 +116,7 @@ impl Extractor<'_> {
         let draft = Draft { func: self.func, graph: self.graph, terms: self.terms, scope: self.scope };
         let mut limit = NEARBY;
         loop {
-            let mut check = PoisonCheck::new(draft, self.definedness, limit, gain >= REAL_GAIN);
+            let mut check = PoisonCheck::new(draft, limit, gain >= REAL_GAIN);
             if test(&mut check) {
                 return Some(check.weakened.unwrap_or_default());
             }

@@ -14,7 +14,6 @@ use smallvec::SmallVec;
 use super::reach::{ALWAYS, Cases, Reach, parts_of, propagates};
 use super::twins::{are_twins, promises_more};
 use super::undef;
-use crate::analysis::poison::Definedness;
 use crate::egraph::lift::by_predecessor;
 use crate::egraph::terms::{Draft, Item, Items};
 use crate::ir::{Block, Int, Op, Value};
@@ -25,7 +24,6 @@ pub type Weakening = (Value, Option<Value>);
 
 pub struct PoisonCheck<'a> {
     draft: Draft<'a>,
-    definedness: &'a Definedness,
     /// How many of the old value's operands to look at.
     limit: usize,
     /// `None` if no promise may be dropped.
@@ -49,9 +47,9 @@ struct Old {
 const DEPTH: u32 = 6;
 
 impl<'a> PoisonCheck<'a> {
-    pub fn new(draft: Draft<'a>, definedness: &'a Definedness, limit: usize, may_weaken: bool) -> Self {
+    pub fn new(draft: Draft<'a>, limit: usize, may_weaken: bool) -> Self {
         let (weakened, claims) = (may_weaken.then(Vec::new), FxHashMap::default());
-        PoisonCheck { draft, definedness, limit, weakened, hit_limit: false, claims, unproved: Vec::new() }
+        PoisonCheck { draft, limit, weakened, hit_limit: false, claims, unproved: Vec::new() }
     }
 
     /// Whether `new` may stand for `old` at `place`, given that the two have one class.
@@ -69,7 +67,7 @@ impl<'a> PoisonCheck<'a> {
 
     /// Whether `new` uses no value that may be `undef` more often than `old` does.
     pub fn limits_undef(&mut self, old: &[Item], new: Item, place: Value) -> bool {
-        let verdict = undef::uses_no_more(self.draft, self.definedness, old, new, place, self.limit);
+        let verdict = undef::uses_no_more(self.draft, old, new, place, self.limit);
         self.hit_limit |= verdict.is_none();
         verdict == Some(true)
     }
@@ -95,9 +93,9 @@ impl<'a> PoisonCheck<'a> {
             }
             Item::Value(value) => {
                 let (func, scope) = (draft.func, draft.scope);
-                self.definedness.never_poison(value)
+                scope.definedness(func).never_poison(value)
                     || constant.is_none() && self.is_safe_value(old, value, cases, depth)
-                    || self.definedness.is_defined_at(func, scope.cx, scope.dom, value, old.place)
+                    || scope.is_defined_at(func, value, old.place)
             }
         };
         if safe {
@@ -126,7 +124,7 @@ impl<'a> PoisonCheck<'a> {
     fn is_safe_value(&mut self, old: &mut Old, value: Value, cases: Cases, depth: u32) -> bool {
         let draft = self.draft;
         let twin = old.reach.covering(cases).find_map(|item| match item {
-            Item::Value(other) if are_twins(draft.func, draft.graph, value, other) => Some(other),
+            Item::Value(other) if are_twins(draft.func, value, other) => Some(other),
             _ => None,
         });
         if twin.is_some() {

@@ -1,22 +1,13 @@
 //! Instructions that differ only in what they promise, and giving promises up.
 
-use crate::egraph::graph::Graph;
 use crate::ir::{Attachment, Detail, Flags, Function, Op, Value};
 
-/// Whether two instructions do the same thing to the very same operands.
-pub fn are_twins(func: &Function, graph: &Graph, a: Value, b: Value) -> bool {
+/// Whether two pure instructions do the same thing to the very same operands.
+pub fn are_twins(func: &Function, a: Value, b: Value) -> bool {
     let (op, ours, theirs) = (func[a].op, func.operands(a), func.operands(b));
-    let head = |value| graph.lifted(value).map(|id| graph.node(id).head);
-    let is_alike = match op {
-        Op::Freeze => false,
-        Op::Load => head(a).is_some() && head(a) == head(b),
-        Op::Call => head(a).is_some() && head(a) == head(b) && func[a].detail == func[b].detail,
-        Op::Phi => func.block_of(a) == func.block_of(b) && func.targets(a) == func.targets(b),
-        _ => op.is_pure(),
-    };
     let in_order = func[b].op == op && ours == theirs;
     let exchanged = || Some(func[b].op) == op.commuted() && ours.iter().eq(theirs.iter().rev());
-    is_alike && func[a].ty == func[b].ty && (in_order || exchanged())
+    op.is_pure() && op != Op::Freeze && func[a].ty == func[b].ty && (in_order || exchanged())
 }
 
 /// Whether `value` may be poison, or inexact, by a promise that `like` does not make.

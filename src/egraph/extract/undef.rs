@@ -8,7 +8,6 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::analysis::poison::Definedness;
 use crate::egraph::scope::Order;
 use crate::egraph::terms::{Draft, Item};
 use crate::ir::{Op, Value};
@@ -18,7 +17,6 @@ use crate::ir::{Op, Value};
 /// Both sides are expanded together, latest value first, so that what they share cancels unexpanded.
 pub fn uses_no_more(
     draft: Draft,
-    definedness: &Definedness,
     old: &[Item],
     new: Item,
     place: Value,
@@ -30,7 +28,7 @@ pub fn uses_no_more(
         return Some(true);
     }
     let is_defined = |item| match item {
-        Item::Value(value) => definedness.is_defined_at(func, scope.cx, scope.dom, value, place),
+        Item::Value(value) => scope.is_defined_at(func, value, place),
         Item::Term(_) => draft.int(item).is_some(),
     };
     if matches!(*old, [old] if exposes_undef(draft, old, new, is_defined)) {
@@ -51,7 +49,7 @@ pub fn uses_no_more(
             return Some(leaves.into_values().all(|(value, count)| count <= 0 || is_defined(value.into())));
         };
         match item {
-            Item::Value(value) if count == 0 || definedness.never_undef(value) => {}
+            Item::Value(value) if count == 0 || scope.definedness(func).never_undef(value) => {}
             Item::Value(value) if is_leaf(item) => {
                 let (_, total) = leaves.entry(draft.class(item).ok_or(value)).or_insert((value, 0));
                 *total = total.saturating_add(count);

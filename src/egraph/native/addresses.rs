@@ -2,29 +2,26 @@
 
 use smallvec::SmallVec;
 
-use super::Search;
-use super::casts::bitcast;
 use crate::analysis::address;
-use crate::egraph::language::{Head, Node};
 use crate::egraph::refine::Site;
 use crate::egraph::terms::{Item, Items};
 use crate::ir::{Constant, Context, Flags, Function, Int, Op, Predicate, Type, TypeKind, Value};
 
 /// An offset of nothing leaves the pointer, or with typed pointers a cast of it.
-pub fn zero(search: &mut Search, node: &Node) -> Option<()> {
-    let (graph, Head::Op(Op::Gep(source)), base) = (&mut *search.graph, node.head, node.operands[0]) else {
-        return None;
+pub fn zero(site: &mut Site, gep: Value) -> Option<Item> {
+    let (func, ty) = (site.func, site.func[gep].ty);
+    let (&base, indices) = func.operands(gep).split_first()?;
+    let is_zero = |&index: &Value| func.constant(index).is_some_and(|index| index.is_zero() || index.is_undef_or_poison());
+    let is_empty = || {
+        let Op::Gep(source) = func[gep].op else { return None };
+        let indices = indices.iter().map(|&index| func.int(index));
+        let (offset, strides) = address::offsets(site.scope.cx, source, indices, site.scope.cx.index_width(ty)?)?;
+        Some(offset.is_zero() && strides.iter().all(|&(_, stride)| stride == 0))
     };
-    let is_zero = |&index| graph.constant(index).is_some_and(Constant::is_zero);
-    let is_empty = || node.operands.len() == 2 && search.scope.cx.alloc_size(source) == Some(0);
-    if graph[base].ty.lanes() != node.ty.lanes() || !node.operands[1..].iter().all(is_zero) && !is_empty() {
+    if func[base].ty.lanes() != ty.lanes() || !indices.iter().all(is_zero) && !is_empty()? {
         return None;
     }
-    if graph[base].ty == node.ty {
-        return search.reduces_to(base);
-    }
-    let class = bitcast(graph, base, node.ty);
-    search.equals(class)
+    Some(if func[base].ty == ty { base.into() } else { site.term(Op::BitCast, ty, Flags::empty(), &[base.into()]) })
 }
 
 /// Arithmetic on a constant address is a constant expression.

@@ -44,28 +44,32 @@ pub fn restate(search: &mut Search, node: &Node) -> Option<()> {
 
 /// Two tests of one value are one, where their intervals join without a gap.
 pub fn combine(search: &mut Search, node: &Node) -> Option<()> {
-    let graph = &mut *search.graph;
-    let (Head::Op(op), &[a, b], 1) = (node.head, &node.operands[..], node.ty.int_width()?) else {
-        return None;
-    };
-    let (of_a, of_b) = (tests(graph, a), tests(graph, b));
-    let pairs = of_a.iter().flat_map(|a| of_b.iter().map(move |b| (a, b)));
-    let (&Test { subject, range: a }, &Test { range: b, .. }) =
-        pairs.into_iter().find(|(a, b)| a.subject == b.subject)?;
-    let class = match op {
-        Op::Or => union(graph, subject, a, b)?,
-        Op::And if !a.overlaps(b) => graph.add_int(node.ty, Int::bool(false)),
-        Op::And => {
-            let outside = union(graph, subject, a.complement()?, b.complement()?)?;
-            graph.not(outside)
-        }
-        _ => {
-            let (either, both) = (a.exact_union(b)?, a.exact_intersection(b).filter(|_| a.overlaps(b)));
-            let range = if a.overlaps(b) { either.exact_intersection(both?.complement()?)? } else { either };
-            Test { subject, range }.build(graph)
-        }
-    };
-    search.equals(class)
+    let (Head::Op(op), &[a, b], 1) = (node.head, &node.operands[..], node.ty.int_width()?) else { return None };
+    let (of_a, of_b) = (tests(search.graph, a), tests(search.graph, b));
+    for (a, b) in of_a.iter().flat_map(|a| of_b.iter().map(move |b| (a, b))).filter(|(a, b)| a.subject == b.subject) {
+        let (graph, subject, a, b) = (&mut *search.graph, a.subject, a.range, b.range);
+        let combined = match op {
+            Op::And if !a.overlaps(b) => Some(graph.add_int(node.ty, Int::bool(false))),
+            Op::And => intersection(graph, subject, a, b),
+            Op::Xor if a.overlaps(b) => difference(a, b).map(|range| Test { subject, range }.build(graph)),
+            _ => union(graph, subject, a, b),
+        };
+        combined.and_then(|class| search.equals(class));
+    }
+    Some(())
+}
+
+fn intersection(graph: &mut Graph, subject: Id, a: Range, b: Range) -> Option<Id> {
+    if let Some(range) = a.exact_intersection(b) {
+        return Some(Test { subject, range }.build(graph));
+    }
+    let outside = union(graph, subject, a.complement()?, b.complement()?)?;
+    Some(graph.not(outside))
+}
+
+/// What lies in exactly one of two overlapping intervals.
+fn difference(a: Range, b: Range) -> Option<Range> {
+    a.exact_union(b)?.exact_intersection(a.exact_intersection(b)?.complement()?)
 }
 
 fn union(graph: &mut Graph, subject: Id, a: Range, b: Range) -> Option<Id> {

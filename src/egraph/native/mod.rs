@@ -76,7 +76,7 @@ const NATIVES: &[(&str, &str, Hook)] = &[
     ("retype-store",          "store",                                Hook::Node(casts::retype_store)),
     ("pointer-round-trip",    "ptrtoint",                             Hook::Node(casts::round_trip)),
     ("compare-pointer-casts", "icmp",                                 Hook::Node(casts::compare)),
-    ("address-zero",          "getelementptr",                        Hook::Node(addresses::zero)),
+    ("address-zero",          "getelementptr",                        Hook::Offer(addresses::zero)),
     ("address-constant",      "getelementptr bitcast addrspacecast inttoptr ptrtoint", Hook::Offer(addresses::constant)),
     ("address-merge",         "getelementptr",                        Hook::Offer(addresses::merge)),
     ("address-order",         "icmp",                                 Hook::Offer(addresses::compare)),

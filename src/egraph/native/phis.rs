@@ -111,7 +111,7 @@ pub fn undefined(site: &mut Site, phi: Value) -> Option<Item> {
         return Some(site.constant(if has_undef { Constant::undef } else { Constant::poison }(func[phi].ty)));
     };
     let is_available = site.scope.dom.is_available(func, only, func.first(func.block_of(phi)?)?);
-    (is_available && (!has_undef || site.definedness.never_poison(only))).then_some(only.into())
+    (is_available && (!has_undef || site.scope.definedness(site.func).never_poison(only))).then_some(only.into())
 }
 
 /// An operation that every edge makes, on operands that differ in one place, is made once after the
@@ -183,8 +183,8 @@ pub fn cast_in(search: &mut Search, node: &Node) -> Option<()> {
     let may_absorb = |node: &Node| match node.head {
         Head::Op(op) => op.family() == Family::Cast,
         Head::Constant(_) | Head::Phi(_) => true,
-        Head::Load(..) | Head::Leaf(..) => cast == Op::BitCast,
-        Head::Call | Head::Access(..) => false,
+        Head::Leaf(..) => cast == Op::BitCast,
+        Head::Access(..) => false,
     };
     let staying =
         phi.operands.iter().filter(|&&operand| !graph.nodes(operand).iter().any(may_absorb)).count();

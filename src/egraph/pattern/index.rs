@@ -11,6 +11,8 @@ pub struct Pattern {
     pub rewrite: Rewrite,
     /// The variables that stand for one value on all the edges of a phi.
     pub shared: Vec<usize>,
+    /// Whether the right side is a constant or a part of the left. Such patterns are tried first.
+    pub subsumes: bool,
 }
 
 pub struct Index {
@@ -34,19 +36,24 @@ impl Default for Index {
 impl Index {
     pub fn insert(&mut self, rule: usize, rewrite: Rewrite) {
         let pattern = self.patterns.len() as u32;
+        let subsumes = matches!(rewrite.right.form, Form::Variable(_)) || rewrite.is_constant(&rewrite.right);
+        let mut enter = |op, needs, swapped| {
+            let entries: &mut Vec<_> = &mut self.entries[bucket(op)];
+            entries.insert(if subsumes { 0 } else { entries.len() }, Entry { needs, pattern, swapped });
+        };
         let mut needs = [Heads::default(); 3];
         match &rewrite.left.form {
             Form::Apply { op, operands, .. } => {
                 needs.iter_mut().zip(operands).for_each(|(need, operand)| *need = need_of(&rewrite, operand));
-                self.entries[bucket(*op)].push(Entry { needs, pattern, swapped: false });
+                enter(*op, needs, false);
                 if let Some(commuted) = op.commuted() {
                     needs.swap(0, 1);
-                    self.entries[bucket(commuted)].push(Entry { needs, pattern, swapped: true });
+                    enter(commuted, needs, true);
                 }
             }
             Form::Phi(incoming) => {
                 needs[0] = need_of(&rewrite, incoming);
-                self.entries[bucket(Op::Phi)].push(Entry { needs, pattern, swapped: false });
+                enter(Op::Phi, needs, false);
             }
             _ => {}
         }
@@ -55,7 +62,7 @@ impl Index {
             variables_in_phis(side, false, &mut shared);
         }
         shared.retain(|&variable| !rewrite.variables[variable].per_edge);
-        self.patterns.push(Pattern { rule, rewrite, shared });
+        self.patterns.push(Pattern { rule, rewrite, shared, subsumes });
     }
 
     /// The patterns that may match at `root`, each with whether it takes the two operands exchanged.

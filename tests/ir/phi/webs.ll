@@ -2,7 +2,7 @@
 
 declare i1 @more()
 
-; absent: bitcast
+; absent: = bitcast
 define float @web_of_two_loops(float %start) {
 entry:
   %bits = bitcast float %start to i32
@@ -27,7 +27,7 @@ done:
 
 ; check: load double, ptr %p, align 4
 ; check: store double
-; absent: bitcast
+; absent: = bitcast
 define double @memory_follows(i1 %c, ptr %p, ptr %out, double %d) {
 entry:
   %given = bitcast double %d to i64

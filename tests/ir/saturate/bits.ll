@@ -50,7 +50,7 @@ define i1 @interval(i8 %c) {
   ret i1 %lower
 }
 
-; check: select i1 %c, i32 %sum
+; check: add i32 %a, %z
 ; check: ret
 ; count: 3
 define i32 @arm_knows_its_condition(i1 %c, i32 %a, i32 %b, i32 %z) {

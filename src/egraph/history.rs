@@ -1,0 +1,36 @@
+//! What earlier rounds have seen of a function, so that a later one searches only what has changed.
+
+use std::hash::{Hash, Hasher};
+
+use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHasher;
+
+use crate::ir::{Function, Op, Value};
+
+/// For each instruction, a fingerprint of its operand tree as it was last searched. A collision
+/// can only cost an improvement, and does so on every run alike.
+#[derive(Default)]
+pub struct History(SecondaryMap<Value, u32>);
+
+impl History {
+    /// Whether anything that a rule or a cost looks at has changed since `inst` was last asked about.
+    /// Its operands must have been asked about first.
+    pub fn has_changed(&mut self, func: &Function, inst: Value) -> bool {
+        let (data, mut hasher) = (&func[inst], FxHasher::default());
+        // All the users of a phi move with it, so any change among them counts.
+        let uses = func.use_count(inst).min(if data.op == Op::Phi { usize::MAX } else { 2 });
+        (data.op.index(), data.flags, uses).hash(&mut hasher);
+        if let Op::ICmp(predicate) = data.op {
+            predicate.hash(&mut hasher);
+        }
+        for &operand in func.operands(inst) {
+            // Round a loop, a fingerprint would feed on itself.
+            let below = if data.op == Op::Phi { func.use_count(operand).min(2) as u32 } else { self.0[operand] };
+            let form = func.operands(operand).iter().take(if data.op == Op::Phi { 2 } else { 0 });
+            (operand, below).hash(&mut hasher);
+            form.for_each(|inner| inner.hash(&mut hasher));
+        }
+        let fingerprint = hasher.finish() as u32 | 1;
+        std::mem::replace(&mut self.0[inst], fingerprint) != fingerprint
+    }
+}

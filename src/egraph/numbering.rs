@@ -1,0 +1,83 @@
+//! Plain value numbering, ahead of the e-graph: an earlier instruction does the very same.
+//!
+//! Half of all instructions are loads and constant offsets, for which that is all the graph could find,
+//! at several times the price.
+
+use std::collections::hash_map::Entry;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::lift::by_predecessor;
+use super::scope::Scope;
+use crate::analysis::clobbers::State;
+use crate::analysis::{address, effects};
+use crate::ir::{Block, Function, Op, Type, Value};
+
+type Operands = SmallVec<[Value; 4]>;
+
+#[derive(PartialEq, Eq, Hash)]
+enum Key {
+    Operation(Op, Type, Operands),
+    Phi(Block, Operands),
+    /// Bytes past a pointer, by indices of which none is negative, so that their flags mean the same.
+    Offset(Value, Type, i64),
+    /// What memory holds at an address, after the last write that may clobber it.
+    Load(Value, Type, State),
+}
+
+/// The latest instruction of each kind. In a walk down the dominator tree no earlier one is available.
+#[derive(Default)]
+pub struct Numbering(FxHashMap<Key, Value>);
+
+impl Numbering {
+    /// An available instruction that differs from `inst` only in what it promises. If there is none,
+    /// `inst` is remembered. `state` is that of a simple load.
+    pub fn twin(&mut self, func: &Function, scope: Scope, inst: Value, state: Option<State>) -> Option<Value> {
+        match self.0.entry(key(func, scope, inst, state)?) {
+            Entry::Occupied(mut entry) => {
+                let earlier = *entry.get();
+                let is_alike = func[inst].op != Op::Call || func[inst].detail == func[earlier].detail;
+                if is_alike && scope.dom.is_available(func, earlier, inst) {
+                    return Some(earlier);
+                }
+                entry.insert(inst);
+            }
+            Entry::Vacant(entry) => drop(entry.insert(inst)),
+        }
+        None
+    }
+}
+
+fn key(func: &Function, scope: Scope, inst: Value, state: Option<State>) -> Option<Key> {
+    let (op, ty, operands) = (func[inst].op, func[inst].ty, func.operands(inst));
+    let is_forward = |&index: &Value| func.int(index).is_some_and(|index| !index.is_negative());
+    Some(match (op, operands) {
+        (Op::Load, &[address]) => Key::Load(address, ty, state?),
+        (Op::Phi, _) => Key::Phi(func.block_of(inst)?, by_predecessor(func, inst)),
+        (Op::Gep(_), &[base, ref indices @ ..])
+            if indices.iter().all(is_forward)
+                && let Some(offset) = address::constant_offset(func, scope.cx, inst) =>
+        {
+            Key::Offset(base, ty, offset)
+        }
+        (_, &[a, b]) if let Some(commuted) = op.commuted().filter(|_| a > b) => Key::Operation(commuted, ty, [b, a][..].into()),
+        // One `freeze` may serve all the uses of two.
+        _ if op.is_pure() || op == Op::Call && is_mathematical(func, scope, inst) => Key::Operation(op, ty, operands.into()),
+        _ => return None,
+    })
+}
+
+/// Whether a call's result is a function of its operands.
+fn is_mathematical(func: &Function, scope: Scope, call: Value) -> bool {
+    let (cx, data) = (scope.cx, &func[call]);
+    !data.ty.is_void()
+        && !data.ty.is_token()
+        && func.callee(call).is_some()
+        && !effects::may_write(func, cx, call)
+        && !effects::may_read(func, cx, call)
+        && effects::is_removable(func, cx, call)
+        && data.call().is_some_and(|call| call.bundles.is_empty() && call.tail != Some(crate::ir::Tail::Must))
+        && !["convergent", "strictfp", "nomerge"].iter().any(|word| effects::call_has(func, cx, call, word))
+        && !cx.has_attribute(func.global, "presplitcoroutine")
+}
