@@ -11,8 +11,12 @@ use crate::egraph::lift::LATITUDE;
 use crate::egraph::terms::{Draft, Item};
 use crate::ir::{Flags, Int, Op};
 
-/// Flags for `new` and the terms directly below it.
-pub fn inherited(draft: Draft, old: Item, new: Item) -> SmallVec<[(Item, Flags); 4]> {
+/// How many operations below a term are read as exact arithmetic.
+const DEPTH: u32 = 3;
+
+/// Flags for `new` and the terms directly below it. If the move `weakens` what `new` reuses, the flags
+/// there prove nothing.
+pub fn inherited(draft: Draft, old: Item, new: Item, weakens: bool) -> SmallVec<[(Item, Flags); 4]> {
     let is_open = |&item: &Item| matches!(item, Item::Term(_)) && draft.op(item).is_pure();
     if !is_open(&new) {
         return SmallVec::new();
@@ -23,18 +27,18 @@ pub fn inherited(draft: Draft, old: Item, new: Item) -> SmallVec<[(Item, Flags);
         let alike = reach.covering(ALWAYS).filter(|&other| is_same_operation(draft, other, term));
         let mut flags = alike.fold(Flags::empty(), |flags, other| flags | draft.flags(other));
         if term == new {
-            flags |= of_equal_value(draft, old, new);
+            flags |= of_equal_value(draft, old, new, if weakens { 0 } else { DEPTH });
         }
         (term, flags.difference(LATITUDE) & draft.scope.cx.dialect.flags(draft.op(term), draft.ty(term)))
     });
     with_flags.collect()
 }
 
-fn of_equal_value(draft: Draft, old: Item, new: Item) -> Flags {
+fn of_equal_value(draft: Draft, old: Item, new: Item, new_depth: u32) -> Flags {
     let mut flags = Flags::empty();
     for flag in [Flags::NSW, Flags::NUW] {
-        let exact = |item| Polynomial::of_operation(draft, item, flag, 3);
-        if promises(draft, old, flag) && exact(old).zip(exact(new)).is_some_and(|(old, new)| old == new) {
+        let exact = |item, depth| Polynomial::of_operation(draft, item, flag, depth);
+        if promises(draft, old, flag) && exact(old, DEPTH).zip(exact(new, new_depth)).is_some_and(|(old, new)| old == new) {
             flags |= flag;
         }
     }

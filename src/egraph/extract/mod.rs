@@ -75,7 +75,7 @@ impl Extractor<'_> {
                 (item == model || check.allows(model, item, place))
                     && (!is_counted || check.limits_undef(&[inst.into()], model, place))
             })?;
-            self.inherit_flags(model, item);
+            self.inherit_flags(model, item, !weakened.is_empty());
             Some(Move { switches: [(inst, item)].into(), dropped: Vec::new(), weakened, offer })
         })
     }
@@ -126,11 +126,11 @@ impl Extractor<'_> {
         }
     }
 
-    fn inherit_flags(&mut self, old: Item, new: Item) {
+    fn inherit_flags(&mut self, old: Item, new: Item, weakens: bool) {
         if old == new {
             return;
         }
-        for (item, flags) in flags::inherited(self.draft(), old, new) {
+        for (item, flags) in flags::inherited(self.draft(), old, new, weakens) {
             if let Some(term) = self.terms.get_mut(item) {
                 term.flags |= flags;
             }

@@ -114,3 +114,14 @@ define i1 @both_sides(i32 %base, i32 %a, i32 %b) {
 }
 
 declare i32 @llvm.umin.i32(i32, i32)
+
+; The difference loses its flag to be reused, so nothing may rest on that flag.
+; check: sub i32 %x, %y
+; check: add i32 %gap, 1
+define i32 @flag_of_a_weakened_part(i32 %x, i32 %y) {
+  %gap = sub nsw i32 %x, %y
+  call void @keep(i32 %gap)
+  %next = add nsw i32 %x, 1
+  %wider = sub nsw i32 %next, %y
+  ret i32 %wider
+}
