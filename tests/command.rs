@@ -59,6 +59,7 @@ fn a_table_of_costs_decides_between_equal_terms() {
 fn wrong_usage_has_status_2() {
     let sandbox = sandbox();
     sandbox.eqopt("in.ll --passes=licm").exits(2).tells(&["no pass is named `licm`", "saturate"]);
+    sandbox.eqopt("comapre in.ll").exits(2).tells(&["one input, or a command", "`comapre`"]);
     for args in ["--no-such-flag", "-j 0", "--llvm 9", "--max-nodes 0", "--print-after=licm", "in.ll"] {
         sandbox.eqopt(&format!("in.ll {args}")).exits(2);
     }

@@ -100,7 +100,7 @@ fn render(Done { file, result }: &Done<Explanation>) -> String {
             text += &format!("  {} ({})\n      {}  ->  {}\n", step.rule, step.place, step.from, step.to);
         }
         if value.steps.is_empty() {
-            text += "  by no rule: the value is constant, or is computed already\n";
+            text += "  by no rule: the value is computed already\n";
         }
     }
     if !graph_passes.is_empty() {

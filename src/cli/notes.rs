@@ -10,7 +10,7 @@ pub fn skipped(Optimized { module, report }: &Optimized) -> Vec<String> {
     let mut notes = Vec::new();
     if let Some(&first) = report.optnone.first() {
         let which = some(module.name(first), report.optnone.len());
-        notes.push(format!("skipped {which}, marked `optnone`; pass --ignore-optnone, or compile with -O1"));
+        notes.push(format!("skipped {which}, marked `optnone`; pass --ignore-optnone to override that"));
     }
     let unread = module.source.left_alone();
     if let Some(first) = unread.first() {

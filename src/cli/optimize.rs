@@ -21,6 +21,10 @@ pub struct Args {
     /// LLVM IR, as text or bitcode; `-` is standard input [default: -]
     input: Option<PathBuf>,
 
+    // A second file or a misspelt command, which deserves a better message than clap's.
+    #[arg(hide = true)]
+    surplus: Vec<PathBuf>,
+
     /// Write to this file instead of standard output
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
@@ -60,11 +64,19 @@ fn pass_names() -> PossibleValuesParser {
     PossibleValuesParser::new(PASSES.iter().map(|pass| pass.name).chain(["all"]))
 }
 
+fn misuse(message: &str) -> ! {
+    Cli::command().error(ErrorKind::InvalidValue, message).exit()
+}
+
 pub fn run(args: Args) -> Result<ExitCode, Failure> {
     if args.input.is_none() && stdin().is_terminal() {
-        Cli::command()
-            .error(ErrorKind::MissingRequiredArgument, "name a file of LLVM IR, or pipe one in")
-            .exit();
+        misuse("name a file of LLVM IR, or pipe one in");
+    }
+    if let (Some(first), [second, ..]) = (&args.input, &args.surplus[..]) {
+        let (first, second) = (first.display(), second.display());
+        misuse(&format!(
+            "expected one input, or a command before all else, but found `{first}` and `{second}`"
+        ));
     }
     let standard = Path::new("-");
     let mut stats = Stats::start();

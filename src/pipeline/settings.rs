@@ -26,7 +26,7 @@ impl Rules {
         Rules(rules::built_in())
     }
 
-    /// No rules. Constants are still folded, and equal values still shared.
+    /// No rules, not even the folding of constants. Equal values are still shared.
     pub fn none() -> Rules {
         Rules(Vec::new())
     }
