@@ -61,6 +61,12 @@ pub fn constant_offset(func: &Function, cx: &Context, gep: Value) -> Option<i64>
 
 fn gep_offsets(func: &Function, cx: &Context, gep: Value) -> Option<(i64, Strides)> {
     let Op::Gep(source) = func[gep].op else { return None };
+    // By far the commonest form needs no layout.
+    if let (TypeKind::Int(8), &[_, index]) = (source.kind(), func.operands(gep))
+        && let Some(bytes) = func.int(index)
+    {
+        return Some((bytes.sext(narrow_index_width(cx, func[gep].ty)?).signed() as i64, Strides::new()));
+    }
     let indices = func.operands(gep)[1..].iter().map(|&index| func.int(index));
     let (offset, strides) = offsets(cx, source, indices, narrow_index_width(cx, func[gep].ty)?)?;
     Some((offset.signed() as i64, strides))

@@ -14,9 +14,9 @@ use crate::analysis::walker::{Role, Walker};
 use crate::edit::remove_with_operands;
 use crate::ir::{Block, Constant, Context, Function, Intrinsic, Op, Value};
 
-/// How many instructions the search for a reader passes: for a slot, and for other memory.
-const MAX_STEPS_LOCAL: usize = 400;
-const MAX_STEPS_SHARED: usize = 60;
+/// How many instructions the search for a reader passes, and how many of them may have effects.
+const MAX_STEPS: usize = 400;
+const MAX_EFFECTS: usize = 80;
 
 pub fn run(unit: &mut Unit) {
     remove_unread_slots(unit);
@@ -148,18 +148,24 @@ fn is_unread(view: View, aliases: &mut Aliases, write: Value) -> bool {
     let is_fixed = |value| func.block_of(value).is_none_or(|home| home == func.entry());
     let may_cycle = slot.is_some() && location.address.values().all(is_fixed);
     let trips = if may_cycle { Trips::Below(func.entry()) } else { Trips::Same };
-    let mut steps = if slot.is_some() { MAX_STEPS_LOCAL } else { MAX_STEPS_SHARED };
+    let (mut steps, mut queries) = (0, 0);
     let (mut seen, mut pending) = (SmallVec::<[Block; 16]>::new(), SmallVec::<[Value; 8]>::new());
     pending.extend(func.next(write));
     while let Some(inst) = pending.pop() {
-        let Some(left) = steps.checked_sub(1) else { return false };
-        steps = left;
+        steps += 1;
+        if steps + pending.len() > MAX_STEPS || queries > MAX_EFFECTS {
+            return false;
+        }
         let op = func[inst].op;
         if effects::is_lifetime_marker(func, cx, inst) {
             if slot.is_some_and(|slot| clobbers::marks_slot(func, cx, inst, slot)) {
                 continue;
             }
-        } else if !op.is_pure() && !matches!(op, Op::Phi | Op::Br | Op::Switch) {
+        } else if !op.is_pure()
+            && !matches!(op, Op::Phi | Op::Br | Op::Switch)
+            && !effects::is_hint(func, cx, inst)
+        {
+            queries += 1;
             let is_seen_outside = slot.is_none() && !effects::always_continues(func, cx, inst);
             if is_seen_outside || aliases.may_read(view, inst, &location, trips) {
                 return false;
@@ -172,7 +178,9 @@ fn is_unread(view: View, aliases: &mut Aliases, write: Value) -> bool {
         pending.extend(func.next(inst));
         let home = func.block_of(inst).filter(|_| op.is_terminator());
         for &next in home.map_or(&[][..], |home| func.successors(home)) {
-            if !may_cycle && home.is_some_and(|home| dom.rank(next) <= dom.rank(home)) || seen.len() > steps {
+            if !may_cycle && home.is_some_and(|home| dom.rank(next) <= dom.rank(home))
+                || seen.len() > MAX_STEPS
+            {
                 return false;
             }
             if !seen.contains(&next) {

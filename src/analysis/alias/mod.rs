@@ -67,21 +67,29 @@ impl Location {
     /// The same bytes, as the values at the end of `from` name them on the way into `join`.
     pub fn across_edge(&self, View { func, cx, dom }: View, from: Block, join: Block) -> Option<Location> {
         let is_above = |value| func.block_of(value).is_none_or(|home| dom.strictly_dominates(home, join));
-        let mut address = self.address.clone();
-        if !address.terms.iter().all(|&(index, _)| is_above(index)) {
+        if !self.address.terms.iter().all(|&(index, _)| is_above(index)) {
             return None;
         }
-        if let Base::Value(base) = address.base
-            && !is_above(base)
-        {
-            let is_own = func[base].op == Op::Phi && func.block_of(base) == Some(join);
-            address = Address::of(func, cx, is_own.then(|| func.incoming(base, from))??);
-            address.advance(self.address.offset);
-            address.terms.extend(self.address.terms.iter().copied());
-            address.terms.sort_unstable();
+        let mut location = match self.address.base {
+            Base::Value(base) if !is_above(base) => {
+                let is_own = func[base].op == Op::Phi && func.block_of(base) == Some(join);
+                self.rebased(func, cx, is_own.then(|| func.incoming(base, from))??)
+            }
+            _ => self.clone(),
+        };
+        if dom.rank(from) >= dom.rank(join) {
+            location.tags = self.tags.without_scopes();
         }
-        let tags = if dom.rank(from) < dom.rank(join) { self.tags } else { self.tags.without_scopes() };
-        Some(Location { origin: Origin::of(func, cx, address.base), address, tags, ..*self })
+        Some(location)
+    }
+
+    /// The bytes that the access would touch if its base were `pointer`.
+    pub fn rebased(&self, func: &Function, cx: &Context, pointer: Value) -> Location {
+        let mut address = Address::of(func, cx, pointer);
+        address.advance(self.address.offset);
+        address.terms.extend(self.address.terms.iter().copied());
+        address.terms.sort_unstable();
+        Location { origin: Origin::of(func, cx, address.base), address, ..*self }
     }
 
     /// The same bytes, for an access that the metadata does not speak of.

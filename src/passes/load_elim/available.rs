@@ -1,4 +1,4 @@
-//! Loads whose value can be had from earlier accesses, by a phi or a shift, or shared with other loads.
+//! Loads whose value can be had from earlier accesses, by a phi, a select or a shift, or shared with other loads.
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -18,7 +18,47 @@ const MAX_LOADS: usize = 16;
 /// The accesses of each address, in reverse postorder.
 type Accesses = FxHashMap<Address, SmallVec<[Value; 2]>>;
 
+struct Search {
+    accesses: Accesses,
+    clobbers: Clobbers,
+}
+
 pub fn run(Unit { func, cx, dominators: dom, journal, .. }: &mut Unit) {
+    let (accesses, loads) = survey(View { func, cx, dom });
+    if loads.is_empty() {
+        return;
+    }
+    let mut search = Search { accesses, clobbers: Clobbers::new(func, cx, dom) };
+    for (load, rank) in loads {
+        let view = View { func, cx, dom };
+        let Some(location) = Location::of(func, cx, load) else { continue };
+        let state = search.clobbers.state_before(view, &location, load);
+        let (step, value) = if let State::Join(join) = state
+            && let Some(values) = search.on_edges(view, &location, join)
+        {
+            ("load-elim/phi", merge(func, load, join, values))
+        } else if let Some((select, arms)) = search.on_arms(view, &location) {
+            ("load-elim/select", choose(func, load, select, arms))
+        } else if let State::After(store) = state
+            && let Some(value) = from_store(func, cx, &location, store)
+        {
+            ("load-elim/coerce", value)
+        } else {
+            let earlier = search.accesses.get(&location.address).and_then(|same| same.get(..rank));
+            let plan = |earlier| {
+                hoist::plan(View { func, cx, dom }, &mut search.clobbers, &location, state, earlier)
+            };
+            let Some((top, twins)) = earlier.and_then(plan) else { continue };
+            ("load-elim/hoist", hoist::apply(func, cx, dom, top, &twins))
+        };
+        journal.note(step, || format!("replaced the load %{}", func[load].name));
+        func.replace_all_uses(load, value);
+        edit::remove_with_operands(func, cx, load);
+    }
+}
+
+/// All simple accesses, and the loads for which there is hope, each with its place among those of its address.
+fn survey(View { func, cx, dom }: View) -> (Accesses, Vec<(Value, usize)>) {
     let (mut accesses, mut loads) = (Accesses::default(), Vec::new());
     // The widest integer that is stored from each base.
     let mut widest = FxHashMap::<Base, u32>::default();
@@ -34,88 +74,90 @@ pub fn run(Unit { func, cx, dominators: dom, journal, .. }: &mut Unit) {
             let width = widest.entry(base).or_default();
             *width = ty.int_width().unwrap_or(0).max(*width);
         } else if !same.is_empty()
-            || matches!(base, Base::Value(base) if func[base].op == Op::Phi)
+            || matches!(base, Base::Value(base) if matches!(func[base].op, Op::Phi | Op::Select))
             || widest.get(&base).is_some_and(|&width| cx.bit_size(ty).is_some_and(|bits| bits < width.into()))
         {
             loads.push((inst, same.len()));
         }
         same.push(inst);
     }
-    if loads.is_empty() {
-        return;
-    }
-    let mut clobbers = Clobbers::new(func, cx, dom);
-    for (load, rank) in loads {
-        let view = View { func, cx, dom };
-        let Some(location) = Location::of(func, cx, load).filter(|_| func.is_placed(load)) else { continue };
-        let state = clobbers.state_before(view, &location, load);
-        let value = match state {
-            State::Join(join) => on_edges(view, &mut clobbers, &accesses, &location, join).map(|values| {
-                journal.note("load-elim/phi", || format!("made a phi of the load %{}", func[load].name));
-                merge(func, load, join, values)
-            }),
-            State::After(store) => from_store(func, cx, &location, store).inspect(|_| {
-                journal
-                    .note("load-elim/coerce", || format!("took the load %{} from a store", func[load].name));
-            }),
-            State::Entry => None,
-        };
-        if let Some(value) = value {
-            let pointer = func.operands(load)[0];
-            func.replace(load, value);
-            edit::remove_if_dead(func, cx, pointer);
-        } else if let Some(same) = accesses.get(&location.address).and_then(|same| same.get(..rank))
-            && let Some((top, twins)) =
-                hoist::plan(View { func, cx, dom }, &mut clobbers, &location, state, same)
-        {
-            journal
-                .note("load-elim/hoist", || format!("loaded %{} once, before the branch", func[load].name));
-            hoist::apply(func, cx, dom, top, &twins);
-        }
-    }
+    (accesses, loads)
 }
 
-/// What the load's bytes hold on each edge into `join`.
-fn on_edges(
-    view: View,
-    clobbers: &mut Clobbers,
-    accesses: &Accesses,
-    location: &Location,
-    join: Block,
-) -> Option<Vec<Known>> {
-    let View { func, cx, dom } = view;
-    let ty = func[location.inst].ty;
-    let edges = Some(func.predecessors(join)).filter(|edges| edges.len() <= MAX_EDGES)?;
-    let on_edge = |&from: &Block| {
-        let location = location.across_edge(view, from, join)?;
-        let same = accesses.get(&location.address)?;
-        let state = clobbers.state_after(view, &location, from);
+impl Search {
+    /// What the load's bytes hold on each edge into `join`.
+    fn on_edges(&mut self, view: View, location: &Location, join: Block) -> Option<Vec<Known>> {
+        let edges = Some(view.func.predecessors(join)).filter(|edges| edges.len() <= MAX_EDGES)?;
+        let on_edge = |&from: &Block| {
+            let location = location.across_edge(view, from, join)?;
+            self.accesses.get(&location.address)?;
+            let state = self.clobbers.state_after(view, &location, from);
+            self.held(view, &location, state, view.func.terminator(from))
+        };
+        edges.iter().map(on_edge).collect()
+    }
+
+    /// The `select` that a load's address is based on, and what the load would read with either arm.
+    fn on_arms(&mut self, view: View, location: &Location) -> Option<(Value, [Known; 2])> {
+        let View { func, cx, .. } = view;
+        let Base::Value(select) = location.address.base else { return None };
+        let (Op::Select, &[_, first, second]) = (func[select].op, func.operands(select)) else { return None };
+        let mut on_arm = |arm| {
+            let location = location.rebased(func, cx, arm);
+            self.accesses.get(&location.address)?;
+            let state = self.clobbers.state_before(view, &location, location.inst);
+            self.held(view, &location, state, location.inst)
+        };
+        Some((select, [on_arm(first)?, on_arm(second)?]))
+    }
+
+    /// A value that `place` can use for what `location` holds in `state`.
+    fn held(&mut self, view: View, location: &Location, state: State, place: Value) -> Option<Known> {
+        let View { func, cx, dom } = view;
+        let ty = func[location.inst].ty;
+        let known = clobbers::known_at(func, cx, location, ty, state);
+        let stored = known.filter(|known| !matches!(known, Known::Value(value) if func[*value].ty != ty));
         let is_equal = |&earlier: &Value| {
             func[earlier].op == Op::Load
                 && func[earlier].ty == ty
-                && func.block_of(earlier).is_some_and(|home| dom.dominates(home, from))
-                && clobbers.state_before(view, &location, earlier) == state
+                && dom.is_available(func, earlier, place)
+                && self.clobbers.state_before(view, location, earlier) == state
         };
-        let known = clobbers::known_at(func, cx, &location, ty, state);
-        let stored = known.filter(|known| !matches!(known, Known::Value(value) if func[*value].ty != ty));
+        let same = self.accesses.get(&location.address)?;
         stored.or_else(|| same.iter().copied().take(MAX_LOADS).find(is_equal).map(Known::Value))
-    };
-    edges.iter().map(on_edge).collect()
+    }
+}
+
+/// The value that is to stand in for `load`.
+fn stand_in(func: &mut Function, load: Value, known: Known) -> Value {
+    match known {
+        Known::Value(value) if func[value].op == Op::Load => {
+            edit::share_promises(func, value, load);
+            value
+        }
+        Known::Value(value) => value,
+        Known::Constant(constant) => func.intern(constant),
+    }
 }
 
 fn merge(func: &mut Function, load: Value, join: Block, values: Vec<Known>) -> Value {
     let phi = edit::create_phi(func, join, func[load].ty, func[load].name.clone());
     for (edge, known) in values.into_iter().enumerate() {
-        let value = match known {
-            Known::Value(value) => value,
-            Known::Constant(constant) => func.intern(constant),
-        };
-        if func[value].op == Op::Load {
-            edit::share_promises(func, value, load);
-        }
+        let value = stand_in(func, load, known);
         func.push_entry(phi, value, func.predecessors(join)[edge]);
     }
     phi
+}
+
+fn choose(func: &mut Function, load: Value, select: Value, arms: [Known; 2]) -> Value {
+    let [first, second] = arms.map(|known| stand_in(func, load, known));
+    let chosen =
+        func.create_before(load, Op::Select, func[load].ty, &[func.operands(select)[0], first, second]);
+    let hints: Vec<_> =
+        func[select].attachments.iter().filter(|found| found.kind != "dbg").cloned().collect();
+    func[chosen].attachments.extend(hints);
+    func[chosen].name = func[load].name.clone();
+    chosen
 }
 
 /// The loaded value, cut or cast from what `store` wrote, if that takes no more instructions than it frees.

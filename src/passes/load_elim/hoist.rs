@@ -97,7 +97,8 @@ fn is_anticipated(View { func, cx, dom }: View, top: Block, loads: &[Value]) -> 
     false
 }
 
-pub fn apply(func: &mut Function, cx: &Context, dom: &Dominators, top: Block, loads: &[Value]) {
+/// Creates the one load, and gives it the uses of all but the first of `loads`.
+pub fn apply(func: &mut Function, cx: &Context, dom: &Dominators, top: Block, loads: &[Value]) -> Value {
     let (next, mut pointer) = (func.terminator(top), func.operands(loads[0])[0]);
     if !dom.is_available(func, pointer, next) {
         let flags =
@@ -109,8 +110,9 @@ pub fn apply(func: &mut Function, cx: &Context, dom: &Dominators, top: Block, lo
     }
     let shared = Builder { func, cx, next }.load_like(pointer, loads);
     func[shared].name = func[loads[0]].name.clone();
-    for &load in loads {
+    for &load in &loads[1..] {
         func.replace_all_uses(load, shared);
         edit::remove_with_operands(func, cx, load);
     }
+    shared
 }

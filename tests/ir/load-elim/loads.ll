@@ -152,3 +152,14 @@ right:
 none:
   ret i32 0
 }
+
+; check: %least = select i1 %less, i32 %a, i32 %b
+; count: 5
+define i32 @through_a_select(ptr %p, ptr %q) {
+  %a = load i32, ptr %p
+  %b = load i32, ptr %q
+  %less = icmp slt i32 %a, %b
+  %at = select i1 %less, ptr %p, ptr %q
+  %least = load i32, ptr %at
+  ret i32 %least
+}
