@@ -143,12 +143,15 @@ fn thread(unit: &mut Unit, site: &Site) {
         return;
     }
     let arrivals = Arrivals::new(func, block);
+    let mut successors = func.successors(block).to_vec();
+    successors.sort_unstable();
     let (mut routes, mut others) = (Vec::new(), Vec::new());
     for &from in arrivals.predecessors() {
         // Earlier threads of this round bring new edges, and constants on them.
         let mut path = Path { func, cx, from, blocks: &[block], arrivals: &arrivals, analyses: None };
-        let target =
-            site.known.get(&from).copied().or_else(|| path.target(block).filter(|_| !site.is_header));
+        // They may also have moved the edge that was found, if it led back to a header.
+        let known = site.known.get(&from).copied().filter(|target| successors.binary_search(target).is_ok());
+        let target = known.or_else(|| path.target(block).filter(|_| !site.is_header));
         let is_direct = matches!(func[func.terminator(from)].op, Op::Br | Op::Switch | Op::Invoke);
         match target.filter(|_| is_direct) {
             Some(target) => routes.push((target, from)),
