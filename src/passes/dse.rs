@@ -85,8 +85,13 @@ fn remove_unread_slots(Unit { func, cx, journal, .. }: &mut Unit) {
 
 fn changes_nothing(view: View, clobbers: &mut Clobbers, store: Value) -> bool {
     let View { func, cx, .. } = view;
-    let Some(location) = written(func, cx, store) else { return false };
     let value = func.operands(store)[if func[store].op == Op::Store { 0 } else { Transfer::FROM }];
+    // Only a constant, or a value that is used twice, can have been stored before.
+    let may_repeat = func.constant(value).is_some() || func.use_count(value) > 1;
+    if func[store].op == Op::Store && !may_repeat && func[value].op != Op::Load {
+        return false;
+    }
+    let Some(location) = written(func, cx, store) else { return false };
     // A write that changed a constant would be undefined, and any bytes will do for poison.
     let is_constant = matches!(location.origin, Origin::Global(_)) && location.is_constant(func, cx);
     if is_constant || func.constant(value).is_some_and(Constant::is_poison) {
@@ -97,8 +102,7 @@ fn changes_nothing(view: View, clobbers: &mut Clobbers, store: Value) -> bool {
     let is_reloaded = func[value].op == Op::Load
         && func[value].is_simple_access()
         && Address::of(func, cx, func.operands(value)[0]) == location.address;
-    // Only a constant, or a value that is used twice, can have been stored before.
-    if !is_reloaded && func.constant(value).is_none() && func.use_count(value) < 2 {
+    if !is_reloaded && !may_repeat {
         return false;
     }
     // A store may give its bytes a new type, so an earlier write of another type still counts.

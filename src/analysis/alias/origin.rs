@@ -32,8 +32,11 @@ impl Origin {
             Base::Global(global) => return Origin::of_global(cx, global),
             Base::Value(value) => value,
         };
-        let unclear =
-            if matches!(func[start].op, Op::Phi | Op::Select) { Origin::Merged } else { Origin::Unknown };
+        let unclear = match func[start].op {
+            Op::Phi | Op::Select => Origin::Merged,
+            Op::Gep(_) | Op::BitCast => Origin::Unknown,
+            _ => return Origin::of_root(func, cx, start),
+        };
         let (mut values, mut next): (SmallVec<[Value; MAX_VISITS]>, _) = (smallvec![start], 0);
         let mut found = None;
         while let Some(&value) = values.get(next) {

@@ -71,8 +71,10 @@ fn survey(View { func, cx, dom }: View) -> (Accesses, Vec<(Value, usize)>) {
         let base = address.base;
         let same = accesses.entry(address).or_default();
         if func[inst].op == Op::Store {
-            let width = widest.entry(base).or_default();
-            *width = ty.int_width().unwrap_or(0).max(*width);
+            if let Some(stored) = ty.int_width().filter(|&width| width > 8) {
+                let width = widest.entry(base).or_default();
+                *width = stored.max(*width);
+            }
         } else if !same.is_empty()
             || matches!(base, Base::Value(base) if matches!(func[base].op, Op::Phi | Op::Select))
             || widest.get(&base).is_some_and(|&width| cx.bit_size(ty).is_some_and(|bits| bits < width.into()))

@@ -13,7 +13,7 @@ const MAX_DISTANCE: usize = 32;
 pub fn run(Unit { func, cx, dominators, journal, .. }: &mut Unit) {
     for &block in dominators.reverse_postorder() {
         let phis: Vec<Value> = func.phis(block).filter(|&phi| merges_loads(func, cx, phi)).collect();
-        let Some(place) = func.insertion_point(block).filter(|_| !phis.is_empty()) else { continue };
+        let Some(place) = phis.first().and_then(|_| func.insertion_point(block)) else { continue };
         for phi in phis {
             journal.note("load-elim/sink", || format!("loaded %{} once, after the join", func[phi].name));
             sink(func, cx, phi, block, place);

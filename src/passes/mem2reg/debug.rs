@@ -34,7 +34,7 @@ impl Variables {
     /// The slot `part` takes over these bytes of `whole`.
     pub fn share(&mut self, whole: Value, part: Value, bytes: &Range<u64>) {
         if let Some(tenants) = self.tenants.get(&whole) {
-            let bits = Some(bytes.start.saturating_mul(8)..bytes.end.saturating_mul(8));
+            let bits = Some(bits(bytes));
             let shared = tenants.iter().map(|(record, _)| (record.clone(), bits.clone())).collect();
             self.tenants.insert(part, shared);
         }
@@ -44,6 +44,14 @@ impl Variables {
     pub fn assign(&self, func: &mut Function, cx: &Context, slot: Value, value: Value, place: Value) {
         for (record, bits) in self.tenants.get(&slot).into_iter().flatten() {
             func[place].debug.extend(record.with_value(cx, value, bits.clone()));
+        }
+    }
+
+    /// Says that these bytes of `slot` are what `store` writes, though only a debugger reads them.
+    pub fn assign_part(&self, func: &mut Function, cx: &Context, slot: Value, store: Value, bytes: &Range<u64>) {
+        let value = func.operands(store)[0];
+        for (record, _) in self.tenants.get(&slot).into_iter().flatten() {
+            func[store].debug.extend(record.with_value(cx, value, Some(bits(bytes))));
         }
     }
 
@@ -61,4 +69,8 @@ impl Variables {
             }
         }
     }
+}
+
+fn bits(bytes: &Range<u64>) -> Range<u64> {
+    bytes.start.saturating_mul(8)..bytes.end.saturating_mul(8)
 }

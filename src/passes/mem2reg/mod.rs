@@ -45,6 +45,9 @@ pub fn run(unit: &mut Unit) {
         } else if let Some(parts) = slices.plan(func, cx) {
             journal.note("mem2reg/split", || format!("split the slot %{name} into {} values", parts.len()));
             let promoter = promoter.get_or_insert_with(|| Promoter::new(func, cx));
+            for (store, bytes) in slices.unread_stores(&parts) {
+                promoter.variables.assign_part(func, cx, slot, store, bytes);
+            }
             for (part, bytes) in slices.split(func, cx, slot, parts, &mut retries) {
                 promoter.variables.share(slot, part, &bytes);
                 promoter.promote(func, cx, dominators, part, &mut retries);

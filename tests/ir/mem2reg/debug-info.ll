@@ -30,6 +30,16 @@ define i16 @part(i16 %x) !dbg !8 {
   ret i16 %v
 }
 
+; Only a debugger reads this slot.
+; check: #dbg_value(i32 %x, !12, !DIExpression(), !13)
+; count: 1
+define void @spill(i32 %x) !dbg !11 {
+  %n = alloca [4 x i8]
+  store i32 %x, ptr %n
+    #dbg_declare(ptr %n, !12, !DIExpression(), !13)
+  ret void
+}
+
 !llvm.dbg.cu = !{!0}
 !llvm.module.flags = !{!2}
 
@@ -44,3 +54,6 @@ define i16 @part(i16 %x) !dbg !8 {
 !8 = distinct !DISubprogram(name: "part", file: !1, type: !4, spFlags: DISPFlagDefinition, unit: !0)
 !9 = !DILocalVariable(name: "n", scope: !8, type: !6)
 !10 = !DILocation(line: 2, scope: !8)
+!11 = distinct !DISubprogram(name: "spill", file: !1, type: !4, spFlags: DISPFlagDefinition, unit: !0)
+!12 = !DILocalVariable(name: "n", scope: !11, type: !6)
+!13 = !DILocation(line: 3, scope: !11)
