@@ -83,6 +83,11 @@ impl Body {
         self.work + 1
     }
 
+    /// What a copy adds even if the original sheds all that it can.
+    pub fn least_growth(&self) -> usize {
+        self.work.saturating_sub(self.phis.len() + self.test + 2)
+    }
+
     /// About how many instructions a copy for these predecessors adds.
     pub fn growth(&self, func: &Function, arrivals: &Arrivals, group: &[Block], is_complete: bool) -> usize {
         let value = |from: Block, column: usize| arrivals.get(from).map(|row| row[column]);

@@ -15,12 +15,12 @@ use smallvec::SmallVec;
 use self::copy::Body;
 use self::outcome::{Analyses, Path};
 use super::Unit;
-use super::simplifycfg::knob;
-use crate::analysis::dominators::Dominators;
 use crate::analysis::loops::Loops;
 use crate::edit::{self, Arrivals};
 use crate::ir::{Block, Function, Op, Value};
 
+/// The most instructions that one copy may add to the function, after what the original sheds.
+const MAX_GROWTH: usize = 2;
 /// The most blocks between a join and a branch that are searched for conditions on its phis.
 const MAX_PATH: usize = 3;
 /// The most edges into that join.
@@ -44,7 +44,12 @@ pub fn run(unit: &mut Unit) {
             unit.journal.note_at("jump-threading/correlated-phis", unit.func, block);
         }
         for site in sites {
-            thread(unit, &site);
+            if !site.known.is_empty()
+                || unit.func.revision() != before
+                || copy::only_tests_phi(unit.func, site.block)
+            {
+                thread(unit, &site);
+            }
         }
         if unit.func.revision() == before {
             return;
@@ -67,26 +72,28 @@ fn survey(unit: &Unit) -> (Vec<Site>, Vec<(Block, Block)>) {
             settled.extend(only_outcome(unit, block).map(|target| (block, target)));
             continue;
         }
-        if !copy::may_copy(func, cx, block) {
+        if !copy::may_copy(func, cx, block) || Body::new(func, cx, block).least_growth() > MAX_GROWTH {
             continue;
         }
         let arrivals = Arrivals::new(func, block);
-        let is_header = arrivals.predecessors().iter().any(|&from| dom.rank(from) >= dom.rank(block));
+        let latches = || arrivals.predecessors().iter().filter(|&&from| dom.rank(from) >= dom.rank(block));
+        let is_header = latches().next().is_some();
+        if !latches().all(|&latch| dom.dominates(block, latch)) {
+            continue;
+        }
         let mut known = FxHashMap::default();
         for &from in arrivals.predecessors() {
             let mut path =
                 Path { func, cx, from, blocks: &[block], arrivals: &arrivals, analyses: Some(&mut analyses) };
-            let Some(target) = path.target(block) else { continue };
-            if !is_header
-                || leaves_loop(
-                    func,
-                    dom,
-                    loops.get_or_insert_with(|| Loops::new(func, dom)),
-                    [from, block, target],
-                )
-            {
-                known.insert(from, target);
-            }
+            known.extend(path.target(block).map(|target| (from, target)));
+        }
+        if is_header && !known.is_empty() {
+            let loops = loops.get_or_insert_with(|| Loops::new(func, dom));
+            let own = loops.innermost(block).expect("it heads a loop");
+            // A thread that ended inside the loop would be a second entry to it.
+            known.retain(|&from, &mut target| {
+                !loops.contains(own, target) && !carries_own_value(func, from, block, &arrivals)
+            });
         }
         sites.push(Site { block, known, is_header });
     }
@@ -98,17 +105,10 @@ fn ends_in_choice(func: &Function, block: Block) -> bool {
         && func.successors(block).len() > 1
 }
 
-/// Whether a thread across a header ends outside its loop. One that ends inside would be a second entry.
-fn leaves_loop(func: &Function, dom: &Dominators, loops: &Loops, [from, header, target]: [Block; 3]) -> bool {
-    let is_natural =
-        func.predecessors(header).iter().all(|&p| dom.rank(p) < dom.rank(header) || dom.dominates(header, p));
-    // The copy could not tell this trip's values of the header from those of the trip before.
-    let carries_own =
-        edit::values_from(func, from, header).iter().any(|&value| func.block_of(value) == Some(header));
-    is_natural
-        && !carries_own
-        && from != header
-        && loops.innermost(header).is_some_and(|own| !loops.contains(own, target))
+/// Whether a copy of `header` for this edge would mix its values with those of the trip before.
+fn carries_own_value(func: &Function, from: Block, header: Block, arrivals: &Arrivals) -> bool {
+    let row = arrivals.get(from).expect("it is a predecessor");
+    from == header || row.iter().any(|&value| func.block_of(value) == Some(header))
 }
 
 /// Where `block` goes, if it goes there from each edge into the join above it that can lead to it at all.
@@ -158,7 +158,7 @@ fn thread(unit: &mut Unit, site: &Site) {
             None => others.push(from),
         }
     }
-    let may_inline = !site.is_header && copy::only_tests_phi(func, block) && knob("inline-branch", 1) > 0;
+    let may_inline = !site.is_header && copy::only_tests_phi(func, block);
     if routes.is_empty() && !may_inline {
         return;
     }
@@ -184,10 +184,9 @@ fn thread(unit: &mut Unit, site: &Site) {
     let growth = |(_, group): &(_, Vec<Block>)| body.growth(func, &arrivals, group, is_complete);
     let left = last.as_ref().map_or(&others, |last| &last.1);
     let saved = body.savings(func, left, last.as_ref().is_some_and(|last| last.0.is_some()));
-    let allowance = knob("growth", 2);
-    let is_affordable = groups.iter().map(growth).sum::<usize>() <= saved + allowance * groups.len();
+    let is_affordable = groups.iter().map(growth).sum::<usize>() <= saved + MAX_GROWTH * groups.len();
     if !is_affordable {
-        groups.retain(|group| growth(group) <= allowance);
+        groups.retain(|group| growth(group) <= MAX_GROWTH);
     }
     if !groups.is_empty() && !unit.fuel.spend(groups.len() * body.len()) {
         return;

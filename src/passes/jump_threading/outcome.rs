@@ -14,6 +14,8 @@ use crate::semantics;
 
 /// How many levels of instructions between the phis and the branch are evaluated.
 const DEPTH: u32 = 4;
+/// How far before an edge a store may stand and still decide a load after it.
+const STORE_REACH: usize = 12;
 
 pub struct Analyses<'a> {
     dom: &'a Dominators,
@@ -48,11 +50,9 @@ impl Path<'_, '_> {
             return None;
         }
         let mut tested = *func.operands(terminator).first()?;
-        // Where only the branch sees a frozen poison, it may see any value.
-        if func[tested].op == Op::Freeze
-            && func.use_count(tested) == 1
-            && func.block_of(tested) == Some(block)
-        {
+        // Where only the branch to be folded sees a frozen poison, it may see any value.
+        let is_private = func.use_count(tested) == 1 && func.block_of(tested) == Some(block);
+        if func[tested].op == Op::Freeze && is_private && self.blocks.last() == Some(&block) {
             tested = func.operands(tested)[0];
         }
         if let Some(constant) = self.constant(tested, DEPTH) {
@@ -98,10 +98,12 @@ impl Path<'_, '_> {
     fn loaded(&mut self, load: Value) -> Option<Known> {
         let (func, cx, join) = (self.func, self.cx, self.blocks[0]);
         let analyses = self.analyses.as_mut().filter(|_| func[load].is_simple_access())?;
-        let location = Location::of(func, cx, load)?;
-        if super::knob("loads", 1) == 0 {
-            return None;
-        }
+        // The memory states are dear, and seldom help without a store to that very address.
+        let writes_there =
+            |inst: Value| func[inst].op == Op::Store && func.operands(inst)[1] == func.operands(load)[0];
+        let mut before_edge =
+            std::iter::successors(func.last(self.from), |&inst| func.previous(inst)).take(STORE_REACH);
+        let location = before_edge.any(writes_there).then(|| Location::of(func, cx, load))??;
         let view = View { func, cx, dom: analyses.dom };
         let clobbers = analyses.clobbers.get_or_insert_with(|| Clobbers::new(func, cx, view.dom));
         if location.address.values().any(|part| func.block_of(part) == Some(join))
@@ -149,7 +151,10 @@ impl Path<'_, '_> {
                 Some(Constant::int(absorbing))
             }
             // Other users would have to see the same choice for `undef` or poison.
-            Op::Freeze => truth(0).map(Constant::int),
+            Op::Freeze => self
+                .on_edge(operands[0])
+                .and_then(|frozen| func.int(frozen))
+                .map(|bits| Constant::bits(data.ty, bits)),
             _ => {
                 let constants: SmallVec<[&Constant; 3]> =
                     constants.iter().map(Option::as_ref).collect::<Option<_>>()?;

@@ -2,9 +2,12 @@
 
 use super::branches::{invert, is_invertible};
 use super::speculate::{cost, lift_body};
-use super::{Sweep, belongs_to, conditional, knob};
+use super::{Sweep, belongs_to, conditional};
 use crate::edit;
 use crate::ir::{Block, Constant, Int, Op, Type};
+
+/// The most that the second condition may cost, since it is then computed even where the first decides.
+const MAX_WORK: usize = 2;
 
 pub fn fold_into_predecessor(sweep: &mut Sweep, block: Block) -> bool {
     let (func, cx) = (&mut *sweep.func, sweep.cx);
@@ -21,7 +24,7 @@ pub fn fold_into_predecessor(sweep: &mut Sweep, block: Block) -> bool {
     let (outer_branch, inner_branch) = (func.terminator(head), func.terminator(block));
     if !belongs_to(func, block, head)
         || inner[0] == inner[1]
-        || cost(func, cx, block).is_none_or(|work| work > knob("common-work", 2))
+        || cost(func, cx, block).is_none_or(|work| work > MAX_WORK)
         || edit::likely_target(func, cx, outer_branch) == Some(shared)
         || edit::values_from(func, head, shared) != edit::values_from(func, block, shared)
     {

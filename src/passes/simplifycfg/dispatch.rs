@@ -53,7 +53,7 @@ impl Dispatch {
             // With more targets, a default that cannot happen spares a jump table its bounds check.
             let differing =
                 |from: &(Int, Edge)| self.cases.iter().filter(|case| case.1.target != from.1.target).count();
-            if self.cases.iter().take(2).any(|case| differing(case) <= super::knob("two-way", 1)) {
+            if self.cases.iter().take(2).any(|case| differing(case) <= 1) {
                 self.replace_default();
             }
         }

@@ -80,12 +80,6 @@ fn is_empty(func: &Function, empty: Block, next: Block) -> bool {
 /// A latch hands its loop metadata to its predecessors, which must not close another loop.
 fn may_hand_on_loop(sweep: &Sweep, empty: Block, header: Block) -> bool {
     let func = &*sweep.func;
-    if super::knob("keep-loops", 0) > 0
-        && func.predecessors(empty).len() > 1
-        && func.predecessors(header).iter().any(|&p| sweep.is_back_edge(p, header))
-    {
-        return false;
-    }
     let closes_another =
         |&from: &Block| func.successors(from).iter().any(|&to| to != header && sweep.is_back_edge(from, to));
     func[func.terminator(empty)].attachment("llvm.loop").is_none()

@@ -88,9 +88,7 @@ pub fn may_vary(func: &Function, cx: &Context, inst: Value, index: usize) -> boo
     let is_slot = matches!(func[operand].op, Op::Alloca(_));
     !is_special
         && match func[inst].op {
-            Op::Load | Op::Store if index + 1 == func.operands(inst).len() => {
-                !is_slot && super::knob("vary-address", 1) > 0
-            }
+            Op::Load | Op::Store if index + 1 == func.operands(inst).len() => !is_slot,
             Op::Store => true,
             Op::Gep(_) => !is_slot && (index == 0 || !is_constant),
             Op::Call if intrinsic(func, cx, inst).is_some() => {

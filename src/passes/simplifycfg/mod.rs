@@ -3,7 +3,7 @@
 //! Every step lowers this measure, compared from the left, so no two steps undo each other:
 //!
 //! 1. the terminators with more than one edge;
-//! 2. the instructions other than plain jumps, where a `switch` counts as three;
+//! 2. the instructions other than plain jumps and `unreachable`, where a `switch` counts as three;
 //! 3. those of them that are not phis;
 //! 4. the edges;
 //! 5. the negations that branches test.
@@ -63,15 +63,24 @@ const KEEPING: [(&str, Step); 10] = [
 
 pub fn run(unit: &mut Unit) {
     undefined::cut_after_dead_ends(unit);
+    unit.tidy();
+    let mut examined = unit.func.revision();
+    known::apply(unit);
     loop {
         unit.tidy();
         let before = unit.func.revision();
-        known::apply(unit);
-        unit.tidy();
         let mut sweep = Sweep::new(unit);
         sweep.visit_all();
-        // These two need the dominator tree to be current, and gain most on a tidy graph.
-        if sweep.func.revision() == before && !twins::merge(&mut sweep) && !sink::merge_exits(&mut sweep) {
+        // The other steps need the dominator tree to be current, and gain most on a tidy graph.
+        if sweep.func.revision() != before || twins::merge(&mut sweep) || sink::merge_exits(&mut sweep) {
+            continue;
+        }
+        if std::mem::replace(&mut examined, before) != before {
+            undefined::cut_after_dead_ends(unit);
+            unit.tidy();
+            known::apply(unit);
+        }
+        if unit.func.revision() == before {
             return;
         }
     }
@@ -129,8 +138,7 @@ impl<'a> Sweep<'a> {
     }
 
     fn take_step(&mut self, steps: &[(&'static str, Step)], block: Block) -> bool {
-        let Some(&(name, _)) = steps.iter().find(|(name, step)| knob(name, 1) > 0 && step(self, block))
-        else {
+        let Some(&(name, _)) = steps.iter().find(|(_, step)| step(self, block)) else {
             return false;
         };
         self.note(name, block);
@@ -158,17 +166,6 @@ impl<'a> Sweep<'a> {
     fn is_back_edge(&self, from: Block, to: Block) -> bool {
         self.dom.is_reachable(from) && self.dom.is_reachable(to) && self.dom.rank(to) <= self.dom.rank(from)
     }
-}
-
-pub fn knob(name: &str, default: usize) -> usize {
-    static KNOBS: std::sync::LazyLock<Vec<(String, usize)>> = std::sync::LazyLock::new(|| {
-        let all = std::env::var("KNOBS").unwrap_or_default();
-        all.split(',')
-            .filter_map(|k| k.split_once('='))
-            .map(|(k, v)| (k.into(), v.parse().unwrap()))
-            .collect()
-    });
-    KNOBS.iter().find(|k| name.ends_with(&k.0)).map_or(default, |k| k.1)
 }
 
 /// The target of the plain branch that ends `block`.

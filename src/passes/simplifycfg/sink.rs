@@ -11,7 +11,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHasher};
 use smallvec::SmallVec;
 
 use super::likeness::{are_alike, hash_shape, is_bound_to_return, may_vary, unify};
-use super::{Sweep, body, jump_target, knob};
+use super::{Sweep, jump_target};
 use crate::analysis::effects::is_hint;
 use crate::edit::{self, Arrivals, Row};
 use crate::ir::{Block, Context, Function, Op, Value};
@@ -45,6 +45,9 @@ pub fn sink_into(sweep: &mut Sweep, join: Block) -> bool {
     if predecessors.len() < 2 || predecessors.iter().filter(|from| has_tail(from)).nth(1).is_none() {
         return false;
     }
+    if matches!(predecessors, &[a, b] if !may_end_alike(func, a, b, join)) {
+        return false;
+    }
     let arrivals = Arrivals::new(func, join);
     let blocks: Vec<Block> = arrivals.predecessors().iter().copied().filter(has_tail).collect();
     let is_whole = blocks.len() == predecessors.len();
@@ -52,7 +55,7 @@ pub fn sink_into(sweep: &mut Sweep, join: Block) -> bool {
         plan.apply(sweep, join);
         return true;
     }
-    if knob("subsets", 1) == 0 {
+    if predecessors.len() == 2 {
         return false;
     }
     // A block for both an entry and a latch of a loop would be a second way into it.
@@ -71,17 +74,24 @@ pub fn sink_into(sweep: &mut Sweep, join: Block) -> bool {
     sweep.func.revision() != before
 }
 
+/// A quick test that rules out most joins of two blocks.
+fn may_end_alike(func: &Function, a: Block, b: Block, join: Block) -> bool {
+    let is_pair = |x: Value, y: Value| x != y && func[x].op == func[y].op && func.callee(x) == func.callee(y);
+    let [x, y] = [a, b].map(|block| previous_effect(func, func.terminator(block)));
+    x.zip(y).is_some_and(|(x, y)| is_pair(x, y))
+        || func.phis(join).any(|phi| is_pair(func.operands(phi)[0], func.operands(phi)[1]))
+}
+
 /// Gives blocks that leave the function in like ways one exit.
 pub fn merge_exits(sweep: &mut Sweep) -> bool {
     let before = sweep.func.revision();
     for op in [Op::Ret, Op::Resume, Op::Unreachable] {
-        if knob(op.name(), 1) == 0 {
-            continue;
-        }
         let (func, cx) = (&*sweep.func, sweep.cx);
         let is_exit = |&block: &Block| {
             func[func.terminator(block)].op == op
-                && !body(func, block).any(|inst| is_bound_to_return(func, cx, inst))
+                && (op != Op::Ret
+                    || !previous_effect(func, func.terminator(block))
+                        .is_some_and(|inst| is_bound_to_return(func, cx, inst)))
         };
         let blocks: Vec<Block> = sweep.dom.reverse_postorder().iter().copied().filter(is_exit).collect();
         let whole = Plan::new(func, cx, &blocks, Join::Exit);
@@ -148,6 +158,7 @@ impl Plan {
         let copies = blocks.len().checked_sub(1).filter(|&copies| copies > 0)? as isize;
         let mut search = Search { func, cx, blocks, wanted: IndexMap::default() };
         let mut effects: Row = blocks.iter().map(|&block| func.terminator(block)).collect();
+        let is_dead_end = func[effects[0]].op == Op::Unreachable;
         // What is saved by the measure, and what it costs in jumps.
         let (mut saved, jumps) = match join {
             Join::Existing(arrivals) | Join::Split(arrivals) => {
@@ -158,6 +169,7 @@ impl Plan {
                 }
                 if matches!(join, Join::Existing(_)) { (search.wanted.len() as isize, 0) } else { (0, 1) }
             }
+            Join::Exit if is_dead_end => (0, 1),
             Join::Exit => {
                 search.want_operands(&effects);
                 (copies, copies + 1)
@@ -170,13 +182,12 @@ impl Plan {
             let measured = saved - search.wanted.len() as isize;
             let emptied = left.iter().filter(|&&left| left == 0).count() as isize;
             let gain = measured - jumps + emptied;
-            let is_progress = measured >= 0 && (!rows.is_empty() || matches!(join, Join::Exit));
-            let is_cheap = search.wanted.len() <= knob("max-phis", 100);
-            if is_progress
-                && is_cheap
-                && gain >= knob("min-gain", 1) as isize
-                && best.is_none_or(|(_, most)| gain > most)
-            {
+            let is_progress =
+                measured >= 0 && (!rows.is_empty() || matches!(join, Join::Exit) && !is_dead_end);
+            // The constant for a path that fails would be set up before the branch, on the path that does not.
+            let slows =
+                is_dead_end && search.wanted.keys().flatten().any(|&value| func.constant(value).is_some());
+            if is_progress && !slows && gain > best.map_or(0, |(_, most)| most) {
                 best = Some((rows.len(), gain));
             }
             let next_effects =

@@ -5,13 +5,16 @@
 
 use smallvec::SmallVec;
 
-use super::{Sweep, belongs_to, body, conditional, jump_target, knob};
+use super::{Sweep, belongs_to, body, conditional, jump_target};
 use crate::analysis::effects::{drop_promises, is_speculatable_without_promises};
 use crate::edit;
 use crate::ir::{Block, Context, Function, Op, Value};
 
 /// The most instructions that an arm may have, however cheap they are.
 const MAX_LENGTH: usize = 8;
+/// The most that the arms may cost together, and the most selects, where the join goes with them.
+const MAX_WORK: usize = 4;
+const MAX_SELECTS: usize = 3;
 
 /// What the body of `arm` costs on a path that did not need it, if it may run there at all.
 pub fn cost(func: &Function, cx: &Context, arm: Block) -> Option<usize> {
@@ -52,12 +55,12 @@ pub fn flatten(sweep: &mut Sweep, head: Block) -> bool {
     let differing = || func.phis(join).zip(if_true.iter().zip(&if_false)).filter(|(_, (a, b))| a != b);
     let selects = differing().count();
     let is_worth_it = if func.predecessors(join).len() == 2 {
-        work <= knob("sole-work", 4) && selects <= knob("sole-selects", 3)
+        work <= MAX_WORK && selects <= MAX_SELECTS
     } else {
         let hides_thread = |(phi, (&a, &b)): (Value, (&Value, &Value))| {
             (func.constant(a).is_some() || func.constant(b).is_some()) && decides_branch(func, phi, join)
         };
-        work <= knob("shared-work", 1) && selects <= arms.len() && !differing().any(hides_thread)
+        work <= 1 && selects <= arms.len() && !differing().any(hides_thread)
     };
     let branch = func.terminator(head);
     if !is_worth_it || work > 0 && edit::likely_target(func, cx, branch).is_some() {
@@ -101,7 +104,7 @@ pub fn flatten_returns(sweep: &mut Sweep, head: Block) -> bool {
             .iter()
             .map(|&arm| cost(func, cx, arm))
             .sum::<Option<usize>>()
-            .is_none_or(|work| work > knob("sole-work", 4))
+            .is_none_or(|work| work > MAX_WORK)
     {
         return false;
     }

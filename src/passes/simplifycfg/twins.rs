@@ -23,9 +23,6 @@ struct Classes {
 }
 
 pub fn merge(sweep: &mut Sweep) -> bool {
-    if super::knob("twins", 1) == 0 {
-        return false;
-    }
     let order = &sweep.dom.reverse_postorder()[1..];
     let mut classes = Classes::default();
     let mut by_hash = FxHashMap::with_capacity_and_hasher(order.len(), Default::default());

@@ -174,10 +174,7 @@ fn assume(sweep: &mut Sweep, branch: Value, mut condition: Value, holds: bool) {
     else {
         return;
     };
-    if func.constant(condition).is_some()
-        || !holds && !is_invertible(func, condition)
-        || super::knob("assume", 1) == 0
-    {
+    if func.constant(condition).is_some() || !holds && !is_invertible(func, condition) {
         return;
     }
     if !holds {

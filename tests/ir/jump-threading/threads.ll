@@ -213,3 +213,30 @@ yes:
 out:
   ret i1 %firm
 }
+
+; A frozen poison may go either way, so it rules out no edge.
+; check: @c(
+define void @freeze_rules_out_nothing(i1 %go, i1 %any) {
+entry:
+  br i1 %go, label %left, label %join
+left:
+  call void @a()
+  br label %join
+join:
+  %gate = phi i1 [ poison, %entry ], [ %any, %left ]
+  %flag = phi i1 [ false, %entry ], [ true, %left ]
+  call void @once()
+  %firm = freeze i1 %gate
+  br i1 %firm, label %inner, label %other
+other:
+  call void @a()
+  br i1 %flag, label %out, label %rare
+inner:
+  call void @b()
+  br i1 %flag, label %out, label %rare
+rare:
+  call void @c()
+  br label %out
+out:
+  ret void
+}

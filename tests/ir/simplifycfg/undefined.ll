@@ -97,3 +97,16 @@ pad:
 out:
   ret void
 }
+
+@labels = global [2 x ptr] [ptr blockaddress(@addressed_dead_ends, %left), ptr blockaddress(@addressed_dead_ends, %right)]
+
+; Joining these exits would only be undone again.
+; unchanged
+define void @addressed_dead_ends(ptr %to) {
+entry:
+  indirectbr ptr %to, [label %left, label %right]
+left:
+  unreachable
+right:
+  unreachable
+}
