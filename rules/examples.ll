@@ -203,3 +203,32 @@ define double @like_terms(i8 %i, i8 %j) {
   %5 = fsub fast double %4, %y
   ret double %5
 }
+
+define i1 @either_way(float %x, float %y) {
+  %1 = fcmp fast olt float %x, %y
+  %2 = fcmp fast oeq float %y, %x
+  %3 = select i1 %1, i1 true, i1 %2
+  ret i1 %3
+}
+
+define i1 @bounded(i8 %i, float %x) {
+  %1 = uitofp i8 %i to float
+  %2 = fmul float %x, %x
+  %3 = fadd float %1, %2
+  %4 = fcmp olt float %3, 0.0
+  ret i1 %4
+}
+
+define i8 @fraction(i8 %i) {
+  %1 = sitofp i8 %i to float
+  %2 = fdiv float %1, 300.0
+  %3 = fptosi float %2 to i8
+  ret i8 %3
+}
+
+define <2 x i8> @blend(<2 x i8> %v, <2 x i8> %w) {
+  %1 = shl nuw <2 x i8> %v, <i8 1, i8 2>
+  %2 = mul nuw nsw <2 x i8> %w, <i8 3, i8 5>
+  %3 = shufflevector <2 x i8> %1, <2 x i8> %2, <2 x i32> <i32 0, i32 3>
+  ret <2 x i8> %3
+}

@@ -72,6 +72,12 @@ impl Format {
         self.infinity() | (Int::one(self.width()) << (self.fraction_width() - 1))
     }
 
+    /// The greatest finite number.
+    pub fn greatest(self) -> Int {
+        let lowest_exponent = Int::one(self.width()) << (self.width() - 1 - self.exponent_width());
+        Int::signed_max(self.width()) - lowest_exponent
+    }
+
     pub fn least_normal(self) -> Int {
         let lowest_exponent = Int::one(self.width()) << (self.width() - 1 - self.exponent_width());
         lowest_exponent | (Int::one(self.width()) << self.fraction_width())

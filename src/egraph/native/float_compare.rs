@@ -9,7 +9,9 @@ use smallvec::{SmallVec, smallvec};
 use super::Search;
 use crate::egraph::graph::Graph;
 use crate::egraph::language::Node;
-use crate::ir::{Constant, FloatPredicate, Int, Op, Type};
+use crate::egraph::refine::Site;
+use crate::egraph::terms::Item;
+use crate::ir::{Constant, FloatPredicate, Int, Op, Type, Value};
 use crate::semantics::{Format, Scalar, compute_float, evaluate};
 
 /// How many `fneg` and `fabs` are seen through.
@@ -51,16 +53,37 @@ pub fn combine(search: &mut Search, node: &Node) -> Option<()> {
     let compares = |x, y| graph.same(second.operands[0], x) && graph.same(second.operands[1], y);
     if compares(a, b) || compares(b, a) {
         let q = if compares(a, b) { q } else { q.swapped() };
-        let outcomes = evaluate(join, &[p, q].map(|predicate| Int::new(4, predicate.0.into())), 4);
-        let class = search.graph.apply(Op::FCmp(FloatPredicate(outcomes.unsigned() as u8)), node.ty, &[a, b]);
+        let class = search.graph.apply(joined(join, p, q), node.ty, &[a, b]);
         return search.equals(class);
     }
 
     let (first, second) = (Test::of(graph, first)?, Test::of(graph, second)?);
     let format =
         Format::of(graph[first.subject].ty.float()?).filter(|_| graph.same(first.subject, second.subject))?;
-    let joined = |point| evaluate(join, &[first.on(format, point), second.on(format, point)], 1);
-    match_table(search, node.ty, format, &[&first, &second], joined)
+    let answer = |point| evaluate(join, &[first.on(format, point), second.on(format, point)], 1);
+    match_table(search, node.ty, format, &[&first, &second], answer)
+}
+
+/// Comparisons with fast-math flags are leaves of the e-graph, so two of the same operands are joined here.
+pub fn combine_fast(site: &mut Site, inst: Value) -> Option<Item> {
+    let (func, data) = (site.func, &site.func[inst]);
+    let (join, first, second) = match (data.op, func.operands(inst)) {
+        (Op::Select, &[a, b, no]) if func.int(no) == Some(Int::bool(false)) => (Op::And, a, b),
+        (Op::Select, &[a, yes, b]) if func.int(yes) == Some(Int::bool(true)) => (Op::Or, a, b),
+        (join, &[a, b]) => (join, a, b),
+        _ => return None,
+    };
+    let (Op::FCmp(p), Op::FCmp(q)) = (func[first].op, func[second].op) else { return None };
+    let (&[a, b], others) = (func.operands(first), func.operands(second)) else { return None };
+    let q = if others == [a, b] { q } else { (others == [b, a]).then(|| q.swapped())? };
+    let flags = func[first].flags & func[second].flags;
+    Some(site.term(joined(join, p, q), data.ty, flags, &[a.into(), b.into()]))
+}
+
+/// A predicate is a set of outcomes, so `and`, `or` and `xor` apply to it as they are.
+fn joined(join: Op, p: FloatPredicate, q: FloatPredicate) -> Op {
+    let outcomes = evaluate(join, &[p, q].map(|predicate| Int::new(4, predicate.0.into())), 4);
+    Op::FCmp(FloatPredicate(outcomes.unsigned() as u8))
 }
 
 impl Test {

@@ -3,12 +3,14 @@
 mod addresses;
 mod aggregates;
 mod bitwise;
+mod blends;
 mod casts;
 mod chain;
 mod constants;
 mod context;
 mod demanded;
 mod float_compare;
+mod float_range;
 mod float_sums;
 mod intervals;
 mod phis;
@@ -61,6 +63,9 @@ const NATIVES: &[(&str, &str, Hook)] = &[
     ("combine-intervals",     "and or xor",                           Hook::Node(intervals::combine)),
     ("fcmp-table",            "fcmp",                                 Hook::Node(float_compare::restate)),
     ("combine-fcmps",         "and or xor",                           Hook::Node(float_compare::combine)),
+    ("combine-fast-fcmps",    "and or select",                        Hook::Offer(float_compare::combine_fast)),
+    ("fcmp-bounds",           "fcmp",                                 Hook::Offer(float_range::compare)),
+    ("fptoi-bounds",          "fptosi fptoui",                        Hook::Offer(float_range::convert)),
     ("fast-normal-form",      "fadd fsub fmul fneg",                  Hook::Offer(float_sums::regroup)),
     ("assume-condition",      "select and or",                        Hook::Instruction(context::assume)),
     ("phi-trivial",           "phi",                                  Hook::Node(phis::trivial)),
@@ -84,6 +89,7 @@ const NATIVES: &[(&str, &str, Hook)] = &[
     ("extract-inserted",      "extractvalue",                         Hook::Offer(aggregates::extract)),
     ("insert-extracted",      "insertvalue",                          Hook::Offer(aggregates::insert)),
     ("extract-lane",          "extractelement",                       Hook::Offer(vectors::extract)),
+    ("blend-operations",      "shufflevector",                        Hook::Offer(blends::blend)),
     ("gather-lanes",          "insertelement shufflevector",          Hook::Offer(vectors::gather)),
 ];
 

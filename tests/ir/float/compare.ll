@@ -79,3 +79,35 @@ define i1 @byte_is_small(i8 %i) {
   %r = fcmp olt float %a, 256.0
   ret i1 %r
 }
+
+define i1 @both_fast(float %x, float %y) {
+  ; check: fcmp fast ole
+  ; count: 2
+  %a = fcmp fast olt float %x, %y
+  %b = fcmp fast oeq float %y, %x
+  %r = select i1 %a, i1 true, i1 %b
+  ret i1 %r
+}
+
+define i1 @squares_are_not_negative(float %x, float %y) {
+  ; check: ret i1 false
+  %a = fmul float %x, %x
+  %b = fmul float %y, %y
+  %c = fadd float %a, %b
+  %r = fcmp olt float %c, 0.0
+  ret i1 %r
+}
+
+define i1 @squares_may_be_nan(float %x) {
+  ; unchanged
+  %a = fmul float %x, %x
+  %r = fcmp oge float %a, 0.0
+  ret i1 %r
+}
+
+define i1 @clamped(float %x) {
+  ; check: ret i1 false
+  %a = call float @llvm.minnum.f32(float %x, float 0.5)
+  %r = fcmp ogt float %a, 1.0
+  ret i1 %r
+}

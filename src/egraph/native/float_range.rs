@@ -1,0 +1,210 @@
+//! Bounds on a float, read off the instructions that compute it, and the questions that they settle.
+//!
+//! Rounding never reverses an order, so the bounds of a result are among the results on the operands'
+//! bounds. `nnan` and `ninf` count, so a bound means "this, or poison", and what follows is a refinement.
+
+use crate::egraph::refine::Site;
+use crate::egraph::terms::Item;
+use crate::ir::{Constant, Flags, FloatPredicate, Function, Int, Op, Value};
+use crate::semantics::{Format, Scalar, compute_float, evaluate_float};
+
+const DEPTH: u32 = 5;
+
+/// The numbers from `low` to `high`, and perhaps NaNs. Either zero stands for both.
+#[derive(Clone, Copy)]
+struct Bounds {
+    format: Format,
+    low: Int,
+    high: Int,
+    nan: bool,
+}
+
+/// A comparison whose every possible outcome gives the same answer.
+pub fn compare(site: &mut Site, inst: Value) -> Option<Item> {
+    let (func, data) = (site.func, &site.func[inst]);
+    let (Op::FCmp(predicate), &[a, b]) = (data.op, func.operands(inst)) else { return None };
+    let (a, b) =
+        (Bounds::of(func, a, DEPTH)?.under(data.flags), Bounds::of(func, b, DEPTH)?.under(data.flags));
+    let possible = [
+        (FloatPredicate::LESS, a.is_less(a.low, b.high)),
+        (FloatPredicate::GREATER, a.is_less(b.low, a.high)),
+        (FloatPredicate::EQUAL, !a.is_less(a.high, b.low) && !a.is_less(b.high, a.low)),
+        (FloatPredicate::UNORDERED, a.nan || b.nan),
+    ];
+    let outcomes = possible.iter().fold(0, |all, &(outcome, may)| if may { all | outcome } else { all });
+    let answer = (predicate.0 & outcomes == 0 || predicate.0 & outcomes == outcomes)
+        .then_some(predicate.0 & outcomes != 0)?;
+    Some(site.constant(Constant::bits(data.ty, Int::bool(answer))))
+}
+
+/// A conversion to an integer that has one result wherever it is not poison.
+pub fn convert(site: &mut Site, inst: Value) -> Option<Item> {
+    let (func, data) = (site.func, &site.func[inst]);
+    let operand = func.operands(inst)[0];
+    let Bounds { low, high, .. } = Bounds::of(func, operand, DEPTH)?;
+    let [low, high] = [low, high].map(|bound| evaluate_float(data.op, func[operand].ty, data.ty, &[bound]));
+    let only = low.filter(|_| low == high)?;
+    Some(site.constant(Constant::bits(data.ty, only)))
+}
+
+impl Bounds {
+    fn of(func: &Function, value: Value, depth: u32) -> Option<Bounds> {
+        let format = Format::of(func[value].ty.float()?)?;
+        let all = Bounds { format, low: negate(format.infinity()), high: format.infinity(), nan: true };
+        let found = match func.constant(value) {
+            Some(constant) => all.of_constant(constant),
+            None if depth > 0 => all.of_instruction(func, value, depth - 1),
+            None => None,
+        };
+        Some(found.unwrap_or(all).under(func[value].flags))
+    }
+
+    fn of_constant(self, constant: &Constant) -> Option<Bounds> {
+        let lanes =
+            if constant.parts().is_empty() { std::slice::from_ref(constant) } else { constant.parts() };
+        let lanes = lanes.iter().filter(|lane| !lane.is_poison());
+        let lanes = lanes.map(|lane| lane.as_bits().filter(|&bits| self.format.is_canonical(bits)));
+        self.around(&lanes.collect::<Option<Vec<_>>>()?, false)
+    }
+
+    fn of_instruction(self, func: &Function, inst: Value, depth: u32) -> Option<Bounds> {
+        use Op::*;
+        let (op, operands, to) = (func[inst].op, func.operands(inst), Scalar::Float(self.format));
+        let bounds = |index: usize| Bounds::of(func, operands[index], depth);
+        match op {
+            SIToFP | UIToFP => {
+                let width = func[operands[0]].ty.int_width()?;
+                let least = if op == SIToFP { Int::signed_min(width) } else { Int::zero(width) };
+                self.around(
+                    &[least, !least].map(|end| compute_float(op, Scalar::Int(width), to, &[end])),
+                    false,
+                )
+            }
+            FNeg | FPExt | FPTrunc | Floor | Ceil | FTrunc | Round | RoundEven | Rint | NearbyInt => {
+                let a = bounds(0)?;
+                self.around(
+                    &[a.low, a.high].map(|end| compute_float(op, Scalar::Float(a.format), to, &[end])),
+                    a.nan,
+                )
+            }
+            FAbs => bounds(0)?.magnitudes(),
+            CopySign => bounds(0)?.magnitudes().and_then(|a| self.around(&[a.high, negate(a.high)], a.nan)),
+            Select => bounds(1)?.join(bounds(2)?),
+            FMul if operands[0] == operands[1] => {
+                let a = bounds(0)?.magnitudes()?;
+                self.around(&[a.low, a.high].map(|end| compute_float(op, to, to, &[end, end])), a.nan)
+            }
+            FAdd | FSub | FMul | FDiv | MinNum | MaxNum | Minimum | Maximum => {
+                bounds(0)?.combine(op, bounds(1)?)
+            }
+            _ => None,
+        }
+    }
+
+    fn combine(self, op: Op, other: Bounds) -> Option<Bounds> {
+        if op == Op::FDiv && other.has_zero() {
+            return None;
+        }
+        // A zero inside one range and an infinity at the end of the other give a NaN at no corner.
+        let meets = |a: Bounds, b: Bounds| op == Op::FMul && a.has_zero() && b.has_infinity();
+        let passes_over_nans = matches!(op, Op::MinNum | Op::MaxNum);
+        let ends =
+            |of: Bounds| [of.low, of.high, if of.nan && passes_over_nans { of.format.nan() } else { of.low }];
+        let float = Scalar::Float(self.format);
+        let corners = ends(self).map(|a| ends(other).map(|b| compute_float(op, float, float, &[a, b])));
+        // Next to a corner that is a NaN, a product or a quotient is zero.
+        let has_gap = corners.as_flattened().iter().any(|&corner| self.format.is_nan(corner).is_one());
+        let found = self.around(
+            corners.as_flattened(),
+            self.nan || other.nan || meets(self, other) || meets(other, self),
+        )?;
+        let zero = Int::zero(self.format.width());
+        if has_gap && matches!(op, Op::FMul | Op::FDiv) {
+            found.join(Bounds { low: zero, high: zero, ..found })
+        } else {
+            Some(found)
+        }
+    }
+
+    /// The least bounds that hold these values. A function may take a subnormal for zero, so zero is among them.
+    fn around(self, values: &[Int], nan: bool) -> Option<Bounds> {
+        let is_nan = |&value: &Int| self.format.is_nan(value).is_one();
+        let is_tiny = |&value: &Int| self.format.magnitude(value) < self.format.least_normal();
+        let zero = values.iter().any(is_tiny).then(|| Int::zero(self.format.width()));
+        let numbers = || values.iter().copied().filter(|value| !is_nan(value)).chain(zero);
+        let low = numbers().reduce(|a, b| if self.is_less(b, a) { b } else { a })?;
+        let high = numbers().reduce(|a, b| if self.is_less(a, b) { b } else { a })?;
+        Some(Bounds { format: self.format, low, high, nan: nan || values.iter().any(is_nan) })
+    }
+
+    fn join(self, other: Bounds) -> Option<Bounds> {
+        self.around(&[self.low, self.high, other.low, other.high], self.nan || other.nan)
+    }
+
+    fn magnitudes(self) -> Option<Bounds> {
+        let [low, high] = [self.low, self.high].map(|end| self.format.magnitude(end));
+        self.around(&[low, high, if self.has_zero() { Int::zero(low.width()) } else { low }], self.nan)
+    }
+
+    /// Without what these flags make poison.
+    fn under(self, flags: Flags) -> Bounds {
+        let trim = |end: Int| {
+            let is_trimmed = flags.contains(Flags::NINF) && self.format.is_infinite(end).is_one();
+            if is_trimmed { self.format.greatest() | (end & Int::signed_min(end.width())) } else { end }
+        };
+        Bounds {
+            low: trim(self.low),
+            high: trim(self.high),
+            nan: self.nan && !flags.contains(Flags::NNAN),
+            ..self
+        }
+    }
+
+    fn has_zero(self) -> bool {
+        let zero = Int::zero(self.format.width());
+        !self.is_less(zero, self.low) && !self.is_less(self.high, zero)
+    }
+
+    fn has_infinity(self) -> bool {
+        (self.format.is_infinite(self.low) | self.format.is_infinite(self.high)).is_one()
+    }
+
+    fn is_less(self, a: Int, b: Int) -> bool {
+        let less = Op::FCmp(FloatPredicate(FloatPredicate::LESS));
+        compute_float(less, Scalar::Float(self.format), Scalar::Int(1), &[a, b]).is_one()
+    }
+}
+
+fn negate(number: Int) -> Int {
+    number ^ Int::signed_min(number.width())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Every pair of ranges with these ends, on every pair of values in them, in the smallest format.
+    #[test]
+    fn results_lie_within_their_bounds() {
+        let (format, float) = (Format::Tiny, Scalar::Float(Format::Tiny));
+        let all = Bounds { format, low: negate(format.infinity()), high: format.infinity(), nan: true };
+        let holds = |bounds: Bounds, value: Int| match format.is_nan(value).is_one() {
+            true => bounds.nan,
+            false => !all.is_less(value, bounds.low) && !all.is_less(bounds.high, value),
+        };
+        let ends = [f64::NEG_INFINITY, -3.0, 0.0, 0.5, f64::INFINITY].map(|end| format.exactly(end).unwrap());
+        let ranges = (0..ends.len()).flat_map(|high| (0..=high).map(move |low| [ends[low], ends[high]]));
+        let ranges = ranges.flat_map(|ends| [false, true].map(|nan| all.around(&ends, nan).unwrap()));
+        let values = |bounds| {
+            (0..64).step_by(2).map(|bits| Int::new(6, bits)).filter(move |&value| holds(bounds, value))
+        };
+        for (a, b) in ranges.clone().flat_map(|a| ranges.clone().map(move |b| (a, b))) {
+            for op in [Op::FAdd, Op::FSub, Op::FMul, Op::FDiv, Op::MinNum, Op::Maximum] {
+                let Some(bounds) = a.combine(op, b) else { continue };
+                for (x, y) in values(a).flat_map(|x| values(b).map(move |y| (x, y))) {
+                    assert!(holds(bounds, compute_float(op, float, float, &[x, y])), "{op:?} {x:?} {y:?}");
+                }
+            }
+        }
+    }
+}
