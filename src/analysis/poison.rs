@@ -4,7 +4,7 @@ use bitflags::bitflags;
 use cranelift_entity::SecondaryMap;
 
 use super::dominators::Dominators;
-use super::promises::{argument_attributes, result_attributes};
+use super::promises::{argument_attributes, has_promises, result_attributes};
 use crate::ir::{Attribute, Constant, ConstantKind, Context, Family, Flags, Function, Op, Value};
 use crate::semantics::is_poison_source;
 
@@ -192,12 +192,7 @@ fn origin(func: &Function, cx: &Context, value: Value) -> (Taint, bool) {
 pub fn may_create_poison(func: &Function, inst: Value) -> bool {
     let data = &func[inst];
     let harmless = Flags::FAST - Flags::NNAN - Flags::NINF;
-    if !harmless.contains(data.flags)
-        || data
-            .call()
-            .is_some_and(|call| call.arguments.iter().chain([&call.result]).any(|on| !on.0.is_empty()))
-        || data.attachment("range").is_some()
-    {
+    if !harmless.contains(data.flags) || has_promises(func, inst) {
         return true;
     }
     let operands = func.operands(inst);

@@ -28,6 +28,13 @@ pub fn argument_attributes<'a>(
     written.into_iter().chain(declared).flat_map(Attributes::iter)
 }
 
+/// Whether an intrinsic operator has attributes or metadata that may make it poison.
+pub fn has_promises(func: &Function, inst: Value) -> bool {
+    let data = &func[inst];
+    data.call().is_some_and(|call| call.arguments.iter().chain([&call.result]).any(|on| !on.0.is_empty()))
+        || data.attachment("range").is_some()
+}
+
 /// The name of the function that a `call` names directly, or nothing.
 pub fn callee_name<'a>(func: &Function, cx: &'a Context, inst: Value) -> &'a str {
     func.callee(inst).filter(|_| func[inst].op == Op::Call).map_or("", |global| &cx.globals[global].name)

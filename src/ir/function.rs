@@ -219,6 +219,17 @@ impl Function {
         self.uses.operands(user)
     }
 
+    /// The operator and operands that compute a value, seeing through the fields of checked arithmetic.
+    pub fn operation(&self, value: Value) -> (Op, &[Value]) {
+        let (op, operands) = (self[value].op, self.operands(value));
+        match op {
+            Op::ExtractValue(path) if let Some(fields) = self[operands[0]].op.fields() => {
+                (fields[path[0] as usize], self.operands(operands[0]))
+            }
+            _ => (op, operands),
+        }
+    }
+
     /// Each use of a value, as the user and the index of its operand.
     pub fn uses(&self, value: Value) -> impl Iterator<Item = (Value, usize)> {
         self.uses.of(value)

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::flags::transfer_flagged;
 use super::guards::{Point, conveyed};
-use super::{DEPTH, FUEL, Query, either, operation};
+use super::{DEPTH, FUEL, Query, either};
 use crate::analysis::poison::is_stable_at;
 use crate::analysis::promises::null_is_invalid;
 use crate::domains::{Fact, Range, transfer};
@@ -65,7 +65,7 @@ impl Query<'_> {
 
     fn unsolved_operand(&self, value: Value, start: usize) -> Option<(usize, Value)> {
         let func = self.func;
-        let (op, operands) = operation(func, value);
+        let (op, operands) = func.operation(value);
         let count = match op {
             Op::Gep(_) => 1,
             _ if op.is_pure() || op == Op::Phi => operands.len(),
@@ -100,7 +100,7 @@ impl Query<'_> {
     /// What the operator of a pure instruction makes of its operands as they are at `point`.
     pub(super) fn compute(&mut self, inst: Value, point: &Point, depth: u32) -> Option<Fact> {
         let (func, unknown) = (self.func, self.unknown(inst));
-        let ((op, operands), width) = (operation(func, inst), unknown.width());
+        let ((op, operands), width) = (func.operation(inst), unknown.width());
         let tracked = |operand: &Value| self.width(*operand).is_some();
         if !operands.iter().all(tracked) {
             return Some(unknown);
@@ -137,7 +137,7 @@ impl Query<'_> {
     }
 
     fn compute_arithmetic(&mut self, inst: Value, point: &Point, depth: u32) -> Option<Fact> {
-        let (op, operands) = operation(self.func, inst);
+        let (op, operands) = self.func.operation(inst);
         let mut facts = SmallVec::<[Fact; 3]>::new();
         for &operand in operands {
             facts.push(self.at(operand, point, depth)?);

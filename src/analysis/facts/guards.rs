@@ -6,7 +6,7 @@
 use cranelift_entity::{EntityRef, SecondaryMap};
 use rustc_hash::FxHashMap;
 
-use super::{Query, either, operation};
+use super::{Query, either};
 use crate::analysis::promises::{assumption, callee_name};
 use crate::domains::{Fact, Range};
 use crate::ir::{Block, Context, Family, Function, Int, Op, Value};
@@ -243,7 +243,7 @@ pub fn conveyed(func: &Function, cx: &Context, call: Value) -> Option<Value> {
 
 /// The operands about which the result of an instruction can say something.
 pub fn witnesses<'a>(func: &'a Function, cx: &Context, inst: Value) -> &'a [Value] {
-    let (op, operands) = operation(func, inst);
+    let (op, operands) = func.operation(inst);
     match op.family() {
         Family::Integer | Family::IntegerIntrinsic | Family::Overflow | Family::Select
             if op.arity() < 3 || op == Op::Select =>

@@ -198,17 +198,6 @@ fn width(cx: &Context, ty: Type) -> Option<u32> {
         .or_else(|| Some(cx.layout.pointer(ty.address_space()?).width).filter(|&width| width <= 128))
 }
 
-/// The operator and operands that compute a value, seeing through the fields of checked arithmetic.
-fn operation(func: &Function, value: Value) -> (Op, &[Value]) {
-    let (op, operands) = (func[value].op, func.operands(value));
-    if let Op::ExtractValue(path) = op
-        && let Some(fields) = func[operands[0]].op.fields()
-    {
-        return (fields[path[0] as usize], func.operands(operands[0]));
-    }
-    (op, operands)
-}
-
 /// A fact that holds for the values of both, where either may have none.
 fn either(a: Option<Fact>, b: Option<Fact>) -> Option<Fact> {
     a.into_iter().chain(b).reduce(Fact::join)

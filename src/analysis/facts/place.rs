@@ -6,7 +6,7 @@ use super::flags::domain;
 use super::guards::{
     CONDITION_DEPTH, Guard, Point, Source, Summary, depth_of, summarize, summary_of, tested, witnesses,
 };
-use super::{DEPTH, Query, either, operation};
+use super::{DEPTH, Query, either};
 use crate::analysis::poison::is_stable_at;
 use crate::analysis::promises::null_is_invalid;
 use crate::domains::{Fact, inverse, transfer};
@@ -204,7 +204,7 @@ impl Query<'_> {
             return Some(*goal.fact);
         }
         let reach = reach - depth_of(func, tree);
-        match (operation(func, tree), outcome.as_bool().filter(|_| outcome.width() == 1)) {
+        match (func.operation(tree), outcome.as_bool().filter(|_| outcome.width() == 1)) {
             ((Op::Select, &[condition, if_true, if_false]), _) => {
                 let mut arm = |arm: Value, taken: bool| {
                     let fact = self.deduce(condition, Fact::bool(taken), goal, reach)?;
@@ -230,7 +230,7 @@ impl Query<'_> {
 
     /// A fact about one operand of `inst`, given that it is not poison and satisfies `result`.
     fn operand_given(&mut self, inst: Value, index: usize, result: &Fact, goal: Goal) -> Option<Fact> {
-        let ((op, operands), flags) = (operation(self.func, inst), self.func[inst].flags);
+        let ((op, operands), flags) = (self.func.operation(inst), self.func[inst].flags);
         let unknown = self.unknown(operands[index]);
         let width = unknown.width();
         let fact = match (op, operands) {

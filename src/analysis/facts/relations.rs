@@ -6,7 +6,7 @@
 use smallvec::SmallVec;
 
 use super::guards::{CONDITION_DEPTH, Point, conveyed, summary_of};
-use super::{Query, operation};
+use super::Query;
 use crate::analysis::alias;
 use crate::analysis::poison::is_stable_at;
 use crate::domains::{Fact, decide, transfer};
@@ -175,7 +175,7 @@ impl Query<'_> {
             return;
         }
         let is = |value: Value, constant: bool| func.int(value) == Some(Int::bool(constant));
-        let implied: &[(Value, bool)] = match operation(func, condition) {
+        let implied: &[(Value, bool)] = match func.operation(condition) {
             (Op::ICmp(predicate), &[a, b]) => {
                 if func.int(a).is_some()
                     || func.constant(b).is_some_and(|it| it.is_zero() || it.as_int().is_some())
@@ -232,7 +232,7 @@ impl Query<'_> {
     /// A value as another plus a constant, without wrapping. The constant fits in 65 bits.
     fn split(&mut self, value: Value, signed: bool, point: &Point) -> (Value, i128) {
         let func = self.func;
-        let (op @ (Op::Add | Op::Sub | Op::Or), &[base, constant]) = operation(func, value) else {
+        let (op @ (Op::Add | Op::Sub | Op::Or), &[base, constant]) = func.operation(value) else {
             return (value, 0);
         };
         let Some(constant) = func.int(constant).filter(|constant| constant.width() <= 64) else {
@@ -312,7 +312,7 @@ impl Query<'_> {
 
     /// The operands that an instruction never exceeds, or else never falls short of.
     fn bounding_operands(&self, inst: Value, upward: bool, signed: bool) -> &[Value] {
-        let (op, operands) = operation(self.func, inst);
+        let (op, operands) = self.func.operation(inst);
         let no_wrap = self.func[inst].flags.contains(Flags::NUW);
         match (op, upward, signed) {
             (Op::SMin, true, true) | (Op::SMax, false, true) => operands,
