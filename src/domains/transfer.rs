@@ -193,7 +193,7 @@ fn remainder_signed(a: &Fact, b: &Fact) -> Fact {
     }
     let (mut low, mut high) = (a.signed_min().signed(), a.signed_max().signed().max(0));
     if b.is_nonzero() {
-        let limit = (divisor.unsigned_max() - Int::one(width)).signed();
+        let limit = (divisor.unsigned_max().min(Int::signed_min(width)) - Int::one(width)).signed();
         (low, high) = (low.max(-limit), high.min(limit));
     }
     both(remainder_bits(a, b), Range::new(Int::from_signed(width, low), Int::from_signed(width, high)))

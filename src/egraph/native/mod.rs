@@ -16,6 +16,7 @@ mod intervals;
 mod phis;
 mod products;
 mod sums;
+mod synthesis;
 mod vectors;
 
 use egg::Id;
@@ -68,6 +69,7 @@ const NATIVES: &[(&str, &str, Hook)] = &[
     ("fptoi-bounds",          "fptosi fptoui",                        Hook::Offer(float_range::convert)),
     ("fast-normal-form",      "fadd fsub fmul fneg",                  Hook::Offer(float_sums::regroup)),
     ("assume-condition",      "select and or",                        Hook::Instruction(context::assume)),
+    ("smaller-term",          "*",                                    Hook::Offer(synthesis::offer)),
     ("phi-trivial",           "phi",                                  Hook::Node(phis::trivial)),
     ("phi-web-trivial",       "phi",                                  Hook::Instruction(phis::trivial_web)),
     ("phi-twins",             "phi",                                  Hook::Instruction(phis::twins)),

@@ -1,0 +1,151 @@
+//! Finds a smaller form of a few comparisons, selects and bit operations on a few values, whatever its shape.
+//!
+//! Rules would need one line for each way to spell a clamp, a range test or a saturating sum. This
+//! cuts a small term out of an instruction's operands, guesses smaller ones from its values on
+//! samples, and proves a guess with decision diagrams at the term's own widths, flags and poison
+//! included. Real code repeats a few hundred terms, so each thread remembers its answers.
+
+mod cut;
+mod diagram;
+mod guesses;
+mod search;
+mod term;
+#[cfg(test)]
+mod tests;
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use self::cut::{Cone, Cut, POINTER_WIDTH, operation, uniform};
+use self::term::{Index, Part, Term};
+use crate::analysis::promises::has_promises;
+use crate::egraph::pattern::Target;
+use crate::egraph::refine::Site;
+use crate::egraph::terms::Item;
+use crate::ir::{Constant, ConstantKind, Family, Flags, Function, Op, Type, Value};
+
+/// How many answers a thread keeps.
+const REMEMBERED: usize = 1 << 13;
+
+thread_local! {
+    /// An answer depends on its term alone, so the output does not depend on what is in here.
+    static ANSWERS: RefCell<FxHashMap<Term, Rc<[Vec<Part>]>>> = RefCell::default();
+}
+
+/// A replacement for an instruction, without flags.
+enum Form {
+    Value(Value),
+    Constant(Constant),
+    Apply(Op, Type, Vec<Form>),
+}
+
+pub fn offer(site: &mut Site, root: Value) -> Option<Item> {
+    let func = site.func;
+    let (cone, mut forms) = (Cone::new(func, root)?, Vec::new());
+    for cut in cone.cuts() {
+        let mut reading = Reading { func, root, term: Term::default(), values: SmallVec::new(), hides_poison: false };
+        if reading.read(&cone, cut, root, site).is_some() {
+            forms.extend(answer(&reading.term).iter().filter_map(|parts| reading.form(parts, parts[parts.len() - 1], None)));
+        }
+    }
+    Some(build(site, forms.into_iter().min_by_key(|form| form.needs(func))?))
+}
+
+impl Form {
+    /// Roughly, the instructions that nothing else needs.
+    fn needs(&self, func: &Function) -> usize {
+        match self {
+            Form::Value(value) => usize::from(func.is_placed(*value) && func.use_count(*value) == 1),
+            Form::Constant(_) => 0,
+            Form::Apply(.., operands) => 1 + operands.iter().map(|operand| operand.needs(func)).sum::<usize>(),
+        }
+    }
+}
+
+fn build(site: &mut Site, form: Form) -> Item {
+    match form {
+        Form::Value(value) => Item::Value(value),
+        Form::Constant(constant) => site.constant(constant),
+        Form::Apply(op, ty, operands) => {
+            let operands: SmallVec<[Item; 3]> = operands.into_iter().map(|operand| build(site, operand)).collect();
+            site.term(op, ty, Flags::empty(), &operands)
+        }
+    }
+}
+
+fn answer(term: &Term) -> Rc<[Vec<Part>]> {
+    ANSWERS.with_borrow_mut(|answers| {
+        if let Some(known) = answers.get(term) {
+            return known.clone();
+        }
+        if answers.len() == REMEMBERED {
+            answers.clear();
+        }
+        answers.entry(term.clone()).or_insert(search::smaller_forms(term).into()).clone()
+    })
+}
+
+/// A term, and the values that its parts were read from.
+struct Reading<'a> {
+    func: &'a Function,
+    root: Value,
+    term: Term,
+    values: SmallVec<[Value; 16]>,
+    /// Whether an instruction may be poison where its part is not, by an attribute or a poison lane.
+    /// A form then cannot count on it, and computes the part anew.
+    hides_poison: bool,
+}
+
+impl Reading<'_> {
+    /// It recurses no deeper than a cut has instructions.
+    fn read(&mut self, cone: &Cone, cut: Cut, value: Value, site: &mut Site) -> Option<Index> {
+        let (func, data) = (self.func, &self.func[value]);
+        if let Some(index) = self.values.iter().position(|&known| known == value) {
+            return Some(index);
+        }
+        let part = if let Some(constant) = uniform(func, value) {
+            self.hides_poison |= matches!(func.constant(value)?.kind, ConstantKind::Aggregate(_));
+            Part::Constant(constant)
+        } else if cone.is_in(cut.inner, value) {
+            let (op, operands) = operation(func, value)?;
+            let operands: SmallVec<[Index; 3]> = operands.iter().map(|&operand| self.read(cone, cut, operand, site)).collect::<Option<_>>()?;
+            self.hides_poison |= op.is_intrinsic() && has_promises(func, value);
+            Part::apply(op, data.flags, data.ty.int_width()?, &operands)
+        } else {
+            let is_defined = site.definedness.never_poison(value) && site.definedness.never_undef(value);
+            let fact = site.fact(value).filter(|fact| !data.ty.is_ptr() || fact.width() == POINTER_WIDTH)?;
+            self.term.defined |= u8::from(is_defined) << self.term.leaves.len();
+            self.term.leaves.push(fact);
+            Part::Leaf(self.term.leaves.len() - 1)
+        };
+        self.values.push(value);
+        Some(self.term.push(part))
+    }
+
+    /// The form of one part of a guess. `pointer` is its type if it is compared with a pointer.
+    fn form(&self, guess: &[Part], part: Part, pointer: Option<Type>) -> Option<Form> {
+        let own = &self.term.parts;
+        let at = |index: Index| own.get(index).copied().unwrap_or_else(|| guess[index - own.len()]);
+        let value_of = |part: Part| own.iter().position(|&known| known == part).map(|index| self.values[index]);
+        let typed = |width: u32| self.func[self.root].ty.with_scalar(Type::int(width));
+        match part {
+            Part::Constant(value) => Some(Form::Constant(match pointer {
+                Some(ty) => value.is_zero().then(|| Constant::zero(ty))?,
+                None => Constant::bits(typed(value.width()), value),
+            })),
+            Part::Leaf(_) => value_of(part).filter(|&leaf| Some(self.func[leaf].ty).filter(|ty| ty.is_ptr()) == pointer).map(Form::Value),
+            _ if pointer.is_some() => None,
+            _ if let Some(value) = value_of(part).filter(|_| !self.hides_poison) => Some(Form::Value(value)),
+            Part::Apply { op, .. } if op.family() == Family::Overflow => None,
+            Part::Apply { op, width, .. } => {
+                let first = part.operands().next().map(at).filter(|first| matches!((op, first), (Op::ICmp(_), Part::Leaf(_))));
+                let pointer = first.and_then(value_of).map(|leaf| self.func[leaf].ty).filter(|ty| ty.is_ptr());
+                let operands = part.operands().map(|operand| self.form(guess, at(operand), pointer));
+                Some(Form::Apply(op, typed(width), operands.collect::<Option<_>>()?))
+            }
+        }
+    }
+}
