@@ -32,16 +32,6 @@ fn move_tail(func: &mut Function, first: Value, block: Block) {
     rename_source(func, old, block);
 }
 
-/// Moves `first`, which is no phi or pad, and all that follows it to a new block, and returns that.
-pub fn split_block(func: &mut Function, first: Value) -> Block {
-    let head = func.block_of(first).expect("the instruction is in a block");
-    let tail = create_after(func, head, head, ".split");
-    move_tail(func, first, tail);
-    let branch = create_terminator(func, Op::Br, &[], &[tail]);
-    func.append(branch, head);
-    tail
-}
-
 /// Leads the edges from these distinct predecessors to `block` through a new block, and returns that.
 /// With one predecessor, this splits an edge. The edges must not unwind or be indirect.
 pub fn split_predecessors(func: &mut Function, block: Block, predecessors: &[Block]) -> Block {

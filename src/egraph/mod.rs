@@ -26,8 +26,8 @@ mod terms;
 mod tests;
 mod trace;
 
-pub use cost::{CostError, CostModel};
-pub use engine::{Engine, UnknownNative};
+pub use cost::CostModel;
+pub use engine::Engine;
 pub use history::History;
-pub use record::{GraphNode, Limit, Record, Recording, Replacement, RuleRecord, Step};
+pub use record::{GraphNode, Limit, Record, Recording, RuleRecord};
 pub use saturate::Budget;

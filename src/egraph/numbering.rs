@@ -33,7 +33,13 @@ pub struct Numbering(FxHashMap<Key, Value>);
 impl Numbering {
     /// An available instruction that differs from `inst` only in what it promises. If there is none,
     /// `inst` is remembered. `state` is that of a simple load.
-    pub fn twin(&mut self, func: &Function, scope: Scope, inst: Value, state: Option<State>) -> Option<Value> {
+    pub fn twin(
+        &mut self,
+        func: &Function,
+        scope: Scope,
+        inst: Value,
+        state: Option<State>,
+    ) -> Option<Value> {
         match self.0.entry(key(func, scope, inst, state)?) {
             Entry::Occupied(mut entry) => {
                 let earlier = *entry.get();
@@ -61,9 +67,13 @@ fn key(func: &Function, scope: Scope, inst: Value, state: Option<State>) -> Opti
         {
             Key::Offset(base, ty, offset)
         }
-        (_, &[a, b]) if let Some(commuted) = op.commuted().filter(|_| a > b) => Key::Operation(commuted, ty, [b, a][..].into()),
+        (_, &[a, b]) if let Some(commuted) = op.commuted().filter(|_| a > b) => {
+            Key::Operation(commuted, ty, [b, a][..].into())
+        }
         // One `freeze` may serve all the uses of two.
-        _ if op.is_pure() || op == Op::Call && is_mathematical(func, scope, inst) => Key::Operation(op, ty, operands.into()),
+        _ if op.is_pure() || op == Op::Call && is_mathematical(func, scope, inst) => {
+            Key::Operation(op, ty, operands.into())
+        }
         _ => return None,
     })
 }

@@ -14,10 +14,10 @@ use super::class::Sweep;
 use super::engine::Engine;
 use super::extract::{Extractor, Move, Weights, promises_more, weaken, web_of};
 use super::graph::Graph;
-use super::language::{Head, Heads};
 use super::history::History;
-use super::numbering::Numbering;
+use super::language::{Head, Heads};
 use super::lower::Lowering;
+use super::numbering::Numbering;
 use super::record::Record;
 use super::refine::{Offer, Site, lift_offer};
 use super::saturate::Saturator;
@@ -53,7 +53,14 @@ struct Round<'a> {
 
 impl Engine {
     /// Runs one round. It changes no edge, and edits the function only to lower its measure.
-    pub fn run(&self, func: &mut Function, cx: &Context, dom: &Dominators, history: &mut History, record: &mut Record) {
+    pub fn run(
+        &self,
+        func: &mut Function,
+        cx: &Context,
+        dom: &Dominators,
+        history: &mut History,
+        record: &mut Record,
+    ) {
         edit::remove_dead(func, cx);
         let loops = Loops::new(func, dom);
         let scope = Scope { cx, dom, loops: &loops, cost: &self.cost, definedness: &OnceCell::new() };
@@ -111,7 +118,8 @@ impl Round<'_> {
         let state = self.memory_state(inst);
         if let Some(value) = state.and_then(|state| self.forwarded(inst, state)) {
             self.replace(inst, value, self.engine.natives.forwarding);
-            return Some(value).filter(|&cast| self.func[cast].op == Op::BitCast && !self.graph.visited.contains(cast));
+            return Some(value)
+                .filter(|&cast| self.func[cast].op == Op::BitCast && !self.graph.visited.contains(cast));
         }
         put_constant_last(self.func, inst);
         if let Some(twin) = self.numbering.twin(self.func, self.scope, inst, state) {
@@ -123,14 +131,16 @@ impl Round<'_> {
             return None;
         }
         self.weights.update(self.func, inst);
-        (may_have_other_forms(self.func, inst) && self.history.has_changed(self.func, inst)).then(|| self.search(inst))?
+        (may_have_other_forms(self.func, inst) && self.history.has_changed(self.func, inst))
+            .then(|| self.search(inst))?
     }
 
     fn search(&mut self, inst: Value) -> Option<Value> {
         // Only refinements are about addresses. One that is an operand is lifted then.
         let is_address = |op| matches!(op, Op::Gep(_));
         let is_new = self.graph.visited.contains(inst);
-        let node = (!is_new && !is_address(self.func[inst].op)).then(|| self.graph.lift(self.func, inst)).flatten();
+        let node =
+            (!is_new && !is_address(self.func[inst].op)).then(|| self.graph.lift(self.func, inst)).flatten();
         self.trace.enter(Phase::Saturate);
         self.saturate_at(inst);
         self.terms.clear();

@@ -80,7 +80,9 @@ impl<'a> Exhaustive<'a> {
         needed.retain(|class| !self.chosen.contains_key(class));
         let Some(class) = needed.pop() else { return self.best = self.best.min(cost) };
         for node in self.classes.get(&class).cloned().unwrap_or_default() {
-            if cost + node.cost < self.best && !node.operands.iter().any(|&operand| self.reaches(operand, class)) {
+            if cost + node.cost < self.best
+                && !node.operands.iter().any(|&operand| self.reaches(operand, class))
+            {
                 self.chosen.insert(class, node);
                 self.choose([&needed[..], &node.operands[..]].concat(), cost + node.cost);
                 self.chosen.remove(&class);
@@ -104,7 +106,8 @@ fn extraction_is_near_the_exact_optimum() {
         let func = &mut module.functions[0];
         engine.run(func, &module.context, &Dominators::new(func), &mut History::default(), &mut record);
         let pure = func.all_insts().map(|inst| func[inst].op).filter(|op| op.is_pure());
-        let (cost, optimum) = (pure.map(|op| engine.cost.of(op, 0)).sum::<u64>(), Exhaustive::optimum(&record.graph));
+        let (cost, optimum) =
+            (pure.map(|op| engine.cost.of(op, 0)).sum::<u64>(), Exhaustive::optimum(&record.graph));
         assert!(optimum <= cost, "seed {seed}: the search missed the extracted program");
         (ours, least, optimal) = (ours + cost, least + optimum, optimal + u64::from(cost == optimum));
     }
@@ -143,7 +146,8 @@ fn a_thousand_terms_cancel_to_one() {
         writeln!(body, "  %s{} = {op} i16 %s{step}, %x{term}", step + 1).unwrap();
     }
     let mut record = Record::default();
-    let (module, cost) = converge(&engine(&rules::built_in()), wrap(&params.join(", "), &body, "%s1000"), &mut record);
+    let (module, cost) =
+        converge(&engine(&rules::built_in()), wrap(&params.join(", "), &body, "%s1000"), &mut record);
     let func = &module.functions[0];
     assert_eq!((cost, record.exhausted), (0, None));
     assert_eq!(func[func.operands(func.terminator(func.entry()))[0]].op, Op::Param(500));
@@ -152,8 +156,13 @@ fn a_thousand_terms_cancel_to_one() {
 #[test]
 fn a_cost_file_changes_prices_and_names_its_faults() {
     let model = CostModel::parse("\u{feff}* 10 1 ; all\r\n\r\nmul\t7 2\r\nloop-factor 3").unwrap();
-    assert_eq!([model.of(Op::Add, 0), model.of(Op::Mul, 2), model.of(Op::Mul, 9)], [11, 7 + 2 * 9, 7 + 2 * 27]);
-    for (file, line, cause) in [("add 1\nplus 1", 2, "no operator `plus`"), ("mul -3", 1, "whole number"), ("mul", 1, "expected")] {
+    assert_eq!(
+        [model.of(Op::Add, 0), model.of(Op::Mul, 2), model.of(Op::Mul, 9)],
+        [11, 7 + 2 * 9, 7 + 2 * 27]
+    );
+    for (file, line, cause) in
+        [("add 1\nplus 1", 2, "no operator `plus`"), ("mul -3", 1, "whole number"), ("mul", 1, "expected")]
+    {
         let error = CostModel::parse(file).unwrap_err();
         assert!(error.line == line && error.message.contains(cause), "{error:?}");
     }

@@ -87,7 +87,6 @@ pub enum Linkage {
 pub struct Variable {
     pub content: Type,
     pub constant: bool,
-    pub thread_local: bool,
     pub externally_initialized: bool,
     pub initializer: Option<Constant>,
 }

@@ -11,10 +11,7 @@ use crate::analysis::address;
 use crate::analysis::calls::{self, CallGraph, Site};
 use crate::analysis::walker::Walker;
 use crate::edit;
-use crate::ir::{
-    Behavior, Constant, ConstantKind, Context, Function, Global, GlobalKind, Linkage, Module, Op, Tail,
-    Touch, Value,
-};
+use crate::ir::{Behavior, Constant, Function, Global, GlobalKind, Linkage, Module, Op, Tail, Touch, Value};
 
 pub fn run(module: &mut Module, journals: &mut [Journal]) {
     let graph = CallGraph::new(module);

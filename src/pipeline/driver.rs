@@ -178,7 +178,9 @@ impl Driver<'_> {
         let dominators = dominators.get_or_insert_with(|| Dominators::new(func));
         dominators.refresh(func);
         match pass.run {
-            Run::Saturate => self.optimizer.engine.run(func, cx, dominators, &mut job.searched, &mut job.report.record),
+            Run::Saturate => {
+                self.optimizer.engine.run(func, cx, dominators, &mut job.searched, &mut job.report.record)
+            }
             Run::Function(run) => {
                 run(&mut Unit { func, cx, dominators, fuel: &mut job.fuel, journal: &mut job.report.journal })
             }

@@ -27,7 +27,7 @@ pub fn rule(form: &List, file: &Arc<str>) -> Result<Rule, RuleError> {
         _ => return Err(form.error("a form starts with `rule`, `native` or `for`")),
     };
     let origin = Origin { file: file.clone(), line: form.line };
-    Ok(Rule { name: name.clone(), origin, text: form.text(), rewrite })
+    Ok(Rule { name: name.clone(), origin, rewrite })
 }
 
 /// Until the end, the `sort` of each term is an [`Unknown`].
@@ -194,7 +194,7 @@ impl<'a> Parser<'a> {
             return Err(list.error(format!("`{name}` takes {arity} {noun}, but has {}", operands.len())));
         }
         self.build(head, flags, same, operands).map_err(|Clash(found, wanted)| {
-            list.error(format!("`{}` is ill-typed: {found} meets {wanted}", list.text()))
+            list.error(format!("`{list}` is ill-typed: {found} meets {wanted}"))
         })
     }
 

@@ -10,8 +10,6 @@ use crate::semantics::Scalar;
 pub struct Rule {
     pub name: Text,
     pub origin: Origin,
-    /// As written, on one line, with the variables of its loops replaced.
-    pub text: String,
     /// `None` for a rule written in Rust.
     pub rewrite: Option<Rewrite>,
 }

@@ -33,13 +33,6 @@ impl Syntax {
     pub fn list(&self) -> Option<&List> {
         if let Syntax::List(list) = self { Some(list) } else { None }
     }
-
-    fn write(&self, text: &mut String) {
-        match self {
-            Syntax::Word(word) => text.push_str(word),
-            Syntax::List(list) => list.write(text),
-        }
-    }
 }
 
 impl List {
@@ -50,31 +43,22 @@ impl List {
     pub fn error(&self, message: impl Into<String>) -> RuleError {
         RuleError::new(self.line, message)
     }
-
-    /// On one line.
-    pub fn text(&self) -> String {
-        let mut text = String::with_capacity(128);
-        self.write(&mut text);
-        text
-    }
-
-    fn write(&self, text: &mut String) {
-        text.push('(');
-        for (index, item) in self.items.iter().enumerate() {
-            if index > 0 {
-                text.push(' ');
-            }
-            item.write(text);
-        }
-        text.push(')');
-    }
 }
 
 impl fmt::Display for Syntax {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let mut text = String::new();
-        self.write(&mut text);
-        f.write_str(&text)
+        match self {
+            Syntax::Word(word) => f.write_str(word),
+            Syntax::List(list) => list.fmt(f),
+        }
+    }
+}
+
+/// On one line.
+impl fmt::Display for List {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let items: Vec<String> = self.items.iter().map(Syntax::to_string).collect();
+        write!(f, "({})", items.join(" "))
     }
 }
 

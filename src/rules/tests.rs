@@ -77,14 +77,15 @@ fn loops_nest_and_rules_keep_their_lines() {
         found,
         [("zext-twice", 4), ("umin-self", 5), ("sext-twice", 4), ("smin-self", 5), ("last", 7)]
     );
-    assert_eq!(rules[2].text, "(rule sext-twice (sext (sext ?x)) = (sext ?x))");
+    let spelled_out = self::rules("(rule sext-twice (sext (sext ?x)) = (sext ?x))").unwrap();
+    assert_eq!(rules[2].rewrite, spelled_out[0].rewrite);
 }
 
 #[test]
 fn files_as_editors_save_them_read_alike() {
     let clean = "; caf\u{e9}\n(rule a (add ?x 0) = ?x)\n\n(rule b\n  (sub ?x 0) = ?x)\n";
     let summary = |text: &str| -> Vec<_> {
-        rules(text).unwrap().into_iter().map(|rule| (rule.origin, rule.text, rule.rewrite)).collect()
+        rules(text).unwrap().into_iter().map(|rule| (rule.origin, rule.name, rule.rewrite)).collect()
     };
     for text in [
         clean.replace('\n', "\r\n"),

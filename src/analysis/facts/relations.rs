@@ -5,8 +5,8 @@
 
 use smallvec::SmallVec;
 
-use super::guards::{CONDITION_DEPTH, Point, conveyed, summary_of};
 use super::Query;
+use super::guards::{CONDITION_DEPTH, Point, conveyed, summary_of};
 use crate::analysis::alias;
 use crate::analysis::poison::is_stable_at;
 use crate::domains::{Fact, decide, transfer};

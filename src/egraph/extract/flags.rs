@@ -38,7 +38,9 @@ fn of_equal_value(draft: Draft, old: Item, new: Item, new_depth: u32) -> Flags {
     let mut flags = Flags::empty();
     for flag in [Flags::NSW, Flags::NUW] {
         let exact = |item, depth| Polynomial::of_operation(draft, item, flag, depth);
-        if promises(draft, old, flag) && exact(old, DEPTH).zip(exact(new, new_depth)).is_some_and(|(old, new)| old == new) {
+        if promises(draft, old, flag)
+            && exact(old, DEPTH).zip(exact(new, new_depth)).is_some_and(|(old, new)| old == new)
+        {
             flags |= flag;
         }
     }

@@ -15,13 +15,7 @@ use crate::ir::{Op, Value};
 /// `None` if `limit` steps do not settle it.
 ///
 /// Both sides are expanded together, latest value first, so that what they share cancels unexpanded.
-pub fn uses_no_more(
-    draft: Draft,
-    old: &[Item],
-    new: Item,
-    place: Value,
-    limit: usize,
-) -> Option<bool> {
+pub fn uses_no_more(draft: Draft, old: &[Item], new: Item, place: Value, limit: usize) -> Option<bool> {
     let Draft { func, scope, .. } = draft;
     let is_leaf = |item| !draft.op(item).is_pure();
     if draft.constant(new).is_some() || matches!(new, Item::Value(_)) && old.iter().all(|&old| is_leaf(old)) {

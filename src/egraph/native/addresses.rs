@@ -11,17 +11,24 @@ use crate::ir::{Constant, Context, Flags, Function, Int, Op, Predicate, Type, Ty
 pub fn zero(site: &mut Site, gep: Value) -> Option<Item> {
     let (func, ty) = (site.func, site.func[gep].ty);
     let (&base, indices) = func.operands(gep).split_first()?;
-    let is_zero = |&index: &Value| func.constant(index).is_some_and(|index| index.is_zero() || index.is_undef_or_poison());
+    let is_zero = |&index: &Value| {
+        func.constant(index).is_some_and(|index| index.is_zero() || index.is_undef_or_poison())
+    };
     let is_empty = || {
         let Op::Gep(source) = func[gep].op else { return None };
         let indices = indices.iter().map(|&index| func.int(index));
-        let (offset, strides) = address::offsets(site.scope.cx, source, indices, site.scope.cx.index_width(ty)?)?;
+        let (offset, strides) =
+            address::offsets(site.scope.cx, source, indices, site.scope.cx.index_width(ty)?)?;
         Some(offset.is_zero() && strides.iter().all(|&(_, stride)| stride == 0))
     };
     if func[base].ty.lanes() != ty.lanes() || !indices.iter().all(is_zero) && !is_empty()? {
         return None;
     }
-    Some(if func[base].ty == ty { base.into() } else { site.term(Op::BitCast, ty, Flags::empty(), &[base.into()]) })
+    Some(if func[base].ty == ty {
+        base.into()
+    } else {
+        site.term(Op::BitCast, ty, Flags::empty(), &[base.into()])
+    })
 }
 
 /// Arithmetic on a constant address is a constant expression.

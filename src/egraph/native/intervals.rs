@@ -44,9 +44,13 @@ pub fn restate(search: &mut Search, node: &Node) -> Option<()> {
 
 /// Two tests of one value are one, where their intervals join without a gap.
 pub fn combine(search: &mut Search, node: &Node) -> Option<()> {
-    let (Head::Op(op), &[a, b], 1) = (node.head, &node.operands[..], node.ty.int_width()?) else { return None };
+    let (Head::Op(op), &[a, b], 1) = (node.head, &node.operands[..], node.ty.int_width()?) else {
+        return None;
+    };
     let (of_a, of_b) = (tests(search.graph, a), tests(search.graph, b));
-    for (a, b) in of_a.iter().flat_map(|a| of_b.iter().map(move |b| (a, b))).filter(|(a, b)| a.subject == b.subject) {
+    for (a, b) in
+        of_a.iter().flat_map(|a| of_b.iter().map(move |b| (a, b))).filter(|(a, b)| a.subject == b.subject)
+    {
         let (graph, subject, a, b) = (&mut *search.graph, a.subject, a.range, b.range);
         let combined = match op {
             Op::And if !a.overlaps(b) => Some(graph.add_int(node.ty, Int::bool(false))),

@@ -111,7 +111,8 @@ pub fn undefined(site: &mut Site, phi: Value) -> Option<Item> {
         return Some(site.constant(if has_undef { Constant::undef } else { Constant::poison }(func[phi].ty)));
     };
     let is_available = site.scope.dom.is_available(func, only, func.first(func.block_of(phi)?)?);
-    (is_available && (!has_undef || site.scope.definedness(site.func).never_poison(only))).then_some(only.into())
+    (is_available && (!has_undef || site.scope.definedness(site.func).never_poison(only)))
+        .then_some(only.into())
 }
 
 /// An operation that every edge makes, on operands that differ in one place, is made once after the

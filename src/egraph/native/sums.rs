@@ -153,7 +153,11 @@ impl Ring {
             let (total, is_negative) = self.combine(search, &group);
             summands.push(if self.plus == Op::Xor && scale == !constant {
                 (
-                    search.graph.binary_with(Op::Or, total, std::mem::replace(&mut constant, Int::zero(scale.width()))),
+                    search.graph.binary_with(
+                        Op::Or,
+                        total,
+                        std::mem::replace(&mut constant, Int::zero(scale.width())),
+                    ),
                     false,
                 )
             } else if is_negative && (is_alone || !scale.is_power_of_two()) {

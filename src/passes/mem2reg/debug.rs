@@ -48,7 +48,14 @@ impl Variables {
     }
 
     /// Says that these bytes of `slot` are what `store` writes, though only a debugger reads them.
-    pub fn assign_part(&self, func: &mut Function, cx: &Context, slot: Value, store: Value, bytes: &Range<u64>) {
+    pub fn assign_part(
+        &self,
+        func: &mut Function,
+        cx: &Context,
+        slot: Value,
+        store: Value,
+        bytes: &Range<u64>,
+    ) {
         let value = func.operands(store)[0];
         for (record, _) in self.tenants.get(&slot).into_iter().flatten() {
             func[store].debug.extend(record.with_value(cx, value, Some(bits(bytes))));

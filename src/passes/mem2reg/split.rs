@@ -153,7 +153,8 @@ impl Slices {
 
     /// The stores that splitting drops because nothing reads them, with the bytes that each writes.
     pub fn unread_stores(&self, parts: &[Part]) -> impl Iterator<Item = (Value, &Range<u64>)> {
-        let is_unread = |bytes| within(parts, bytes).is_some_and(|inside| parts[inside].iter().all(|part| !part.is_read));
+        let is_unread =
+            |bytes| within(parts, bytes).is_some_and(|inside| parts[inside].iter().all(|part| !part.is_read));
         let stores = self.slices.iter().filter(|slice| matches!(slice.kind, Kind::Store(_)));
         stores.filter(move |slice| is_unread(&slice.bytes)).map(|slice| (slice.inst, &slice.bytes))
     }

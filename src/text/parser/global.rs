@@ -18,7 +18,6 @@ struct Qualifiers {
     /// If one is written.
     linkage: Option<Linkage>,
     unnamed_addr: bool,
-    thread_local: bool,
     externally_initialized: bool,
     space: Option<u32>,
 }
@@ -63,7 +62,6 @@ impl Parser<'_> {
                 "dso_local" | "dso_preemptable" | "default" | "hidden" | "protected" | "dllimport"
                 | "dllexport" | "local_unnamed_addr" => {}
                 "thread_local" => {
-                    found.thread_local = true;
                     if self.peek() == Token::OpenParen {
                         self.advance();
                         self.skip_group(Token::OpenParen)?;
@@ -147,7 +145,6 @@ impl TopLevel<'_> {
             GlobalKind::Variable(Variable {
                 content,
                 constant: keyword == "constant",
-                thread_local: qualifiers.thread_local,
                 externally_initialized: qualifiers.externally_initialized,
                 initializer: if is_declaration { None } else { Some(parser.kept_constant(Some(content))?) },
             })

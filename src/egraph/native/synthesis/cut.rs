@@ -42,7 +42,9 @@ pub struct Cut {
 }
 
 fn members(set: Set) -> impl Iterator<Item = usize> {
-    std::iter::successors(Some(set), |&rest| Some(rest & rest.wrapping_sub(1))).take_while(|&rest| rest != 0).map(|rest| rest.trailing_zeros() as usize)
+    std::iter::successors(Some(set), |&rest| Some(rest & rest.wrapping_sub(1)))
+        .take_while(|&rest| rest != 0)
+        .map(|rest| rest.trailing_zeros() as usize)
 }
 
 impl<'a> Cone<'a> {
@@ -50,7 +52,14 @@ impl<'a> Cone<'a> {
     pub fn new(func: &'a Function, root: Value) -> Option<Cone<'a>> {
         func[root].ty.int_width()?;
         operation(func, root)?.1.iter().find(|&&operand| operation(func, operand).is_some())?;
-        let mut cone = Cone { func, values: SmallVec::from_slice(&[root]), operands: SmallVec::new(), doubling: 0, heavy: 0, testing: 0 };
+        let mut cone = Cone {
+            func,
+            values: SmallVec::from_slice(&[root]),
+            operands: SmallVec::new(),
+            doubling: 0,
+            heavy: 0,
+            testing: 0,
+        };
         let mut explored = 0;
         while let Some(&value) = cone.values.get(cone.operands.len()) {
             let (bit, mut below) = (1 << cone.operands.len(), 0);
@@ -122,13 +131,16 @@ impl<'a> Cone<'a> {
                 bushy |= if inside.leaves.count_ones() > 1 { 1 << top } else { 0 };
             }
         }
-        let fits = |cut: &Cut, leaves: u32| (2..=MAX_SIZE).contains(&cut.inner.count_ones()) && cut.leaves.count_ones() <= leaves;
+        let fits = |cut: &Cut, leaves: u32| {
+            (2..=MAX_SIZE).contains(&cut.inner.count_ones()) && cut.leaves.count_ones() <= leaves
+        };
         let is_test = self.func[self.values[0]].ty.int_width() == Some(1);
         let deep = [whole, self.cut(0, bushy)].into_iter().find(|cut| match cut.reconverges {
             true => fits(cut, 3),
             false => cut.inner & self.testing != 0 && fits(cut, if is_test { 2 } else { 1 }),
         });
-        let core = Some(self.cut(0, apart)).filter(|cut| cut.reconverges && fits(cut, MAX_LEAVES) && Some(*cut) != deep);
+        let core = Some(self.cut(0, apart))
+            .filter(|cut| cut.reconverges && fits(cut, MAX_LEAVES) && Some(*cut) != deep);
         core.into_iter().chain(deep)
     }
 }
@@ -140,7 +152,8 @@ pub fn operation(func: &Function, value: Value) -> Option<(Op, &[Value])> {
         return None;
     }
     let is_small = |factor: &Value| {
-        uniform(func, *factor).is_some_and(|it| it.is_power_of_two() || (1..=MAX_FACTOR).contains(&it.signed().unsigned_abs()))
+        uniform(func, *factor)
+            .is_some_and(|it| it.is_power_of_two() || (1..=MAX_FACTOR).contains(&it.signed().unsigned_abs()))
     };
     let is_constant = |operand: &Value| uniform(func, *operand).is_some();
     let is_known = match op {
@@ -154,7 +167,8 @@ pub fn operation(func: &Function, value: Value) -> Option<(Op, &[Value])> {
         _ => matches!(op.family(), Family::Integer | Family::IntegerIntrinsic | Family::Overflow),
     };
     let ty = func[value].ty;
-    let is_alike = |&operand: &Value| func[operand].ty.int_width().is_some() && func[operand].ty.lanes() == ty.lanes();
+    let is_alike =
+        |&operand: &Value| func[operand].ty.int_width().is_some() && func[operand].ty.lanes() == ty.lanes();
     (is_known && ty.int_width().is_some() && operands.iter().all(is_alike)).then_some((op, operands))
 }
 
@@ -162,7 +176,9 @@ pub fn operation(func: &Function, value: Value) -> Option<(Op, &[Value])> {
 pub fn uniform(func: &Function, value: Value) -> Option<Int> {
     let constant = func.constant(value)?;
     let ConstantKind::Aggregate(lanes) = &constant.kind else {
-        return constant.as_int().or((constant.kind == ConstantKind::Null).then_some(Int::zero(POINTER_WIDTH)));
+        return constant
+            .as_int()
+            .or((constant.kind == ConstantKind::Null).then_some(Int::zero(POINTER_WIDTH)));
     };
     let mut lanes = lanes.iter().filter(|lane| !lane.is_poison()).map(Constant::as_int);
     let first = lanes.next()??;

@@ -53,7 +53,8 @@ impl Store {
 
     /// If-then-else. It recurses no deeper than there are variable bits, which the width bounds.
     fn choose(&mut self, test: Bit, then: Bit, otherwise: Bit) -> Bit {
-        let (then, otherwise) = (if then == test { TRUE } else { then }, if otherwise == test { FALSE } else { otherwise });
+        let (then, otherwise) =
+            (if then == test { TRUE } else { then }, if otherwise == test { FALSE } else { otherwise });
         let key = [test, then, otherwise];
         match key {
             [TRUE, ..] => return then,
@@ -65,7 +66,8 @@ impl Store {
         }
         let nodes = key.map(|bit| self.nodes[bit as usize]);
         let level = nodes[0].level.max(nodes[1].level).max(nodes[2].level);
-        let [a, b, c] = [0, 1, 2].map(|i| if nodes[i].level == level { [nodes[i].low, nodes[i].high] } else { [key[i]; 2] });
+        let [a, b, c] = [0, 1, 2]
+            .map(|i| if nodes[i].level == level { [nodes[i].low, nodes[i].high] } else { [key[i]; 2] });
         let (low, high) = (self.choose(a[0], b[0], c[0]), self.choose(a[1], b[1], c[1]));
         let result = self.node(level, low, high);
         self.choices.insert(key, result);
@@ -106,7 +108,6 @@ impl Diagrams {
         Diagrams(RefCell::new(Store { nodes, unique, choices, words: Vec::new(), steps }))
     }
 
-    pub fn left(&self) -> u32 { self.0.borrow().steps } // TEMP
     pub fn is_exhausted(&self) -> bool {
         self.0.borrow().steps == 0
     }
@@ -142,19 +143,24 @@ impl<'a> Word<'a> {
     }
 
     fn zip(self, other: Self, mut combine: impl FnMut(&mut Store, Bit, Bit) -> Bit) -> Self {
-        self.diagrams.word(self.width, |store, index| combine(store, self.bit(store, index), other.bit(store, index)))
+        self.diagrams
+            .word(self.width, |store, index| combine(store, self.bit(store, index), other.bit(store, index)))
     }
 
     /// One bit, accumulated from the least significant bits of both up.
     fn fold(self, other: Self, start: Bit, step: impl Fn(&mut Store, Bit, Bit, Bit) -> Bit) -> Self {
         self.diagrams.word(1, |store, _| {
-            (0..self.width).fold(start, |so_far, index| step(store, self.bit(store, index), other.bit(store, index), so_far))
+            (0..self.width).fold(start, |so_far, index| {
+                step(store, self.bit(store, index), other.bit(store, index), so_far)
+            })
         })
     }
 
     /// A word whose every bit is one of these, or else zero.
     fn rewire(self, width: u32, source: impl Fn(u32) -> Option<u32>) -> Self {
-        self.diagrams.word(width, |store, index| source(index).filter(|&from| from < self.width).map_or(FALSE, |from| self.bit(store, from)))
+        self.diagrams.word(width, |store, index| {
+            source(index).filter(|&from| from < self.width).map_or(FALSE, |from| self.bit(store, from))
+        })
     }
 
     fn sum(self, other: Self, mut carry: Bit) -> Self {
@@ -171,17 +177,22 @@ impl<'a> Word<'a> {
             return by(self, amount.shift_amount());
         }
         let stages = self.width.next_power_of_two().ilog2();
-        let shifted = (0..stages).fold(self, |word, stage| amount.rewire(1, |_| Some(stage)).select(by(word, 1 << stage), word));
+        let shifted = (0..stages)
+            .fold(self, |word, stage| amount.rewire(1, |_| Some(stage)).select(by(word, 1 << stage), word));
         amount.rewire(self.width, |index| Some(index + stages)).is(0).select(shifted, by(self, self.width))
     }
 
     /// Long division: the quotient and the remainder.
     fn divide(self, divisor: Self) -> (Self, Self) {
-        let kept = divisor.as_constant().filter(|it| !it.is_zero()).map_or(self.width, |it| self.width - it.leading_zeros());
+        let kept = divisor
+            .as_constant()
+            .filter(|it| !it.is_zero())
+            .map_or(self.width, |it| self.width - it.leading_zeros());
         let (divisor, mut quotient) = (divisor.zext(kept), self.number(0));
         let mut rest = divisor.number(0);
         for index in (0..self.width).rev() {
-            let doubled = rest.rewire(kept, |to| to.checked_sub(1)) | self.rewire(kept, |to| (to == 0).then_some(index));
+            let doubled = rest.rewire(kept, |to| to.checked_sub(1))
+                | self.rewire(kept, |to| (to == 0).then_some(index));
             let fits = rest.sign() | !doubled.ult(divisor);
             rest = fits.select(doubled - divisor, doubled);
             quotient = quotient | fits.rewire(self.width, |to| (to == index).then_some(0));
@@ -263,10 +274,12 @@ fn product<'a>(a: Word<'a>, b: Word<'a>) -> Word<'a> {
     match (a.as_constant(), b.as_constant()) {
         (Some(_), None) => product(b, a),
         (_, Some(factor)) if (-factor).count_ones() < factor.count_ones() => -product(a, -b),
-        _ => (0..a.width).map(|index| (index, b.rewire(1, |_| Some(index)))).filter(|(_, bit)| !bit.is_never()).fold(
-            a.number(0),
-            |sum, (index, bit)| bit.select(sum + a.rewire(a.width, |to| to.checked_sub(index)), sum),
-        ),
+        _ => (0..a.width)
+            .map(|index| (index, b.rewire(1, |_| Some(index))))
+            .filter(|(_, bit)| !bit.is_never())
+            .fold(a.number(0), |sum, (index, bit)| {
+                bit.select(sum + a.rewire(a.width, |to| to.checked_sub(index)), sum)
+            }),
     }
 }
 
@@ -309,7 +322,8 @@ impl Bits for Word<'_> {
     fn population(self) -> Self {
         self.diagrams.word(self.width, |store, place| {
             // By the number of ones in the bits not yet seen: this bit of the count.
-            let mut results: Vec<Bit> = (0..=self.width).map(|count| count.unbounded_shr(place) & 1).collect();
+            let mut results: Vec<Bit> =
+                (0..=self.width).map(|count| count.unbounded_shr(place) & 1).collect();
             for index in (0..self.width).filter(|_| place <= self.width.ilog2()) {
                 let bit = self.bit(store, index);
                 results = results.windows(2).map(|pair| store.choose(bit, pair[1], pair[0])).collect();
@@ -358,7 +372,9 @@ impl Bits for Word<'_> {
                 let safe = without_overflow(if signed { Op::SMulOverflow } else { Op::UMulOverflow }, factor);
                 !self.is_in(safe)
             }
-            _ if 2 * self.width <= Int::MAX_WIDTH => !(widen(self) * widen(other)).equals(widen(self * other)),
+            _ if 2 * self.width <= Int::MAX_WIDTH => {
+                !(widen(self) * widen(other)).equals(widen(self * other))
+            }
             _ => {
                 self.diagrams.0.borrow_mut().steps = 0;
                 self.truth(false)

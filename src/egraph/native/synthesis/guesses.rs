@@ -62,7 +62,8 @@ impl<'a> Search<'a> {
     /// The term's own parts below the root, constants aside, smallest first: all, or those of one width.
     fn variables(&self, width: Option<u32>) -> Parts {
         let fits = |&index: &Index| {
-            !matches!(self.term.parts[index], Part::Constant(_)) && width.is_none_or(|width| self.term.width(index) == width)
+            !matches!(self.term.parts[index], Part::Constant(_))
+                && width.is_none_or(|width| self.term.width(index) == width)
         };
         let mut parts: Parts = (0..self.root).filter(fits).collect();
         parts.sort_by_key(|&index| self.size(index));
@@ -73,7 +74,9 @@ impl<'a> Search<'a> {
     fn pairs(&self, width: Option<u32>) -> Vec<[Index; 2]> {
         let parts = self.variables(width);
         let all = (0..parts.len()).flat_map(|second| (0..second).map(move |first| [first, second]));
-        all.map(|pair| pair.map(|position| parts[position])).filter(|&[a, b]| self.term.width(a) == self.term.width(b)).collect()
+        all.map(|pair| pair.map(|position| parts[position]))
+            .filter(|&[a, b]| self.term.width(a) == self.term.width(b))
+            .collect()
     }
 
     /// Tries the comparisons that may equal the part `truth`.
@@ -105,7 +108,12 @@ impl<'a> Search<'a> {
         }
     }
 
-    fn try_comparison(&mut self, predicate: Predicate, finish: Finish<'_, 'a>, operands: impl FnOnce(&mut Self) -> [Index; 2]) -> bool {
+    fn try_comparison(
+        &mut self,
+        predicate: Predicate,
+        finish: Finish<'_, 'a>,
+        operands: impl FnOnce(&mut Self) -> [Index; 2],
+    ) -> bool {
         self.scoped(|search| {
             let operands = operands(search);
             let condition = search.apply(Op::ICmp(predicate), 1, &operands);
@@ -137,7 +145,8 @@ impl<'a> Search<'a> {
                 if outside.iter().any(|value| (low..=high).contains(value)) {
                     break;
                 }
-                let [low, high] = if attempt < 2 { [low, high] } else { self.extremes(subject, truth, outcome) };
+                let [low, high] =
+                    if attempt < 2 { [low, high] } else { self.extremes(subject, truth, outcome) };
                 let (zero, least) = (Int::zero(low.width()), Int::signed_min(low.width()));
                 // Where the subject cannot have all values, a range with one bound may do as well.
                 let widened = [(zero, high), (low, !zero), (least, high), (low, !least)];
@@ -158,7 +167,11 @@ impl<'a> Search<'a> {
         let (predicate, bound, offset) = range.as_comparison();
         self.try_comparison(predicate, finish, |search| {
             let amount = search.constant(offset);
-            let moved = if offset.is_zero() { subject } else { search.apply(Op::Add, bound.width(), &[subject, amount]) };
+            let moved = if offset.is_zero() {
+                subject
+            } else {
+                search.apply(Op::Add, bound.width(), &[subject, amount])
+            };
             [moved, search.constant(bound)]
         });
     }
@@ -191,10 +204,12 @@ impl<'a> Search<'a> {
             for &part in &parts {
                 search.try_apply(Op::Xor, &[part, one]);
             }
-            for (&[a, b], op) in pairs.iter().flat_map(|pair| [Op::And, Op::Or, Op::Xor].map(|op| (pair, op))) {
+            for (&[a, b], op) in pairs.iter().flat_map(|pair| [Op::And, Op::Or, Op::Xor].map(|op| (pair, op)))
+            {
                 search.try_apply(op, &[a, b]);
                 search.scoped(|search| {
-                    let [both, not_a, not_b] = [(op, [a, b]), (Op::Xor, [a, one]), (Op::Xor, [b, one])].map(|(op, operands)| search.apply(op, 1, &operands));
+                    let [both, not_a, not_b] = [(op, [a, b]), (Op::Xor, [a, one]), (Op::Xor, [b, one])]
+                        .map(|(op, operands)| search.apply(op, 1, &operands));
                     for (op, operands) in [(Op::Xor, [both, one]), (op, [not_a, b]), (op, [a, not_b])] {
                         search.try_apply(op, &operands);
                     }
@@ -210,8 +225,14 @@ impl<'a> Search<'a> {
             _ => None,
         });
         let results = || self.values(self.root).map(|value| value.sext(width));
-        let extremes = [results().min(), results().max(), results().min_by_key(|it| it.signed()), results().max_by_key(|it| it.signed())];
-        let mut constants: SmallVec<[Int; 16]> = own.flatten().chain(extremes.into_iter().flatten()).collect();
+        let extremes = [
+            results().min(),
+            results().max(),
+            results().min_by_key(|it| it.signed()),
+            results().max_by_key(|it| it.signed()),
+        ];
+        let mut constants: SmallVec<[Int; 16]> =
+            own.flatten().chain(extremes.into_iter().flatten()).collect();
         constants.sort_unstable();
         constants.dedup();
         constants
@@ -227,11 +248,19 @@ impl<'a> Search<'a> {
                 self.try_apply(op, &operands);
             }
         }
-        let leaves: Parts = self.variables(None).into_iter().filter(|&part| self.size(part) == 0 && self.term.width(part) > 1).collect();
+        let leaves: Parts = self
+            .variables(None)
+            .into_iter()
+            .filter(|&part| self.size(part) == 0 && self.term.width(part) > 1)
+            .collect();
         for (position, &leaf) in leaves.iter().enumerate() {
             let width = self.term.width(leaf);
             self.try_inner(Op::Abs, &[leaf], &leaves);
-            for &other in leaves[..position].iter().filter(|&&other| self.term.width(other) == width).collect::<SmallVec<[_; 4]>>() {
+            for &other in leaves[..position]
+                .iter()
+                .filter(|&&other| self.term.width(other) == width)
+                .collect::<SmallVec<[_; 4]>>()
+            {
                 for (op, operands) in binary(other, leaf) {
                     self.try_inner(op, &operands, &leaves);
                 }
@@ -281,25 +310,46 @@ impl<'a> Search<'a> {
         }
         self.try_apply(Op::Abs, &[part]);
         // A sample that the outer operator changes shows its constant, or some of it.
-        let pairs = |search: &Self| search.values(part).zip(search.values(root)).collect::<SmallVec<[_; 32]>>();
-        let Some((input, output)) = self.values(part).zip(self.values(root)).find(|(input, output)| input != output) else { return };
+        let pairs =
+            |search: &Self| search.values(part).zip(search.values(root)).collect::<SmallVec<[_; 32]>>();
+        let Some((input, output)) =
+            self.values(part).zip(self.values(root)).find(|(input, output)| input != output)
+        else {
+            return;
+        };
         let last = self.samples.len() - 1;
         let (step, other) = (output - input, self.value(root, last) - self.value(part, last));
-        let solved = [(Op::Add, step), (Op::Xor, input ^ output), (Op::UMin, output), (Op::UMax, output), (Op::SMin, output), (Op::SMax, output)];
-        let saturating = [step, other].into_iter().flat_map(|step| [(Op::UAddSat, step), (Op::SAddSat, step), (Op::USubSat, -step)]);
+        let solved = [
+            (Op::Add, step),
+            (Op::Xor, input ^ output),
+            (Op::UMin, output),
+            (Op::UMax, output),
+            (Op::SMin, output),
+            (Op::SMax, output),
+        ];
+        let saturating = [step, other]
+            .into_iter()
+            .flat_map(|step| [(Op::UAddSat, step), (Op::SAddSat, step), (Op::USubSat, -step)]);
         let shifts = [
             (Op::Shl, output.trailing_zeros().abs_diff(input.trailing_zeros())),
             (Op::LShr, output.leading_zeros().abs_diff(input.leading_zeros())),
             (Op::LShr, width - 1),
             (Op::AShr, width - 1),
         ];
-        for (op, value) in solved.into_iter().chain(saturating).chain(shifts.map(|(op, by)| (op, Int::new(width, by.into())))) {
+        for (op, value) in solved
+            .into_iter()
+            .chain(saturating)
+            .chain(shifts.map(|(op, by)| (op, Int::new(width, by.into()))))
+        {
             self.try_with_constant(op, part, value);
         }
         self.try_with_constant(Op::Sub, part, input + output);
         for (op, flip) in [(Op::Or, Int::zero(width)), (Op::And, Int::all_ones(width))] {
             for _ in (0..REFITS).take_while(|_| ((input ^ flip) & !(output ^ flip)).is_zero()) {
-                let (changed, count) = (pairs(self).iter().fold(Int::zero(width), |all, &(input, output)| all | input ^ output), self.samples.len());
+                let (changed, count) = (
+                    pairs(self).iter().fold(Int::zero(width), |all, &(input, output)| all | input ^ output),
+                    self.samples.len(),
+                );
                 if self.try_with_constant(op, part, changed ^ flip) || self.samples.len() == count {
                     break;
                 }
@@ -321,7 +371,8 @@ impl<'a> Search<'a> {
         }
         for [a, b] in self.pairs(None) {
             if self.size(a) + self.size(b) == 0 && self.has_room(&[], 2) {
-                let tests = [Predicate::Eq, Predicate::Ult, Predicate::Ugt, Predicate::Slt, Predicate::Sgt].map(Op::ICmp);
+                let tests = [Predicate::Eq, Predicate::Ult, Predicate::Ugt, Predicate::Slt, Predicate::Sgt]
+                    .map(Op::ICmp);
                 for &op in if self.term.width(a) == 1 { &[Op::And, Op::Or, Op::Xor][..] } else { &tests } {
                     self.scoped(|search| {
                         let condition = search.apply(op, 1, &[a, b]);
@@ -332,11 +383,20 @@ impl<'a> Search<'a> {
         }
         // Between two leaves, the condition may be any that picks as the root does.
         for [a, b] in self.pairs(Some(self.term.width(self.root))) {
-            let picks = self.samples.iter().all(|sample| sample[self.root] == sample[a] || sample[self.root] == sample[b]);
-            if picks && self.term.width(a) > 1 && self.has_room(&[a, b], 2) && self.samples.iter().filter(|it| it[a] == it[b]).count() == 0 {
+            let picks = self
+                .samples
+                .iter()
+                .all(|sample| sample[self.root] == sample[a] || sample[self.root] == sample[b]);
+            if picks
+                && self.term.width(a) > 1
+                && self.has_room(&[a, b], 2)
+                && self.samples.iter().filter(|it| it[a] == it[b]).count() == 0
+            {
                 self.scoped(|search| {
                     let truth = search.apply(Op::ICmp(Predicate::Eq), 1, &[search.root, a]);
-                    search.guess_condition(truth, &|search, condition| search.apply(Op::Select, search.term.width(a), &[condition, a, b]));
+                    search.guess_condition(truth, &|search, condition| {
+                        search.apply(Op::Select, search.term.width(a), &[condition, a, b])
+                    });
                 });
             }
         }
@@ -350,8 +410,12 @@ impl<'a> Search<'a> {
         self.scoped(|search| {
             let parts = search.variables(Some(search.term.width(root)));
             let mut arm = |outcome: bool| {
-                let taken: SmallVec<[usize; 32]> = (0..search.samples.len()).filter(|&sample| search.value(condition, sample).is_one() == outcome).collect();
-                let agrees = |value: &dyn Fn(usize) -> Int| taken.iter().all(|&sample| value(sample) == search.value(root, sample));
+                let taken: SmallVec<[usize; 32]> = (0..search.samples.len())
+                    .filter(|&sample| search.value(condition, sample).is_one() == outcome)
+                    .collect();
+                let agrees = |value: &dyn Fn(usize) -> Int| {
+                    taken.iter().all(|&sample| value(sample) == search.value(root, sample))
+                };
                 let first = search.value(root, *taken.first()?);
                 match agrees(&|_| first) {
                     true => Some(search.constant(first)),

@@ -46,9 +46,14 @@ pub fn offer(site: &mut Site, root: Value) -> Option<Item> {
     let func = site.func;
     let (cone, mut forms) = (Cone::new(func, root)?, Vec::new());
     for cut in cone.cuts() {
-        let mut reading = Reading { func, root, term: Term::default(), values: SmallVec::new(), hides_poison: false };
+        let mut reading =
+            Reading { func, root, term: Term::default(), values: SmallVec::new(), hides_poison: false };
         if reading.read(&cone, cut, root, site).is_some() {
-            forms.extend(answer(&reading.term).iter().filter_map(|parts| reading.form(parts, parts[parts.len() - 1], None)));
+            forms.extend(
+                answer(&reading.term)
+                    .iter()
+                    .filter_map(|parts| reading.form(parts, parts[parts.len() - 1], None)),
+            );
         }
     }
     Some(build(site, forms.into_iter().min_by_key(|form| form.needs(func))?))
@@ -60,7 +65,9 @@ impl Form {
         match self {
             Form::Value(value) => usize::from(func.is_placed(*value) && func.use_count(*value) == 1),
             Form::Constant(_) => 0,
-            Form::Apply(.., operands) => 1 + operands.iter().map(|operand| operand.needs(func)).sum::<usize>(),
+            Form::Apply(.., operands) => {
+                1 + operands.iter().map(|operand| operand.needs(func)).sum::<usize>()
+            }
         }
     }
 }
@@ -70,7 +77,8 @@ fn build(site: &mut Site, form: Form) -> Item {
         Form::Value(value) => Item::Value(value),
         Form::Constant(constant) => site.constant(constant),
         Form::Apply(op, ty, operands) => {
-            let operands: SmallVec<[Item; 3]> = operands.into_iter().map(|operand| build(site, operand)).collect();
+            let operands: SmallVec<[Item; 3]> =
+                operands.into_iter().map(|operand| build(site, operand)).collect();
             site.term(op, ty, Flags::empty(), &operands)
         }
     }
@@ -111,11 +119,13 @@ impl Reading<'_> {
             Part::Constant(constant)
         } else if cone.is_in(cut.inner, value) {
             let (op, operands) = operation(func, value)?;
-            let operands: SmallVec<[Index; 3]> = operands.iter().map(|&operand| self.read(cone, cut, operand, site)).collect::<Option<_>>()?;
+            let operands: SmallVec<[Index; 3]> =
+                operands.iter().map(|&operand| self.read(cone, cut, operand, site)).collect::<Option<_>>()?;
             self.hides_poison |= op.is_intrinsic() && has_promises(func, value);
             Part::apply(op, data.flags, data.ty.int_width()?, &operands)
         } else {
-            let is_defined = site.definedness.never_poison(value) && site.definedness.never_undef(value);
+            let definedness = site.scope.definedness(func);
+            let is_defined = definedness.never_poison(value) && definedness.never_undef(value);
             let fact = site.fact(value).filter(|fact| !data.ty.is_ptr() || fact.width() == POINTER_WIDTH)?;
             self.term.defined |= u8::from(is_defined) << self.term.leaves.len();
             self.term.leaves.push(fact);
@@ -129,20 +139,28 @@ impl Reading<'_> {
     fn form(&self, guess: &[Part], part: Part, pointer: Option<Type>) -> Option<Form> {
         let own = &self.term.parts;
         let at = |index: Index| own.get(index).copied().unwrap_or_else(|| guess[index - own.len()]);
-        let value_of = |part: Part| own.iter().position(|&known| known == part).map(|index| self.values[index]);
+        let value_of =
+            |part: Part| own.iter().position(|&known| known == part).map(|index| self.values[index]);
         let typed = |width: u32| self.func[self.root].ty.with_scalar(Type::int(width));
         match part {
             Part::Constant(value) => Some(Form::Constant(match pointer {
                 Some(ty) => value.is_zero().then(|| Constant::zero(ty))?,
                 None => Constant::bits(typed(value.width()), value),
             })),
-            Part::Leaf(_) => value_of(part).filter(|&leaf| Some(self.func[leaf].ty).filter(|ty| ty.is_ptr()) == pointer).map(Form::Value),
+            Part::Leaf(_) => value_of(part)
+                .filter(|&leaf| Some(self.func[leaf].ty).filter(|ty| ty.is_ptr()) == pointer)
+                .map(Form::Value),
             _ if pointer.is_some() => None,
             _ if let Some(value) = value_of(part).filter(|_| !self.hides_poison) => Some(Form::Value(value)),
             Part::Apply { op, .. } if op.family() == Family::Overflow => None,
             Part::Apply { op, width, .. } => {
-                let first = part.operands().next().map(at).filter(|first| matches!((op, first), (Op::ICmp(_), Part::Leaf(_))));
-                let pointer = first.and_then(value_of).map(|leaf| self.func[leaf].ty).filter(|ty| ty.is_ptr());
+                let first = part
+                    .operands()
+                    .next()
+                    .map(at)
+                    .filter(|first| matches!((op, first), (Op::ICmp(_), Part::Leaf(_))));
+                let pointer =
+                    first.and_then(value_of).map(|leaf| self.func[leaf].ty).filter(|ty| ty.is_ptr());
                 let operands = part.operands().map(|operand| self.form(guess, at(operand), pointer));
                 Some(Form::Apply(op, typed(width), operands.collect::<Option<_>>()?))
             }

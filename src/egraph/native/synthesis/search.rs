@@ -64,7 +64,10 @@ pub fn smaller_forms(term: &Term) -> Vec<Vec<Part>> {
     };
     for (index, part) in term.parts.iter().enumerate() {
         let own = u32::from(matches!(part, Part::Apply { .. })) << index;
-        search.sizes.push(Size { own: part.operands().fold(own, |own, operand| own | search.sizes[operand].own), new: 0 });
+        search.sizes.push(Size {
+            own: part.operands().fold(own, |own, operand| own | search.sizes[operand].own),
+            new: 0,
+        });
     }
     for _ in 0..3 * SAMPLES {
         if search.samples.len() < SAMPLES {
@@ -73,7 +76,6 @@ pub fn smaller_forms(term: &Term) -> Vec<Vec<Part>> {
         }
     }
     search.guess();
-    if std::env::var_os("SYN").is_some() { eprintln!("SYN {} {} {} {} {}", STEPS - diagrams.left(), search.proofs, search.found.len(), term.leaves.len(), term.parts.iter().filter_map(|p| if let Part::Apply { op, .. } = p { Some(op.name()) } else { None }).collect::<Vec<_>>().join(",")); } // TEMP
     search.found.into_iter().map(|(_, parts)| parts).collect()
 }
 
@@ -141,7 +143,10 @@ impl<'a> Search<'a> {
     pub fn offer(&mut self, guess: Index) -> bool {
         // The latest samples refuted other guesses, and so are the likeliest to refute this one.
         let fits = |sample: usize| self.value(guess, sample) == self.samples[sample][self.root];
-        let repeats = |leaf: usize| !self.term.is_defined(leaf) && self.term.occurrences(guess, leaf) > self.term.occurrences(self.root, leaf);
+        let repeats = |leaf: usize| {
+            !self.term.is_defined(leaf)
+                && self.term.occurrences(guess, leaf) > self.term.occurrences(self.root, leaf)
+        };
         let is_right = self.improves(self.sizes[guess])
             && (0..self.samples.len()).rev().all(fits)
             && !(0..self.term.leaves.len()).any(repeats)
@@ -160,7 +165,8 @@ impl<'a> Search<'a> {
         self.model = Some(model);
         self.proofs = if self.diagrams.is_exhausted() { PROOFS } else { self.proofs + 1 };
         if !self.diagrams.is_exhausted() && !difference.is_never() {
-            let mut variables: SmallVec<[Int; 8]> = self.term.leaves.iter().map(|fact| Int::new(fact.width(), self.rng.u128(..))).collect();
+            let mut variables: SmallVec<[Int; 8]> =
+                self.term.leaves.iter().map(|fact| Int::new(fact.width(), self.rng.u128(..))).collect();
             variables.extend(self.term.leaves.iter().map(|_| Int::bool(false)));
             difference.satisfy(&mut variables);
             self.add_sample(&variables);
@@ -189,9 +195,15 @@ impl<'a> Search<'a> {
                 Part::Leaf(leaf) => leaves[leaf],
                 Part::Constant(value) => value,
                 Part::Apply { op, flags, width, .. } => {
-                    let operands: SmallVec<[Int; 3]> = part.operands().map(|operand| values[operand]).collect();
-                    let counts = |position: usize| op != Op::Select || position == 0 || operands[0].is_one() == (position == 1);
-                    let inherits = part.operands().enumerate().any(|(position, operand)| poisoned >> operand & 1 == 1 && counts(position));
+                    let operands: SmallVec<[Int; 3]> =
+                        part.operands().map(|operand| values[operand]).collect();
+                    let counts = |position: usize| {
+                        op != Op::Select || position == 0 || operands[0].is_one() == (position == 1)
+                    };
+                    let inherits = part
+                        .operands()
+                        .enumerate()
+                        .any(|(position, operand)| poisoned >> operand & 1 == 1 && counts(position));
                     poisoned |= u32::from(inherits || is_poison(op, flags, &operands, width)) << index;
                     evaluate(op, &operands, width)
                 }
@@ -207,11 +219,17 @@ impl<'a> Search<'a> {
         let mut leaves = SmallVec::<[Int; 4]>::new();
         for fact in &self.term.leaves {
             let (width, rng) = (fact.width(), &mut self.rng);
-            let constants = self.term.parts.iter().filter_map(|part| if let Part::Constant(value) = part { Some(*value) } else { None });
+            let constants = self
+                .term
+                .parts
+                .iter()
+                .filter_map(|part| if let Part::Constant(value) = part { Some(*value) } else { None });
             let random = Int::new(width, rng.u128(..));
             let centre = match rng.u8(..10) {
-                0..4 if let Some(count @ 1..) = Some(constants.clone().count()) => constants.clone().nth(rng.usize(..count)),
-                3..6 if !leaves.is_empty() => Some(leaves[rng.usize(..leaves.len())]),
+                0..4 if let Some(count @ 1..) = Some(constants.clone().count()) => {
+                    constants.clone().nth(rng.usize(..count))
+                }
+                0..6 if !leaves.is_empty() => Some(leaves[rng.usize(..leaves.len())]),
                 6 => Some(Int::zero(width)),
                 7 => Some(Int::signed_min(width)),
                 8 => Some(random.lshr(rng.u32(..width))),
@@ -228,6 +246,7 @@ impl<'a> Search<'a> {
 /// A value that satisfies `fact`: `value` itself if it does.
 fn fit(value: Int, fact: &Fact) -> Int {
     let range = fact.range();
-    let inside = range.first() + Int::new(fact.width(), value.unsigned() % range.span().unsigned().saturating_add(1));
+    let inside =
+        range.first() + Int::new(fact.width(), value.unsigned() % range.span().unsigned().saturating_add(1));
     fact.bits().round_up(if range.contains(value) { value } else { inside })
 }

@@ -16,7 +16,12 @@ pub enum Part {
     Leaf(usize),
     Constant(Int),
     /// It has as many operands as the operator takes.
-    Apply { op: Op, flags: Flags, width: u32, operands: [u16; 3] },
+    Apply {
+        op: Op,
+        flags: Flags,
+        width: u32,
+        operands: [u16; 3],
+    },
 }
 
 /// Each part comes after its operands, and the last is the root.
@@ -64,7 +69,8 @@ impl Term {
     /// How often a leaf occurs in a part that is written out as a tree.
     pub fn occurrences(&self, index: Index, leaf: usize) -> usize {
         let part = self.parts[index];
-        usize::from(part == Part::Leaf(leaf)) + part.operands().map(|operand| self.occurrences(operand, leaf)).sum::<usize>()
+        usize::from(part == Part::Leaf(leaf))
+            + part.operands().map(|operand| self.occurrences(operand, leaf)).sum::<usize>()
     }
 }
 
@@ -85,7 +91,8 @@ pub struct Model<'a> {
 
 impl<'a> Model<'a> {
     pub fn new(diagrams: &'a Diagrams, term: &Term, root: Index) -> Model<'a> {
-        let mut model = Model { diagrams, meanings: vec![None; root + 1], domain: diagrams.constant(Int::bool(true)) };
+        let mut model =
+            Model { diagrams, meanings: vec![None; root + 1], domain: diagrams.constant(Int::bool(true)) };
         for (number, fact) in term.leaves.iter().enumerate().filter(|(_, fact)| !fact.is_unknown()) {
             let leaf = diagrams.variable(number, fact.width());
             let has_bits = (leaf & leaf.constant(fact.bits().known())).equals(leaf.constant(fact.ones()));
@@ -105,11 +112,18 @@ impl<'a> Model<'a> {
             Part::Constant(value) => Meaning { bits: diagrams.constant(value), poison: never },
             Part::Leaf(leaf) => Meaning {
                 bits: diagrams.variable(leaf, term.width(index)),
-                poison: if term.is_defined(leaf) { never } else { diagrams.variable(term.leaves.len() + leaf, 1) },
+                poison: if term.is_defined(leaf) {
+                    never
+                } else {
+                    diagrams.variable(term.leaves.len() + leaf, 1)
+                },
             },
             part @ Part::Apply { op, flags, width, .. } => {
-                let (words, poisons): (SmallVec<[_; 3]>, SmallVec<[_; 3]>) =
-                    part.operands().map(|operand| self.meaning(term, operand)).map(|it| (it.bits, it.poison)).unzip();
+                let (words, poisons): (SmallVec<[_; 3]>, SmallVec<[_; 3]>) = part
+                    .operands()
+                    .map(|operand| self.meaning(term, operand))
+                    .map(|it| (it.bits, it.poison))
+                    .unzip();
                 let bits = match op {
                     Op::Ctlz | Op::Cttz => words[0].count_zeros(op == Op::Ctlz),
                     _ => compute(op, &words, width),

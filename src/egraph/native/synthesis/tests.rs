@@ -10,10 +10,15 @@ use crate::ir::{Family, Flags, Int, Op, Predicate};
 use crate::semantics::{Bits, compute, evaluate, is_poison};
 
 fn operators() -> Vec<Op> {
-    let names = "add sub mul udiv sdiv urem srem shl lshr ashr and or xor umin umax smin smax abs ctpop ctlz cttz
+    let names =
+        "add sub mul udiv sdiv urem srem shl lshr ashr and or xor umin umax smin smax abs ctpop ctlz cttz
         bitreverse fshl fshr uadd.sat usub.sat sadd.sat ssub.sat uadd.overflow sadd.overflow usub.overflow
         ssub.overflow umul.overflow smul.overflow";
-    names.split_whitespace().map(|name| Op::from_name(name).unwrap()).chain(Predicate::ALL.map(Op::ICmp)).collect()
+    names
+        .split_whitespace()
+        .map(|name| Op::from_name(name).unwrap())
+        .chain(Predicate::ALL.map(Op::ICmp))
+        .collect()
 }
 
 fn result_width(op: Op, width: u32) -> u32 {
@@ -43,11 +48,16 @@ fn diagrams_compute_what_numbers_do() {
         };
         for values in tuples(&vec![width; op.arity()]).step_by(if op.arity() == 3 { 7 } else { 1 }) {
             let constants: Vec<_> = values.iter().map(|&value| diagrams.constant(value)).collect();
-            let here = variables.iter().zip(&constants).map(|(a, b)| a.equals(*b)).reduce(|a, b| a & b).unwrap();
+            let here =
+                variables.iter().zip(&constants).map(|(a, b)| a.equals(*b)).reduce(|a, b| a & b).unwrap();
             // A constant last operand takes shorter ways.
             let mixed = [&variables[..op.arity() - 1], &constants[op.arity() - 1..]].concat();
             for operands in [&variables, &mixed] {
-                assert_eq!(result(operands).greatest(here), evaluate(op, &values, result_width(op, width)), "{op:?} {values:?}");
+                assert_eq!(
+                    result(operands).greatest(here),
+                    evaluate(op, &values, result_width(op, width)),
+                    "{op:?} {values:?}"
+                );
             }
         }
     }
@@ -57,7 +67,11 @@ fn random_term(rng: &mut Rng, width: u32, operators: &[Op]) -> Term {
     let mut term = Term { defined: rng.u8(..4), ..Term::default() };
     let any = |rng: &mut Rng| Int::new(width, rng.u128(..));
     for leaf in 0..2 {
-        term.leaves.push(if rng.u8(..4) == 0 { Range::new(any(rng), any(rng)).into() } else { Fact::unknown(width) });
+        term.leaves.push(if rng.u8(..4) == 0 {
+            Range::new(any(rng), any(rng)).into()
+        } else {
+            Fact::unknown(width)
+        });
         term.push(Part::Leaf(leaf));
         term.push(Part::Constant(any(rng)));
     }
@@ -89,7 +103,9 @@ fn run(parts: &[Part], leaves: &[Option<Int>]) -> Option<Int> {
         values.push(match part {
             Part::Leaf(leaf) => leaves[leaf],
             Part::Constant(value) => Some(value),
-            Part::Apply { op: Op::Select, .. } => operands[0].and_then(|test| operands[if test.is_one() { 1 } else { 2 }]),
+            Part::Apply { op: Op::Select, .. } => {
+                operands[0].and_then(|test| operands[if test.is_one() { 1 } else { 2 }])
+            }
             Part::Apply { op, flags, width, .. } => operands
                 .into_iter()
                 .collect::<Option<Vec<_>>>()
