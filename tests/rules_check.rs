@@ -80,9 +80,9 @@ fn a_solver_that_does_not_work_is_reported() {
 #[test]
 fn a_solver_that_overstays_is_killed() {
     let sandbox = with_solver("echo $$ >> pids; exec sleep 600");
-    sandbox.write("byte.rules", "(rule my-byte (xor (add ?x:i8 (sub ?y ?x)) ?y) = 0)");
-    let run = sandbox.eqopt("rules check byte.rules --solver ./solver --timeout 0.5").exits(3);
-    run.prints(&["undecided at i8", "tested on"]);
+    sandbox.write("word.rules", "(rule my-word (xor (add ?x:i32 (sub ?y ?x)) ?y) = 0)");
+    let run = sandbox.eqopt("rules check word.rules --solver ./solver --timeout 0.5").exits(3);
+    run.prints(&["undecided at i32", "tested on"]);
     for pid in sandbox.read("pids").lines() {
         let mut probe = sandbox.command("sh", "-c");
         assert!(!probe.arg(format!("kill -0 {pid}")).output().unwrap().status.success());

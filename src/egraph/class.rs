@@ -5,7 +5,8 @@ use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
-use super::language::{Head, Heads, Home, Node};
+use super::heads::Heads;
+use super::language::{Head, Home, Node};
 use crate::analysis::dominators::Dominators;
 use crate::domains::{self, Fact};
 use crate::ir::{Constant, Family, Op, Type, Value};
@@ -73,8 +74,8 @@ impl Analysis<Node> for Classes {
     type Data = Class;
 
     fn make(egraph: &mut EGraph<Node, Self>, node: &Node, _: Id) -> Class {
-        let operands: SmallVec<[&Class; 4]> =
-            node.operands.iter().map(|&operand| &egraph[operand].data).collect();
+        let mut operands = SmallVec::<[&Class; 4]>::new();
+        node.operands.iter().for_each(|&operand| operands.push(&egraph[operand].data));
         let below = |own| operands.iter().fold(own, |home, class| egraph.analysis.deeper(home, class.home));
         let (constant, home) = match node.head {
             Head::Constant(index) => (Some(index), Home::Outside),
@@ -91,8 +92,10 @@ impl Analysis<Node> for Classes {
             };
             known.unwrap_or_else(|| Fact::unknown(width))
         });
-        let heads =
-            if constant.is_some() { Heads::CONSTANT } else { node.op().map(Heads::of).unwrap_or_default() };
+        let heads = match constant {
+            Some(index) => Heads::of_constant(&egraph.analysis.constants[index as usize]),
+            None => node.op().map(Heads::of).unwrap_or_default().with(Heads::of_type(node.ty)),
+        };
         Class {
             ty: node.ty,
             constant,
@@ -119,8 +122,13 @@ impl Analysis<Node> for Classes {
         if self.encloses(from.home, into.home) {
             into.home = from.home;
         }
+        // A constant class drops its other nodes.
+        into.heads = match (into.constant, from.constant) {
+            (Some(_), _) => into.heads,
+            (_, Some(_)) => from.heads,
+            _ => into.heads.with(from.heads),
+        };
         into.constant = into.constant.or(from.constant);
-        into.heads = into.heads.with(from.heads);
         into.members.append(&mut from.members);
         DidMerge(
             into.bits != old_bits || into.home != old_home,

@@ -128,6 +128,17 @@ impl Graph {
         self.egraph.lookup(self.canonical(Node::new(Head::Op(op), ty, operands)))
     }
 
+    /// Whether merges have made a node the same as another of its class.
+    pub fn has_double(&self, id: Id) -> bool {
+        let node = self.node(id);
+        let is_double = |other: &Node| {
+            other.id != id
+                && other.matches(node)
+                && other.operands.iter().zip(&node.operands).all(|(&a, &b)| self.same(a, b))
+        };
+        self.nodes(id).iter().any(is_double)
+    }
+
     /// Commutative operands go in one order, with a constant last.
     fn canonical(&self, mut node: Node) -> Node {
         node.update_children(|operand| self.find(operand));

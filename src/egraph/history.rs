@@ -2,7 +2,7 @@
 
 use std::hash::{Hash, Hasher};
 
-use cranelift_entity::SecondaryMap;
+use cranelift_entity::{EntitySet, SecondaryMap};
 use rustc_hash::FxHasher;
 
 use crate::ir::{Function, Op, Value};
@@ -10,7 +10,13 @@ use crate::ir::{Function, Op, Value};
 /// For each instruction, a fingerprint of its operand tree as it was last searched. A collision
 /// can only cost an improvement, and does so on every run alike.
 #[derive(Default)]
-pub struct History(SecondaryMap<Value, u32>);
+pub struct History {
+    fingerprints: SecondaryMap<Value, u32>,
+    /// The instructions that the costly rules have seen as they are.
+    exhausted: EntitySet<Value>,
+    /// Whether the costly rules take part yet.
+    pub(super) is_thorough: bool,
+}
 
 impl History {
     /// Whether anything that a rule or a cost looks at has changed since `inst` was last asked about.
@@ -26,12 +32,21 @@ impl History {
         for &operand in func.operands(inst) {
             // Round a loop, a fingerprint would feed on itself.
             let below =
-                if data.op == Op::Phi { func.use_count(operand).min(2) as u32 } else { self.0[operand] };
+                if data.op == Op::Phi { func.use_count(operand).min(2) as u32 } else { self.fingerprints[operand] };
             let form = func.operands(operand).iter().take(if data.op == Op::Phi { 2 } else { 0 });
             (operand, below).hash(&mut hasher);
             form.for_each(|inner| inner.hash(&mut hasher));
         }
         let fingerprint = hasher.finish() as u32 | 1;
-        std::mem::replace(&mut self.0[inst], fingerprint) != fingerprint
+        let has_changed = std::mem::replace(&mut self.fingerprints[inst], fingerprint) != fingerprint;
+        if has_changed {
+            self.exhausted.remove(inst);
+        }
+        has_changed
+    }
+
+    /// Whether it is their turn to see `inst`, which they are then taken to have had.
+    pub fn awaits_costly_rules(&mut self, inst: Value) -> bool {
+        self.is_thorough && self.exhausted.insert(inst)
     }
 }

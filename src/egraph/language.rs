@@ -10,7 +10,7 @@ use crate::ir::{Block, Op, Type, Value};
 
 pub type Operands = SmallVec<[Id; 4]>;
 
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub struct Node {
     pub head: Head,
     pub ty: Type,
@@ -43,26 +43,6 @@ pub enum Home {
     Nowhere,
 }
 
-/// A set of heads. Some operators share a bit, so it only tells which patterns cannot match.
-#[derive(Clone, Copy, Default, Debug)]
-pub struct Heads(u64);
-
-impl Heads {
-    pub const CONSTANT: Heads = Heads(1 << 63);
-
-    pub fn of(op: Op) -> Heads {
-        Heads(1 << (op.index() % 63))
-    }
-
-    pub fn with(self, other: Heads) -> Heads {
-        Heads(self.0 | other.0)
-    }
-
-    pub fn covers(self, other: Heads) -> bool {
-        other.0 & !self.0 == 0
-    }
-}
-
 impl Node {
     pub fn new(head: Head, ty: Type, operands: &[Id]) -> Node {
         Node { head, ty, operands: Operands::from_slice(operands), id: Id::default() }
@@ -79,6 +59,13 @@ impl Node {
 
     fn key(&self) -> (Head, &[Id], Type) {
         (self.head, &self.operands, self.ty)
+    }
+}
+
+/// egg copies a node several times as it adds it, and `SmallVec` clones item by item.
+impl Clone for Node {
+    fn clone(&self) -> Node {
+        Node { operands: Operands::from_slice(&self.operands), ..*self }
     }
 }
 

@@ -8,6 +8,7 @@ mod cost;
 mod engine;
 mod extract;
 mod graph;
+mod heads;
 mod history;
 mod language;
 mod lift;

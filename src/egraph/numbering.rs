@@ -3,9 +3,9 @@
 //! Half of all instructions are loads and constant offsets, for which that is all the graph could find,
 //! at several times the price.
 
-use std::collections::hash_map::Entry;
+use std::hash::BuildHasher;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
 use super::lift::by_predecessor;
@@ -27,31 +27,28 @@ enum Key {
 }
 
 /// The latest instruction of each kind. In a walk down the dominator tree no earlier one is available.
-#[derive(Default)]
-pub struct Numbering(FxHashMap<Key, Value>);
+/// The table holds hashes in place of keys, which keeps it small.
+pub struct Numbering(FxHashMap<u64, (Value, Option<State>)>);
 
 impl Numbering {
+    pub fn new(func: &Function) -> Numbering {
+        Numbering(FxHashMap::with_capacity_and_hasher(func.value_bound() / 3, FxBuildHasher))
+    }
+
     /// An available instruction that differs from `inst` only in what it promises. If there is none,
     /// `inst` is remembered. `state` is that of a simple load.
-    pub fn twin(
-        &mut self,
-        func: &Function,
-        scope: Scope,
-        inst: Value,
-        state: Option<State>,
-    ) -> Option<Value> {
-        match self.0.entry(key(func, scope, inst, state)?) {
-            Entry::Occupied(mut entry) => {
-                let earlier = *entry.get();
-                let is_alike = func[inst].op != Op::Call || func[inst].detail == func[earlier].detail;
-                if is_alike && scope.dom.is_available(func, earlier, inst) {
-                    return Some(earlier);
-                }
-                entry.insert(inst);
-            }
-            Entry::Vacant(entry) => drop(entry.insert(inst)),
+    pub fn twin(&mut self, func: &Function, scope: Scope, inst: Value, state: Option<State>) -> Option<Value> {
+        let own = key(func, scope, inst, state)?;
+        let entry = self.0.entry(FxBuildHasher.hash_one(&own)).or_insert((inst, state));
+        let (earlier, earlier_state) = *entry;
+        let is_twin = earlier != inst
+            && scope.dom.is_available(func, earlier, inst)
+            && key(func, scope, earlier, earlier_state) == Some(own)
+            && (func[inst].op != Op::Call || func[inst].detail == func[earlier].detail);
+        if !is_twin {
+            *entry = (inst, state);
         }
-        None
+        is_twin.then_some(earlier)
     }
 }
 
@@ -68,11 +65,11 @@ fn key(func: &Function, scope: Scope, inst: Value, state: Option<State>) -> Opti
             Key::Offset(base, ty, offset)
         }
         (_, &[a, b]) if let Some(commuted) = op.commuted().filter(|_| a > b) => {
-            Key::Operation(commuted, ty, [b, a][..].into())
+            Key::Operation(commuted, ty, Operands::from_slice(&[b, a]))
         }
         // One `freeze` may serve all the uses of two.
         _ if op.is_pure() || op == Op::Call && is_mathematical(func, scope, inst) => {
-            Key::Operation(op, ty, operands.into())
+            Key::Operation(op, ty, Operands::from_slice(operands))
         }
         _ => return None,
     })

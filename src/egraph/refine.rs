@@ -9,7 +9,8 @@ use egg::Id;
 
 use super::engine::Engine;
 use super::graph::{Graph, as_number};
-use super::language::{Head, Heads, Home, Node};
+use super::heads::Heads;
+use super::language::{Head, Home, Node};
 use super::lift::LATITUDE;
 use super::pattern::{Application, Instance, Matcher, Subject, Target};
 use super::scope::Scope;
@@ -28,6 +29,9 @@ pub struct Offer {
     pub item: Item,
 }
 
+/// A refinement that is written in Rust.
+pub type Offering = fn(&mut Site, Value) -> Option<Item>;
+
 /// An instruction, and the means to build what may replace it.
 pub struct Site<'a> {
     pub func: &'a Function,
@@ -39,13 +43,8 @@ pub struct Site<'a> {
 
 impl Site<'_> {
     pub fn offers(&mut self, engine: &Engine, trace: &mut Trace) -> Vec<Offer> {
-        let (func, inst, mut offers, mut matches) = (self.func, self.inst, Vec::new(), Vec::new());
-        for &(rule, offer) in engine.natives.offering(func[inst].op) {
-            if let Some(item) = trace.time(rule, || offer(self, inst)) {
-                trace.count_match(rule, true);
-                offers.push(Offer { rule, item });
-            }
-        }
+        let (func, inst, mut matches) = (self.func, self.inst, Vec::new());
+        let mut offers = self.native_offers(engine.natives.offering(func[inst].op), trace);
         let root = application(func, inst);
         for (pattern, swapped) in engine.refinements.candidates(self, root) {
             let (rule, rewrite) = (pattern.rule, &pattern.rewrite);
@@ -55,6 +54,17 @@ impl Site<'_> {
                 let item = trace.time(rule, || instance.holds().then(|| instance.build()).flatten());
                 trace.count_match(rule, item.is_some());
                 offers.extend(item.map(|item| Offer { rule, item }));
+            }
+        }
+        offers
+    }
+
+    pub fn native_offers(&mut self, rules: &[(usize, Offering)], trace: &mut Trace) -> Vec<Offer> {
+        let (inst, mut offers) = (self.inst, Vec::new());
+        for &(rule, offer) in rules {
+            if let Some(item) = trace.time(rule, || offer(self, inst)) {
+                trace.count_match(rule, true);
+                offers.push(Offer { rule, item });
             }
         }
         offers
@@ -124,12 +134,7 @@ pub fn lift_offer(
 
 /// Rules see the fields of a checked operation as operations of their own.
 fn application(func: &Function, inst: Value) -> Application<'_, Value> {
-    let (data, operands) = (&func[inst], func.operands(inst));
-    let field = match data.op {
-        Op::ExtractValue(path) => func[operands[0]].op.fields().map(|fields| fields[path[0] as usize]),
-        _ => None,
-    };
-    let (op, operands) = field.map_or((data.op, operands), |op| (op, func.operands(operands[0])));
+    let (data, (op, operands)) = (&func[inst], func.operation(inst));
     Application { op, ty: data.ty, flags: data.flags, operands, block: None, node: None }
 }
 
@@ -145,11 +150,8 @@ impl Subject for Site<'_> {
     }
 
     fn heads(&self, of: Value) -> Heads {
-        match application(self.func, of).op {
-            Op::Constant(_) => Heads::CONSTANT,
-            op if op.is_pure() => Heads::of(op),
-            _ => Heads::default(),
-        }
+        let of_operation = || Heads::of(self.func.operation(of).0).with(Heads::of_type(self.func[of].ty));
+        self.func.constant(of).map_or_else(of_operation, Heads::of_constant)
     }
 
     fn number(&self, of: Value) -> Option<Cow<'_, Constant>> {

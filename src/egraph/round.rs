@@ -15,7 +15,8 @@ use super::engine::Engine;
 use super::extract::{Extractor, Move, Weights, promises_more, weaken, web_of};
 use super::graph::Graph;
 use super::history::History;
-use super::language::{Head, Heads};
+use super::heads::Heads;
+use super::language::Head;
 use super::lower::Lowering;
 use super::numbering::Numbering;
 use super::record::Record;
@@ -52,15 +53,18 @@ struct Round<'a> {
 }
 
 impl Engine {
-    /// Runs one round. It changes no edge, and edits the function only to lower its measure.
-    pub fn run(
-        &self,
-        func: &mut Function,
-        cx: &Context,
-        dom: &Dominators,
-        history: &mut History,
-        record: &mut Record,
-    ) {
+    /// Changes no edge, and edits the function only to lower its measure.
+    ///
+    /// The costly rules sit out the first round, in which the others clear away most of the code.
+    pub fn run(&self, func: &mut Function, cx: &Context, dom: &Dominators, history: &mut History, record: &mut Record) {
+        let before = func.revision();
+        self.round(func, cx, dom, history, record);
+        if !std::mem::replace(&mut history.is_thorough, true) && func.revision() == before {
+            self.round(func, cx, dom, history, record);
+        }
+    }
+
+    fn round(&self, func: &mut Function, cx: &Context, dom: &Dominators, history: &mut History, record: &mut Record) {
         edit::remove_dead(func, cx);
         let loops = Loops::new(func, dom);
         let scope = Scope { cx, dom, loops: &loops, cost: &self.cost, definedness: &OnceCell::new() };
@@ -69,7 +73,7 @@ impl Engine {
             engine: self,
             scope,
             graph: Graph::new(dom, trace.is_explaining()),
-            numbering: Numbering::default(),
+            numbering: Numbering::new(func),
             history,
             saturator: Saturator::new(self, scope),
             terms: Terms::default(),
@@ -131,37 +135,47 @@ impl Round<'_> {
             return None;
         }
         self.weights.update(self.func, inst);
-        (may_have_other_forms(self.func, inst) && self.history.has_changed(self.func, inst))
-            .then(|| self.search(inst))?
+        if !may_have_other_forms(self.func, inst) {
+            return None;
+        }
+        let new = self.history.has_changed(self.func, inst).then(|| self.search(inst)).flatten();
+        if !self.func.is_placed(inst) || !self.history.awaits_costly_rules(inst) {
+            return new;
+        }
+        let offers = self.offers(inst, |site, engine, trace| site.native_offers(engine.natives.costly(site.func[inst].op), trace));
+        new.or((!offers.is_empty()).then(|| self.improve(inst, &offers)).flatten())
     }
 
     fn search(&mut self, inst: Value) -> Option<Value> {
         // Only refinements are about addresses. One that is an operand is lifted then.
-        let is_address = |op| matches!(op, Op::Gep(_));
-        let is_new = self.graph.visited.contains(inst);
-        let node =
-            (!is_new && !is_address(self.func[inst].op)).then(|| self.graph.lift(self.func, inst)).flatten();
+        let is_lifted = self.graph.visited.contains(inst) || is_address(self.func[inst].op);
+        let node = (!is_lifted).then(|| self.graph.lift(self.func, inst)).flatten();
         self.trace.enter(Phase::Saturate);
         self.saturate_at(inst);
-        self.terms.clear();
         let class = self.graph.lifted(inst).map(|node| &self.graph[node]);
         let has_alternative = class.is_some_and(|class| class.merged.is_some() || !class.members.is_empty());
-        let mut offers = Vec::new();
-        if class.is_none_or(|class| class.constant.is_none()) {
-            let Round { func, scope, terms, facts, .. } = self;
-            offers = Site { func, scope: *scope, inst, terms, facts }.offers(self.engine, &mut self.trace);
+        let is_constant = class.is_some_and(|class| class.constant.is_some());
+        let offers = self.offers(inst, |site, engine, trace| if is_constant { Vec::new() } else { site.offers(engine, trace) });
+        let new = (has_alternative || !offers.is_empty()).then(|| self.improve(inst, &offers)).flatten();
+        if let Some(node) = node.filter(|_| self.func.is_placed(inst)) {
+            self.graph.admit(inst, node);
         }
+        new
+    }
+
+    /// What `find` offers for `inst`, each with a saturated class.
+    fn offers(&mut self, inst: Value, find: impl FnOnce(&mut Site, &Engine, &mut Trace) -> Vec<Offer>) -> Vec<Offer> {
+        self.trace.enter(Phase::Saturate);
+        self.terms.clear();
+        let Round { func, scope, terms, facts, .. } = self;
+        let offers = find(&mut Site { func, scope: *scope, inst, terms, facts }, self.engine, &mut self.trace);
         for &offer in &offers {
             if self.terms.get(offer.item).is_some_and(|term| !is_address(term.op)) {
                 lift_offer(&mut self.graph, self.func, self.scope, &mut self.terms, offer);
                 self.saturator.run(&mut self.graph, self.func, &mut self.trace);
             }
         }
-        let new = (has_alternative || !offers.is_empty()).then(|| self.improve(inst, &offers)).flatten();
-        if let Some(node) = node.filter(|_| self.func.is_placed(inst)) {
-            self.graph.admit(inst, node);
-        }
-        new
+        offers
     }
 
     fn saturate_at(&mut self, inst: Value) {
@@ -294,6 +308,10 @@ impl Round<'_> {
         let Round { func, graph, scope, weights, terms, reserve, .. } = self;
         Extractor { func, graph, scope: *scope, weights, terms, reserve }
     }
+}
+
+fn is_address(op: Op) -> bool {
+    matches!(op, Op::Gep(_))
 }
 
 /// Whether rules can be about this instruction. A store may be better off at another type.

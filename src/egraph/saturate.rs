@@ -6,7 +6,8 @@ use egg::Id;
 
 use super::engine::Engine;
 use super::graph::Graph;
-use super::language::{Head, Heads, Node};
+use super::heads::Heads;
+use super::language::{Head, Node};
 use super::native::Search;
 use super::pattern::{Application, Instance, Match, Matcher, Pattern, Subject, Target};
 use super::record::Limit;
@@ -133,7 +134,7 @@ impl<'a> Saturator<'a> {
                 return self.conclude(graph, trace, id);
             }
         }
-        if let Some(root) = application(&node) {
+        if let Some(root) = application(&node, false) {
             for (pattern, swapped) in self.engine.identities.candidates(graph, root) {
                 let Pattern { rule, ref rewrite, subsumes, .. } = *pattern;
                 if !subsumes && self.is_subsumed() {
@@ -141,13 +142,13 @@ impl<'a> Saturator<'a> {
                 }
                 trace.time(rule, || Matcher::search(graph, (pattern, swapped), root, &mut self.matches));
                 self.work += self.matches.len();
-                for found in &self.matches {
+                for found in &mut self.matches {
                     let mut instance = Instance { target: graph, rewrite, found };
                     let Some(class) = instance.holds().then(|| instance.build()).flatten() else {
                         trace.count_match(rule, false);
                         continue;
                     };
-                    let premises = if trace.is_explaining() { found.premises.to_vec() } else { Vec::new() };
+                    let premises = std::mem::take(&mut found.premises);
                     self.conclusions.push(Conclusion { rule, class, subsumes, premises });
                 }
             }
@@ -188,13 +189,17 @@ fn renew(graph: &mut Graph, trace: &mut Trace, id: Id) -> Option<Node> {
     }
     let premises = node.operands.iter().filter(|_| trace.is_explaining()).map(|&old| (old, graph.find(old)));
     graph.merge(id, copy, trace.justify(None, id, copy, premises.collect()));
+    if graph.size() == size && graph.has_double(id) {
+        graph.retire(id);
+        return None;
+    }
     (graph.size() == size).then_some(node)
 }
 
-fn application(node: &Node) -> Option<Application<'_, Id>> {
+fn application(node: &Node, is_explained: bool) -> Option<Application<'_, Id>> {
     let block = if let Head::Phi(block) = node.head { Some(block) } else { None };
     let (ty, operands) = (node.ty, &node.operands[..]);
-    Some(Application { op: node.op()?, ty, flags: Flags::empty(), operands, block, node: Some(node.id) })
+    Some(Application { op: node.op()?, ty, flags: Flags::empty(), operands, block, node: is_explained.then_some(node.id) })
 }
 
 impl Subject for Graph {
@@ -209,8 +214,7 @@ impl Subject for Graph {
     }
 
     fn heads(&self, of: Id) -> Heads {
-        let class = &self[of];
-        if class.constant.is_some() { Heads::CONSTANT } else { class.heads }
+        self[of].heads
     }
 
     fn number(&self, of: Id) -> Option<Cow<'_, Constant>> {
@@ -222,7 +226,8 @@ impl Subject for Graph {
     }
 
     fn applications(&self, of: Id) -> impl Iterator<Item = Application<'_, Id>> {
-        self.nodes(of).iter().filter_map(application)
+        let is_explained = self.egraph.are_explanations_enabled();
+        self.nodes(of).iter().filter_map(move |node| application(node, is_explained))
     }
 
     fn is_above(&self, of: Id, block: Block) -> bool {

@@ -169,7 +169,9 @@ impl<'a> Draft<'a> {
 
     fn has_constant_form(&self, term: &Term) -> bool {
         match term.op {
-            Op::Gep(_) | Op::BitCast | Op::AddrSpaceCast | Op::IntToPtr => term.ty.is_ptr(),
+            // LLVM has no constant offsets that depend on `vscale`.
+            Op::Gep(source) => term.ty.is_ptr() && self.scope.cx.alloc_size(source).is_some(),
+            Op::BitCast | Op::AddrSpaceCast | Op::IntToPtr => term.ty.is_ptr(),
             Op::PtrToInt => !term.ty.is_vector(),
             _ => false,
         }

@@ -12,6 +12,8 @@ mod typing;
 
 use std::sync::Arc;
 
+use rayon::prelude::*;
+
 pub use duplicates::check_distinct;
 pub use rule::{Builtin, Form, Kind, Literal, Origin, Rewrite, Rule, Sort, Term, Variable};
 
@@ -41,10 +43,10 @@ pub fn read(file: &str, text: &str) -> Result<Vec<Rule>, RuleError> {
 
 /// The rules that are compiled in. A test lints them, which spares every run the time.
 pub fn built_in() -> Vec<Rule> {
-    let files = BUILT_IN.iter().map(|(file, text)| {
+    let files = BUILT_IN.par_iter().flat_map_iter(|(file, text)| {
         read_unlinted(file, text).unwrap_or_else(|error| panic!("{file}:{}: {}", error.line, error.message))
     });
-    files.flatten().collect()
+    files.collect()
 }
 
 fn read_unlinted(file: &str, text: &str) -> Result<Vec<Rule>, RuleError> {

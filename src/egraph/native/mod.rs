@@ -23,10 +23,9 @@ use egg::Id;
 
 use super::graph::Graph;
 use super::language::Node;
-use super::refine::Site;
+use super::refine::Offering;
 use super::saturate::Conclusion;
 use super::scope::Scope;
-use super::terms::Item;
 use crate::domains::Fact;
 use crate::ir::{Function, Op, Value};
 
@@ -34,14 +33,14 @@ use crate::ir::{Function, Op, Value};
 type OnNode = fn(&mut Search, &Node) -> Option<()>;
 /// An identity that reads a tree of instructions, flags aside, and is tried once at each instruction.
 type OnInstruction = fn(&mut Search, Value) -> Option<()>;
-/// A refinement.
-type Offering = fn(&mut Site, Value) -> Option<Item>;
 
 #[derive(Clone, Copy)]
 enum Hook {
     Node(OnNode),
     Instruction(OnInstruction),
     Offer(Offering),
+    /// A refinement that is tried only where all else has failed.
+    Costly(Offering),
     /// Applied as loads are lifted.
     Forwarding,
 }
@@ -69,7 +68,7 @@ const NATIVES: &[(&str, &str, Hook)] = &[
     ("fptoi-bounds",          "fptosi fptoui",                        Hook::Offer(float_range::convert)),
     ("fast-normal-form",      "fadd fsub fmul fneg",                  Hook::Offer(float_sums::regroup)),
     ("assume-condition",      "select and or",                        Hook::Instruction(context::assume)),
-    ("smaller-term",          "*",                                    Hook::Offer(synthesis::offer)),
+    ("smaller-term",          "*",                                    Hook::Costly(synthesis::offer)),
     ("phi-trivial",           "phi",                                  Hook::Node(phis::trivial)),
     ("phi-web-trivial",       "phi",                                  Hook::Instruction(phis::trivial_web)),
     ("phi-twins",             "phi",                                  Hook::Instruction(phis::twins)),
@@ -100,6 +99,7 @@ pub struct Natives {
     on_node: Vec<Vec<(usize, OnNode)>>,
     on_instruction: Vec<Vec<(usize, OnInstruction)>>,
     offering: Vec<Vec<(usize, Offering)>>,
+    costly: Vec<Vec<(usize, Offering)>>,
     pub forwarding: Option<usize>,
 }
 
@@ -110,6 +110,7 @@ impl Natives {
             on_node: vec![Vec::new(); Op::COUNT],
             on_instruction: vec![Vec::new(); Op::COUNT],
             offering: vec![Vec::new(); Op::COUNT],
+            costly: vec![Vec::new(); Op::COUNT],
             forwarding: None,
         };
         for &(name, operators, hook) in NATIVES {
@@ -121,6 +122,7 @@ impl Natives {
                     Hook::Node(search) => natives.on_node[row].push((rule, search)),
                     Hook::Instruction(search) => natives.on_instruction[row].push((rule, search)),
                     Hook::Offer(offer) => natives.offering[row].push((rule, offer)),
+                    Hook::Costly(offer) => natives.costly[row].push((rule, offer)),
                     Hook::Forwarding => natives.forwarding = Some(rule),
                 }
             }
@@ -142,6 +144,10 @@ impl Natives {
 
     pub fn offering(&self, op: Op) -> &[(usize, Offering)] {
         &self.offering[op.index()]
+    }
+
+    pub fn costly(&self, op: Op) -> &[(usize, Offering)] {
+        &self.costly[op.index()]
     }
 }
 

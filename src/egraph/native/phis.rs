@@ -11,7 +11,8 @@ use smallvec::SmallVec;
 use super::Search;
 use super::casts::bitcast;
 use crate::egraph::graph::Graph;
-use crate::egraph::language::{Head, Heads, Node, Operands};
+use crate::egraph::heads::Heads;
+use crate::egraph::language::{Head, Node, Operands};
 use crate::egraph::lift::{LATITUDE, by_predecessor};
 use crate::egraph::refine::Site;
 use crate::egraph::terms::{Item, Items};
@@ -226,8 +227,16 @@ pub fn fold_in(search: &mut Search, inst: Value) -> Option<()> {
 }
 
 fn phi_of_casts(graph: &mut Graph, block: Block, cast: Op, ty: Type, operands: &[Id]) -> Id {
-    let convert = |&operand: &Id| {
-        if cast == Op::BitCast { bitcast(graph, operand, ty) } else { graph.apply(cast, ty, &[operand]) }
+    // What folds at once is not built, or each pass through a phi would wrap it in one more cast.
+    let convert = |&operand: &Id| match (cast, graph.int(operand).zip(ty.int_width())) {
+        (Op::BitCast, _) => bitcast(graph, operand, ty),
+        (Op::SExt, Some((constant, width))) => graph.add_int(ty, constant.sext(width)),
+        (_, Some((constant, width))) => graph.add_int(ty, constant.zext(width)),
+        _ => {
+            let extended = [Op::ZExt, Op::SExt].into_iter().flat_map(|op| graph.applications(operand, op));
+            let source = extended.map(|operands| operands[0]).find(|&source| graph[source].ty == ty);
+            source.unwrap_or_else(|| graph.apply(cast, ty, &[operand]))
+        }
     };
     let operands: Operands = operands.iter().map(convert).collect();
     graph.add(Node::new(Head::Phi(block), ty, &operands))

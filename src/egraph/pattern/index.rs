@@ -1,9 +1,11 @@
 //! Rules by the operator at their root, and by the operators of its operands.
 
+use smallvec::SmallVec;
+
 use super::{Application, Subject};
-use crate::egraph::language::Heads;
+use crate::egraph::heads::Heads;
 use crate::ir::{Op, Predicate};
-use crate::rules::{Form, Rewrite, Term};
+use crate::rules::{Form, Literal, Rewrite, Sort, Term};
 
 pub struct Pattern {
     /// Its place in the list that the engine was given.
@@ -17,19 +19,28 @@ pub struct Pattern {
 
 pub struct Index {
     patterns: Vec<Pattern>,
-    entries: Vec<Vec<Entry>>,
+    /// For each operator and predicate at the root.
+    buckets: Vec<Vec<Group>>,
+}
+
+/// The patterns that ask the same of the first operand.
+struct Group {
+    subsumes: bool,
+    needs: Heads,
+    entries: Vec<Entry>,
 }
 
 struct Entry {
-    needs: [Heads; 3],
+    /// Of the second and third operands.
+    needs: [Heads; 2],
     pattern: u32,
     swapped: bool,
 }
 
 impl Default for Index {
     fn default() -> Index {
-        let entries = (0..Op::COUNT + Predicate::ALL.len()).map(|_| Vec::new()).collect();
-        Index { patterns: Vec::new(), entries }
+        let buckets = (0..Op::COUNT + Predicate::ALL.len()).map(|_| Vec::new()).collect();
+        Index { patterns: Vec::new(), buckets }
     }
 }
 
@@ -37,18 +48,26 @@ impl Index {
     pub fn insert(&mut self, rule: usize, rewrite: Rewrite) {
         let pattern = self.patterns.len() as u32;
         let subsumes = matches!(rewrite.right.form, Form::Variable(_)) || rewrite.is_constant(&rewrite.right);
-        let mut enter = |op, needs, swapped| {
-            let entries: &mut Vec<_> = &mut self.entries[bucket(op)];
-            entries.insert(if subsumes { 0 } else { entries.len() }, Entry { needs, pattern, swapped });
+        let mut enter = |op, [first, needs @ ..]: [Heads; 3], swapped| {
+            let groups = &mut self.buckets[bucket(op)];
+            let known = groups.iter().position(|group| group.subsumes == subsumes && group.needs == first);
+            let at = known.unwrap_or_else(|| {
+                let at = if subsumes { 0 } else { groups.len() };
+                groups.insert(at, Group { subsumes, needs: first, entries: Vec::new() });
+                at
+            });
+            groups[at].entries.push(Entry { needs, pattern, swapped });
         };
         let mut needs = [Heads::default(); 3];
         match &rewrite.left.form {
             Form::Apply { op, operands, .. } => {
                 needs.iter_mut().zip(operands).for_each(|(need, operand)| *need = need_of(&rewrite, operand));
-                enter(*op, needs, false);
+                let is_doubled = matches!(&operands[..], [a, b] if a == b && matches!(a.form, Form::Variable(_)));
+                let repeats = if is_doubled { Heads::REPEATED } else { Heads::default() };
+                let [first, second, third] = needs;
+                enter(*op, [first, second.with(repeats), third], false);
                 if let Some(commuted) = op.commuted() {
-                    needs.swap(0, 1);
-                    enter(commuted, needs, true);
+                    enter(commuted, [second, first.with(repeats), third], true);
                 }
             }
             Form::Phi(incoming) => {
@@ -66,18 +85,22 @@ impl Index {
     }
 
     /// The patterns that may match at `root`, each with whether it takes the two operands exchanged.
-    pub fn candidates<S: Subject>(
-        &self,
-        subject: &S,
-        root: Application<S::Ref>,
-    ) -> impl Iterator<Item = (&Pattern, bool)> + use<'_, S> {
-        let entries = &self.entries[bucket(root.op)];
+    pub fn candidates<S: Subject>(&self, subject: &S, root: Application<S::Ref>) -> SmallVec<[(&Pattern, bool); 16]> {
+        let (groups, mut found) = (&self.buckets[bucket(root.op)], SmallVec::new());
         let mut heads = [Heads::default(); 3];
-        if !entries.is_empty() {
+        if !groups.is_empty() {
             heads.iter_mut().zip(root.operands).for_each(|(heads, &operand)| *heads = subject.heads(operand));
         }
-        let viable = entries.iter().filter(move |entry| (0..3).all(|at| heads[at].covers(entry.needs[at])));
-        viable.map(|entry| (&self.patterns[entry.pattern as usize], entry.swapped))
+        let is_doubled = matches!(*root.operands, [a, b] if subject.same(a, b));
+        let second = if is_doubled { heads[1].with(Heads::REPEATED) } else { heads[1] };
+        for group in groups.iter().filter(|group| heads[0].covers(group.needs)) {
+            for entry in &group.entries {
+                if second.covers(entry.needs[0]) && heads[2].covers(entry.needs[1]) {
+                    found.push((&self.patterns[entry.pattern as usize], entry.swapped));
+                }
+            }
+        }
+        found
     }
 }
 
@@ -86,12 +109,20 @@ fn bucket(op: Op) -> usize {
 }
 
 fn need_of(rewrite: &Rewrite, term: &Term) -> Heads {
-    match term.form {
+    let of_sort = match rewrite.sorts[term.sort] {
+        Sort::Exactly(ty) => Heads::of_type(ty),
+        Sort::Pointer => Heads::POINTER,
+        _ => Heads::default(),
+    };
+    of_sort.with(match term.form {
         Form::Apply { op, .. } => Heads::of(op),
         Form::Phi(_) => Heads::of(Op::Phi),
         Form::Variable(variable) if !rewrite.variables[variable].constant => Heads::default(),
+        Form::Literal(Literal::Int(0)) => Heads::ZERO,
+        Form::Literal(Literal::Int(-1)) => Heads::ALL_ONES,
+        Form::Undef | Form::Poison => Heads::UNDEFINED,
         _ => Heads::CONSTANT,
-    }
+    })
 }
 
 fn variables_in_phis(term: &Term, inside: bool, found: &mut Vec<usize>) {

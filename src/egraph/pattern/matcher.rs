@@ -9,13 +9,12 @@ use super::{Application, Pattern, Subject};
 use crate::ir::{Block, Constant, Flags, Op, Type};
 use crate::rules::{Form, Literal, Sort, Term};
 
-pub type Values<R> = SmallVec<[Option<R>; 6]>;
+pub type Values<R> = SmallVec<[Option<R>; 8]>;
 
-#[derive(Clone)]
 pub struct Match<R> {
     pub values: Values<R>,
     /// By sort, the type of a lane.
-    pub types: SmallVec<[Option<Type>; 4]>,
+    pub types: SmallVec<[Option<Type>; 6]>,
     /// The type and flags of the root.
     pub ty: Type,
     pub flags: Flags,
@@ -24,7 +23,7 @@ pub struct Match<R> {
     /// The values on each edge after the first.
     pub later_edges: Vec<Values<R>>,
     /// The inner nodes that were matched, each after the operand in whose class it was found.
-    pub premises: SmallVec<[(R, Id); 2]>,
+    pub premises: Vec<(R, Id)>,
 }
 
 pub struct Matcher<'a, S: Subject> {
@@ -47,6 +46,27 @@ struct Goal<'g, R> {
 /// Of one pattern at one node in one search. A class of `n` nodes can match a deep pattern `n^k` times.
 const MAX_MATCHES: usize = 64;
 
+impl<R: Copy> Match<R> {
+    /// The same on the first edge. This is several times as fast as a derived `Clone`.
+    fn copy(&self) -> Match<R> {
+        Match {
+            values: SmallVec::from_slice(&self.values),
+            types: SmallVec::from_slice(&self.types),
+            later_edges: Vec::new(),
+            premises: self.premises.clone(),
+            ..*self
+        }
+    }
+}
+
+/// `len` blanks. Most patterns are tried only to fail, so this must be quick.
+fn blanks<T: Copy, const N: usize>(len: usize) -> SmallVec<[Option<T>; N]>
+where
+    [Option<T>; N]: smallvec::Array<Item = Option<T>>,
+{
+    if len <= N { SmallVec::from_buf_and_len([None; N], len) } else { vec![None; len].into() }
+}
+
 impl<'a, S: Subject> Matcher<'a, S> {
     /// Replaces the contents of `found` by the matches of `pattern` at `root`.
     pub fn search(
@@ -57,13 +77,13 @@ impl<'a, S: Subject> Matcher<'a, S> {
     ) {
         found.clear();
         let current = Match {
-            values: SmallVec::from_elem(None, pattern.rewrite.variables.len()),
-            types: SmallVec::from_elem(None, pattern.rewrite.sorts.len()),
+            values: blanks(pattern.rewrite.variables.len()),
+            types: blanks(pattern.rewrite.sorts.len()),
             ty: root.ty,
             flags: root.flags,
             phis: None,
             later_edges: Vec::new(),
-            premises: SmallVec::new(),
+            premises: Vec::new(),
         };
         Matcher { subject, pattern, current, edge: 0, found, most: MAX_MATCHES }.match_root(root, swapped);
         found.retain_mut(|first| Self::extend_to_all_edges(subject, pattern, root, swapped, first));
@@ -77,23 +97,20 @@ impl<'a, S: Subject> Matcher<'a, S> {
         first: &mut Match<S::Ref>,
     ) -> bool {
         let Some((block, edges)) = first.phis else { return true };
-        if !pattern
-            .shared
-            .iter()
-            .filter_map(|&at| first.values[at])
-            .all(|value| subject.is_above(value, block))
-        {
+        let mut shared = pattern.shared.iter().filter_map(|&at| first.values[at]);
+        if !shared.all(|value| subject.is_above(value, block)) {
             return false;
         }
-        let mut common = first.clone();
-        for (value, variable) in common.values.iter_mut().zip(&pattern.rewrite.variables) {
+        let mut current = first.copy();
+        for (value, variable) in current.values.iter_mut().zip(&pattern.rewrite.variables) {
             *value = value.filter(|_| !variable.per_edge);
         }
-        let found = &mut Vec::new();
+        // Backtracking leaves `current` as it was, ready for the next edge.
+        let mut matcher = Matcher { subject, pattern, current, edge: 0, found: &mut Vec::new(), most: 1 };
         (1..edges).all(|edge| {
-            Matcher { subject, pattern, current: common.clone(), edge, found, most: 1 }
-                .match_root(root, swapped);
-            found.pop().map(|on_edge| first.later_edges.push(on_edge.values)).is_some()
+            matcher.edge = edge;
+            matcher.match_root(root, swapped);
+            matcher.found.pop().map(|on_edge| first.later_edges.push(on_edge.values)).is_some()
         })
     }
 
@@ -109,7 +126,7 @@ impl<'a, S: Subject> Matcher<'a, S> {
             return;
         }
         let Some(&Goal { term, against, next }) = goal else {
-            return self.found.push(self.current.clone());
+            return self.found.push(self.current.copy());
         };
         let subject = self.subject;
         let Some(before) = self.bind_type(term.sort, subject.ty(against)) else { return };
@@ -124,9 +141,12 @@ impl<'a, S: Subject> Matcher<'a, S> {
             Form::Undef if subject.undefined(against).is_some() => self.solve(next),
             Form::Poison if subject.undefined(against) == Some(true) => self.solve(next),
             Form::Apply { .. } | Form::Phi(_) => {
-                for application in subject.applications(against) {
+                let wanted = if let Form::Apply { op, .. } = term.form { op } else { Op::Phi }.index();
+                for application in subject.applications(against).filter(|found| found.op.index() == wanted) {
                     let premises = self.current.premises.len();
-                    self.current.premises.extend(application.node.map(|node| (against, node)));
+                    if let Some(node) = application.node {
+                        self.current.premises.push((against, node));
+                    }
                     self.match_application(term, application, false, next);
                     self.match_application(term, application, true, next);
                     self.current.premises.truncate(premises);

@@ -12,7 +12,7 @@ pub use index::{Index, Pattern};
 pub use instance::{Instance, Target};
 pub use matcher::{Match, Matcher};
 
-use super::language::Heads;
+use super::heads::Heads;
 use crate::ir::{Block, Constant, Flags, Op, Type};
 
 /// What a pattern is matched against.
@@ -48,5 +48,6 @@ pub struct Application<'a, R> {
     pub operands: &'a [R],
     /// The block of a phi node.
     pub block: Option<Block>,
+    /// The node, if matches are to be explained.
     pub node: Option<Id>,
 }

@@ -31,7 +31,7 @@ fn so_is_each_pass_alone() {
 #[test]
 fn a_wrong_rule_is_found_and_its_module_reduced() {
     let mut rules = Rules::none();
-    rules.add_unchecked("wrong.rules", "(rule wrong (sub ?x 1) = ?x)").unwrap();
+    rules.add_unchecked("wrong.rules", "(rule wrong (xor ?x #c) = ?x)").unwrap();
     let exercise = exercise(&rules, 100);
     assert!(matches!(exercise.verdict(0), rules::Verdict::Suspect(_)));
     let smallest = exercise.flaws.iter().map(|(flaw, _)| flaw.input.lines().count()).min();

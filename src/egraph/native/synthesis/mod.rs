@@ -92,7 +92,11 @@ fn answer(term: &Term) -> Rc<[Vec<Part>]> {
         if answers.len() == REMEMBERED {
             answers.clear();
         }
-        answers.entry(term.clone()).or_insert(search::smaller_forms(term).into()).clone()
+        let t0 = std::time::Instant::now(); // TEMP
+        let r = answers.entry(term.clone()).or_insert(search::smaller_forms(term).into()).clone();
+        static ON: std::sync::LazyLock<bool> = std::sync::LazyLock::new(|| std::env::var_os("SYN").is_some()); // TEMP
+        if *ON { eprintln!("SYN {} {} {}", t0.elapsed().as_micros(), r.len(), term.parts.iter().map(|p| match p { Part::Leaf(l) => format!("x{}{}", term.leaves[*l].width(), if term.leaves[*l].is_unknown() {""} else {"f"}), Part::Constant(c) => format!("#{}", c.signed()), Part::Apply { op, .. } => format!("{}({})", op.name(), p.operands().map(|o| o.to_string()).collect::<Vec<_>>().join(",")) }).collect::<Vec<_>>().join(" ")); } // TEMP
+        r
     })
 }
 
