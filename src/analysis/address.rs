@@ -59,6 +59,24 @@ pub fn constant_offset(func: &Function, cx: &Context, gep: Value) -> Option<i64>
     strides.is_empty().then_some(offset)
 }
 
+/// The same, if no index is negative and nothing wraps. Then the flags say only that the sum is in bounds.
+pub fn forward_offset(func: &Function, cx: &Context, gep: Value) -> Option<i64> {
+    let (Op::Gep(source), width) = (func[gep].op, narrow_index_width(cx, func[gep].ty)?) else { return None };
+    let limit = 1 << (width - 1).min(32);
+    let small = |&index: &Value| func.int(index).filter(|index| (0..limit).contains(&index.signed()));
+    let indices = func.operands(gep)[1..].iter().map(small);
+    let (offset, strides) = offsets(cx, source, indices, Int::MAX_WIDTH)?;
+    (strides.is_empty() && (0..limit).contains(&offset.signed())).then_some(offset.signed() as i64)
+}
+
+/// Whether a pointer may be poison for having left its object on the way, though it ends inside.
+pub fn may_stray(func: &Function, cx: &Context, pointer: Value) -> bool {
+    let is_step = |&value: &Value| matches!(func[value].op, Op::Gep(_) | Op::BitCast);
+    let chain = std::iter::successors(Some(pointer).filter(is_step), |&step| Some(func.operands(step)[0]).filter(is_step));
+    let mut geps = chain.take(MAX_STEPS).filter(|&step| func[step].op != Op::BitCast);
+    geps.clone().any(|gep| !func[gep].flags.is_empty()) && geps.any(|gep| forward_offset(func, cx, gep).is_none())
+}
+
 fn gep_offsets(func: &Function, cx: &Context, gep: Value) -> Option<(i64, Strides)> {
     let Op::Gep(source) = func[gep].op else { return None };
     // By far the commonest form needs no layout.

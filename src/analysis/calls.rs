@@ -59,8 +59,8 @@ impl CallGraph {
 
     /// Whether this body, and no other, is what every call of the function runs.
     pub fn is_final(&self, cx: &Context, func: &Function) -> bool {
-        let linkage = cx.globals[func.global].linkage;
-        (linkage == Linkage::Local || linkage == Linkage::External && !cx.allows_interposition())
+        cx.globals[func.global].linkage != Linkage::Equivalent
+            && !cx.is_interposable(func.global)
             && !["naked", "presplitcoroutine"].iter().any(|keyword| cx.has_attribute(func.global, keyword))
     }
 

@@ -1,6 +1,6 @@
 //! Reading a constant as memory holds it.
 
-use crate::ir::{Constant, ConstantKind, Context, Float, Global, GlobalKind, Int, Linkage, Type, TypeKind};
+use crate::ir::{Constant, ConstantKind, Context, Float, Global, GlobalKind, Int, Type, TypeKind};
 
 /// The most elements of an aggregate or vector that are read one by one.
 const MAX_ELEMENTS: u64 = 64;
@@ -9,7 +9,7 @@ const MAX_ELEMENTS: u64 = 64;
 pub fn constant_contents(cx: &Context, global: Global) -> Option<&Constant> {
     let data = &cx.globals[global];
     let GlobalKind::Variable(variable) = &data.kind else { return None };
-    let is_final = !matches!(data.linkage, Linkage::Interposable | Linkage::Optional);
+    let is_final = !cx.is_interposable(global);
     variable
         .initializer
         .as_ref()

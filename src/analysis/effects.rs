@@ -49,7 +49,7 @@ pub fn argument_touch(func: &Function, behavior: &Behavior, call: Value, index: 
         return Touch::READ;
     }
     let by_callee = behavior.params.get(index).copied().unwrap_or(Touch::all());
-    by_callee & Touch::allowed_by(attributes) & (behavior.arguments | Touch::CAPTURE)
+    by_callee & Touch::allowed_by(attributes) & (behavior.arguments | !Touch::ACCESS)
 }
 
 /// Whether the call site or its callee has this function attribute.
@@ -199,12 +199,14 @@ pub fn is_speculatable_without_promises(func: &Function, cx: &Context, inst: Val
             };
             data.is_simple_access()
                 && cx.store_size(data.ty).is_some_and(is_safe)
+                && !address::may_stray(func, cx, operands[0])
                 && !watched.iter().any(|sanitizer| cx.has_attribute(func.global, sanitizer))
         }
         Op::Call => {
             let behavior = behavior(func, cx, inst);
             behavior.promises.contains(Promises::SPECULATABLE | Promises::CONTINUES)
                 && behavior.memory().is_empty()
+                && data.call().is_some_and(|site| site.tail != Some(ir::Tail::Must))
                 && !call_has(func, cx, inst, "convergent")
         }
         op => op.is_pure(),

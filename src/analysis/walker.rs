@@ -33,7 +33,8 @@ impl PointerUse {
     /// What the user itself may do through the pointer, or to it. A volatile access shows it to the world.
     pub fn touch(self, func: &Function, cx: &Context) -> Touch {
         match self.role {
-            Role::Derive | Role::Merge | Role::Compare => Touch::empty(),
+            Role::Derive | Role::Merge => Touch::empty(),
+            Role::Compare => Touch::ADDRESS,
             Role::Load | Role::Store if func[self.user].access().is_some_and(|access| access.volatile) => {
                 Touch::all()
             }

@@ -62,7 +62,7 @@ pub fn create_terminator(func: &mut Function, op: Op, operands: &[Value], target
     terminator
 }
 
-/// Ends `block` in `new`, which takes over the source location and the loop metadata.
+/// Ends `block` in `new`, which takes over the source location, and the loop metadata unless an edge goes.
 ///
 /// A target of `new` that has phis must be a successor already.
 pub fn replace_terminator(func: &mut Function, block: Block, new: Value) {
@@ -91,8 +91,10 @@ pub fn replace_terminator_with(
             remove_entries(func, to, gain.unsigned_abs(), |from| from == block);
         }
     }
+    // The edge that goes may be the one that closed the loop, and the other may close an outer one.
+    let keeps_loop = func[new].op == Op::Br && func.targets(new).len() == func.targets(old).len();
     for attachment in std::mem::take(&mut func[old].attachments) {
-        let is_kept = attachment.kind == "dbg" || attachment.kind == "llvm.loop" && func[new].op == Op::Br;
+        let is_kept = attachment.kind == "dbg" || attachment.kind == "llvm.loop" && keeps_loop;
         if is_kept && func[new].attachment(&attachment.kind).is_none() {
             func[new].attachments.push(attachment);
         }

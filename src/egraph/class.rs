@@ -145,8 +145,7 @@ impl Analysis<Node> for Classes {
 
 /// The bits that all lanes of a constant share.
 pub fn of_constant(constant: &Constant) -> Option<Fact> {
-    let lanes = constant.parts().iter().filter_map(Constant::as_int);
-    constant.as_int().into_iter().chain(lanes).map(Fact::constant).reduce(Fact::join)
+    constant.lanes().iter().filter_map(Constant::as_int).map(Fact::constant).reduce(Fact::join)
 }
 
 /// Whether `domains::transfer` knows this operator, given integer operands.

@@ -20,7 +20,7 @@ type Operands = SmallVec<[Value; 4]>;
 enum Key {
     Operation(Op, Type, Operands),
     Phi(Block, Operands),
-    /// Bytes past a pointer, by indices of which none is negative, so that their flags mean the same.
+    /// Bytes past a pointer, reached so that the flags mean the same.
     Offset(Value, Type, i64),
     /// What memory holds at an address, after the last write that may clobber it.
     Load(Value, Type, State),
@@ -54,16 +54,10 @@ impl Numbering {
 
 fn key(func: &Function, scope: Scope, inst: Value, state: Option<State>) -> Option<Key> {
     let (op, ty, operands) = (func[inst].op, func[inst].ty, func.operands(inst));
-    let is_forward = |&index: &Value| func.int(index).is_some_and(|index| !index.is_negative());
     Some(match (op, operands) {
         (Op::Load, &[address]) => Key::Load(address, ty, state?),
         (Op::Phi, _) => Key::Phi(func.block_of(inst)?, by_predecessor(func, inst)),
-        (Op::Gep(_), &[base, ref indices @ ..])
-            if indices.iter().all(is_forward)
-                && let Some(offset) = address::constant_offset(func, scope.cx, inst) =>
-        {
-            Key::Offset(base, ty, offset)
-        }
+        (Op::Gep(_), &[base, ..]) if let Some(offset) = address::forward_offset(func, scope.cx, inst) => Key::Offset(base, ty, offset),
         (_, &[a, b]) if let Some(commuted) = op.commuted().filter(|_| a > b) => {
             Key::Operation(commuted, ty, Operands::from_slice(&[b, a]))
         }

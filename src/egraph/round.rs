@@ -17,6 +17,7 @@ use super::graph::Graph;
 use super::history::History;
 use super::heads::Heads;
 use super::language::Head;
+use super::lift::LATITUDE;
 use super::lower::Lowering;
 use super::numbering::Numbering;
 use super::record::Record;
@@ -31,7 +32,7 @@ use crate::analysis::dominators::Dominators;
 use crate::analysis::facts::Facts;
 use crate::analysis::loops::Loops;
 use crate::edit;
-use crate::ir::{Context, Function, Op, Value};
+use crate::ir::{Context, Function, Op, TypeKind, Value};
 
 /// How often in one sweep a replacement may be replaced in turn.
 const MAX_RETRIES: usize = 4;
@@ -180,7 +181,7 @@ impl Round<'_> {
 
     fn saturate_at(&mut self, inst: Value) {
         self.saturator.run(&mut self.graph, self.func, &mut self.trace);
-        if let Some(node) = self.graph.lifted(inst) {
+        if let Some(node) = self.graph.lifted(inst).filter(|_| !self.func[inst].flags.intersects(LATITUDE)) {
             self.saturator.search_instruction(&mut self.graph, self.func, &mut self.trace, inst, node);
         }
     }
@@ -321,7 +322,8 @@ fn may_have_other_forms(func: &Function, inst: Value) -> bool {
             Op::BitCast | Op::Phi => func[inst].is_simple_access(),
             _ => false,
         },
-        op => op.is_pure() || op == Op::Phi,
+        // `x86_amx` has no constants, not even poison, and some target types are no different.
+        op => (op.is_pure() || op == Op::Phi) && !matches!(func[inst].ty.kind(), TypeKind::Other(_)),
     }
 }
 

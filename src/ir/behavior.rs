@@ -3,7 +3,7 @@
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
-use super::{Attribute, Attributes, Context, Global, Metadata, Signature, Type};
+use super::{Attribute, Attributes, Context, Global, Linkage, Metadata, Signature, Type};
 
 bitflags::bitflags! {
     /// What may be done to some memory, or through some pointer.
@@ -13,6 +13,8 @@ bitflags::bitflags! {
         const WRITE = 2;
         /// A copy of the pointer may outlive the call.
         const CAPTURE = 4;
+        /// Where the pointer points may show, as in a comparison.
+        const ADDRESS = 8;
         const ACCESS = 3;
     }
 
@@ -22,6 +24,8 @@ bitflags::bitflags! {
         const WILLRETURN = 2;
         const NORETURN = 4;
         const SPECULATABLE = 8;
+        /// It may take even uncaptured local objects back to an earlier time: `setjmp`, `llvm.stackrestore`.
+        const REWINDS = 16;
         const CONTINUES = 3;
     }
 }
@@ -58,6 +62,7 @@ pub struct Behaviors {
     functions: SecondaryMap<Global, Behavior>,
     groups: FxHashMap<u32, Behavior>,
     memset: Option<Global>,
+    /// Whether a module flag lets another definition take the place of an exported one at run time.
     interposition: bool,
     assume: Option<Global>,
 }
@@ -74,14 +79,15 @@ impl Touch {
     pub fn allowed_by(attributes: &Attributes) -> Touch {
         attributes.iter().fold(Touch::all(), |touch, attribute| match attribute {
             Attribute::Word(word) => match word.as_str() {
-                "nocapture" => touch - Touch::CAPTURE,
+                "nocapture" => touch - Touch::CAPTURE - Touch::ADDRESS,
                 "readnone" => touch - Touch::ACCESS,
                 "readonly" => touch - Touch::WRITE,
                 "writeonly" => touch - Touch::READ,
                 _ => touch,
             },
             Attribute::Applied(word, what) if word == "captures" && !what.contains("provenance") => {
-                touch - Touch::CAPTURE
+                let shows_address = what.split([',', ':']).any(|part| part.trim() == "address");
+                touch - Touch::CAPTURE - if shows_address { Touch::empty() } else { Touch::ADDRESS }
             }
             _ => touch,
         })
@@ -139,6 +145,7 @@ impl Behavior {
             "nounwind" => self.promises |= Promises::NOUNWIND,
             "willreturn" => self.promises |= Promises::WILLRETURN,
             "noreturn" => self.promises |= Promises::NORETURN,
+            "returns_twice" => self.promises |= Promises::REWINDS,
             "speculatable" => self.promises |= Promises::SPECULATABLE,
             "readnone" => self.restrict(none, none, none),
             "readonly" => self.restrict(Touch::READ, Touch::READ, Touch::READ),
@@ -193,6 +200,11 @@ impl Behavior {
             ["memcpy", ..] => of(MemCpy, continues, none, &[write, read]),
             ["memmove", ..] => of(MemMove, continues, none, &[write, read]),
             ["memset", ..] => of(MemSet, continues, none, &[write]),
+            ["stackrestore", ..] | ["eh", "sjlj", "setjmp"] => Some(Behavior {
+                promises: Promises::REWINDS,
+                intrinsic: Some(Other),
+                ..Behavior::default()
+            }),
             ["masked", "load", ..] => of(Other, continues, none, &[read]),
             ["sideeffect" | "pseudoprobe"] => of(Other, continues, any, &[]),
             ["trap" | "ubsantrap"] => of(Other, Promises::NOUNWIND | Promises::NORETURN, write, &[]),
@@ -234,9 +246,13 @@ impl Context {
         self.behaviors().memset
     }
 
-    /// Whether a module flag lets another definition take the place of an exported one at run time.
-    pub fn allows_interposition(&self) -> bool {
-        self.behaviors().interposition
+    /// Whether a definition other than the module's, and unlike it, may be the one that counts.
+    pub fn is_interposable(&self, global: Global) -> bool {
+        match self.globals[global].linkage {
+            Linkage::Local => false,
+            Linkage::Interposable | Linkage::Optional => true,
+            Linkage::External | Linkage::Equivalent => self.behaviors().interposition,
+        }
     }
 
     /// Adds to `behavior` what the attributes of a call site say.

@@ -122,7 +122,12 @@ impl Constant {
         }
     }
 
-    /// The constants directly inside this one.
+    /// The lanes of a vector that spells them out. Any other constant is its own one lane.
+    pub fn lanes(&self) -> &[Constant] {
+        if let ConstantKind::Aggregate(lanes) = &self.kind { lanes } else { std::slice::from_ref(self) }
+    }
+
+    /// The constants directly inside this one, the operands of an expression too.
     pub fn parts(&self) -> &[Constant] {
         match &self.kind {
             ConstantKind::Aggregate(elements) => elements,

@@ -108,6 +108,15 @@ fn changes_nothing(view: View, clobbers: &mut Clobbers, store: Value) -> bool {
     // A store may give its bytes a new type, so an earlier write of another type still counts.
     let location = location.untagged();
     let state = clobbers.state_before(view, &location, store);
+    let tag = |access: Value| func[access].attachment("tbaa");
+    let gives_new_type = match state {
+        _ if is_reloaded => tag(value) != tag(store),
+        State::After(write) => tag(write).is_some() && tag(write) != tag(store),
+        _ => false,
+    };
+    if gives_new_type {
+        return false;
+    }
     // Undefined bytes are known as zeros, which is right for a load but not for a store.
     let is_plain = |constant: &Constant| constant.parts().is_empty() && !constant.ty.is_aggregate();
     let is_defined = |state| match state {

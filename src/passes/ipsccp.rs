@@ -145,7 +145,7 @@ fn settle_variables(module: &mut Module, journals: &mut [Journal]) {
                 None => calls::add_names(constant, &mut written),
                 Some((global, _)) if !is_open(global) || written.contains(global) => {}
                 Some((global, _))
-                    if walker.all(func, cx, value, |found| Touch::READ.contains(found.touch(func, cx))) =>
+                    if walker.all(func, cx, value, |found| (Touch::READ | Touch::ADDRESS).contains(found.touch(func, cx))) =>
                 {
                     readers.push((global, index));
                 }

@@ -2,7 +2,7 @@
 
 use crate::analysis::address::{self, Address, Base};
 use crate::analysis::effects;
-use crate::ir::{Context, Function, Linkage, Op, Value};
+use crate::ir::{Context, Function, Op, Value};
 
 /// How many uses of a slot are searched for a lifetime marker.
 const MAX_USES: usize = 32;
@@ -27,8 +27,11 @@ pub fn are_distinct(func: &Function, cx: &Context, a: Value, b: Value) -> bool {
     let Some((_, y)) = object(func, cx, b).filter(|&(second, _)| second != first) else { return false };
     // Slots whose lifetimes do not meet may share their bytes.
     let is_always_live = |slot: Value| {
-        let is_plain =
-            |user: Value| matches!(func[user].op, Op::Load | Op::Store | Op::ICmp(_) | Op::Call | Op::Gep(_));
+        // Before LLVM 22 a marker may name the slot through an offset.
+        let is_plain = |user: Value| match func[user].op {
+            Op::Gep(_) => cx.dialect.version >= 22 || func.users(user).take(MAX_USES).all(|user| !effects::is_lifetime_marker(func, cx, user)),
+            op => matches!(op, Op::Load | Op::Store | Op::ICmp(_) | Op::Call),
+        };
         func.block_of(slot) == Some(func.entry())
             && func[slot].ty.pointee().is_none()
             && func.use_count(slot) <= MAX_USES
@@ -53,7 +56,7 @@ fn object(func: &Function, cx: &Context, pointer: Value) -> Option<(Base, Object
             let data = &cx.globals[global];
             Object::Global {
                 is_unique: !data.unnamed_addr
-                    && !matches!(data.linkage, Linkage::Interposable | Linkage::Optional),
+                    && !cx.is_interposable(global),
             }
         }
         Base::Value(base)

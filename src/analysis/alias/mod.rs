@@ -18,7 +18,7 @@ use super::address::{self, Address, Base};
 use super::dominators::Dominators;
 use super::effects;
 use super::transfer::Transfer;
-use crate::ir::{Block, Context, Function, GlobalKind, Op, Touch, Value};
+use crate::ir::{Block, Context, Function, GlobalKind, Op, Promises, Touch, Value};
 
 /// What every question about memory needs.
 #[derive(Clone, Copy)]
@@ -131,6 +131,8 @@ struct Footprint {
     /// What it does to all memory but local objects that are not captured.
     shared: Touch,
     hidden: Touch,
+    /// Whether it reaches those objects too.
+    rewinds: bool,
     places: SmallVec<[(Location, Touch); 1]>,
     tags: Tags,
 }
@@ -157,6 +159,7 @@ impl Footprint {
         let behavior = effects::behavior(func, cx, call);
         let size = Transfer::of(func, cx, call).and_then(|transfer| transfer.size);
         (self.shared, self.hidden) = (behavior.other, behavior.hidden);
+        self.rewinds = behavior.promises.contains(Promises::REWINDS);
         for (index, &argument) in func.arguments(call).iter().enumerate() {
             if func[argument].ty.address_space().is_none() {
                 continue;
@@ -205,6 +208,9 @@ impl Aliases {
             self.numbers[inst] = self.footprints.len() as u32;
         }
         let footprint = &self.footprints[self.numbers[inst] as usize - 1];
+        if footprint.rewinds {
+            return wanted;
+        }
         let hidden = if location.origin == Origin::Unknown { footprint.hidden } else { Touch::empty() };
         let mut touch = (footprint.shared | hidden) & wanted;
         if !touch.is_empty() {

@@ -27,6 +27,7 @@ use cranelift_entity::SecondaryMap;
 
 use self::guards::{Guards, Point};
 use super::dominators::Dominators;
+use super::poison::is_stable_at;
 use crate::domains::Fact;
 use crate::ir::{Block, Context, Function, Op, Predicate, Type, Value};
 
@@ -170,6 +171,7 @@ impl Query<'_> {
         let fact = self.thoroughly(value, point).unwrap_or(Fact::unknown(width));
         if let (Op::ICmp(predicate), &[a, b], None) =
             (self.func[value].op, self.func.operands(value), fact.as_bool())
+            && (a != b || is_stable_at(self.func, self.cx, self.dom, a, point.place))
             && let Some(outcome) = self.compare(predicate, a, b, point)
         {
             return Some(Fact::bool(outcome));

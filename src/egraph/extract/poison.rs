@@ -30,8 +30,8 @@ pub struct PoisonCheck<'a> {
     pub weakened: Option<Vec<Weakening>>,
     /// Whether a higher limit might change the verdict.
     pub hit_limit: bool,
-    /// For a phi, the old values of which one is poison whenever it is.
-    claims: FxHashMap<Item, Items>,
+    /// For a phi, cut into so many parts, the old values of which one is poison wherever it is.
+    claims: FxHashMap<(Item, u32), Items>,
     unproved: Vec<(Item, u32)>,
 }
 
@@ -228,7 +228,8 @@ impl<'a> PoisonCheck<'a> {
 
     /// Assumes that `phi` is poison only if an old phi of its block is, or an old value above them.
     fn claim(&mut self, old: &Old, phi: Item, cases: Cases) -> bool {
-        if let Some(witnesses) = self.claims.get(&phi) {
+        let claim = (phi, old.reach.parts);
+        if let Some(witnesses) = self.claims.get(&claim) {
             return witnesses.iter().all(|&witness| cases & !old.reach.cases(witness) == 0);
         }
         let Draft { func, scope, .. } = self.draft;
@@ -242,8 +243,8 @@ impl<'a> PoisonCheck<'a> {
         let has_old_phi =
             witnesses.iter().any(|&witness| func.block_of(self.draft.place(witness)) == Some(block));
         if has_old_phi {
-            self.claims.insert(phi, witnesses);
-            self.unproved.push((phi, old.reach.parts));
+            self.claims.insert(claim, witnesses);
+            self.unproved.push(claim);
         }
         has_old_phi
     }
@@ -253,7 +254,7 @@ impl<'a> PoisonCheck<'a> {
         while let Some((phi, parts)) = self.unproved.pop() {
             let Some(block) = func.block_of(self.draft.place(phi)) else { return false };
             let witnesses: SmallVec<[_; 3]> =
-                self.claims[&phi].iter().map(|&item| self.by_edge(item, block)).collect();
+                self.claims[&(phi, parts)].iter().map(|&item| self.by_edge(item, block)).collect();
             for (edge, new) in self.by_edge(phi, block).into_iter().enumerate() {
                 let olds: Items = witnesses.iter().map(|witness| witness[edge]).collect();
                 let end = func.terminator(func.predecessors(block)[edge]);
@@ -315,7 +316,5 @@ fn cannot_trap(draft: Draft, reach: &Reach, division: Item) -> bool {
             && (!is_signed(division) || is_signed(other) && theirs[0] == operands[0])
     };
     let divisor = draft.constant(operands[1]);
-    divisor.is_some_and(|lanes| {
-        is_harmless(lanes) || !lanes.parts().is_empty() && lanes.parts().iter().all(is_harmless)
-    }) || reach.covering(0).any(is_precedent)
+    divisor.is_some_and(|divisor| divisor.lanes().iter().all(is_harmless)) || reach.covering(0).any(is_precedent)
 }

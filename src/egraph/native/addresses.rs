@@ -7,6 +7,9 @@ use crate::egraph::refine::Site;
 use crate::egraph::terms::{Item, Items};
 use crate::ir::{Constant, Context, Flags, Function, Int, Op, Predicate, Type, TypeKind, Value};
 
+/// Each step of a merged address nests its type once more.
+const MAX_STEPS: usize = 6;
+
 /// An offset of nothing leaves the pointer, or with typed pointers a cast of it.
 pub fn zero(site: &mut Site, gep: Value) -> Option<Item> {
     let (func, ty) = (site.func, site.func[gep].ty);
@@ -108,7 +111,7 @@ pub fn merge(site: &mut Site, gep: Value) -> Option<Item> {
     for &step in &own {
         push(&mut all, unscaled(func, cx, gep, step, &mut flags).unwrap_or(step));
     }
-    if all == own && base == func.operands(gep)[0] {
+    if all.len() > MAX_STEPS || all == own && base == func.operands(gep)[0] {
         return None;
     }
     let (source, indices) = spell(site, &all, cx.index_width(func[gep].ty)?)?;

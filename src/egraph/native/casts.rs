@@ -79,7 +79,7 @@ fn fills_whole_bytes(cx: &Context, ty: Type) -> bool {
 pub fn round_trip(search: &mut Search, node: &Node) -> Option<()> {
     let pointer = node.operands[0];
     let source = search.graph.applications(pointer, Op::BitCast).next().map(|operands| operands[0]);
-    if let Some(source) = source {
+    if let Some(source) = source.filter(|&source| search.graph[source].ty.lanes() == node.ty.lanes()) {
         let class = search.graph.apply(Op::PtrToInt, node.ty, &[source]);
         search.equals(class);
     }

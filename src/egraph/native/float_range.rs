@@ -60,9 +60,7 @@ impl Bounds {
     }
 
     fn of_constant(self, constant: &Constant) -> Option<Bounds> {
-        let lanes =
-            if constant.parts().is_empty() { std::slice::from_ref(constant) } else { constant.parts() };
-        let lanes = lanes.iter().filter(|lane| !lane.is_poison());
+        let lanes = constant.lanes().iter().filter(|lane| !lane.is_poison());
         let lanes = lanes.map(|lane| lane.as_bits().filter(|&bits| self.format.is_canonical(bits)));
         self.around(&lanes.collect::<Option<Vec<_>>>()?, false)
     }

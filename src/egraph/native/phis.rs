@@ -10,6 +10,7 @@ use smallvec::SmallVec;
 
 use super::Search;
 use super::casts::bitcast;
+use crate::egraph::class::Sweep;
 use crate::egraph::graph::Graph;
 use crate::egraph::heads::Heads;
 use crate::egraph::language::{Head, Node, Operands};
@@ -54,7 +55,8 @@ pub fn trivial_web(search: &mut Search, phi: Value) -> Option<()> {
 /// Two phis of a loop are equal if assuming so makes their operands equal.
 pub fn twins(search: &mut Search, phi: Value) -> Option<()> {
     let Search { func, scope, .. } = *search;
-    let block = func.block_of(phi)?;
+    // Until the walk has passed the loop, a refinement may still change what the phis are computed from.
+    let block = func.block_of(phi).filter(|_| search.graph.sweep == Sweep::Closed)?;
     func.targets(phi).iter().find(|&&from| scope.dom.rank(from) >= scope.dom.rank(block))?;
     let earlier = std::iter::successors(func.previous(phi), |&other| func.previous(other)).take(NEIGHBOURS);
     let twin = earlier.into_iter().find(|&other| Bisimulation::default().holds(search, phi, other))?;

@@ -214,7 +214,7 @@ impl<T: Target> Instance<'_, T> {
             return 1;
         }
         let numbers = self.values(edge).iter().filter_map(|&value| self.target.number(value?));
-        numbers.fold(1, |most, number| most.max(number.parts().len()))
+        numbers.fold(1, |most, number| most.max(number.lanes().len()))
     }
 }
 

@@ -140,8 +140,15 @@ impl Candidate {
         let prologue = std::iter::successors(func.first(func.entry()), follow).take(MAX_PROLOGUE);
         for inst in prologue.filter(|&inst| func[inst].op == Op::Load) {
             if let Some(&(_, part)) = self.loads.iter().find(|&&(load, _)| load == inst) {
-                let promises =
-                    func[inst].attachments.iter().filter(|found| PORTABLE_METADATA.contains(&&*found.kind));
+                // A promise that only makes poison holds of this load, and not of the others that it serves.
+                let is_shared = |found: &Attachment| {
+                    let mut others = self.loads.iter().filter(|load| load.1 == part);
+                    self.passes.is_empty() && others.all(|&(load, _)| func[load].attachments.contains(found))
+                };
+                let is_binding = func[inst].attachment("noundef").is_some();
+                let promises = func[inst].attachments.iter().filter(|found| {
+                    PORTABLE_METADATA.contains(&&*found.kind) && (is_binding || is_shared(found))
+                });
                 let align = address::alignment(func, cx, inst);
                 self.sure.push(SureLoad { part, align, promises: promises.cloned().collect() });
             }

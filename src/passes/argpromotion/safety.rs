@@ -1,7 +1,7 @@
 //! Whether the loads of a callee may move into its callers: they cannot fault there, and read the same.
 
 use super::candidate::{Candidate, Group, Part, Refusal};
-use crate::analysis::address::Address;
+use crate::analysis::address::{Address, may_stray};
 use crate::analysis::alias::{Aliases, Location, Origin, Trips, View};
 use crate::analysis::calls::Site;
 use crate::analysis::clobbers::{Clobbers, State};
@@ -28,9 +28,10 @@ impl Safety {
         let is_readable = |member: &Candidate, part: &Part| {
             let is_readable_at = |site: &Site| {
                 let (caller, cx) = (&module.functions[site.caller], &module.context);
-                let mut address = Address::of(caller, cx, caller.arguments(site.call)[member.index]);
+                let pointer = caller.arguments(site.call)[member.index];
+                let mut address = Address::of(caller, cx, pointer);
                 address.advance(part.offset);
-                address.is_readable(caller, cx, part.size, 1)
+                address.is_readable(caller, cx, part.size, 1) && !may_stray(caller, cx, pointer)
             };
             member.sure_load(part).is_some()
                 || member.extent.admits(part.offset, part.size, 1)

@@ -103,7 +103,7 @@ impl Path<'_, '_> {
             |inst: Value| func[inst].op == Op::Store && func.operands(inst)[1] == func.operands(load)[0];
         let mut before_edge =
             std::iter::successors(func.last(self.from), |&inst| func.previous(inst)).take(STORE_REACH);
-        let location = before_edge.any(writes_there).then(|| Location::of(func, cx, load))??;
+        let location = before_edge.any(writes_there).then(|| Location::of(func, cx, load))??.untagged();
         let view = View { func, cx, dom: analyses.dom };
         let clobbers = analyses.clobbers.get_or_insert_with(|| Clobbers::new(func, cx, view.dom));
         if location.address.values().any(|part| func.block_of(part) == Some(join))

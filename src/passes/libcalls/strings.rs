@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use crate::analysis::address::{self, Address, Base};
 use crate::analysis::contents;
 use crate::edit::{Builder, Place};
-use crate::ir::{Attribute, Constant, Context, Function, GlobalKind, Int, Linkage, Op, Value};
+use crate::ir::{Attribute, Constant, Context, Function, GlobalKind, Int, Op, Value};
 
 /// The most bytes that one fold reads.
 const MAX_LENGTH: u64 = 4096;
@@ -177,7 +177,7 @@ fn object_size(func: &Function, cx: &Context, address: &Address) -> Option<u64> 
         Base::Global(global) => {
             let GlobalKind::Variable(variable) = &cx.globals[global].kind else { return None };
             let is_final =
-                variable.initializer.is_some() && cx.globals[global].linkage != Linkage::Interposable;
+                variable.initializer.is_some() && !cx.is_interposable(global);
             cx.alloc_size(variable.content).filter(|_| is_final)
         }
     }

@@ -77,7 +77,9 @@ fn share_constant(
     let slot = address::entry_slot(func, cx, transfer.to)
         .filter(|&slot| is_same_address(func, cx, slot, transfer.to))?;
     let source = Location::new(func, cx, call, transfer.from, transfer.size);
+    // Reading more of a `noalias` parameter than was copied could break its promise.
     let is_stand_in = !func.is_placed(transfer.from)
+        && (func.constant(transfer.from).is_some() || transfer.size == address::slot_size(func, cx, slot))
         && source.is_constant(func, cx)
         && func[slot].ty.address_space() == func[transfer.from].ty.address_space()
         && source.address.is_readable(
@@ -94,7 +96,7 @@ fn share_constant(
                 true
             }
             Role::Argument(Transfer::TO) if found.user == call => true,
-            Role::Merge | Role::Compare => false,
+            Role::Merge => false,
             _ => Touch::READ.contains(found.touch(func, cx)),
         });
     is_only_read.then(|| {

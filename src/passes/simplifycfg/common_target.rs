@@ -10,8 +10,9 @@ use crate::ir::{Block, Constant, Int, Op, Type};
 const MAX_WORK: usize = 2;
 
 pub fn fold_into_predecessor(sweep: &mut Sweep, block: Block) -> bool {
+    let &[head] = sweep.func.predecessors(block) else { return false };
+    let is_latch = sweep.func.successors(head).iter().any(|&to| sweep.is_back_edge(head, to));
     let (func, cx) = (&mut *sweep.func, sweep.cx);
-    let &[head] = func.predecessors(block) else { return false };
     let (Some((mut first, outer)), Some((mut second, inner))) =
         (conditional(func, head), conditional(func, block))
     else {
@@ -58,6 +59,10 @@ pub fn fold_into_predecessor(sweep: &mut Sweep, block: Block) -> bool {
     }
     .into();
     func.set_operand(inner_branch, 0, both);
+    // It now closes the loop of `head` too, of which its metadata need not be true.
+    if is_latch && func[outer_branch].attachment("llvm.loop") != func[inner_branch].attachment("llvm.loop") {
+        func[inner_branch].attachments.retain(|attachment| attachment.kind != "llvm.loop");
+    }
     let weights = odds.map(|[shared, other]| if inner_side == 0 { [shared, other] } else { [other, shared] });
     edit::set_weights(func, inner_branch, &weights.unwrap_or_default());
     edit::jump(func, head, block);

@@ -14,7 +14,7 @@ use super::likeness::{are_alike, hash_shape, is_bound_to_return, may_vary, unify
 use super::{Sweep, jump_target};
 use crate::analysis::effects::is_hint;
 use crate::edit::{self, Arrivals, Row};
-use crate::ir::{Block, Context, Function, Op, Value};
+use crate::ir::{Block, Context, Flags, Function, Op, Value};
 
 /// The most rows that one step sinks, and the most instructions that the search for a row passes.
 const MAX_ROWS: usize = 24;
@@ -244,6 +244,8 @@ impl Plan {
                             .for_each(|(&value, &from)| func.push_entry(phi, value, from));
                         phi
                     });
+                    // The flags of a phi that was there speak only for its own users.
+                    func[phi].flags = Flags::empty();
                     func.set_operand(kept, index, phi);
                 }
             }
