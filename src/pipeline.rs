@@ -24,39 +24,31 @@ pub use report::{Fault, FunctionReport, Report, Watch};
 pub use schedule::Schedule;
 pub use settings::{Costs, Rules};
 
-use crate::ir;
-use crate::passes::{self, Journal, Unit};
+use crate::passes::{self, Program, Unit};
 
 /// The default pipeline, as `--passes` would spell it. `repeat` goes round until nothing changes.
+///
+/// One plain trip comes first. What is then learnt across calls is learnt of clean code, and in time.
 pub const DEFAULT: &str = "
-    mem2reg,
+    mem2reg, function-attrs, ipsccp, argpromotion,
+    simplifycfg, saturate, jump-threading, load-elim, libcalls, memcpyopt, dse, mem2reg, adce,
     repeat(
-        function-attrs,
-        ipsccp,
-        argpromotion,
+        function-attrs, ipsccp, argpromotion,
         repeat(
-            simplifycfg,
-            saturate,
-            correlated-propagation,
-            jump-threading,
-            load-elim,
-            libcalls,
-            memcpyopt,
-            dse,
-            mem2reg,
-            adce
+            simplifycfg, saturate, correlated-propagation, simplifycfg, jump-threading,
+            load-elim, libcalls, memcpyopt, dse, mem2reg, adce
         )
     ),
     infer-flags";
 
 pub const PASSES: &[Pass] = &[
     Pass { name: "saturate", run: Run::Saturate },
-    Pass { name: "simplifycfg", run: Run::Function(passes::simplifycfg::run) },
-    Pass { name: "jump-threading", run: Run::Function(passes::jump_threading::run) },
-    Pass { name: "adce", run: Run::Function(passes::adce::run) },
+    Pass { name: "simplifycfg", run: Run::Fixpoint(passes::simplifycfg::run) },
+    Pass { name: "jump-threading", run: Run::Fixpoint(passes::jump_threading::run) },
+    Pass { name: "adce", run: Run::Fixpoint(passes::adce::run) },
     Pass { name: "correlated-propagation", run: Run::Function(passes::correlated_propagation::run) },
     Pass { name: "infer-flags", run: Run::Function(passes::infer_flags::run) },
-    Pass { name: "mem2reg", run: Run::Function(passes::mem2reg::run) },
+    Pass { name: "mem2reg", run: Run::Fixpoint(passes::mem2reg::run) },
     Pass { name: "load-elim", run: Run::Function(passes::load_elim::run) },
     Pass { name: "memcpyopt", run: Run::Function(passes::memcpyopt::run) },
     Pass { name: "dse", run: Run::Function(passes::dse::run) },
@@ -76,6 +68,7 @@ enum Run {
     /// One round of the e-graph, from lifting to lowering.
     Saturate,
     Function(fn(&mut Unit)),
-    /// Gets one journal for each function, and edits the functions in place.
-    Module(fn(&mut ir::Module, &mut [Journal])),
+    /// The same, for one that goes on until it has nothing left to do.
+    Fixpoint(fn(&mut Unit)),
+    Module(fn(&mut Program)),
 }

@@ -72,9 +72,12 @@ pub fn forward_offset(func: &Function, cx: &Context, gep: Value) -> Option<i64> 
 /// Whether a pointer may be poison for having left its object on the way, though it ends inside.
 pub fn may_stray(func: &Function, cx: &Context, pointer: Value) -> bool {
     let is_step = |&value: &Value| matches!(func[value].op, Op::Gep(_) | Op::BitCast);
-    let chain = std::iter::successors(Some(pointer).filter(is_step), |&step| Some(func.operands(step)[0]).filter(is_step));
+    let chain = std::iter::successors(Some(pointer).filter(is_step), |&step| {
+        Some(func.operands(step)[0]).filter(is_step)
+    });
     let mut geps = chain.take(MAX_STEPS).filter(|&step| func[step].op != Op::BitCast);
-    geps.clone().any(|gep| !func[gep].flags.is_empty()) && geps.any(|gep| forward_offset(func, cx, gep).is_none())
+    geps.clone().any(|gep| !func[gep].flags.is_empty())
+        && geps.any(|gep| forward_offset(func, cx, gep).is_none())
 }
 
 fn gep_offsets(func: &Function, cx: &Context, gep: Value) -> Option<(i64, Strides)> {

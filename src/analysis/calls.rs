@@ -1,6 +1,7 @@
 //! Who calls whom in a module, and which globals are used in other ways.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
+use rayon::prelude::*;
 
 use crate::ir::{Constant, ConstantKind, Context, Function, Global, Linkage, Module, Op, Value};
 
@@ -11,6 +12,7 @@ pub struct Site {
     pub call: Value,
 }
 
+#[derive(Default)]
 pub struct CallGraph {
     /// By callee, the calls that name it and agree with its type and convention, sorted by caller.
     sites: Vec<Vec<Site>>,
@@ -18,34 +20,68 @@ pub struct CallGraph {
     exposed: EntitySet<Global>,
     order: Vec<usize>,
     recursive: Vec<bool>,
+    mentions: Vec<Mentions>,
 }
 
-impl CallGraph {
-    pub fn new(module: &Module) -> CallGraph {
-        let (cx, count) = (&module.context, module.functions.len());
-        let mut numbers = SecondaryMap::<Global, Option<usize>>::with_capacity(cx.globals.len());
-        for (number, func) in module.functions.iter().enumerate() {
-            numbers[func.global] = Some(number);
-        }
-        let (mut sites, mut exposed) = (vec![Vec::new(); count], named_elsewhere(cx));
-        for (caller, func) in module.functions.iter().enumerate() {
-            for (constant, value) in func.constants() {
-                let ConstantKind::Global(global) = constant.kind else {
-                    add_names(constant, &mut exposed);
-                    continue;
-                };
-                let Some(callee) = numbers[global] else { continue };
-                for (call, index) in func.uses(value) {
-                    if is_plain_call(func, cx, call, index, global) {
-                        sites[callee].push(Site { caller, call });
-                    } else {
-                        exposed.insert(global);
-                    }
+/// How one function names the others.
+#[derive(Default)]
+struct Mentions {
+    revision: Option<u64>,
+    /// The callee and the instruction of each plain call.
+    calls: Vec<(usize, Value)>,
+    exposed: Vec<Global>,
+}
+
+impl Mentions {
+    fn new(func: &Function, cx: &Context, numbers: &SecondaryMap<Global, Option<usize>>) -> Mentions {
+        let mut mentions = Mentions { revision: Some(func.revision()), ..Mentions::default() };
+        for (constant, value) in func.constants_that(|constant| constant.as_bits().is_none()) {
+            let ConstantKind::Global(global) = constant.kind else {
+                add_names(constant, &mut mentions.exposed);
+                continue;
+            };
+            let Some(callee) = numbers[global] else { continue };
+            for (call, index) in func.uses(value) {
+                if is_plain_call(func, cx, call, index, global) {
+                    mentions.calls.push((callee, call));
+                } else {
+                    mentions.exposed.push(global);
                 }
             }
         }
-        let (order, recursive) = components(&sites);
-        CallGraph { sites, exposed, order, recursive }
+        mentions
+    }
+}
+
+impl CallGraph {
+    /// Reads the functions that have changed since the last time. Returns whether [`Self::knows_callers`]
+    /// has new answers.
+    pub fn refresh(&mut self, module: &Module) -> bool {
+        let (cx, count) = (&module.context, module.functions.len());
+        self.mentions.resize_with(count, Mentions::default);
+        let is_stale = |func: &Function, mentions: &Mentions| mentions.revision != Some(func.revision());
+        if !module.functions.iter().zip(&self.mentions).any(|(func, mentions)| is_stale(func, mentions)) {
+            return false;
+        }
+        let mut numbers = SecondaryMap::with_capacity(cx.globals.len());
+        for (number, func) in module.functions.iter().enumerate() {
+            numbers[func.global] = Some(number);
+        }
+        let stale =
+            module.functions.par_iter().zip(&mut self.mentions).filter(|(func, old)| is_stale(func, old));
+        stale.for_each(|(func, mentions)| *mentions = Mentions::new(func, cx, &numbers));
+
+        let before = std::mem::replace(&mut self.exposed, named_elsewhere(cx));
+        self.sites.resize(count, Vec::new());
+        self.sites.iter_mut().for_each(Vec::clear);
+        for (caller, mentions) in self.mentions.iter().enumerate() {
+            self.exposed.extend(mentions.exposed.iter().copied());
+            for &(callee, call) in &mentions.calls {
+                self.sites[callee].push(Site { caller, call });
+            }
+        }
+        (self.order, self.recursive) = components(&self.sites);
+        module.functions.iter().any(|func| before.contains(func.global) != self.exposed.contains(func.global))
     }
 
     pub fn sites(&self, callee: usize) -> &[Site] {
@@ -82,7 +118,7 @@ pub fn named_elsewhere(cx: &Context) -> EntitySet<Global> {
     named
 }
 
-pub fn add_names(constant: &Constant, named: &mut EntitySet<Global>) {
+pub fn add_names(constant: &Constant, named: &mut impl Extend<Global>) {
     constant.contains(&mut |part| {
         match &part.kind {
             ConstantKind::Global(global) => named.extend([*global]),

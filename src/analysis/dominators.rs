@@ -98,6 +98,11 @@ impl Dominators {
         }
     }
 
+    /// Takes the tree as current, after edits that have only removed unreachable blocks.
+    pub fn follow_removal(&mut self, func: &Function) {
+        self.cfg_revision = func.cfg_revision();
+    }
+
     /// The reachable blocks, each before its successors except along back edges.
     pub fn reverse_postorder(&self) -> &[Block] {
         &self.reverse_postorder
@@ -183,15 +188,19 @@ const UNSEEN: u32 = u32::MAX;
 
 impl Search {
     fn new(graph: &impl Graph) -> Search {
+        let (entry, bound) = (graph.entry(), graph.block_bound());
         let mut search = Search {
-            blocks: vec![graph.entry()],
+            blocks: Vec::with_capacity(bound),
             numbers: SecondaryMap::with_default(UNSEEN),
-            parents: vec![0],
-            postorder: Vec::with_capacity(graph.block_bound()),
+            parents: Vec::with_capacity(bound),
+            postorder: Vec::with_capacity(bound),
         };
-        search.numbers.resize(graph.block_bound());
-        search.numbers[graph.entry()] = 0;
-        let mut stack = vec![(graph.entry(), graph.successors(graph.entry()).iter())];
+        search.numbers.resize(bound);
+        search.numbers[entry] = 0;
+        search.blocks.push(entry);
+        search.parents.push(0);
+        let mut stack = Vec::with_capacity(bound / 2);
+        stack.push((entry, graph.successors(entry).iter()));
         while let Some((block, successors)) = stack.last_mut() {
             match successors.next_back() {
                 Some(&next) if search.numbers[next] == UNSEEN => {

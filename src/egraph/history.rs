@@ -31,8 +31,11 @@ impl History {
         }
         for &operand in func.operands(inst) {
             // Round a loop, a fingerprint would feed on itself.
-            let below =
-                if data.op == Op::Phi { func.use_count(operand).min(2) as u32 } else { self.fingerprints[operand] };
+            let below = if data.op == Op::Phi {
+                func.use_count(operand).min(2) as u32
+            } else {
+                self.fingerprints[operand]
+            };
             let form = func.operands(operand).iter().take(if data.op == Op::Phi { 2 } else { 0 });
             (operand, below).hash(&mut hasher);
             form.for_each(|inner| inner.hash(&mut hasher));

@@ -86,7 +86,9 @@ impl Graph {
     }
 
     fn operands(&mut self, func: &Function, values: &[Value], depth: u32) -> Operands {
-        values.iter().map(|&value| self.operand(func, value, depth)).collect()
+        let mut operands = Operands::new();
+        values.iter().for_each(|&value| operands.push(self.operand(func, value, depth)));
+        operands
     }
 }
 

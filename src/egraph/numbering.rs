@@ -37,7 +37,13 @@ impl Numbering {
 
     /// An available instruction that differs from `inst` only in what it promises. If there is none,
     /// `inst` is remembered. `state` is that of a simple load.
-    pub fn twin(&mut self, func: &Function, scope: Scope, inst: Value, state: Option<State>) -> Option<Value> {
+    pub fn twin(
+        &mut self,
+        func: &Function,
+        scope: Scope,
+        inst: Value,
+        state: Option<State>,
+    ) -> Option<Value> {
         let own = key(func, scope, inst, state)?;
         let entry = self.0.entry(FxBuildHasher.hash_one(&own)).or_insert((inst, state));
         let (earlier, earlier_state) = *entry;
@@ -57,7 +63,9 @@ fn key(func: &Function, scope: Scope, inst: Value, state: Option<State>) -> Opti
     Some(match (op, operands) {
         (Op::Load, &[address]) => Key::Load(address, ty, state?),
         (Op::Phi, _) => Key::Phi(func.block_of(inst)?, by_predecessor(func, inst)),
-        (Op::Gep(_), &[base, ..]) if let Some(offset) = address::forward_offset(func, scope.cx, inst) => Key::Offset(base, ty, offset),
+        (Op::Gep(_), &[base, ..]) if let Some(offset) = address::forward_offset(func, scope.cx, inst) => {
+            Key::Offset(base, ty, offset)
+        }
         (_, &[a, b]) if let Some(commuted) = op.commuted().filter(|_| a > b) => {
             Key::Operation(commuted, ty, Operands::from_slice(&[b, a]))
         }

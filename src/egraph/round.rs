@@ -14,8 +14,8 @@ use super::class::Sweep;
 use super::engine::Engine;
 use super::extract::{Extractor, Move, Weights, promises_more, weaken, web_of};
 use super::graph::Graph;
-use super::history::History;
 use super::heads::Heads;
+use super::history::History;
 use super::language::Head;
 use super::lift::LATITUDE;
 use super::lower::Lowering;
@@ -57,7 +57,14 @@ impl Engine {
     /// Changes no edge, and edits the function only to lower its measure.
     ///
     /// The costly rules sit out the first round, in which the others clear away most of the code.
-    pub fn run(&self, func: &mut Function, cx: &Context, dom: &Dominators, history: &mut History, record: &mut Record) {
+    pub fn run(
+        &self,
+        func: &mut Function,
+        cx: &Context,
+        dom: &Dominators,
+        history: &mut History,
+        record: &mut Record,
+    ) {
         let before = func.revision();
         self.round(func, cx, dom, history, record);
         if !std::mem::replace(&mut history.is_thorough, true) && func.revision() == before {
@@ -65,7 +72,14 @@ impl Engine {
         }
     }
 
-    fn round(&self, func: &mut Function, cx: &Context, dom: &Dominators, history: &mut History, record: &mut Record) {
+    fn round(
+        &self,
+        func: &mut Function,
+        cx: &Context,
+        dom: &Dominators,
+        history: &mut History,
+        record: &mut Record,
+    ) {
         edit::remove_dead(func, cx);
         let loops = Loops::new(func, dom);
         let scope = Scope { cx, dom, loops: &loops, cost: &self.cost, definedness: &OnceCell::new() };
@@ -143,7 +157,9 @@ impl Round<'_> {
         if !self.func.is_placed(inst) || !self.history.awaits_costly_rules(inst) {
             return new;
         }
-        let offers = self.offers(inst, |site, engine, trace| site.native_offers(engine.natives.costly(site.func[inst].op), trace));
+        let offers = self.offers(inst, |site, engine, trace| {
+            site.native_offers(engine.natives.costly(site.func[inst].op), trace)
+        });
         new.or((!offers.is_empty()).then(|| self.improve(inst, &offers)).flatten())
     }
 
@@ -156,7 +172,10 @@ impl Round<'_> {
         let class = self.graph.lifted(inst).map(|node| &self.graph[node]);
         let has_alternative = class.is_some_and(|class| class.merged.is_some() || !class.members.is_empty());
         let is_constant = class.is_some_and(|class| class.constant.is_some());
-        let offers = self.offers(inst, |site, engine, trace| if is_constant { Vec::new() } else { site.offers(engine, trace) });
+        let offers = self.offers(
+            inst,
+            |site, engine, trace| if is_constant { Vec::new() } else { site.offers(engine, trace) },
+        );
         let new = (has_alternative || !offers.is_empty()).then(|| self.improve(inst, &offers)).flatten();
         if let Some(node) = node.filter(|_| self.func.is_placed(inst)) {
             self.graph.admit(inst, node);
@@ -165,11 +184,16 @@ impl Round<'_> {
     }
 
     /// What `find` offers for `inst`, each with a saturated class.
-    fn offers(&mut self, inst: Value, find: impl FnOnce(&mut Site, &Engine, &mut Trace) -> Vec<Offer>) -> Vec<Offer> {
+    fn offers(
+        &mut self,
+        inst: Value,
+        find: impl FnOnce(&mut Site, &Engine, &mut Trace) -> Vec<Offer>,
+    ) -> Vec<Offer> {
         self.trace.enter(Phase::Saturate);
         self.terms.clear();
         let Round { func, scope, terms, facts, .. } = self;
-        let offers = find(&mut Site { func, scope: *scope, inst, terms, facts }, self.engine, &mut self.trace);
+        let offers =
+            find(&mut Site { func, scope: *scope, inst, terms, facts }, self.engine, &mut self.trace);
         for &offer in &offers {
             if self.terms.get(offer.item).is_some_and(|term| !is_address(term.op)) {
                 lift_offer(&mut self.graph, self.func, self.scope, &mut self.terms, offer);

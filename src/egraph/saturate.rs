@@ -199,7 +199,14 @@ fn renew(graph: &mut Graph, trace: &mut Trace, id: Id) -> Option<Node> {
 fn application(node: &Node, is_explained: bool) -> Option<Application<'_, Id>> {
     let block = if let Head::Phi(block) = node.head { Some(block) } else { None };
     let (ty, operands) = (node.ty, &node.operands[..]);
-    Some(Application { op: node.op()?, ty, flags: Flags::empty(), operands, block, node: is_explained.then_some(node.id) })
+    Some(Application {
+        op: node.op()?,
+        ty,
+        flags: Flags::empty(),
+        operands,
+        block,
+        node: is_explained.then_some(node.id),
+    })
 }
 
 impl Subject for Graph {

@@ -116,7 +116,12 @@ impl<'a> Draft<'a> {
     }
 
     pub fn operands(&self, item: Item) -> Items {
-        let of_value = |value| self.func.operands(value).iter().map(|&operand| operand.into()).collect();
+        let of_value = |value| match *self.func.operands(value) {
+            // These spare `collect`, which is slow for a `SmallVec`.
+            [a] => Items::from_slice(&[a.into()]),
+            [a, b] => Items::from_slice(&[a.into(), b.into()]),
+            ref operands => operands.iter().map(|&operand| operand.into()).collect(),
+        };
         self.read(item, of_value, |term| Items::from_slice(&term.operands))
     }
 

@@ -65,6 +65,7 @@ pub struct Behaviors {
     /// Whether a module flag lets another definition take the place of an exported one at run time.
     interposition: bool,
     assume: Option<Global>,
+    has_assumptions: bool,
 }
 
 /// Intrinsics that only compute a result, and cannot trap.
@@ -200,11 +201,9 @@ impl Behavior {
             ["memcpy", ..] => of(MemCpy, continues, none, &[write, read]),
             ["memmove", ..] => of(MemMove, continues, none, &[write, read]),
             ["memset", ..] => of(MemSet, continues, none, &[write]),
-            ["stackrestore", ..] | ["eh", "sjlj", "setjmp"] => Some(Behavior {
-                promises: Promises::REWINDS,
-                intrinsic: Some(Other),
-                ..Behavior::default()
-            }),
+            ["stackrestore", ..] | ["eh", "sjlj", "setjmp"] => {
+                Some(Behavior { promises: Promises::REWINDS, intrinsic: Some(Other), ..Behavior::default() })
+            }
             ["masked", "load", ..] => of(Other, continues, none, &[read]),
             ["sideeffect" | "pseudoprobe"] => of(Other, continues, any, &[]),
             ["trap" | "ubsantrap"] => of(Other, Promises::NOUNWIND | Promises::NORETURN, write, &[]),
@@ -265,6 +264,11 @@ impl Context {
         self.behaviors().assume
     }
 
+    /// Whether the module names an intrinsic whose call states a condition.
+    pub fn has_assumptions(&self) -> bool {
+        self.behaviors().has_assumptions
+    }
+
     fn behaviors(&self) -> &Behaviors {
         self.behaviors.get_or_init(|| {
             let is_interposition = |node| {
@@ -286,6 +290,7 @@ impl Context {
                     if data.name.starts_with("llvm.memset.p0") {
                         table.memset.get_or_insert(global);
                     }
+                    table.has_assumptions |= matches!(&*data.name, "llvm.assume" | "llvm.experimental.guard");
                     if data.name == "llvm.assume"
                         && signature.ty.as_function() == Some((Type::void(), &[Type::bool()], false))
                     {

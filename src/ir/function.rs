@@ -51,23 +51,25 @@ pub struct Function {
     cfg_revision: u64,
 }
 
+/// What every walk over the instructions reads comes first, so that it shares a cache line.
 #[derive(Clone)]
+#[repr(C)]
 pub struct ValueData {
     pub op: Op,
     pub ty: Type,
     pub flags: Flags,
-    /// As spelled after the `%`; empty if it is numbered. The printer makes names unique.
-    pub name: Text,
+    block: PackedOption<Block>,
+    previous: PackedOption<Value>,
+    next: PackedOption<Value>,
+    blocks: ThinVec<Block>,
+    /// Rises along a block.
+    position: u64,
     pub detail: Detail,
     pub attachments: ThinVec<Attachment>,
     /// The records that stand just before this instruction.
     pub debug: ThinVec<DebugRecord>,
-    blocks: ThinVec<Block>,
-    block: PackedOption<Block>,
-    previous: PackedOption<Value>,
-    next: PackedOption<Value>,
-    /// Rises along a block.
-    position: u64,
+    /// As spelled after the `%`; empty if it is numbered. The printer makes names unique.
+    pub name: Text,
     replaced_by: PackedOption<Value>,
 }
 
@@ -83,6 +85,7 @@ pub struct BlockData {
     previous: PackedOption<Block>,
     next: PackedOption<Block>,
     placed: bool,
+    revision: u64,
 }
 
 const POSITION_STEP: u64 = 1 << 32;
@@ -137,6 +140,25 @@ impl Function {
     /// Rises with every edit of blocks or edges.
     pub fn cfg_revision(&self) -> u64 {
         self.cfg_revision
+    }
+
+    /// The revision of the last edit of this block, of an edge into it, or of the uses of its values.
+    pub fn block_revision(&self, block: Block) -> u64 {
+        self[block].revision
+    }
+
+    /// Counts an edit of a value, or of its uses.
+    fn touch(&mut self, value: Value) {
+        self.revision += 1;
+        if let Some(block) = self.values[value].block.expand() {
+            self.blocks[block].revision = self.revision;
+        }
+    }
+
+    fn touch_operands(&mut self, user: Value) {
+        for index in 0..self.operands(user).len() {
+            self.touch(self.operands(user)[index]);
+        }
     }
 
     /// One more than the highest index of a value, removed ones included.
@@ -204,10 +226,16 @@ impl Function {
 
     /// The constants that are in use.
     pub fn constants(&self) -> impl Iterator<Item = (&Constant, Value)> {
-        self.constants
-            .iter()
-            .map(|(constant, &value)| (constant, value))
-            .filter(|&(_, value)| self.is_used(value))
+        self.constants_that(|_| true)
+    }
+
+    /// Those of them that pass a test, which is quicker to ask than whether they are in use.
+    pub fn constants_that(
+        &self,
+        test: impl Fn(&Constant) -> bool,
+    ) -> impl Iterator<Item = (&Constant, Value)> {
+        let all = self.constants.iter().map(|(constant, &value)| (constant, value));
+        all.filter(move |&(constant, value)| test(constant) && self.is_used(value))
     }
 
     /// The value of a constant integer, or of every lane of a constant vector.
@@ -249,19 +277,24 @@ impl Function {
     }
 
     pub fn set_operand(&mut self, user: Value, index: usize, value: Value) {
-        self.revision += 1;
+        self.touch(user);
+        self.touch(self.operands(user)[index]);
         self.uses.set(user, index, value);
     }
 
     pub fn set_operands(&mut self, user: Value, operands: &[Value]) {
-        self.revision += 1;
+        self.touch(user);
+        self.touch_operands(user);
         self.uses.set_all(user, operands);
     }
 
     pub fn replace_all_uses(&mut self, old: Value, new: Value) {
         if old != new {
             self[old].replaced_by = new.into();
-            self.uses.replace_all(old, new);
+            while let Some((user, index)) = { self.uses(old).next() } {
+                self.touch(user);
+                self.uses.set(user, index, new);
+            }
         }
     }
 
@@ -393,6 +426,7 @@ impl Function {
             self.leave_debug_records(inst);
             self.detach(inst);
         }
+        self.touch_operands(inst);
         self.uses.truncate(inst, 0);
     }
 
@@ -425,13 +459,14 @@ impl Function {
         *previous.map_or(&mut self.blocks[block].first, |previous| &mut self.values[previous].next) =
             inst.into();
         *next.map_or(&mut self.blocks[block].last, |next| &mut self.values[next].previous) = inst.into();
+        self.touch(inst);
         if position == low || next.is_some_and(|next| self[next].position == position) {
             self.renumber(block);
         }
         if self[inst].op.is_terminator() {
             self.cfg_revision += 1;
-            for &target in &self.values[inst].blocks {
-                self.blocks[target].predecessors.push(block);
+            for index in 0..self[inst].blocks.len() {
+                self.record_edge(block, self[inst].blocks[index]);
             }
         }
     }
@@ -511,14 +546,14 @@ impl Function {
         let old = std::mem::replace(&mut self[inst].blocks[index], target);
         if let Some(from) = self.edge_source(inst) {
             self.forget_edge(from, old);
-            self.blocks[target].predecessors.push(from);
+            self.record_edge(from, target);
         }
     }
 
     pub fn push_target(&mut self, inst: Value, target: Block) {
         self[inst].blocks.push(target);
         if let Some(from) = self.edge_source(inst) {
-            self.blocks[target].predecessors.push(from);
+            self.record_edge(from, target);
         }
     }
 
@@ -551,6 +586,7 @@ impl Function {
     /// Removes an entry from a phi, or a case from a switch. The last one takes its place.
     pub fn swap_remove_entry(&mut self, inst: Value, index: usize) {
         let last = self.operands(inst).len() - 1;
+        self.touch(self.operands(inst)[index]);
         self.uses.set(inst, index, self.operands(inst)[last]);
         self.uses.truncate(inst, last as u32);
         let old = self[inst].blocks.swap_remove(index);
@@ -566,8 +602,12 @@ impl Function {
         Some(from)
     }
 
+    fn record_edge(&mut self, from: Block, to: Block) {
+        self[to].predecessors.push(from);
+    }
+
     fn forget_edge(&mut self, from: Block, to: Block) {
-        let predecessors = &mut self.blocks[to].predecessors;
+        let predecessors = &mut self[to].predecessors;
         let index = predecessors.iter().rposition(|&block| block == from).expect("every edge is recorded");
         predecessors.swap_remove(index);
     }
@@ -581,24 +621,35 @@ impl Function {
     }
 }
 
-macro_rules! arenas {
-    ($($field:ident: $key:ty => $data:ty),*) => {$(
-        impl Index<$key> for Function {
-            type Output = $data;
+impl Index<Value> for Function {
+    type Output = ValueData;
 
-            fn index(&self, key: $key) -> &$data {
-                &self.$field[key]
-            }
-        }
-
-        /// Counts as an edit.
-        impl IndexMut<$key> for Function {
-            fn index_mut(&mut self, key: $key) -> &mut $data {
-                self.revision += 1;
-                &mut self.$field[key]
-            }
-        }
-    )*};
+    fn index(&self, value: Value) -> &ValueData {
+        &self.values[value]
+    }
 }
 
-arenas!(values: Value => ValueData, blocks: Block => BlockData);
+/// Counts as an edit.
+impl IndexMut<Value> for Function {
+    fn index_mut(&mut self, value: Value) -> &mut ValueData {
+        self.touch(value);
+        &mut self.values[value]
+    }
+}
+
+impl Index<Block> for Function {
+    type Output = BlockData;
+
+    fn index(&self, block: Block) -> &BlockData {
+        &self.blocks[block]
+    }
+}
+
+/// Counts as an edit.
+impl IndexMut<Block> for Function {
+    fn index_mut(&mut self, block: Block) -> &mut BlockData {
+        self.revision += 1;
+        self.blocks[block].revision = self.revision;
+        &mut self.blocks[block]
+    }
+}

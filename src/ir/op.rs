@@ -1,5 +1,7 @@
 //! The table of operators, with their predicates and flags.
 
+use std::mem::discriminant;
+
 use internment::Intern;
 
 use super::Type;
@@ -175,7 +177,8 @@ pub enum Family {
 macro_rules! operators {
     ($($family:ident { $($op:ident $(($payload:ty))? $name:literal $arity:literal $flags:ident;)* })*) => {
         /// What a value is, or what an instruction does.
-        #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
+        #[derive(Clone, Copy, Eq, PartialOrd, Ord, Hash, Debug)]
+        #[expect(clippy::derived_hash_with_manual_eq, reason = "that equality is the derived one")]
         pub enum Op { $($($op $(($payload))?,)*)* }
 
         #[derive(Clone, Copy)]
@@ -189,6 +192,11 @@ macro_rules! operators {
                 match self { $($(Op::$op { .. } => Row::$op as usize,)*)* }
             }
 
+            #[inline(always)]
+            fn has_payload(self) -> bool {
+                match self { $($(Op::$op { .. } => operators!(@has $($payload)?),)*)* }
+            }
+
             /// The operator of this name, unless it takes a predicate, a type or indices.
             pub fn from_name(name: &str) -> Option<Op> {
                 match name {
@@ -198,6 +206,8 @@ macro_rules! operators {
             }
         }
     };
+    (@has) => { false };
+    (@has $payload:ty) => { true };
     (@plain $op:ident) => { Some(Op::$op) };
     (@plain $op:ident $payload:ty) => { None };
 }
@@ -345,8 +355,31 @@ operators! {
     }
 }
 
+/// Most comparisons are with a plain operator, and come down to one instruction once this is inlined.
+impl PartialEq for Op {
+    #[inline(always)]
+    fn eq(&self, other: &Op) -> bool {
+        discriminant(self) == discriminant(other) && (!other.has_payload() || self.has_payload_of(*other))
+    }
+
+    #[inline(always)]
+    #[expect(clippy::partialeq_ne_impl, reason = "the default one is not inlined")]
+    fn ne(&self, other: &Op) -> bool {
+        !self.eq(other)
+    }
+}
+
 impl Op {
     pub const COUNT: usize = Op::TABLE.len();
+
+    fn has_payload_of(self, other: Op) -> bool {
+        use Op::*;
+        match (self, other) {
+            (ICmp(a), ICmp(b)) => a == b,
+            (Gep(a), Gep(b)) => a == b,
+            _ => self.cmp(&other).is_eq(),
+        }
+    }
 
     /// The name of each row of the table.
     pub fn names() -> impl Iterator<Item = &'static str> {

@@ -105,14 +105,6 @@ impl Uses {
         self.entries[user].len = keep;
     }
 
-    pub fn replace_all(&mut self, old: Value, new: Value) {
-        while self.entries[old].first_use != END {
-            let slot = self.entries[old].first_use;
-            self.unlink(slot);
-            self.link(slot, new);
-        }
-    }
-
     fn allocate(&mut self, user: Value, capacity: usize) {
         let entry = &mut self.entries[user];
         (entry.start, entry.capacity) = (self.pool.len() as u32, capacity as u32);

@@ -3,19 +3,22 @@
 //! What it finds stays in the `Context` and is not printed. Callees come first, and a call within a
 //! cycle counts for what is known of it already. It terminates because knowledge only grows.
 
-use super::Journal;
+use super::Program;
 use crate::analysis::address::{self, Address};
 use crate::analysis::alias::Origin;
-use crate::analysis::calls::CallGraph;
 use crate::analysis::dominators::Dominators;
 use crate::analysis::effects;
 use crate::analysis::walker::Walker;
-use crate::ir::{Behavior, Block, Context, Function, GlobalKind, Module, Op, Promises, Touch, Value};
+use crate::ir::{Behavior, Block, Context, Function, GlobalKind, Op, Promises, Touch, Value};
 
-pub fn run(module: &mut Module, journals: &mut [Journal]) {
-    let graph = CallGraph::new(module);
-    let mut walker = Walker::default();
+pub fn run(program: &mut Program) {
+    let (graph, mut walker) = (program.calls, Walker::default());
     for &index in graph.bottom_up() {
+        // Only callers gain by what is found.
+        if !program.is_new(index) || graph.sites(index).is_empty() {
+            continue;
+        }
+        let Program { module, journals, .. } = program;
         let (func, cx) = (&module.functions[index], &mut module.context);
         if !graph.is_final(cx, func) {
             continue;

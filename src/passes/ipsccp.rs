@@ -6,25 +6,31 @@
 //!
 //! It terminates because each step removes a parameter, or the uses of one or of a call.
 
-use super::Journal;
+use super::{Journal, Program};
 use crate::analysis::address;
-use crate::analysis::calls::{self, CallGraph, Site};
+use crate::analysis::calls::{self, Site};
 use crate::analysis::walker::Walker;
 use crate::edit;
-use crate::ir::{Behavior, Constant, Function, Global, GlobalKind, Linkage, Module, Op, Tail, Touch, Value};
+use crate::ir::{
+    Behavior, Constant, ConstantKind, Function, Global, GlobalKind, Linkage, Module, Op, Tail, Touch, Value,
+};
 
-pub fn run(module: &mut Module, journals: &mut [Journal]) {
-    let graph = CallGraph::new(module);
-    let is_open = |module: &Module, index: usize| {
-        let func = &module.functions[index];
-        graph.knows_callers(&module.context, func) && !graph.sites(index).is_empty()
-    };
+pub fn run(program: &mut Program) {
+    let graph = program.calls;
+    let is_due =
+        |program: &Program, index| !graph.sites(index).is_empty() && program.is_new_or_newly_called(index);
+    let is_open =
+        |module: &Module, index: usize| graph.knows_callers(&module.context, &module.functions[index]);
     for &index in graph.bottom_up().iter().rev() {
-        if is_open(module, index) {
-            bind_params(module, index, graph.sites(index), &mut journals[index]);
+        if is_open(program.module, index) && is_due(program, index) {
+            bind_params(program.module, index, graph.sites(index), &mut program.journals[index]);
         }
     }
     for &index in graph.bottom_up() {
+        if !is_due(program, index) {
+            continue;
+        }
+        let Program { module, journals, .. } = program;
         if graph.is_final(&module.context, &module.functions[index]) {
             forward_result(module, index, graph.sites(index), journals);
         }
@@ -32,7 +38,7 @@ pub fn run(module: &mut Module, journals: &mut [Journal]) {
             drop_unused_params(module, index, graph.sites(index), &mut journals[index]);
         }
     }
-    settle_variables(module, journals);
+    settle_variables(program.module, program.journals);
 }
 
 /// The one constant among these, if none is missing.
@@ -138,14 +144,20 @@ fn settle_variables(module: &mut Module, journals: &mut [Journal]) {
         matches!(&cx.globals[global].kind, GlobalKind::Variable(variable)
             if cx.globals[global].linkage == Linkage::Local && !variable.constant && !variable.externally_initialized)
     };
+    let may_name_variable = |constant: &Constant| match constant.kind {
+        ConstantKind::Global(global) => is_open(global),
+        _ => constant.as_bits().is_none(),
+    };
     let (mut written, mut walker, mut readers) = (calls::named_elsewhere(cx), Walker::default(), Vec::new());
     for (index, func) in module.functions.iter().enumerate() {
-        for (constant, value) in func.constants() {
+        for (constant, value) in func.constants_that(may_name_variable) {
             match address::within_global(cx, constant) {
                 None => calls::add_names(constant, &mut written),
                 Some((global, _)) if !is_open(global) || written.contains(global) => {}
                 Some((global, _))
-                    if walker.all(func, cx, value, |found| (Touch::READ | Touch::ADDRESS).contains(found.touch(func, cx))) =>
+                    if walker.all(func, cx, value, |found| {
+                        (Touch::READ | Touch::ADDRESS).contains(found.touch(func, cx))
+                    }) =>
                 {
                     readers.push((global, index));
                 }

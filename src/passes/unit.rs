@@ -1,11 +1,12 @@
-//! What a pass over one function is given.
+//! What a pass is given.
 
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
+use crate::analysis::calls::CallGraph;
 use crate::analysis::dominators::Dominators;
 use crate::edit;
-use crate::ir::{Block, Context, Function};
+use crate::ir::{Block, Context, Function, Module};
 
 /// A function being optimized. A pass finds no unreachable code in it and leaves none.
 /// It edits the function only to improve it, so `Function::revision` tells whether it did.
@@ -16,14 +17,42 @@ pub struct Unit<'a> {
     pub dominators: &'a mut Dominators,
     pub fuel: &'a mut Fuel,
     pub journal: &'a mut Journal,
+    /// The blocks that have not changed since this revision offer `simplifycfg` no step.
+    pub swept: &'a mut u64,
+}
+
+/// The whole module, for a pass that works across calls. It edits the functions in place.
+pub struct Program<'a> {
+    pub module: &'a mut Module,
+    /// As it was when the pass started.
+    pub calls: &'a CallGraph,
+    /// One for each function.
+    pub journals: &'a mut [Journal],
+    /// For each function, the revision at which this pass last ran.
+    pub seen: &'a [Option<u64>],
+}
+
+impl Program<'_> {
+    /// Whether a function, or what is known of its callees, has changed since the pass last ran.
+    pub fn is_new(&self, index: usize) -> bool {
+        self.seen[index] != Some(self.module.functions[index].revision()) || self.journals[index].revisit
+    }
+
+    /// The same of a function or any of its callers.
+    pub fn is_new_or_newly_called(&self, index: usize) -> bool {
+        self.is_new(index) || self.calls.sites(index).iter().any(|site| self.is_new(site.caller))
+    }
 }
 
 impl Unit<'_> {
     /// After edges have changed: deletes what was cut off, and brings the dominator tree up to date.
     pub fn tidy(&mut self) {
         if !self.dominators.is_current(self.func) {
-            edit::remove_unreachable(self.func);
             self.dominators.refresh(self.func);
+            if self.func.blocks().any(|block| !self.dominators.is_reachable(block)) {
+                edit::remove_unreachable(self.func);
+                self.dominators.follow_removal(self.func);
+            }
         }
     }
 }

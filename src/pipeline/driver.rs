@@ -11,14 +11,16 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
+use smallvec::SmallVec;
 
 use super::schedule::Step;
 use super::{Fault, FunctionReport, Optimizer, Pass, Report, Run, Watch};
+use crate::analysis::calls::CallGraph;
 use crate::analysis::dominators::Dominators;
 use crate::analysis::verifier::verify;
 use crate::egraph::{Record, Recording};
 use crate::ir::{Context, Function, Module};
-use crate::passes::{Fuel, Journal, Unit};
+use crate::passes::{Fuel, Journal, Program, Unit};
 use crate::{edit, egraph, text};
 
 const FUEL_PER_VALUE: usize = 4;
@@ -37,12 +39,16 @@ struct Work<'a> {
     /// One for each function.
     jobs: Vec<Job>,
     history: History,
+    calls: CallGraph,
 }
 
 struct Job {
     report: FunctionReport,
     history: History,
     searched: egraph::History,
+    swept: u64,
+    /// The revision at which each pass over the module last ran.
+    seen: SmallVec<[(&'static str, u64); 3]>,
     fuel: Fuel,
     /// The last revision that is known to be valid.
     verified: u64,
@@ -66,7 +72,7 @@ impl Driver<'_> {
     /// After a fault, the module is in no state to be used.
     pub fn run(&self, module: &mut Module) -> Result<Report, Vec<Fault>> {
         let jobs = module.functions.iter().map(|func| Job::new(func, self.watch)).collect();
-        let mut work = Work { module, jobs, history: History::default() };
+        let mut work = Work { module, jobs, history: History::default(), calls: CallGraph::default() };
         work.each_function(|func, _, job| {
             job.running = "remove-unreachable";
             let before = func.revision();
@@ -107,7 +113,7 @@ impl Driver<'_> {
     fn module_pass(
         &self,
         pass: &'static str,
-        run: fn(&mut Module, &mut [Journal]),
+        run: fn(&mut Program),
         work: &mut Work,
     ) -> Result<(), Vec<Fault>> {
         let before = work.revision();
@@ -117,16 +123,26 @@ impl Driver<'_> {
         }
         let start = Instant::now();
         let revisions: Vec<u64> = work.module.functions.iter().map(Function::revision).collect();
-        let mut journals: Vec<Journal> =
-            work.jobs.iter_mut().map(|job| take(&mut job.report.journal)).collect();
-        catch_unwind(AssertUnwindSafe(|| run(work.module, &mut journals)))
+        let knows_more = work.calls.refresh(work.module);
+        let (mut journals, mut seen) = (Vec::new(), Vec::new());
+        for job in &mut work.jobs {
+            if knows_more {
+                job.seen.clear();
+            }
+            journals.push(take(&mut job.report.journal));
+            seen.push(job.seen.iter().find(|seen| seen.0 == pass).map(|seen| seen.1));
+        }
+        let mut program =
+            Program { module: work.module, calls: &work.calls, journals: &mut journals, seen: &seen };
+        catch_unwind(AssertUnwindSafe(|| run(&mut program)))
             .map_err(|panic| vec![Fault { function: None, pass, message: panic_message(panic) }])?;
         for (index, (job, journal)) in work.jobs.iter_mut().zip(journals).enumerate() {
             job.report.journal = journal;
             job.report.entangled |= work.module.functions[index].revision() != revisions[index];
+            job.seen.retain(|seen| seen.0 != pass);
+            job.seen.push((pass, revisions[index]));
             if take(&mut job.report.journal.revisit) {
-                job.report.entangled = true;
-                job.history.0.iter_mut().for_each(|progress| progress.settled = None);
+                job.start_over();
             }
             job.running = pass;
         }
@@ -172,7 +188,6 @@ impl Driver<'_> {
         if !progress.is_due(before, self.optimizer.rounds) {
             return Ok(());
         }
-        log::debug!("{} on @{}", pass.name, cx.globals[func.global].name);
         job.running = pass.name;
         let start = Instant::now();
         let dominators = dominators.get_or_insert_with(|| Dominators::new(func));
@@ -181,12 +196,18 @@ impl Driver<'_> {
             Run::Saturate => {
                 self.optimizer.engine.run(func, cx, dominators, &mut job.searched, &mut job.report.record)
             }
-            Run::Function(run) => {
-                run(&mut Unit { func, cx, dominators, fuel: &mut job.fuel, journal: &mut job.report.journal })
+            Run::Function(run) | Run::Fixpoint(run) => {
+                let (fuel, journal, swept) = (&mut job.fuel, &mut job.report.journal, &mut job.swept);
+                run(&mut Unit { func, cx, dominators, fuel, journal, swept })
             }
             Run::Module(_) => unreachable!("a local step holds no module pass"),
         }
         progress.note(before, func.revision(), start.elapsed());
+        if let Run::Fixpoint(_) = pass.run {
+            progress.settled = Some(func.revision());
+        }
+        let outcome = if func.revision() == before { "left" } else { "changed" };
+        log::debug!("{} {outcome} @{}", pass.name, cx.globals[func.global].name);
         self.inspect(func, cx, job)
     }
 
@@ -241,10 +262,20 @@ impl Job {
             },
             history: History::default(),
             searched: egraph::History::default(),
+            swept: 0,
+            seen: SmallVec::new(),
             fuel: Fuel::new(FUEL_PER_FUNCTION + FUEL_PER_VALUE * func.value_bound()),
             verified: func.revision(),
             running: "",
         }
+    }
+
+    /// Has every pass look at the function again, since more is known of what it uses.
+    fn start_over(&mut self) {
+        self.report.entangled = true;
+        self.history.0.iter_mut().for_each(|progress| progress.settled = None);
+        self.seen.clear();
+        self.swept = 0;
     }
 
     fn verify(&mut self, func: &Function, cx: &Context) -> Result<(), String> {

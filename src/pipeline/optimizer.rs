@@ -194,7 +194,7 @@ mod tests {
 
     #[test]
     fn a_module_pass_that_panics_is_left_out() {
-        let (text, faults) = optimize_then(&Pass { name: "buggy", run: Run::Module(|_, _| panic!("oops")) });
+        let (text, faults) = optimize_then(&Pass { name: "buggy", run: Run::Module(|_| panic!("oops")) });
         assert_eq!(faults, ["`buggy` is left out, because it failed: oops"]);
         assert!(!text.contains("dead"), "{text}");
     }

@@ -29,7 +29,13 @@ pub fn are_distinct(func: &Function, cx: &Context, a: Value, b: Value) -> bool {
     let is_always_live = |slot: Value| {
         // Before LLVM 22 a marker may name the slot through an offset.
         let is_plain = |user: Value| match func[user].op {
-            Op::Gep(_) => cx.dialect.version >= 22 || func.users(user).take(MAX_USES).all(|user| !effects::is_lifetime_marker(func, cx, user)),
+            Op::Gep(_) => {
+                cx.dialect.version >= 22
+                    || func
+                        .users(user)
+                        .take(MAX_USES)
+                        .all(|user| !effects::is_lifetime_marker(func, cx, user))
+            }
             op => matches!(op, Op::Load | Op::Store | Op::ICmp(_) | Op::Call),
         };
         func.block_of(slot) == Some(func.entry())
@@ -54,10 +60,7 @@ fn object(func: &Function, cx: &Context, pointer: Value) -> Option<(Base, Object
     let object = match address.base {
         Base::Global(global) if is_entry_point(global) || address.is_readable(func, cx, 1, 1) => {
             let data = &cx.globals[global];
-            Object::Global {
-                is_unique: !data.unnamed_addr
-                    && !cx.is_interposable(global),
-            }
+            Object::Global { is_unique: !data.unnamed_addr && !cx.is_interposable(global) }
         }
         Base::Value(base)
             if matches!(func[base].op, Op::Alloca(_) | Op::Param(_))

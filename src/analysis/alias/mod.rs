@@ -203,6 +203,10 @@ impl Aliases {
         if location.origin == Origin::Local(inst) {
             return wanted;
         }
+        if self.footprints.is_empty() {
+            self.numbers.resize(view.func.value_bound());
+            self.footprints.reserve(view.func.value_bound() / 16);
+        }
         if self.numbers[inst] == 0 {
             self.footprints.push(Footprint::of(view.func, view.cx, inst));
             self.numbers[inst] = self.footprints.len() as u32;

@@ -44,6 +44,10 @@ impl Query<'_> {
     }
 
     fn solve(&mut self, root: Value) -> Fact {
+        if self.facts.known.is_empty() {
+            self.facts.slots.resize(self.func.value_bound());
+            self.facts.known.reserve(self.func.value_bound() / 8);
+        }
         let floor = self.facts.stack.len();
         let (mut value, mut start) = (root, 0);
         loop {

@@ -123,6 +123,7 @@ impl Query<'_> {
     fn exit(&mut self, block: Block) -> (u32, Summary) {
         let order = self.dom.reverse_postorder();
         if self.facts.guards.all.is_empty() {
+            self.facts.guards.all.reserve(order.len());
             self.facts.guards.all.push(ROOT);
             self.facts.guards.exits.resize(self.func.block_bound());
         }
@@ -136,7 +137,8 @@ impl Query<'_> {
     fn build(&mut self, block: Block) {
         let (func, cx, rank) = (self.func, self.cx, self.dom.rank(block));
         let mut parent = self.dom.parent(block).map_or(0, |above| self.entrance(block, above));
-        let assumes = func.insts(block).filter_map(|inst| Some((inst, assumption(func, cx, inst)?)));
+        let insts = func.insts(block).take_while(|_| cx.has_assumptions());
+        let assumes = insts.filter_map(|inst| Some((inst, assumption(func, cx, inst)?)));
         for (assume, condition) in assumes.take(CHAIN_LENGTH) {
             let summary = summarize(func, cx, condition, CONDITION_DEPTH);
             parent = self.facts.guards.push(Guard { source: Source::Assume(assume), summary, rank, parent });

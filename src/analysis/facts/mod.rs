@@ -25,7 +25,7 @@ mod relations;
 
 use cranelift_entity::SecondaryMap;
 
-use self::guards::{Guards, Point};
+use self::guards::{CONDITION_DEPTH, Guards, Point, summarize};
 use super::dominators::Dominators;
 use super::poison::is_stable_at;
 use crate::domains::Fact;
@@ -153,6 +153,26 @@ impl Facts {
         let mut query = self.query(func, cx, dom);
         let point = query.edge(from, to);
         query.compare(predicate, a, b, &point)
+    }
+
+    /// Whether a condition between `join` and its immediate dominator may be about `value` or its operands.
+    pub fn is_tested_on_way_to(
+        &mut self,
+        func: &Function,
+        cx: &Context,
+        dom: &Dominators,
+        value: Value,
+        join: Block,
+    ) -> bool {
+        let (wanted, rank) = (
+            summarize(func, cx, value, CONDITION_DEPTH),
+            dom.parent(join).map_or(0, |above| dom.rank(above)),
+        );
+        let mut query = self.query(func, cx, dom);
+        func.predecessors(join).iter().any(|&from| {
+            let point = query.edge(from, join);
+            query.facts.guards.chain(&point, rank).any(|guard| guard.summary & wanted != 0)
+        })
     }
 
     fn query<'a>(&'a mut self, func: &'a Function, cx: &'a Context, dom: &'a Dominators) -> Query<'a> {

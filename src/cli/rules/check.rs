@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use indicatif::ProgressBar;
 use rayon::prelude::*;
@@ -44,6 +44,10 @@ pub struct Args {
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     timeout: Option<Duration>,
 
+    /// Prove each rule only up to 8 bits, or the narrowest width that it applies to, and test the rest
+    #[arg(long, conflicts_with = "no_solver")]
+    brief: bool,
+
     /// Leave out the rules that hold
     #[arg(short, long)]
     quiet: bool,
@@ -77,15 +81,17 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
     }
 
     let mut prover = Prover::new(solver.as_ref());
-    prover.limit = args.timeout;
+    (prover.limit, prover.is_brief) = (args.timeout, args.brief);
     let progress = ProgressBar::new(rules.0.len() as u64);
     let exercise =
         rules.0.iter().any(|rule| rule.rewrite.is_none()).then(|| hunt::exercise(&rules, GENERATED));
     let verdicts = rules.0.par_iter().enumerate().with_max_len(1).map(|(index, rule)| {
+        let start = Instant::now();
         let verdict = match &rule.rewrite {
             Some(rewrite) => prover.check(rewrite),
             None => Ok(exercise.as_ref().expect("there is a rule written in Rust").verdict(index)),
         };
+        log::debug!("checked {} in {:.3} s", rule.name, start.elapsed().as_secs_f64());
         progress.inc(1);
         verdict.map(|verdict| (rule, verdict))
     });

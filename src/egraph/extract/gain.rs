@@ -4,13 +4,13 @@
 //! switch lowers it, so no sequence of switches is endless, whatever the rules are.
 
 use cranelift_entity::SecondaryMap;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::analysis::effects;
 use crate::egraph::cost::Score;
 use crate::egraph::scope::Scope;
-use crate::egraph::terms::{Draft, Item, Switch};
+use crate::egraph::terms::{Draft, Item, Switch, Term};
 use crate::ir::{Function, Op, Value};
 
 /// The size of each value's expression, written out as a tree over phis, loads and other leaves.
@@ -33,6 +33,23 @@ impl Weights {
 
     /// A term's depth is bounded, by the chooser or by the rule that it comes from.
     pub fn of_item(&self, draft: Draft, item: Item) -> u64 {
+        let is_shallow = |term: &Term| {
+            term.operands
+                .iter()
+                .all(|&operand| draft.constant(operand).is_some() || matches!(operand, Item::Value(_)))
+        };
+        match (item, draft.terms.get(item)) {
+            (Item::Value(value), _) => return self.of(draft.func, value),
+            _ if draft.is_constant(item) => return 0,
+            (_, Some(term)) if is_shallow(term) => {
+                return term
+                    .operands
+                    .iter()
+                    .map(|&operand| self.of_item(draft, operand))
+                    .fold(1, u64::saturating_add);
+            }
+            _ => {}
+        }
         let mut weights = FxHashMap::default();
         let of = |weights: &FxHashMap<Item, u64>, item| match item {
             Item::Value(value) => self.of(draft.func, value),
@@ -55,18 +72,17 @@ pub fn dying(
     func: &Function,
     scope: Scope,
     roots: impl Iterator<Item = Value>,
-    mut spared: FxHashSet<Value>,
+    spared: impl Iterator<Item = Value>,
     limit: usize,
 ) -> SmallVec<[Value; 8]> {
     let mut dead: SmallVec<[Value; 8]> = roots.collect();
-    if dead.len() > 1 || func[dead[0]].op == Op::Phi {
-        spared.extend(dead.iter().copied());
-    }
+    let mut spared: SmallVec<[Value; 16]> = spared.chain(dead.iter().copied()).collect();
+    spared.sort_unstable();
     let (limit, mut lost_uses) = (limit + dead.len(), FxHashMap::default());
     let mut next = 0;
     while next < dead.len() && dead.len() < limit {
         for &operand in func.operands(dead[next]) {
-            if !func.is_placed(operand) || spared.contains(&operand) {
+            if !func.is_placed(operand) || spared.binary_search(&operand).is_ok() {
                 continue;
             }
             let uses = func.use_count(operand);
@@ -97,8 +113,7 @@ pub fn gain(draft: Draft, switches: &[Switch], dropped: &[Value]) -> Score {
     let terms = draft.terms.reachable(switches.iter().map(|&(_, new)| new));
     let used =
         terms.iter().flat_map(|&term| draft.operands(term)).chain(switches.iter().map(|&(_, new)| new));
-    let spared =
-        used.filter_map(|item| if let Item::Value(value) = item { Some(value) } else { None }).collect();
+    let spared = used.filter_map(|item| if let Item::Value(value) = item { Some(value) } else { None });
     let roots = switches.iter().map(|&(old, _)| old).chain(dropped.iter().copied());
     let dead = dying(func, scope, roots, spared, 32 + 4 * terms.len());
     dead.iter().map(|&inst| scope.score(func, inst)).sum::<Score>()

@@ -83,14 +83,16 @@ impl Extractor<'_> {
     fn candidates(&mut self, inst: Value, offers: &[Offer]) -> SmallVec<[Candidate; 4]> {
         let (func, scope) = (self.func, self.scope);
         let place = scope.place_of(func, inst);
-        let dead = gain::dying(func, scope, [inst].into_iter(), Default::default(), NEARBY);
         let own = self.graph.lifted(inst).map(|class| (class, None));
         let offered =
             offers.iter().filter_map(|&offer| Some((self.terms.get(offer.item)?.node?, Some(offer))));
         let classes: SmallVec<[_; 4]> = own.into_iter().chain(offered).collect();
 
         let mut chooser = Chooser::new(func, self.graph, scope, self.weights, self.terms);
-        chooser.doomed = gain::upkeep(func, scope, &dead[1..]);
+        if !classes.is_empty() {
+            let dead = gain::dying(func, scope, [inst].into_iter(), [].into_iter(), NEARBY);
+            chooser.doomed = gain::upkeep(func, scope, &dead[1..]);
+        }
         chooser.banned.extend(Some(inst).filter(|_| func[inst].op == Op::Phi));
         let mut items: SmallVec<[_; 8]> = offers.iter().map(|&offer| (offer.item, Some(offer))).collect();
         for (class, offer) in classes {

@@ -316,5 +316,6 @@ fn cannot_trap(draft: Draft, reach: &Reach, division: Item) -> bool {
             && (!is_signed(division) || is_signed(other) && theirs[0] == operands[0])
     };
     let divisor = draft.constant(operands[1]);
-    divisor.is_some_and(|divisor| divisor.lanes().iter().all(is_harmless)) || reach.covering(0).any(is_precedent)
+    divisor.is_some_and(|divisor| divisor.lanes().iter().all(is_harmless))
+        || reach.covering(0).any(is_precedent)
 }

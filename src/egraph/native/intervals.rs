@@ -32,9 +32,21 @@ pub fn tests(graph: &Graph, class: Id) -> SmallVec<[Test; 4]> {
 /// The canonical comparison for the same interval, on the same value or on what that is made from.
 pub fn restate(search: &mut Search, node: &Node) -> Option<()> {
     let own = Test::of(search.graph, node)?;
-    for test in std::iter::once(own).chain(own.on_operands(search.graph)) {
+    let inner = own.on_operands(search.graph);
+    let tests = || std::iter::once(own).chain(inner.iter().copied());
+    // A test of a boolean is that boolean or its opposite. Any other form could only lead back to them.
+    if let Some(Test { subject, range }) = tests().find(|test| search.graph[test.subject].ty == node.ty) {
+        let truth = range.as_constant()?.is_one();
+        let class = if truth { subject } else { search.graph.not(subject) };
+        return search.reduces_to(class);
+    }
+    for test in tests() {
         let test = test.sharpened(search.graph);
-        if test.range.as_comparison().2.is_zero() {
+        let (predicate, bound, offset) = test.range.as_comparison();
+        let is_itself = test.subject == own.subject
+            && node.head == Head::Op(Op::ICmp(predicate))
+            && search.graph.int(node.operands[1]) == Some(bound);
+        if offset.is_zero() && !is_itself {
             let class = test.build(search.graph);
             search.equals(class);
         }
@@ -118,6 +130,10 @@ impl Test {
                     (a, range.negated().offset(mask))
                 }
                 (Op::ZExt | Op::SExt, ..) => (a, self.narrowed(op, graph.fact(a).width())?),
+                (Op::Select, _, Some(if_false)) if graph[a].ty.lanes() == node.ty.lanes() => {
+                    let passes = range.contains(graph.int(node.operands[1])?);
+                    (passes != range.contains(if_false)).then_some((a, Range::single(Int::bool(passes))))?
+                }
                 (Op::LShr, _, Some(amount)) => (a, self.undivided(Int::one(width) << amount.shift_amount())?),
                 (Op::UDiv, _, Some(divisor)) => (a, self.undivided(divisor)?),
                 (Op::And, _, Some(mask)) if (-mask).is_power_of_two() => (a, self.unrounded(mask)?),

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::{Application, Subject};
 use crate::egraph::heads::Heads;
 use crate::ir::{Op, Predicate};
-use crate::rules::{Form, Literal, Rewrite, Sort, Term};
+use crate::rules::{Builtin, Form, Literal, Rewrite, Sort, Term};
 
 pub struct Pattern {
     /// Its place in the list that the engine was given.
@@ -13,7 +13,7 @@ pub struct Pattern {
     pub rewrite: Rewrite,
     /// The variables that stand for one value on all the edges of a phi.
     pub shared: Vec<usize>,
-    /// Whether the right side is a constant or a part of the left. Such patterns are tried first.
+    /// Whether the right side makes all other forms of the left idle. Such patterns are tried first.
     pub subsumes: bool,
 }
 
@@ -47,7 +47,7 @@ impl Default for Index {
 impl Index {
     pub fn insert(&mut self, rule: usize, rewrite: Rewrite) {
         let pattern = self.patterns.len() as u32;
-        let subsumes = matches!(rewrite.right.form, Form::Variable(_)) || rewrite.is_constant(&rewrite.right);
+        let subsumes = subsumes(&rewrite);
         let mut enter = |op, [first, needs @ ..]: [Heads; 3], swapped| {
             let groups = &mut self.buckets[bucket(op)];
             let known = groups.iter().position(|group| group.subsumes == subsumes && group.needs == first);
@@ -62,7 +62,8 @@ impl Index {
         match &rewrite.left.form {
             Form::Apply { op, operands, .. } => {
                 needs.iter_mut().zip(operands).for_each(|(need, operand)| *need = need_of(&rewrite, operand));
-                let is_doubled = matches!(&operands[..], [a, b] if a == b && matches!(a.form, Form::Variable(_)));
+                let is_doubled =
+                    matches!(&operands[..], [a, b] if a == b && matches!(a.form, Form::Variable(_)));
                 let repeats = if is_doubled { Heads::REPEATED } else { Heads::default() };
                 let [first, second, third] = needs;
                 enter(*op, [first, second.with(repeats), third], false);
@@ -85,7 +86,11 @@ impl Index {
     }
 
     /// The patterns that may match at `root`, each with whether it takes the two operands exchanged.
-    pub fn candidates<S: Subject>(&self, subject: &S, root: Application<S::Ref>) -> SmallVec<[(&Pattern, bool); 16]> {
+    pub fn candidates<S: Subject>(
+        &self,
+        subject: &S,
+        root: Application<S::Ref>,
+    ) -> SmallVec<[(&Pattern, bool); 16]> {
         let (groups, mut found) = (&self.buckets[bucket(root.op)], SmallVec::new());
         let mut heads = [Heads::default(); 3];
         if !groups.is_empty() {
@@ -106,6 +111,25 @@ impl Index {
 
 fn bucket(op: Op) -> usize {
     if let Op::ICmp(predicate) = op { Op::COUNT + predicate as usize } else { op.index() }
+}
+
+/// Whether the right side is a constant, or a part of the left that is at most negated or resized.
+fn subsumes(rewrite: &Rewrite) -> bool {
+    let is_variable = |term: &Term| matches!(term.form, Form::Variable(_));
+    let resizes = |term: &Term| match term.form {
+        Form::Apply { op, .. } => matches!(op, Op::Trunc | Op::ZExt | Op::SExt),
+        _ => matches!(term.form, Form::Builtin(Builtin::ZeroFit | Builtin::SignFit, _)),
+    };
+    let is_nearly_part = match (&rewrite.right.form, rewrite.right.operands(), rewrite.left.operands()) {
+        (Form::Apply { op: Op::Xor, .. }, [part, mask], _) => {
+            is_variable(part) && mask.form == Form::Literal(Literal::Int(-1))
+        }
+        (_, [part], [inner]) if is_variable(part) => {
+            resizes(&rewrite.right) && resizes(&rewrite.left) && !is_variable(inner)
+        }
+        _ => false,
+    };
+    is_nearly_part || is_variable(&rewrite.right) || rewrite.is_constant(&rewrite.right)
 }
 
 fn need_of(rewrite: &Rewrite, term: &Term) -> Heads {

@@ -181,10 +181,13 @@ impl<T: Target> Instance<'_, T> {
         for operand in operands {
             known.push(self.evaluate(operand, edge, lane)?);
         }
-        let exact: Option<SmallVec<[Int; 3]>> = known.iter().map(|operand| operand.exact()).collect();
+        let mut bits = [Int::bool(false); 3];
+        let is_exact =
+            bits.iter_mut().zip(&known).all(|(bits, operand)| operand.exact().map(|it| *bits = it).is_some());
+        let exact = is_exact.then(|| &bits[..known.len()]);
         Some(match (exact, ty.int_width().filter(|_| has_transfer(op))) {
-            (Some(bits), Some(width)) => Known::Exactly(semantics::evaluate(op, &bits, width)),
-            (Some(bits), None) => Known::Exactly(semantics::evaluate_float(op, from, ty, &bits)?),
+            (Some(bits), Some(width)) => Known::Exactly(semantics::evaluate(op, bits, width)),
+            (Some(bits), None) => Known::Exactly(semantics::evaluate_float(op, from, ty, bits)?),
             (None, width) => {
                 let facts: SmallVec<[Fact; 3]> = known.iter().map(|operand| operand.fact()).collect();
                 Known::Within(domains::transfer(op, &facts, width?))

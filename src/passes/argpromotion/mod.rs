@@ -12,18 +12,21 @@ mod safety;
 
 use self::candidate::{Candidate, Group};
 use self::safety::Safety;
-use super::Journal;
+use super::Program;
 use crate::analysis::address::{self, Address, Extent, align_at};
 use crate::analysis::calls::{CallGraph, Site};
 use crate::analysis::walker::{Role, Walker};
 use crate::edit::{self, Builder, Place};
 use crate::ir::{Context, Function, Module, Op, Value};
 
-pub fn run(module: &mut Module, journals: &mut [Journal]) {
-    let graph = CallGraph::new(module);
-    let (mut walker, mut safety) = (Walker::default(), Safety::new(module));
+pub fn run(program: &mut Program) {
+    let (graph, mut walker, mut safety) = (program.calls, Walker::default(), Safety::new(program.module));
     for &index in graph.bottom_up() {
-        let groups = choose(module, &graph, index, &mut walker, &mut safety);
+        if !program.is_new_or_newly_called(index) {
+            continue;
+        }
+        let Program { module, journals, .. } = program;
+        let groups = choose(module, graph, index, &mut walker, &mut safety);
         for member in groups.iter().flat_map(|group| &group.members) {
             let func = &module.functions[index];
             let describe = || format!("passed what is read of {} by value", spell(func, member.index));

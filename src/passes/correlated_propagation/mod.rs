@@ -108,6 +108,9 @@ impl Sweep<'_> {
         }
         let fact = match (self.func[inst].op, self.func.operands(inst)) {
             (Op::ICmp(predicate), &[a, b]) => self.compare(predicate, a, b, inst).map(Fact::bool),
+            // These lose nothing of their operands, so they are constant only if those are.
+            (Op::ZExt | Op::SExt | Op::PtrToInt, _) => None,
+            (Op::Add, &[_, offset]) if self.func.constant(offset).is_some() => None,
             _ => self.facts.of(self.func, self.cx, self.dom, inst),
         };
         let constant = fact.and_then(|fact| self.constant(inst, fact));

@@ -9,6 +9,10 @@ use crate::ir::{Block, Context, Function, Intrinsic, Op, Value};
 /// No longer block is looked at, phis aside.
 const MAX_LENGTH: usize = 16;
 
+pub fn is_short(func: &Function, block: Block) -> bool {
+    func.insts(block).skip_while(|&inst| func[inst].op == Op::Phi).nth(MAX_LENGTH).is_none()
+}
+
 pub fn may_copy(func: &Function, cx: &Context, block: Block) -> bool {
     let is_copyable = |inst: Value| match func[inst].op {
         _ if func[inst].ty.is_token() => false,
@@ -20,8 +24,7 @@ pub fn may_copy(func: &Function, cx: &Context, block: Block) -> bool {
         }
         op => !op.is_pad(),
     };
-    let rest = || func.insts(block).skip_while(|&inst| func[inst].op == Op::Phi);
-    rest().nth(MAX_LENGTH).is_none() && rest().all(is_copyable)
+    func.insts(block).all(is_copyable)
 }
 
 /// Whether a block does nothing but branch on one of its phis, and keeps them all to itself.

@@ -72,6 +72,9 @@ fn survey(unit: &Unit) -> (Vec<Site>, Vec<(Block, Block)>) {
             settled.extend(only_outcome(unit, block).map(|target| (block, target)));
             continue;
         }
+        if !copy::is_short(func, block) || !analyses.may_depend_on_edge(func, cx, block) {
+            continue;
+        }
         if !copy::may_copy(func, cx, block) || Body::new(func, cx, block).least_growth() > MAX_GROWTH {
             continue;
         }

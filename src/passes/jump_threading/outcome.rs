@@ -27,6 +27,30 @@ impl Analyses<'_> {
     pub fn new(dom: &Dominators) -> Analyses<'_> {
         Analyses { dom, facts: Facts::default(), clobbers: None }
     }
+
+    /// A quick test of whether the edges into a join can tell more about its branch than the join itself.
+    pub fn may_depend_on_edge(&mut self, func: &Function, cx: &Context, join: Block) -> bool {
+        let tested = func.operands(func.terminator(join))[0];
+        self.may_differ(func, cx, join, tested, DEPTH + 1)
+    }
+
+    fn may_differ(&mut self, func: &Function, cx: &Context, join: Block, value: Value, depth: u32) -> bool {
+        match func[value].op {
+            Op::Constant(_) => false,
+            // One of the ways in may have gone through the pointer.
+            _ if func.block_of(value) != Some(join) => {
+                func[value].ty.is_ptr() || self.facts.is_tested_on_way_to(func, cx, self.dom, value, join)
+            }
+            Op::Phi => true,
+            Op::Load => func.predecessors(join).iter().any(|&from| has_store_for(func, from, value)),
+            op => {
+                let mut operands = func.operands(value).iter();
+                op.is_pure()
+                    && depth > 0
+                    && operands.any(|&operand| self.may_differ(func, cx, join, operand, depth - 1))
+            }
+        }
+    }
 }
 
 /// An edge into a join, and the blocks that follow it, each the only predecessor of the next.
@@ -98,12 +122,8 @@ impl Path<'_, '_> {
     fn loaded(&mut self, load: Value) -> Option<Known> {
         let (func, cx, join) = (self.func, self.cx, self.blocks[0]);
         let analyses = self.analyses.as_mut().filter(|_| func[load].is_simple_access())?;
-        // The memory states are dear, and seldom help without a store to that very address.
-        let writes_there =
-            |inst: Value| func[inst].op == Op::Store && func.operands(inst)[1] == func.operands(load)[0];
-        let mut before_edge =
-            std::iter::successors(func.last(self.from), |&inst| func.previous(inst)).take(STORE_REACH);
-        let location = before_edge.any(writes_there).then(|| Location::of(func, cx, load))??.untagged();
+        let location =
+            has_store_for(func, self.from, load).then(|| Location::of(func, cx, load))??.untagged();
         let view = View { func, cx, dom: analyses.dom };
         let clobbers = analyses.clobbers.get_or_insert_with(|| Clobbers::new(func, cx, view.dom));
         if location.address.values().any(|part| func.block_of(part) == Some(join))
@@ -186,4 +206,11 @@ impl Path<'_, '_> {
         let facts: SmallVec<[Fact; 3]> = operands.iter().map(&mut known).collect::<Option<_>>()?;
         Some(transfer(data.op, &facts, width))
     }
+}
+
+/// The memory states are dear, and seldom help without a store to that very address at the end of `from`.
+fn has_store_for(func: &Function, from: Block, load: Value) -> bool {
+    let writes_there =
+        |inst: Value| func[inst].op == Op::Store && func.operands(inst)[1] == func.operands(load)[0];
+    std::iter::successors(func.last(from), |&inst| func.previous(inst)).take(STORE_REACH).any(writes_there)
 }

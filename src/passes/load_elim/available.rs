@@ -1,6 +1,6 @@
 //! Loads whose value can be had from earlier accesses, by a phi, a select or a shift, or shared with other loads.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
 use super::hoist;
@@ -58,11 +58,19 @@ pub fn run(Unit { func, cx, dominators: dom, journal, .. }: &mut Unit) {
 }
 
 /// All simple accesses, and the loads for which there is hope, each with its place among those of its address.
+/// Outside a cycle there is none if the last access of the address dominates: `saturate` has seen to that.
 fn survey(View { func, cx, dom }: View) -> (Accesses, Vec<(Value, usize)>) {
-    let (mut accesses, mut loads) = (Accesses::default(), Vec::new());
+    let (mut accesses, mut loads) =
+        (Accesses::with_capacity_and_hasher(func.value_bound() / 8, FxBuildHasher), Vec::new());
     // The widest integer that is stored from each base.
     let mut widest = FxHashMap::<Base, u32>::default();
-    for inst in dom.reverse_postorder().iter().flat_map(|&block| func.insts(block)) {
+    let mut cycle_end = None;
+    let insts = dom.reverse_postorder().iter().flat_map(|&block| {
+        let latches = func.predecessors(block).iter().map(|&from| dom.rank(from));
+        cycle_end = latches.max().max(cycle_end).filter(|&end| end >= dom.rank(block));
+        func.insts(block).zip(std::iter::repeat(cycle_end.is_some()))
+    });
+    for (inst, is_in_cycle) in insts {
         let Some((pointer, ty)) = address::accessed(func, inst).filter(|_| func[inst].is_simple_access())
         else {
             continue;
@@ -75,7 +83,7 @@ fn survey(View { func, cx, dom }: View) -> (Accesses, Vec<(Value, usize)>) {
                 let width = widest.entry(base).or_default();
                 *width = stored.max(*width);
             }
-        } else if !same.is_empty()
+        } else if same.last().is_some_and(|&last| is_in_cycle || !dom.is_available(func, last, inst))
             || matches!(base, Base::Value(base) if matches!(func[base].op, Op::Phi | Op::Select))
             || widest.get(&base).is_some_and(|&width| cx.bit_size(ty).is_some_and(|bits| bits < width.into()))
         {

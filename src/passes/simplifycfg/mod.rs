@@ -62,27 +62,23 @@ const KEEPING: [(&str, Step); 10] = [
 ];
 
 pub fn run(unit: &mut Unit) {
-    undefined::cut_after_dead_ends(unit);
-    unit.tidy();
-    let mut examined = unit.func.revision();
-    known::apply(unit);
     loop {
+        undefined::cut_after_dead_ends(unit);
         unit.tidy();
         let before = unit.func.revision();
-        let mut sweep = Sweep::new(unit);
-        sweep.visit_all();
-        // The other steps need the dominator tree to be current, and gain most on a tidy graph.
-        if sweep.func.revision() != before || twins::merge(&mut sweep) || sink::merge_exits(&mut sweep) {
+        Sweep::new(unit).visit_all();
+        *unit.swept = before;
+        unit.tidy();
+        if unit.func.revision() != before {
             continue;
         }
-        if std::mem::replace(&mut examined, before) != before {
-            undefined::cut_after_dead_ends(unit);
-            unit.tidy();
-            known::apply(unit);
-        }
-        if unit.func.revision() == before {
+        // These need the dominator tree to be current, and gain most on a tidy graph.
+        known::apply(unit);
+        let mut sweep = Sweep::new(unit);
+        if sweep.func.revision() == before && !twins::merge(&mut sweep) && !sink::merge_exits(&mut sweep) {
             return;
         }
+        unit.tidy();
     }
 }
 
@@ -98,18 +94,28 @@ struct Sweep<'a> {
     journal: &'a mut Journal,
     visited: EntitySet<Block>,
     again: Vec<Block>,
+    /// No step applied in this revision, where it has been left alone since.
+    swept: u64,
 }
 
 impl<'a> Sweep<'a> {
     fn new(unit: &'a mut Unit) -> Sweep<'a> {
         let visited = EntitySet::with_capacity(unit.func.block_bound());
         let (func, journal) = (&mut *unit.func, &mut *unit.journal);
-        Sweep { func, cx: unit.cx, dom: unit.dominators, journal, visited, again: Vec::new() }
+        Sweep {
+            func,
+            cx: unit.cx,
+            dom: unit.dominators,
+            journal,
+            visited,
+            again: Vec::new(),
+            swept: *unit.swept,
+        }
     }
 
     fn visit_all(&mut self) {
         for &block in self.dom.reverse_postorder() {
-            while self.func.has_block(block) && self.admit(block) {
+            while self.func.has_block(block) && self.admit(block) && self.is_near_change(block) {
                 edit::fold_phis(self.func, block);
                 if !self.take_step(&CUTTING, block) && !self.take_step(&KEEPING, block) {
                     break;
@@ -135,6 +141,17 @@ impl<'a> Sweep<'a> {
             edit::clear_block(self.func, block);
         }
         false
+    }
+
+    /// Whether anything has changed that a step at `block` looks at.
+    fn is_near_change(&self, block: Block) -> bool {
+        let func = &*self.func;
+        let has_changed = |&block: &Block| func.block_revision(block) > self.swept;
+        let leads_to_change =
+            |next: &Block| has_changed(next) || matches!(func.successors(*next), [join] if has_changed(join));
+        has_changed(&block)
+            || func.predecessors(block).iter().any(has_changed)
+            || func.successors(block).iter().any(leads_to_change)
     }
 
     fn take_step(&mut self, steps: &[(&'static str, Step)], block: Block) -> bool {

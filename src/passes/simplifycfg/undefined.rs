@@ -26,6 +26,9 @@ pub fn cut_after_dead_ends(unit: &mut Unit) {
     let cx = unit.cx;
     for &block in unit.dominators.reverse_postorder() {
         let func = &*unit.func;
+        if func.block_revision(block) <= *unit.swept {
+            continue;
+        }
         let end = func.insts(block).find_map(|inst| {
             if !matches!(func[inst].op, Op::Store | Op::Call | Op::Invoke) {
                 return None;

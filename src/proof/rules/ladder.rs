@@ -22,6 +22,7 @@ pub struct Ladder<'s> {
     pub solver: &'s Solver,
     /// One limit for every query, in place of the usual ones.
     pub limit: Option<Duration>,
+    pub is_brief: bool,
 }
 
 impl Ladder<'_> {
@@ -66,7 +67,11 @@ impl Ladder<'_> {
         for usual in [true, false] {
             for (index, case) in cases.iter().enumerate().filter(|(_, case)| case.for_solver == usual) {
                 let reached = rungs.iter().any(|&rung| widest(cases[rung].judge.claim) >= DECISIVE_WIDTH);
-                if reached && !usual {
+                if reached
+                    && (!usual
+                        || self.is_brief
+                            && widest(case.judge.claim) > widest(cases[rungs[rungs.len() - 1]].judge.claim))
+                {
                     break;
                 }
                 let limit = self.limit.unwrap_or(if reached { WIDE_LIMIT } else { DECISIVE_LIMIT });

@@ -39,11 +39,13 @@ pub struct Prover<'s> {
     effort: Effort,
     /// One limit for every query, in place of the usual ones.
     pub limit: Option<Duration>,
+    /// Whether to ask only about the widths that decide whether a rule holds.
+    pub is_brief: bool,
 }
 
 /// The quick check for rules that are being loaded. It fails on the first that is refuted.
 pub fn screen(rules: &[Rule]) -> Result<(), RuleError> {
-    let prover = Prover { solver: None, effort: QUICK, limit: None };
+    let prover = Prover { solver: None, effort: QUICK, limit: None, is_brief: false };
     let refuted = rules.par_iter().find_map_first(|rule| match prover.check(rule.rewrite.as_ref()?) {
         Ok(Verdict::Refuted(counterexample)) => Some(RuleError::new(
             rule.origin.line,
@@ -63,7 +65,12 @@ struct Case<'c> {
 
 impl<'s> Prover<'s> {
     pub fn new(solver: Option<&'s Solver>) -> Prover<'s> {
-        Prover { solver, effort: if solver.is_some() { QUICK } else { THOROUGH }, limit: None }
+        Prover {
+            solver,
+            effort: if solver.is_some() { QUICK } else { THOROUGH },
+            limit: None,
+            is_brief: false,
+        }
     }
 
     pub fn check(&self, rewrite: &Rewrite) -> Result<Verdict, SolverError> {
@@ -108,7 +115,7 @@ impl<'s> Prover<'s> {
             samples: cases.iter().filter(|case| !case.tally.exhaustive).map(|case| case.tally.agreed).sum(),
         };
         if let Some(solver) = self.solver {
-            return Ladder { solver, limit: self.limit }.climb(cases, evidence);
+            return Ladder { solver, limit: self.limit, is_brief: self.is_brief }.climb(cases, evidence);
         }
         evidence.undecided = types_of(|tally| tally.unsettled > 0);
         if cases.iter().all(|case| !case.tally.applies()) {

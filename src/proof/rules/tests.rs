@@ -2,7 +2,7 @@ use super::ladder::DECISIVE_LIMIT;
 use super::*;
 use crate::rules::{built_in, read};
 
-const QUICKLY: Prover = Prover { solver: None, effort: QUICK, limit: None };
+const QUICKLY: Prover = Prover { solver: None, effort: QUICK, limit: None, is_brief: false };
 
 fn z3() -> Solver {
     Solver::find(Some("z3")).unwrap().unwrap()
@@ -155,7 +155,8 @@ fn the_solver_refutes_what_tests_miss() {
 fn the_solver_alone_refutes_wrong_rules() {
     let solver = z3();
     let untested = Effort { exhaustive_bits: 0, samples: 0 };
-    let prover = Prover { solver: Some(&solver), effort: untested, limit: Some(DECISIVE_LIMIT) };
+    let prover =
+        Prover { solver: Some(&solver), effort: untested, limit: Some(DECISIVE_LIMIT), is_brief: false };
     let at_unusual_widths = |text: &&str| ["fshl", "100"].iter().any(|word| text.contains(word));
     assert_all(
         prover,
@@ -243,5 +244,7 @@ fn built_in_rules_pass_their_tests() {
 #[test]
 #[ignore = "needs z3"]
 fn built_in_rules_are_proved() {
-    assert_built_in_rules(Prover::new(Some(&z3())), |status| status != Status::Proved);
+    assert_built_in_rules(Prover { is_brief: true, ..Prover::new(Some(&z3())) }, |status| {
+        status != Status::Proved
+    });
 }

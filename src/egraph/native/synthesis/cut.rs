@@ -134,10 +134,11 @@ impl<'a> Cone<'a> {
         let fits = |cut: &Cut, leaves: u32| {
             (2..=MAX_SIZE).contains(&cut.inner.count_ones()) && cut.leaves.count_ones() <= leaves
         };
-        let is_test = self.func[self.values[0]].ty.int_width() == Some(1);
+        // Real code has many selects and casts over plain chains, and the other rules leave little of them.
+        let is_simple = !matches!(self.func[self.values[0]].op.family(), Family::Select | Family::Cast);
         let deep = [whole, self.cut(0, bushy)].into_iter().find(|cut| match cut.reconverges {
             true => fits(cut, 3),
-            false => cut.inner & self.testing != 0 && fits(cut, if is_test { 2 } else { 1 }),
+            false => is_simple && cut.inner & self.testing != 0 && fits(cut, 1),
         });
         let core = Some(self.cut(0, apart))
             .filter(|cut| cut.reconverges && fits(cut, MAX_LEAVES) && Some(*cut) != deep);

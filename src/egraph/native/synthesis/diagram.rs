@@ -29,6 +29,9 @@ struct Node {
 /// Levels from one bit of a variable to its next.
 const STRIDE: u32 = 16;
 
+/// Enough for a typical proof.
+const ROOM: usize = 1500;
+
 struct Store {
     nodes: Vec<Node>,
     unique: FxHashMap<Node, Bit>,
@@ -123,6 +126,13 @@ impl Diagrams {
 
     fn word(&self, width: u32, mut bit: impl FnMut(&mut Store, u32) -> Bit) -> Word<'_> {
         let store = &mut *self.0.borrow_mut();
+        if store.words.is_empty() {
+            // Most searches need no proof, so this waits for the first word.
+            store.words.reserve(ROOM);
+            store.nodes.reserve(ROOM);
+            store.unique.reserve(ROOM);
+            store.choices.reserve(ROOM);
+        }
         let start = store.words.len() as u32;
         for index in 0..width {
             let bit = bit(store, index);

@@ -32,6 +32,9 @@ impl<'a> Search<'a> {
         for part in self.variables(Some(width)) {
             self.offer(part);
         }
+        if !self.has_room(&[], 1) {
+            return;
+        }
         if width == 1 {
             self.guess_condition(root, &|_, condition| condition);
             self.guess_logic();

@@ -32,7 +32,7 @@ const REMEMBERED: usize = 1 << 13;
 
 thread_local! {
     /// An answer depends on its term alone, so the output does not depend on what is in here.
-    static ANSWERS: RefCell<FxHashMap<Term, Rc<[Vec<Part>]>>> = RefCell::default();
+    static ANSWERS: RefCell<FxHashMap<Term, Option<Rc<[Part]>>>> = RefCell::default();
 }
 
 /// A replacement for an instruction, without flags.
@@ -49,6 +49,7 @@ pub fn offer(site: &mut Site, root: Value) -> Option<Item> {
         let mut reading =
             Reading { func, root, term: Term::default(), values: SmallVec::new(), hides_poison: false };
         if reading.read(&cone, cut, root, site).is_some() {
+            reading.mark_shared();
             forms.extend(
                 answer(&reading.term)
                     .iter()
@@ -84,7 +85,7 @@ fn build(site: &mut Site, form: Form) -> Item {
     }
 }
 
-fn answer(term: &Term) -> Rc<[Vec<Part>]> {
+fn answer(term: &Term) -> Option<Rc<[Part]>> {
     ANSWERS.with_borrow_mut(|answers| {
         if let Some(known) = answers.get(term) {
             return known.clone();
@@ -92,11 +93,7 @@ fn answer(term: &Term) -> Rc<[Vec<Part>]> {
         if answers.len() == REMEMBERED {
             answers.clear();
         }
-        let t0 = std::time::Instant::now(); // TEMP
-        let r = answers.entry(term.clone()).or_insert(search::smaller_forms(term).into()).clone();
-        static ON: std::sync::LazyLock<bool> = std::sync::LazyLock::new(|| std::env::var_os("SYN").is_some()); // TEMP
-        if *ON { eprintln!("SYN {} {} {}", t0.elapsed().as_micros(), r.len(), term.parts.iter().map(|p| match p { Part::Leaf(l) => format!("x{}{}", term.leaves[*l].width(), if term.leaves[*l].is_unknown() {""} else {"f"}), Part::Constant(c) => format!("#{}", c.signed()), Part::Apply { op, .. } => format!("{}({})", op.name(), p.operands().map(|o| o.to_string()).collect::<Vec<_>>().join(",")) }).collect::<Vec<_>>().join(" ")); } // TEMP
-        r
+        answers.entry(term.clone()).or_insert(search::smaller_form(term).map(Rc::from)).clone()
     })
 }
 
@@ -137,6 +134,19 @@ impl Reading<'_> {
         };
         self.values.push(value);
         Some(self.term.push(part))
+    }
+
+    /// Notes which parts would outlive the root.
+    fn mark_shared(&mut self) {
+        let mut inner_uses = SmallVec::<[usize; 16]>::from_elem(0, self.values.len());
+        for (index, part) in self.term.parts.iter().enumerate().rev() {
+            let value = self.values[index];
+            if value != self.root && inner_uses[index] < self.func.use_count(value) {
+                self.term.shared |= u32::from(matches!(part, Part::Apply { .. })) << index;
+            } else {
+                part.operands().for_each(|operand| inner_uses[operand] += 1);
+            }
+        }
     }
 
     /// The form of one part of a guess. `pointer` is its type if it is compared with a pointer.

@@ -13,10 +13,12 @@ use crate::ir::{Flags, Int, Op};
 use crate::semantics::{evaluate, is_poison};
 
 const SAMPLES: usize = 24;
+/// How many more are drawn before the first proof, which costs as much as hundreds of them.
+const SPARE_SAMPLES: usize = 32;
 /// The work that the diagrams may do for one term.
-const STEPS: u32 = 60_000;
+const STEPS: u32 = 8000;
 /// How many guesses may be put to the proof for one term.
-const PROOFS: u32 = 24;
+const PROOFS: u32 = 8;
 
 /// The instructions that a part takes: which of the term's own, and how many new ones.
 #[derive(Clone, Copy, Default)]
@@ -31,25 +33,31 @@ impl Size {
     }
 }
 
+/// The value of each of the term's own parts.
+type Sample = SmallVec<[Int; 16]>;
+
 pub struct Search<'a> {
     /// The term, followed by the parts of the guess at hand.
     pub term: Term,
     pub root: Index,
     sizes: Vec<Size>,
-    /// For each sample, the value of each of the term's own parts.
-    pub samples: Vec<SmallVec<[Int; 16]>>,
+    pub samples: Vec<Sample>,
     rng: Rng,
     diagrams: &'a Diagrams,
     model: Option<Model<'a>>,
     proofs: u32,
-    found: Vec<(Size, Vec<Part>)>,
+    /// Samples that are looked at only to spare a proof.
+    spares: Vec<Sample>,
+    /// The smallest form so far, and its size. A form must be smaller still.
+    found: Option<Vec<Part>>,
+    least: u32,
 }
 
-/// Smaller forms of a term, each as further parts of which the last is its root.
+/// A smaller form of a term, as further parts of which the last is its root.
 ///
-/// Wherever the leaves satisfy their facts and the term is not poison, each has the same bits and is
-/// not poison. None uses a leaf that may be `undef` more often than the term does.
-pub fn smaller_forms(term: &Term) -> Vec<Vec<Part>> {
+/// Wherever the leaves satisfy their facts and the term is not poison, it has the same bits and is
+/// not poison. It uses no leaf that may be `undef` more often than the term does.
+pub fn smaller_form(term: &Term) -> Option<Vec<Part>> {
     let diagrams = Diagrams::new(STEPS);
     let mut search = Search {
         term: term.clone(),
@@ -60,7 +68,9 @@ pub fn smaller_forms(term: &Term) -> Vec<Vec<Part>> {
         diagrams: &diagrams,
         model: None,
         proofs: 0,
-        found: Vec::new(),
+        spares: Vec::new(),
+        found: None,
+        least: 0,
     };
     for (index, part) in term.parts.iter().enumerate() {
         let own = u32::from(matches!(part, Part::Apply { .. })) << index;
@@ -69,14 +79,10 @@ pub fn smaller_forms(term: &Term) -> Vec<Vec<Part>> {
             new: 0,
         });
     }
-    for _ in 0..3 * SAMPLES {
-        if search.samples.len() < SAMPLES {
-            let leaves = search.draw();
-            search.add_sample(&leaves);
-        }
-    }
+    search.least = search.price(search.sizes[search.root]);
+    search.samples = search.draw_samples(SAMPLES);
     search.guess();
-    search.found.into_iter().map(|(_, parts)| parts).collect()
+    search.found
 }
 
 impl<'a> Search<'a> {
@@ -113,20 +119,26 @@ impl<'a> Search<'a> {
         sizes.fold(Size { own: 0, new }, |all, one| Size { own: all.own | one.own, new: all.new + one.new })
     }
 
-    /// A form with more parts is still of use if fewer of them are new, since the others may be needed anyway.
+    /// The instructions that only this form would need.
+    fn price(&self, size: Size) -> u32 {
+        Size { own: size.own & !self.term.shared, ..size }.total()
+    }
+
     fn improves(&self, size: Size) -> bool {
-        size.total() < self.size(self.root)
-            && self.proofs < PROOFS
-            && !self.found.iter().any(|(other, _)| other.total() <= size.total() && other.new <= size.new)
+        self.price(size) < self.least && self.proofs < PROOFS
     }
 
     pub fn value(&self, index: Index, sample: usize) -> Int {
+        self.value_on(index, &self.samples[sample])
+    }
+
+    fn value_on(&self, index: Index, sample: &Sample) -> Int {
         match self.term.parts[index] {
-            _ if index <= self.root => self.samples[sample][index],
+            _ if index <= self.root => sample[index],
             Part::Apply { op, width, operands, .. } => {
                 let mut values = [Int::bool(false); 3];
                 for position in 0..op.arity() {
-                    values[position] = self.value(operands[position].into(), sample);
+                    values[position] = self.value_on(operands[position].into(), sample);
                 }
                 evaluate(op, &values[..op.arity()], width)
             }
@@ -150,13 +162,24 @@ impl<'a> Search<'a> {
         let is_right = self.improves(self.sizes[guess])
             && (0..self.samples.len()).rev().all(fits)
             && !(0..self.term.leaves.len()).any(repeats)
+            && self.fits_spares(guess)
             && self.prove(guess);
         if is_right {
             let mut parts = self.term.parts[self.root + 1..].to_vec();
             parts.push(self.term.parts[guess]);
-            self.found.push((self.sizes[guess], parts));
+            (self.found, self.least) = (Some(parts), self.price(self.sizes[guess]));
         }
         is_right
+    }
+
+    /// A spare sample that refutes the guess joins the others.
+    fn fits_spares(&mut self, guess: Index) -> bool {
+        if self.spares.is_empty() {
+            self.spares = self.draw_samples(SPARE_SAMPLES);
+        }
+        let refuting = self.spares.iter().position(|spare| self.value_on(guess, spare) != spare[self.root]);
+        self.samples.extend(refuting.map(|at| self.spares.swap_remove(at)));
+        refuting.is_none()
     }
 
     fn prove(&mut self, guess: Index) -> bool {
@@ -169,7 +192,7 @@ impl<'a> Search<'a> {
                 self.term.leaves.iter().map(|fact| Int::new(fact.width(), self.rng.u128(..))).collect();
             variables.extend(self.term.leaves.iter().map(|_| Int::bool(false)));
             difference.satisfy(&mut variables);
-            self.add_sample(&variables);
+            self.samples.extend(self.sample(&variables));
         }
         !self.diagrams.is_exhausted() && difference.is_never()
     }
@@ -187,16 +210,26 @@ impl<'a> Search<'a> {
         [!(!subject).greatest(condition), subject.greatest(condition)]
     }
 
-    /// Adds the sample with these leaves, unless the root is poison on it.
-    fn add_sample(&mut self, leaves: &[Int]) {
+    /// So many, or fewer if the root is mostly poison.
+    fn draw_samples(&mut self, count: usize) -> Vec<Sample> {
+        let mut samples = Vec::with_capacity(count);
+        let draws = (0..3 * count).filter_map(|_| {
+            let leaves = self.draw();
+            self.sample(&leaves)
+        });
+        samples.extend(draws.take(count));
+        samples
+    }
+
+    /// The sample with these leaves, unless the root is poison on it.
+    fn sample(&self, leaves: &[Int]) -> Option<Sample> {
         let (mut values, mut poisoned) = (SmallVec::<[Int; 16]>::new(), 0u32);
         for (index, &part) in self.term.parts[..=self.root].iter().enumerate() {
             values.push(match part {
                 Part::Leaf(leaf) => leaves[leaf],
                 Part::Constant(value) => value,
-                Part::Apply { op, flags, width, .. } => {
-                    let operands: SmallVec<[Int; 3]> =
-                        part.operands().map(|operand| values[operand]).collect();
+                Part::Apply { op, flags, width, operands } => {
+                    let operands = &operands.map(|operand| values[usize::from(operand)])[..op.arity()];
                     let counts = |position: usize| {
                         op != Op::Select || position == 0 || operands[0].is_one() == (position == 1)
                     };
@@ -204,14 +237,12 @@ impl<'a> Search<'a> {
                         .operands()
                         .enumerate()
                         .any(|(position, operand)| poisoned >> operand & 1 == 1 && counts(position));
-                    poisoned |= u32::from(inherits || is_poison(op, flags, &operands, width)) << index;
-                    evaluate(op, &operands, width)
+                    poisoned |= u32::from(inherits || is_poison(op, flags, operands, width)) << index;
+                    evaluate(op, operands, width)
                 }
             });
         }
-        if poisoned >> self.root == 0 {
-            self.samples.push(values);
-        }
+        (poisoned >> self.root == 0).then_some(values)
     }
 
     /// Values for the leaves, most of them next to an edge, a constant of the term or another leaf.
@@ -245,8 +276,10 @@ impl<'a> Search<'a> {
 
 /// A value that satisfies `fact`: `value` itself if it does.
 fn fit(value: Int, fact: &Fact) -> Int {
+    if fact.contains(value) {
+        return value;
+    }
     let range = fact.range();
-    let inside =
-        range.first() + Int::new(fact.width(), value.unsigned() % range.span().unsigned().saturating_add(1));
-    fact.bits().round_up(if range.contains(value) { value } else { inside })
+    let offset = || Int::new(fact.width(), value.unsigned() % range.span().unsigned().saturating_add(1));
+    fact.bits().round_up(if range.contains(value) { value } else { range.first() + offset() })
 }

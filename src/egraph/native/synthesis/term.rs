@@ -30,6 +30,8 @@ pub struct Term {
     pub leaves: SmallVec<[Fact; 4]>,
     /// One bit for each leaf that is neither poison nor `undef`.
     pub defined: u8,
+    /// One bit for each part that other code needs too, so that doing without it saves nothing.
+    pub shared: u32,
     pub parts: Vec<Part>,
 }
 

@@ -3,7 +3,7 @@
 use fastrand::Rng;
 
 use super::diagram::{Diagrams, Word};
-use super::search::smaller_forms;
+use super::search::smaller_form;
 use super::term::{Part, Term};
 use crate::domains::{Fact, Range};
 use crate::ir::{Family, Flags, Int, Op, Predicate};
@@ -122,7 +122,7 @@ fn every_form_found_refines_its_term() {
     for _ in 0..3000 {
         let width = rng.u32(2..=4);
         let term = random_term(&mut rng, width, &operators);
-        for guess in smaller_forms(&term) {
+        if let Some(guess) = smaller_form(&term) {
             found += 1;
             let parts = [&term.parts[..], &guess].concat();
             for values in tuples(&[width, width, 1, 1]) {
