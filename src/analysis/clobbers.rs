@@ -78,6 +78,7 @@ impl Clobbers {
 
     fn with(func: &Function, cx: &Context, dom: &Dominators, is_strict: bool) -> Clobbers {
         let is_write = |&inst: &Value| match effects::intrinsic(func, cx, inst) {
+            _ if func[inst].op.is_pure() => false,
             Some(Intrinsic::Assume | Intrinsic::ScopeDeclaration) => false,
             Some(Intrinsic::LifetimeEnd) => is_strict,
             _ => effects::may_write(func, cx, inst),
@@ -109,6 +110,9 @@ impl Clobbers {
         }
         let (view, point) = (View { func, cx, dom }, self.point_before(func, load));
         let Some(size) = location.size else { return self.search(view, &location, point, None) };
+        if self.anchors.is_empty() {
+            self.anchors.reserve(func.value_bound() / 16);
+        }
         let key = (location.address.clone(), size);
         let is_above = |(earlier, _): &(Point, State)| {
             dom.dominates(earlier.block, point.block) && earlier.next <= point.next

@@ -18,7 +18,10 @@ pub fn unique(blocks: &[Block]) -> SmallVec<[Block; 8]> {
 
 /// What the phis of `to` take on the edges from `from`.
 pub fn values_from(func: &Function, from: Block, to: Block) -> Row {
-    func.phis(to).map(|phi| func.incoming(phi, from).expect("a phi has an entry for each edge")).collect()
+    let mut row = Row::new();
+    func.phis(to)
+        .for_each(|phi| row.push(func.incoming(phi, from).expect("a phi has an entry for each edge")));
+    row
 }
 
 /// [`values_from`] for all predecessors of one block at once, in linear time.

@@ -58,12 +58,14 @@ impl Index<Id> for Graph {
 
 /// Reading.
 impl Graph {
-    pub fn new(dom: &Dominators, explaining: bool) -> Graph {
+    pub fn new(func: &Function, dom: &Dominators, explaining: bool) -> Graph {
         let mut egraph = EGraph::new(Classes::new(dom.clone()));
         if explaining {
             egraph = egraph.with_explanations_enabled().without_explanation_length_optimization();
         }
-        let (lifted, visited, open_phis, pending, states, touched) = Default::default();
+        let (mut lifted, visited) = (SecondaryMap::new(), EntitySet::with_capacity(func.value_bound()));
+        lifted.resize(func.value_bound());
+        let (open_phis, pending, states, touched) = Default::default();
         Graph { egraph, lifted, visited, open_phis, pending, states, touched, size: 0, sweep: Sweep::Open }
     }
 
@@ -289,7 +291,8 @@ impl Graph {
             return false;
         }
         self.egraph.analysis.changed = Some(std::mem::take(&mut self.touched));
-        self.egraph.rebuild();
+        // egg times this for its log, and a real clock first spends milliseconds on calibration.
+        quanta::with_clock(&quanta::Clock::mock().0, || self.egraph.rebuild());
         let mut changed = self.egraph.analysis.changed.take().unwrap_or_default();
         changed.iter_mut().for_each(|class| *class = self.egraph.find(*class));
         changed.sort_unstable();

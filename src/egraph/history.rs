@@ -22,6 +22,9 @@ impl History {
     /// Whether anything that a rule or a cost looks at has changed since `inst` was last asked about.
     /// Its operands must have been asked about first.
     pub fn has_changed(&mut self, func: &Function, inst: Value) -> bool {
+        if self.fingerprints.is_empty() {
+            self.fingerprints.resize(func.value_bound());
+        }
         let (data, mut hasher) = (&func[inst], FxHasher::default());
         // All the users of a phi move with it, so any change among them counts.
         let uses = func.use_count(inst).min(if data.op == Op::Phi { usize::MAX } else { 2 });

@@ -195,7 +195,7 @@ impl Function {
             position: 0,
             replaced_by: None.into(),
         });
-        self.uses.set_all(value, operands);
+        self.uses.add(operands);
         value
     }
 
@@ -205,7 +205,7 @@ impl Function {
         let data =
             ValueData { block: None.into(), replaced_by: None.into(), ..self.values[original].clone() };
         let copy = self.values.push(data);
-        self.uses.set_all(copy, &operands);
+        self.uses.add(&operands);
         copy
     }
 
@@ -248,14 +248,18 @@ impl Function {
     }
 
     /// The operator and operands that compute a value, seeing through the fields of checked arithmetic.
+    #[inline(always)]
     pub fn operation(&self, value: Value) -> (Op, &[Value]) {
         let (op, operands) = (self[value].op, self.operands(value));
-        match op {
-            Op::ExtractValue(path) if let Some(fields) = self[operands[0]].op.fields() => {
-                (fields[path[0] as usize], self.operands(operands[0]))
-            }
-            _ => (op, operands),
+        if let Op::ExtractValue(path) = op {
+            self.field(operands[0], path[0]).unwrap_or((op, operands))
+        } else {
+            (op, operands)
         }
+    }
+
+    fn field(&self, checked: Value, index: u32) -> Option<(Op, &[Value])> {
+        Some((self[checked].op.fields()?[index as usize], self.operands(checked)))
     }
 
     /// Each use of a value, as the user and the index of its operand.

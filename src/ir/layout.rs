@@ -14,7 +14,8 @@ pub struct DataLayout {
     pub native_widths: Vec<u32>,
     /// Address spaces whose pointers have no stable integer value.
     pub non_integral: Vec<u32>,
-    pub pointers: BTreeMap<u32, PointerLayout>,
+    /// Sorted by address space. The first is for space 0, and for those that are not listed.
+    pub pointers: Vec<(u32, PointerLayout)>,
     pub int_aligns: BTreeMap<u32, u64>,
     pub float_aligns: BTreeMap<u32, u64>,
     pub vector_aligns: BTreeMap<u64, u64>,
@@ -62,7 +63,14 @@ impl Default for DataLayout {
 
 impl DataLayout {
     pub fn pointer(&self, space: u32) -> PointerLayout {
-        *self.pointers.get(&space).unwrap_or_else(|| &self.pointers[&0])
+        self.pointers.iter().find(|(listed, _)| *listed == space).unwrap_or(&self.pointers[0]).1
+    }
+
+    pub fn set_pointer(&mut self, space: u32, layout: PointerLayout) {
+        match self.pointers.binary_search_by_key(&space, |&(listed, _)| listed) {
+            Ok(at) => self.pointers[at].1 = layout,
+            Err(at) => self.pointers.insert(at, (space, layout)),
+        }
     }
 }
 

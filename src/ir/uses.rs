@@ -2,7 +2,7 @@
 //!
 //! Adding, changing and removing an operand take constant time, however many uses a value has.
 
-use cranelift_entity::SecondaryMap;
+use cranelift_entity::PrimaryMap;
 
 use super::Value;
 
@@ -13,7 +13,7 @@ pub(super) struct Uses {
     pool: Vec<Value>,
     /// Beside `pool`: who has that operand, and its neighbours among the uses of the same value.
     links: Vec<Link>,
-    entries: SecondaryMap<Value, Entry>,
+    entries: PrimaryMap<Value, Entry>,
 }
 
 #[derive(Clone, Copy)]
@@ -42,11 +42,19 @@ impl Default for Entry {
 impl Uses {
     pub fn with_capacity(values: usize) -> Uses {
         let operands = values + values / 4;
-        let mut entries = SecondaryMap::new();
-        entries.resize(values);
+        let entries = PrimaryMap::with_capacity(values);
         Uses { pool: Vec::with_capacity(operands), links: Vec::with_capacity(operands), entries }
     }
 
+    /// Makes room for the next value.
+    pub fn add(&mut self, operands: &[Value]) {
+        let user = self.entries.push(Entry::default());
+        if !operands.is_empty() {
+            self.set_all(user, operands);
+        }
+    }
+
+    #[inline(always)]
     pub fn operands(&self, user: Value) -> &[Value] {
         let Entry { start, len, .. } = self.entries[user];
         &self.pool[start as usize..(start + len) as usize]

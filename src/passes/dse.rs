@@ -163,8 +163,8 @@ fn is_unread(view: View, aliases: &mut Aliases, write: Value) -> bool {
     let trips = if may_cycle { Trips::Below(func.entry()) } else { Trips::Same };
     let (mut steps, mut queries) = (0, 0);
     let (mut seen, mut pending) = (SmallVec::<[Block; 16]>::new(), SmallVec::<[Value; 8]>::new());
-    pending.extend(func.next(write));
-    while let Some(inst) = pending.pop() {
+    let mut following = func.next(write);
+    while let Some(inst) = following.take().or_else(|| pending.pop()) {
         steps += 1;
         if steps + pending.len() > MAX_STEPS || queries > MAX_EFFECTS {
             return false;
@@ -188,7 +188,7 @@ fn is_unread(view: View, aliases: &mut Aliases, write: Value) -> bool {
                 continue;
             }
         }
-        pending.extend(func.next(inst));
+        following = func.next(inst);
         let home = func.block_of(inst).filter(|_| op.is_terminator());
         for &next in home.map_or(&[][..], |home| func.successors(home)) {
             if !may_cycle && home.is_some_and(|home| dom.rank(next) <= dom.rank(home))

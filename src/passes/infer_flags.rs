@@ -11,21 +11,17 @@ use crate::ir::{Flags, Int, Op, Predicate, Value};
 const MAX_SWEEPS: usize = 4;
 
 pub fn run(unit: &mut Unit) {
-    let dom = &*unit.dominators;
-    let has_loop = unit
-        .func
-        .blocks()
-        .any(|from| unit.func.successors(from).iter().any(|&to| dom.rank(to) <= dom.rank(from)));
-    for _ in 0..if has_loop { MAX_SWEEPS } else { 1 } {
+    for _ in 0..MAX_SWEEPS {
         if !sweep(unit) {
             break;
         }
     }
 }
 
+/// Returns whether a new flag may tell more about the phi of a loop. No other fact can be news.
 fn sweep(unit: &mut Unit) -> bool {
     let (func, cx, dom) = (&mut *unit.func, unit.cx, &*unit.dominators);
-    let (mut facts, revision) = (Facts::new(func, cx, dom), func.revision());
+    let (mut facts, mut feeds_loop) = (Facts::new(func, cx, dom), false);
     for &block in dom.reverse_postorder() {
         let mut next = func.first(block);
         while let Some(inst) = next {
@@ -49,11 +45,16 @@ fn sweep(unit: &mut Unit) -> bool {
             }
             if !found.is_empty() {
                 func[inst].flags |= found;
+                let is_loop_phi = |user: Value| {
+                    func[user].op == Op::Phi
+                        && func.block_of(user).is_some_and(|head| dom.rank(head) <= dom.rank(block))
+                };
+                feeds_loop |= found.intersects(Flags::NO_WRAP) && func.users(inst).any(is_loop_phi);
                 unit.journal.note("infer-flags/flag", || format!("{} %{}", op.name(), func[inst].name));
             }
         }
     }
-    func.revision() != revision
+    feeds_loop
 }
 
 /// The flags of an operator that facts about integers can show. `samesign` is of use on unsigned orders only.

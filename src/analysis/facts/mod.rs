@@ -24,6 +24,7 @@ mod place;
 mod relations;
 
 use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashMap;
 
 use self::guards::{CONDITION_DEPTH, Guards, Point, summarize};
 use super::dominators::Dominators;
@@ -43,6 +44,8 @@ pub struct Facts {
     slots: SecondaryMap<Value, u32>,
     known: Vec<Fact>,
     guards: Guards,
+    /// By a branch or assume, its outcome, a value, and how deep the other values in it were judged.
+    implied: FxHashMap<(Value, bool, Value, u32), Option<Fact>>,
     /// The values whose facts are wanted, each with the index of the next operand to look at.
     stack: Vec<(Value, usize)>,
 }

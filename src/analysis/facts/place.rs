@@ -96,8 +96,8 @@ impl Query<'_> {
     fn apply(&mut self, guard: &Guard, value: Value, fact: Fact, depth: u32) -> Option<Fact> {
         let func = self.func;
         let (condition, outcome, place) = match guard.source {
-            _ if let Some((condition, holds, place)) = self.condition(guard) => {
-                (condition, Fact::bool(holds), place)
+            _ if let Some(condition) = self.condition(guard) => {
+                return fact.meet(self.implied(guard, condition, value, depth.min(1))?);
             }
             Source::Join(block) => return self.on_all_ways(block, value, fact, depth),
             Source::Edge(from, to)
@@ -118,6 +118,29 @@ impl Query<'_> {
         };
         let point = self.origin(guard, place);
         self.deduce(condition, outcome, Goal { value, fact: &fact, point: &point, depth }, CONDITION_DEPTH)
+    }
+
+    /// What the condition of a guard says of `value`. Many places share a guard, so this is remembered.
+    fn implied(
+        &mut self,
+        guard: &Guard,
+        (condition, holds, place): (Value, bool, Value),
+        value: Value,
+        depth: u32,
+    ) -> Option<Fact> {
+        let (key, unknown) = ((place, holds, value, depth), self.unknown(value));
+        if let Some(&known) = self.facts.implied.get(&key) {
+            return known;
+        }
+        if !self.mentions(condition, value, CONDITION_DEPTH) {
+            return Some(unknown);
+        }
+        let goal = Goal { value, fact: &unknown, point: &self.origin(guard, place), depth };
+        let fact = self.deduce(condition, Fact::bool(holds), goal, CONDITION_DEPTH);
+        if self.hypotheses.is_empty() && self.nesting <= 1 {
+            self.facts.implied.insert(key, fact);
+        }
+        fact
     }
 
     fn on_all_ways(&mut self, block: Block, value: Value, fact: Fact, depth: u32) -> Option<Fact> {

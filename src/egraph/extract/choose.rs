@@ -109,19 +109,17 @@ impl<'a> Chooser<'a> {
         if member.is_some() && self.graph[class].constant.is_none() {
             return member;
         }
+        if let Some(constant) = self.constant(class, place) {
+            return Some(constant);
+        }
         let key = (self.graph.find(class), place);
         if let Some(&known) = self.known.get(&key) {
             return known;
         }
         self.fuel = self.fuel.checked_sub(1).filter(|_| depth < MAX_DEPTH)?;
         self.known.insert(key, None);
-        let best = self.constant(class, place).or_else(|| {
-            self.graph
-                .nodes(class)
-                .iter()
-                .filter_map(|node| self.build(node, place, depth))
-                .min_by_key(Choice::rank)
-        });
+        let choices = self.graph.nodes(class).iter().filter_map(|node| self.build(node, place, depth));
+        let best = choices.min_by_key(Choice::rank);
         self.known.insert(key, best);
         best
     }

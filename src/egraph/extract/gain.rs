@@ -16,10 +16,15 @@ use crate::ir::{Function, Op, Value};
 /// The size of each value's expression, written out as a tree over phis, loads and other leaves.
 ///
 /// A switch to a lighter term adds only lighter instructions, and makes no user heavier.
-#[derive(Default)]
 pub struct Weights(SecondaryMap<Value, u64>);
 
 impl Weights {
+    pub fn new(func: &Function) -> Weights {
+        let mut weights = SecondaryMap::new();
+        weights.resize(func.value_bound());
+        Weights(weights)
+    }
+
     pub fn of(&self, func: &Function, value: Value) -> u64 {
         if let Op::Constant(_) = func[value].op { 0 } else { self.0[value].max(1) }
     }

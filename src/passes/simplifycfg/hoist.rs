@@ -19,6 +19,9 @@ pub fn hoist_into(sweep: &mut Sweep, head: Block) -> bool {
     if !matches!(func[branch].op, Op::Br | Op::Switch) || successors.len() < 2 {
         return false;
     }
+    if matches!(*successors, [a, b] if !belongs_to(func, a, head) || !belongs_to(func, b, head)) {
+        return false;
+    }
     let mut arms = edit::unique(successors);
     arms.retain(|&mut arm| !is_doomed(func, arm));
     if arms.len() < 2 || !arms.iter().all(|&arm| belongs_to(func, arm, head)) {

@@ -62,6 +62,9 @@ const KEEPING: [(&str, Step); 10] = [
 ];
 
 pub fn run(unit: &mut Unit) {
+    if *unit.swept == unit.func.revision() {
+        return;
+    }
     loop {
         undefined::cut_after_dead_ends(unit);
         unit.tidy();

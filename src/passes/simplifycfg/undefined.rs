@@ -119,7 +119,8 @@ pub fn cut_undefined_edge(sweep: &mut Sweep, block: Block) -> bool {
             }
         }
     }
-    edit::unique(&sources).into_iter().fold(false, |changed, from| avoid(sweep, from, block) | changed)
+    !sources.is_empty()
+        && edit::unique(&sources).into_iter().fold(false, |changed, from| avoid(sweep, from, block) | changed)
 }
 
 fn must_misuse(func: &Function, cx: &Context, phi: Value, constant: &Constant) -> bool {

@@ -35,7 +35,7 @@ fn apply(spec: &str, layout: &mut DataLayout) -> Option<()> {
             if !(1..=width.min(Int::MAX_WIDTH)).contains(&index_width) {
                 return None;
             }
-            layout.pointers.insert(space, PointerLayout { width, index_width, align: bytes(align)? });
+            layout.set_pointer(space, PointerLayout { width, index_width, align: bytes(align)? });
             // Letters after the `p` mark pointers that are more than their address.
             if kind != "p" {
                 layout.non_integral.push(space);

@@ -81,7 +81,10 @@ pub fn print_pieces<'s>(module: &'s Module, source: &'s Source, reprint: Reprint
     }
     let mut pieces = output.splice(reprinted);
     pieces.push(declarations.into());
-    if moved.is_empty() { pieces } else { vec![renumber_addresses(&pieces.concat(), &moved).into()] }
+    for piece in pieces.iter_mut().filter(|piece| !moved.is_empty() && piece.contains("blockaddress")) {
+        *piece = renumber_addresses(piece, &moved).into();
+    }
+    pieces
 }
 
 impl<'s> Output<'s> {

@@ -20,14 +20,10 @@ type Finish<'f, 'a> = &'f dyn Fn(&mut Search<'a>, Index) -> Index;
 impl<'a> Search<'a> {
     pub(super) fn guess(&mut self) {
         let (root, width) = (self.root, self.term.width(self.root));
-        // Where no sample is free of poison, the first proof finds one.
-        for _ in 0..2 {
-            let first = self.values(root).next().unwrap_or(Int::zero(width));
-            if self.try_constant(first) {
-                return;
-            }
+        let first = self.value(root, 0);
+        if self.try_constant(first) {
+            return;
         }
-        let Some(first) = self.values(root).next() else { return };
         let Some(second) = self.values(root).find(|&value| value != first) else { return };
         for part in self.variables(Some(width)) {
             self.offer(part);
@@ -47,7 +43,7 @@ impl<'a> Search<'a> {
         }
     }
 
-    fn try_constant(&mut self, value: Int) -> bool {
+    pub(super) fn try_constant(&mut self, value: Int) -> bool {
         self.scoped(|search| {
             let constant = search.constant(value);
             search.offer(constant)
@@ -55,7 +51,8 @@ impl<'a> Search<'a> {
     }
 
     fn try_apply(&mut self, op: Op, operands: &[Index]) -> bool {
-        self.has_room(operands, 1)
+        self.is_promising(op, operands)
+            && self.has_room(operands, 1)
             && self.scoped(|search| {
                 let guess = search.apply(op, search.term.width(search.root), operands);
                 search.offer(guess)

@@ -3,7 +3,7 @@
 //! Rules would need one line for each way to spell a clamp, a range test or a saturating sum. This
 //! cuts a small term out of an instruction's operands, guesses smaller ones from its values on
 //! samples, and proves a guess with decision diagrams at the term's own widths, flags and poison
-//! included. Real code repeats a few hundred terms, so each thread remembers its answers.
+//! included. Real code repeats a few hundred terms, so the answers are remembered.
 
 mod cut;
 mod diagram;
@@ -13,8 +13,7 @@ mod term;
 #[cfg(test)]
 mod tests;
 
-use std::cell::RefCell;
-use std::rc::Rc;
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -27,13 +26,13 @@ use crate::egraph::refine::Site;
 use crate::egraph::terms::Item;
 use crate::ir::{Constant, ConstantKind, Family, Flags, Function, Op, Type, Value};
 
-/// How many answers a thread keeps.
-const REMEMBERED: usize = 1 << 13;
+/// How many answers are kept.
+const REMEMBERED: usize = 1 << 14;
 
-thread_local! {
-    /// An answer depends on its term alone, so the output does not depend on what is in here.
-    static ANSWERS: RefCell<FxHashMap<Term, Option<Rc<[Part]>>>> = RefCell::default();
-}
+type Answer = Option<Arc<[Part]>>;
+
+/// An answer depends on its term alone, so the output does not depend on what is in here.
+static ANSWERS: LazyLock<Mutex<FxHashMap<Term, Answer>>> = LazyLock::new(Mutex::default);
 
 /// A replacement for an instruction, without flags.
 enum Form {
@@ -85,15 +84,15 @@ fn build(site: &mut Site, form: Form) -> Item {
     }
 }
 
-fn answer(term: &Term) -> Option<Rc<[Part]>> {
-    ANSWERS.with_borrow_mut(|answers| {
-        if let Some(known) = answers.get(term) {
-            return known.clone();
-        }
+fn answer(term: &Term) -> Answer {
+    let answers = || ANSWERS.lock().unwrap_or_else(PoisonError::into_inner);
+    let known = answers().get(term).cloned();
+    known.unwrap_or_else(|| {
+        let (answer, mut answers) = (search::smaller_form(term).map(Arc::from), answers());
         if answers.len() == REMEMBERED {
             answers.clear();
         }
-        answers.entry(term.clone()).or_insert(search::smaller_form(term).map(Rc::from)).clone()
+        answers.entry(term.clone()).or_insert(answer).clone()
     })
 }
 

@@ -10,7 +10,7 @@ use super::diagram::Diagrams;
 use super::term::{Index, Model, Part, Term};
 use crate::domains::Fact;
 use crate::ir::{Flags, Int, Op};
-use crate::semantics::{evaluate, is_poison};
+use crate::semantics::{evaluate, is_poison, is_poison_source};
 
 const SAMPLES: usize = 24;
 /// How many more are drawn before the first proof, which costs as much as hundreds of them.
@@ -41,6 +41,8 @@ pub struct Search<'a> {
     pub term: Term,
     pub root: Index,
     sizes: Vec<Size>,
+    /// The value of each part on two of the samples. Nearly all guesses fail there.
+    probes: Vec<[Int; 2]>,
     pub samples: Vec<Sample>,
     rng: Rng,
     diagrams: &'a Diagrams,
@@ -62,7 +64,8 @@ pub fn smaller_form(term: &Term) -> Option<Vec<Part>> {
     let mut search = Search {
         term: term.clone(),
         root: term.parts.len() - 1,
-        sizes: Vec::new(),
+        sizes: Vec::with_capacity(2 * term.parts.len()),
+        probes: Vec::with_capacity(2 * term.parts.len()),
         samples: Vec::new(),
         rng: Rng::with_seed(0),
         diagrams: &diagrams,
@@ -81,6 +84,14 @@ pub fn smaller_form(term: &Term) -> Option<Vec<Part>> {
     }
     search.least = search.price(search.sizes[search.root]);
     search.samples = search.draw_samples(SAMPLES);
+    // Where no sample is free of poison, the first proof finds one.
+    if search.samples.is_empty() && search.try_constant(Int::zero(term.width(search.root))) {
+        return search.found;
+    }
+    let last = search.samples.last()?;
+    let other =
+        search.samples.iter().rev().find(|other| other[search.root] != last[search.root]).unwrap_or(last);
+    search.probes = last.iter().zip(other).map(|(&a, &b)| [a, b]).collect();
     search.guess();
     search.found
 }
@@ -88,18 +99,32 @@ pub fn smaller_form(term: &Term) -> Option<Vec<Part>> {
 impl<'a> Search<'a> {
     pub fn constant(&mut self, value: Int) -> Index {
         self.sizes.push(Size::default());
+        self.probes.push([value; 2]);
         self.term.push(Part::Constant(value))
     }
 
     pub fn apply(&mut self, op: Op, width: u32, operands: &[Index]) -> Index {
         self.sizes.push(self.size_over(operands, 1));
+        self.probes.push([0, 1].map(|probe| self.probe(op, width, operands, probe)));
         self.term.push(Part::apply(op, Flags::empty(), width, operands))
+    }
+
+    /// Whether an operation has the root's values on the probes.
+    pub fn is_promising(&self, op: Op, operands: &[Index]) -> bool {
+        let root = self.probes[self.root];
+        (0..2).all(|probe| self.probe(op, root[probe].width(), operands, probe) == root[probe])
+    }
+
+    fn probe(&self, op: Op, width: u32, operands: &[Index], probe: usize) -> Int {
+        let values = [0, 1, 2].map(|at| self.probes[operands[at.min(operands.len() - 1)]][probe]);
+        evaluate(op, &values[..operands.len()], width)
     }
 
     /// Runs `build`, and drops the parts that it adds.
     pub fn scoped<T>(&mut self, build: impl FnOnce(&mut Self) -> T) -> T {
-        let len = self.sizes.len();
+        let (len, probes) = (self.sizes.len(), self.probes.len());
         let result = build(self);
+        self.probes.truncate(probes);
         self.sizes.truncate(len);
         self.term.parts.truncate(len);
         result
@@ -159,7 +184,8 @@ impl<'a> Search<'a> {
             !self.term.is_defined(leaf)
                 && self.term.occurrences(guess, leaf) > self.term.occurrences(self.root, leaf)
         };
-        let is_right = self.improves(self.sizes[guess])
+        let is_right = self.probes.get(guess) == self.probes.get(self.root)
+            && self.improves(self.sizes[guess])
             && (0..self.samples.len()).rev().all(fits)
             && !(0..self.term.leaves.len()).any(repeats)
             && self.fits_spares(guess)
@@ -230,6 +256,7 @@ impl<'a> Search<'a> {
                 Part::Constant(value) => value,
                 Part::Apply { op, flags, width, operands } => {
                     let operands = &operands.map(|operand| values[usize::from(operand)])[..op.arity()];
+                    let may_poison = !flags.is_empty() || is_poison_source(op);
                     let counts = |position: usize| {
                         op != Op::Select || position == 0 || operands[0].is_one() == (position == 1)
                     };
@@ -237,7 +264,8 @@ impl<'a> Search<'a> {
                         .operands()
                         .enumerate()
                         .any(|(position, operand)| poisoned >> operand & 1 == 1 && counts(position));
-                    poisoned |= u32::from(inherits || is_poison(op, flags, operands, width)) << index;
+                    poisoned |=
+                        u32::from(inherits || may_poison && is_poison(op, flags, operands, width)) << index;
                     evaluate(op, operands, width)
                 }
             });
