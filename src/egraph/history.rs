@@ -14,6 +14,7 @@ pub struct History {
     fingerprints: SecondaryMap<Value, u32>,
     /// The instructions that the costly rules have seen as they are.
     exhausted: EntitySet<Value>,
+    was_small: bool,
     /// Whether the costly rules take part yet.
     pub(super) is_thorough: bool,
 }
@@ -49,6 +50,13 @@ impl History {
             self.exhausted.remove(inst);
         }
         has_changed
+    }
+
+    /// The costly rules try harder in a small function, so they start afresh when it has become one.
+    pub fn note_size(&mut self, is_small: bool) {
+        if std::mem::replace(&mut self.was_small, is_small) != is_small {
+            self.exhausted.clear();
+        }
     }
 
     /// Whether it is their turn to see `inst`, which they are then taken to have had.

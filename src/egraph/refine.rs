@@ -12,7 +12,7 @@ use super::graph::{Graph, as_number};
 use super::heads::Heads;
 use super::language::{Head, Home, Node};
 use super::lift::LATITUDE;
-use super::pattern::{Application, Instance, Matcher, Subject, Target};
+use super::pattern::{Application, Index, Instance, Matcher, Subject, Target};
 use super::scope::Scope;
 use super::terms::{Draft, Item, Term, Terms};
 use super::trace::Trace;
@@ -57,6 +57,11 @@ impl Site<'_> {
             }
         }
         offers
+    }
+
+    /// Whether the instruction's operands have the heads that some pattern asks for.
+    pub fn may_match(&self, index: &Index) -> bool {
+        !index.candidates(self, application(self.func, self.inst)).is_empty()
     }
 
     pub fn native_offers(&mut self, rules: &[(usize, Offering)], trace: &mut Trace) -> Vec<Offer> {

@@ -37,6 +37,9 @@ use crate::ir::{Context, Function, Op, TypeKind, Value};
 /// How often in one sweep a replacement may be replaced in turn.
 const MAX_RETRIES: usize = 4;
 
+/// The most instructions that a small function has.
+const SMALL_FUNCTION: usize = 48;
+
 struct Round<'a> {
     engine: &'a Engine,
     func: &'a mut Function,
@@ -82,7 +85,10 @@ impl Engine {
     ) {
         edit::remove_dead(func, cx);
         let loops = Loops::new(func, dom);
-        let scope = Scope { cx, dom, loops: &loops, cost: &self.cost, definedness: &OnceCell::new() };
+        let is_small = func.all_insts().nth(SMALL_FUNCTION).is_none();
+        history.note_size(is_small);
+        let scope =
+            Scope { cx, dom, loops: &loops, cost: &self.cost, is_small, definedness: &OnceCell::new() };
         let trace = Trace::new(record, func);
         let mut round = Round {
             engine: self,
@@ -164,9 +170,10 @@ impl Round<'_> {
     }
 
     fn search(&mut self, inst: Value) -> Option<Value> {
-        // Only refinements are about addresses. One that is an operand is lifted then.
-        let is_lifted = self.graph.visited.contains(inst) || is_address(self.func[inst].op);
-        let node = (!is_lifted).then(|| self.graph.lift(self.func, inst)).flatten();
+        // What no identity is about is lifted only as an operand. That holds of all addresses.
+        let may_wait =
+            self.graph.visited.contains(inst) || is_address(self.func[inst].op) || self.is_bare(inst);
+        let node = (!may_wait).then(|| self.graph.lift(self.func, inst)).flatten();
         self.trace.enter(Phase::Saturate);
         self.saturate_at(inst);
         let class = self.graph.lifted(inst).map(|node| &self.graph[node]);
@@ -181,6 +188,27 @@ impl Round<'_> {
             self.graph.admit(inst, node);
         }
         new
+    }
+
+    /// Whether `inst` is a comparison or phi of unrelated leaves, in canonical form, and fits no identity.
+    fn is_bare(&mut self, inst: Value) -> bool {
+        let Round { func, scope, terms, facts, .. } = self;
+        let is_leaf = |&value: &Value| !func[value].op.is_pure() && func[value].op != Op::Phi;
+        let (operands, is_constant) = (func.operands(inst), |value| func.constant(value).is_some());
+        let is_plain = match (func[inst].op, operands) {
+            (Op::ICmp(predicate), &[a, b]) => {
+                !is_constant(a)
+                    && func[a].ty.int_width() != Some(1)
+                    && (predicate.is_equality() || !is_constant(b))
+            }
+            (Op::Phi, &[first, ..]) => {
+                !func[inst].ty.is_vector() && operands.iter().any(|&other| other != first)
+            }
+            _ => false,
+        };
+        is_plain
+            && operands.iter().all(is_leaf)
+            && !Site { func, scope: *scope, inst, terms, facts }.may_match(&self.engine.identities)
     }
 
     /// What `find` offers for `inst`, each with a saturated class.

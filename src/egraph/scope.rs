@@ -14,6 +14,8 @@ pub struct Scope<'a> {
     pub dom: &'a Dominators,
     pub loops: &'a Loops,
     pub cost: &'a CostModel,
+    /// Whether the function is so small that the costly rules may do their utmost at each instruction.
+    pub is_small: bool,
     /// Computed when first asked for. What is defined stays so under every move.
     pub definedness: &'a OnceCell<Definedness>,
 }

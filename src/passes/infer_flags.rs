@@ -34,7 +34,12 @@ fn sweep(unit: &mut Unit) -> bool {
             };
             let mut at =
                 |value: Value| func[value].ty.int_width().and_then(|_| facts.at(func, cx, dom, value, inst));
-            let (Some(left), Some(right)) = (at(a), at(b)) else { continue };
+            let Some(left) = at(a) else { continue };
+            // With nothing known of one side, these hold only if the other is 0, which has been folded.
+            if left.is_unknown() && matches!(op, Op::Add | Op::Mul | Op::Or | Op::ICmp(_)) {
+                continue;
+            }
+            let Some(right) = (if a == b { Some(left) } else { at(b) }) else { continue };
             let mut found = holding(op, func[inst].flags, left, right, ty.int_width()) & missing;
             if op == Op::Sub
                 && (missing - found).contains(Flags::NUW)

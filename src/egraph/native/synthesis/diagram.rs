@@ -30,7 +30,7 @@ struct Node {
 const STRIDE: u32 = 16;
 
 /// Enough for a typical proof.
-const ROOM: usize = 1500;
+const ROOM: usize = 1780;
 
 struct Store {
     nodes: Vec<Node>,

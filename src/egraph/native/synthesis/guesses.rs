@@ -135,7 +135,7 @@ impl<'a> Search<'a> {
     /// ends, and the diagrams give them if the hint is wrong.
     fn guess_range(&mut self, subject: Index, truth: Index, finish: Finish<'_, 'a>) {
         for outcome in [true, false] {
-            for attempt in 0..3 {
+            for attempt in 0..2 + u32::from(self.term.is_deep) {
                 if !self.has_room(&[subject], 1) {
                     return;
                 }
@@ -247,6 +247,9 @@ impl<'a> Search<'a> {
             for (op, operands) in binary(a, b) {
                 self.try_apply(op, &operands);
             }
+        }
+        if !self.term.is_deep {
+            return;
         }
         let leaves: Parts = self
             .variables(None)

@@ -45,8 +45,8 @@ pub fn offer(site: &mut Site, root: Value) -> Option<Item> {
     let func = site.func;
     let (cone, mut forms) = (Cone::new(func, root)?, Vec::new());
     for cut in cone.cuts() {
-        let mut reading =
-            Reading { func, root, term: Term::default(), values: SmallVec::new(), hides_poison: false };
+        let term = Term { is_deep: site.scope.is_small, ..Term::default() };
+        let mut reading = Reading { func, root, term, values: SmallVec::new(), hides_poison: false };
         if reading.read(&cone, cut, root, site).is_some() {
             reading.mark_shared();
             forms.extend(

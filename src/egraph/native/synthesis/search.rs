@@ -15,10 +15,9 @@ use crate::semantics::{evaluate, is_poison, is_poison_source};
 const SAMPLES: usize = 24;
 /// How many more are drawn before the first proof, which costs as much as hundreds of them.
 const SPARE_SAMPLES: usize = 32;
-/// The work that the diagrams may do for one term.
-const STEPS: u32 = 8000;
-/// How many guesses may be put to the proof for one term.
-const PROOFS: u32 = 8;
+/// For a short search and for a long one: the work that the diagrams may do, and how many guesses
+/// may be put to the proof.
+const EFFORTS: [(u32, u32); 2] = [(1800, 3), (16_000, 12)];
 
 /// The instructions that a part takes: which of the term's own, and how many new ones.
 #[derive(Clone, Copy, Default)]
@@ -47,6 +46,7 @@ pub struct Search<'a> {
     rng: Rng,
     diagrams: &'a Diagrams,
     model: Option<Model<'a>>,
+    /// How many more may be tried.
     proofs: u32,
     /// Samples that are looked at only to spare a proof.
     spares: Vec<Sample>,
@@ -60,7 +60,8 @@ pub struct Search<'a> {
 /// Wherever the leaves satisfy their facts and the term is not poison, it has the same bits and is
 /// not poison. It uses no leaf that may be `undef` more often than the term does.
 pub fn smaller_form(term: &Term) -> Option<Vec<Part>> {
-    let diagrams = Diagrams::new(STEPS);
+    let (steps, proofs) = EFFORTS[usize::from(term.is_deep)];
+    let diagrams = Diagrams::new(steps);
     let mut search = Search {
         term: term.clone(),
         root: term.parts.len() - 1,
@@ -70,7 +71,7 @@ pub fn smaller_form(term: &Term) -> Option<Vec<Part>> {
         rng: Rng::with_seed(0),
         diagrams: &diagrams,
         model: None,
-        proofs: 0,
+        proofs,
         spares: Vec::new(),
         found: None,
         least: 0,
@@ -150,7 +151,7 @@ impl<'a> Search<'a> {
     }
 
     fn improves(&self, size: Size) -> bool {
-        self.price(size) < self.least && self.proofs < PROOFS
+        self.price(size) < self.least && self.proofs > 0
     }
 
     pub fn value(&self, index: Index, sample: usize) -> Int {
@@ -212,7 +213,7 @@ impl<'a> Search<'a> {
         let mut model = self.take_model();
         let difference = model.difference(&self.term, self.root, guess);
         self.model = Some(model);
-        self.proofs = if self.diagrams.is_exhausted() { PROOFS } else { self.proofs + 1 };
+        self.proofs = if self.diagrams.is_exhausted() { 0 } else { self.proofs - 1 };
         if !self.diagrams.is_exhausted() && !difference.is_never() {
             let mut variables: SmallVec<[Int; 8]> =
                 self.term.leaves.iter().map(|fact| Int::new(fact.width(), self.rng.u128(..))).collect();

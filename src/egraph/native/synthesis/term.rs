@@ -32,6 +32,8 @@ pub struct Term {
     pub defined: u8,
     /// One bit for each part that other code needs too, so that doing without it saves nothing.
     pub shared: u32,
+    /// Whether it is worth a long search.
+    pub is_deep: bool,
     pub parts: Vec<Part>,
 }
 

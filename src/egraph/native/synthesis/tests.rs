@@ -64,7 +64,7 @@ fn diagrams_compute_what_numbers_do() {
 }
 
 fn random_term(rng: &mut Rng, width: u32, operators: &[Op]) -> Term {
-    let mut term = Term { defined: rng.u8(..4), ..Term::default() };
+    let mut term = Term { defined: rng.u8(..4), is_deep: true, ..Term::default() };
     let any = |rng: &mut Rng| Int::new(width, rng.u128(..));
     for leaf in 0..2 {
         term.leaves.push(if rng.u8(..4) == 0 {
