@@ -100,7 +100,7 @@ impl Engine {
             terms: Terms::default(),
             weights: Weights::new(func),
             clobbers: None,
-            facts: Facts::new(func, cx, dom),
+            facts: Facts::without_induction(),
             reserve: 1000 + 32 * func.value_bound(),
             trace,
             func,
@@ -353,7 +353,7 @@ impl Round<'_> {
 
     /// Facts rest on flags, so they go when a flag does.
     fn forget_facts(&mut self) {
-        self.facts = Facts::new(self.func, self.scope.cx, self.scope.dom);
+        self.facts = Facts::without_induction();
     }
 
     fn extractor(&mut self) -> Extractor<'_> {

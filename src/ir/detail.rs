@@ -1,5 +1,7 @@
 //! What an instruction holds besides its operator, operands and flags.
 
+use thin_vec::ThinVec;
+
 use super::{Attributes, Text, Type};
 
 #[derive(Clone, PartialEq, Eq, Hash, Debug, Default)]
@@ -11,7 +13,7 @@ pub enum Detail {
     /// Of `call`, `invoke` and `callbr`, and of an intrinsic operator that was read with attributes.
     Call(Box<Call>),
     /// Of the instructions that no pass looks into: all that follows the opcode.
-    Verbatim(Box<Vec<Piece>>),
+    Verbatim(ThinVec<Piece>),
 }
 
 #[derive(Clone, PartialEq, Eq, Hash, Debug, Default)]

@@ -47,6 +47,7 @@ pub enum TypeKind {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
+#[expect(clippy::enum_variant_names, reason = "`bfloat` is the name of the format")]
 pub enum Float {
     Half,
     BFloat,

@@ -21,7 +21,7 @@ pub fn run(unit: &mut Unit) {
 /// Returns whether a new flag may tell more about the phi of a loop. No other fact can be news.
 fn sweep(unit: &mut Unit) -> bool {
     let (func, cx, dom) = (&mut *unit.func, unit.cx, &*unit.dominators);
-    let (mut facts, mut feeds_loop) = (Facts::new(func, cx, dom), false);
+    let (mut facts, mut feeds_loop) = (Facts::default(), false);
     for &block in dom.reverse_postorder() {
         let mut next = func.first(block);
         while let Some(inst) = next {

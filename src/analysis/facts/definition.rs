@@ -200,9 +200,13 @@ impl Query<'_> {
     }
 
     fn define_phi(&mut self, phi: Value, block: Block) -> Option<Fact> {
+        let is_in_loop =
+            self.func.targets(phi).iter().any(|&from| self.dom.rank(from) >= self.dom.rank(block));
+        if is_in_loop && self.facts.skips_loops {
+            return None;
+        }
         let entry = self.join_edges(phi, block, false, None)?;
-        let rank = self.dom.rank(block);
-        if entry.is_unknown() || self.func.targets(phi).iter().all(|&from| self.dom.rank(from) < rank) {
+        if entry.is_unknown() || !is_in_loop {
             return Some(entry);
         }
         let mut assume = |assumed: Fact| {

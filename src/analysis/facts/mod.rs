@@ -48,6 +48,7 @@ pub struct Facts {
     implied: FxHashMap<(Value, bool, Value, u32), Option<Fact>>,
     /// The values whose facts are wanted, each with the index of the next operand to look at.
     stack: Vec<(Value, usize)>,
+    skips_loops: bool,
 }
 
 /// One question to [`Facts`]. In its methods, `None` for a fact means that the value can only be
@@ -67,8 +68,9 @@ struct Query<'a> {
 /// Each fact is `None` unless the value is an integer of at most 128 bits, a pointer, or a vector of those.
 /// That of a pointer is about its address, and says nothing of provenance.
 impl Facts {
-    pub fn new(_: &Function, _: &Context, _: &Dominators) -> Facts {
-        Facts::default()
+    /// These know nothing of the phis of loops, which take the most time by far.
+    pub fn without_induction() -> Facts {
+        Facts { skips_loops: true, ..Facts::default() }
     }
 
     /// What holds wherever the value is used.

@@ -34,8 +34,7 @@ struct Sweep<'a> {
 
 pub fn run(unit: &mut Unit) {
     let (cx, dom) = (unit.cx, &*unit.dominators);
-    let facts = Facts::new(unit.func, cx, dom);
-    let (pinned, released) = (EntitySet::new(), Vec::new());
+    let (facts, pinned, released) = (Facts::default(), EntitySet::new(), Vec::new());
     let mut sweep = Sweep { func: unit.func, cx, dom, journal: unit.journal, facts, pinned, released };
     let mut phis = Vec::new();
     for &block in dom.reverse_postorder() {

@@ -25,7 +25,7 @@ pub struct Analyses<'a> {
 
 impl Analyses<'_> {
     pub fn new(dom: &Dominators) -> Analyses<'_> {
-        Analyses { dom, facts: Facts::default(), clobbers: None }
+        Analyses { dom, facts: Facts::without_induction(), clobbers: None }
     }
 
     /// A quick test of whether the edges into a join can tell more about its branch than the join itself.

@@ -34,7 +34,7 @@ pub fn fold_into_predecessor(sweep: &mut Sweep, block: Block) -> bool {
     let weights = edit::weights(func, cx, outer_branch).zip(edit::weights(func, cx, inner_branch));
     let odds = weights.map(|(outer, inner)| {
         let (direct, on) = (outer[outer_side], outer[1 - outer_side]);
-        let share = |weight: u64, of: u64| (weight as u128 * of as u128 >> 1) as u64;
+        let share = |weight: u64, of: u64| ((weight as u128 * of as u128) >> 1) as u64;
         let to_shared = share(direct, inner[0] + inner[1]).saturating_add(share(on, inner[inner_side]));
         [to_shared, share(on, inner[1 - inner_side])]
     });

@@ -29,7 +29,7 @@ enum Finding {
 
 pub fn apply(unit: &mut Unit) {
     let (func, cx, dom) = (&*unit.func, unit.cx, &*unit.dominators);
-    let (mut facts, mut findings) = (None, Vec::new());
+    let (mut facts, mut findings) = (Facts::default(), Vec::new());
     for &block in dom.reverse_postorder() {
         for phi in func.phis(block) {
             findings.extend(
@@ -38,7 +38,6 @@ pub fn apply(unit: &mut Unit) {
         }
         findings.extend(repeated_branch(func, dom, block).map(|target| (block, Finding::Takes(target))));
         if let Some(switch) = Dispatch::of_switch(func, cx, func.terminator(block)) {
-            let facts = facts.get_or_insert_with(|| Facts::new(func, cx, dom));
             let fact = facts.at(func, cx, dom, switch.value, func.terminator(block));
             findings.extend(fact.and_then(|fact| narrow(func, switch, fact)).map(|finding| (block, finding)));
         }

@@ -88,7 +88,10 @@ impl Ladder<'_> {
     /// Trying every input is a proof too, and the quicker one with a quotient, or where small floats meet wide arithmetic.
     fn insist(&self, judge: &mut Judge) -> Result<Decision, SolverError> {
         let is_wide = widest(judge.claim) > DECISIVE_WIDTH;
-        let evaluate_first = judge.claim.operators().any(|op| op.is_division() || is_wide && chooses_nan(op));
+        let evaluate_first = judge
+            .claim
+            .operators()
+            .any(|op| op.is_division() || op == Op::FRem || is_wide && chooses_nan(op));
         let mut decision = if evaluate_first { testing::exhaust(judge) } else { Decision::Open };
         if decision == Decision::Open {
             decision = solving::prove(judge, self.solver, self.limit.unwrap_or(DECISIVE_LIMIT))?;

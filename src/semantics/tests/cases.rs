@@ -3,6 +3,8 @@
 use crate::ir::{FloatPredicate, Int, Op, Predicate};
 use crate::semantics::{Format, Scalar};
 
+type Scalars<'a> = &'a [Scalar];
+
 pub struct Case {
     pub op: Op,
     pub from: Scalar,
@@ -20,7 +22,7 @@ pub fn cases(widths: &[u32], formats: &[Format]) -> Vec<Case> {
     let overflows = "uadd.overflow sadd.overflow usub.overflow ssub.overflow umul.overflow smul.overflow";
     let float_arithmetic = "fneg fadd fsub fmul fdiv frem fabs copysign minnum maxnum minimum maximum floor ceil \
                             ftrunc round roundeven rint nearbyint";
-    let families: [(Vec<Op>, &[Scalar], Option<&[Scalar]>); 9] = [
+    let families: [(Vec<Op>, Scalars, Option<Scalars>); 9] = [
         (named(arithmetic), &integers, None),
         (named(overflows), &integers, Some(&bit)),
         (Predicate::ALL.map(Op::ICmp).to_vec(), &integers, Some(&bit)),

@@ -299,7 +299,7 @@ impl Body<'_, '_> {
             start = span.end;
         }
         pieces.push(Piece::Text(self.parser.text_from(start).trim_end_matches(',').into()));
-        self.draft.detail = Detail::Verbatim(Box::new(pieces));
+        self.draft.detail = Detail::Verbatim(pieces.into());
         Ok(ty)
     }
 
