@@ -32,13 +32,16 @@ impl Ladder<'_> {
         if rungs.is_empty() {
             return Ok(Verdict::NeverApplies { proved: true });
         }
-        let mut widths = rungs.iter().map(|&index| widest(cases[index].judge.claim));
-        let decisive = widths.find(|&width| width >= DECISIVE_WIDTH).unwrap_or(DECISIVE_WIDTH);
+        // The cases up to the decisive width count or, if none is that wide, those up to the first that is wider.
+        let width = |&index: &usize| widest(cases[index].judge.claim);
+        let narrow = rungs.partition_point(|index| width(index) <= DECISIVE_WIDTH);
+        let decisive = narrow + usize::from(!rungs.iter().any(|index| width(index) == DECISIVE_WIDTH));
 
         evidence.status = Status::Proved;
-        for index in rungs {
-            let Case { judge, tally, .. } = &mut cases[index];
-            let is_decisive = widest(judge.claim) <= decisive;
+        for (rung, index) in
+            rungs.into_iter().enumerate().take(if self.is_brief { decisive } else { usize::MAX })
+        {
+            let (Case { judge, tally, .. }, is_decisive) = (&mut cases[index], rung < decisive);
             let decision = match self.limit {
                 _ if tally.exhaustive => Decision::True,
                 _ if is_decisive => self.insist(judge)?,
@@ -67,11 +70,7 @@ impl Ladder<'_> {
         for usual in [true, false] {
             for (index, case) in cases.iter().enumerate().filter(|(_, case)| case.for_solver == usual) {
                 let reached = rungs.iter().any(|&rung| widest(cases[rung].judge.claim) >= DECISIVE_WIDTH);
-                if reached
-                    && (!usual
-                        || self.is_brief
-                            && widest(case.judge.claim) > widest(cases[rungs[rungs.len() - 1]].judge.claim))
-                {
+                if reached && (!usual || self.is_brief && widest(case.judge.claim) > DECISIVE_WIDTH) {
                     break;
                 }
                 let limit = self.limit.unwrap_or(if reached { WIDE_LIMIT } else { DECISIVE_LIMIT });
