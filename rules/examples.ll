@@ -117,6 +117,20 @@ join:
   ret float %number
 }
 
+define i8 @narrowed_web(i1 %c, i8 %x, i8 %y) {
+entry:
+  %x.wide = zext i8 %x to i32
+  br i1 %c, label %other, label %join
+other:
+  %y.wide = sext i8 %y to i32
+  call i1 @again()
+  br label %join
+join:
+  %wide = phi i32 [ %x.wide, %entry ], [ %y.wide, %other ]
+  %narrow = trunc i32 %wide to i8
+  ret i8 %narrow
+}
+
 define <2 x i16> @casts(float %x) {
   %1 = bitcast float %x to i32
   %2 = bitcast i32 %1 to <2 x i16>
@@ -231,4 +245,22 @@ define <2 x i8> @blend(<2 x i8> %v, <2 x i8> %w) {
   %2 = mul nuw nsw <2 x i8> %w, <i8 3, i8 5>
   %3 = shufflevector <2 x i8> %1, <2 x i8> %2, <2 x i32> <i32 0, i32 3>
   ret <2 x i8> %3
+}
+
+define i32 @swapped(i32 %x) {
+  %1 = lshr i32 %x, 8
+  %2 = and i32 %1, 16711935
+  %3 = and i32 %x, 16711935
+  %4 = shl i32 %3, 8
+  %5 = or i32 %2, %4
+  %6 = shl i32 %5, 16
+  %7 = lshr i32 %5, 16
+  %8 = or i32 %6, %7
+  ret i32 %8
+}
+
+define i1 @not_after(i8 %a, i8 %b) {
+  %1 = call i8 @llvm.scmp.i8.i8(i8 %a, i8 %b)
+  %2 = icmp slt i8 %1, 1
+  ret i1 %2
 }

@@ -103,6 +103,10 @@ fn output_replaces_a_file_whole_or_not_at_all() {
     assert_eq!(sandbox.read("in.ll"), LIVE);
     assert_eq!(fs::metadata(sandbox.path("in.ll")).unwrap().permissions().mode() & 0o777, 0o640);
     assert_eq!(fs::read_dir(sandbox.path(".")).unwrap().count(), 4, "no draft is left behind");
+
+    symlink("unborn.ll", sandbox.path("dangling.ll")).unwrap();
+    sandbox.eqopt("in.ll -o dangling.ll").exits(0);
+    assert_eq!(sandbox.read("unborn.ll"), LIVE);
 }
 
 #[test]

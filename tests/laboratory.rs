@@ -52,6 +52,32 @@ fn rules_are_listed_with_their_places() {
 }
 
 #[test]
+fn a_glob_disables_built_in_and_added_rules_alike() {
+    let listed = report(sandbox().eqopt("rules list --rules . --disable-rule * --disable-rule udiv-* -json"));
+    assert_eq!(listed, json!([]));
+}
+
+#[test]
+fn an_empty_directory_stops_no_other_input() {
+    let sandbox = sandbox();
+    std::fs::create_dir(sandbox.path("empty")).unwrap();
+    sandbox
+        .eqopt("explain empty in.ll --function helped")
+        .exits(1)
+        .tells(&["holds no .ll"])
+        .prints(&["@helped"]);
+}
+
+#[test]
+fn a_function_is_found_however_it_is_spelled_or_said_to_be_unread() {
+    let functions =
+        "define void @\"gr\\C3\\B6\"() {\n  ret void\n}\ndefine void @odd() {\n  levitate\n  ret void\n}\n";
+    let sandbox = Sandbox::with(&[("in.ll", functions)]);
+    sandbox.eqopt("explain in.ll --function grö").exits(0).prints(&["Nothing changed"]);
+    sandbox.eqopt("explain in.ll --function odd").exits(1).tells(&["@odd has unknown syntax (line 5"]);
+}
+
+#[test]
 fn added_rules_are_checked_before_they_are_used() {
     let sandbox = sandbox();
     for (rule, cause) in [

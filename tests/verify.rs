@@ -32,6 +32,20 @@ fn wrong_changes_are_refuted() {
 }
 
 #[test]
+fn a_lost_external_function_is_refuted() {
+    verify(&format!("«{SUM}|declare i8 @f(i8)»"), "--no-solver").exits(1).prints(&["has no definition"]);
+    verify(&format!("«{SUM}|»"), "--no-solver").exits(1).prints(&["has no definition"]);
+}
+
+#[test]
+fn a_broken_solver_is_reported() {
+    verify(&SUM.replace("add i8 %x, 1", "«add i8 %x, 1|sub i8 %x, -1»"), "--solver false")
+        .exits(0)
+        .prints(&["1 tested"])
+        .tells(&["ended without an answer"]);
+}
+
+#[test]
 fn right_changes_are_not() {
     all_are("tested", include_str!("verify/right.pairs"), "--no-solver").exits(0);
 }

@@ -40,6 +40,18 @@ pub fn callee_name<'a>(func: &Function, cx: &'a Context, inst: Value) -> &'a str
     func.callee(inst).filter(|_| func[inst].op == Op::Call).map_or("", |global| &cx.globals[global].name)
 }
 
+/// `Some(true)` for a call of `llvm.scmp`, and `Some(false)` for one of `llvm.ucmp`.
+pub fn is_signed_three_way(func: &Function, cx: &Context, inst: Value) -> Option<bool> {
+    if func[inst].op != Op::Call {
+        return None;
+    }
+    match callee_name(func, cx, inst).get(.."llvm.scmp.".len())? {
+        "llvm.scmp." => Some(true),
+        "llvm.ucmp." => Some(false),
+        _ => None,
+    }
+}
+
 /// The condition that holds after a call of `llvm.assume` or `llvm.experimental.guard`.
 pub fn assumption(func: &Function, cx: &Context, inst: Value) -> Option<Value> {
     let assumes = match intrinsic(func, cx, inst)? {

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::slice;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
@@ -11,6 +12,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 
 use super::failure::{Failure, name};
+use super::settings::Settings;
 use super::{STACK_SIZE, input, notes, output};
 use crate::{Module, Optimized};
 
@@ -30,6 +32,7 @@ pub struct Inputs {
 /// One file, while it is worked on.
 pub struct Item<'a> {
     pub path: &'a Path,
+    settings: &'a Settings,
     progress: &'a ProgressBar,
     faulted: &'a AtomicBool,
 }
@@ -59,10 +62,16 @@ pub struct Failed {
 impl Inputs {
     pub fn each<T: Send>(
         &self,
-        llvm: Option<u32>,
+        settings: &Settings,
         task: impl Fn(&Item, Module) -> Result<T, Failure> + Sync,
     ) -> Result<Batch<T>, Failure> {
-        let paths = input::expand(&self.paths, &["ll", "bc"])?;
+        let (mut batch, mut paths) = (Batch::default(), Vec::new());
+        for path in &self.paths {
+            match input::expand(slice::from_ref(path), &["ll", "bc"]) {
+                Ok(files) => paths.extend(files),
+                Err(failure) => batch.fail(name(path), &failure),
+            }
+        }
         let style = ProgressStyle::with_template("{spinner} {bar:30} {pos}/{len} {elapsed} {wide_msg}");
         let progress = ProgressBar::new(paths.len() as u64).with_style(style.map_err(Failure::new)?);
         progress.enable_steady_tick(TICK);
@@ -73,8 +82,8 @@ impl Inputs {
         let work = || {
             while let Some((path, outcome)) = next() {
                 progress.set_message(name(path));
-                let item = Item { path, progress: &progress, faulted: &faulted };
-                *outcome = Some(input::module(path, llvm).and_then(|module| task(&item, module)));
+                let item = Item { path, settings, progress: &progress, faulted: &faulted };
+                *outcome = Some(input::module(path, settings.llvm).and_then(|module| task(&item, module)));
                 progress.inc(1);
             }
         };
@@ -87,14 +96,11 @@ impl Inputs {
         .map_err(Failure::new)?;
         progress.finish_and_clear();
 
-        let mut batch = Batch { faulted: faulted.into_inner(), ..Batch::default() };
+        batch.faulted = faulted.into_inner();
         for (file, outcome) in paths.iter().map(|path| name(path)).zip(outcomes.into_iter().flatten()) {
             match outcome {
                 Ok(result) => batch.files.push(Done { file, result }),
-                Err(failure) => {
-                    output::tell(failure.render());
-                    batch.failures.push(Failed { file, error: failure.to_string() });
-                }
+                Err(failure) => batch.fail(file, &failure),
             }
         }
         Ok(batch)
@@ -106,7 +112,10 @@ impl Item<'_> {
     pub fn remark(&self, optimized: &Optimized) {
         let file = name(self.path);
         self.progress.suspend(|| {
-            notes::skipped(optimized).iter().for_each(|note| output::note(format_args!("{file}: {note}")));
+            let exhausted = notes::exhausted(optimized).filter(|_| self.settings.is_experiment());
+            for note in notes::skipped(optimized).into_iter().chain(exhausted) {
+                output::note(format_args!("{file}: {note}"));
+            }
             notes::faults(optimized).iter().for_each(|fault| output::tell(format_args!("{file}: {fault}")));
         });
         self.faulted.fetch_or(!optimized.faults().is_empty(), Ordering::Relaxed);
@@ -114,6 +123,11 @@ impl Item<'_> {
 }
 
 impl<T> Batch<T> {
+    fn fail(&mut self, file: String, failure: &Failure) {
+        output::tell(failure.render());
+        self.failures.push(Failed { file, error: failure.to_string() });
+    }
+
     pub fn results(&self) -> impl Iterator<Item = &T> + Clone {
         self.files.iter().map(|done| &done.result)
     }

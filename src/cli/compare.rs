@@ -65,13 +65,18 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
         (None, None) => Shown::None,
     };
 
-    let mut batch = args.inputs.each(args.settings.llvm, |item, module| {
+    let mut batch = args.inputs.each(&args.settings, |item, module| {
         let reference = match &opt {
             Some(opt) => run_opt(opt, &args.against, &module, optimizer.ignore_optnone)
                 .map_err(|cause| Failure::cannot("compare", item.path, cause))?,
             None => Reference { name: name(saved), result: Ok(input::module(saved, None)?), time: None },
         };
         let (comparison, optimized) = compare(&module, reference, &optimizer, shown);
+        let functions = &comparison.functions;
+        if is_saved && !functions.is_empty() && functions.iter().all(|function| function.llvm.is_none()) {
+            let cause = format!("{} defines none of its functions", name(saved));
+            return Err(Failure::cannot("compare", item.path, cause));
+        }
         item.remark(&optimized);
         Ok(comparison)
     })?;
@@ -143,6 +148,7 @@ fn summary(args: &Args, files: &[Done<Comparison>], totals: Totals) -> String {
             change(llvm.instructions, totals.eqopt.instructions),
             change(llvm.cost, totals.eqopt.cost)
         );
+        text += &removed(files);
     }
     let groups = [
         (Some(Verdict::Loss), "Losses"),
@@ -168,6 +174,22 @@ fn summary(args: &Args, files: &[Done<Comparison>], totals: Totals) -> String {
         }
     }
     text
+}
+
+/// A warning if LLVM removed functions, since the verdicts on the others then flatter eqopt.
+fn removed(files: &[Done<Comparison>]) -> String {
+    let finished = files.iter().filter(|done| done.result.trouble.is_none());
+    let gone = finished.flat_map(|done| &done.result.functions).filter(|function| function.llvm.is_none());
+    let (count, kept) =
+        (gone.clone().count(), gone.map(|function| function.eqopt.instructions as usize).sum());
+    if count == 0 {
+        return String::new();
+    }
+    format!(
+        "LLVM removed {}, in which eqopt keeps {}. A win may be a caller that LLVM inlined into.\n",
+        counted(count, "function"),
+        counted(kept, "instruction")
+    )
 }
 
 fn file_table(files: &[Done<Comparison>], totals: Totals) -> Table {

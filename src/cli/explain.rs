@@ -34,8 +34,15 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<ExitCode, Failure> {
     let optimizer = args.settings.optimizer()?;
-    let batch = args.inputs.each(args.settings.llvm, |item, module| {
+    let batch = args.inputs.each(&args.settings, |item, module| {
         let mut names = module.ir.functions.iter().map(|func| module.name(func.global));
+        let is_meant =
+            |name: &str| args.function.as_ref().map_or(names.len() == 0, |wanted| is_named(name, wanted));
+        if let Some(unread) = module.source.left_alone().iter().find(|unread| is_meant(&unread.name)) {
+            let cause =
+                format!("@{} has unknown syntax (line {}: {})", unread.name, unread.line, unread.reason);
+            return Err(Failure::cannot("explain", item.path, cause));
+        }
         let index = match &args.function {
             Some(wanted) => names.position(|name| is_named(name, wanted)),
             None if names.len() == 1 => Some(0),

@@ -50,7 +50,7 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
         )));
     }
     let solver = Solver::find(None).map_err(Failure::new)?;
-    let mut batch = args.inputs.each(args.settings.llvm, |item, module| {
+    let mut batch = args.inputs.each(&args.settings, |item, module| {
         let (samples, optimized) = harvest(&name(item.path), module, &optimizer);
         item.remark(&optimized);
         Ok(samples)
@@ -81,10 +81,12 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
 
 fn emit(folder: &Path, shapes: &[Shape]) -> Result<(), Failure> {
     std::fs::create_dir_all(folder).map_err(|error| Failure::cannot("create", folder, error))?;
-    let mut ranked = (1..).zip(shapes);
-    ranked.try_for_each(|(rank, shape)| {
-        output::write(&folder.join(format!("missed-{rank:03}.ll")), shape.pair())
-    })
+    let file = |rank: usize| folder.join(format!("missed-{rank:03}.ll"));
+    let next = file(shapes.len() + 1);
+    if next.exists() {
+        output::note(format_args!("{} and those after it are from an earlier run", name(&next)));
+    }
+    (1..).zip(shapes).try_for_each(|(rank, shape)| output::write(&file(rank), shape.pair()))
 }
 
 fn render(findings: &Findings, tool: &str, top: usize) -> String {

@@ -53,7 +53,7 @@ struct Cli {
     optimize: optimize::Args,
 
     /// Use N threads [default: one for each core]
-    #[arg(short, long, value_name = "N", global = true)]
+    #[arg(short, long, value_name = "N", global = true, help_heading = None)]
     jobs: Option<NonZeroU16>,
 }
 
@@ -109,7 +109,7 @@ fn run(cli: Cli) -> Result<ExitCode, Failure> {
     }
 }
 
-/// Turns `opt`'s `-passes=LIST` into `--passes=LIST`, and so for every long option of the main command.
+/// Turns `opt`'s `-passes=LIST` into `--passes=LIST`, and so for every long option.
 fn with_double_dashes(args: impl Iterator<Item = OsString>) -> impl Iterator<Item = OsString> {
     let command = Cli::command();
     let mut ended = false;
@@ -119,9 +119,14 @@ fn with_double_dashes(args: impl Iterator<Item = OsString>) -> impl Iterator<Ite
             return arg;
         };
         let name = option.split_once('=').map_or(option, |(name, _)| name);
-        let mut known = command.get_arguments().filter_map(clap::Arg::get_long).chain(["help", "version"]);
-        if known.any(|long| long == name) { format!("--{option}").into() } else { arg }
+        let is_long = matches!(name, "help" | "version") || has_option(&command, name);
+        if is_long { format!("--{option}").into() } else { arg }
     })
+}
+
+fn has_option(command: &clap::Command, name: &str) -> bool {
+    command.get_arguments().any(|argument| argument.get_long() == Some(name))
+        || command.get_subcommands().any(|subcommand| has_option(subcommand, name))
 }
 
 #[cfg(test)]

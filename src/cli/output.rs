@@ -50,7 +50,10 @@ fn is_stream(path: &Path) -> bool {
 fn replace(path: &Path, text: impl Display) -> io::Result<()> {
     let (path, permissions) = match File::options().write(true).open(path) {
         Ok(old) => (fs::canonicalize(path)?, Some(old.metadata()?.permissions())),
-        Err(error) if error.kind() == ErrorKind::NotFound => (std::path::absolute(path)?, None),
+        Err(error) if error.kind() == ErrorKind::NotFound => match fs::read_link(path) {
+            Ok(target) => return replace(&path.with_file_name("").join(target), text),
+            Err(_) => (std::path::absolute(path)?, None),
+        },
         Err(error) => return Err(error),
     };
     let folder = path.parent().unwrap_or(&path);

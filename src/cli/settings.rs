@@ -15,7 +15,7 @@ pub struct Settings {
     #[arg(short, long, value_name = "LIST", help = passes_help(), help_heading = "Optimization")]
     passes: Option<Schedule>,
 
-    /// What to make small: `size`, `speed`, or a file with a table of costs [default: both]
+    /// What to make small: `size`, `speed`, `both`, or a file with a table of costs [default: both]
     #[arg(long, value_name = "MODEL", help_heading = "Optimization")]
     cost: Option<PathBuf>,
 
@@ -95,6 +95,7 @@ impl Settings {
     fn costs(&self) -> Result<Costs, Failure> {
         match self.cost.as_deref() {
             None => Ok(Costs::default()),
+            Some(word) if word == Path::new("both") => Ok(Costs::default()),
             Some(word) if word == Path::new("size") => Ok(Costs::size()),
             Some(word) if word == Path::new("speed") => Ok(Costs::speed()),
             Some(path) if !path.exists() => Err(Failure::new(format!(
@@ -109,11 +110,15 @@ impl Settings {
 impl RuleChoice {
     pub fn load(&self) -> Result<Rules, Failure> {
         let mut rules = if self.no_default_rules { Rules::none() } else { Rules::built_in() };
-        // Turning off a built-in rule makes room for another version of it.
         let mut idle: Vec<_> = self.disable_rule.iter().collect();
-        idle.retain(|pattern| rules.remove(|name| pattern.matches(name)) == 0);
+        let mut is_disabled = |name: &str| {
+            idle.retain(|pattern| !pattern.matches(name));
+            self.disable_rule.iter().any(|pattern| pattern.matches(name))
+        };
+        // Turning off a built-in rule makes room for another version of it.
+        rules.remove(&mut is_disabled);
         add_files(&mut rules, &self.added, !self.unchecked)?;
-        idle.retain(|pattern| rules.remove(|name| pattern.matches(name)) == 0);
+        rules.remove(is_disabled);
         match idle.first() {
             Some(pattern) => {
                 Err(Failure::new(format!("no rule matches `{pattern}`; `eqopt rules list` shows all")))

@@ -62,10 +62,14 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
     })?;
     let mut validation = args.checks.validate(&before, &after, false)?;
     if before.source.text() != after.source.text() {
-        for func in before.source.left_alone() {
-            let verdict = Verdict::Unchecked(format!("line {}: {}", func.line, func.reason));
-            validation.findings.retain(|finding| finding.name != func.name);
-            validation.findings.push(Finding { name: func.name.as_str().into(), verdict });
+        for (path, module) in [(&args.after, &after), (&args.before, &before)] {
+            for func in module.source.left_alone() {
+                let why = format!("in {}, line {}: {}", name(path), func.line, func.reason);
+                validation.findings.retain(|finding| finding.name != func.name);
+                validation
+                    .findings
+                    .push(Finding { name: func.name.as_str().into(), verdict: Verdict::Unchecked(why) });
+            }
         }
     }
     output::print(format!("{validation}\n"))?;
@@ -91,7 +95,9 @@ impl Checks {
         let solver_limit = Duration::from_millis(self.solver_limit.into());
         let effort =
             Effort { inputs: self.inputs, seed: self.seed, solver: solver.as_ref(), solver_limit, modular };
-        Ok(validate(&before.ir, &after.ir, &effort))
+        let validation = validate(&before.ir, &after.ir, &effort);
+        validation.solver_trouble.iter().for_each(output::note);
+        Ok(validation)
     }
 }
 

@@ -16,10 +16,12 @@ pub mod trial;
 pub use measure::{Milliseconds, Size};
 
 use crate::rules::Rule;
+use crate::text::unescape;
 
-/// Whether the user means the function that is spelled `name`. The `@` and the quotes are optional.
+/// Whether the user means the function that is spelled `name`. The `@`, quotes and escapes are optional.
 pub fn is_named(name: &str, wanted: &str) -> bool {
-    name.trim_matches('"') == wanted.strip_prefix('@').unwrap_or(wanted).trim_matches('"')
+    let bytes = |spelled: &str| unescape(spelled.trim_matches('"'));
+    bytes(name) == bytes(wanted.strip_prefix('@').unwrap_or(wanted))
 }
 
 /// Where a rule is written, as `file:line`.

@@ -189,6 +189,7 @@ impl Driver<'_> {
             return Ok(());
         }
         job.running = pass.name;
+        log::debug!("{} on @{}", pass.name, cx.globals[func.global].name);
         let start = Instant::now();
         let dominators = dominators.get_or_insert_with(|| Dominators::new(func));
         dominators.refresh(func);
@@ -206,8 +207,6 @@ impl Driver<'_> {
         if let Run::Fixpoint(_) = pass.run {
             progress.settled = Some(func.revision());
         }
-        let outcome = if func.revision() == before { "left" } else { "changed" };
-        log::debug!("{} {outcome} @{}", pass.name, cx.globals[func.global].name);
         self.inspect(func, cx, job)
     }
 

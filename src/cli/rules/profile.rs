@@ -22,7 +22,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<ExitCode, Failure> {
     let optimizer = args.settings.optimizer()?;
-    let batch = args.inputs.each(args.settings.llvm, |item, module| {
+    let batch = args.inputs.each(&args.settings, |item, module| {
         let (profile, optimized) = profile(module, &optimizer);
         item.remark(&optimized);
         Ok(profile)

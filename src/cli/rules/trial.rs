@@ -129,7 +129,7 @@ fn prove<'a>(rule: &Rule, prover: Prover) -> Result<RuleReport<'a>, Failure> {
 
 fn try_out(args: &Args, old: Rules, all: Rules) -> Result<Batch<Outcome>, Failure> {
     let (baseline, candidate) = (args.settings.optimizer_with(old)?, args.settings.optimizer_with(all)?);
-    args.inputs.each(args.settings.llvm, |item, module| {
+    args.inputs.each(&args.settings, |item, module| {
         let (outcome, optimized) = Trial { baseline: &baseline, candidate: &candidate }.run(module);
         item.remark(&optimized);
         Ok(outcome)

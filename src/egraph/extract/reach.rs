@@ -28,6 +28,8 @@ pub const COLUMNS: [Cases; 6] = [
 pub struct Reach {
     cases: IndexMap<Item, Cases, FxBuildHasher>,
     conditions: SmallVec<[Id; 6]>,
+    /// The classes of the formulas over `conditions` that were met, and where each is true.
+    formulas: SmallVec<[(Id, Cases); 2]>,
     /// The lanes of the root, or 0 for an aggregate, whose fields are poison one by one.
     pub parts: u32,
     /// Whether the walk stopped at its limit.
@@ -37,8 +39,8 @@ pub struct Reach {
 impl Reach {
     /// Poison in any of `roots` counts.
     pub fn new(draft: Draft, roots: &[Item], parts: u32, limit: usize) -> Reach {
-        let mut reach =
-            Reach { cases: IndexMap::default(), conditions: SmallVec::new(), parts, is_partial: false };
+        let (cases, conditions, formulas) = Default::default();
+        let mut reach = Reach { cases, conditions, formulas, parts, is_partial: false };
         let mut queue: SmallVec<[(Item, Cases); 32]> = roots.iter().map(|&root| (root, ALWAYS)).collect();
         for next in 0..limit + roots.len() {
             let Some(&(item, cases)) = queue.get(next) else { return reach };
@@ -88,15 +90,20 @@ impl Reach {
         if depth > 0 && matches!(op, Op::And | Op::Or | Op::Xor | Op::Select) {
             let mut of = |at: usize| self.truth(draft, operands[at], depth - 1);
             let (a, b) = (of(0)?, of(1)?);
-            return Some(match op {
+            let holds = match op {
                 Op::And => a & b,
                 Op::Or => a | b,
                 Op::Xor => a ^ b,
                 _ => a & b | !a & of(2)?,
-            });
+            };
+            self.formulas.extend(draft.class(condition).map(|class| (class, holds)));
+            return Some(holds);
         }
         let class = draft.class(condition)?;
-        let column = |class| self.conditions.iter().position(|&known| known == class).map(|at| COLUMNS[at]);
+        let column = |class| {
+            let mut known = self.conditions.iter().copied().zip(COLUMNS).chain(self.formulas.iter().copied());
+            known.find_map(|(known, holds)| (known == class).then_some(holds))
+        };
         let known = column(class).or_else(|| Some(!column(inverse(draft, condition)?)?));
         known.or_else(|| {
             let column = *COLUMNS.get(self.conditions.len())?;

@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use crate::analysis::promises::is_signed_three_way;
 use crate::egraph::scope::Order;
 use crate::egraph::terms::{Draft, Item};
 use crate::ir::{Op, Value};
@@ -17,7 +18,10 @@ use crate::ir::{Op, Value};
 /// Both sides are expanded together, latest value first, so that what they share cancels unexpanded.
 pub fn uses_no_more(draft: Draft, old: &[Item], new: Item, place: Value, limit: usize) -> Option<bool> {
     let Draft { func, scope, .. } = draft;
-    let is_leaf = |item| !draft.op(item).is_pure();
+    let is_leaf = |item| match item {
+        Item::Value(value) if is_signed_three_way(func, scope.cx, value).is_some() => false,
+        _ => !draft.op(item).is_pure(),
+    };
     if draft.constant(new).is_some() || matches!(new, Item::Value(_)) && old.iter().all(|&old| is_leaf(old)) {
         return Some(true);
     }

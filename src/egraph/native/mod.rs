@@ -13,10 +13,12 @@ mod float_compare;
 mod float_range;
 mod float_sums;
 mod intervals;
+mod permutation;
 mod phis;
 mod products;
 mod sums;
 mod synthesis;
+mod three_way;
 mod vectors;
 
 use egg::Id;
@@ -57,10 +59,12 @@ const NATIVES: &[(&str, &str, Hook)] = &[
     ("product-normal-form",   "mul",                                  Hook::Instruction(products::regroup)),
     ("set-normal-form",       "and or select umin umax smin smax",    Hook::Instruction(products::regroup)),
     ("truth-table",           "and or xor select",                    Hook::Instruction(bitwise::minimize)),
+    ("spelled-reversal",      "or fshl",                              Hook::Instruction(permutation::reverse)),
     ("demanded-bits",         "and or shl lshr ashr trunc icmp",      Hook::Instruction(demanded::simplify)),
     ("change-width",          "trunc zext sext",                      Hook::Instruction(demanded::change_width)),
     ("compare-interval",      "icmp",                                 Hook::Node(intervals::restate)),
     ("combine-intervals",     "and or xor",                           Hook::Node(intervals::combine)),
+    ("compare-three-way",     "icmp",                                 Hook::Offer(three_way::compare)),
     ("fcmp-table",            "fcmp",                                 Hook::Node(float_compare::restate)),
     ("combine-fcmps",         "and or xor",                           Hook::Node(float_compare::combine)),
     ("combine-fast-fcmps",    "and or select",                        Hook::Offer(float_compare::combine_fast)),

@@ -37,6 +37,13 @@ function showSummary() {
       `Of ${number(input.instructions)} instructions, LLVM leaves ${number(llvm.instructions)} and eqopt ` +
       `${number(eqopt.instructions)}: ${(eqopt.instructions / llvm.instructions).toFixed(3)} times as many.`;
   }
+  const removed = data.functions.filter((func) => !func.llvm && !data.files[func.file].trouble);
+  if (removed.length) {
+    byId("headline").append(
+      ` LLVM removed ${counted(removed.length, "function", "functions")}, ` +
+        "so a win may be a caller that LLVM inlined into.",
+    );
+  }
   const troubles = data.files.filter((f) => f.trouble).map((f) => `${f.file}: ${f.reference} ${f.trouble}`);
   byId("troubles").append(...[...troubles, ...data.failures].map((text) => element("li", {}, text)));
   byId("tally").append(

@@ -33,6 +33,12 @@ pub fn run(program: &mut Program) {
             journals[index].note("argpromotion/promote", describe);
         }
         if !groups.is_empty() {
+            let callee = &module.context.globals[module.functions[index].global].name;
+            for site in graph.sites(index) {
+                journals[site.caller].note("argpromotion/call", || {
+                    format!("passed values to @{callee} in place of a pointer")
+                });
+            }
             promote(module, index, graph.sites(index), &groups, &mut walker);
         }
     }

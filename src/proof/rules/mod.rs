@@ -82,8 +82,9 @@ impl<'s> Prover<'s> {
         if rewrite.kind == Kind::Identity
             && !rewrite.left.parts().any(|term| matches!(term.form, Form::Phi(_)))
         {
+            let brief = Prover { is_brief: true, ..*self };
             counterexample.holds_as_refinement =
-                self.check_as(rewrite, Kind::Refinement)?.status() <= Status::Tested;
+                brief.check_as(rewrite, Kind::Refinement)?.status() <= Status::Tested;
         }
         Ok(Verdict::Refuted(counterexample))
     }

@@ -74,7 +74,8 @@ impl<'s> Symbolic<'s> {
         format!("t{}", self.id)
     }
 
-    /// The commands that define `wanted` and assert that this term is true.
+    /// The commands that define `wanted` and assert that this term is true. Terms are named by
+    /// `let`, because z3 takes quadratic time to read a chain of `define-fun`.
     pub(super) fn assertion(self, wanted: &[Symbolic]) -> (Logic, String) {
         let nodes = self.script.nodes.borrow();
         let mut needed = vec![false; nodes.len()];
@@ -85,33 +86,38 @@ impl<'s> Symbolic<'s> {
             }
         }
 
-        let (mut logic, mut text) = (Logic::Bits, String::new());
+        let (mut logic, mut declarations) = (Logic::Bits, String::new());
+        let (mut bindings, mut constraints) = (Vec::new(), String::new());
         for (id, node) in nodes.iter().enumerate().filter(|&(id, _)| needed[id]) {
-            let sort = format!("(_ BitVec {})", node.width);
             let fill = |template: &str| {
                 let named = template.replace("$r", &format!("t{id}"));
                 let operands = node.operands.iter().enumerate();
                 operands
                     .fold(named, |text, (index, id)| text.replace(&format!("${index}"), &format!("t{id}")))
             };
-            let _ = match &node.definition {
-                Definition::Constant(value) => {
-                    writeln!(text, "(define-fun t{id} () {sort} (_ bv{} {}))", value.unsigned(), node.width)
-                }
-                Definition::Equals(template) => {
-                    writeln!(text, "(define-fun t{id} () {sort} {})", fill(template))
-                }
+            let value = match &node.definition {
+                Definition::Constant(value) => Some(format!("(_ bv{} {})", value.unsigned(), node.width)),
+                Definition::Equals(template) => Some(fill(template)),
                 Definition::Satisfies(template) => {
                     logic = Logic::Floats;
-                    writeln!(text, "(declare-const t{id} {sort}) (assert {})", fill(template))
+                    constraints += &fill(template);
+                    None
                 }
-                Definition::Unknown(_) | Definition::Opaque(_) => {
-                    writeln!(text, "(declare-const t{id} {sort})")
-                }
+                Definition::Unknown(_) | Definition::Opaque(_) => None,
             };
+            match value {
+                Some(value) if wanted.iter().all(|term| term.id != id) => {
+                    bindings.push(format!("(let ((t{id} {value}))\n"));
+                    continue;
+                }
+                Some(value) => constraints += &format!("(= t{id} {value})"),
+                None => {}
+            }
+            let _ = writeln!(declarations, "(declare-const t{id} (_ BitVec {}))", node.width);
         }
-        let _ = writeln!(text, "(assert (= t{} #b1))", self.id);
-        (logic, text)
+        let (goal, closing) =
+            (format!("(and true {constraints} (= t{} #b1))", self.id), ")".repeat(bindings.len()));
+        (logic, format!("{declarations}(assert {}{goal}{closing})\n", bindings.concat()))
     }
 
     fn apply(self, width: u32, template: impl Into<Text>, operands: &[Self]) -> Self {

@@ -68,7 +68,8 @@ pub fn validate(before: &Module, after: &Module, effort: &Effort) -> Validation 
         .filter_map(|(name, verdict)| Some(Finding { name: name.into(), verdict: verdict? }));
     let findings: Vec<Finding> = findings.collect();
     let judged = findings.iter().filter(|finding| programs[0].function(&finding.name).is_some()).count();
-    Validation { unchanged: before.functions.len() - judged, findings }
+    let solver_trouble = checked.into_values().find_map(|checked| checked.solver_trouble);
+    Validation { unchanged: before.functions.len() - judged, findings, solver_trouble }
 }
 
 struct Comparison<'a> {
@@ -123,6 +124,14 @@ impl<'a> Comparison<'a> {
                 (Some(_), None) if twin.is_none() && data.linkage == Linkage::Local => {
                     self.entered.insert(name);
                     Some(Verdict::Removed)
+                }
+                (Some(_), None)
+                    if data.linkage == Linkage::External
+                        && twin.is_none_or(|twin| {
+                            matches!(new.cx.globals[twin].kind, GlobalKind::Function(_))
+                        }) =>
+                {
+                    Some(Verdict::Refuted(Counterexample::lost_definition()))
                 }
                 (Some(_), None) => unchecked("the second module has no definition of it that can be read"),
                 (None, Some(_)) => unchecked("the first module has no definition of it that can be read"),

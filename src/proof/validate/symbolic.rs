@@ -10,7 +10,7 @@ use super::named_by;
 use super::trial::Pair;
 use crate::ir::{Attribute, Attributes, Call, Context, Function, Int, Op, Signature, Type, Value};
 use crate::proof::interpret::{Datum, Lane, Side, lane_types};
-use crate::proof::smt::{Answer, Script, Solver};
+use crate::proof::smt::{Answer, Script, Solver, SolverError};
 use crate::semantics::Bits;
 
 /// Larger functions are only tested.
@@ -27,6 +27,7 @@ pub enum Proof {
     /// Arguments on which the sides may differ. Those that hold pointers are left open.
     Suspect(Vec<Option<Datum>>),
     Unknown,
+    Failed(SolverError),
 }
 
 pub fn prove(pair: Pair, solver: &Solver, limit: Duration) -> Proof {
@@ -104,17 +105,17 @@ fn ask(Pair { programs, functions, .. }: Pair, solver: &Solver, limit: Duration)
     let wrong_effects = !before.state.equals(after.state) | (before.returns ^ after.returns);
     let goal = !before.undefined & (after.undefined | wrong_effects | (before.returns & wrong_result));
     let wanted: Vec<_> = arguments.iter().flatten().flat_map(|term| [term.bits, term.poison]).collect();
-    let answer = solver.check(goal, &wanted, limit).inspect_err(|error| log::warn!("{error}")).ok()?;
-    Some(match answer {
-        Answer::Unknown => Proof::Unknown,
-        Answer::Unsatisfiable => {
+    Some(match solver.check(goal, &wanted, limit) {
+        Err(error) => Proof::Failed(error),
+        Ok(Answer::Unknown) => Proof::Unknown,
+        Ok(Answer::Unsatisfiable) => {
             let is_definite = |attributes: &Attributes| attributes.has("noundef");
             let definite = cx.signature(source.global)?.params.iter().all(is_definite);
             Proof::Holds {
                 covers_undef: definite && !touches_memory(source) && !touches_memory(functions[1]),
             }
         }
-        Answer::Satisfied(values) => {
+        Ok(Answer::Satisfied(values)) => {
             let mut lanes = values.chunks(2).map(|pair| Lane::new(pair[0]).poisoned_if(pair[1].is_one()));
             let argument = |types: &SmallVec<[Type; 4]>| {
                 let value: Datum = lanes.by_ref().take(types.len()).collect();

@@ -36,6 +36,7 @@ pub struct Checked {
     /// For each callee that was run, on how many inputs that ran to the end.
     pub ran: IndexMap<Global, u32>,
     pub ran_when_refuted: Vec<Global>,
+    pub solver_trouble: Option<String>,
 }
 
 /// What one input showed.
@@ -76,6 +77,7 @@ impl<'a> Pair<'a> {
                     (checked.verdict, checked.ran_when_refuted) = (Verdict::Refuted(example), tester.ran);
                 }
             }
+            symbolic::Proof::Failed(error) => checked.solver_trouble = Some(error.to_string()),
             symbolic::Proof::Unknown => {}
         }
         checked
@@ -108,6 +110,7 @@ impl Tester<'_> {
                         verdict: Verdict::Refuted(example),
                         ran,
                         ran_when_refuted: self.ran.clone(),
+                        solver_trouble: None,
                     };
                 }
                 Trial::NeedsCallees => {
@@ -125,7 +128,7 @@ impl Tester<'_> {
             Some((why, _)) => Verdict::Unchecked(why),
             None => Verdict::Unchecked("no input was tried".into()),
         };
-        Checked { verdict, ran, ran_when_refuted: Vec::new() }
+        Checked { verdict, ran, ran_when_refuted: Vec::new(), solver_trouble: None }
     }
 
     /// Tries the input that `seed` makes, with the `given` arguments in place of its own.

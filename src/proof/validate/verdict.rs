@@ -10,6 +10,8 @@ pub struct Validation {
     pub findings: Vec<Finding>,
     /// How many functions are the same in both modules.
     pub unchanged: usize,
+    /// The first failure of the solver. The function that met it is tested instead.
+    pub solver_trouble: Option<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -51,6 +53,13 @@ pub struct Counterexample {
     pub input: Vec<String>,
     pub before: String,
     pub after: String,
+}
+
+impl Counterexample {
+    pub(super) fn lost_definition() -> Counterexample {
+        let input = vec!["a call from another module".into()];
+        Counterexample { caller: None, input, before: "is defined".into(), after: "has no definition".into() }
+    }
 }
 
 impl Validation {

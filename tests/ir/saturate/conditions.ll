@@ -72,3 +72,11 @@ define i8 @clamp_by_mask(i8 %x) {
   %result = select i1 %fits, i8 %low, i8 15
   ret i8 %result
 }
+
+; check: icmp uge i64 %a, %b
+; count: 2
+define i1 @not_less(i64 %a, i64 %b) {
+  %order = call i8 @llvm.ucmp.i8.i64(i64 %a, i64 %b)
+  %result = icmp ne i8 %order, -1
+  ret i1 %result
+}

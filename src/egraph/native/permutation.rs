@@ -1,0 +1,101 @@
+//! Byte swaps and bit reversals that are spelled out in shifts and masks.
+
+use egg::Id;
+use rustc_hash::FxHashMap;
+
+use super::Search;
+use crate::ir::{Function, Int, Op, Type, Value};
+
+/// How many instructions are followed, and how deep. Reversing 64 bits by halves takes 30.
+const MAX_STEPS: usize = 160;
+const MAX_DEPTH: u32 = 48;
+
+/// For each bit of a value, lowest first, the bit of the source that it is, or `None` if it is zero.
+type Wiring = Vec<Option<u8>>;
+
+/// An `or` that only moves the bits of one value, into reverse order of bytes or of bits.
+pub fn reverse(search: &mut Search, root: Value) -> Option<()> {
+    let (func, ty) = (search.func, search.func[root].ty);
+    func.operands(root).iter().take(2).all(|&operand| moves_bits(func, operand)).then_some(())?;
+    let mut tracer = Tracer { func, source: None, known: FxHashMap::default() };
+    let wiring = tracer.trace(root, MAX_DEPTH)?;
+    let source = search.class(tracer.source?);
+    let class =
+        [Op::BSwap, Op::BitReverse].into_iter().find_map(|op| build(search, op, source, &wiring, ty))?;
+    search.equals(class)
+}
+
+/// The reversal of the low bits of `source`, with the bits that `wiring` lacks masked off.
+fn build(search: &mut Search, op: Op, source: Id, wiring: &Wiring, ty: Type) -> Option<Id> {
+    let wires = || wiring.iter().enumerate().filter_map(|(to, from)| Some((to, usize::from((*from)?))));
+    let (to, from) = wires().next()?;
+    let width = if op == Op::BSwap { 8 * (to / 8 + from / 8 + 1) } else { to + from + 1 };
+    let mirror =
+        |bit: usize| if op == Op::BSwap { width - 8 - bit / 8 * 8 + bit % 8 } else { width - 1 - bit };
+    let is_reversal = width.is_power_of_two()
+        && (if op == Op::BSwap { 16 } else { 8 }..=wiring.len()).contains(&width)
+        && 2 * wires().count() >= width
+        && wires().all(|(to, from)| to < width && from == mirror(to));
+    let narrow = is_reversal.then(|| ty.with_scalar(Type::int(width as u32)))?;
+    let graph = &mut *search.graph;
+    let low = graph.resize(source, narrow, Op::ZExt);
+    let reversed = graph.apply(op, narrow, &[low]);
+    let mask = Int::new(width as u32, wires().fold(0, |mask, (to, _)| mask | 1 << to));
+    let masked = if mask.is_all_ones() { reversed } else { graph.binary_with(Op::And, reversed, mask) };
+    Some(graph.resize(masked, ty, Op::ZExt))
+}
+
+fn moves_bits(func: &Function, value: Value) -> bool {
+    match func[value].op {
+        Op::Or | Op::ZExt | Op::Trunc | Op::BSwap | Op::BitReverse => true,
+        Op::And | Op::Shl | Op::LShr | Op::FShl => {
+            func.operands(value).last().is_some_and(|&last| func.int(last).is_some())
+        }
+        _ => false,
+    }
+}
+
+struct Tracer<'a> {
+    func: &'a Function,
+    source: Option<Value>,
+    known: FxHashMap<Value, Wiring>,
+}
+
+impl Tracer<'_> {
+    fn trace(&mut self, value: Value, depth: u32) -> Option<Wiring> {
+        if let Some(known) = self.known.get(&value) {
+            return Some(known.clone());
+        }
+        let width = self.func[value].ty.int_width().filter(|_| self.known.len() < MAX_STEPS)? as usize;
+        let wiring = if self.source != Some(value) && moves_bits(self.func, value) {
+            self.rewire(value, width, depth.checked_sub(1)?)?
+        } else {
+            (*self.source.get_or_insert(value) == value).then(|| (0..width as u8).map(Some).collect())?
+        };
+        Some(self.known.entry(value).or_insert(wiring).clone())
+    }
+
+    fn rewire(&mut self, inst: Value, width: usize, depth: u32) -> Option<Wiring> {
+        let (op, operands) = (self.func[inst].op, self.func.operands(inst));
+        let first = self.trace(operands[0], depth)?;
+        let second =
+            if matches!(op, Op::Or | Op::FShl) { self.trace(operands[1], depth)? } else { Vec::new() };
+        let constant = self.func.int(operands[operands.len() - 1]).map_or(0, Int::unsigned);
+        let (amount, turn) = (constant.min(width as u128) as usize, (constant % width as u128) as usize);
+        let wire = |bit: usize| {
+            let own = |bit: usize| first.get(bit).copied().flatten();
+            Some(match op {
+                Op::Or if own(bit).zip(second[bit]).is_some_and(|(a, b)| a != b) => return None,
+                Op::Or => own(bit).or(second[bit]),
+                Op::And => own(bit).filter(|_| constant >> bit & 1 == 1),
+                Op::Shl => bit.checked_sub(amount).and_then(own),
+                Op::LShr => own(bit + amount),
+                Op::FShl => bit.checked_sub(turn).map_or_else(|| second[width + bit - turn], own),
+                Op::BSwap => own(width - 8 - bit / 8 * 8 + bit % 8),
+                Op::BitReverse => own(width - 1 - bit),
+                _ => own(bit),
+            })
+        };
+        (0..width).map(wire).collect()
+    }
+}
