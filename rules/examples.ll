@@ -2,6 +2,7 @@
 ; that is written in Rust has a part in some result.
 
 @table = constant [4 x i16] [i16 1, i16 2, i16 3, i16 4]
+@text = constant [6 x i8] c"hello\00"
 declare i1 @again()
 
 define i8 @xors(i8 %a, i8 %b, i8 %c, i8 %d, i8 %e) {
@@ -263,4 +264,9 @@ define i1 @not_after(i8 %a, i8 %b) {
   %1 = call i8 @llvm.scmp.i8.i8(i8 %a, i8 %b)
   %2 = icmp slt i8 %1, 1
   ret i1 %2
+}
+
+define i64 @length() {
+  %1 = sub i64 ptrtoint (ptr getelementptr (i8, ptr @text, i64 5) to i64), ptrtoint (ptr @text to i64)
+  ret i64 %1
 }

@@ -36,10 +36,9 @@ pub const DEFAULT: &str = "
         function-attrs, ipsccp, argpromotion,
         repeat(
             simplifycfg, saturate, correlated-propagation, simplifycfg, jump-threading,
-            load-elim, libcalls, memcpyopt, dse, mem2reg, adce
+            load-elim, libcalls, memcpyopt, dse, mem2reg, adce, infer-flags
         )
-    ),
-    infer-flags";
+    )";
 
 pub const PASSES: &[Pass] = &[
     Pass { name: "saturate", run: Run::Saturate },

@@ -5,7 +5,9 @@ use smallvec::SmallVec;
 use crate::analysis::address;
 use crate::egraph::refine::Site;
 use crate::egraph::terms::{Item, Items};
-use crate::ir::{Constant, Context, Flags, Function, Int, Op, Predicate, Type, TypeKind, Value};
+use crate::ir::{
+    Constant, ConstantKind, Context, Flags, Function, Int, Op, Predicate, Type, TypeKind, Value,
+};
 
 /// Each step of a merged address nests its type once more.
 const MAX_STEPS: usize = 6;
@@ -45,6 +47,19 @@ pub fn constant(site: &mut Site, inst: Value) -> Option<Item> {
         .all(is_plain)
         .then(|| func.operands(inst).iter().map(|&operand| operand.into()).collect())?;
     Some(site.term(data.op, data.ty, data.flags, &operands))
+}
+
+/// Two constant addresses in one global differ as their offsets do.
+pub fn distance(site: &mut Site, sub: Value) -> Option<Item> {
+    let (func, cx, width) = (site.func, site.scope.cx, site.func[sub].ty.int_width()?);
+    let place = |number: Value| {
+        let ConstantKind::Expr(expr) = &func.constant(number)?.kind else { return None };
+        let pointer =
+            expr.operands.first().filter(|pointer| expr.op == Op::PtrToInt && pointer.ty.is_ptr())?;
+        address::within_global(cx, pointer).filter(|_| cx.index_width(pointer.ty) >= Some(width))
+    };
+    let ((global, end), (other, start)) = (place(func.operands(sub)[0])?, place(func.operands(sub)[1])?);
+    (global == other).then(|| site.int(Int::from_signed(width, i128::from(end) - i128::from(start))))
 }
 
 /// One addition to a pointer.

@@ -88,6 +88,7 @@ const NATIVES: &[(&str, &str, Hook)] = &[
     ("compare-pointer-casts", "icmp",                                 Hook::Node(casts::compare)),
     ("address-zero",          "getelementptr",                        Hook::Offer(addresses::zero)),
     ("address-constant",      "getelementptr bitcast addrspacecast inttoptr ptrtoint", Hook::Offer(addresses::constant)),
+    ("address-distance",      "sub",                                  Hook::Offer(addresses::distance)),
     ("address-merge",         "getelementptr",                        Hook::Offer(addresses::merge)),
     ("address-order",         "icmp",                                 Hook::Offer(addresses::compare)),
     ("checked-field",         "extractvalue",                         Hook::Node(aggregates::checked_field)),

@@ -334,8 +334,10 @@ impl<'a> Machine<'a> {
 
         let volatile = has("volatile") || data.access().is_some_and(|access| access.volatile);
         let volatile = volatile.then(|| Volatile { pointer, size, stored: bytes.into_vec() });
-        let visible =
-            self.contents(place.object).shared && self.inspect(place.object, |o| o.constant) == Some(false);
+        // Nothing synchronizes through a variable that no thread writes.
+        let is_fixed =
+            self.inspect(place.object, |o| o.constant || o.steady && o.background == Background::Initializer);
+        let visible = self.contents(place.object).shared && is_fixed == Some(false);
         let (acquire, release) = (acquire && visible, release && visible);
         let observed = volatile.is_some() || acquire || release;
         Ok((result, observed.then_some(Event::Access { volatile, acquire, release })))
