@@ -51,11 +51,8 @@ pub fn offer(site: &mut Site, root: Value) -> Option<Item> {
         let mut reading = Reading { func, root, term, values: SmallVec::new(), hides_poison: false };
         if reading.read(&cone, cut, root, site).is_some() {
             reading.mark_shared();
-            forms.extend(
-                answer(&reading.term)
-                    .iter()
-                    .filter_map(|parts| reading.form(parts, parts[parts.len() - 1], None)),
-            );
+            let guess = answer(&reading.term).filter(|guess| !reading.repeats_undef(guess, site));
+            forms.extend(guess.and_then(|guess| reading.form(&guess, guess[guess.len() - 1], None)));
         }
     }
     Some(build(site, forms.into_iter().min_by_key(|form| form.needs(func))?))
@@ -148,6 +145,27 @@ impl Reading<'_> {
                 part.operands().for_each(|operand| inner_uses[operand] += 1);
             }
         }
+    }
+
+    /// Whether a guess, written out as a tree, has two uses of a leaf that may be `undef`. They may then
+    /// see different values, of which the proof says nothing.
+    fn repeats_undef(&self, guess: &[Part], site: &Site) -> bool {
+        let own = &self.term.parts;
+        let mut uses = vec![0u32; own.len() + guess.len()];
+        uses[own.len() + guess.len() - 1] = 1;
+        let mut leaf_uses = vec![0; self.term.leaves.len()];
+        for (index, part) in (0..uses.len()).rev().zip(own.iter().chain(guess).rev()) {
+            let count = uses[index].min(2);
+            part.operands().for_each(|operand| uses[operand] += count);
+            if let &Part::Leaf(leaf) = part {
+                leaf_uses[leaf] += count;
+            }
+        }
+        own.iter().zip(&self.values).any(|(part, &value)| {
+            matches!(part, &Part::Leaf(leaf) if leaf_uses[leaf] > 1)
+                && !site.scope.definedness(self.func).never_undef(value)
+                && !site.scope.is_defined_at(self.func, value, self.root)
+        })
     }
 
     /// The form of one part of a guess. `pointer` is its type if it is compared with a pointer.
