@@ -1,13 +1,4 @@
 //! The passes, and the order in which they run.
-//!
-//! ```text
-//! read ─▶ drop unreachable code ─▶ promote slots
-//!    ┌───────────────────────────────────┘
-//!    ▼
-//! clean the CFG ─▶ saturate ─▶ thread jumps ─▶ …       each function, in parallel, while it changes
-//!    ▲                                         │
-//!    └─ changed functions ◀─ promote arguments ◀┘ ─▶ infer flags ─▶ verify ─▶ print
-//! ```
 
 mod driver;
 mod error;
@@ -31,12 +22,13 @@ use crate::passes::{self, Program, Unit};
 /// One plain trip comes first. What is then learnt across calls is learnt of clean code, and in time.
 pub const DEFAULT: &str = "
     mem2reg, function-attrs, ipsccp, argpromotion,
-    simplifycfg, saturate, jump-threading, load-elim, libcalls, memcpyopt, dse, mem2reg, adce,
+    simplifycfg, saturate, correlated-propagation, jump-threading,
+    load-elim, libcalls, memcpyopt, dse, mem2reg, adce,
     repeat(
         function-attrs, ipsccp, argpromotion,
         repeat(
-            simplifycfg, saturate, correlated-propagation, simplifycfg, jump-threading,
-            load-elim, libcalls, memcpyopt, dse, mem2reg, adce, infer-flags
+            infer-flags, simplifycfg, saturate, correlated-propagation, simplifycfg, jump-threading,
+            load-elim, libcalls, memcpyopt, dse, mem2reg, adce
         )
     )";
 

@@ -1,4 +1,4 @@
-//! Adds the flags that hold. It runs last, since a flag that rests on another is stale once that is dropped.
+//! Adds the flags that hold.
 //!
 //! Termination: each sweep but the last adds a flag, and none removes one.
 
