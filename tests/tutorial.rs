@@ -17,8 +17,8 @@ fn its_commands_print_what_it_shows() {
     for block in TUTORIAL.split("```").skip(1).step_by(2) {
         let (language, text) = block.split_once('\n').unwrap();
         if language == "console" {
-            for session in format!("\n{text}").split("\n$ ").skip(1) {
-                follow(&sandbox, session);
+            for exchange in format!("\n{text}").split("\n$ ").skip(1) {
+                follow(&sandbox, exchange);
                 commands += 1;
             }
         } else {
@@ -28,9 +28,9 @@ fn its_commands_print_what_it_shows() {
     assert_eq!(commands, TUTORIAL.matches("\n$ ").count());
 }
 
-/// `session` is a command, then what it prints.
-fn follow(sandbox: &Sandbox, session: &str) {
-    let (command, shown) = session.split_once('\n').unwrap_or((session, ""));
+/// `exchange` is a command, then what it prints.
+fn follow(sandbox: &Sandbox, exchange: &str) {
+    let (command, shown) = exchange.split_once('\n').unwrap_or((exchange, ""));
     let status = command.split_once("# exit status ").map_or(0, |(_, status)| status.parse().unwrap());
     let path = format!("{}:{}", Path::new(EQOPT).parent().unwrap().display(), std::env::var("PATH").unwrap());
     let run = Run::of(sandbox.command("sh", "-c").arg(format!("exec 2>&1; {command}")).env("PATH", path));
