@@ -38,6 +38,21 @@ fn a_lost_external_function_is_refuted() {
 }
 
 #[test]
+fn half_the_address_of_a_slot_refutes_nothing() {
+    let pairs = "define ptr @f() {
+  «%unused = alloca [64 x i8]|»
+  %slot = alloca [16 x i8], align 8
+  %inside = getelementptr i8, ptr %slot, i64 4
+  store ptr %slot, ptr %inside, align 1
+  %torn = load ptr, ptr %slot
+  ret ptr %torn
+}
+";
+    let run = verify(pairs, "--no-solver");
+    assert!(run.stdout.contains(" 0 refuted"), "{}", run.stdout);
+}
+
+#[test]
 fn a_broken_solver_is_reported() {
     verify(&SUM.replace("add i8 %x, 1", "«add i8 %x, 1|sub i8 %x, -1»"), "--solver false")
         .exits(0)

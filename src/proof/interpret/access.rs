@@ -272,7 +272,12 @@ impl<'a> Machine<'a> {
             let bytes =
                 (start..start + self.size_of(leaf)?).map(|offset| self.read_byte(place.object, offset));
             let mut bytes = bytes.collect::<Result<SmallVec<[Lane; 8]>, _>>()?;
-            value.extend(reinterpret(self.cx(), &mut bytes, leaf)?);
+            let has_local = |lanes: &[Lane]| lanes.iter().any(|lane| lane.is_local());
+            let (had_local, lanes) = (has_local(&bytes), reinterpret(self.cx(), &mut bytes, leaf)?);
+            if had_local && !has_local(&lanes) {
+                self.doubt("part of the address of a stack slot is loaded");
+            }
+            value.extend(lanes);
         }
         Ok(value)
     }
