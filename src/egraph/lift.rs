@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::graph::Graph;
 use super::language::{Head, Home, Node, Operands};
-use crate::ir::{Block, Constant, ConstantKind, Flags, Function, Op, Value};
+use crate::ir::{Block, Flags, Function, Op, Value};
 
 /// These flags let a result differ from the exact one without being poison. Such a result is a leaf.
 pub const LATITUDE: Flags = Flags::FAST.difference(Flags::NNAN).difference(Flags::NINF);
@@ -55,7 +55,7 @@ impl Graph {
             self.egraph[id].data.members.push(value);
         }
         // Each use of `undef` may see another value, so each gets another leaf.
-        if !constant.contains(&mut |part: &Constant| part.kind == ConstantKind::Undef) {
+        if !constant.holds_undef() {
             self.label(value, id);
         }
         id

@@ -110,6 +110,11 @@ impl Constant {
         matches!(self.kind, ConstantKind::Undef | ConstantKind::Poison)
     }
 
+    /// Whether two uses of it may see different values.
+    pub fn holds_undef(&self) -> bool {
+        self.contains(&mut |part| part.kind == ConstantKind::Undef)
+    }
+
     /// The lane, field or element at `index`, whose type is `ty`.
     pub fn element(&self, index: usize, ty: Type) -> Option<Constant> {
         use ConstantKind::*;

@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 use crate::analysis::promises::is_signed_three_way;
 use crate::egraph::scope::Order;
 use crate::egraph::terms::{Draft, Item};
-use crate::ir::{Constant, ConstantKind, Op, Value};
+use crate::ir::{Op, Value};
 
 /// `None` if `limit` steps do not settle it.
 ///
@@ -73,10 +73,8 @@ struct Tally<'a> {
 
 impl Tally<'_> {
     fn add(&mut self, item: Item, count: i64) {
-        let is_definite =
-            |constant: &Constant| !constant.contains(&mut |part| part.kind == ConstantKind::Undef);
         let order = match item {
-            _ if self.draft.constant(item).is_some_and(is_definite) => return,
+            _ if self.draft.constant(item).is_some_and(|constant| !constant.holds_undef()) => return,
             Item::Value(value) => self.draft.scope.order(self.draft.func, value),
             Item::Term(_) => (u32::MAX, 0),
         };
