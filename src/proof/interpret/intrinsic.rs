@@ -1,7 +1,7 @@
 //! The intrinsics that are calls, not operators.
 
-use super::access::Place;
 use super::compute::Typed;
+use super::objects::Place;
 use super::promise::{Promise, class_bit};
 use super::value::lane_width;
 use super::{
@@ -189,20 +189,6 @@ impl<'a> Machine<'a> {
             acquire: false,
             release: false,
         }))
-    }
-
-    /// Reads bytes of no particular type. A small record that is copied often holds pointers.
-    pub(super) fn read_range(&mut self, place: Place, size: u64) -> Result<Vec<Lane>, Stop> {
-        let word = u64::from(lane_width(self.cx(), Type::ptr())? / 8).max(1);
-        if let (Background::Arbitrary(key), true) = (self.contents(place.object).background, size <= 8 * word)
-        {
-            for offset in (0..size / word).map(|index| place.offset + index * word) {
-                let ty =
-                    if self.world.toss((key, offset), 50) { Type::ptr() } else { Type::int(8 * word as u32) };
-                self.world.prepare(key, offset, ty, &Promise::default())?;
-            }
-        }
-        (place.offset..place.offset + size).map(|offset| self.read_byte(place.object, offset)).collect()
     }
 
     fn three_way(&mut self, order: Predicate, from: Type, to: Type, a: Lane, b: Lane) -> Result<Lane, Stop> {

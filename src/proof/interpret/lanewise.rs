@@ -12,7 +12,7 @@ use crate::semantics::{self, Format, Scalar};
 const MAX_TRIED_BITS: u32 = 8;
 
 /// The flags that allow another formula, with another result.
-const REWRITING: Flags = Flags::REASSOC.union(Flags::ARCP).union(Flags::CONTRACT).union(Flags::AFN);
+pub const REWRITING: Flags = Flags::REASSOC.union(Flags::ARCP).union(Flags::CONTRACT).union(Flags::AFN);
 
 type Lanes = SmallVec<[Lane; 3]>;
 

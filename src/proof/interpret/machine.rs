@@ -1,64 +1,16 @@
-//! Control: frames, blocks and terminators.
+//! The state of one side, and the loop that steps it from one event to the next.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use super::access::Tagged;
+use super::aliasing::Tagged;
 use super::compute::Typed;
 use super::memory::{Contents, Object};
 use super::promise::Promise;
-use super::{Choices, Datum, Lane, Program, Request, Side, World, mix};
-use crate::ir::{Attribute, Block, Context, Function, Global, Int, Op, Signature, Value};
+use super::{Choices, Datum, Event, Lane, Program, Reply, Side, Stop, World, mix};
+use crate::ir::{Attribute, Context, Function, Global, Int, Op, Signature, Value};
 
 const MAX_FRAMES: usize = 48;
-
-/// Why a run cannot go on.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-pub enum Stop {
-    Undefined(&'static str),
-    /// The interpreter lacks this.
-    Unsupported(&'static str),
-    OutOfSteps,
-}
-
-/// Something that can be observed from outside.
-#[derive(Clone, Debug)]
-pub enum Event {
-    /// A call of unknown code that may have effects. It waits for a [`Reply`].
-    Call(Box<Request>),
-    Access {
-        volatile: Option<Volatile>,
-        acquire: bool,
-        release: bool,
-    },
-    Fence {
-        acquire: bool,
-        release: bool,
-    },
-    End(Ending),
-}
-
-#[derive(Clone, Debug)]
-pub struct Volatile {
-    pub pointer: Lane,
-    pub size: u64,
-    /// The bytes of a store.
-    pub stored: Vec<Lane>,
-}
-
-#[derive(Clone, Debug)]
-pub enum Ending {
-    Return(Datum),
-    Unwind,
-    /// A trap, or a call without effects that does not return.
-    Halt,
-}
-
-#[derive(Clone, Debug)]
-pub enum Reply {
-    Return(Datum),
-    Unwind,
-}
 
 /// How the rest of the module is treated, by name.
 #[derive(Clone, Copy)]
@@ -76,8 +28,9 @@ pub(super) struct Frame<'a> {
     pub func: &'a Function,
     /// The instruction that runs next, or the call that is under way.
     pub inst: Value,
-    values: FxHashMap<Value, Datum>,
-    first_slot: usize,
+    pub values: FxHashMap<Value, Datum>,
+    /// The stack slots from this one on die with the frame.
+    pub first_slot: usize,
 }
 
 pub struct Machine<'a> {
@@ -87,8 +40,10 @@ pub struct Machine<'a> {
     pub(super) side: Side,
     pub(super) frames: Vec<Frame<'a>>,
     pub(super) slots: Vec<(Object, Contents)>,
+    /// What this side knows of the world's objects.
     pub(super) outer: Vec<Contents>,
     pub(super) tagged: Vec<Tagged<'a>>,
+    /// How often memory has changed.
     pub(super) writes: u64,
     reply: Option<Reply>,
     doubt: Option<&'static str>,
@@ -248,11 +203,11 @@ impl<'a> Machine<'a> {
         self.forget_provenance(lane).defined().ok_or(Stop::Undefined(otherwise))
     }
 
-    fn frame(&mut self) -> &mut Frame<'a> {
+    pub(super) fn frame(&mut self) -> &mut Frame<'a> {
         self.frames.last_mut().expect("a function is running")
     }
 
-    fn signature(&self) -> &'a Signature {
+    pub(super) fn signature(&self) -> &'a Signature {
         self.cx().signature(self.func().global).expect("a body belongs to a function")
     }
 
@@ -296,123 +251,9 @@ impl<'a> Machine<'a> {
         Ok(value)
     }
 
-    fn proceed(&mut self, inst: Value, value: Datum) {
+    pub(super) fn proceed(&mut self, inst: Value, value: Datum) {
         let frame = self.frame();
         frame.values.insert(inst, value);
         frame.inst = frame.func.next(inst).unwrap_or(inst);
-    }
-
-    fn finish_call(&mut self, inst: Value, reply: Reply) -> Result<Option<Event>, Stop> {
-        let func = self.func();
-        let (data, site) = (&func[inst], self.site(inst));
-        match reply {
-            Reply::Unwind if site.has("nounwind") => {
-                return Err(Stop::Undefined("a `nounwind` call unwinds"));
-            }
-            Reply::Unwind if data.op == Op::Invoke => self.jump(inst, func.targets(inst)[1])?,
-            Reply::Unwind => return self.leave(Reply::Unwind),
-            Reply::Return(_) if site.has("noreturn") => {
-                return Err(Stop::Undefined("a `noreturn` call returns"));
-            }
-            Reply::Return(mut value) => {
-                value.iter_mut().for_each(|lane| *lane = self.apply_float_flags(data.flags, data.ty, *lane));
-                self.hold_to(&site.result_promise(), data.ty, &mut value)?;
-                self.proceed(inst, value);
-                if data.op == Op::Invoke {
-                    self.jump(inst, func.targets(inst)[0])?;
-                }
-            }
-        }
-        Ok(None)
-    }
-
-    fn terminate(&mut self, inst: Value) -> Result<Option<Event>, Stop> {
-        const ON_UNDEF: &str = "a branch on undef or poison";
-        let func = self.func();
-        let (operands, targets) = (func.operands(inst), func.targets(inst));
-        let target = match (func[inst].op, operands) {
-            (Op::Br, []) => targets[0],
-            (Op::Br, &[condition]) => targets[usize::from(self.definite(condition, ON_UNDEF)?.is_zero())],
-            (Op::Switch, &[value, ..]) => {
-                let value = self.definite(value, ON_UNDEF)?;
-                func.entries(inst)
-                    .skip(1)
-                    .find(|&(case, _)| func.int(case) == Some(value))
-                    .map_or(targets[0], |(_, to)| to)
-            }
-            (Op::IndirectBr, &[address]) => self.indirect_target(address, targets)?,
-            (Op::Ret, _) => {
-                let mut value = Datum::new();
-                if let &[result] = operands {
-                    value = self.operand(result)?;
-                    self.hold_to(
-                        &Promise::of_attributes(self.signature().result.iter()),
-                        func[result].ty,
-                        &mut value,
-                    )?;
-                }
-                return self.leave(Reply::Return(value));
-            }
-            (Op::Resume, _) => return self.leave(Reply::Unwind),
-            (Op::Unreachable, _) => return Err(Stop::Undefined("it reaches `unreachable`")),
-            _ => return Err(Stop::Unsupported("`callbr` or a funclet")),
-        };
-        self.jump(inst, target).map(|()| None)
-    }
-
-    fn indirect_target(&mut self, address: Value, targets: &[Block]) -> Result<Block, Stop> {
-        let (func, address) = (self.func(), self.scalar(address)?);
-        let spelling = self.inspect(self.locate(address, 1)?.object, |object| object.name.clone()).flatten();
-        let label = spelling.as_ref().and_then(|spelling| spelling.strip_suffix(')')?.rsplit_once('%'));
-        let named = |&target: &Block| label.is_some_and(|(_, label)| func[target].name == label.trim());
-        match targets.iter().copied().find(named) {
-            Some(target) => Ok(target),
-            None if targets.iter().any(|&target| func[target].name.is_empty()) => {
-                Err(Stop::Unsupported("an `indirectbr` to a block without a name"))
-            }
-            None => Err(Stop::Undefined("an `indirectbr` to a block that it does not list")),
-        }
-    }
-
-    fn jump(&mut self, terminator: Value, to: Block) -> Result<(), Stop> {
-        let func = self.func();
-        let from = func.block_of(terminator).expect("a terminator is in a block");
-        let mut arriving = SmallVec::<[(Value, Datum); 4]>::new();
-        for phi in func.phis(to) {
-            let mut value =
-                self.operand(func.incoming(phi, from).expect("a phi has an entry for each edge"))?;
-            value
-                .iter_mut()
-                .for_each(|lane| *lane = self.apply_float_flags(func[phi].flags, func[phi].ty, *lane));
-            arriving.push((phi, value));
-        }
-        self.steps += arriving.len() as u64;
-        let frame = self.frame();
-        frame.inst = func.insts(to).nth(arriving.len()).expect("a block ends in a terminator");
-        frame.values.extend(arriving);
-        Ok(())
-    }
-
-    fn leave(&mut self, reply: Reply) -> Result<Option<Event>, Stop> {
-        match reply {
-            Reply::Unwind if self.has_attribute("nounwind") => {
-                return Err(Stop::Undefined("a `nounwind` function unwinds"));
-            }
-            Reply::Return(_) if self.has_attribute("noreturn") => {
-                return Err(Stop::Undefined("a `noreturn` function returns"));
-            }
-            _ => {}
-        }
-        let first_slot = self.frame().first_slot;
-        self.slots[first_slot..].iter_mut().for_each(|(_, contents)| contents.alive = false);
-        self.frames.pop();
-        Ok(match reply {
-            _ if !self.frames.is_empty() => {
-                self.answer(reply);
-                None
-            }
-            Reply::Return(value) => Some(Event::End(Ending::Return(value))),
-            Reply::Unwind => Some(Event::End(Ending::Unwind)),
-        })
     }
 }

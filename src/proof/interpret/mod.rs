@@ -9,22 +9,32 @@
 //! covers is recorded as a *doubt*, and a run in doubt refutes nothing.
 
 mod access;
+mod aliasing;
+mod bytes;
 mod call;
 mod choice;
 mod compute;
+mod control;
+mod event;
 mod intrinsic;
 mod lanewise;
 mod machine;
 mod memory;
+mod objects;
 mod program;
 mod promise;
+mod pure_call;
+mod site;
+mod unknown;
 mod value;
 mod world;
 
-pub use call::{Argument, Callee, Request};
 pub use choice::{Choices, Side, Strategy};
-pub use machine::{Ending, Event, Machine, Reply, Scope, Stop, Volatile};
+pub use event::{Ending, Event, Reply, Stop, Volatile};
+pub use lanewise::REWRITING;
+pub use machine::{Machine, Scope};
 pub use memory::{Background, Fate, Object};
 pub use program::Program;
+pub use unknown::{Argument, Callee, Request};
 pub use value::{Datum, Lane, Provenance, field_lanes, lane_types, reinterpret};
 pub use world::{Hints, Usage, World, mix};

@@ -1,0 +1,132 @@
+//! What the attributes of a call, and those of its callee's declaration, say of it.
+
+use super::Machine;
+use super::aliasing::has_alias_metadata;
+use super::promise::Promise;
+use crate::ir::{Attribute, Attributes, Call, Context, Signature, Value, ValueData};
+
+/// A call instruction, with the declaration of its callee if it names one.
+#[derive(Clone, Copy)]
+pub(super) struct Site<'a> {
+    cx: &'a Context,
+    pub inst: &'a ValueData,
+    pub call: &'a Call,
+    pub declared: Option<&'a Signature>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Rights {
+    pub read: bool,
+    pub write: bool,
+}
+
+impl<'a> Site<'a> {
+    pub fn attributes(self) -> impl Iterator<Item = &'a Attribute> {
+        let declared = self.declared.into_iter().flat_map(|signature| self.cx.expand(&signature.attributes));
+        self.cx.expand(&self.call.attributes).chain(declared)
+    }
+
+    pub fn has(self, keyword: &str) -> bool {
+        self.attributes().any(|attribute| attribute.keyword() == keyword)
+    }
+
+    /// What stands in the parentheses of this attribute.
+    pub fn applied(self, keyword: &str) -> Option<&'a str> {
+        self.attributes().find_map(|attribute| match attribute {
+            Attribute::Applied(word, text) if word == keyword => Some(text.as_str()),
+            _ => None,
+        })
+    }
+
+    pub fn argument_has(self, index: usize, keyword: &str) -> bool {
+        self.of_argument(index).any(|attribute| attribute.keyword() == keyword)
+    }
+
+    pub fn of_argument(self, index: usize) -> impl Iterator<Item = &'a Attribute> {
+        let declared = self.declared.and_then(|signature| signature.params.get(index));
+        self.call.arguments.get(index).into_iter().chain(declared).flat_map(Attributes::iter)
+    }
+
+    pub fn of_result(self) -> impl Iterator<Item = &'a Attribute> {
+        self.call.result.iter().chain(self.declared.into_iter().flat_map(|signature| signature.result.iter()))
+    }
+
+    pub fn result_promise(self) -> Promise {
+        Promise::of_attributes(self.of_result()).with_metadata(self.cx, self.inst)
+    }
+
+    /// The size of what this argument passes `byval`.
+    pub fn copied(self, index: usize) -> Option<u64> {
+        self.of_argument(index).find_map(|attribute| match attribute {
+            Attribute::Typed(word, ty) if word == "byval" => self.cx.alloc_size(*ty),
+            _ => None,
+        })
+    }
+}
+
+/// What these attributes of a function allow at `location`, which is named as in `memory(…)`.
+pub(super) fn rights<'a>(attributes: impl Iterator<Item = &'a Attribute>, location: &str) -> Rights {
+    let mut rights = Rights { read: true, write: true };
+    for attribute in attributes {
+        let allowed = match (attribute, attribute.keyword()) {
+            (Attribute::Applied(_, text), "memory") => {
+                let parts = || text.split(',').map(|part| part.split_once(':').unwrap_or(("", part)));
+                let at = |wanted| parts().find(|(place, _)| place.trim() == wanted);
+                at(location).or(at("")).map_or("none", |(_, access)| access.trim())
+            }
+            (_, "readnone") => "none",
+            (_, "readonly") => "read",
+            (_, "writeonly") => "write",
+            (_, "argmemonly") if location != "argmem" => "none",
+            (_, "inaccessiblememonly") if location != "inaccessiblemem" => "none",
+            (_, "inaccessiblemem_or_argmemonly") if location == "other" => "none",
+            _ => continue,
+        };
+        rights.read &= allowed.starts_with("read");
+        rights.write &= allowed.ends_with("write");
+    }
+    rights
+}
+
+impl<'a> Machine<'a> {
+    pub(super) fn site(&self, inst: Value) -> Site<'a> {
+        let (cx, func) = (self.cx(), self.func());
+        let call = func[inst].call().expect("a call has its details");
+        let declared =
+            func.callee(inst).and_then(|callee| cx.signature(callee)).filter(|found| found.ty == call.ty);
+        Site { cx, inst: &func[inst], call, declared }
+    }
+
+    /// Whether something around the current call limits its access to memory, in ways not followed here.
+    pub(super) fn is_restricted(&self) -> bool {
+        let cx = self.cx();
+        let limits = |attributes: &'a Attributes| {
+            ["argmem", "other"].map(|location| rights(cx.expand(attributes), location))
+                != [Rights { read: true, write: true }; 2]
+        };
+        let limits_pointer = |attributes: &Attributes| {
+            ["readonly", "readnone", "writeonly", "nocapture", "captures"]
+                .iter()
+                .any(|keyword| attributes.has(keyword))
+        };
+        self.frames.iter().enumerate().any(|(depth, frame)| {
+            let (inst, is_current) = (&frame.func[frame.inst], depth + 1 == self.frames.len());
+            let call = inst.call().filter(|_| !is_current);
+            has_alias_metadata(inst)
+                || call
+                    .is_some_and(|call| limits(&call.attributes) || call.arguments.iter().any(limits_pointer))
+                || cx.signature(frame.func.global).is_some_and(|signature| {
+                    limits(&signature.attributes) || depth > 0 && signature.params.iter().any(limits_pointer)
+                })
+        })
+    }
+
+    /// Whether a function that is under way, or the call of it, has this attribute.
+    pub(super) fn is_within(&self, keyword: &str) -> bool {
+        let cx = self.cx();
+        self.frames.iter().any(|frame| {
+            let at_call = |call: &Call| cx.expand(&call.attributes).any(|found| found.keyword() == keyword);
+            cx.has_attribute(frame.func.global, keyword) || frame.func[frame.inst].call().is_some_and(at_call)
+        })
+    }
+}
