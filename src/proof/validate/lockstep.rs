@@ -149,19 +149,7 @@ impl<'a> Lockstep<'a> {
             return Err(differ(self, describe::event(&self.target, &other, result)));
         }
 
-        let visible = match event {
-            Event::End(ending) => self.outer_objects(|fate, shared| match fate {
-                Fate::Seen => true,
-                Fate::SeenIfReached => shared,
-                Fate::LostOnUnwind => !matches!(ending, Ending::Unwind),
-                Fate::Lost => false,
-            }),
-            Event::Call(request) if request.reads => self.shared_objects(),
-            Event::Access { acquire: true, .. } | Event::Fence { acquire: true, .. } => {
-                self.released_objects()
-            }
-            _ => Vec::new(),
-        };
+        let visible = self.visible_at(event);
         let follows =
             matches!(event, Event::End(_)) || matches!(event, Event::Call(request) if request.reads);
         self.compare_memory(visible, follows, seen).map_err(|interruption| match interruption {
@@ -205,6 +193,23 @@ impl<'a> Lockstep<'a> {
             && a.size == b.size
             && a.stored.len() == b.stored.len()
             && bytes.all(|(a, &b)| a.is_local() || a.allows(b))
+    }
+
+    /// The objects that whoever observes `event` may read without being given a pointer.
+    fn visible_at(&mut self, event: &Event) -> Vec<Twins> {
+        match event {
+            Event::End(ending) => self.outer_objects(|fate, shared| match fate {
+                Fate::Seen => true,
+                Fate::SeenIfReached => shared,
+                Fate::LostOnUnwind => !matches!(ending, Ending::Unwind),
+                Fate::Lost => false,
+            }),
+            Event::Call(request) if request.reads => self.shared_objects(),
+            Event::Access { acquire: true, .. } | Event::Fence { acquire: true, .. } => {
+                self.released_objects()
+            }
+            _ => Vec::new(),
+        }
     }
 
     fn outer_objects(&mut self, wanted: impl Fn(Fate, bool) -> bool) -> Vec<Twins> {

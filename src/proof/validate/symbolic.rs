@@ -9,7 +9,7 @@ use super::fingerprint::Fingerprint;
 use super::named_by;
 use super::trial::Pair;
 use crate::ir::{Attribute, Attributes, Call, Context, Function, Int, Op, Signature, Type, Value};
-use crate::proof::interpret::{Datum, Lane, Side, lane_types};
+use crate::proof::interpret::{Datum, Lane, Program, Side, lane_types};
 use crate::proof::smt::{Answer, Script, Solver, SolverError};
 use crate::semantics::Bits;
 
@@ -35,37 +35,41 @@ pub fn prove(pair: Pair, solver: &Solver, limit: Duration) -> Proof {
 }
 
 /// Whether the encoding says all that matters of these functions, and has a chance.
-fn is_in_reach(Pair { programs, functions, scope, .. }: Pair) -> bool {
-    let [old, new] = programs.each_ref().map(|program| program.cx);
-    let is_plain = |side: usize| {
-        let names = || named_by(functions[side]).map(|global| programs[side].name(global));
-        let (func, cx) = (functions[side], programs[side].cx);
-        // What such a call does depends on the other threads that make it.
-        let converges = |call: Value| {
-            let at_site =
-                |call: &Call| cx.expand(&call.attributes).any(|found| found.keyword() == "convergent");
-            func[call].call().is_some_and(at_site)
-                || func.callee(call).is_some_and(|callee| cx.has_attribute(callee, "convergent"))
-        };
-        !func.all_insts().any(converges)
+fn is_in_reach(pair @ Pair { programs, functions, scope, .. }: Pair) -> bool {
+    let is_plain = |(program, func): (&Program, &Function)| {
+        let mut names = named_by(func).map(|global| program.name(global));
+        !func.all_insts().any(|inst| is_convergent(program.cx, func, inst))
             && func.all_insts().nth(MAX_INSTRUCTIONS).is_none()
-            && !names().any(|name| scope.entered.contains(name) || scope.altered.contains(name))
+            && !names.any(|name| scope.entered.contains(name) || scope.altered.contains(name))
     };
-    let signatures = old.signature(functions[0].global).zip(new.signature(functions[1].global));
-    let adds_no_promise = signatures.is_some_and(|(before, after)| {
-        let free = !touches_memory(functions[1]);
-        let given: Vec<_> = attributes(old, before).collect();
-        let changes_arithmetic =
-            |&(_, attribute): &(usize, &Attribute)| attribute.keyword().contains("fp-math");
-        !given.iter().any(changes_arithmetic)
-            && attributes(new, after).all(|found @ (_, attribute)| {
-                let keyword = attribute.keyword();
-                given.contains(&found)
-                    || matches!(keyword, "noundef" | "range")
-                    || free && TRUE_WITHOUT_EFFECTS.contains(&keyword)
-            })
-    });
-    is_plain(0) && is_plain(1) && adds_no_promise && Fingerprint::have_one_layout(old, new)
+    programs.iter().zip(functions).all(is_plain)
+        && has_encodable_attributes(pair)
+        && Fingerprint::have_one_layout(programs[0].cx, programs[1].cx)
+}
+
+/// What such a call does depends on the other threads that make it.
+fn is_convergent(cx: &Context, func: &Function, inst: Value) -> bool {
+    let at_site = |call: &Call| cx.expand(&call.attributes).any(|found| found.keyword() == "convergent");
+    func[inst].call().is_some_and(at_site)
+        || func.callee(inst).is_some_and(|callee| cx.has_attribute(callee, "convergent"))
+}
+
+/// Whether no attribute changes the arithmetic, and each that the target adds is encoded or plainly true.
+fn has_encodable_attributes(Pair { programs, functions, .. }: Pair) -> bool {
+    let [old, new] = programs.each_ref().map(|program| program.cx);
+    let Some((before, after)) = old.signature(functions[0].global).zip(new.signature(functions[1].global))
+    else {
+        return false;
+    };
+    let given: Vec<_> = attributes(old, before).collect();
+    let has_no_effects = !touches_memory(functions[1]);
+    !given.iter().any(|(_, attribute)| attribute.keyword().contains("fp-math"))
+        && attributes(new, after).all(|found @ (_, attribute)| {
+            let keyword = attribute.keyword();
+            given.contains(&found)
+                || matches!(keyword, "noundef" | "range")
+                || has_no_effects && TRUE_WITHOUT_EFFECTS.contains(&keyword)
+        })
 }
 
 /// Each attribute of a function, with a number for its position.

@@ -70,9 +70,8 @@ impl<'a> Pair<'a> {
             symbolic::Proof::Suspect(arguments) => {
                 tester.pair.scope.deep = true;
                 let seeds = (0..16).map(|index| mix((effort.seed, "model", index)));
-                if let Some(Trial::Refuted(example)) = seeds
-                    .map(|seed| tester.attempt(seed, &arguments, STEPS_PER_RUN))
-                    .find(|trial| matches!(trial, Trial::Refuted(_)))
+                let mut trials = seeds.map(|seed| tester.attempt(seed, &arguments, STEPS_PER_RUN));
+                if let Some(Trial::Refuted(example)) = trials.find(|trial| matches!(trial, Trial::Refuted(_)))
                 {
                     (checked.verdict, checked.ran_when_refuted) = (Verdict::Refuted(example), tester.ran);
                 }
@@ -172,27 +171,8 @@ impl Tester<'_> {
         if let Some(why) = first.doubts() {
             return Trial::Undecided(why);
         }
-        let surely_differs = |(outcome, run): &(Outcome, Lockstep)| {
-            matches!(outcome, Outcome::Differed(_)) && run.doubts().is_none() && !run.source.skipped_a_body
-        };
-        let mut open = first.source.choices.count;
-        if open > 0 && !surely_differs(&run(Strategy::Blur)) {
-            let mut script = 1;
-            while open <= MAX_TRIED_BITS && script < 1 << open {
-                let other = run(Strategy::Script(script));
-                match other.0 {
-                    Outcome::Agreed => return Trial::Agreed,
-                    Outcome::Stopped(stop) => return Trial::Stopped(stop),
-                    Outcome::Differed(_) if surely_differs(&other) => {
-                        open = open.max(other.1.source.choices.count)
-                    }
-                    Outcome::Differed(_) => open = u32::MAX,
-                }
-                script += 1;
-            }
-            if open > MAX_TRIED_BITS {
-                return Trial::Undecided("the source has too many choices to try them all");
-            }
+        if let Some(trial) = try_other_choices(first.source.choices.count, run) {
+            return trial;
         }
         let input = first.describe_input(functions[0], &arguments);
         Trial::Refuted(Counterexample {
@@ -202,6 +182,29 @@ impl Tester<'_> {
             after: difference.after,
         })
     }
+}
+
+/// What the other choices of the source make of a difference, or `None` if it stays with all of them.
+/// The first run left so many bits `open`.
+fn try_other_choices<'a>(
+    mut open: u32,
+    mut run: impl FnMut(Strategy) -> (Outcome, Lockstep<'a>),
+) -> Option<Trial> {
+    let is_sure = |run: &Lockstep| run.doubts().is_none() && !run.source.skipped_a_body;
+    if open == 0 || matches!(run(Strategy::Blur), (Outcome::Differed(_), blurred) if is_sure(&blurred)) {
+        return None;
+    }
+    let mut script = 1;
+    while open <= MAX_TRIED_BITS && script < 1 << open {
+        match run(Strategy::Script(script)) {
+            (Outcome::Agreed, _) => return Some(Trial::Agreed),
+            (Outcome::Stopped(stop), _) => return Some(Trial::Stopped(stop)),
+            (Outcome::Differed(_), other) if is_sure(&other) => open = open.max(other.source.choices.count),
+            (Outcome::Differed(_), _) => open = u32::MAX,
+        }
+        script += 1;
+    }
+    (open > MAX_TRIED_BITS).then_some(Trial::Undecided("the source has too many choices to try them all"))
 }
 
 fn draw_arguments(

@@ -81,7 +81,10 @@ fn lent(cx: &Context, func: &Function, call: Value, index: usize) -> Usage {
     let given = func[call].call().and_then(|call| call.arguments.get(index));
     let attributes = || declared.into_iter().chain(given).flat_map(Attributes::iter);
     let has = |keyword| attributes().any(|found| found.keyword() == keyword);
-    let keeps_none = |found: &Attribute| matches!(found, Attribute::Applied(word, kept) if word == "captures" && kept == "none");
+    let keeps_none = |found: &Attribute| match found {
+        Attribute::Applied(word, kept) => word == "captures" && kept == "none",
+        _ => false,
+    };
     match () {
         () if has("byval") => Usage::READ,
         () if !has("nocapture") && !attributes().any(keeps_none) => Usage::all(),
