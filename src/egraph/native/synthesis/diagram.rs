@@ -6,94 +6,13 @@
 use std::cell::RefCell;
 use std::ops::{Add, BitAnd, BitOr, BitXor, Mul, Neg, Not, Sub};
 
-use rustc_hash::FxHashMap;
-
+use super::bdd::{Bit, FALSE, Store, TRUE};
 use crate::domains::{Range, without_overflow};
 use crate::ir::{Int, Op};
 use crate::semantics::Bits;
 
-/// A function of the variables, as an index into `Store::nodes`.
-type Bit = u32;
-
-const FALSE: Bit = 0;
-const TRUE: Bit = 1;
-
-/// `high` where the variable at `level` is set, and `low` elsewhere. Levels fall towards the leaves.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Node {
-    level: u32,
-    low: Bit,
-    high: Bit,
-}
-
 /// Levels from one bit of a variable to its next.
 const STRIDE: u32 = 16;
-
-/// Enough for a typical proof.
-const ROOM: usize = 1780;
-
-struct Store {
-    nodes: Vec<Node>,
-    unique: FxHashMap<Node, Bit>,
-    choices: FxHashMap<[Bit; 3], Bit>,
-    /// The bits of all words, least significant first.
-    words: Vec<Bit>,
-    /// Once this is zero, results mean nothing.
-    steps: u32,
-}
-
-impl Store {
-    fn node(&mut self, level: u32, low: Bit, high: Bit) -> Bit {
-        if low == high {
-            return low;
-        }
-        let node = Node { level, low, high };
-        *self.unique.entry(node).or_insert_with(|| {
-            self.nodes.push(node);
-            self.nodes.len() as Bit - 1
-        })
-    }
-
-    /// If-then-else. It recurses no deeper than there are variable bits, which the width bounds.
-    fn choose(&mut self, test: Bit, then: Bit, otherwise: Bit) -> Bit {
-        let (then, otherwise) =
-            (if then == test { TRUE } else { then }, if otherwise == test { FALSE } else { otherwise });
-        let key = [test, then, otherwise];
-        match key {
-            [TRUE, ..] => return then,
-            [FALSE, ..] => return otherwise,
-            [_, TRUE, FALSE] => return test,
-            _ if then == otherwise || self.steps == 0 => return then,
-            _ if let Some(&known) = self.choices.get(&key) => return known,
-            _ => self.steps -= 1,
-        }
-        let nodes = key.map(|bit| self.nodes[bit as usize]);
-        let level = nodes[0].level.max(nodes[1].level).max(nodes[2].level);
-        let [a, b, c] = [0, 1, 2]
-            .map(|i| if nodes[i].level == level { [nodes[i].low, nodes[i].high] } else { [key[i]; 2] });
-        let (low, high) = (self.choose(a[0], b[0], c[0]), self.choose(a[1], b[1], c[1]));
-        let result = self.node(level, low, high);
-        self.choices.insert(key, result);
-        result
-    }
-
-    fn not(&mut self, a: Bit) -> Bit {
-        self.choose(a, FALSE, TRUE)
-    }
-
-    fn xor(&mut self, a: Bit, b: Bit) -> Bit {
-        if a == b {
-            return FALSE;
-        }
-        let flipped = if a == FALSE { FALSE } else { self.not(b) };
-        self.choose(a, flipped, b)
-    }
-
-    fn majority(&mut self, a: Bit, b: Bit, c: Bit) -> Bit {
-        let (either, both) = (self.choose(b, TRUE, c), self.choose(b, c, FALSE));
-        self.choose(a, either, both)
-    }
-}
 
 pub struct Diagrams(RefCell<Store>);
 
@@ -106,9 +25,7 @@ pub struct Word<'a> {
 
 impl Diagrams {
     pub fn new(steps: u32) -> Diagrams {
-        let nodes = [FALSE, TRUE].map(|bit| Node { level: 0, low: bit, high: bit }).to_vec();
-        let (unique, choices) = Default::default();
-        Diagrams(RefCell::new(Store { nodes, unique, choices, words: Vec::new(), steps }))
+        Diagrams(RefCell::new(Store::new(steps)))
     }
 
     pub fn is_exhausted(&self) -> bool {
@@ -128,10 +45,7 @@ impl Diagrams {
         let store = &mut *self.0.borrow_mut();
         if store.words.is_empty() {
             // Most searches need no proof, so this waits for the first word.
-            store.words.reserve(ROOM);
-            store.nodes.reserve(ROOM);
-            store.unique.reserve(ROOM);
-            store.choices.reserve(ROOM);
+            store.reserve();
         }
         let start = store.words.len() as u32;
         for index in 0..width {

@@ -5,9 +5,12 @@
 //! samples, and proves a guess with decision diagrams at the term's own widths, flags and poison
 //! included. Real code repeats a few hundred terms, so the answers are remembered.
 
+mod bdd;
 mod cut;
 mod diagram;
 mod guesses;
+mod model;
+mod samples;
 mod search;
 mod term;
 #[cfg(test)]

@@ -7,10 +7,11 @@ use fastrand::Rng;
 use smallvec::SmallVec;
 
 use super::diagram::Diagrams;
-use super::term::{Index, Model, Part, Term};
-use crate::domains::Fact;
+use super::model::Model;
+use super::samples::Sample;
+use super::term::{Index, Part, Term};
 use crate::ir::{Flags, Int, Op};
-use crate::semantics::{evaluate, is_poison, is_poison_source};
+use crate::semantics::evaluate;
 
 const SAMPLES: usize = 24;
 /// How many more are drawn before the first proof, which costs as much as hundreds of them.
@@ -31,9 +32,6 @@ impl Size {
         self.own.count_ones() + self.new
     }
 }
-
-/// The value of each of the term's own parts.
-type Sample = SmallVec<[Int; 16]>;
 
 pub struct Search<'a> {
     /// The term, followed by the parts of the guess at hand.
@@ -84,7 +82,7 @@ pub fn smaller_form(term: &Term) -> Option<Vec<Part>> {
         });
     }
     search.least = search.price(search.sizes[search.root]);
-    search.samples = search.draw_samples(SAMPLES);
+    search.samples = term.draw_samples(search.root, &mut search.rng, SAMPLES);
     // Where no sample is free of poison, the first proof finds one.
     if search.samples.is_empty() && search.try_constant(Int::zero(term.width(search.root))) {
         return search.found;
@@ -202,7 +200,7 @@ impl<'a> Search<'a> {
     /// A spare sample that refutes the guess joins the others.
     fn fits_spares(&mut self, guess: Index) -> bool {
         if self.spares.is_empty() {
-            self.spares = self.draw_samples(SPARE_SAMPLES);
+            self.spares = self.term.draw_samples(self.root, &mut self.rng, SPARE_SAMPLES);
         }
         let refuting = self.spares.iter().position(|spare| self.value_on(guess, spare) != spare[self.root]);
         self.samples.extend(refuting.map(|at| self.spares.swap_remove(at)));
@@ -219,7 +217,7 @@ impl<'a> Search<'a> {
                 self.term.leaves.iter().map(|fact| Int::new(fact.width(), self.rng.u128(..))).collect();
             variables.extend(self.term.leaves.iter().map(|_| Int::bool(false)));
             difference.satisfy(&mut variables);
-            self.samples.extend(self.sample(&variables));
+            self.samples.extend(self.term.sample(self.root, &variables));
         }
         !self.diagrams.is_exhausted() && difference.is_never()
     }
@@ -236,79 +234,4 @@ impl<'a> Search<'a> {
         self.model = Some(model);
         [!(!subject).greatest(condition), subject.greatest(condition)]
     }
-
-    /// So many, or fewer if the root is mostly poison.
-    fn draw_samples(&mut self, count: usize) -> Vec<Sample> {
-        let mut samples = Vec::with_capacity(count);
-        let draws = (0..3 * count).filter_map(|_| {
-            let leaves = self.draw();
-            self.sample(&leaves)
-        });
-        samples.extend(draws.take(count));
-        samples
-    }
-
-    /// The sample with these leaves, unless the root is poison on it.
-    fn sample(&self, leaves: &[Int]) -> Option<Sample> {
-        let (mut values, mut poisoned) = (SmallVec::<[Int; 16]>::new(), 0u32);
-        for (index, &part) in self.term.parts[..=self.root].iter().enumerate() {
-            values.push(match part {
-                Part::Leaf(leaf) => leaves[leaf],
-                Part::Constant(value) => value,
-                Part::Apply { op, flags, width, operands } => {
-                    let operands = &operands.map(|operand| values[usize::from(operand)])[..op.arity()];
-                    let may_poison = !flags.is_empty() || is_poison_source(op);
-                    let counts = |position: usize| {
-                        op != Op::Select || position == 0 || operands[0].is_one() == (position == 1)
-                    };
-                    let inherits = part
-                        .operands()
-                        .enumerate()
-                        .any(|(position, operand)| poisoned >> operand & 1 == 1 && counts(position));
-                    poisoned |=
-                        u32::from(inherits || may_poison && is_poison(op, flags, operands, width)) << index;
-                    evaluate(op, operands, width)
-                }
-            });
-        }
-        (poisoned >> self.root == 0).then_some(values)
-    }
-
-    /// Values for the leaves, most of them next to an edge, a constant of the term or another leaf.
-    fn draw(&mut self) -> SmallVec<[Int; 4]> {
-        let mut leaves = SmallVec::<[Int; 4]>::new();
-        for fact in &self.term.leaves {
-            let (width, rng) = (fact.width(), &mut self.rng);
-            let constants = self
-                .term
-                .parts
-                .iter()
-                .filter_map(|part| if let Part::Constant(value) = part { Some(*value) } else { None });
-            let random = Int::new(width, rng.u128(..));
-            let centre = match rng.u8(..10) {
-                0..4 if let Some(count @ 1..) = Some(constants.clone().count()) => {
-                    constants.clone().nth(rng.usize(..count))
-                }
-                0..6 if !leaves.is_empty() => Some(leaves[rng.usize(..leaves.len())]),
-                6 => Some(Int::zero(width)),
-                7 => Some(Int::signed_min(width)),
-                8 => Some(random.lshr(rng.u32(..width))),
-                _ => Some(random),
-            };
-            let (centre, one) = (centre.unwrap_or(random).sext(width), Int::one(width));
-            let near = [centre, centre, centre, centre + one, centre - one, -centre][rng.usize(..6)];
-            leaves.push(fit(near, fact));
-        }
-        leaves
-    }
-}
-
-/// A value that satisfies `fact`: `value` itself if it does.
-fn fit(value: Int, fact: &Fact) -> Int {
-    if fact.contains(value) {
-        return value;
-    }
-    let range = fact.range();
-    let offset = || Int::new(fact.width(), value.unsigned() % range.span().unsigned().saturating_add(1));
-    fact.bits().round_up(if range.contains(value) { value } else { range.first() + offset() })
 }
