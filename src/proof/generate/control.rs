@@ -23,84 +23,93 @@ struct Block {
     terminator: String,
 }
 
+struct Body {
+    params: Vec<(Ty, String)>,
+    blocks: Vec<Block>,
+}
+
+impl Body {
+    fn has_loop(&self) -> bool {
+        self.blocks.iter().enumerate().any(|(at, block)| block.successors.iter().any(|&to| to <= at))
+    }
+
+    fn dominates(&self, above: usize, below: usize) -> bool {
+        self.blocks[below].dominators >> above & 1 == 1
+    }
+
+    /// The parameters, and the values so far of the blocks that dominate this one.
+    fn available(&self, at: usize) -> Vec<(Ty, String)> {
+        let dominating = (0..self.blocks.len()).filter(|&above| self.dominates(above, at));
+        self.params.iter().chain(dominating.flat_map(|above| &self.blocks[above].values)).cloned().collect()
+    }
+}
+
 impl Builder<'_> {
     pub(super) fn function(mut self, name: String, is_local: bool) -> (String, Callee) {
         let (params, callee) = self.parameters(name, is_local);
-        let mut blocks = self.graph(is_local);
-        let (inherited, loops) = (
-            self.pool.clone(),
-            blocks.iter().zip(0..).any(|(block, at)| block.successors.iter().any(|&to| to <= at)),
-        );
-        let pool_of = |blocks: &[Block], at: usize| {
-            let dominating =
-                blocks.iter().zip(0..).filter(|&(_, index)| blocks[at].dominators >> index & 1 == 1);
-            inherited
-                .iter()
-                .chain(dominating.flat_map(|(block, _)| &block.values))
-                .cloned()
-                .collect::<Vec<_>>()
-        };
-        for at in 0..blocks.len() {
-            self.pool = pool_of(&blocks, at);
-            let (known, joins) = (self.pool.len(), edges_into(&blocks, at).count() > 1);
-            let block = &mut blocks[at];
-            block.counter = if loops && at > 0 { self.fresh_name() } else { "0".into() };
-            block.phis.extend((loops && at > 0).then(|| (COUNTER, block.counter.clone())));
-            for _ in 0..if joins { self.pick(&[0, 1, 1, 2, 2, 3]) } else { 0 } {
-                let ty = if self.chance(25) { Ty::BOOL } else { self.some_type() };
-                block.phis.push((ty, self.fresh_name()));
-            }
-            self.pool.extend(block.phis.iter().cloned());
-            self.fill(block, at, &callee, is_local);
-            (block.lines, block.values) = (std::mem::take(&mut self.lines), self.pool.split_off(known));
+        let blocks = self.graph(is_local);
+        let mut body = Body { blocks, params: self.pool.clone() };
+        for at in 0..body.blocks.len() {
+            self.write_block(&mut body, at, &callee, is_local);
         }
+        let count = body.blocks.len();
+        let orphan_target = (count > 1 && self.chance(15)).then(|| self.rng.usize(1..count));
+        // The operands of phis add lines to other blocks, so all phis come before any text.
+        let phis: Vec<_> =
+            (0..count).map(|at| self.write_phis(&mut body, at, orphan_target == Some(at))).collect();
 
-        let orphan_target = (blocks.len() > 1 && self.chance(15)).then(|| self.rng.usize(1..blocks.len()));
-        let mut heads = Vec::new();
-        for at in 0..blocks.len() {
-            let mut head = format!("b{at}:\n");
-            for (position, (ty, name)) in blocks[at].phis.clone().into_iter().enumerate() {
-                let mut entries: Vec<(usize, String)> = Vec::new();
-                for from in edges_into(&blocks, at).collect::<Vec<_>>() {
-                    self.pool = pool_of(&blocks, from);
-                    let value = match entries.iter().find(|(earlier, _)| *earlier == from) {
-                        Some((_, value)) => value.clone(),
-                        None if loops && position == 0 => blocks[from].counter.clone(),
-                        None => {
-                            self.incoming(ty, &name, from >= at && blocks[from].dominators >> at & 1 == 1)
-                        }
-                    };
-                    blocks[from].lines.append(&mut self.lines);
-                    entries.push((from, value));
-                }
-                let mut entries: Vec<String> =
-                    entries.iter().map(|(from, value)| format!("[ {value}, %b{from} ]")).collect();
-                entries.extend((orphan_target == Some(at)).then(|| format!("[ {name}, %orphan ]")));
-                head += &format!("  {name} = phi {ty} {}\n", entries.join(", "));
-            }
-            heads.push(head);
+        let mut text = String::new();
+        for (at, (block, phis)) in body.blocks.iter().zip(phis).enumerate() {
+            text += &format!("b{at}:\n{phis}");
+            text.extend(block.lines.iter().chain([&block.terminator]).flat_map(|line| [line, "\n"]));
         }
-
-        let mut body: String = blocks
-            .iter()
-            .zip(heads)
-            .map(|(block, head)| {
-                head + &block.lines.iter().map(|line| format!("{line}\n")).collect::<String>()
-                    + &block.terminator
-                    + "\n"
-            })
-            .collect();
-        body.extend(orphan_target.map(|target| self.orphan(target)));
-        let personality = if body.contains("landingpad") { " personality ptr @personality" } else { "" };
+        text.extend(orphan_target.map(|target| self.orphan(target)));
+        let personality = if text.contains("landingpad") { " personality ptr @personality" } else { "" };
         self.declarations.extend((!personality.is_empty()).then(|| "i32 @personality(...)".into()));
-        let linkage = if is_local { "internal " } else { "" };
-        (
-            format!(
-                "\ndefine {linkage}{} @{}({params}){personality} {{\n{body}}}\n",
-                callee.result, callee.name
-            ),
-            callee,
-        )
+        let (linkage, Callee { name, result, .. }) = (if is_local { "internal " } else { "" }, &callee);
+        (format!("\ndefine {linkage}{result} @{name}({params}){personality} {{\n{text}}}\n"), callee)
+    }
+
+    /// Names the phis of a block, and writes the rest of it. In a function with loops the counter's comes first.
+    fn write_block(&mut self, body: &mut Body, at: usize, callee: &Callee, is_local: bool) {
+        self.pool = body.available(at);
+        let (known, joins) = (self.pool.len(), edges_into(&body.blocks, at).count() > 1);
+        let counts = at > 0 && body.has_loop();
+        let block = &mut body.blocks[at];
+        block.counter = if counts { self.fresh_name() } else { "0".into() };
+        block.phis.extend(counts.then(|| (COUNTER, block.counter.clone())));
+        for _ in 0..if joins { self.pick(&[0, 1, 1, 2, 2, 3]) } else { 0 } {
+            let ty = if self.chance(25) { Ty::BOOL } else { self.some_type() };
+            block.phis.push((ty, self.fresh_name()));
+        }
+        self.pool.extend(block.phis.iter().cloned());
+        self.statements(at, is_local);
+        self.terminate(block, at, callee);
+        (block.lines, block.values) = (std::mem::take(&mut self.lines), self.pool.split_off(known));
+    }
+
+    /// The phis of a block. What their operands need is added to its predecessors.
+    fn write_phis(&mut self, body: &mut Body, at: usize, follows_orphan: bool) -> String {
+        let mut text = String::new();
+        for (position, (ty, name)) in body.blocks[at].phis.clone().into_iter().enumerate() {
+            let mut entries: Vec<(usize, String)> = Vec::new();
+            for from in edges_into(&body.blocks, at).collect::<Vec<_>>() {
+                self.pool = body.available(from);
+                let is_back_edge = from >= at && body.dominates(at, from);
+                let value = match entries.iter().find(|(earlier, _)| *earlier == from) {
+                    Some((_, value)) => value.clone(),
+                    None if position == 0 && body.has_loop() => body.blocks[from].counter.clone(),
+                    None => self.incoming(ty, &name, is_back_edge),
+                };
+                body.blocks[from].lines.append(&mut self.lines);
+                entries.push((from, value));
+            }
+            let mut entries: Vec<String> =
+                entries.iter().map(|(from, value)| format!("[ {value}, %b{from} ]")).collect();
+            entries.extend(follows_orphan.then(|| format!("[ {name}, %orphan ]")));
+            text += &format!("  {name} = phi {ty} {}\n", entries.join(", "));
+        }
+        text
     }
 
     fn parameters(&mut self, name: String, is_local: bool) -> (String, Callee) {
@@ -165,7 +174,7 @@ impl Builder<'_> {
         blocks
     }
 
-    fn fill(&mut self, block: &mut Block, at: usize, callee: &Callee, is_local: bool) {
+    fn statements(&mut self, at: usize, is_local: bool) {
         if at == 0 && self.uses_memory() {
             // A load at the very start is the easiest to move into the callers.
             for _ in 0..if is_local { self.rng.u8(..3) } else { 0 } {
@@ -181,6 +190,9 @@ impl Builder<'_> {
         if at == 0 || self.chance(20) {
             self.call_local();
         }
+    }
+
+    fn terminate(&mut self, block: &mut Block, at: usize, callee: &Callee) {
         let label = |to: &usize| format!("label %b{to}");
         let terminator = match block.successors[..] {
             [] if at > 0 && self.chance(6) => "unreachable".into(),
