@@ -6,4 +6,4 @@ mod solver;
 mod tests;
 
 pub use script::{Script, Symbolic};
-pub use solver::{Answer, Logic, Solver, SolverError};
+pub use solver::{Answer, Solver, SolverError};

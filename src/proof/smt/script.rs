@@ -10,9 +10,15 @@ use rustc_apfloat::Round;
 use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
-use super::Logic;
 use crate::ir::{Int, Op, Text};
 use crate::semantics::{Bits, Floats, Format};
+
+/// The theories that a query needs.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Logic {
+    Bits,
+    Floats,
+}
 
 /// Holds terms. Each follows its operands.
 #[derive(Default)]

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use symbolic_expressions::{Sexp, parser::parse_str};
 
-use super::Symbolic;
+use super::script::{Logic, Symbolic};
 use crate::ir::Int;
 use crate::semantics::Bits;
 
@@ -26,17 +26,11 @@ pub struct Solver {
     idle: Mutex<Vec<Process>>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub enum Logic {
-    Bits,
-    Floats,
-}
-
 #[derive(Clone, PartialEq, Eq, Debug)]
-pub enum Answer<Value = Int> {
+pub enum Answer {
     Unsatisfiable,
     /// With the values that were asked for.
-    Satisfied(Vec<Value>),
+    Satisfied(Vec<Int>),
     /// It gave up, or passed the limit.
     Unknown,
 }
@@ -83,45 +77,10 @@ impl Solver {
         if goal.as_constant().is_some_and(Int::is_zero) {
             return Ok(Answer::Unsatisfiable);
         }
-        let (logic, assertion) = goal.assertion(wanted);
-        let names: Vec<String> = wanted.iter().map(|term| term.name()).collect();
-        Ok(match self.ask(logic, &assertion, &names, limit)? {
-            Answer::Unsatisfiable => Answer::Unsatisfiable,
-            Answer::Unknown => Answer::Unknown,
-            Answer::Satisfied(values) => {
-                let values = values.iter().zip(wanted).map(|(value, term)| {
-                    let bits = number(value).ok_or_else(|| self.unexpected(&value.to_string()))?;
-                    Ok(Int::new(term.width(), bits))
-                });
-                Answer::Satisfied(values.collect::<Result<_, _>>()?)
-            }
-        })
-    }
-
-    /// Whether `commands`, which declare and assert, can be satisfied.
-    pub fn ask(
-        &self,
-        logic: Logic,
-        commands: &str,
-        wanted: &[String],
-        limit: Duration,
-    ) -> Result<Answer<Sexp>, SolverError> {
         let idle = self.idle.lock().unwrap_or_else(PoisonError::into_inner).pop();
         let process = idle.map_or_else(|| self.start(), Ok)?;
-        let (name, tactic) = match logic {
-            Logic::Bits => ("QF_BV", "qfbv"),
-            Logic::Floats => ("QF_BVFP", "qffp"),
-        };
-        let (query, closing) = if self.is_z3 {
-            let timeout = format!("(set-option :timeout {})", limit.as_millis().max(1));
-            let query = format!("(push)\n{commands}{timeout} (check-sat-using {tactic})\n");
-            (query, "(set-option :timeout 4294967295) (pop)\n")
-        } else {
-            (
-                format!("(set-option :produce-models true)\n(set-logic {name})\n{commands}(check-sat)\n"),
-                "(reset)\n",
-            )
-        };
+        let (logic, assertion) = goal.assertion(wanted);
+        let (query, closing) = self.query(logic, &assertion, limit);
         log::trace!("asking {}:\n{query}", self.name());
 
         let deadline = Instant::now() + limit + GRACE;
@@ -131,12 +90,12 @@ impl Solver {
             "unknown" | "timeout" => Answer::Unknown,
             "sat" if wanted.is_empty() => Answer::Satisfied(Vec::new()),
             "sat" => {
-                let request = format!("(get-value ({}))\n", wanted.join(" "));
+                let names: Vec<String> = wanted.iter().map(|term| term.name()).collect();
+                let request = format!("(get-value ({}))\n", names.join(" "));
                 let Some(model) = self.exchange(&process, request, deadline + limit)? else {
                     return Ok(Answer::Unknown);
                 };
-                let values = values(&model).filter(|values| values.len() == wanted.len());
-                Answer::Satisfied(values.ok_or_else(|| self.unexpected(&model))?)
+                Answer::Satisfied(values(&model, wanted).ok_or_else(|| self.unexpected(&model))?)
             }
             // z3 reports a limit that strikes between two tactics as an error, and may still say more.
             error if error.contains("canceled") || error.contains("memory") => return Ok(Answer::Unknown),
@@ -145,6 +104,22 @@ impl Solver {
         let _ = process.input.send(closing.to_owned());
         self.idle.lock().unwrap_or_else(PoisonError::into_inner).push(process);
         Ok(answer)
+    }
+
+    /// The commands that ask whether `assertion` can hold, and those that then make room for the next query.
+    fn query(&self, logic: Logic, assertion: &str, limit: Duration) -> (String, &'static str) {
+        let (name, tactic) = match logic {
+            Logic::Bits => ("QF_BV", "qfbv"),
+            Logic::Floats => ("QF_BVFP", "qffp"),
+        };
+        if self.is_z3 {
+            let timeout = format!("(set-option :timeout {})", limit.as_millis().max(1));
+            let query = format!("(push)\n{assertion}{timeout} (check-sat-using {tactic})\n");
+            (query, "(set-option :timeout 4294967295) (pop)\n")
+        } else {
+            let options = format!("(set-option :produce-models true)\n(set-logic {name})");
+            (format!("{options}\n{assertion}(check-sat)\n"), "(reset)\n")
+        }
     }
 
     /// Sends `request` and reads one reply, or `None` if that takes past `deadline`.
@@ -202,10 +177,13 @@ impl Drop for Process {
     }
 }
 
-/// The values in a reply to `get-value`.
-fn values(reply: &str) -> Option<Vec<Sexp>> {
-    let pairs = parse_str(reply).ok()?;
-    pairs.list().ok()?.iter().map(|pair| pair.list().ok()?.get(1).cloned()).collect()
+/// The values of `wanted` in a reply to `get-value`.
+fn values(reply: &str, wanted: &[Symbolic]) -> Option<Vec<Int>> {
+    let reply = parse_str(reply).ok()?;
+    let pairs = reply.list().ok().filter(|pairs| pairs.len() == wanted.len())?;
+    let value =
+        |(pair, term): (&Sexp, &Symbolic)| Some(Int::new(term.width(), number(pair.list().ok()?.get(1)?)?));
+    pairs.iter().zip(wanted).map(value).collect()
 }
 
 /// A bit vector, in any of its three spellings.

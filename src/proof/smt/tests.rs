@@ -1,3 +1,5 @@
+//! The solver's terms against the operators on numbers, and the solver as a process.
+
 use std::time::Duration;
 
 use rayon::prelude::*;
