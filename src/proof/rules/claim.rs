@@ -10,7 +10,7 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 use crate::ir::{Flags, Int, Op};
-use crate::rules::{Builtin, Form, Kind, Literal, Rewrite, Term};
+use crate::rules::{Builtin, Form, Kind, Literal, Rewrite, Sort, Term};
 use crate::semantics::{NAN_CHOICE, Scalar, chooses_nan};
 
 /// Enough for that of `null`, that of `inttoptr`, and two objects.
@@ -136,8 +136,7 @@ impl<'r> Claim<'r> {
 
     /// The types that the rule leaves open, or the root's if there are none.
     pub fn open_types(&self) -> Vec<Scalar> {
-        let is_open =
-            |&(index, _): &(usize, _)| !matches!(self.rewrite.sorts[index], crate::rules::Sort::Exactly(_));
+        let is_open = |&(index, _): &(usize, _)| !matches!(self.rewrite.sorts[index], Sort::Exactly(_));
         let mut open: Vec<_> =
             self.types.iter().copied().enumerate().filter(is_open).map(|(_, ty)| ty).collect();
         if open.is_empty() {

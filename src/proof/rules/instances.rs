@@ -14,6 +14,8 @@ struct Palette<'a> {
     widths: &'a [u32],
     formats: &'a [Format],
     most: usize,
+    /// Whether the widest type must have the decisive width, which few combinations for a cast do.
+    is_decisive: bool,
 }
 
 pub struct Instance<'r> {
@@ -28,22 +30,21 @@ pub fn instances(rewrite: &Rewrite, kind: Kind) -> Vec<Instance<'_>> {
     let mut wide = vec![3, 8, 9, 16, 24, 31, 32, 33, 48, 64, 65, 96, 127, 128];
     wide.extend(named_widths(rewrite));
     let all_formats = [Byte, Half, BFloat, Single, Double, X87, Quad];
+    let palette = |widths, formats, most| Palette { widths, formats, most, is_decisive: false };
     let palettes = [
-        (Palette { widths: &[1, 2, 3, 4, 5, 6, 7, 8], formats: &[Tiny, Byte], most: 36 }, false),
-        (Palette { widths: &[4, 8], formats: &[Tiny, Byte], most: 2 }, true),
-        (Palette { widths: &[2, 4, 8], formats: &[Byte], most: 1 }, true),
-        (Palette { widths: &[1, 8, 16, 32, 64], formats: &[Byte, Half, Single, Double], most: 10 }, true),
-        (Palette { widths: &wide, formats: &all_formats, most: wide.len() + 6 }, false),
+        (palette(&[1, 2, 3, 4, 5, 6, 7, 8], &[Tiny, Byte], 36), false),
+        (Palette { is_decisive: true, ..palette(&[4, 8], &[Tiny, Byte], 2) }, true),
+        (Palette { is_decisive: true, ..palette(&[2, 4, 8], &[Byte], 1) }, true),
+        (palette(&[1, 8, 16, 32, 64], &[Byte, Half, Single, Double], 10), true),
+        (palette(&wide, &all_formats, wide.len() + 6), false),
     ];
 
     let mut instances: Vec<Instance> = Vec::new();
-    for (index, (palette, for_solver)) in palettes.iter().enumerate() {
-        // The two short palettes are for casts, whose widest type they keep at the decisive width.
-        let suits = |claim: &Claim| !matches!(index, 1 | 2) || widest(claim) == DECISIVE_WIDTH;
-        for claim in palette.claims(rewrite, kind, suits) {
+    for (palette, for_solver) in palettes {
+        for claim in palette.claims(rewrite, kind) {
             match instances.iter_mut().find(|known| known.claim.types == claim.types) {
                 Some(known) => known.for_solver |= for_solver,
-                None => instances.push(Instance { claim, for_solver: *for_solver }),
+                None => instances.push(Instance { claim, for_solver }),
             }
         }
     }
@@ -70,7 +71,7 @@ fn named_widths(rewrite: &Rewrite) -> Vec<u32> {
 
 impl Palette<'_> {
     /// Every combination that the rule applies at, or a seeded sample if there are too many.
-    fn claims<'r>(&self, rewrite: &'r Rewrite, kind: Kind, suits: impl Fn(&Claim) -> bool) -> Vec<Claim<'r>> {
+    fn claims<'r>(&self, rewrite: &'r Rewrite, kind: Kind) -> Vec<Claim<'r>> {
         const ATTEMPTS: usize = 1500;
         let options: Vec<_> = rewrite.sorts.iter().map(|&sort| self.options(sort)).collect();
         let total = options.iter().fold(1usize, |total, options| total.saturating_mul(options.len()));
@@ -82,6 +83,7 @@ impl Palette<'_> {
         };
         rng.shuffle(&mut order);
 
+        let suits = |claim: &Claim| !self.is_decisive || widest(claim) == DECISIVE_WIDTH;
         let mut claims: Vec<Claim> = Vec::new();
         for mut number in order {
             let digits = options.iter().map(|options| {
@@ -91,7 +93,7 @@ impl Palette<'_> {
             });
             let types: Vec<_> = digits.collect();
             if claims.iter().all(|known| known.types != types) {
-                claims.extend(Claim::new(rewrite, kind, &types).filter(&suits));
+                claims.extend(Claim::new(rewrite, kind, &types).filter(suits));
             }
             if claims.len() == self.most {
                 break;

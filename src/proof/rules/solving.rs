@@ -6,7 +6,7 @@
 
 use std::time::{Duration, Instant};
 
-use super::claim::Claim;
+use super::claim::{Claim, Input};
 use super::run::Run;
 use super::witness::{Judge, Judgement, Witness, agrees};
 use crate::ir::Int;
@@ -36,9 +36,7 @@ pub fn prove(judge: &mut Judge, solver: &Solver, limit: Duration) -> Result<Deci
             Answer::Unknown => break,
             Answer::Satisfied(inputs) => inputs,
         };
-        let canonical = |(input, &bits): (&super::claim::Input, _)| {
-            input.ty.format().is_none_or(|f| f.is_canonical(bits))
-        };
+        let canonical = |(input, &bits): (&Input, _)| input.ty.format().is_none_or(|f| f.is_canonical(bits));
         if !judge.claim.inputs.iter().zip(&judge.run.inputs).all(canonical) {
             break;
         }

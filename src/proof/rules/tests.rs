@@ -1,3 +1,5 @@
+//! The prover on rules that are known to be right or wrong, and on the built-in ones.
+
 use super::ladder::DECISIVE_LIMIT;
 use super::*;
 use crate::rules::{built_in, read};

@@ -6,7 +6,7 @@
 use super::claim::{Claim, stored_width};
 use super::run::{Outcome, Run};
 use crate::ir::{Int, Op};
-use crate::semantics::{Floats, Scalar, compute};
+use crate::semantics::{Floats, NAN_CHOICE, Scalar, compute};
 
 /// All values of a choice are tried if it has at most this many bits.
 const ENUMERABLE: u32 = 8;
@@ -127,7 +127,7 @@ fn options(claim: &Claim, ty: Scalar) -> Vec<Witness> {
     let width = stored_width(ty);
     let alike = || (0..claim.inputs.len()).rev().filter(|&input| claim.inputs[input].ty == ty);
     let mut options = Vec::new();
-    if claim.nodes[claim.right.root].ty == ty || width > crate::semantics::NAN_CHOICE {
+    if claim.nodes[claim.right.root].ty == ty || width > NAN_CHOICE {
         options.push(Witness::Result);
         for (op, exchanged) in [(Op::Sub, false), (Op::Sub, true), (Op::Add, false), (Op::Xor, false)] {
             let inputs = alike().filter(|_| matches!(ty, Scalar::Int(_)));
