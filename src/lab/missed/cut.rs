@@ -153,14 +153,10 @@ impl Writer<'_> {
     /// Keeps the blocks of the members and those that lead into the phis, with the paths between them.
     /// It fails if there are too many of the latter, or if a branch no longer decides anything.
     fn write_graph(&mut self, members: &[Value]) -> Option<()> {
-        let (func, dom) = (self.func, self.dom);
+        let func = self.func;
         let phis = || members.iter().copied().filter(|&member| func[member].op == Op::Phi);
         let incoming: IndexSet<Block> = phis().flat_map(|phi| func.targets(phi).iter().copied()).collect();
-        let mut kept: Vec<_> = members.iter().filter_map(|&member| func.block_of(member)).collect();
-        kept.extend(&incoming);
-        kept.push(kept.iter().copied().reduce(|a, b| dom.common(a, b))?);
-        kept.sort_by_key(|&block| dom.rank(block));
-        kept.dedup();
+        let kept = self.kept_blocks(members, &incoming)?;
         let mut blocks = IndexMap::from([(kept[0], self.new.entry())]);
         blocks.extend(kept[1..].iter().map(|&block| (block, self.add_block())));
         let exit = self.new.create_block();
@@ -174,21 +170,7 @@ impl Writer<'_> {
                 self.call(block, effects.next()?, &[]);
             }
             if let [branch] = branch[..] {
-                for &side in func.successors(old) {
-                    let target = match self.reach(&[side], &blocks, exit)[..] {
-                        [target] => target,
-                        ref targets => {
-                            let fork = self.add_block();
-                            self.jump(fork, targets);
-                            fork
-                        }
-                    };
-                    self.new.push_target(self.values[&branch], target);
-                }
-                self.new.append(self.values[&branch], block);
-                if matches!(self.new.successors(block), [yes, no] if yes == no) {
-                    return None;
-                }
+                self.branch(old, self.values[&branch], &blocks, exit)?;
             } else {
                 self.jump(block, &self.reach(func.successors(old), &blocks, exit));
             }
@@ -202,6 +184,46 @@ impl Writer<'_> {
                 self.new.push_entry(self.values[&phi], value, from);
             }
         }
+        self.tidy(exit);
+        Some(())
+    }
+
+    /// The blocks of the members, the `incoming` ones, and first of all the one that dominates them.
+    fn kept_blocks(&self, members: &[Value], incoming: &IndexSet<Block>) -> Option<Vec<Block>> {
+        let (func, dom) = (self.func, self.dom);
+        let mut kept: Vec<_> = members.iter().filter_map(|&member| func.block_of(member)).collect();
+        kept.extend(incoming);
+        kept.push(kept.iter().copied().reduce(|a, b| dom.common(a, b))?);
+        kept.sort_by_key(|&block| dom.rank(block));
+        kept.dedup();
+        Some(kept)
+    }
+
+    /// Ends the copy of `old` with `branch`, unless both its sides lead to one block.
+    fn branch(
+        &mut self,
+        old: Block,
+        branch: Value,
+        blocks: &IndexMap<Block, Block>,
+        exit: Block,
+    ) -> Option<()> {
+        for &side in self.func.successors(old) {
+            let target = match self.reach(&[side], blocks, exit)[..] {
+                [target] => target,
+                ref targets => {
+                    let fork = self.add_block();
+                    self.jump(fork, targets);
+                    fork
+                }
+            };
+            self.new.push_target(branch, target);
+        }
+        self.new.append(branch, blocks[&old]);
+        (!matches!(self.new.targets(branch), [yes, no] if yes == no)).then_some(())
+    }
+
+    /// Drops the exit if nothing reaches it, and joins the blocks that simply follow one another.
+    fn tidy(&mut self, exit: Block) {
         for block in self.new.blocks().collect::<Vec<_>>() {
             match *self.new.predecessors(block) {
                 [] if block == exit => self.new.remove_block(exit),
@@ -211,7 +233,6 @@ impl Writer<'_> {
                 _ => {}
             }
         }
-        Some(())
     }
 
     /// The kept blocks that come first on the paths from `starts`. Leaving the first one's region is the exit.
