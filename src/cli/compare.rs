@@ -82,14 +82,7 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
     })?;
 
     if let Some(path) = &args.html {
-        let files: Vec<_> = batch.files.iter().map(|done| (&*done.file, &done.result)).collect();
-        let failures: Vec<_> = batch.failures.iter().map(|failed| failed.error.clone()).collect();
-        output::write(path, page(&args.against, &files, &failures).map_err(Failure::new)?)?;
-        batch
-            .files
-            .iter_mut()
-            .flat_map(|done| &mut done.result.functions)
-            .for_each(|function| function.detail = None);
+        write_page(path, &args.against, &mut batch)?;
     }
     if let Some(wanted) = &args.function {
         for done in &mut batch.files {
@@ -111,6 +104,17 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
         output::print(summary(&args, &batch.files, totals))?;
     }
     Ok(batch.status())
+}
+
+/// The details are for the page alone, so they are then dropped from `batch`.
+fn write_page(path: &Path, against: &str, batch: &mut Batch<Comparison>) -> Result<(), Failure> {
+    let files: Vec<_> = batch.files.iter().map(|done| (&*done.file, &done.result)).collect();
+    let failures: Vec<_> = batch.failures.iter().map(|failed| failed.error.clone()).collect();
+    output::write(path, page(against, &files, &failures).map_err(Failure::new)?)?;
+    for done in &mut batch.files {
+        done.result.functions.iter_mut().for_each(|function| function.detail = None);
+    }
+    Ok(())
 }
 
 /// A crash or a hang is a result. Input or passes that `opt` refuses are not.

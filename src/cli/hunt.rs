@@ -8,8 +8,8 @@ use indicatif::ProgressBar;
 use rayon::prelude::*;
 
 use super::failure::Failure;
-use super::output;
 use super::settings::Settings;
+use super::{notes, output};
 use crate::lab::hunt::{self, Csmith, Flaw, Outcome, Stress};
 use crate::lab::llvm::Trouble;
 
@@ -72,7 +72,7 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
     let wanted = generated + args.stress + args.csmith;
     Ok(match () {
         () if tallies.iter().any(|tally| tally.failed > 0) => ExitCode::FAILURE,
-        () if tallies.iter().map(|tally| tally.passed).sum::<u64>() < wanted => 3.into(),
+        () if tallies.iter().map(|tally| tally.passed).sum::<u64>() < wanted => notes::UNDECIDED.into(),
         () => ExitCode::SUCCESS,
     })
 }

@@ -18,7 +18,8 @@ pub struct OptChoice {
     timeout: Duration,
 }
 
-fn seconds(text: &str) -> Result<Duration, &'static str> {
+/// Reads the time limit of another program.
+pub fn seconds(text: &str) -> Result<Duration, &'static str> {
     let seconds = text.parse().ok().filter(|seconds| (0.001..=1e6).contains(seconds));
     seconds.map(Duration::from_secs_f64).ok_or("expected a number from 0.001 to 1000000")
 }

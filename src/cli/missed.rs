@@ -69,10 +69,9 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
     }
     if args.inputs.json {
         let Findings { examined, shapes, refuted } = &findings;
-        let failures = &batch.failures;
-        output::print_json(
-            &json!({ "opt": tool, "examined": examined, "shapes": shapes, "refuted": refuted, "failures": failures }),
-        )?;
+        output::print_json(&json!({
+            "opt": tool, "examined": examined, "shapes": shapes, "refuted": refuted, "failures": batch.failures,
+        }))?;
     } else if !batch.files.is_empty() {
         output::print(render(&findings, &tool, args.top))?;
     }

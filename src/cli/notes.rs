@@ -2,6 +2,8 @@
 
 use crate::Optimized;
 
+/// The exit status of a check that found nothing wrong, and showed too little.
+pub const UNDECIDED: u8 = 3;
 /// `EX_SOFTWARE` of `sysexits.h`.
 pub const INTERNAL_ERROR: u8 = 70;
 

@@ -5,12 +5,10 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use super::failure::{Failure, name};
-use super::{input, output};
+use super::{input, notes, output};
 use crate::proof::smt::Solver;
 use crate::proof::{Effort, Finding, Validation, Verdict, validate};
 use crate::{Module, Optimized};
-
-const NOTHING_CHECKED: u8 = 3;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -104,7 +102,7 @@ impl Checks {
 pub fn status(validation: &Validation) -> ExitCode {
     match validation.refuted().next() {
         Some(_) => ExitCode::FAILURE,
-        None if validation.is_inconclusive() => NOTHING_CHECKED.into(),
+        None if validation.is_inconclusive() => notes::UNDECIDED.into(),
         None => ExitCode::SUCCESS,
     }
 }

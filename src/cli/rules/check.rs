@@ -11,14 +11,15 @@ use serde_json::json;
 
 use crate::Rules;
 use crate::cli::failure::Failure;
-use crate::cli::output;
+use crate::cli::llvm::seconds;
 use crate::cli::settings::add_files;
-use crate::lab::hunt;
+use crate::cli::table::counted;
+use crate::cli::{notes, output};
+use crate::lab::{hunt, place};
 use crate::proof::rules::{Prover, Status, Verdict};
-use crate::proof::smt::Solver;
+use crate::proof::smt::{Solver, SolverError};
 use crate::rules::Rule;
 
-const UNDECIDED: u8 = 3;
 /// How many random modules the rules written in Rust are tried on.
 const GENERATED: u64 = 1000;
 
@@ -57,11 +58,6 @@ pub struct Args {
     json: bool,
 }
 
-fn seconds(text: &str) -> Result<Duration, &'static str> {
-    let seconds = text.parse().ok().filter(|seconds| (0.001..=1e6).contains(seconds));
-    seconds.map(Duration::from_secs_f64).ok_or("expected a number from 0.001 to 1000000")
-}
-
 pub fn run(args: Args) -> Result<ExitCode, Failure> {
     let mut rules = if args.files.is_empty() { Rules::built_in() } else { Rules::none() };
     add_files(&mut rules, &args.files, false)?;
@@ -82,22 +78,7 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
 
     let mut prover = Prover::new(solver.as_ref());
     (prover.limit, prover.is_brief) = (args.timeout, args.brief);
-    let progress = ProgressBar::new(rules.0.len() as u64);
-    let exercise =
-        rules.0.iter().any(|rule| rule.rewrite.is_none()).then(|| hunt::exercise(&rules, GENERATED));
-    let verdicts = rules.0.par_iter().enumerate().with_max_len(1).map(|(index, rule)| {
-        let start = Instant::now();
-        let verdict = match &rule.rewrite {
-            Some(rewrite) => prover.check(rewrite),
-            None => Ok(exercise.as_ref().expect("there is a rule written in Rust").verdict(index)),
-        };
-        log::debug!("checked {} in {:.3} s", rule.name, start.elapsed().as_secs_f64());
-        progress.inc(1);
-        verdict.map(|verdict| (rule, verdict))
-    });
-    let verdicts: Result<Vec<_>, _> = verdicts.collect();
-    progress.finish_and_clear();
-    let mut verdicts = verdicts.map_err(Failure::new)?;
+    let mut verdicts = check(&rules, prover).map_err(Failure::new)?;
 
     let (summary, worst) = (summary(&verdicts), verdicts.iter().map(|(_, verdict)| verdict.status()).max());
     verdicts.retain(|(_, verdict)| !args.quiet || verdict.status() > Status::Tested);
@@ -108,17 +89,36 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
     }
     Ok(match worst {
         Some(Status::Refuted) => ExitCode::FAILURE,
-        Some(Status::Undecided) => UNDECIDED.into(),
+        Some(Status::Undecided) => notes::UNDECIDED.into(),
         _ => ExitCode::SUCCESS,
     })
+}
+
+fn check<'r>(rules: &'r Rules, prover: Prover) -> Result<Vec<(&'r Rule, Verdict)>, SolverError> {
+    let progress = ProgressBar::new(rules.0.len() as u64);
+    let exercise =
+        rules.0.iter().any(|rule| rule.rewrite.is_none()).then(|| hunt::exercise(rules, GENERATED));
+    let verdicts = rules.0.par_iter().enumerate().with_max_len(1).map(|(index, rule)| {
+        let start = Instant::now();
+        let verdict = match &rule.rewrite {
+            Some(rewrite) => prover.check(rewrite),
+            None => Ok(exercise.as_ref().expect("there is a rule written in Rust").verdict(index)),
+        };
+        log::debug!("checked {} in {:.3} s", rule.name, start.elapsed().as_secs_f64());
+        progress.inc(1);
+        verdict.map(|verdict| (rule, verdict))
+    });
+    let verdicts = verdicts.collect();
+    progress.finish_and_clear();
+    verdicts
 }
 
 /// The rules that do not hold come last, where a terminal still shows them.
 fn report(verdicts: &mut [(&Rule, Verdict)]) -> String {
     verdicts.sort_by_key(|(_, verdict)| verdict.status().max(Status::Tested));
     let mut text = String::new();
-    for (Rule { name, origin, .. }, verdict) in verdicts {
-        let _ = writeln!(text, "{:9} {}:{}: {name}: {verdict}", verdict.status(), origin.file, origin.line);
+    for (rule, verdict) in verdicts {
+        let _ = writeln!(text, "{:9} {}: {}: {verdict}", verdict.status(), place(rule), rule.name);
     }
     text
 }
@@ -128,17 +128,17 @@ fn summary(verdicts: &[(&Rule, Verdict)]) -> String {
         .map(|status| (verdicts.iter().filter(|(_, verdict)| verdict.status() == status).count(), status));
     let counts =
         counts.iter().filter(|(count, _)| *count > 0).map(|(count, status)| format!("{count} {status}"));
-    let noun = if verdicts.len() == 1 { "rule" } else { "rules" };
-    format!("{} {noun}: {}\n", verdicts.len(), counts.collect::<Vec<_>>().join(", "))
+    format!("{}: {}\n", counted(verdicts.len(), "rule"), counts.collect::<Vec<_>>().join(", "))
 }
 
 fn entry(rule: &Rule, verdict: &Verdict) -> serde_json::Value {
+    let counterexample = if let Verdict::Refuted(example) = verdict { Some(example) } else { None };
     json!({
         "name": *rule.name,
         "file": *rule.origin.file,
         "line": rule.origin.line,
         "status": verdict.status(),
         "shown": verdict.to_string(),
-        "counterexample": if let Verdict::Refuted(counterexample) = verdict { Some(counterexample) } else { None },
+        "counterexample": counterexample,
     })
 }

@@ -34,14 +34,17 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
         }
     }
     if args.json {
-        let entry = |rule: &Rule| json!({ "name": *rule.name, "kind": kind(rule), "file": *rule.origin.file, "line": rule.origin.line });
         output::print_json(&rules.0.iter().map(entry).collect::<Vec<_>>())?;
     } else {
         let mut table = Table::new(&["rule", "kind", "place"]);
         rules.0.iter().for_each(|rule| table.row(&[&rule.name, &kind(rule), &place(rule)]));
-        output::print(table.to_string())?;
+        output::print(table)?;
     }
     Ok(ExitCode::SUCCESS)
+}
+
+fn entry(rule: &Rule) -> serde_json::Value {
+    json!({ "name": *rule.name, "kind": kind(rule), "file": *rule.origin.file, "line": rule.origin.line })
 }
 
 fn kind(rule: &Rule) -> &'static str {

@@ -10,9 +10,9 @@ use serde_json::json;
 use crate::Rules;
 use crate::cli::batch::{Batch, Inputs};
 use crate::cli::failure::{Failure, name};
-use crate::cli::output;
 use crate::cli::settings::{Settings, add_files};
 use crate::cli::table::{Table, change, counted, side_by_side};
+use crate::cli::{notes, output};
 use crate::egraph::RuleRecord;
 use crate::lab::place;
 use crate::lab::trial::{Change, Load, Outcome, Trial};
@@ -112,7 +112,7 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
     }
     Ok(match reports.iter().map(|report| report.status).max() {
         Some(Status::Refuted) => ExitCode::FAILURE,
-        Some(Status::Undecided) if batch.status() == ExitCode::SUCCESS => 3.into(),
+        Some(Status::Undecided) if batch.status() == ExitCode::SUCCESS => notes::UNDECIDED.into(),
         _ => batch.status(),
     })
 }
