@@ -29,15 +29,8 @@ fn sandbox() -> Sandbox {
 
 /// Puts a script on `PATH` that runs `body` where `opt` would optimize.
 fn install(sandbox: &Sandbox, name: &str, body: &str) {
-    let path = format!("bin/{name}");
     let version = "[ \"$1\" = --version ] && echo 'LLVM version 20.1.0' && exit";
-    sandbox.write("script", format!("#!/bin/sh\nPATH=/usr/bin:/bin\n{version}\n{body}\n"));
-    // A file that this process has had open for writing may still be open in a child of another test.
-    Run::of(&mut sandbox.command("install", &format!("-D script {path}"))).exits(0);
-}
-
-fn report(run: Run) -> Value {
-    serde_json::from_str(&run.stdout).unwrap()
+    sandbox.script(&format!("bin/{name}"), &format!("PATH=/usr/bin:/bin\n{version}\n{body}"));
 }
 
 #[test]
@@ -56,7 +49,7 @@ fn a_saved_result_needs_no_llvm() {
         "Not in",
         "@inlined",
     ]);
-    let totals = &report(sandbox.eqopt_alone("compare in.ll --against theirs.ll --json").exits(0))["totals"];
+    let totals = &sandbox.eqopt_alone("compare in.ll --against theirs.ll --json").exits(0).json()["totals"];
     let counts = ["input", "llvm", "eqopt"].map(|side| totals[side]["instructions"].clone());
     assert_eq!(
         json!([counts, totals["wins"], totals["ties"], totals["losses"]]),
@@ -116,7 +109,7 @@ fn a_bad_file_does_not_stop_the_others() {
     sandbox.write("all/a.ll", "define");
     sandbox.write("all/deeper/b.ll", sandbox.read("in.ll"));
     sandbox.write("all/notes.txt", "no IR");
-    let report = report(sandbox.eqopt_alone("compare all --json").exits(1).tells(&["all/a.ll:1:"]));
+    let report = sandbox.eqopt_alone("compare all --json").exits(1).tells(&["all/a.ll:1:"]).json();
     assert_eq!(
         [&report["failures"][0]["file"], &report["files"][0]["file"]],
         ["all/a.ll", "all/deeper/b.ll"]
@@ -136,7 +129,7 @@ fn real_versions_of_opt_take_the_pipelines() {
     {
         let run =
             sandbox.eqopt(&format!("compare in.ll --json --ignore-optnone --opt {opt} --against {against}"));
-        assert_eq!(report(run.exits(0))["totals"]["llvm"]["instructions"], 2, "{opt} {against}");
+        assert_eq!(run.exits(0).json()["totals"]["llvm"]["instructions"], 2, "{opt} {against}");
     }
     sandbox.eqopt("compare in.ll --against no-such-pass").exits(1).tells(&["no-such-pass"]);
 }

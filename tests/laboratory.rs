@@ -38,7 +38,7 @@ fn sandbox() -> Sandbox {
 }
 
 fn report(run: Run) -> Value {
-    serde_json::from_str(&run.exits(0).stdout).unwrap()
+    run.exits(0).json()
 }
 
 #[test]

@@ -1,7 +1,5 @@
 //! `eqopt missed`
 
-use serde_json::Value;
-
 use crate::sandbox::{Run, Sandbox, assert_holds};
 
 const RULES: &str = "\
@@ -35,7 +33,7 @@ fn sandbox() -> Sandbox {
 fn equal_shapes_are_shrunk_grouped_and_written() {
     let sandbox = sandbox();
     let run = sandbox.eqopt("missed . --no-default-rules --rules new.rules --opt opt-22 --emit out --json");
-    let report: Value = serde_json::from_str(&run.exits(0).stdout).unwrap();
+    let report = run.exits(0).json();
     let [shape] = &report["shapes"].as_array().unwrap()[..] else { panic!("{report:#}") };
     assert_eq!([&shape["frequency"], &shape["score"]], [3, 3]);
     let minimal =

@@ -1,8 +1,5 @@
 //! `eqopt rules check`, and the quick check of added rules.
 
-use std::fs::{self, Permissions};
-use std::os::unix::fs::PermissionsExt;
-
 use crate::sandbox::Sandbox;
 
 const RIGHT: &str = "(rule my-cancel (xor (add ?x (sub ?y ?x)) ?y) = 0)\n";
@@ -17,8 +14,7 @@ fn sandbox() -> Sandbox {
 /// With a shell script as the solver `./solver`.
 fn with_solver(script: &str) -> Sandbox {
     let sandbox = sandbox();
-    sandbox.write("solver", format!("#!/bin/sh\n{script}\n"));
-    fs::set_permissions(sandbox.path("solver"), Permissions::from_mode(0o755)).unwrap();
+    sandbox.script("solver", script);
     sandbox
 }
 
@@ -51,8 +47,7 @@ fn the_worst_verdict_sets_the_exit_status() {
 
 #[test]
 fn the_report_can_be_json() {
-    let run = sandbox().eqopt("rules check --no-solver --json wrong.rules").exits(1);
-    let report: serde_json::Value = serde_json::from_str(&run.stdout).unwrap();
+    let report = sandbox().eqopt("rules check --no-solver --json wrong.rules").exits(1).json();
     assert_eq!((&report[0]["status"], &report[0]["line"]), (&"refuted".into(), &2.into()));
     assert!(report[0]["counterexample"]["inputs"][0].as_str().unwrap().starts_with("?x = "));
 }

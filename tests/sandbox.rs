@@ -34,6 +34,13 @@ impl Sandbox {
         fs::write(self.path(name), contents).unwrap();
     }
 
+    /// Writes a shell script that can be run.
+    pub fn script(&self, name: &str, body: &str) {
+        self.write("script", format!("#!/bin/sh\n{body}\n"));
+        // A file that this process has had open for writing may still be open in a child of another test.
+        Run::of(&mut self.command("install", &format!("-D script {name}"))).exits(0);
+    }
+
     pub fn read(&self, name: &str) -> String {
         fs::read_to_string(self.path(name)).unwrap()
     }
@@ -70,6 +77,11 @@ impl Run {
     pub fn exits(self, status: i32) -> Run {
         assert_eq!(self.status, Some(status), "\n{}\n{}", self.stdout, self.stderr);
         self
+    }
+
+    #[track_caller]
+    pub fn json(&self) -> serde_json::Value {
+        serde_json::from_str(&self.stdout).unwrap()
     }
 
     /// Standard output holds these texts, in this order.

@@ -32,6 +32,11 @@ fn wrong_changes_are_refuted() {
 }
 
 #[test]
+fn right_changes_are_not_refuted() {
+    all_are("tested", include_str!("verify/right.pairs"), "--no-solver").exits(0);
+}
+
+#[test]
 fn a_lost_external_function_is_refuted() {
     verify(&format!("«{SUM}|declare i8 @f(i8)»"), "--no-solver").exits(1).prints(&["has no definition"]);
     verify(&format!("«{SUM}|»"), "--no-solver").exits(1).prints(&["has no definition"]);
@@ -61,11 +66,6 @@ fn a_broken_solver_is_reported() {
 }
 
 #[test]
-fn right_changes_are_not() {
-    all_are("tested", include_str!("verify/right.pairs"), "--no-solver").exits(0);
-}
-
-#[test]
 #[ignore = "needs z3"]
 fn loop_free_functions_are_proved() {
     all_are("proved", include_str!("verify/proved.pairs"), "--solver z3 --solver-limit 60000").exits(0);
@@ -76,7 +76,7 @@ fn loop_free_functions_are_proved() {
 #[test]
 #[ignore = "needs z3"]
 fn no_wrong_change_is_proved() {
-    let run = verify(include_str!("verify/wrong.pairs"), "--solver z3 --inputs 1");
+    let run = verify(include_str!("verify/wrong.pairs"), "--solver z3 --inputs 1").exits(1);
     let proved: Vec<&str> = run.stdout.lines().filter(|line| line.contains(": proved")).collect();
     assert!(
         proved.iter().all(|&line| line == "@undef_used_again: proved (undef values are only sampled)"),

@@ -20,7 +20,7 @@ fn the_default_pipeline_is_valid_right_and_deterministic() {
 }
 
 #[test]
-fn so_is_each_pass_alone() {
+fn each_pass_alone_is_valid_right_and_deterministic() {
     let mut optimizer = Optimizer::default();
     for (pass, start) in PASSES.iter().zip((1000..).step_by(200)) {
         optimizer.schedule = pass.name.parse().unwrap();

@@ -1,3 +1,5 @@
+//! The constant folder, on instructions as LLVM spells them.
+
 use crate::semantics::fold;
 use crate::text;
 

@@ -1,3 +1,5 @@
+//! The semantics against the wording of the language reference.
+
 mod cases;
 mod folding;
 mod llvm;
