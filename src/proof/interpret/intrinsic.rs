@@ -205,7 +205,7 @@ impl<'a> Machine<'a> {
 
     fn is_in_class(&mut self, ty: Type, lane: Lane, mask: Int) -> Result<Lane, Stop> {
         let lane = if self.side == Side::Target { self.choices.settle(lane) } else { lane };
-        let class = class_bit(ty, lane.bits).ok_or(Stop::Unsupported("arithmetic on `ppc_fp128`"))?;
+        let class = class_bit(ty, lane.bits).ok_or(Stop::Unsupported("the class of what is no float"))?;
         let answer = Lane::new(Int::bool(u128::from(class) & mask.unsigned() != 0));
         Ok(answer.loosened(Int::bool(lane.has_undef())).poisoned_if(lane.poison))
     }

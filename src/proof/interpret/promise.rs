@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::value::lane_types;
 use super::{Lane, Machine, Side, Stop};
-use crate::ir::{Attribute, Context, Int, Metadata, Type, ValueData};
+use crate::ir::{Attribute, Context, Float, Int, Metadata, Type, ValueData};
 use crate::semantics::{Class, Format, classify};
 
 #[derive(Clone, Default, Debug)]
@@ -41,7 +41,11 @@ const CLASS_NAMES: [(&str, u16); 16] = [
 
 /// The bit of this float's class in a mask of `llvm.is.fpclass`.
 pub fn class_bit(ty: Type, bits: Int) -> Option<u16> {
-    let float = ty.float()?;
+    // A pair of doubles has the class and the sign of its first, which is in the low bits.
+    let (float, bits) = match ty.float()? {
+        Float::DoubleDouble => (Float::Double, bits.zext(64)),
+        float => (float, bits),
+    };
     let rank = match classify(float, bits) {
         Class::Nan => {
             let quiet = Format::of(float)?.nan();
