@@ -57,6 +57,36 @@ fn half_the_address_of_a_slot_refutes_nothing() {
     assert!(run.stdout.contains(" 0 refuted"), "{}", run.stdout);
 }
 
+/// LLVM refuses these, but the reader lets them pass. A result is used, so that a wrong width would show.
+#[test]
+fn ill_typed_intrinsics_and_attributes_get_a_verdict() {
+    for instruction in [
+        "call i8 @llvm.donothing()",
+        "call i8 @llvm.assume(i1 true)",
+        "call i8 @llvm.expect.i8(i16 1, i16 0)",
+        "call i8 @llvm.vector.reduce.add.v2i8(<2 x i16> zeroinitializer)",
+        "call i8 @llvm.vector.reduce.select.v2i8(<2 x i8> zeroinitializer)",
+        "call i8 @llvm.vector.reverse.v2i8({} undef)",
+        "call i8 @llvm.scmp.i8.i8(i8 1, i16 3)",
+        "call i8 @llvm.is.fpclass.f32(float 1.0, {} undef)",
+        "call i8 @llvm.eh.typeid.for.p0({} undef)",
+        "atomicrmw select ptr %p, i8 1 seq_cst",
+        "add i8 0, 0\n call void @llvm.assume({} undef)",
+        "add i8 0, 0\n call void @llvm.assume(i1 true) [\"align\"(ptr %p, {} undef)]",
+        "add i8 0, 0\n call void @llvm.lifetime.start.p0({} undef)",
+        "add i8 0, 0\n call void @llvm.memset.p0.i64(ptr %p, {} undef, i64 1, i1 false)",
+        "call i8 @g({} byval(i8) undef)",
+        "call i8 @g({} noalias undef)",
+    ] {
+        let pairs = format!(
+            "define i8 @g({{}} %x) {{\n ret i8 0\n}}\n\
+             define i8 @f(ptr %p) {{\n %r = {instruction}\n %s = add i8 %r, «1|2»\n ret i8 %s\n}}"
+        );
+        let run = verify(&pairs, "--inputs 20");
+        assert!(run.stdout.starts_with("@f: "), "{instruction}\n{}", run.stderr);
+    }
+}
+
 #[test]
 fn a_broken_solver_is_reported() {
     verify(&SUM.replace("add i8 %x, 1", "«add i8 %x, 1|sub i8 %x, -1»"), "--solver false")

@@ -2,6 +2,7 @@
 
 use smallvec::SmallVec;
 
+use super::lanewise::combiner;
 use super::objects::Place;
 use super::promise::Promise;
 use super::value::{lane_count, leaves, reinterpret, to_bytes};
@@ -117,13 +118,14 @@ impl Machine<'_> {
             let stored = if success.is_one() { Some(self.operand(operands[2])?) } else { None };
             return Ok(([old[0], equal].into_iter().collect(), stored));
         }
-        let op = match keywords(data).find(|&word| word != "volatile").unwrap_or_default() {
+        let name = match keywords(data).find(|&word| word != "volatile").unwrap_or_default() {
             "xchg" => return Ok((old, Some(given))),
-            "max" => Op::SMax,
-            "min" => Op::SMin,
-            "usub_sat" => Op::USubSat,
-            name => Op::from_name(name).ok_or(Stop::Unsupported("an unusual `atomicrmw`"))?,
+            "max" => "smax",
+            "min" => "smin",
+            "usub_sat" => "usub.sat",
+            name => name,
         };
+        let op = combiner(name, ty).ok_or(Stop::Unsupported("an unusual `atomicrmw`"))?;
         let new = old.iter().zip(&given).map(|(&a, &b)| self.lanewise(op, Flags::empty(), ty, ty, &[a, b]));
         let new = new.collect::<Result<_, _>>()?;
         Ok((old, Some(new)))

@@ -96,12 +96,15 @@ impl<'a> Machine<'a> {
         let mut values: Vec<Datum> = Vec::new();
         for (index, (ty, value)) in arguments.iter().enumerate().take(body.params().len()) {
             let mut value = value.clone();
-            if let Some(size) = site.copied(index) {
+            if let Some(size) = site.copied(index).filter(|_| ty.is_ptr()) {
                 let bytes = self.read_range(self.locate(value[0], size)?, size)?;
                 value[0] =
                     self.push_slot(size, Promise::of_attributes(site.of_argument(index)).align.max(16), *ty)?;
                 self.write_bytes(self.locate(value[0], size)?, &bytes)?;
-            } else if site.argument_has(index, "noalias") && !self.is_only_way(value[0], &arguments) {
+            } else if ty.is_ptr()
+                && site.argument_has(index, "noalias")
+                && !self.is_only_way(value[0], &arguments)
+            {
                 self.doubt("it may break a callee's promise of `noalias`");
             }
             values.push(value);

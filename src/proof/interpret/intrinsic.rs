@@ -1,6 +1,8 @@
-//! The intrinsics that are calls, not operators.
+//! The intrinsics that are calls, not operators. The reader does not check their signatures, so one
+//! that is called at other types than its own counts as unknown.
 
 use super::compute::Typed;
+use super::lanewise::combiner;
 use super::objects::Place;
 use super::promise::{Promise, class_bit};
 use super::value::lane_width;
@@ -38,46 +40,57 @@ impl<'a> Machine<'a> {
         let is =
             |stem: &str| name.strip_prefix(stem).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'));
         let reduction =
-            name.strip_prefix("vector.reduce.").and_then(|rest| Op::from_name(rest.split('.').next()?));
+            name.strip_prefix("vector.reduce.").and_then(|rest| combiner(rest.split('.').next()?, ty));
+        let is_transfer = ["memcpy", "memmove", "memset"].into_iter().any(is)
+            && !name.contains(".element")
+            && !name.contains(".pattern");
         let mut event = None;
         let result = match &arguments[..] {
-            _ if IDLE.into_iter().any(is) => Datum::new(),
-            [(_, value), ..] if IDENTITIES.into_iter().any(is) => value.clone(),
             _ if is("trap") || is("ubsantrap") => return Ok(Some(Event::End(Ending::Halt))),
-            [_, ..] if is("assume") => self.assume(inst, &arguments).map(|()| Datum::new())?,
-            [.., (_, pointer)] if is("lifetime.start") || is("lifetime.end") => {
+            _ if ty.is_void() && IDLE.into_iter().any(is) => Datum::new(),
+            [(from, value), ..] if *from == ty && IDENTITIES.into_iter().any(is) => value.clone(),
+            [(condition, _), ..] if is("assume") && ty.is_void() && *condition == Type::bool() => {
+                self.assume(inst, &arguments)?;
+                Datum::new()
+            }
+            [.., (slot, pointer)]
+                if (is("lifetime.start") || is("lifetime.end")) && ty.is_void() && slot.is_ptr() =>
+            {
                 self.mark_lifetime(pointer[0], is("lifetime.start"));
                 Datum::new()
             }
-            [_, _, _, _]
-                if ["memcpy", "memmove", "memset"].into_iter().any(is)
-                    && !name.contains(".element")
-                    && !name.contains(".pattern") =>
-            {
+            _ if is_transfer && ty.is_void() && suit_a_transfer(&arguments) => {
                 event = self.transfer(inst, &arguments, is("memcpy"))?;
                 Datum::new()
             }
-            [(from, a), (_, b)] if is("scmp") || is("ucmp") => {
+            [(from, a), (other, b)]
+                if (is("scmp") || is("ucmp")) && from == other && are_alike(*from, ty) =>
+            {
                 let order = if is("scmp") { Predicate::Slt } else { Predicate::Ult };
-                a.iter()
-                    .zip(b)
-                    .map(|(&a, &b)| self.three_way(order, from.scalar(), ty.scalar(), a, b))
-                    .collect::<Result<_, _>>()?
+                let lane = |(&a, &b)| self.three_way(order, from.scalar(), ty.scalar(), a, b);
+                a.iter().zip(b).map(lane).collect::<Result<_, _>>()?
             }
-            [(from, value), (_, mask)] if is("is.fpclass") => value
-                .iter()
-                .map(|&lane| self.is_in_class(from.scalar(), lane, mask[0].bits))
-                .collect::<Result<_, _>>()?,
-            [(_, lanes)] if let Some(op) = reduction => {
+            [(from, value), (classes, mask)]
+                if is("is.fpclass")
+                    && ty == from.with_scalar(Type::bool())
+                    && from.float().is_some()
+                    && is_number(*classes) =>
+            {
+                let lane = |&lane| self.is_in_class(from.scalar(), lane, mask[0].bits);
+                value.iter().map(lane).collect::<Result<_, _>>()?
+            }
+            [(from, lanes)]
+                if from.scalar() == ty
+                    && let Some(op) = reduction =>
+            {
                 let fold = |sum, &lane: &Lane| self.lanewise(op, Flags::empty(), ty, ty, &[sum, lane]);
                 [lanes[1..].iter().try_fold(lanes[0], fold)?].into()
             }
-            [(_, lanes)] if is("vector.reverse") => lanes.iter().rev().copied().collect(),
-            [(_, type_info)] if is("eh.typeid.for") => self.world.result(
-                mix(type_info[0].bits),
-                ty,
-                &Promise { noundef: true, ..Promise::default() },
-            )?,
+            [(from, lanes)] if is("vector.reverse") && *from == ty => lanes.iter().rev().copied().collect(),
+            [(from, type_info)] if is("eh.typeid.for") && from.is_ptr() => {
+                let promise = Promise { noundef: true, ..Promise::default() };
+                self.world.result(mix(type_info[0].bits), ty, &promise)?
+            }
             _ => return self.unknown_intrinsic(inst, name, arguments),
         };
         self.answer(Reply::Return(result));
@@ -114,8 +127,10 @@ impl<'a> Machine<'a> {
         arguments[0].1[0].defined().filter(|condition| condition.is_one()).ok_or(BROKEN)?;
         for bundle in &self.site(inst).call.bundles {
             let operands = rest.split_off(..bundle.len).unwrap_or_default();
-            let number =
-                |(_, value): &Typed| value[0].defined().map(|number| number.unsigned() as u64).ok_or(BROKEN);
+            let number = |(_, value): &Typed| {
+                let number = value.first().and_then(|lane| lane.defined());
+                number.map(|number| number.unsigned() as u64).ok_or(BROKEN)
+            };
             let mut promise = Promise { noundef: true, ..Promise::default() };
             match (bundle.tag.as_str(), operands) {
                 ("ignore" | "cold", _) => continue,
@@ -209,4 +224,20 @@ impl<'a> Machine<'a> {
         let answer = Lane::new(Int::bool(u128::from(class) & mask.unsigned() != 0));
         Ok(answer.loosened(Int::bool(lane.has_undef())).poisoned_if(lane.poison))
     }
+}
+
+/// Whether it is one integer.
+fn is_number(ty: Type) -> bool {
+    ty.int_width().is_some() && !ty.is_vector()
+}
+
+/// Whether both are integers, with as many lanes.
+fn are_alike(a: Type, b: Type) -> bool {
+    a.int_width().is_some() && b.int_width().is_some() && a.lanes() == b.lanes()
+}
+
+/// Whether these are a destination, a source or a byte, a length, and whether it is volatile.
+fn suit_a_transfer(arguments: &[Typed]) -> bool {
+    let &[(to, _), (from, _), (length, _), (volatile, _)] = arguments else { return false };
+    to.is_ptr() && (from.is_ptr() || from == Type::int(8)) && is_number(length) && volatile == Type::bool()
 }

@@ -235,6 +235,16 @@ impl Machine<'_> {
     }
 }
 
+/// The operator of this name, if it makes one value of type `ty` from two.
+pub fn combiner(name: &str, ty: Type) -> Option<Op> {
+    let suits = |op: Op| match op.family() {
+        Family::Integer | Family::IntegerIntrinsic => ty.int_width().is_some(),
+        Family::Float | Family::FloatIntrinsic => ty.float().is_some(),
+        _ => false,
+    };
+    Op::from_name(name).filter(|&op| op.arity() == 2 && suits(op))
+}
+
 fn signals(ty: Scalar, bits: Int) -> bool {
     ty.format().is_some_and(|format| format.is_nan(bits).is_one() && bits & format.nan() != format.nan())
 }

@@ -14,7 +14,9 @@ impl<'s> Encoder<'_, 's> {
         let (func, data) = (self.func, &self.func[inst]);
         let operands = self.operands(inst)?;
         let callee = func.callee(inst).map(|callee| self.cx.globals[callee].name.as_str());
-        if let (Some("llvm.assume"), [condition, _]) = (callee, &operands[..]) {
+        if let (Some("llvm.assume"), [condition, _], []) = (callee, &operands[..], types)
+            && func[func.operands(inst)[0]].ty == Type::bool()
+        {
             self.undefined_if(condition[0].poison | !condition[0].bits);
             return Some(Vec::new());
         }
