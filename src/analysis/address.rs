@@ -11,7 +11,7 @@ use crate::ir::{
 const MAX_STEPS: usize = 12;
 
 /// The indices of a `getelementptr` that are not constant: which each is, and its stride in bytes.
-pub type Strides = SmallVec<[(usize, u64); 2]>;
+pub type Strides = SmallVec<[(usize, u64); 1]>;
 
 /// What a `getelementptr` over `source` adds to its pointer, given those of its indices that are
 /// constant. `None` if a stride is not a fixed number of bytes.
@@ -24,15 +24,13 @@ pub fn offsets(
     if !(1..=Int::MAX_WIDTH).contains(&index_width) {
         return None;
     }
-    let bytes = |count: u64| Int::new(index_width, count.into());
-    let (mut ty, mut offset, mut strides) = (source, bytes(0), Strides::new());
+    let (mut ty, mut offset, mut strides) = (source, 0i128, Strides::new());
     for (position, index) in indices.enumerate() {
         if position > 0 {
-            match cx.resolve(ty).kind() {
-                TypeKind::Struct { fields, .. } => {
-                    let field = usize::try_from(index?.unsigned()).ok()?;
-                    offset = offset + bytes(cx.field_offset(ty, field)?);
-                    ty = *fields.get(field)?;
+            match ty.kind() {
+                TypeKind::Named(_) | TypeKind::Struct { .. } => {
+                    let (start, field) = cx.field(ty, usize::try_from(index?.unsigned()).ok()?)?;
+                    (ty, offset) = (field, offset.wrapping_add(start.into()));
                     continue;
                 }
                 TypeKind::Array { element, .. } => ty = *element,
@@ -46,11 +44,13 @@ pub fn offsets(
         }
         match index {
             Some(index) if index.is_zero() => {}
-            Some(index) => offset = offset + index.sext(index_width) * bytes(cx.alloc_size(ty)?),
+            Some(index) => {
+                offset = offset.wrapping_add(index.signed().wrapping_mul(cx.alloc_size(ty)?.into()))
+            }
             None => strides.push((position, cx.alloc_size(ty)?)),
         }
     }
-    Some((offset, strides))
+    Some((Int::from_signed(index_width, offset), strides))
 }
 
 /// The bytes that a `getelementptr` instruction adds, if all its indices are constant.
@@ -153,7 +153,7 @@ pub struct Address {
     pub base: Base,
     pub offset: i64,
     /// Each index and its stride, sorted.
-    pub terms: SmallVec<[(Value, u64); 2]>,
+    pub terms: SmallVec<[(Value, u64); 1]>,
     /// The index width.
     pub width: u32,
 }

@@ -1,9 +1,9 @@
 //! Who calls whom in a module, and which globals are used in other ways.
 
-use cranelift_entity::{EntitySet, SecondaryMap};
+use cranelift_entity::SecondaryMap;
 use rayon::prelude::*;
 
-use crate::ir::{Constant, ConstantKind, Context, Function, Global, Linkage, Module, Op, Value};
+use crate::ir::{Constant, ConstantKind, Context, EntitySet, Function, Global, Linkage, Module, Op, Value};
 
 /// Functions are numbered as in `Module::functions`.
 #[derive(Clone, Copy)]

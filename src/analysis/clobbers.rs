@@ -4,7 +4,7 @@
 //! one address and size with one state read the same, if the first dominates the second.
 //!
 //! The search climbs the dominator tree, and passes a join if nothing between the join and its
-//! immediate dominator clobbers. It stops at an earlier load of the same bytes and takes over that
+//! immediate dominator clobbers. It stops at an earlier load of the same pointer and takes over that
 //! one's state. When its steps run out, the place that it has reached is the state.
 
 use std::ops::Range;
@@ -18,11 +18,11 @@ use super::alias::{Aliases, Location, Origin, Trips, View};
 use super::dominators::Dominators;
 use super::transfer::Transfer;
 use super::{contents, effects};
-use crate::ir::{Attribute, Block, Constant, Context, Function, Intrinsic, Op, Type, Value};
+use crate::ir::{Attribute, Block, Constant, Context, Family, Function, Intrinsic, Op, Type, Value};
 
 /// How many writes and blocks one search may pass.
 const MAX_STEPS: usize = 200;
-/// How many earlier loads of the same bytes it tries.
+/// How many such earlier loads it tries.
 const MAX_ANCHORS: usize = 8;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
@@ -50,9 +50,20 @@ enum Region {
     Writes(Range<u32>, Trips),
 }
 
-/// Loads of the same bytes, in the order in which they were asked about.
+/// Loads through one pointer and of one size, in the order in which they were asked about.
 type Anchors = SmallVec<[(Point, State); 1]>;
 
+/// Which lifetime markers count as writes.
+#[derive(Clone, Copy, PartialEq, Eq, Default)]
+pub enum Markers {
+    /// For loads. Outside its lifetime a slot holds nothing defined, so its old bytes will do for them.
+    #[default]
+    Starts,
+    /// For those who rely on the bytes still being there.
+    All,
+}
+
+#[derive(Default)]
 pub struct Clobbers {
     /// The writes of each block in order, and then those of each region that was explored.
     writes: Vec<Value>,
@@ -60,43 +71,40 @@ pub struct Clobbers {
     regions: SecondaryMap<Block, Region>,
     /// By block, the join whose region it was last found in.
     marks: SecondaryMap<Block, Option<Block>>,
-    anchors: FxHashMap<(Address, u64), Anchors>,
+    anchors: FxHashMap<(Value, u64), Anchors>,
     pub aliases: Aliases,
-    is_strict: bool,
+    markers: Markers,
 }
 
 impl Clobbers {
-    /// For loads. Outside its lifetime a slot holds nothing defined, so its old bytes will do for them.
     pub fn new(func: &Function, cx: &Context, dom: &Dominators) -> Clobbers {
-        Clobbers::with(func, cx, dom, false)
+        let mut clobbers = Clobbers::default();
+        clobbers.list_writes(View { func, cx, dom }, Markers::Starts);
+        clobbers
     }
 
-    /// Counts every lifetime marker as a write, for those who rely on the bytes still being there.
-    pub fn strict(func: &Function, cx: &Context, dom: &Dominators) -> Clobbers {
-        Clobbers::with(func, cx, dom, true)
-    }
-
-    fn with(func: &Function, cx: &Context, dom: &Dominators, is_strict: bool) -> Clobbers {
-        let is_write = |&inst: &Value| match effects::intrinsic(func, cx, inst) {
-            _ if func[inst].op.is_pure() => false,
-            Some(Intrinsic::Assume | Intrinsic::ScopeDeclaration) => false,
-            Some(Intrinsic::LifetimeEnd) => is_strict,
-            _ => effects::may_write(func, cx, inst),
+    /// Starts afresh, but for `aliases`.
+    pub(super) fn list_writes(&mut self, View { func, cx, dom }: View, markers: Markers) {
+        let is_write = |&inst: &Value| match func[inst].op {
+            Op::Call if let Some(intrinsic) = effects::intrinsic(func, cx, inst) => match intrinsic {
+                Intrinsic::Assume | Intrinsic::ScopeDeclaration => false,
+                Intrinsic::LifetimeEnd => markers == Markers::All,
+                _ => effects::may_write(func, cx, inst),
+            },
+            op => op.family() >= Family::Effect && op != Op::Br && effects::may_write(func, cx, inst),
         };
-        let (mut writes, mut blocks) = (Vec::new(), SecondaryMap::with_capacity(func.block_bound()));
+        self.markers = markers;
+        self.writes.clear();
+        self.anchors.clear();
+        self.regions.clear();
+        self.marks.clear();
+        self.blocks.resize(func.block_bound());
+        self.regions.resize(func.block_bound());
+        self.marks.resize(func.block_bound());
         for &block in dom.reverse_postorder() {
-            let start = writes.len() as u32;
-            writes.extend(func.insts(block).filter(is_write));
-            blocks[block] = start..writes.len() as u32;
-        }
-        Clobbers {
-            writes,
-            blocks,
-            regions: SecondaryMap::new(),
-            marks: SecondaryMap::new(),
-            anchors: FxHashMap::default(),
-            aliases: Aliases::default(),
-            is_strict,
+            let start = self.writes.len() as u32;
+            self.writes.extend(func.insts(block).filter(is_write));
+            self.blocks[block] = start..self.writes.len() as u32;
         }
     }
 
@@ -111,9 +119,9 @@ impl Clobbers {
         let (view, point) = (View { func, cx, dom }, self.point_before(func, load));
         let Some(size) = location.size else { return self.search(view, &location, point, None) };
         if self.anchors.is_empty() {
-            self.anchors.reserve(func.value_bound() / 16);
+            self.anchors.reserve(func.value_bound() / 8);
         }
-        let key = (location.address.clone(), size);
+        let key = (func.operands(load)[0], size);
         let is_above = |(earlier, _): &(Point, State)| {
             dom.dominates(earlier.block, point.block) && earlier.next <= point.next
         };
@@ -186,7 +194,7 @@ impl Clobbers {
     }
 
     fn clobbers(&mut self, view: View, write: Value, location: &Location, trips: Trips) -> bool {
-        (self.is_strict
+        (self.markers == Markers::All
             || matches!(location.origin, Origin::Local(_))
             || effects::intrinsic(view.func, view.cx, write) != Some(Intrinsic::LifetimeStart))
             && self.aliases.may_write(view, write, location, trips)

@@ -7,7 +7,8 @@ use cranelift_entity::packed_option::PackedOption;
 
 use crate::ir::{Block, Function, Op, Value};
 
-#[derive(Clone)]
+/// The default one is current for no function.
+#[derive(Clone, Default)]
 pub struct Dominators {
     nodes: SecondaryMap<Block, Node>,
     reverse_postorder: Vec<Block>,
@@ -199,7 +200,7 @@ impl Search {
         search.numbers[entry] = 0;
         search.blocks.push(entry);
         search.parents.push(0);
-        let mut stack = Vec::with_capacity(bound / 2);
+        let mut stack = Vec::with_capacity(bound);
         stack.push((entry, graph.successors(entry).iter()));
         while let Some((block, successors)) = stack.last_mut() {
             match successors.next_back() {

@@ -218,7 +218,7 @@ pub fn drop_promises(data: &mut ValueData) {
     data.attachments.retain(|attachment| HARMLESS_METADATA.contains(&&*attachment.kind));
     if let Detail::Call(site) = &mut data.detail {
         for attributes in site.arguments.iter_mut().chain([&mut site.result]) {
-            attributes.0.retain(|attribute| !is_demand(attribute));
+            attributes.retain(|attribute| !is_demand(attribute));
         }
     }
 }

@@ -5,6 +5,7 @@
 
 pub mod address;
 pub mod alias;
+pub mod cache;
 pub mod calls;
 pub mod clobbers;
 pub mod contents;

@@ -1,7 +1,8 @@
 //! What attributes promise about a value, whether they stand on a call or on the function that it calls.
 
-use super::effects::intrinsic;
-use crate::ir::{Attribute, Attributes, Context, Function, Intrinsic, Op, Signature, Value};
+use crate::ir::{
+    Attribute, Block, Constant, ConstantKind, Context, EntitySet, Function, Op, Signature, Value,
+};
 
 /// The attributes of a parameter, or of the result of a call.
 pub fn result_attributes<'a>(
@@ -13,7 +14,7 @@ pub fn result_attributes<'a>(
         Op::Param(index) => cx.signature(func.global).and_then(|own| own.params.get(index as usize)),
         _ => callee(func, cx, value).map(|callee| &callee.result),
     };
-    func[value].call().map(|call| &call.result).into_iter().chain(declared).flat_map(Attributes::iter)
+    func[value].call().map(|call| &call.result).into_iter().chain(declared).flat_map(|list| list.iter())
 }
 
 /// The attributes of the operand at `index` of a call. Only arguments have any.
@@ -25,13 +26,13 @@ pub fn argument_attributes<'a>(
 ) -> impl Iterator<Item = &'a Attribute> {
     let written = func[call].call().and_then(|call| call.arguments.get(index));
     let declared = callee(func, cx, call).and_then(|callee| callee.params.get(index));
-    written.into_iter().chain(declared).flat_map(Attributes::iter)
+    written.into_iter().chain(declared).flat_map(|list| list.iter())
 }
 
 /// Whether an intrinsic operator has attributes or metadata that may make it poison.
 pub fn has_promises(func: &Function, inst: Value) -> bool {
     let data = &func[inst];
-    data.call().is_some_and(|call| call.arguments.iter().chain([&call.result]).any(|on| !on.0.is_empty()))
+    data.call().is_some_and(|call| call.arguments.iter().chain([&call.result]).any(|on| !on.is_empty()))
         || data.attachment("range").is_some()
 }
 
@@ -54,11 +55,19 @@ pub fn is_signed_three_way(func: &Function, cx: &Context, inst: Value) -> Option
 
 /// The condition that holds after a call of `llvm.assume` or `llvm.experimental.guard`.
 pub fn assumption(func: &Function, cx: &Context, inst: Value) -> Option<Value> {
-    let assumes = match intrinsic(func, cx, inst)? {
-        Intrinsic::Other => callee_name(func, cx, inst) == "llvm.experimental.guard",
-        intrinsic => intrinsic == Intrinsic::Assume,
-    };
-    func.arguments(inst).first().copied().filter(|_| assumes)
+    let assumes = func[inst].op == Op::Call && cx.assumers().contains(&func.callee(inst)?);
+    assumes.then(|| func.arguments(inst).first().copied())?
+}
+
+/// The blocks that may hold a call with an [`assumption`].
+pub fn assuming_blocks(func: &Function, cx: &Context) -> EntitySet<Block> {
+    let assumes = |callee: &Constant| matches!(callee.kind, ConstantKind::Global(global) if cx.assumers().contains(&global));
+    let mut blocks = EntitySet::default();
+    if !cx.assumers().is_empty() {
+        let calls = func.constants_that(assumes).flat_map(|(_, callee)| func.users(callee));
+        blocks.extend(calls.filter_map(|call| func.block_of(call)));
+    }
+    blocks
 }
 
 /// Whether no object is at the null of this pointer's address space.

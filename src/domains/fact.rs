@@ -67,11 +67,11 @@ impl Fact {
     }
 
     pub fn zeros(&self) -> Int {
-        Int::new(self.width, self.zeros)
+        Int::fitting(self.width, self.zeros)
     }
 
     pub fn ones(&self) -> Int {
-        Int::new(self.width, self.ones)
+        Int::fitting(self.width, self.ones)
     }
 
     pub fn bits(&self) -> KnownBits {
@@ -79,7 +79,7 @@ impl Fact {
     }
 
     pub fn range(&self) -> Range {
-        Range::new(Int::new(self.width, self.first), Int::new(self.width, self.last))
+        Range { first: Int::fitting(self.width, self.first), last: Int::fitting(self.width, self.last) }
     }
 
     pub fn as_constant(&self) -> Option<Int> {
@@ -99,7 +99,7 @@ impl Fact {
     }
 
     pub fn is_unknown(&self) -> bool {
-        self.first == 0 && self.zeros | self.ones == 0 && Int::new(self.width, self.last).is_all_ones()
+        self.first == 0 && self.zeros | self.ones == 0 && Int::fitting(self.width, self.last).is_all_ones()
     }
 
     pub fn contains(&self, value: Int) -> bool {
@@ -125,7 +125,7 @@ impl Fact {
     }
 
     pub fn unsigned_min(&self) -> Int {
-        Int::new(self.width, if self.first > self.last { self.ones } else { self.first })
+        Int::fitting(self.width, if self.first > self.last { self.ones } else { self.first })
     }
 
     pub fn unsigned_max(&self) -> Int {
@@ -155,8 +155,11 @@ impl Fact {
 
     /// A fact that holds for the values of both.
     pub fn join(self, other: Fact) -> Fact {
-        if self == other {
+        if self == other || self.is_unknown() {
             return self;
+        }
+        if other.is_unknown() {
+            return other;
         }
         Fact::new(self.bits().join(other.bits()), self.range().union(other.range()))
             .expect("it holds the values of both")
@@ -170,11 +173,17 @@ impl Fact {
         if self.is_unknown() {
             return Some(other);
         }
+        if let Some(value) = other.as_constant() {
+            return self.contains(value).then_some(other);
+        }
         Fact::new(self.bits().meet(other.bits()), self.range().intersection(other.range())?)
     }
 
     /// Its values that are in `range`.
     pub fn within(self, range: Range) -> Option<Fact> {
+        if self.is_unknown() {
+            return Some(range.into());
+        }
         Fact::new(self.bits(), self.range().intersection(range)?)
     }
 }

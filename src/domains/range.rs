@@ -5,8 +5,8 @@ use crate::ir::{Int, Predicate};
 /// The values from `first` up to and including `last`, wrapping. It is never empty.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub struct Range {
-    first: Int,
-    last: Int,
+    pub(super) first: Int,
+    pub(super) last: Int,
 }
 
 impl Range {

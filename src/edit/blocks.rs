@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::edges::rename_source;
 use super::{Arrivals, create_phi, create_terminator, jump, redirect};
-use crate::ir::{Block, Function, Op, Text, Value};
+use crate::ir::{Block, Function, Op, Value};
 
 /// A new block named after `model`, placed after `previous`.
 fn create_after(func: &mut Function, previous: Block, model: Block, suffix: &str) -> Block {
@@ -58,7 +58,7 @@ fn split_group(func: &mut Function, block: Block, predecessors: &[Block], arriva
     for (column, phi) in func.phis(block).collect::<SmallVec<[Value; 8]>>().into_iter().enumerate() {
         let mut value = row(last)[column];
         if predecessors.iter().any(|&from| row(from)[column] != value) {
-            value = create_phi(func, join, func[phi].ty, Text::clone(&func[phi].name));
+            value = create_phi(func, join, func[phi].ty, func.name(phi).clone());
             columns.push(column);
         }
         func.push_entry(phi, value, join);
@@ -85,7 +85,7 @@ pub fn join_exits(func: &mut Function, blocks: &[Block]) -> Block {
         jump(func, block, join);
     }
     if results.iter().any(|&result| result != results[0]) {
-        let phi = create_phi(func, join, func[results[0]].ty, func[results[0]].name.clone());
+        let phi = create_phi(func, join, func[results[0]].ty, func.name(results[0]).clone());
         results.iter().zip(blocks).for_each(|(&result, &block)| func.push_entry(phi, result, block));
         func.set_operand(exit, 0, phi);
     }

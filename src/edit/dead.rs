@@ -1,12 +1,23 @@
 //! Removing blocks that cannot be reached and instructions that are not needed.
 
-use cranelift_entity::EntitySet;
 use smallvec::{SmallVec, smallvec};
 
 use super::edges::remove_entries;
 use super::{create_terminator, unique};
+use crate::analysis::dominators::Dominators;
 use crate::analysis::effects::is_removable;
-use crate::ir::{Block, Context, Function, Op, Value};
+use crate::ir::{Block, Context, EntitySet, Function, Op, Value};
+
+/// After edges have changed: deletes what was cut off, and brings the dominator tree up to date.
+pub fn tidy(func: &mut Function, dom: &mut Dominators) {
+    if !dom.is_current(func) {
+        dom.refresh(func);
+        if func.blocks().any(|block| !dom.is_reachable(block)) {
+            remove_unreachable(func);
+            dom.follow_removal(func);
+        }
+    }
+}
 
 /// Deletes the blocks that the entry does not reach, then folds the phis that this leaves trivial.
 /// A block whose address is taken stays, empty but for an `unreachable`.
@@ -87,6 +98,14 @@ pub fn remove_dead(func: &mut Function, cx: &Context) {
             func.remove(inst);
         }
     }
+}
+
+/// Removes the unused instructions without effect in the blocks that have changed since a revision.
+pub fn remove_unused_since(func: &mut Function, cx: &Context, revision: u64) {
+    let changed = func.blocks().filter(|&block| func.block_revision(block) > revision);
+    let is_unused = |&inst: &Value| !func.is_used(inst) && is_removable(func, cx, inst);
+    let unused: Vec<Value> = changed.flat_map(|block| func.insts(block)).filter(is_unused).collect();
+    unused.into_iter().for_each(|inst| remove_if_dead(func, cx, inst));
 }
 
 /// Removes an unused instruction, whatever its effect, and then the operands that nothing else needs.

@@ -127,8 +127,9 @@ pub fn invoke_to_call(func: &mut Function, block: Block) {
     let call = func.create(Op::Call, func[invoke].ty, &Row::from_slice(func.operands(invoke)));
     let records = std::mem::take(&mut func[invoke].debug);
     let (old, data) = (func[invoke].clone(), &mut func[call]);
-    (data.name, data.detail, data.attachments, data.debug) = (old.name, old.detail, old.attachments, records);
+    (data.detail, data.attachments, data.debug) = (old.detail, old.attachments, records);
     data.attachments.retain(|attachment| !matches!(&*attachment.kind, "prof" | "llvm.loop"));
+    func.name_after(call, invoke);
     func.insert_before(call, invoke);
     func.replace_all_uses(invoke, call);
     jump(func, block, func.targets(invoke)[0]);

@@ -14,7 +14,10 @@ mod weights;
 
 pub use access::{Builder, Place, is_convertible, is_whole_bytes, share_promises};
 pub use blocks::{join_exits, merge_into_predecessor, split_groups, split_predecessors};
-pub use dead::{fold_phi, fold_phis, remove_dead, remove_if_dead, remove_unreachable, remove_with_operands};
+pub use dead::{
+    fold_phi, fold_phis, remove_dead, remove_if_dead, remove_unreachable, remove_unused_since,
+    remove_with_operands, tidy,
+};
 pub use edges::{
     Arrivals, Row, bypass, clear_block, create_terminator, decide, end_unreachable, invoke_to_call, jump,
     redirect, replace_terminator, replace_terminator_with, retarget_all, unique, values_from,

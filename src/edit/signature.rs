@@ -114,5 +114,5 @@ fn adapt_attributes(cx: &Context, attributes: &mut Attributes, new: &Replacement
         }
         _ => Some(attribute.clone()),
     });
-    *attributes = Attributes(adapted.collect());
+    *attributes = adapted.collect();
 }

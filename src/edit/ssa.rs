@@ -14,7 +14,7 @@ use crate::ir::{Block, Constant, Function, Op, Text, Type, Value};
 /// A new phi without entries, first in `block`.
 pub fn create_phi(func: &mut Function, block: Block, ty: Type, name: Text) -> Value {
     let phi = func.create(Op::Phi, ty, &[]);
-    func[phi].name = name;
+    func.set_name(phi, name);
     func.insert_before(phi, func.first(block).expect("every block ends in a terminator"));
     phi
 }
@@ -172,7 +172,7 @@ pub fn repair_uses(func: &mut Function, original: Value, copies: &[(Block, Value
     if uses.is_empty() {
         return;
     }
-    let mut updater = SsaUpdater::new(func[original].ty, func[original].name.clone());
+    let mut updater = SsaUpdater::new(func[original].ty, func.name(original).clone());
     updater.define(home, original);
     for &(block, copy) in copies {
         updater.define(block, copy);

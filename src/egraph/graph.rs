@@ -7,14 +7,14 @@ use std::borrow::Cow;
 use std::collections::VecDeque;
 use std::ops::Index;
 
-use cranelift_entity::{EntitySet, SecondaryMap};
+use cranelift_entity::SecondaryMap;
 use egg::{EGraph, Id, Language, Symbol};
 
 use super::class::{Class, Classes, Sweep};
 use super::language::{Head, Home, Node};
 use crate::analysis::dominators::Dominators;
 use crate::domains::Fact;
-use crate::ir::{Block, Constant, ConstantKind, Function, Int, Op, Type, Value};
+use crate::ir::{Block, Constant, ConstantKind, EntitySet, Function, Int, Op, Type, Value};
 
 pub struct Graph {
     pub(super) egraph: EGraph<Node, Classes>,

@@ -2,10 +2,10 @@
 
 use std::hash::{Hash, Hasher};
 
-use cranelift_entity::{EntitySet, SecondaryMap};
+use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHasher;
 
-use crate::ir::{Function, Op, Value};
+use crate::ir::{EntitySet, Function, Op, Value};
 
 /// For each instruction, a fingerprint of its operand tree as it was last searched. A collision
 /// can only cost an improvement, and does so on every run alike.
@@ -15,6 +15,8 @@ pub struct History {
     /// The instructions that the costly rules have seen as they are.
     exhausted: EntitySet<Value>,
     was_small: bool,
+    /// That of the function when the last round began.
+    pub(super) revision: Option<u64>,
     /// Whether the costly rules take part yet.
     pub(super) is_thorough: bool,
 }

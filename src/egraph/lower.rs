@@ -42,7 +42,7 @@ impl Lowering<'_> {
         }
         let terms = self.terms.reachable(chosen.switches.iter().map(|&(_, new)| new));
         let first = chosen.switches.first().map(|&(old, _)| old).or(chosen.dropped.first().copied())?;
-        let stem = self.func[chosen.dropped.first().copied().unwrap_or(first)].name.clone();
+        let stem = self.func.name(chosen.dropped.first().copied().unwrap_or(first)).clone();
         let mut made = FxHashMap::default();
         let value_of = |made: &FxHashMap<Item, Value>, item| {
             if let Item::Value(value) = item { value } else { made[&item] }
@@ -70,7 +70,7 @@ impl Lowering<'_> {
             let new = self.func.survivor(value_of(&made, item))?;
             if new != old {
                 if made.contains_key(&item) && self.func.is_placed(new) {
-                    self.func[new].name = self.func[old].name.clone();
+                    self.func.name_after(new, old);
                 }
                 orphans.extend_from_slice(self.func.operands(old));
                 self.func.replace(old, new);
@@ -104,7 +104,7 @@ impl Lowering<'_> {
         };
         self.func[inst].flags = term.flags;
         if !term.ty.is_void() {
-            self.func[inst].name = derived_name(stem, self.func[inst].op);
+            self.func.set_name(inst, derived_name(stem, self.func[inst].op));
         }
         if let Some(node) = term.node.filter(|_| !term.flags.intersects(LATITUDE)) {
             self.graph.admit(inst, node);

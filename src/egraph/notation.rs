@@ -19,7 +19,7 @@ pub struct Notation(SecondaryMap<Value, Option<u32>>);
 impl Notation {
     pub fn new(func: &Function) -> Notation {
         let (mut numbers, mut next) = (SecondaryMap::new(), 0..);
-        let is_numbered = |&value: &Value| func[value].name.is_empty() && !func[value].ty.is_void();
+        let is_numbered = |&value: &Value| func.name(value).is_empty() && !func[value].ty.is_void();
         func.params().iter().copied().filter(is_numbered).for_each(|param| numbers[param] = next.next());
         for block in func.blocks() {
             next.start += u32::from(func[block].name.is_empty());
@@ -32,8 +32,8 @@ impl Notation {
         match (func.constant(value), self.0[value]) {
             (Some(constant), _) => literal(constant),
             (_, Some(number)) => format!("%{number}"),
-            _ if func[value].name.is_empty() => format!("%{}.{value}", func[value].op.name()),
-            _ => format!("%{}", func[value].name),
+            _ if func.name(value).is_empty() => format!("%{}.{value}", func[value].op.name()),
+            _ => format!("%{}", func.name(value)),
         }
     }
 

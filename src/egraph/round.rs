@@ -26,10 +26,12 @@ use super::saturate::Saturator;
 use super::scope::Scope;
 use super::terms::{Draft, Terms};
 use super::trace::{Phase, Trace};
-use crate::analysis::clobbers::{self, Clobbers, Known, State};
+use crate::analysis::alias::View;
+use crate::analysis::cache::Cache;
+use crate::analysis::clobbers::{self, Clobbers, Known, Markers, State};
 use crate::analysis::contents::is_bitcastable;
 use crate::analysis::dominators::Dominators;
-use crate::analysis::facts::Facts;
+use crate::analysis::facts::{Facts, Induction};
 use crate::analysis::loops::Loops;
 use crate::edit;
 use crate::ir::{Context, Function, Op, TypeKind, Value};
@@ -50,7 +52,7 @@ struct Round<'a> {
     saturator: Saturator<'a>,
     terms: Terms,
     weights: Weights,
-    clobbers: Option<Clobbers>,
+    clobbers: &'a mut Clobbers,
     facts: Facts,
     reserve: usize,
     trace: Trace<'a>,
@@ -65,13 +67,14 @@ impl Engine {
         func: &mut Function,
         cx: &Context,
         dom: &Dominators,
+        cache: &mut Cache,
         history: &mut History,
         record: &mut Record,
     ) {
         let before = func.revision();
-        self.round(func, cx, dom, history, record);
+        self.round(func, cx, dom, cache, history, record);
         if !std::mem::replace(&mut history.is_thorough, true) && func.revision() == before {
-            self.round(func, cx, dom, history, record);
+            self.round(func, cx, dom, cache, history, record);
         }
     }
 
@@ -80,10 +83,14 @@ impl Engine {
         func: &mut Function,
         cx: &Context,
         dom: &Dominators,
+        cache: &mut Cache,
         history: &mut History,
         record: &mut Record,
     ) {
-        edit::remove_dead(func, cx);
+        match history.revision.replace(func.revision()) {
+            None => edit::remove_dead(func, cx),
+            Some(last) => edit::remove_unused_since(func, cx, last),
+        }
         let loops = Loops::new(func, dom);
         let is_small = func.all_insts().nth(SMALL_FUNCTION).is_none();
         history.note_size(is_small);
@@ -99,8 +106,8 @@ impl Engine {
             saturator: Saturator::new(self, scope),
             terms: Terms::default(),
             weights: Weights::new(func),
-            clobbers: None,
-            facts: Facts::without_induction(),
+            clobbers: cache.clobbers(View { func, cx, dom }, Markers::Starts),
+            facts: Facts::new(Induction::Off),
             reserve: 1000 + 32 * func.value_bound(),
             trace,
             func,
@@ -306,9 +313,7 @@ impl Round<'_> {
         let (func, Scope { cx, dom, .. }) = (&*self.func, self.scope);
         let is_simple =
             func[inst].op == Op::Load && func[inst].access().is_some_and(|access| access.is_simple());
-        is_simple.then(|| {
-            self.clobbers.get_or_insert_with(|| Clobbers::new(func, cx, dom)).state(func, cx, dom, inst)
-        })
+        is_simple.then(|| self.clobbers.state(func, cx, dom, inst))
     }
 
     /// What memory is known to hold for a load. A cast of it is made here.
@@ -319,7 +324,7 @@ impl Round<'_> {
             Known::Value(value) if self.func[value].ty == ty => value,
             Known::Value(value) if is_bitcastable(cx, self.func[value].ty, ty) => {
                 let cast = self.func.create_before(load, Op::BitCast, ty, &[value]);
-                self.func[cast].name = self.func[load].name.clone();
+                self.func.name_after(cast, load);
                 cast
             }
             Known::Value(_) => return None,
@@ -353,7 +358,7 @@ impl Round<'_> {
 
     /// Facts rest on flags, so they go when a flag does.
     fn forget_facts(&mut self) {
-        self.facts = Facts::without_induction();
+        self.facts.reset();
     }
 
     fn extractor(&mut self) -> Extractor<'_> {

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use super::{Budget, CostModel, Engine, GraphNode, History, Record, Recording};
+use crate::analysis::cache::Cache;
 use crate::analysis::dominators::Dominators;
 use crate::ir::{Module, Op};
 use crate::rules::{self, Rule};
@@ -49,7 +50,7 @@ fn converge(engine: &Engine, source: String, record: &mut Record) -> (Module, u6
     let (dom, mut history) = (Dominators::new(func), History::default());
     loop {
         let (revision, cost) = (func.revision(), engine.cost.of_function(func, cx));
-        engine.run(func, cx, &dom, &mut history, record);
+        engine.run(func, cx, &dom, &mut Cache::default(), &mut history, record);
         assert!(engine.cost.of_function(func, cx) <= cost, "a round raised the cost");
         if func.revision() == revision {
             break;
@@ -104,7 +105,8 @@ fn extraction_is_near_the_exact_optimum() {
         let mut record = Record { level: Recording::Proofs, ..Record::default() };
         let (mut module, _) = text::read(function(seed, false), text::Options::default()).unwrap();
         let func = &mut module.functions[0];
-        engine.run(func, &module.context, &Dominators::new(func), &mut History::default(), &mut record);
+        let (dom, mut cache) = (Dominators::new(func), Cache::default());
+        engine.run(func, &module.context, &dom, &mut cache, &mut History::default(), &mut record);
         let pure = func.all_insts().map(|inst| func[inst].op).filter(|op| op.is_pure());
         let (cost, optimum) =
             (pure.map(|op| engine.cost.of(op, 0)).sum::<u64>(), Exhaustive::optimum(&record.graph));

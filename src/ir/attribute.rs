@@ -1,6 +1,7 @@
 //! Attributes of functions, parameters, results and call sites.
 
-use thin_vec::ThinVec;
+use std::ops::Deref;
+use std::sync::Arc;
 
 use super::{Int, Text, Type};
 
@@ -22,8 +23,9 @@ pub enum Attribute {
     Group(u32),
 }
 
+/// A file has few different lists, which are shared. An empty one is `None`.
 #[derive(Clone, PartialEq, Eq, Hash, Debug, Default)]
-pub struct Attributes(pub ThinVec<Attribute>);
+pub struct Attributes(Option<Arc<[Attribute]>>);
 
 impl Attribute {
     pub fn keyword(&self) -> &str {
@@ -41,8 +43,10 @@ impl Attribute {
 }
 
 impl Attributes {
-    pub fn iter(&self) -> std::slice::Iter<'_, Attribute> {
-        self.0.iter()
+    pub fn retain(&mut self, keep: impl Fn(&Attribute) -> bool) {
+        if !self.iter().all(&keep) {
+            *self = self.iter().filter(|attribute| keep(attribute)).cloned().collect();
+        }
     }
 
     /// Looks into no group: only attributes of whole functions have those.
@@ -52,5 +56,25 @@ impl Attributes {
 
     pub fn has(&self, keyword: &str) -> bool {
         self.get(keyword).is_some()
+    }
+}
+
+impl Deref for Attributes {
+    type Target = [Attribute];
+
+    fn deref(&self) -> &[Attribute] {
+        self.0.as_deref().unwrap_or_default()
+    }
+}
+
+impl From<Arc<[Attribute]>> for Attributes {
+    fn from(list: Arc<[Attribute]>) -> Attributes {
+        Attributes(Some(list).filter(|list| !list.is_empty()))
+    }
+}
+
+impl FromIterator<Attribute> for Attributes {
+    fn from_iter<I: IntoIterator<Item = Attribute>>(attributes: I) -> Attributes {
+        Arc::from_iter(attributes).into()
     }
 }

@@ -65,7 +65,7 @@ pub struct Behaviors {
     /// Whether a module flag lets another definition take the place of an exported one at run time.
     interposition: bool,
     assume: Option<Global>,
-    has_assumptions: bool,
+    assumers: Vec<Global>,
 }
 
 /// Intrinsics that only compute a result, and cannot trap.
@@ -264,9 +264,9 @@ impl Context {
         self.behaviors().assume
     }
 
-    /// Whether the module names an intrinsic whose call states a condition.
-    pub fn has_assumptions(&self) -> bool {
-        self.behaviors().has_assumptions
+    /// The intrinsics of the module whose call states a condition.
+    pub fn assumers(&self) -> &[Global] {
+        &self.behaviors().assumers
     }
 
     fn behaviors(&self) -> &Behaviors {
@@ -290,7 +290,9 @@ impl Context {
                     if data.name.starts_with("llvm.memset.p0") {
                         table.memset.get_or_insert(global);
                     }
-                    table.has_assumptions |= matches!(&*data.name, "llvm.assume" | "llvm.experimental.guard");
+                    if matches!(&*data.name, "llvm.assume" | "llvm.experimental.guard") {
+                        table.assumers.push(global);
+                    }
                     if data.name == "llvm.assume"
                         && signature.ty.as_function() == Some((Type::void(), &[Type::bool()], false))
                     {

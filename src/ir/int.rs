@@ -10,13 +10,33 @@ pub struct Int {
     width: u32,
 }
 
+/// By width, the bits that it has. Looking one up takes a third of the time of a wide shift.
+const MASKS: &[u128; 256] = &{
+    let (mut masks, mut width) = ([0; 256], 0);
+    while width < masks.len() {
+        masks[width] = !u128::MAX.unbounded_shl(width as u32);
+        width += 1;
+    }
+    masks
+};
+
+fn mask(width: u32) -> u128 {
+    MASKS[usize::from(width as u8)]
+}
+
 impl Int {
     pub const MAX_WIDTH: u32 = 128;
 
     /// The low `width` bits of `bits`.
     pub fn new(width: u32, bits: u128) -> Int {
         debug_assert!((1..=Int::MAX_WIDTH).contains(&width));
-        Int { bits: bits & (u128::MAX >> (128 - width)), width }
+        Int { bits: bits & mask(width), width }
+    }
+
+    /// The same, where no bit past `width` is set.
+    pub fn fitting(width: u32, bits: u128) -> Int {
+        debug_assert_eq!(bits & !mask(width), 0);
+        Int { bits, width }
     }
 
     pub fn from_signed(width: u32, value: i128) -> Int {
@@ -40,16 +60,16 @@ impl Int {
     }
 
     pub fn signed_min(width: u32) -> Int {
-        Int::new(width, 1 << (width - 1))
+        !Int::signed_max(width)
     }
 
     pub fn signed_max(width: u32) -> Int {
-        !Int::signed_min(width)
+        Int::fitting(width, mask(width - 1))
     }
 
     /// The value whose lowest `count` bits are set.
     pub fn low_mask(width: u32, count: u32) -> Int {
-        !(Int::all_ones(width) << count)
+        Int::fitting(width, mask(count.min(width)))
     }
 
     pub fn width(self) -> u32 {
@@ -61,8 +81,7 @@ impl Int {
     }
 
     pub fn signed(self) -> i128 {
-        let spare = 128 - self.width;
-        ((self.bits << spare) as i128) >> spare
+        (if self.is_negative() { self.bits | !mask(self.width) } else { self.bits }) as i128
     }
 
     pub fn is_zero(self) -> bool {
@@ -78,7 +97,7 @@ impl Int {
     }
 
     pub fn is_negative(self) -> bool {
-        self.signed() < 0
+        self.unsigned() > mask(self.width - 1)
     }
 
     pub fn is_power_of_two(self) -> bool {
@@ -122,25 +141,25 @@ impl Int {
 }
 
 macro_rules! binary_operators {
-    ($($trait:ident $method:ident $compute:expr;)*) => {$(
+    ($($trait:ident $method:ident $make:ident $compute:expr;)*) => {$(
         impl ops::$trait for Int {
             type Output = Int;
 
             fn $method(self, other: Int) -> Int {
                 debug_assert_eq!(self.width(), other.width());
-                Int::new(self.width, $compute(self.bits, other.bits))
+                Int::$make(self.width, $compute(self.bits, other.bits))
             }
         }
     )*};
 }
 
 binary_operators! {
-    Add add u128::wrapping_add;
-    Sub sub u128::wrapping_sub;
-    Mul mul u128::wrapping_mul;
-    BitAnd bitand ops::BitAnd::bitand;
-    BitOr bitor ops::BitOr::bitor;
-    BitXor bitxor ops::BitXor::bitxor;
+    Add add new u128::wrapping_add;
+    Sub sub new u128::wrapping_sub;
+    Mul mul new u128::wrapping_mul;
+    BitAnd bitand fitting ops::BitAnd::bitand;
+    BitOr bitor fitting ops::BitOr::bitor;
+    BitXor bitxor fitting ops::BitXor::bitxor;
 }
 
 impl ops::Shl<u32> for Int {

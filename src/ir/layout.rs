@@ -16,7 +16,8 @@ pub struct DataLayout {
     pub non_integral: Vec<u32>,
     /// Sorted by address space. The first is for space 0, and for those that are not listed.
     pub pointers: Vec<(u32, PointerLayout)>,
-    pub int_aligns: BTreeMap<u32, u64>,
+    /// Sorted by width.
+    pub int_aligns: Vec<(u32, u64)>,
     pub float_aligns: BTreeMap<u32, u64>,
     pub vector_aligns: BTreeMap<u64, u64>,
     pub aggregate_align: u64,
@@ -39,7 +40,7 @@ pub struct PointerLayout {
 struct StructLayout {
     size: u64,
     align: u64,
-    offsets: Vec<u64>,
+    fields: Vec<(u64, Type)>,
 }
 
 impl Default for DataLayout {
@@ -67,10 +68,18 @@ impl DataLayout {
     }
 
     pub fn set_pointer(&mut self, space: u32, layout: PointerLayout) {
-        match self.pointers.binary_search_by_key(&space, |&(listed, _)| listed) {
-            Ok(at) => self.pointers[at].1 = layout,
-            Err(at) => self.pointers.insert(at, (space, layout)),
-        }
+        set(&mut self.pointers, space, layout);
+    }
+
+    pub fn set_int_align(&mut self, width: u32, align: u64) {
+        set(&mut self.int_aligns, width, align);
+    }
+}
+
+fn set<T>(sorted: &mut Vec<(u32, T)>, key: u32, value: T) {
+    match sorted.binary_search_by_key(&key, |&(listed, _)| listed) {
+        Ok(at) => sorted[at].1 = value,
+        Err(at) => sorted.insert(at, (key, value)),
     }
 }
 
@@ -110,11 +119,16 @@ impl Context {
         self.size_and_align(ty).map(|(_, align)| align)
     }
 
-    pub fn field_offset(&self, ty: Type, index: usize) -> Option<u64> {
+    /// The offset and type of a struct's field.
+    pub fn field(&self, ty: Type, index: usize) -> Option<(u64, Type)> {
         match self.layout.structs.get(&ty) {
-            Some(layout) => layout.offsets.get(index).copied(),
-            None => self.struct_layout(ty)?.offsets.get(index).copied(),
+            Some(layout) => layout.fields.get(index).copied(),
+            None => self.struct_layout(ty)?.fields.get(index).copied(),
         }
+    }
+
+    pub fn field_offset(&self, ty: Type, index: usize) -> Option<u64> {
+        self.field(ty, index).map(|(offset, _)| offset)
     }
 
     /// The width in which offsets from this pointer are computed.
@@ -133,7 +147,7 @@ impl Context {
                 return Some((size.checked_mul(len)?, align));
             }
             TypeKind::Int(width) => {
-                *layout.int_aligns.range(width..).next().or(layout.int_aligns.last_key_value())?.1
+                layout.int_aligns.iter().find(|&&(listed, _)| listed >= width).or(layout.int_aligns.last())?.1
             }
             TypeKind::Float(float) => layout.float_aligns.get(&float.width()).copied().or_else(natural)?,
             TypeKind::Vector { .. } => {
@@ -147,16 +161,16 @@ impl Context {
 
     fn struct_layout(&self, ty: Type) -> Option<StructLayout> {
         let TypeKind::Struct { packed, fields } = ty.kind() else { return None };
-        let (mut end, mut widest, mut offsets) = (0u64, 1, Vec::with_capacity(fields.len()));
+        let (mut end, mut widest, mut placed) = (0u64, 1, Vec::with_capacity(fields.len()));
         for &field in fields {
             let (size, align) = self.size_and_align(field)?;
             let align = if *packed { 1 } else { align };
             let offset = end.checked_next_multiple_of(align)?;
-            offsets.push(offset);
+            placed.push((offset, field));
             end = offset.checked_add(size)?;
             widest = widest.max(align);
         }
         let align = if *packed { 1 } else { widest.max(self.layout.aggregate_align) };
-        Some(StructLayout { size: end.checked_next_multiple_of(align)?, align, offsets })
+        Some(StructLayout { size: end.checked_next_multiple_of(align)?, align, fields: placed })
     }
 }

@@ -13,9 +13,9 @@ mod layout;
 mod metadata;
 mod module;
 mod op;
+mod set;
 mod types;
 mod typing;
-mod uses;
 
 pub use attribute::{Attribute, Attributes};
 pub use behavior::{Behavior, Intrinsic, Promises, Touch};
@@ -28,6 +28,7 @@ pub use layout::{DataLayout, PointerLayout};
 pub use metadata::{Attachment, Metadata};
 pub use module::{Context, Dialect, Global, GlobalData, GlobalKind, Linkage, Module, Signature, Variable};
 pub use op::{Family, Flags, FloatPredicate, Op, Path, Predicate};
+pub use set::EntitySet;
 pub use types::{Float, Lanes, Type, TypeKind};
 
 /// A short piece of source text, such as a name.

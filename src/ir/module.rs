@@ -153,7 +153,7 @@ impl Context {
     /// These attributes, with each group replaced by its members.
     pub fn expand<'a>(&'a self, attributes: &'a Attributes) -> impl Iterator<Item = &'a Attribute> {
         attributes.iter().flat_map(|attribute| match attribute {
-            Attribute::Group(id) => self.attribute_groups.get(id).map_or(&[][..], |group| &group.0),
+            Attribute::Group(id) => self.attribute_groups.get(id).map_or(&[][..], |group| group),
             _ => std::slice::from_ref(attribute),
         })
     }

@@ -185,7 +185,14 @@ macro_rules! operators {
         enum Row { $($($op,)*)* }
 
         impl Op {
-            const TABLE: &[(&str, Family, usize, Flags)] = &[$($(($name, Family::$family, $arity, Flags::$flags),)*)*];
+            const TABLE: &[(&str, usize, Flags)] = &[$($(($name, $arity, Flags::$flags),)*)*];
+
+            #[inline(always)]
+            pub fn family(self) -> Family {
+                match self {
+                    $($(Op::$op { .. })|* => Family::$family,)*
+                }
+            }
 
             /// This operator's row in the table, below [`Op::COUNT`].
             pub fn index(self) -> usize {
@@ -395,17 +402,13 @@ impl Op {
         if self == Op::FTrunc { "trunc" } else { self.name() }
     }
 
-    pub fn family(self) -> Family {
-        Op::TABLE[self.index()].1
-    }
-
     pub fn arity(self) -> usize {
-        Op::TABLE[self.index()].2
+        Op::TABLE[self.index()].1
     }
 
     /// The flags it may carry. `select`, `phi` and `call` carry theirs on floats only.
     pub fn flags(self) -> Flags {
-        Op::TABLE[self.index()].3
+        Op::TABLE[self.index()].2
     }
 
     /// Whether it only computes a result from its operands. A division is pure, though it may trap.

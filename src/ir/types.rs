@@ -8,7 +8,16 @@ use super::{Int, Text};
 
 /// An LLVM type. The order of types follows their structure, so it is the same on every run.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
-pub struct Type(Intern<TypeKind>);
+pub struct Type(Intern<TypeData>);
+
+/// A type, with what is most often asked of it or of its lanes.
+#[derive(PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
+struct TypeData {
+    kind: TypeKind,
+    int_width: Option<u32>,
+    float: Option<Float>,
+    address_space: Option<u32>,
+}
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
 pub enum TypeKind {
@@ -80,7 +89,14 @@ impl Float {
 impl Type {
     /// Interning takes a lock. The constructors below avoid it for the commonest types.
     pub fn new(kind: TypeKind) -> Type {
-        Type(Intern::new(kind))
+        let lane = if let TypeKind::Vector { element, .. } = kind { element.kind() } else { &kind };
+        let (int_width, float, address_space) = match *lane {
+            TypeKind::Int(width @ ..=Int::MAX_WIDTH) => (Some(width), None, None),
+            TypeKind::Float(float) => (None, Some(float), None),
+            TypeKind::Ptr { space, .. } => (None, None, Some(space)),
+            _ => (None, None, None),
+        };
+        Type(Intern::new(TypeData { kind, int_width, float, address_space }))
     }
 
     pub fn void() -> Type {
@@ -109,7 +125,7 @@ impl Type {
     }
 
     pub fn kind(self) -> &'static TypeKind {
-        self.0.as_ref()
+        &self.0.as_ref().kind
     }
 
     pub fn lanes(self) -> Option<Lanes> {
@@ -138,26 +154,17 @@ impl Type {
 
     /// The width of an integer, or of each lane of an integer vector, if an [`Int`] can hold it.
     pub fn int_width(self) -> Option<u32> {
-        match *self.scalar().kind() {
-            TypeKind::Int(width) if width <= Int::MAX_WIDTH => Some(width),
-            _ => None,
-        }
+        self.0.int_width
     }
 
     /// The format of a float, or of each lane of a float vector.
     pub fn float(self) -> Option<Float> {
-        match self.scalar().kind() {
-            TypeKind::Float(float) => Some(*float),
-            _ => None,
-        }
+        self.0.float
     }
 
     /// The address space of a pointer, or of each lane of a pointer vector.
     pub fn address_space(self) -> Option<u32> {
-        match self.scalar().kind() {
-            TypeKind::Ptr { space, .. } => Some(*space),
-            _ => None,
-        }
+        self.0.address_space
     }
 
     /// What a typed pointer points to.

@@ -4,7 +4,7 @@
 //! whether a live block runs. Running for ever is an effect, unless the loop is known to end.
 //! Each step removes an instruction or an edge.
 
-use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
+use cranelift_entity::{EntityRef, SecondaryMap};
 use smallvec::SmallVec;
 
 use super::Unit;
@@ -12,7 +12,7 @@ use crate::analysis::dominators::{Dominators, Graph};
 use crate::analysis::effects::is_removable;
 use crate::analysis::termination::is_finite;
 use crate::edit;
-use crate::ir::{Block, Function, Op, Value};
+use crate::ir::{Block, EntitySet, Function, Op, Value};
 
 pub fn run(unit: &mut Unit) {
     let (func, cx, dom) = (&*unit.func, unit.cx, &*unit.dominators);

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::Unit;
 use crate::analysis::address::{self, Address};
 use crate::analysis::alias::{Aliases, Location, Origin, Trips, View};
-use crate::analysis::clobbers::{self, Clobbers, Known, State};
+use crate::analysis::clobbers::{self, Clobbers, Known, Markers, State};
 use crate::analysis::effects;
 use crate::analysis::transfer::Transfer;
 use crate::analysis::walker::{Role, Walker};
@@ -20,7 +20,7 @@ const MAX_EFFECTS: usize = 80;
 
 pub fn run(unit: &mut Unit) {
     remove_unread_slots(unit);
-    let Unit { func, cx, dominators: dom, journal, .. } = unit;
+    let Unit { func, cx, dominators: dom, cache, journal, .. } = unit;
     let (mut writes, mut ends) = (Vec::new(), Vec::new());
     for inst in dom.reverse_postorder().iter().flat_map(|&block| func.insts(block)) {
         match func[inst].op {
@@ -31,11 +31,12 @@ pub fn run(unit: &mut Unit) {
         }
     }
     if !writes.is_empty() {
-        let mut clobbers = Clobbers::strict(func, cx, dom);
         let view = View { func, cx, dom };
+
+        let clobbers = cache.clobbers(view, Markers::All);
         // Each of these leaves memory as it is, so they may go together.
         let idle: Vec<Value> =
-            writes.extract_if(.., |&mut write| changes_nothing(view, &mut clobbers, write)).collect();
+            writes.extract_if(.., |&mut write| changes_nothing(view, clobbers, write)).collect();
         for write in idle {
             journal.note("dse/idle-store", || "removed a store of what is already there".into());
             remove_with_operands(func, cx, write);
@@ -76,7 +77,7 @@ fn remove_unread_slots(Unit { func, cx, journal, .. }: &mut Unit) {
             });
         if is_unread && !writes.is_empty() {
             journal.note("dse/unread-slot", || {
-                format!("removed the slot %{}, which nothing reads", func[slot].name)
+                format!("removed the slot %{}, which nothing reads", func.name(slot))
             });
             writes.iter().for_each(|&write| remove_with_operands(func, cx, write));
         }

@@ -3,7 +3,7 @@
 //! Termination: each sweep but the last adds a flag, and none removes one.
 
 use super::Unit;
-use crate::analysis::facts::Facts;
+use crate::analysis::facts::Induction;
 use crate::domains::{Fact, transfer};
 use crate::ir::{Flags, Int, Op, Predicate, Value};
 
@@ -21,12 +21,15 @@ pub fn run(unit: &mut Unit) {
 /// Returns whether a new flag may tell more about the phi of a loop. No other fact can be news.
 fn sweep(unit: &mut Unit) -> bool {
     let (func, cx, dom) = (&mut *unit.func, unit.cx, &*unit.dominators);
-    let (mut facts, mut feeds_loop) = (Facts::default(), false);
+    let (facts, mut feeds_loop) = (unit.cache.facts(func, Induction::On), false);
     for &block in dom.reverse_postorder() {
         let mut next = func.first(block);
         while let Some(inst) = next {
             next = func.next(inst);
             let (op, ty) = (func[inst].op, func[inst].ty);
+            if !op.is_lanewise() {
+                continue;
+            }
             let missing = (cx.dialect.flags(op, ty) & provable(op)) - func[inst].flags;
             let (false, &[a, ..], &[.., b]) = (missing.is_empty(), func.operands(inst), func.operands(inst))
             else {
@@ -55,7 +58,7 @@ fn sweep(unit: &mut Unit) -> bool {
                         && func.block_of(user).is_some_and(|head| dom.rank(head) <= dom.rank(block))
                 };
                 feeds_loop |= found.intersects(Flags::NO_WRAP) && func.users(inst).any(is_loop_phi);
-                unit.journal.note("infer-flags/flag", || format!("{} %{}", op.name(), func[inst].name));
+                unit.journal.note("infer-flags/flag", || format!("{} %{}", op.name(), func.name(inst)));
             }
         }
     }
@@ -65,7 +68,6 @@ fn sweep(unit: &mut Unit) -> bool {
 /// The flags of an operator that facts about integers can show. `samesign` is of use on unsigned orders only.
 fn provable(op: Op) -> Flags {
     match op {
-        Op::Gep(_) => Flags::empty(),
         Op::ICmp(predicate) if predicate.is_equality() || predicate.is_signed() => Flags::empty(),
         _ => !Flags::FAST,
     }

@@ -70,7 +70,7 @@ fn bind_params(module: &mut Module, index: usize, sites: &[Site], journal: &mut 
             continue;
         }
         journal
-            .note("ipsccp/argument", || format!("every call passes one constant as %{}", func[param].name));
+            .note("ipsccp/argument", || format!("every call passes one constant as %{}", func.name(param)));
         let func = &mut module.functions[index];
         let value = func.intern(constant);
         func.replace_all_uses(param, value);
@@ -106,7 +106,7 @@ fn forward_result(module: &mut Module, index: usize, sites: &[Site], journals: &
             && func[call].call().is_some_and(|site| site.tail != Some(Tail::Must) && site.bundles.is_empty())
         {
             journals[caller]
-                .note("ipsccp/result", || format!("the call %{} always gives one constant", func[call].name));
+                .note("ipsccp/result", || format!("the call %{} always gives one constant", func.name(call)));
             let value = func.intern(constant.clone());
             func.replace_all_uses(call, value);
         }

@@ -3,6 +3,7 @@
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
+use crate::analysis::cache::Cache;
 use crate::analysis::calls::CallGraph;
 use crate::analysis::dominators::Dominators;
 use crate::edit;
@@ -15,6 +16,7 @@ pub struct Unit<'a> {
     pub cx: &'a Context,
     /// Current when a pass starts. A pass that changes edges refreshes it before further use.
     pub dominators: &'a mut Dominators,
+    pub cache: &'a mut Cache,
     pub fuel: &'a mut Fuel,
     pub journal: &'a mut Journal,
     /// The blocks that have not changed since this revision offer `simplifycfg` no step.
@@ -45,15 +47,9 @@ impl Program<'_> {
 }
 
 impl Unit<'_> {
-    /// After edges have changed: deletes what was cut off, and brings the dominator tree up to date.
+    /// To follow a change of edges.
     pub fn tidy(&mut self) {
-        if !self.dominators.is_current(self.func) {
-            self.dominators.refresh(self.func);
-            if self.func.blocks().any(|block| !self.dominators.is_reachable(block)) {
-                edit::remove_unreachable(self.func);
-                self.dominators.follow_removal(self.func);
-            }
-        }
+        edit::tidy(self.func, self.dominators);
     }
 }
 

@@ -15,6 +15,7 @@ use smallvec::SmallVec;
 
 use super::schedule::Step;
 use super::{Fault, FunctionReport, Optimizer, Pass, Report, Run, Watch};
+use crate::analysis::cache::Cache;
 use crate::analysis::calls::CallGraph;
 use crate::analysis::dominators::Dominators;
 use crate::analysis::verifier::verify;
@@ -45,6 +46,7 @@ struct Work<'a> {
 struct Job {
     report: FunctionReport,
     history: History,
+    dominators: Dominators,
     searched: egraph::History,
     swept: u64,
     /// The revision at which each pass over the module last ran.
@@ -73,16 +75,13 @@ impl Driver<'_> {
     pub fn run(&self, module: &mut Module) -> Result<Report, Vec<Fault>> {
         let jobs = module.functions.iter().map(|func| Job::new(func, self.watch)).collect();
         let mut work = Work { module, jobs, history: History::default(), calls: CallGraph::default() };
-        work.each_function(|func, _, job| {
-            job.running = "remove-unreachable";
-            let before = func.revision();
-            edit::remove_unreachable(func);
-            if func.revision() != before {
-                job.report.journal.note("remove-unreachable", || "removed unreachable blocks".into());
-            }
-            Ok(())
+        let steps = &self.optimizer.schedule.0;
+        let (first, rest) = steps.split_at(steps.iter().take_while(|step| step.is_local()).count());
+        work.each_function(|func, cx, job| {
+            job.remove_unreachable(func);
+            self.function_steps(first, func, cx, &mut Cache::default(), job)
         })?;
-        self.module_steps(&self.optimizer.schedule.0, &mut work)?;
+        self.module_steps(rest, &mut work)?;
         work.each_function(|func, cx, job| {
             job.running = "verify";
             job.verify(func, cx)
@@ -102,9 +101,9 @@ impl Driver<'_> {
                         break;
                     }
                 },
-                _ => {
-                    work.each_function(|func, cx, job| self.function_steps(stage, func, cx, &mut None, job))?
-                }
+                _ => work.each_function(|func, cx, job| {
+                    self.function_steps(stage, func, cx, &mut Cache::default(), job)
+                })?,
             }
         }
         Ok(())
@@ -157,15 +156,15 @@ impl Driver<'_> {
         steps: &[Step],
         func: &mut Function,
         cx: &Context,
-        dominators: &mut Option<Dominators>,
+        cache: &mut Cache,
         job: &mut Job,
     ) -> Result<(), String> {
         for step in steps {
             match step {
-                Step::Pass(pass) => self.function_pass(pass, func, cx, dominators, job)?,
+                Step::Pass(pass) => self.function_pass(pass, func, cx, cache, job)?,
                 Step::Repeat(steps) => loop {
                     let before = func.revision();
-                    self.function_steps(steps, func, cx, dominators, job)?;
+                    self.function_steps(steps, func, cx, cache, job)?;
                     if func.revision() == before {
                         break;
                     }
@@ -180,7 +179,7 @@ impl Driver<'_> {
         pass: &Pass,
         func: &mut Function,
         cx: &Context,
-        dominators: &mut Option<Dominators>,
+        cache: &mut Cache,
         job: &mut Job,
     ) -> Result<(), String> {
         let before = func.revision();
@@ -191,15 +190,20 @@ impl Driver<'_> {
         job.running = pass.name;
         log::debug!("{} on @{}", pass.name, cx.globals[func.global].name);
         let start = Instant::now();
-        let dominators = dominators.get_or_insert_with(|| Dominators::new(func));
+        let dominators = &mut job.dominators;
         dominators.refresh(func);
         match pass.run {
-            Run::Saturate => {
-                self.optimizer.engine.run(func, cx, dominators, &mut job.searched, &mut job.report.record)
-            }
+            Run::Saturate => self.optimizer.engine.run(
+                func,
+                cx,
+                dominators,
+                cache,
+                &mut job.searched,
+                &mut job.report.record,
+            ),
             Run::Function(run) | Run::Fixpoint(run) => {
                 let (fuel, journal, swept) = (&mut job.fuel, &mut job.report.journal, &mut job.swept);
-                run(&mut Unit { func, cx, dominators, fuel, journal, swept })
+                run(&mut Unit { func, cx, dominators, cache, fuel, journal, swept })
             }
             Run::Module(_) => unreachable!("a local step holds no module pass"),
         }
@@ -260,12 +264,22 @@ impl Job {
                 out_of_rounds: false,
             },
             history: History::default(),
+            dominators: Dominators::default(),
             searched: egraph::History::default(),
             swept: 0,
             seen: SmallVec::new(),
             fuel: Fuel::new(FUEL_PER_FUNCTION + FUEL_PER_VALUE * func.value_bound()),
             verified: func.revision(),
             running: "",
+        }
+    }
+
+    fn remove_unreachable(&mut self, func: &mut Function) {
+        self.running = "remove-unreachable";
+        let before = func.revision();
+        edit::tidy(func, &mut self.dominators);
+        if func.revision() != before {
+            self.report.journal.note("remove-unreachable", || "removed unreachable blocks".into());
         }
     }
 

@@ -205,7 +205,7 @@ impl Aliases {
         }
         if self.footprints.is_empty() {
             self.numbers.resize(view.func.value_bound());
-            self.footprints.reserve(view.func.value_bound() / 16);
+            self.footprints.reserve(view.func.value_bound() / 8);
         }
         if self.numbers[inst] == 0 {
             self.footprints.push(Footprint::of(view.func, view.cx, inst));
@@ -242,6 +242,13 @@ impl Aliases {
 
     pub fn may_alias(&mut self, view: View, a: &Location, b: &Location, trips: Trips) -> bool {
         self.objects.may_alias(view, a, b, trips)
+    }
+
+    /// Forgets all that was found of the function's code.
+    pub fn reset(&mut self) {
+        self.numbers.clear();
+        self.footprints.clear();
+        self.objects.escapes = Escapes::default();
     }
 
     /// Must follow a change of the pointers that `inst` uses.

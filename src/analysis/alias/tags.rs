@@ -12,9 +12,23 @@ const MAX_DEPTH: usize = 64;
 /// The numbers of an access's `!tbaa`, `!alias.scope` and `!noalias` nodes.
 #[derive(Clone, Copy, Default, Debug)]
 pub struct Tags {
-    ty: Option<u32>,
-    scopes: Option<u32>,
-    noalias: Option<u32>,
+    ty: Tag,
+    scopes: Tag,
+    noalias: Tag,
+}
+
+/// One more than the number of a node, which keeps a location small.
+#[derive(Clone, Copy, Default, Debug)]
+struct Tag(u32);
+
+impl Tag {
+    fn of(node: &Metadata) -> Tag {
+        Tag(number(node).map_or(0, |number| number.wrapping_add(1)))
+    }
+
+    fn and(self, other: Tag) -> Option<(u32, u32)> {
+        self.0.checked_sub(1).zip(other.0.checked_sub(1))
+    }
 }
 
 impl Tags {
@@ -26,9 +40,9 @@ impl Tags {
         let mut tags = Tags::default();
         for attachment in &data.attachments {
             match attachment.kind.as_str() {
-                "tbaa" => tags.ty = number(&attachment.node),
-                "alias.scope" => tags.scopes = number(&attachment.node),
-                "noalias" => tags.noalias = number(&attachment.node),
+                "tbaa" => tags.ty = Tag::of(&attachment.node),
+                "alias.scope" => tags.scopes = Tag::of(&attachment.node),
+                "noalias" => tags.noalias = Tag::of(&attachment.node),
                 _ => {}
             }
         }
@@ -45,12 +59,12 @@ pub struct TagTable {
 
 impl TagTable {
     pub fn types_differ(&mut self, cx: &Context, a: Tags, b: Tags) -> bool {
-        let Some((a, b)) = a.ty.zip(b.ty).filter(|(a, b)| a != b) else { return false };
+        let Some((a, b)) = a.ty.and(b.ty).filter(|(a, b)| a != b) else { return false };
         *self.types.entry((a.min(b), a.max(b))).or_insert_with(|| may_overlap(cx, a, b) == Some(false))
     }
 
     pub fn scopes_differ(&mut self, cx: &Context, a: Tags, b: Tags) -> bool {
-        [a.scopes.zip(b.noalias), b.scopes.zip(a.noalias)].into_iter().flatten().any(|(scopes, noalias)| {
+        [a.scopes.and(b.noalias), b.scopes.and(a.noalias)].into_iter().flatten().any(|(scopes, noalias)| {
             *self.scopes.entry((scopes, noalias)).or_insert_with(|| excludes(cx, scopes, noalias))
         })
     }

@@ -4,11 +4,9 @@
 //! stack. A loop phi then gets a placeholder, under which its back edges are evaluated without
 //! caching. The placeholder is widened until they confirm it, which is a proof by induction.
 
-use smallvec::SmallVec;
-
 use super::flags::transfer_flagged;
 use super::guards::{Point, conveyed};
-use super::{DEPTH, FUEL, Query, either};
+use super::{DEPTH, FUEL, Induction, Query, either};
 use crate::analysis::poison::is_stable_at;
 use crate::analysis::promises::null_is_invalid;
 use crate::domains::{Fact, Range, transfer};
@@ -19,7 +17,7 @@ const MAX_NESTING: u32 = 6;
 
 impl Query<'_> {
     pub(super) fn everywhere(&mut self, value: Value) -> Fact {
-        if let Some(fact) = self.facts.cached(value) {
+        if let Some(fact) = self.cached(value) {
             return fact;
         }
         if let Some(&(outermost, _)) = self.hypotheses.first()
@@ -44,7 +42,7 @@ impl Query<'_> {
     }
 
     fn solve(&mut self, root: Value) -> Fact {
-        if self.facts.known.is_empty() {
+        if self.facts.slots.is_empty() {
             self.facts.slots.resize(self.func.value_bound());
             self.facts.known.reserve(self.func.value_bound() / 8);
         }
@@ -58,8 +56,7 @@ impl Query<'_> {
             }
             self.fuel = FUEL;
             let fact = self.define(value);
-            self.facts.known.push(fact);
-            self.facts.slots[value] = self.facts.known.len() as u32;
+            self.remember(value, fact);
             if self.facts.stack.len() == floor {
                 return fact;
             }
@@ -78,6 +75,7 @@ impl Query<'_> {
         (start..count).map(|index| (index, operands[index])).find(|&(index, operand)| {
             self.facts.slots[operand] == 0
                 && self.width(operand).is_some()
+                && func.constant(operand).is_none()
                 && (op != Op::Phi || Some(self.dom.rank(func.targets(value)[index])) < self.rank(value))
         })
     }
@@ -142,9 +140,9 @@ impl Query<'_> {
 
     fn compute_arithmetic(&mut self, inst: Value, point: &Point, depth: u32) -> Option<Fact> {
         let (op, operands) = self.func.operation(inst);
-        let mut facts = SmallVec::<[Fact; 3]>::new();
-        for &operand in operands {
-            facts.push(self.at(operand, point, depth)?);
+        let mut facts = [self.at(operands[0], point, depth)?; 3];
+        for (fact, &operand) in facts.iter_mut().zip(operands).skip(1) {
+            *fact = self.at(operand, point, depth)?;
         }
         let mut flags = self.flags_at(inst, point);
         let mut bound = if op.is_intrinsic() { self.promised(inst)? } else { self.unknown(inst) };
@@ -161,7 +159,7 @@ impl Query<'_> {
                 flags |= Flags::NUW;
             }
         }
-        transfer_flagged(op, flags, &mut facts, bound.width())?.meet(bound)
+        transfer_flagged(op, flags, &mut facts[..operands.len()], bound.width())?.meet(bound)
     }
 
     /// The flags of an instruction. Checked arithmetic has one where its overflow bit is known to be clear.
@@ -174,7 +172,7 @@ impl Query<'_> {
         }
         let checked = func.operands(inst)[0];
         let mut overflow_bits = func.users(checked).take(4).filter(|&user| field(user) == Some(1));
-        let is_clear = |bit| self.guarded(bit, Fact::unknown(1), point, 0).0 == Some(Fact::bool(false));
+        let is_clear = |bit| self.guarded(bit, Fact::unknown(1), point, 0) == Some(Fact::bool(false));
         match func[checked].op {
             _ if !overflow_bits.any(is_clear) => Flags::empty(),
             Op::UAddChecked | Op::USubChecked | Op::UMulChecked => Flags::NUW,
@@ -202,7 +200,7 @@ impl Query<'_> {
     fn define_phi(&mut self, phi: Value, block: Block) -> Option<Fact> {
         let is_in_loop =
             self.func.targets(phi).iter().any(|&from| self.dom.rank(from) >= self.dom.rank(block));
-        if is_in_loop && self.facts.skips_loops {
+        if is_in_loop && self.facts.induction == Induction::Off {
             return None;
         }
         let entry = self.join_edges(phi, block, false, None)?;

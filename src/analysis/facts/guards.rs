@@ -3,13 +3,13 @@
 //! A guard names a branch or an assume, never its condition, which may be replaced meanwhile. Its
 //! summary of the values in that condition is only a filter, so a stale one costs just precision.
 
-use cranelift_entity::{EntityRef, SecondaryMap};
+use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
 use super::{Query, either};
-use crate::analysis::promises::{assumption, callee_name};
+use crate::analysis::promises::{assuming_blocks, assumption, callee_name};
 use crate::domains::{Fact, Range};
-use crate::ir::{Block, Context, Family, Function, Int, Op, Value};
+use crate::ir::{Block, Context, EntitySet, Family, Function, Int, Op, Value};
 
 /// How many operators deep a condition is looked into.
 pub const CONDITION_DEPTH: u32 = 6;
@@ -18,12 +18,8 @@ const CHAIN_LENGTH: usize = 96;
 /// The most ways into a block for which it is worked out what holds on all of them.
 const JOIN_WIDTH: usize = 8;
 
-/// A set of values, as one bit for each. Several values share a bit.
+/// A set of the values that conditions name. They take its bits in turn, so only distant ones share a bit.
 pub type Summary = u64;
-
-pub fn summary_of(value: Value) -> Summary {
-    1 << (value.index() % 64)
-}
 
 #[derive(Clone, Copy)]
 pub enum Source {
@@ -68,6 +64,10 @@ pub struct Guards {
     exits: SecondaryMap<Block, (u32, Summary)>,
     built: usize,
     cases: FxHashMap<(Block, Block), Cases>,
+    /// For a value that the conditions so far name, one more than its bit in a summary.
+    bits: SecondaryMap<Value, u8>,
+    named: u32,
+    assuming: EntitySet<Block>,
 }
 
 const ROOT: Guard = Guard { source: Source::Nothing, summary: 0, rank: 0, parent: 0 };
@@ -79,6 +79,33 @@ impl Guards {
         std::iter::successors(Some(point.nearest), parent)
             .take(CHAIN_LENGTH)
             .take_while(move |guard| guard.rank >= rank)
+    }
+
+    /// What those guards name.
+    pub fn summary(&self, point: &Point, rank: u32) -> Summary {
+        self.chain(point, rank).fold(0, |all, guard| all | guard.summary)
+    }
+
+    pub fn summary_of(&self, value: Value) -> Summary {
+        self.bits[value].checked_sub(1).map_or(0, |bit| 1 << bit)
+    }
+
+    pub fn reset(&mut self) {
+        self.all.clear();
+        self.cases.clear();
+        self.bits.clear();
+        (self.built, self.named) = (0, 0);
+    }
+
+    /// The summary of a condition. Its values get their bits, if they have none.
+    fn name_all(&mut self, func: &Function, cx: &Context, condition: Value) -> Summary {
+        summarize(func, cx, condition, CONDITION_DEPTH, &mut |value| {
+            if self.bits[value] == 0 {
+                self.bits[value] = 1 + (self.named % Summary::BITS) as u8;
+                self.named += 1;
+            }
+            self.summary_of(value)
+        })
     }
 
     fn push(&mut self, guard: Guard) -> u32 {
@@ -120,31 +147,46 @@ impl Query<'_> {
         self.func.predecessors(block).iter().copied().filter(move |&from| !self.dom.dominates(block, from))
     }
 
+    /// What the conditions so far name of a value and of those that it is computed from.
+    pub(super) fn summarize(&self, value: Value, depth: u32) -> Summary {
+        summarize(self.func, self.cx, value, depth, &mut |value| self.facts.guards.summary_of(value))
+    }
+
     fn exit(&mut self, block: Block) -> (u32, Summary) {
-        let order = self.dom.reverse_postorder();
-        if self.facts.guards.all.is_empty() {
-            self.facts.guards.all.reserve(order.len());
-            self.facts.guards.all.push(ROOT);
-            self.facts.guards.exits.resize(self.func.block_bound());
-        }
-        while self.facts.guards.built <= self.dom.rank(block) as usize {
-            self.build(order[self.facts.guards.built]);
-            self.facts.guards.built += 1;
+        let count = self.dom.rank(block) as usize + 1;
+        if self.facts.guards.built < count {
+            self.build_first(count);
         }
         self.facts.guards.exits[block]
+    }
+
+    #[inline(never)]
+    fn build_first(&mut self, count: usize) {
+        let (order, guards) = (self.dom.reverse_postorder(), &mut self.facts.guards);
+        if guards.all.is_empty() {
+            guards.all.reserve(order.len() + 1);
+            guards.all.push(ROOT);
+            guards.exits.resize(self.func.block_bound());
+            guards.bits.resize(self.func.value_bound());
+            guards.assuming = assuming_blocks(self.func, self.cx);
+        }
+        for &block in &order[std::mem::replace(&mut guards.built, count)..count] {
+            self.build(block);
+        }
     }
 
     fn build(&mut self, block: Block) {
         let (func, cx, rank) = (self.func, self.cx, self.dom.rank(block));
         let mut parent = self.dom.parent(block).map_or(0, |above| self.entrance(block, above));
-        let insts = func.insts(block).take_while(|_| cx.has_assumptions());
+        let may_assume = self.facts.guards.assuming.contains(block);
+        let insts = func.insts(block).take_while(|_| may_assume);
         let assumes = insts.filter_map(|inst| Some((inst, assumption(func, cx, inst)?)));
         for (assume, condition) in assumes.take(CHAIN_LENGTH) {
-            let summary = summarize(func, cx, condition, CONDITION_DEPTH);
+            let summary = self.facts.guards.name_all(func, cx, condition);
             parent = self.facts.guards.push(Guard { source: Source::Assume(assume), summary, rank, parent });
         }
         let tested = func.last(block).and_then(|last| tested(func, last));
-        let summary = tested.map_or(0, |value| summarize(func, cx, value, CONDITION_DEPTH));
+        let summary = tested.map_or(0, |value| self.facts.guards.name_all(func, cx, value));
         self.facts.guards.exits[block] = (parent, summary);
     }
 
@@ -244,6 +286,7 @@ pub fn conveyed(func: &Function, cx: &Context, call: Value) -> Option<Value> {
 }
 
 /// The operands about which the result of an instruction can say something.
+#[inline]
 pub fn witnesses<'a>(func: &'a Function, cx: &Context, inst: Value) -> &'a [Value] {
     let (op, operands) = func.operation(inst);
     match op.family() {
@@ -264,12 +307,20 @@ pub fn depth_of(func: &Function, inst: Value) -> u32 {
     if func[inst].ty.int_width() == Some(1) { 1 } else { 2 }
 }
 
-/// A value and those that it is computed from, constants aside.
-pub fn summarize(func: &Function, cx: &Context, value: Value, depth: u32) -> Summary {
+/// The union of `bit` over a value and those that it is computed from, constants aside.
+fn summarize(
+    func: &Function,
+    cx: &Context,
+    value: Value,
+    depth: u32,
+    bit: &mut impl FnMut(Value) -> Summary,
+) -> Summary {
     if let Op::Constant(_) = func[value].op {
         return 0;
     }
-    let Some(depth) = depth.checked_sub(depth_of(func, value)) else { return summary_of(value) };
-    let operands = witnesses(func, cx, value).iter();
-    operands.fold(summary_of(value), |summary, &operand| summary | summarize(func, cx, operand, depth))
+    let own = bit(value);
+    let Some(depth) = depth.checked_sub(depth_of(func, value)) else { return own };
+    witnesses(func, cx, value)
+        .iter()
+        .fold(own, |summary, &operand| summary | summarize(func, cx, operand, depth, bit))
 }

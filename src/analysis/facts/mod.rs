@@ -26,7 +26,7 @@ mod relations;
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
-use self::guards::{CONDITION_DEPTH, Guards, Point, summarize};
+use self::guards::{CONDITION_DEPTH, Guards, Point};
 use super::dominators::Dominators;
 use super::poison::is_stable_at;
 use crate::domains::Fact;
@@ -38,6 +38,17 @@ const FUEL: u32 = 48;
 /// How many levels of operands are judged again at the place of a query.
 const DEPTH: u32 = 3;
 
+/// Whether the phis of loops are worked out. They take the most time by far.
+#[derive(Clone, Copy, PartialEq, Eq, Default)]
+pub enum Induction {
+    #[default]
+    On,
+    Off,
+}
+
+/// In place of an index, for a value of which nothing is known.
+const BLANK: u32 = u32::MAX;
+
 #[derive(Default)]
 pub struct Facts {
     /// One more than the index into `known`, or zero if the value has not been asked about.
@@ -48,7 +59,7 @@ pub struct Facts {
     implied: FxHashMap<(Value, bool, Value, u32), Option<Fact>>,
     /// The values whose facts are wanted, each with the index of the next operand to look at.
     stack: Vec<(Value, usize)>,
-    skips_loops: bool,
+    induction: Induction,
 }
 
 /// One question to [`Facts`]. In its methods, `None` for a fact means that the value can only be
@@ -68,9 +79,26 @@ struct Query<'a> {
 /// Each fact is `None` unless the value is an integer of at most 128 bits, a pointer, or a vector of those.
 /// That of a pointer is about its address, and says nothing of provenance.
 impl Facts {
-    /// These know nothing of the phis of loops, which take the most time by far.
-    pub fn without_induction() -> Facts {
-        Facts { skips_loops: true, ..Facts::default() }
+    pub fn new(induction: Induction) -> Facts {
+        Facts { induction, ..Facts::default() }
+    }
+
+    /// Forgets all that was found.
+    pub fn reset(&mut self) {
+        self.forget_values();
+        self.guards.reset();
+    }
+
+    pub(super) fn set_induction(&mut self, induction: Induction) {
+        if std::mem::replace(&mut self.induction, induction) != induction {
+            self.forget_values();
+        }
+    }
+
+    fn forget_values(&mut self) {
+        self.slots.clear();
+        self.known.clear();
+        self.implied.clear();
     }
 
     /// What holds wherever the value is used.
@@ -169,23 +197,18 @@ impl Facts {
         value: Value,
         join: Block,
     ) -> bool {
-        let (wanted, rank) = (
-            summarize(func, cx, value, CONDITION_DEPTH),
-            dom.parent(join).map_or(0, |above| dom.rank(above)),
-        );
+        let rank = dom.parent(join).map_or(0, |above| dom.rank(above));
         let mut query = self.query(func, cx, dom);
-        func.predecessors(join).iter().any(|&from| {
+        let mut tested = 0;
+        for &from in func.predecessors(join) {
             let point = query.edge(from, join);
-            query.facts.guards.chain(&point, rank).any(|guard| guard.summary & wanted != 0)
-        })
+            tested |= query.facts.guards.summary(&point, rank);
+        }
+        tested & query.summarize(value, CONDITION_DEPTH) != 0
     }
 
     fn query<'a>(&'a mut self, func: &'a Function, cx: &'a Context, dom: &'a Dominators) -> Query<'a> {
         Query { facts: self, func, cx, dom, fuel: FUEL, hypotheses: Vec::new(), nesting: 0 }
-    }
-
-    fn cached(&self, value: Value) -> Option<Fact> {
-        Some(self.known[self.slots[value].checked_sub(1)? as usize])
     }
 }
 
@@ -202,6 +225,24 @@ impl Query<'_> {
             return Some(Fact::bool(outcome));
         }
         Some(fact)
+    }
+
+    fn cached(&self, value: Value) -> Option<Fact> {
+        match self.facts.slots[value] {
+            0 => None,
+            BLANK => Some(self.unknown(value)),
+            slot => Some(self.facts.known[slot as usize - 1]),
+        }
+    }
+
+    fn remember(&mut self, value: Value, fact: Fact) {
+        let Facts { slots, known, .. } = self.facts;
+        slots[value] = if fact.is_unknown() {
+            BLANK
+        } else {
+            known.push(fact);
+            known.len() as u32
+        };
     }
 
     fn width(&self, value: Value) -> Option<u32> {
@@ -227,5 +268,8 @@ fn width(cx: &Context, ty: Type) -> Option<u32> {
 
 /// A fact that holds for the values of both, where either may have none.
 fn either(a: Option<Fact>, b: Option<Fact>) -> Option<Fact> {
-    a.into_iter().chain(b).reduce(Fact::join)
+    match (a, b) {
+        (Some(a), Some(b)) => Some(a.join(b)),
+        _ => a.or(b),
+    }
 }

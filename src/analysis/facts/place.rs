@@ -3,14 +3,13 @@
 use smallvec::SmallVec;
 
 use super::flags::domain;
-use super::guards::{
-    CONDITION_DEPTH, Guard, Point, Source, Summary, depth_of, summarize, summary_of, tested, witnesses,
-};
+use super::guards::{CONDITION_DEPTH, Guard, Point, Source, depth_of, tested, witnesses};
 use super::{DEPTH, Query, either};
+
 use crate::analysis::poison::is_stable_at;
 use crate::analysis::promises::null_is_invalid;
-use crate::domains::{Fact, inverse, transfer};
-use crate::ir::{Block, Flags, Int, Op, Value};
+use crate::domains::{Fact, Range, inverse, transfer};
+use crate::ir::{Block, Flags, Function, Int, Op, Predicate, Value};
 
 /// How many of the nearest guards that may name a value are applied to it.
 const GUARDS_APPLIED: usize = 12;
@@ -48,14 +47,11 @@ impl Query<'_> {
         if depth == 0 || fact.as_constant().is_some() {
             return Some(fact);
         }
-        let (fact, guarded) = self.guarded(value, fact, point, depth - 1);
-        let fact = fact?;
+        let fact = self.guarded(value, fact, point, depth - 1)?;
         let may_sharpen = depth > 1
-            && guarded != 0
-            && fact.as_constant().is_none()
             && func[value].op.is_pure()
-            && (guarded & summarize(func, self.cx, value, 2 * (depth - 1)) & !summary_of(value) != 0
-                || matches!(func[value].op, Op::ExtractValue(_)));
+            && fact.as_constant().is_none()
+            && self.has_guarded_operand(value, point, 2 * (depth - 1));
         if may_sharpen && self.spend() {
             fact.meet(self.compute(value, point, depth - 1)?)
         } else {
@@ -63,14 +59,20 @@ impl Query<'_> {
         }
     }
 
-    /// Applies the guards since the definition of `value` to `fact`, and gives their summary as well.
-    pub(super) fn guarded(
-        &mut self,
-        value: Value,
-        fact: Fact,
-        point: &Point,
-        depth: u32,
-    ) -> (Option<Fact>, Summary) {
+    /// Whether a guard since the definition of `value` may name what it is computed from.
+    fn has_guarded_operand(&self, value: Value, point: &Point, reach: u32) -> bool {
+        let guards = &self.facts.guards;
+        let named = guards.summary(point, self.rank(value).unwrap_or(0));
+        named != 0
+            && (matches!(self.func[value].op, Op::ExtractValue(_))
+                || named & self.summarize(value, reach) & !guards.summary_of(value) != 0)
+    }
+
+    /// Applies the guards since the definition of `value` to `fact`.
+    pub(super) fn guarded(&mut self, value: Value, fact: Fact, point: &Point, depth: u32) -> Option<Fact> {
+        if self.facts.guards.summary_of(value) == 0 {
+            return Some(fact);
+        }
         self.guarded_since(self.rank(value).unwrap_or(0), value, fact, point, depth)
     }
 
@@ -81,23 +83,26 @@ impl Query<'_> {
         fact: Fact,
         point: &Point,
         depth: u32,
-    ) -> (Option<Fact>, Summary) {
-        let (mut all, mut naming) = (0, SmallVec::<[Guard; GUARDS_APPLIED]>::new());
-        for guard in self.facts.guards.chain(point, rank) {
-            all |= guard.summary;
-            if guard.summary & summary_of(value) != 0 && naming.len() < GUARDS_APPLIED {
-                naming.push(guard);
-            }
-        }
+    ) -> Option<Fact> {
+        let (own, mut naming) =
+            (self.facts.guards.summary_of(value), SmallVec::<[Guard; GUARDS_APPLIED]>::new());
+        let chain = self.facts.guards.chain(point, rank).filter(|guard| guard.summary & own != 0);
+        chain.take(GUARDS_APPLIED).for_each(|guard| naming.push(guard));
         // In the order of execution, so that a test for one value can trim the end of an earlier range.
-        (naming.iter().rev().try_fold(fact, |fact, guard| self.apply(guard, value, fact, depth)), all)
+        naming.iter().rev().try_fold(fact, |fact, guard| self.apply(guard, value, fact, depth))
     }
 
     fn apply(&mut self, guard: &Guard, value: Value, fact: Fact, depth: u32) -> Option<Fact> {
         let func = self.func;
         let (condition, outcome, place) = match guard.source {
-            _ if let Some(condition) = self.condition(guard) => {
-                return fact.meet(self.implied(guard, condition, value, depth.min(1))?);
+            _ if let Some(condition @ (test, holds, _)) = self.condition(guard) => {
+                return match bound_on(func, test, value, fact.width()) {
+                    Some((predicate, bound)) => fact.within(Range::satisfying(
+                        if holds { predicate } else { predicate.inverse() },
+                        bound,
+                    )?),
+                    None => fact.meet(self.implied(guard, condition, value, depth.min(1))?),
+                };
             }
             Source::Join(block) => return self.on_all_ways(block, value, fact, depth),
             Source::Edge(from, to)
@@ -151,7 +156,7 @@ impl Query<'_> {
                 return Some(fact);
             }
             let point = self.edge(from, block);
-            joined = either(joined, self.guarded_since(rank, value, fact, &point, depth).0);
+            joined = either(joined, self.guarded_since(rank, value, fact, &point, depth));
         }
         fact.meet(joined?)
     }
@@ -172,7 +177,7 @@ impl Query<'_> {
             match (func[user].op, func.block_of(user)) {
                 (Op::Phi, Some(block)) => {
                     let point = self.edge(func.targets(user)[index], block);
-                    return self.guarded(operand, fact, &point, 1).0;
+                    return self.guarded(operand, fact, &point, 1);
                 }
                 (Op::Select, _) if index > 0 => {
                     let implied =
@@ -286,4 +291,11 @@ impl Query<'_> {
         };
         domain(op, flags, index, width, result.width()).map_or(Some(fact), |range| fact.within(range))
     }
+}
+
+/// The predicate and the constant, if `test` plainly compares `value` with one. Most conditions do.
+fn bound_on(func: &Function, test: Value, value: Value, width: u32) -> Option<(Predicate, Int)> {
+    let (Op::ICmp(predicate), &[tested, bound]) = (func[test].op, func.operands(test)) else { return None };
+    let bound = func.constant(bound).filter(|_| tested == value && func[test].flags.is_empty())?;
+    Some((predicate, if bound.is_zero() { Int::zero(width) } else { bound.as_int()? }))
 }

@@ -6,7 +6,7 @@
 use smallvec::SmallVec;
 
 use super::Query;
-use super::guards::{CONDITION_DEPTH, Point, conveyed, summary_of};
+use super::guards::{CONDITION_DEPTH, Guard, Point, conveyed};
 use crate::analysis::alias;
 use crate::analysis::poison::is_stable_at;
 use crate::domains::{Fact, decide, transfer};
@@ -84,7 +84,7 @@ impl Query<'_> {
             return self.relate(predicate, a, b, point);
         }
         // One range cannot record every hole that the guards make, so the value in question is tried on each.
-        if predicate.is_equality() && !is_zero && self.guarded(a, right, point, 0).0.is_none() {
+        if predicate.is_equality() && !is_zero && self.guarded(a, right, point, 0).is_none() {
             verdict(false)
         } else {
             None
@@ -119,14 +119,19 @@ impl Query<'_> {
 
     /// Whether it is worth asking how two variables are related.
     pub(super) fn are_compared(&self, a: Value, b: Value, point: &Point) -> bool {
-        let (both, rank) = (summary_of(a) | summary_of(b), self.rank(a).max(self.rank(b)).unwrap_or(0));
-        a != b
-            && [a, b].iter().all(|&value| self.func.constant(value).is_none())
-            && self.facts.guards.chain(point, rank).any(|guard| guard.summary & both == both)
+        let guards = &self.facts.guards;
+        let (of_a, of_b, rank) = (guards.summary_of(a), guards.summary_of(b), self.rank(a).max(self.rank(b)));
+        let names_both = |guard: Guard| guard.summary & of_a != 0 && guard.summary & of_b != 0;
+        a != b && of_a != 0 && of_b != 0 && guards.chain(point, rank.unwrap_or(0)).any(names_both)
     }
 
     pub(super) fn relate(&mut self, predicate: Predicate, a: Value, b: Value, point: &Point) -> Option<bool> {
         use Predicate::*;
+        if a != b
+            && [a, b].into_iter().any(|side| self.is_isolated(side, if side == a { b } else { a }, point))
+        {
+            return None;
+        }
         let relations = self.relations(point);
         let stated = |predicate: Predicate| {
             relations
@@ -156,6 +161,15 @@ impl Query<'_> {
             };
             (always || never).then_some(always != matches!(predicate, Ne | Uge | Sge | Ule | Sle))
         })
+    }
+
+    /// Whether nothing relates `value` to `other`: neither is an operation, and no guard names `value`.
+    fn is_isolated(&self, value: Value, other: Value, point: &Point) -> bool {
+        let (func, guards) = (self.func, &self.facts.guards);
+        func.constant(value).is_none()
+            && !func[value].op.is_pure()
+            && !func[other].op.is_pure()
+            && guards.summary(point, self.rank(value).unwrap_or(0)) & guards.summary_of(value) == 0
     }
 
     fn relations(&self, point: &Point) -> Relations {

@@ -35,7 +35,7 @@ fn flags_of(func: &Function, value: Option<Value>) -> Flags {
 
 fn has_own_attributes(func: &Function, value: Value, like: Option<Value>) -> bool {
     let Some(call) = func[value].call().filter(|_| func[value].op.is_intrinsic()) else { return false };
-    let has_any = call.arguments.iter().chain([&call.result]).any(|attributes| !attributes.0.is_empty());
+    let has_any = call.arguments.iter().chain([&call.result]).any(|attributes| !attributes.is_empty());
     has_any && like.is_none_or(|like| func[like].detail != func[value].detail)
 }
 

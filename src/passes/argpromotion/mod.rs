@@ -89,7 +89,7 @@ fn choose(
 }
 
 fn spell(func: &Function, param: usize) -> String {
-    match func[func.params()[param]].name.as_str() {
+    match func.name(func.params()[param]).as_str() {
         "" => format!("parameter {}", param + 1),
         name => format!("%{name}"),
     }
@@ -112,8 +112,8 @@ fn promote(module: &mut Module, index: usize, sites: &[Site], groups: &[Group], 
         let old = func.params()[member.index];
         let new: Vec<Value> =
             group.parts.iter().map(|part| func.create(Op::Param(0), part.ty, &[])).collect();
-        for &param in new.iter().filter(|_| !func[old].name.is_empty()).collect::<Vec<_>>() {
-            func[param].name = format!("{}.val", func[old].name).into();
+        for &param in new.iter().filter(|_| !func.name(old).is_empty()).collect::<Vec<_>>() {
+            func.set_name(param, format!("{}.val", func.name(old)).into());
         }
         if member.is_written {
             copy_to_slot(func, &module.context, old, group, &new);
@@ -166,8 +166,8 @@ fn load_parts(
         let place = Place { pointer, offset: part.offset, align, inbounds: false };
         let load = Builder { func, cx, next: call }.load(place, part.ty);
         func[load].attachments.extend(sure.into_iter().flat_map(|load| load.promises.iter().cloned()));
-        if !func[pointer].name.is_empty() {
-            func[load].name = format!("{}.val", func[pointer].name).into();
+        if !func.name(pointer).is_empty() {
+            func.set_name(load, format!("{}.val", func.name(pointer)).into());
         }
         load
     });
@@ -188,6 +188,6 @@ fn copy_to_slot(func: &mut Function, cx: &Context, old: Value, group: &Group, ne
             value,
         );
     }
-    func[slot].name = func[old].name.clone();
+    func.name_after(slot, old);
     func.replace_all_uses(old, slot);
 }

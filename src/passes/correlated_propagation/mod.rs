@@ -7,15 +7,13 @@
 mod operators;
 mod phis;
 
-use cranelift_entity::EntitySet;
-
 use super::{Journal, Unit};
 use crate::analysis::dominators::Dominators;
-use crate::analysis::facts::Facts;
+use crate::analysis::facts::{Facts, Induction};
 use crate::analysis::promises::{assumption, null_is_invalid};
 use crate::domains::Fact;
 use crate::edit;
-use crate::ir::{Constant, Context, Function, Op, Predicate, Value};
+use crate::ir::{Constant, Context, EntitySet, Function, Op, Predicate, Value};
 
 /// How many levels of `and`, `or` and `not` are searched for the values that a condition pins down.
 const CONDITION_DEPTH: u32 = 4;
@@ -25,7 +23,7 @@ struct Sweep<'a> {
     cx: &'a Context,
     dom: &'a Dominators,
     journal: &'a mut Journal,
-    facts: Facts,
+    facts: &'a mut Facts,
     /// The values that some condition so far makes a constant. Only these are asked about at every use.
     pinned: EntitySet<Value>,
     /// The values that have lost a use. They stay until the end, since guards may still name them.
@@ -34,7 +32,8 @@ struct Sweep<'a> {
 
 pub fn run(unit: &mut Unit) {
     let (cx, dom) = (unit.cx, &*unit.dominators);
-    let (facts, pinned, released) = (Facts::default(), EntitySet::new(), Vec::new());
+    let (facts, pinned, released) =
+        (unit.cache.facts(unit.func, Induction::On), EntitySet::default(), Vec::new());
     let mut sweep = Sweep { func: unit.func, cx, dom, journal: unit.journal, facts, pinned, released };
     let mut phis = Vec::new();
     for &block in dom.reverse_postorder() {
@@ -152,9 +151,8 @@ impl Sweep<'_> {
     }
 
     fn note(&mut self, step: &'static str, value: Value) {
-        let data = &self.func[value];
-        self.journal.note(step, || match data.name.as_str() {
-            "" => format!("an unnamed {}", data.op.name()),
+        self.journal.note(step, || match self.func.name(value).as_str() {
+            "" => format!("an unnamed {}", self.func[value].op.name()),
             name => format!("%{name}"),
         });
     }

@@ -55,7 +55,7 @@ impl Sweep<'_> {
         let ty = self.func[inst].ty;
         let new = self.func.create_before(inst, op, ty, operands);
         self.func[new].flags = flags & self.cx.dialect.flags(op, ty);
-        self.func[new].name = self.func[inst].name.clone();
+        self.func.name_after(new, inst);
         new
     }
 

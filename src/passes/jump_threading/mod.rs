@@ -17,7 +17,7 @@ use self::outcome::{Analyses, Path};
 use super::Unit;
 use crate::analysis::loops::Loops;
 use crate::edit::{self, Arrivals};
-use crate::ir::{Block, Function, Op, Value};
+use crate::ir::{Block, Context, Function, Op, Value};
 
 /// The most instructions that one copy may add to the function, after what the original sheds.
 const MAX_GROWTH: usize = 2;
@@ -60,16 +60,16 @@ pub fn run(unit: &mut Unit) {
 }
 
 /// The joins that end in a branch, and the other branches that have only one outcome.
-fn survey(unit: &Unit) -> (Vec<Site>, Vec<(Block, Block)>) {
+fn survey(unit: &mut Unit) -> (Vec<Site>, Vec<(Block, Block)>) {
     let (func, cx, dom) = (&*unit.func, unit.cx, &*unit.dominators);
-    let (mut analyses, mut loops) = (Analyses::new(dom), None);
+    let (mut analyses, mut loops) = (Analyses::new(dom, unit.cache), None);
     let (mut sites, mut settled) = (Vec::new(), Vec::new());
     for &block in dom.reverse_postorder() {
         if !ends_in_choice(func, block) {
             continue;
         }
         if func.predecessors(block).len() < 2 {
-            settled.extend(only_outcome(unit, block).map(|target| (block, target)));
+            settled.extend(only_outcome(func, cx, block).map(|target| (block, target)));
             continue;
         }
         if !copy::is_short(func, block) || !analyses.may_depend_on_edge(func, cx, block) {
@@ -115,8 +115,7 @@ fn carries_own_value(func: &Function, from: Block, header: Block, arrivals: &Arr
 }
 
 /// Where `block` goes, if it goes there from each edge into the join above it that can lead to it at all.
-fn only_outcome(unit: &Unit, block: Block) -> Option<Block> {
-    let (func, cx) = (&*unit.func, unit.cx);
+fn only_outcome(func: &Function, cx: &Context, block: Block) -> Option<Block> {
     let mut blocks = SmallVec::<[Block; MAX_PATH + 1]>::from_slice(&[block]);
     while let (&[above], true) = (func.predecessors(blocks[0]), blocks.len() <= MAX_PATH) {
         blocks.insert(0, above);

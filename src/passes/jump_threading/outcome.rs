@@ -3,9 +3,10 @@
 use smallvec::SmallVec;
 
 use crate::analysis::alias::{Location, View};
-use crate::analysis::clobbers::{self, Clobbers, Known, State};
+use crate::analysis::cache::Cache;
+use crate::analysis::clobbers::{self, Known, Markers, State};
 use crate::analysis::dominators::Dominators;
-use crate::analysis::facts::Facts;
+use crate::analysis::facts::Induction;
 use crate::domains::{Fact, transfer};
 use crate::edit::Arrivals;
 use crate::ir::{Block, Constant, Context, Family, Flags, Function, Op, Value};
@@ -19,13 +20,12 @@ const STORE_REACH: usize = 12;
 
 pub struct Analyses<'a> {
     dom: &'a Dominators,
-    facts: Facts,
-    clobbers: Option<Clobbers>,
+    cache: &'a mut Cache,
 }
 
-impl Analyses<'_> {
-    pub fn new(dom: &Dominators) -> Analyses<'_> {
-        Analyses { dom, facts: Facts::without_induction(), clobbers: None }
+impl<'a> Analyses<'a> {
+    pub fn new(dom: &'a Dominators, cache: &'a mut Cache) -> Analyses<'a> {
+        Analyses { dom, cache }
     }
 
     /// A quick test of whether the edges into a join can tell more about its branch than the join itself.
@@ -39,7 +39,11 @@ impl Analyses<'_> {
             Op::Constant(_) => false,
             // One of the ways in may have gone through the pointer.
             _ if func.block_of(value) != Some(join) => {
-                func[value].ty.is_ptr() || self.facts.is_tested_on_way_to(func, cx, self.dom, value, join)
+                func[value].ty.is_ptr()
+                    || self
+                        .cache
+                        .facts(func, Induction::Off)
+                        .is_tested_on_way_to(func, cx, self.dom, value, join)
             }
             Op::Phi => true,
             Op::Load => func.predecessors(join).iter().any(|&from| has_store_for(func, from, value)),
@@ -125,7 +129,7 @@ impl Path<'_, '_> {
         let location =
             has_store_for(func, self.from, load).then(|| Location::of(func, cx, load))??.untagged();
         let view = View { func, cx, dom: analyses.dom };
-        let clobbers = analyses.clobbers.get_or_insert_with(|| Clobbers::new(func, cx, view.dom));
+        let clobbers = analyses.cache.clobbers(view, Markers::Starts);
         if location.address.values().any(|part| func.block_of(part) == Some(join))
             || clobbers.state_before(view, &location, load) != State::Join(join)
         {
@@ -187,14 +191,17 @@ impl Path<'_, '_> {
         let (func, cx, from, join) = (self.func, self.cx, self.from, self.blocks[0]);
         let (data, operands) = (&func[value], func.operands(value));
         if let Some(earlier) = self.on_edge(value) {
-            let Analyses { dom, facts, .. } = self.analyses.as_mut()?;
-            return facts.on_edge(func, cx, dom, earlier, from, join);
+            let Analyses { dom, cache } = self.analyses.as_mut()?;
+            return cache.facts(func, Induction::Off).on_edge(func, cx, dom, earlier, from, join);
         }
         if let (Op::ICmp(predicate), &[a, b]) = (data.op, operands)
             && let (Some(a), Some(b)) = (self.on_edge(a), self.on_edge(b))
         {
-            let Analyses { dom, facts, .. } = self.analyses.as_mut()?;
-            return facts.compare_on_edge(func, cx, dom, predicate, a, b, from, join).map(Fact::bool);
+            let Analyses { dom, cache } = self.analyses.as_mut()?;
+            return cache
+                .facts(func, Induction::Off)
+                .compare_on_edge(func, cx, dom, predicate, a, b, from, join)
+                .map(Fact::bool);
         }
         let has_transfer =
             matches!(data.op.family(), Family::Integer | Family::IntegerIntrinsic | Family::Select)

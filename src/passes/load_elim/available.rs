@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use super::hoist;
 use crate::analysis::address::{self, Address, Base};
 use crate::analysis::alias::{Location, View};
-use crate::analysis::clobbers::{self, Clobbers, Known, State};
+use crate::analysis::clobbers::{self, Clobbers, Known, Markers, State};
 use crate::edit::{self, Builder, is_convertible, is_whole_bytes};
 use crate::ir::{Block, Context, Function, Op, Type, Value};
 use crate::passes::Unit;
@@ -18,17 +18,17 @@ const MAX_LOADS: usize = 16;
 /// The accesses of each address, in reverse postorder.
 type Accesses = FxHashMap<Address, SmallVec<[Value; 2]>>;
 
-struct Search {
+struct Search<'a> {
     accesses: Accesses,
-    clobbers: Clobbers,
+    clobbers: &'a mut Clobbers,
 }
 
-pub fn run(Unit { func, cx, dominators: dom, journal, .. }: &mut Unit) {
+pub fn run(Unit { func, cx, dominators: dom, cache, journal, .. }: &mut Unit) {
     let (accesses, loads) = survey(View { func, cx, dom });
     if loads.is_empty() {
         return;
     }
-    let mut search = Search { accesses, clobbers: Clobbers::new(func, cx, dom) };
+    let mut search = Search { accesses, clobbers: cache.clobbers(View { func, cx, dom }, Markers::Starts) };
     for (load, rank) in loads {
         let view = View { func, cx, dom };
         let Some(location) = Location::of(func, cx, load) else { continue };
@@ -45,13 +45,12 @@ pub fn run(Unit { func, cx, dominators: dom, journal, .. }: &mut Unit) {
             ("load-elim/coerce", value)
         } else {
             let earlier = search.accesses.get(&location.address).and_then(|same| same.get(..rank));
-            let plan = |earlier| {
-                hoist::plan(View { func, cx, dom }, &mut search.clobbers, &location, state, earlier)
-            };
+            let plan =
+                |earlier| hoist::plan(View { func, cx, dom }, search.clobbers, &location, state, earlier);
             let Some((top, twins)) = earlier.and_then(plan) else { continue };
             ("load-elim/hoist", hoist::apply(func, cx, dom, top, &twins))
         };
-        journal.note(step, || format!("replaced the load %{}", func[load].name));
+        journal.note(step, || format!("replaced the load %{}", func.name(load)));
         func.replace_all_uses(load, value);
         edit::remove_with_operands(func, cx, load);
     }
@@ -94,7 +93,7 @@ fn survey(View { func, cx, dom }: View) -> (Accesses, Vec<(Value, usize)>) {
     (accesses, loads)
 }
 
-impl Search {
+impl Search<'_> {
     /// What the load's bytes hold on each edge into `join`.
     fn on_edges(&mut self, view: View, location: &Location, join: Block) -> Option<Vec<Known>> {
         let edges = Some(view.func.predecessors(join)).filter(|edges| edges.len() <= MAX_EDGES)?;
@@ -151,7 +150,7 @@ fn stand_in(func: &mut Function, load: Value, known: Known) -> Value {
 }
 
 fn merge(func: &mut Function, load: Value, join: Block, values: Vec<Known>) -> Value {
-    let phi = edit::create_phi(func, join, func[load].ty, func[load].name.clone());
+    let phi = edit::create_phi(func, join, func[load].ty, func.name(load).clone());
     for (edge, known) in values.into_iter().enumerate() {
         let value = stand_in(func, load, known);
         func.push_entry(phi, value, func.predecessors(join)[edge]);
@@ -166,7 +165,7 @@ fn choose(func: &mut Function, load: Value, select: Value, arms: [Known; 2]) -> 
     let hints: Vec<_> =
         func[select].attachments.iter().filter(|found| found.kind != "dbg").cloned().collect();
     func[chosen].attachments.extend(hints);
-    func[chosen].name = func[load].name.clone();
+    func.name_after(chosen, load);
     chosen
 }
 

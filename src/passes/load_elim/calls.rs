@@ -47,7 +47,7 @@ pub fn run(Unit { func, cx, dominators: dom, journal, .. }: &mut Unit) {
         };
         match twins.iter().rev().take(MAX_TWINS).copied().find(is_equal) {
             Some(twin) => {
-                journal.note("load-elim/call", || format!("reused an earlier call for %{}", func[call].name));
+                journal.note("load-elim/call", || format!("reused an earlier call for %{}", func.name(call)));
                 edit::share_promises(func, twin, call);
                 func.replace(call, twin);
             }

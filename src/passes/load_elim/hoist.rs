@@ -109,7 +109,7 @@ pub fn apply(func: &mut Function, cx: &Context, dom: &Dominators, top: Block, lo
         func.insert_before(pointer, next);
     }
     let shared = Builder { func, cx, next }.load_like(pointer, loads);
-    func[shared].name = func[loads[0]].name.clone();
+    func.name_after(shared, loads[0]);
     for &load in &loads[1..] {
         func.replace_all_uses(load, shared);
         edit::remove_with_operands(func, cx, load);

@@ -15,7 +15,7 @@ pub fn run(Unit { func, cx, dominators, journal, .. }: &mut Unit) {
         let phis: Vec<Value> = func.phis(block).filter(|&phi| merges_loads(func, cx, phi)).collect();
         let Some(place) = phis.first().and_then(|_| func.insertion_point(block)) else { continue };
         for phi in phis {
-            journal.note("load-elim/sink", || format!("loaded %{} once, after the join", func[phi].name));
+            journal.note("load-elim/sink", || format!("loaded %{} once, after the join", func.name(phi)));
             sink(func, cx, phi, block, place);
         }
     }
@@ -49,11 +49,11 @@ fn merges_loads(func: &Function, cx: &Context, phi: Value) -> bool {
 fn sink(func: &mut Function, cx: &Context, phi: Value, block: Block, place: Value) {
     let entries: Vec<(Value, Block)> = func.entries(phi).collect();
     let first = entries[0].0;
-    let name = if func[phi].name.is_empty() { "".into() } else { format!("{}.in", func[phi].name).into() };
+    let name = if func.name(phi).is_empty() { "".into() } else { format!("{}.in", func.name(phi)).into() };
     let pointers = edit::create_phi(func, block, func[func.operands(first)[0]].ty, name);
     let loads: Vec<Value> = entries.iter().map(|&(load, _)| load).collect();
     let load = Builder { func, cx, next: place }.load_like(pointers, &loads);
-    func[load].name = func[phi].name.clone();
+    func.name_after(load, phi);
     func.replace(phi, load);
     for (old, from) in entries {
         func.push_entry(pointers, func.operands(old)[0], from);

@@ -31,7 +31,7 @@ pub fn run(unit: &mut Unit) {
         if !func.is_placed(slot) || !slices.gather(func, cx, &mut walker, slot) {
             continue;
         }
-        let name = func[slot].name.clone();
+        let name = func.name(slot).clone();
         if slices.is_whole(func, slot) {
             journal.note("mem2reg/promote", || format!("promoted the slot %{name}"));
             slices.redirect(func, slot);

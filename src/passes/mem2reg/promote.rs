@@ -174,7 +174,7 @@ impl Promoter {
 
     fn phi(&mut self, func: &mut Function, slot: Value, block: Block) -> Value {
         *self.sites[block].phi.get_or_insert_with(|| {
-            let phi = create_phi(func, block, content(func, slot), func[slot].name.clone());
+            let phi = create_phi(func, block, content(func, slot), func.name(slot).clone());
             self.unfilled.push(phi);
             self.phis.push(phi);
             phi

@@ -172,7 +172,7 @@ impl Slices {
         for part in parts.iter_mut().filter(|part| part.is_read) {
             let like = func[slot].ty;
             let new = Builder { func, cx, next: slot }.alloca(part.ty(), like, 1);
-            func[new].name = func[slot].name.clone();
+            func.name_after(new, slot);
             part.slot = Some(new);
         }
         for slice in &self.slices {

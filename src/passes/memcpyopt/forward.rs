@@ -15,10 +15,10 @@ use crate::passes::Unit;
 /// How far back the write of a source is looked for.
 const MAX_DISTANCE: usize = 100;
 
-pub fn run(Unit { func, cx, dominators: dom, journal, .. }: &mut Unit) {
+pub fn run(Unit { func, cx, dominators: dom, cache, journal, .. }: &mut Unit) {
     let insts = dom.reverse_postorder().iter().flat_map(|&block| func.insts(block));
     let calls: Vec<Value> = insts.filter(|&inst| Transfer::of(func, cx, inst).is_some()).collect();
-    let (mut aliases, mut walker) = (Aliases::default(), Walker::default());
+    let (aliases, mut walker) = (cache.aliases(func), Walker::default());
     for call in calls {
         let Some(transfer) = Transfer::of(func, cx, call) else { continue };
         let is_idle = transfer.size == Some(0)
@@ -31,7 +31,7 @@ pub fn run(Unit { func, cx, dominators: dom, journal, .. }: &mut Unit) {
             Some("memcpyopt/store")
         } else if transfer.is_copy() {
             share_constant(func, cx, &mut walker, call, transfer).or_else(|| {
-                last_write(View { func, cx, dom }, &mut aliases, call, transfer)
+                last_write(View { func, cx, dom }, aliases, call, transfer)
                     .map(|write| forward(func, cx, call, write))
             })
         } else {
@@ -172,7 +172,7 @@ fn forward(func: &mut Function, cx: &Context, copy: Value, write: Value) -> &'st
     let mut site = if first.is_copy() { later.clone() } else { earlier.clone() };
     site.arguments[Transfer::TO] = later.arguments[Transfer::TO].clone();
     site.arguments[Transfer::FROM] = earlier.arguments[Transfer::FROM].clone();
-    site.arguments[Transfer::FROM].0.retain(|attribute| attribute.keyword() == "align");
+    site.arguments[Transfer::FROM].retain(|attribute| attribute.keyword() == "align");
     // A `tail` call may touch no slot.
     site.tail = None;
     if !first.is_copy() {

@@ -167,7 +167,7 @@ fn fill(func: &mut Function, cx: &Context, pieces: &[Piece]) -> Option<usize> {
     let (mut builder, place) = start(func, cx, pieces);
     let call = builder.create(Op::Call, Type::void(), &[place.pointer, byte, length, volatile, callee]);
     let mut arguments = vec![Attributes::default(); params.len()];
-    arguments[Transfer::TO].0.push(Attribute::Align(place.align));
+    arguments[Transfer::TO] = Attributes::from_iter([Attribute::Align(place.align)]);
     let (result, attributes) = Default::default();
     let site =
         Call { tail: None, convention: "".into(), ty, result, arguments, attributes, bundles: Vec::new() };

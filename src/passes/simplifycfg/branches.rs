@@ -118,7 +118,7 @@ fn invert_logic(sweep: &mut Sweep, branch: Value, logic: Value) -> bool {
         operands.swap(1, 2);
     }
     let opposite = func.create_before(logic, dual, func[logic].ty, &operands);
-    func[opposite].name = func[logic].name.clone();
+    func.name_after(opposite, logic);
     func.set_operand(branch, 0, opposite);
     edit::swap_targets(func, sweep.cx, branch);
     edit::remove_if_dead(func, sweep.cx, logic);

@@ -50,14 +50,9 @@ pub fn fold_into_predecessor(sweep: &mut Sweep, block: Block) -> bool {
     let mut operands = [first, second, second];
     operands[1 + outer_side] = func.intern(Constant::int(Int::bool(inner_side == 0)));
     let both = func.create_before(outer_branch, Op::Select, Type::bool(), &operands);
-    func[both].name = if func[first].name.is_empty() {
-        ""
-    } else if inner_side == 0 {
-        "either"
-    } else {
-        "both"
+    if !func.name(first).is_empty() {
+        func.set_name(both, if inner_side == 0 { "either" } else { "both" }.into());
     }
-    .into();
     func.set_operand(inner_branch, 0, both);
     // It now closes the loop of `head` too, of which its metadata need not be true.
     if is_latch && func[outer_branch].attachment("llvm.loop") != func[inner_branch].attachment("llvm.loop") {

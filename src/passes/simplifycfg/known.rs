@@ -6,7 +6,7 @@ use super::conditional;
 use super::dispatch::Dispatch;
 use super::undefined::is_doomed;
 use crate::analysis::dominators::Dominators;
-use crate::analysis::facts::Facts;
+use crate::analysis::facts::Induction;
 use crate::domains::Fact;
 use crate::edit;
 use crate::ir::{Block, Function, Int, Op, Value};
@@ -29,7 +29,7 @@ enum Finding {
 
 pub fn apply(unit: &mut Unit) {
     let (func, cx, dom) = (&*unit.func, unit.cx, &*unit.dominators);
-    let (mut facts, mut findings) = (Facts::default(), Vec::new());
+    let (facts, mut findings) = (unit.cache.facts(func, Induction::On), Vec::new());
     for &block in dom.reverse_postorder() {
         for phi in func.phis(block) {
             findings.extend(
@@ -55,7 +55,8 @@ pub fn apply(unit: &mut Unit) {
 }
 
 fn repeated_branch(func: &Function, dom: &Dominators, block: Block) -> Option<Block> {
-    let (condition, targets) = conditional(func, block)?;
+    let (condition, targets) =
+        conditional(func, block).filter(|&(condition, _)| func.use_count(condition) > 1)?;
     func.users(condition).take(MAX_USERS).filter(|&user| func[user].op == Op::Br).find_map(|earlier| {
         let head = func.block_of(earlier).filter(|&head| dom.strictly_dominates(head, block))?;
         let side = func.targets(earlier).iter().position(|&to| dom.edge_dominates(func, head, to, block))?;

@@ -69,7 +69,7 @@ pub fn unify(func: &mut Function, kept: Value, other: Value) {
         (Detail::Call(x), Detail::Call(y)) if data.op.is_call() => {
             x.tail = x.tail.filter(|_| x.tail == y.tail);
             for (x, y) in x.arguments.iter_mut().zip(&y.arguments).chain([(&mut x.result, &y.result)]) {
-                x.0.retain(|attribute| y.0.contains(attribute));
+                x.retain(|attribute| y.contains(attribute));
             }
         }
         (x, y) if x != y => *x = Detail::None,

@@ -22,43 +22,45 @@ mod sink;
 mod speculate;
 mod switches;
 mod tables;
+mod traits;
 mod twins;
 mod undefined;
 mod unwind;
 
-use cranelift_entity::EntitySet;
-
 pub use self::branches::taken_on;
+use self::traits::Traits;
 use super::{Journal, Unit};
 use crate::analysis::dominators::Dominators;
 use crate::edit;
-use crate::ir::{Block, Context, Function, Op, Value};
+use crate::ir::{Block, Context, EntitySet, Function, Op, Value};
 
-/// Tries one kind of change at a block, and says whether it made one.
-type Step = fn(&mut Sweep, Block) -> bool;
+/// Its name, what a block must have one of, and the step, which says whether it changed anything.
+type Step = (&'static str, Traits, fn(&mut Sweep, Block) -> bool);
 
 /// These may cut paths off, so they run only on the first visit of a block in a sweep.
-const CUTTING: [(&str, Step); 6] = [
-    ("simplifycfg/undefined-edge", undefined::cut_undefined_edge),
-    ("simplifycfg/empty-cleanup", unwind::remove_empty_cleanup),
-    ("simplifycfg/invoke-to-call", unwind::simplify_invoke),
-    ("simplifycfg/constant-branch", branches::fold_constant),
-    ("simplifycfg/simplify-switch", switches::simplify),
-    ("simplifycfg/equality-chain", chains::gather),
+#[rustfmt::skip]
+const CUTTING: [Step; 6] = [
+    ("simplifycfg/undefined-edge",   Traits::PHIS,        undefined::cut_undefined_edge),
+    ("simplifycfg/empty-cleanup",    Traits::PAD,         unwind::remove_empty_cleanup),
+    ("simplifycfg/invoke-to-call",   Traits::INVOKE,      unwind::simplify_invoke),
+    ("simplifycfg/constant-branch",  Traits::CHOICE,      branches::fold_constant),
+    ("simplifycfg/simplify-switch",  Traits::SWITCH,      switches::simplify),
+    ("simplifycfg/equality-chain",   Traits::CHOICE,      chains::gather),
 ];
 
 /// These leave every block that they do not delete as reachable as it was.
-const KEEPING: [(&str, Step); 10] = [
-    ("simplifycfg/forward-empty", forward::bypass_empty_predecessors),
-    ("simplifycfg/sink", sink::sink_into),
-    ("simplifycfg/simplify-branch", branches::simplify),
-    ("simplifycfg/merge-blocks", forward::merge_successor),
-    ("simplifycfg/trim-unreachable", undefined::trim),
-    ("simplifycfg/hoist", hoist::hoist_into),
-    ("simplifycfg/speculate", speculate::flatten),
-    ("simplifycfg/switch-to-value", tables::compute),
-    ("simplifycfg/common-target", common_target::fold_into_predecessor),
-    ("simplifycfg/merge-returns", speculate::flatten_returns),
+#[rustfmt::skip]
+const KEEPING: [Step; 10] = [
+    ("simplifycfg/forward-empty",    Traits::JUMPED_TO,   forward::bypass_empty_predecessors),
+    ("simplifycfg/sink",             Traits::JUMPED_TO,   sink::sink_into),
+    ("simplifycfg/simplify-branch",  Traits::all(),       branches::simplify),
+    ("simplifycfg/merge-blocks",     Traits::JUMP,        forward::merge_successor),
+    ("simplifycfg/trim-unreachable", Traits::UNREACHABLE, undefined::trim),
+    ("simplifycfg/hoist",            Traits::CHOICE,      hoist::hoist_into),
+    ("simplifycfg/speculate",        Traits::BRANCH,      speculate::flatten),
+    ("simplifycfg/switch-to-value",  Traits::SWITCH,      tables::compute),
+    ("simplifycfg/common-target",    Traits::BRANCH,      common_target::fold_into_predecessor),
+    ("simplifycfg/merge-returns",    Traits::BRANCH,      speculate::flatten_returns),
 ];
 
 pub fn run(unit: &mut Unit) {
@@ -120,12 +122,12 @@ impl<'a> Sweep<'a> {
         for &block in self.dom.reverse_postorder() {
             while self.func.has_block(block) && self.admit(block) && self.is_near_change(block) {
                 edit::fold_phis(self.func, block);
-                if !self.take_step(&CUTTING, block) && !self.take_step(&KEEPING, block) {
+                if !self.take_step(CUTTING.iter().chain(&KEEPING), block) {
                     break;
                 }
             }
             while let Some(block) = self.again.pop() {
-                while self.func.has_block(block) && self.take_step(&KEEPING, block) {}
+                while self.func.has_block(block) && self.take_step(KEEPING.iter(), block) {}
             }
         }
     }
@@ -157,8 +159,10 @@ impl<'a> Sweep<'a> {
             || func.successors(block).iter().any(leads_to_change)
     }
 
-    fn take_step(&mut self, steps: &[(&'static str, Step)], block: Block) -> bool {
-        let Some(&(name, _)) = steps.iter().find(|(_, step)| step(self, block)) else {
+    fn take_step<'s>(&mut self, mut steps: impl Iterator<Item = &'s Step>, block: Block) -> bool {
+        let traits = Traits::of(self.func, block);
+        let Some(&(name, ..)) = steps.find(|(_, needs, step)| traits.intersects(*needs) && step(self, block))
+        else {
             return false;
         };
         self.note(name, block);

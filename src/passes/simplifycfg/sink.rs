@@ -236,7 +236,7 @@ impl Plan {
                             func,
                             join,
                             func[operands[0]].ty,
-                            func[operands[0]].name.clone(),
+                            func.name(operands[0]).clone(),
                         );
                         operands
                             .iter()

@@ -18,7 +18,10 @@ const MAX_SELECTS: usize = 3;
 
 /// What the body of `arm` costs on a path that did not need it, if it may run there at all.
 pub fn cost(func: &Function, cx: &Context, arm: Block) -> Option<usize> {
-    body(func, arm).enumerate().try_fold(0, |sum, (index, inst)| {
+    if body(func, arm).enumerate().any(|(index, inst)| index == MAX_LENGTH || func[inst].op == Op::Store) {
+        return None;
+    }
+    body(func, arm).try_fold(0, |sum, inst| {
         let is_offset = || func.operands(inst)[1..].iter().all(|&index| func.int(index).is_some());
         let cost = match func[inst].op {
             Op::Trunc | Op::BitCast | Op::PtrToInt | Op::IntToPtr | Op::Freeze | Op::ExtractValue(_) => 0,
@@ -26,7 +29,7 @@ pub fn cost(func: &Function, cx: &Context, arm: Block) -> Option<usize> {
             Op::UDiv | Op::SDiv | Op::URem | Op::SRem | Op::FDiv | Op::FRem | Op::Call => 4,
             _ => 1,
         };
-        (index < MAX_LENGTH && is_speculatable_without_promises(func, cx, inst)).then_some(sum + cost)
+        is_speculatable_without_promises(func, cx, inst).then_some(sum + cost)
     })
 }
 
@@ -75,7 +78,8 @@ pub fn flatten(sweep: &mut Sweep, head: Block) -> bool {
     for ((value, other), phi) in row.iter_mut().zip(if_false).zip(phis) {
         if *value != other {
             *value = select(func, branch, [condition, *value, other]);
-            (func[*value].name, func[*value].flags) = (func[phi].name.clone(), func[phi].flags);
+            func.name_after(*value, phi);
+            func[*value].flags = func[phi].flags;
         }
     }
     edit::jump(func, head, arms[0]);

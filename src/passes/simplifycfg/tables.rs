@@ -173,7 +173,7 @@ impl Builder<'_> {
             let operands = [self.apply(Op::Add, self.tested, offset), self.func.intern(Constant::int(bound))];
             let is_in = self.func.create_before(self.place, Op::ICmp(predicate), Type::bool(), &operands);
             result = self.func.create_before(self.place, Op::Select, ty, &[is_in, value, result]);
-            self.func[result].name = self.func[phi].name.clone();
+            self.func.name_after(result, phi);
         }
         result
     }

@@ -10,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHasher};
 use super::Sweep;
 use super::likeness::{are_alike, hash_shape, unify};
 use crate::edit::{self, Arrivals, Row};
-use crate::ir::{Block, Function, Op, Value};
+use crate::ir::{Block, EntitySet, Function, Op, Value};
 
 /// Up to this many edges, a phi is searched sooner than tabulated.
 const FEW_EDGES: usize = 16;
@@ -25,17 +25,27 @@ struct Classes {
 pub fn merge(sweep: &mut Sweep) -> bool {
     let order = &sweep.dom.reverse_postorder()[1..];
     let mut classes = Classes::default();
-    let mut by_hash = FxHashMap::with_capacity_and_hasher(order.len(), Default::default());
-    let mut pairs = Vec::new();
+    let mut by_hash = FxHashMap::with_capacity_and_hasher(order.len() / 2, Default::default());
+    let (mut pairs, mut shared) = (Vec::new(), EntitySet::default());
     for &block in order.iter().rev() {
         let func = &*sweep.func;
-        if func[block].address_taken || func.phis(block).next().is_some() {
+        let is_shared = |&to: &Block| func.predecessors(to).len() > 1 || shared.contains(to);
+        if !func.successors(block).iter().all(is_shared) || !is_candidate(func, block) {
             continue;
         }
         let twin = *by_hash.entry(classes.hash(func, block)).or_insert(block);
         if twin != block && classes.are_twins(sweep, twin, block) {
             classes.kept.insert(block, twin);
             pairs.push((block, twin));
+            // Its one predecessor may have been passed over, but can have a twin now.
+            if let &[above] = func.predecessors(twin)
+                && shared.insert(twin)
+                && sweep.dom.rank(above) > sweep.dom.rank(block)
+                && is_candidate(func, above)
+            {
+                by_hash.entry(classes.hash(func, above)).or_insert(above);
+            }
+            shared.insert(block);
         }
     }
     for &(block, twin) in &pairs {
@@ -48,6 +58,10 @@ pub fn merge(sweep: &mut Sweep) -> bool {
         edit::retarget_all(sweep.func, |block| classes.kept(block));
     }
     !pairs.is_empty()
+}
+
+fn is_candidate(func: &Function, block: Block) -> bool {
+    !func[block].address_taken && func.phis(block).next().is_none()
 }
 
 impl Classes {

@@ -33,11 +33,13 @@ pub fn cut_after_dead_ends(unit: &mut Unit) {
             if !matches!(func[inst].op, Op::Store | Op::Call | Op::Invoke) {
                 return None;
             }
-            let is_fatal = |(index, &operand): (usize, &Value)| {
-                func.constant(operand)
+            // Only the address, the callee or what is assumed can make one of these undefined.
+            let operands = func.operands(inst);
+            let is_fatal = |index: usize| {
+                func.constant(operands[index])
                     .is_some_and(|constant| is_undefined_with(func, cx, inst, index, constant))
             };
-            if func.operands(inst).iter().enumerate().any(is_fatal) {
+            if is_fatal(operands.len() - 1) || func[inst].op == Op::Call && is_fatal(0) {
                 return Some(inst);
             }
             let next = func.next(inst).filter(|&next| func[next].op != Op::Unreachable)?;

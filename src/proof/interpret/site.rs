@@ -44,7 +44,7 @@ impl<'a> Site<'a> {
 
     pub fn of_argument(self, index: usize) -> impl Iterator<Item = &'a Attribute> {
         let declared = self.declared.and_then(|signature| signature.params.get(index));
-        self.call.arguments.get(index).into_iter().chain(declared).flat_map(Attributes::iter)
+        self.call.arguments.get(index).into_iter().chain(declared).flat_map(|list| list.iter())
     }
 
     pub fn of_result(self) -> impl Iterator<Item = &'a Attribute> {

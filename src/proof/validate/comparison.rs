@@ -131,7 +131,7 @@ impl<'a> Comparison<'a> {
     /// Whether every call of this function is known, so that it need only be right for those.
     fn may_be_specialized(&self, name: &str) -> bool {
         let Some(source) = self.programs[0].function(name) else { return false };
-        let is_unnamed_pointer = |&param: &Value| source[param].ty.is_ptr() && source[param].name.is_empty();
+        let is_unnamed_pointer = |&param: &Value| source[param].ty.is_ptr() && source.name(param).is_empty();
         let may_be_promoted = self.looks_promoted(name) || source.params().iter().any(is_unnamed_pointer);
         (may_be_promoted || !self.effort.modular) && has_only_known_callers(self.before, source.global)
     }
@@ -142,12 +142,12 @@ impl<'a> Comparison<'a> {
         let params = |program: &Program<'a>| {
             let func = program.function(name)?;
             let attributes = &program.cx.signature(func.global)?.params;
-            Some(func.params().iter().map(move |&param| &func[param]).zip(attributes))
+            Some(func.params().iter().map(move |&param| (func[param].ty, func.name(param))).zip(attributes))
         };
         params(&self.programs[0]).zip(params(&self.programs[1])).is_some_and(|(before, after)| {
-            before
-                .zip(after)
-                .any(|((a, had), (b, has))| a.ty.is_ptr() && (a.name != b.name || has.0.len() < had.0.len()))
+            before.zip(after).any(|(((ty, old), had), ((_, new), has))| {
+                ty.is_ptr() && (old != new || has.len() < had.len())
+            })
         })
     }
 

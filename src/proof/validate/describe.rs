@@ -21,13 +21,10 @@ impl Lockstep<'_> {
         let machine = &self.source;
         let mut unnamed = 0..;
         let argument = |(&param, argument): (&Value, &Datum)| {
-            let data = &func[param];
-            let name = if data.name.is_empty() {
-                unnamed.next().unwrap_or(0).to_string()
-            } else {
-                data.name.to_string()
-            };
-            format!("{} %{name} = {}", data.ty, value(machine, data.ty, argument))
+            let (ty, name) = (func[param].ty, func.name(param));
+            let name =
+                if name.is_empty() { unnamed.next().unwrap_or(0).to_string() } else { name.to_string() };
+            format!("{ty} %{name} = {}", value(machine, ty, argument))
         };
         let memory = (0..self.world.object_count()).flat_map(|index| {
             self.world.initial_contents(index).into_iter().map(move |(offset, ty, found)| {

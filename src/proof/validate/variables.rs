@@ -3,8 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::ir::{
-    Attribute, Attributes, Constant, ConstantKind, Context, Function, Global, GlobalKind, Linkage, Module,
-    Op, Value,
+    Attribute, Constant, ConstantKind, Context, Function, Global, GlobalKind, Linkage, Module, Op, Value,
 };
 use crate::proof::interpret::{Program, Usage};
 
@@ -79,7 +78,7 @@ fn follow<'a>(program: &Program<'a>, func: &'a Function, pointer: Value) -> Usag
 fn lent(cx: &Context, func: &Function, call: Value, index: usize) -> Usage {
     let declared = func.callee(call).and_then(|callee| cx.signature(callee)?.params.get(index));
     let given = func[call].call().and_then(|call| call.arguments.get(index));
-    let attributes = || declared.into_iter().chain(given).flat_map(Attributes::iter);
+    let attributes = || declared.into_iter().chain(given).flat_map(|list| list.iter());
     let has = |keyword| attributes().any(|found| found.keyword() == keyword);
     let keeps_none = |found: &Attribute| match found {
         Attribute::Applied(word, kept) => word == "captures" && kept == "none",

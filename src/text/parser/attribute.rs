@@ -8,6 +8,7 @@ use super::types::starts_type;
 use super::{Parsed, Parser, fail};
 use crate::ir::{Attribute, Attributes, Op, Text};
 use crate::text::lexer::Token;
+use std::sync::Arc;
 
 /// Where a list of attributes stands.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -43,7 +44,15 @@ impl Parser<'_> {
             let attribute = self.attribute()?;
             self.attributes.push(attribute);
         }
-        Ok(Attributes(self.attributes.drain(..).collect()))
+        if self.attributes.is_empty() {
+            return Ok(Attributes::default());
+        }
+        if let Some(known) = self.lists.get(&self.attributes[..]) {
+            return Ok(Arc::clone(known).into());
+        }
+        let list: Arc<[Attribute]> = self.attributes.drain(..).collect();
+        self.lists.insert(Arc::clone(&list));
+        Ok(list.into())
     }
 
     fn at_attribute(&self, place: Place) -> bool {

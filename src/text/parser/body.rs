@@ -217,7 +217,7 @@ impl<'s> Body<'_, 's> {
         let name = name.map(|span| self.local_name(&span)).transpose()?;
         match self.define(name, &span, |func| placeholder(func, ty))? {
             (Local::Value(value), name) if self.func[value].ty == ty => {
-                self.func[value].name = name;
+                self.func.set_name(value, name);
                 Ok(value)
             }
             (Local::Value(value), _) => {

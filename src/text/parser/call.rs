@@ -178,7 +178,7 @@ impl Body<'_, '_> {
         let has_edge = |edge: usize| {
             rest == [Type::bool()]
                 && self.func.int(self.draft.operands[edge]).is_some()
-                && call.arguments[edge].0.is_empty()
+                && call.arguments[edge].is_empty()
         };
         let is_plain = call.tail != Some(Tail::Must)
             && call.convention.is_empty()
@@ -195,7 +195,7 @@ impl Body<'_, '_> {
             call.arguments.pop();
         }
         let lists = [&call.result, &call.attributes];
-        if call.tail.is_some() || lists.into_iter().chain(&call.arguments).any(|list| !list.0.is_empty()) {
+        if call.tail.is_some() || lists.into_iter().chain(&call.arguments).any(|list| !list.is_empty()) {
             self.draft.detail = Detail::Call(Box::new(call));
         }
     }

@@ -23,10 +23,10 @@ fn apply(spec: &str, layout: &mut DataLayout) -> Option<()> {
         "i" | "f" | "v" => {
             let [width, align, ..] = fields()?[..] else { return None };
             match kind {
-                "i" => layout.int_aligns.insert(width, bytes(align)?),
-                "f" => layout.float_aligns.insert(width, bytes(align)?),
-                _ => layout.vector_aligns.insert(width.into(), bytes(align)?),
-            };
+                "i" => layout.set_int_align(width, bytes(align)?),
+                "f" => _ = layout.float_aligns.insert(width, bytes(align)?),
+                _ => _ = layout.vector_aligns.insert(width.into(), bytes(align)?),
+            }
         }
         _ if kind.starts_with('p') => {
             let fields = fields()?;

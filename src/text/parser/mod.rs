@@ -15,6 +15,7 @@ mod types;
 
 use std::borrow::Cow;
 use std::str::FromStr;
+use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -89,8 +90,9 @@ pub struct Parser<'s> {
     findings: Findings,
     /// Spares this thread the lock that interning a type takes.
     interned: FxHashMap<TypeKind, Type>,
-    /// Room to gather attributes in, so that each list is allocated once and at its size.
+    /// Room to gather attributes in, and the lists of them that were met.
     attributes: Vec<Attribute>,
+    lists: FxHashSet<Arc<[Attribute]>>,
 }
 
 impl Findings {
@@ -137,6 +139,7 @@ impl<'s> Parser<'s> {
             findings: Findings::default(),
             interned: FxHashMap::default(),
             attributes: Vec::new(),
+            lists: FxHashSet::default(),
         }
     }
 

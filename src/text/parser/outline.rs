@@ -148,7 +148,8 @@ impl TopLevel<'_> {
         parser.expect(Token::Equals)?;
         parser.expect(Token::OpenBrace)?;
         let attributes = parser.attributes(Place::Global)?;
-        parser.tables.to_mut().cx.attribute_groups.entry(id).or_default().0.extend(attributes.0);
+        let group = parser.tables.to_mut().cx.attribute_groups.entry(id).or_default();
+        *group = group.iter().chain(&*attributes).cloned().collect();
         parser.expect(Token::CloseBrace).map(drop)
     }
 

@@ -48,7 +48,7 @@ impl<'f> Labels<'f> {
             let stands = func.is_placed(value)
                 || matches!(func[value].op, Op::Param(index) if func.params().get(index as usize) == Some(&value));
             if stands && !func[value].ty.is_void() {
-                labels.values[value] = labels.add(&func[value].name);
+                labels.values[value] = labels.add(func.name(value));
             }
         }
         for block in blocks().filter(|&block| !func[block].address_taken) {

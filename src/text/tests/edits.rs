@@ -36,7 +36,7 @@ fn the_oldest_value_keeps_a_name_that_several_have() {
         let x = named(func, "x");
         for name in ["x", "x", "\"a b\"", "\"a b\".low", "7"] {
             let copy = func.duplicate(x);
-            func[copy].name = name.into();
+            func.set_name(copy, name.into());
             func.insert_before(copy, x);
         }
     });

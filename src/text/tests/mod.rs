@@ -27,7 +27,7 @@ fn reprinted(text: &str) -> String {
 #[track_caller]
 fn named(func: &Function, name: &str) -> Value {
     let mut values = func.params().iter().copied().chain(func.all_insts());
-    values.find(|&value| func[value].name == name).unwrap_or_else(|| panic!("no %{name}"))
+    values.find(|&value| func.name(value) == name).unwrap_or_else(|| panic!("no %{name}"))
 }
 
 #[track_caller]

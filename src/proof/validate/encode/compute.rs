@@ -2,9 +2,7 @@
 
 use super::unknowns::{HANDLE, width_of};
 use super::{Encoder, Path, Term, select};
-use crate::ir::{
-    Attribute, Attributes, Block, Constant, ConstantKind, Context, Int, Op, Type, Value, ValueData,
-};
+use crate::ir::{Attribute, Block, Constant, ConstantKind, Context, Int, Op, Type, Value, ValueData};
 use crate::proof::interpret::{Side, field_lanes, lane_types};
 use crate::proof::validate::fingerprint::Fingerprint;
 use crate::semantics::Bits;
@@ -172,5 +170,5 @@ fn has_unencoded_promise(inst: &ValueData) -> bool {
     let lists = inst.call().into_iter().flat_map(|call| call.arguments.iter().chain([&call.result]));
     let is_encoded = |found: &Attribute| matches!(found.keyword(), "range" | "noundef" | "immarg");
     inst.attachments.iter().any(|found| matches!(&*found.kind, "range" | "noundef" | "fpmath"))
-        || !lists.flat_map(Attributes::iter).all(is_encoded)
+        || !lists.flat_map(|list| list.iter()).all(is_encoded)
 }

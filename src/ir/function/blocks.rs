@@ -1,0 +1,158 @@
+//! Blocks, and the edges between them.
+
+use std::iter::successors;
+
+use cranelift_entity::EntityList;
+
+use super::{Block, BlockData, Function, Value};
+use crate::ir::{Int, Op};
+
+impl Function {
+    pub fn entry(&self) -> Block {
+        self.first_block.expect("a function has a block")
+    }
+
+    /// One more than the highest index of a block, removed ones included.
+    pub fn block_bound(&self) -> usize {
+        self.blocks.len()
+    }
+
+    /// The blocks in the order of printing.
+    pub fn blocks(&self) -> impl Iterator<Item = Block> {
+        successors(self.first_block.expand(), |&block| self[block].next.expand())
+    }
+
+    pub fn has_block(&self, block: Block) -> bool {
+        self[block].placed
+    }
+
+    /// A new block, not yet in the function.
+    pub fn create_block(&mut self) -> Block {
+        self.blocks.push(BlockData::default())
+    }
+
+    pub fn append_block(&mut self, block: Block) {
+        self.place_block(block, self.last_block.expand(), None);
+    }
+
+    pub fn insert_block_after(&mut self, block: Block, previous: Block) {
+        self.place_block(block, Some(previous), self[previous].next.expand());
+    }
+
+    /// Removes a block with all its instructions.
+    pub fn remove_block(&mut self, block: Block) {
+        while let Some(inst) = self.last(block) {
+            self.remove(inst);
+        }
+        self.cfg_revision += 1;
+        let data = &mut self[block];
+        data.placed = false;
+        let (previous, next) = (data.previous.take(), data.next.take());
+        *previous.map_or(&mut self.first_block, |previous| &mut self.blocks[previous].next) = next.into();
+        *next.map_or(&mut self.last_block, |next| &mut self.blocks[next].previous) = previous.into();
+    }
+
+    /// One for each edge, in no particular order.
+    pub fn predecessors(&self, block: Block) -> &[Block] {
+        &self[block].predecessors
+    }
+
+    /// One for each edge.
+    pub fn successors(&self, block: Block) -> &[Block] {
+        self[block].successors.as_slice(&self.targets)
+    }
+
+    /// The successors of a terminator, or the blocks that a phi's operands come from.
+    pub fn targets(&self, inst: Value) -> &[Block] {
+        self[inst].targets.as_slice(&self.targets)
+    }
+
+    pub fn set_target(&mut self, inst: Value, index: usize, target: Block) {
+        self.touch(inst);
+        let old =
+            std::mem::replace(&mut self.values[inst].targets.as_mut_slice(&mut self.targets)[index], target);
+        if let Some(from) = self.edge_source(inst) {
+            self.forget_edge(from, old);
+            self.record_edge(from, target);
+        }
+    }
+
+    pub fn push_target(&mut self, inst: Value, target: Block) {
+        self.touch(inst);
+        self.values[inst].targets.push(target, &mut self.targets);
+        if let Some(from) = self.edge_source(inst) {
+            self.record_edge(from, target);
+        }
+    }
+
+    /// The entries of a phi, or the default and then the cases of a switch.
+    pub fn entries(&self, inst: Value) -> impl Iterator<Item = (Value, Block)> {
+        self.operands(inst).iter().copied().zip(self.targets(inst).iter().copied())
+    }
+
+    /// Where a conditional branch or a switch goes if what it tests is `value`.
+    pub fn target_for(&self, terminator: Value, value: Int) -> Option<Block> {
+        let case = || self.entries(terminator).skip(1).find(|&(case, _)| self.int(case) == Some(value));
+        match (self[terminator].op, self.targets(terminator)) {
+            (Op::Br, &[yes, no]) => Some(if value.is_one() { yes } else { no }),
+            (Op::Switch, &[default, ..]) => Some(case().map_or(default, |(_, target)| target)),
+            _ => None,
+        }
+    }
+
+    /// A phi's operand on the edges from `from`.
+    pub fn incoming(&self, phi: Value, from: Block) -> Option<Value> {
+        self.entries(phi).find(|&(_, block)| block == from).map(|(value, _)| value)
+    }
+
+    /// Adds an entry to a phi, or a case to a switch.
+    pub fn push_entry(&mut self, inst: Value, value: Value, block: Block) {
+        self.uses.push(inst, &mut self.values[inst].operands, value);
+        self.push_target(inst, block);
+    }
+
+    /// Removes an entry from a phi, or a case from a switch. The last one takes its place.
+    pub fn swap_remove_entry(&mut self, inst: Value, index: usize) {
+        let last = self.operands(inst).len() - 1;
+        self.touch(self.operands(inst)[index]);
+        self.touch(inst);
+        self.uses.set(self[inst].operands, index, self.operands(inst)[last]);
+        self.uses.truncate(&mut self.values[inst].operands, last as u32);
+        let old = self.targets(inst)[index];
+        self.values[inst].targets.swap_remove(index, &mut self.targets);
+        if let Some(from) = self.edge_source(inst) {
+            self.forget_edge(from, old);
+        }
+    }
+
+    /// Follows a change of the targets of `inst`. Returns the block whose edges change with them, if any do.
+    fn edge_source(&mut self, inst: Value) -> Option<Block> {
+        let from = self.block_of(inst).filter(|_| self[inst].op.is_terminator())?;
+        self.cfg_revision += 1;
+        self.note_successors(from);
+        Some(from)
+    }
+
+    pub(super) fn note_successors(&mut self, block: Block) {
+        let terminator = self.last(block).filter(|&last| self[last].op.is_terminator());
+        self.blocks[block].successors = terminator.map_or_else(EntityList::new, |last| self[last].targets);
+    }
+
+    pub(super) fn record_edge(&mut self, from: Block, to: Block) {
+        self[to].predecessors.push(from);
+    }
+
+    pub(super) fn forget_edge(&mut self, from: Block, to: Block) {
+        let predecessors = &mut self[to].predecessors;
+        let index = predecessors.iter().rposition(|&block| block == from).expect("every edge is recorded");
+        predecessors.swap_remove(index);
+    }
+
+    fn place_block(&mut self, block: Block, previous: Option<Block>, next: Option<Block>) {
+        self.cfg_revision += 1;
+        let data = &mut self[block];
+        (data.placed, data.previous, data.next) = (true, previous.into(), next.into());
+        *previous.map_or(&mut self.first_block, |previous| &mut self.blocks[previous].next) = block.into();
+        *next.map_or(&mut self.last_block, |next| &mut self.blocks[next].previous) = block.into();
+    }
+}

@@ -1,0 +1,224 @@
+//! The body of a function in SSA form.
+//!
+//! Parameters, constants and instructions are all values. Uses and predecessors are kept current
+//! by every edit. Keeping phis right as edges change is the job of `edit`.
+//!
+//! | Instruction | Operands | Blocks |
+//! |---|---|---|
+//! | `phi` | one for each edge | where each comes from |
+//! | `br` | none, or the condition | the target, or those for true and false |
+//! | `switch` | the value, then each case's constant | the default, then each case's target |
+//! | `call`, `invoke`, `callbr` | arguments, operands of bundles, callee | normal target first |
+//! | `alloca` | none, or the count | |
+//! | `abs`, `ctlz`, `cttz` | the value: the `i1` argument is [`Flags::EDGE`] | |
+//! | any other | as written | as written |
+
+mod blocks;
+mod instructions;
+mod uses;
+mod values;
+
+use std::ops::{Index, IndexMut};
+
+use cranelift_entity::packed_option::PackedOption;
+use cranelift_entity::{EntityList, ListPool, PrimaryMap, SecondaryMap, entity_impl};
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
+use smallvec::SmallVec;
+use thin_vec::ThinVec;
+
+use self::uses::{Span, Uses};
+use super::{
+    Access, Attachment, Call, Constant, DebugRecord, Detail, Flags, Global, Metadata, Op, Text, Type,
+};
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Value(u32);
+entity_impl!(Value, "v");
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Block(u32);
+entity_impl!(Block, "b");
+
+#[derive(Clone)]
+pub struct Function {
+    pub global: Global,
+    params: Vec<Value>,
+    values: PrimaryMap<Value, ValueData>,
+    /// Apart from `values`, since few passes read them and many files have none.
+    names: SecondaryMap<Value, Text>,
+    uses: Uses,
+    targets: ListPool<Block>,
+    constants: IndexMap<Constant, Value, FxBuildHasher>,
+    blocks: PrimaryMap<Block, BlockData>,
+    first_block: PackedOption<Block>,
+    last_block: PackedOption<Block>,
+    revision: u64,
+    cfg_revision: u64,
+}
+
+/// What every walk over the instructions reads comes first, so that it shares a cache line.
+#[derive(Clone)]
+#[repr(C)]
+pub struct ValueData {
+    pub op: Op,
+    pub ty: Type,
+    pub flags: Flags,
+    block: PackedOption<Block>,
+    previous: PackedOption<Value>,
+    next: PackedOption<Value>,
+    operands: Span,
+    targets: EntityList<Block>,
+    replaced_by: PackedOption<Value>,
+    /// Rises along a block.
+    position: u64,
+    pub detail: Detail,
+    pub attachments: ThinVec<Attachment>,
+    /// The records that stand just before this instruction.
+    pub debug: ThinVec<DebugRecord>,
+}
+
+#[derive(Clone, Default)]
+pub struct BlockData {
+    /// As spelled before the `:`; empty if it is numbered. The printer makes names unique.
+    pub name: Text,
+    /// Whether a `blockaddress` names it. Such a block is never removed.
+    pub address_taken: bool,
+    predecessors: SmallVec<[Block; 4]>,
+    /// The terminator's own list, so that a walk over the graph need not touch an instruction.
+    successors: EntityList<Block>,
+    first: PackedOption<Value>,
+    last: PackedOption<Value>,
+    previous: PackedOption<Block>,
+    next: PackedOption<Block>,
+    placed: bool,
+    revision: u64,
+}
+
+impl ValueData {
+    pub fn call(&self) -> Option<&Call> {
+        if let Detail::Call(call) = &self.detail { Some(call) } else { None }
+    }
+
+    pub fn access(&self) -> Option<&Access> {
+        if let Detail::Access(access) = &self.detail { Some(access) } else { None }
+    }
+
+    /// Whether it is a load or store that is neither volatile nor atomic.
+    pub fn is_simple_access(&self) -> bool {
+        matches!(self.op, Op::Load | Op::Store) && self.access().is_none_or(Access::is_simple)
+    }
+
+    pub fn attachment(&self, kind: &str) -> Option<&Metadata> {
+        self.attachments.iter().find(|attachment| attachment.kind == kind).map(|attachment| &attachment.node)
+    }
+}
+
+impl Function {
+    pub fn new(global: Global) -> Function {
+        Function {
+            global,
+            params: Vec::new(),
+            values: PrimaryMap::new(),
+            names: SecondaryMap::new(),
+            uses: Uses::default(),
+            targets: ListPool::new(),
+            constants: IndexMap::default(),
+            blocks: PrimaryMap::new(),
+            first_block: None.into(),
+            last_block: None.into(),
+            revision: 0,
+            cfg_revision: 0,
+        }
+    }
+
+    /// An empty function with room for so many values, and for the blocks that usually go with them.
+    pub fn with_capacity(global: Global, values: usize) -> Function {
+        Function {
+            values: PrimaryMap::with_capacity(values),
+            uses: Uses::with_capacity(values),
+            constants: IndexMap::with_capacity_and_hasher(values / 16, FxBuildHasher),
+            blocks: PrimaryMap::with_capacity(values / 6),
+            ..Function::new(global)
+        }
+    }
+
+    /// Rises with every edit.
+    pub fn revision(&self) -> u64 {
+        self.revision
+    }
+
+    /// Rises with every edit of blocks or edges.
+    pub fn cfg_revision(&self) -> u64 {
+        self.cfg_revision
+    }
+
+    /// The revision of the last edit of this block, of an edge into it, or of the uses of its values.
+    pub fn block_revision(&self, block: Block) -> u64 {
+        self[block].revision
+    }
+
+    /// Counts an edit of a value, or of its uses.
+    fn touch(&mut self, value: Value) {
+        self.revision += 1;
+        if let Some(block) = self.values[value].block.expand() {
+            self.blocks[block].revision = self.revision;
+        }
+    }
+
+    fn touch_operands(&mut self, user: Value) {
+        for index in 0..self.operands(user).len() {
+            self.touch(self.operands(user)[index]);
+        }
+    }
+
+    /// One more than the highest index of a value, removed ones included.
+    pub fn value_bound(&self) -> usize {
+        self.values.len()
+    }
+
+    pub fn params(&self) -> &[Value] {
+        &self.params
+    }
+
+    /// Makes these values, which must be in no block, the parameters.
+    pub fn set_params(&mut self, params: Vec<Value>) {
+        for (index, &param) in params.iter().enumerate() {
+            self[param].op = Op::Param(index as u32);
+        }
+        self.params = params;
+    }
+}
+
+impl Index<Value> for Function {
+    type Output = ValueData;
+
+    fn index(&self, value: Value) -> &ValueData {
+        &self.values[value]
+    }
+}
+
+/// Counts as an edit.
+impl IndexMut<Value> for Function {
+    fn index_mut(&mut self, value: Value) -> &mut ValueData {
+        self.touch(value);
+        &mut self.values[value]
+    }
+}
+
+impl Index<Block> for Function {
+    type Output = BlockData;
+
+    fn index(&self, block: Block) -> &BlockData {
+        &self.blocks[block]
+    }
+}
+
+/// Counts as an edit.
+impl IndexMut<Block> for Function {
+    fn index_mut(&mut self, block: Block) -> &mut BlockData {
+        self.revision += 1;
+        self.blocks[block].revision = self.revision;
+        &mut self.blocks[block]
+    }
+}

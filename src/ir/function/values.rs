@@ -1,0 +1,181 @@
+//! Values: their names, operands and uses.
+
+use std::iter::successors;
+
+use cranelift_entity::EntityList;
+use smallvec::SmallVec;
+use thin_vec::ThinVec;
+
+use super::{Function, Value, ValueData};
+use crate::ir::{Constant, ConstantKind, Detail, Flags, Global, Int, Op, Text, Type};
+
+impl Function {
+    /// A new instruction, not yet in a block.
+    pub fn create(&mut self, op: Op, ty: Type, operands: &[Value]) -> Value {
+        self.values.push(ValueData {
+            op,
+            ty,
+            flags: Flags::empty(),
+            block: None.into(),
+            previous: None.into(),
+            next: None.into(),
+            operands: self.uses.add(operands),
+            targets: EntityList::new(),
+            replaced_by: None.into(),
+            position: 0,
+            detail: Detail::None,
+            attachments: ThinVec::new(),
+            debug: ThinVec::new(),
+        })
+    }
+
+    /// A copy of an instruction, with its name and debug records, not yet in a block.
+    pub fn duplicate(&mut self, original: Value) -> Value {
+        let operands = SmallVec::<[Value; 8]>::from_slice(self.operands(original));
+        let data = self.values[original].clone();
+        let copy = self.values.push(ValueData {
+            block: None.into(),
+            operands: self.uses.add(&operands),
+            targets: data.targets.deep_clone(&mut self.targets),
+            replaced_by: None.into(),
+            ..data
+        });
+        self.name_after(copy, original);
+        copy
+    }
+
+    /// As spelled after the `%`; empty if it is numbered. The printer makes names unique.
+    pub fn name(&self, value: Value) -> &Text {
+        &self.names[value]
+    }
+
+    pub fn set_name(&mut self, value: Value, name: Text) {
+        self.touch(value);
+        if !name.is_empty() || !self.names[value].is_empty() {
+            if self.names.get(value).is_none() {
+                self.names.resize(self.values.len() + self.values.len() / 2 + 32);
+            }
+            self.names[value] = name;
+        }
+    }
+
+    pub fn name_after(&mut self, value: Value, model: Value) {
+        self.set_name(value, self.names[model].clone());
+    }
+
+    /// The one value that stands for this constant.
+    pub fn intern(&mut self, constant: Constant) -> Value {
+        if let Some(&value) = self.constants.get(&constant) {
+            return value;
+        }
+        let value = self.create(Op::Constant(self.constants.len() as u32), constant.ty, &[]);
+        self.constants.insert(constant, value);
+        value
+    }
+
+    pub fn constant(&self, value: Value) -> Option<&Constant> {
+        let Op::Constant(index) = self[value].op else { return None };
+        self.constants.get_index(index as usize).map(|(constant, _)| constant)
+    }
+
+    /// The constants that are in use.
+    pub fn constants(&self) -> impl Iterator<Item = (&Constant, Value)> {
+        self.constants_that(|_| true)
+    }
+
+    /// Those of them that pass a test, which is quicker to ask than whether they are in use.
+    pub fn constants_that(
+        &self,
+        test: impl Fn(&Constant) -> bool,
+    ) -> impl Iterator<Item = (&Constant, Value)> {
+        let all = self.constants.iter().map(|(constant, &value)| (constant, value));
+        all.filter(move |&(constant, value)| test(constant) && self.is_used(value))
+    }
+
+    /// The value of a constant integer, or of every lane of a constant vector.
+    pub fn int(&self, value: Value) -> Option<Int> {
+        self.constant(value)?.as_int()
+    }
+
+    #[inline(always)]
+    pub fn operands(&self, user: Value) -> &[Value] {
+        self.uses.operands(self[user].operands)
+    }
+
+    /// The operator and operands that compute a value, seeing through the fields of checked arithmetic.
+    #[inline(always)]
+    pub fn operation(&self, value: Value) -> (Op, &[Value]) {
+        let (op, operands) = (self[value].op, self.operands(value));
+        if let Op::ExtractValue(path) = op {
+            self.field(operands[0], path[0]).unwrap_or((op, operands))
+        } else {
+            (op, operands)
+        }
+    }
+
+    fn field(&self, checked: Value, index: u32) -> Option<(Op, &[Value])> {
+        Some((self[checked].op.fields()?[index as usize], self.operands(checked)))
+    }
+
+    /// Each use of a value, as the user and the index of its operand.
+    pub fn uses(&self, value: Value) -> impl Iterator<Item = (Value, usize)> {
+        self.uses.of(value).map(|(user, slot)| (user, (slot - self[user].operands.start) as usize))
+    }
+
+    /// The users of a value, once for each use.
+    pub fn users(&self, value: Value) -> impl Iterator<Item = Value> {
+        self.uses.of(value).map(|(user, _)| user)
+    }
+
+    pub fn use_count(&self, value: Value) -> usize {
+        self.uses.count(value)
+    }
+
+    pub fn is_used(&self, value: Value) -> bool {
+        self.use_count(value) > 0
+    }
+
+    pub fn set_operand(&mut self, user: Value, index: usize, value: Value) {
+        self.touch(user);
+        self.touch(self.operands(user)[index]);
+        self.uses.set(self[user].operands, index, value);
+    }
+
+    pub fn set_operands(&mut self, user: Value, operands: &[Value]) {
+        self.touch(user);
+        self.touch_operands(user);
+        self.uses.set_all(user, &mut self.values[user].operands, operands);
+    }
+
+    pub fn replace_all_uses(&mut self, old: Value, new: Value) {
+        if old != new {
+            self[old].replaced_by = new.into();
+            while let Some((user, index)) = { self.uses(old).next() } {
+                self.touch(user);
+                self.uses.set(self[user].operands, index, new);
+            }
+        }
+    }
+
+    /// What stands for `value` now: itself, what replaced it, or nothing if it was just removed.
+    pub fn survivor(&self, value: Value) -> Option<Value> {
+        let stands = |&value: &Value| match self[value].op {
+            Op::Constant(_) => true,
+            Op::Param(index) => self.params.get(index as usize) == Some(&value),
+            _ => self.is_placed(value),
+        };
+        successors(Some(value), |&value| self[value].replaced_by.expand())
+            .take(self.values.len())
+            .find(stands)
+    }
+
+    /// The function that a call names directly.
+    pub fn callee(&self, call: Value) -> Option<Global> {
+        let &callee = self.operands(call).last().filter(|_| self[call].op.is_call())?;
+        if let ConstantKind::Global(global) = self.constant(callee)?.kind { Some(global) } else { None }
+    }
+
+    pub fn arguments(&self, call: Value) -> &[Value] {
+        &self.operands(call)[..self[call].call().map_or(0, |call| call.arguments.len())]
+    }
+}
