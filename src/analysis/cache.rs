@@ -13,18 +13,35 @@ use crate::ir::Function;
 pub struct Cache {
     facts: Facts,
     facts_revision: Option<u64>,
+    /// A later revision of which the facts are still true.
+    facts_kept: Option<u64>,
     clobbers: Clobbers,
     aliases_revision: Option<u64>,
     writes_revision: Option<(u64, Markers)>,
 }
 
 impl Cache {
+    /// Facts that are true, though they may know less than fresh ones.
     pub fn facts(&mut self, func: &Function, induction: Induction) -> &mut Facts {
-        if is_stale(&mut self.facts_revision, func.revision()) {
-            self.facts.reset();
+        if self.facts_kept != Some(func.revision()) {
+            return self.fresh_facts(func, induction);
         }
         self.facts.set_induction(induction);
         &mut self.facts
+    }
+
+    pub fn fresh_facts(&mut self, func: &Function, induction: Induction) -> &mut Facts {
+        if is_stale(&mut self.facts_revision, func.revision()) {
+            self.facts.reset();
+            self.facts_kept = None;
+        }
+        self.facts.set_induction(induction);
+        &mut self.facts
+    }
+
+    /// Declares that the facts have survived all edits since they were handed out.
+    pub fn keep_facts(&mut self, func: &Function) {
+        self.facts_kept = Some(func.revision());
     }
 
     pub fn aliases(&mut self, func: &Function) -> &mut Aliases {

@@ -1,5 +1,7 @@
 //! What is known of a class, anywhere in the function, under the total operators.
 
+use std::ops::{Index, IndexMut};
+
 use egg::{Analysis, DidMerge, EGraph, Id};
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
@@ -39,7 +41,19 @@ pub enum Sweep {
 /// A range can shrink by one on each trip round a cycle of phis, so this bounds the trips.
 const MAX_SHARPENINGS: u8 = 6;
 
+/// What egg keeps with a class. The facts themselves stand in one table, which spares each look at
+/// them a search of egg's map.
+#[derive(Debug)]
+pub enum Entry {
+    /// At this id in the table.
+    Listed(Id),
+    /// What one node says of its class now, on its way to a merge.
+    Remade(Box<Class>),
+}
+
 pub struct Classes {
+    /// By canonical id.
+    table: Vec<Class>,
     pub dom: Dominators,
     pub constants: IndexSet<Constant, FxBuildHasher>,
     /// While this is set, it collects the classes that egg changes.
@@ -47,8 +61,8 @@ pub struct Classes {
 }
 
 impl Classes {
-    pub fn new(dom: Dominators) -> Classes {
-        Classes { dom, constants: IndexSet::default(), changed: None }
+    pub fn new(dom: Dominators, capacity: usize) -> Classes {
+        Classes { table: Vec::with_capacity(capacity), dom, constants: IndexSet::default(), changed: None }
     }
 
     /// Whether all that is defined at `upper` is defined at `lower` too.
@@ -70,12 +84,26 @@ impl Classes {
     }
 }
 
-impl Analysis<Node> for Classes {
-    type Data = Class;
+impl Index<Id> for Classes {
+    type Output = Class;
 
-    fn make(egraph: &mut EGraph<Node, Self>, node: &Node, _: Id) -> Class {
+    fn index(&self, canonical: Id) -> &Class {
+        &self.table[usize::from(canonical)]
+    }
+}
+
+impl IndexMut<Id> for Classes {
+    fn index_mut(&mut self, canonical: Id) -> &mut Class {
+        &mut self.table[usize::from(canonical)]
+    }
+}
+
+impl Class {
+    /// What one node says of its class.
+    #[inline]
+    fn of(egraph: &EGraph<Node, Classes>, node: &Node) -> Class {
         let mut operands = SmallVec::<[&Class; 4]>::new();
-        node.operands.iter().for_each(|&operand| operands.push(&egraph[operand].data));
+        node.operands.iter().for_each(|&operand| operands.push(&egraph.analysis[egraph.find(operand)]));
         let below = |own| operands.iter().fold(own, |home, class| egraph.analysis.deeper(home, class.home));
         let (constant, home) = match node.head {
             Head::Constant(index) => (Some(index), Home::Outside),
@@ -107,8 +135,30 @@ impl Analysis<Node> for Classes {
             sharpened: 0,
         }
     }
+}
 
-    fn merge(&mut self, into: &mut Class, mut from: Class) -> DidMerge {
+impl Analysis<Node> for Classes {
+    type Data = Entry;
+
+    fn make(egraph: &mut EGraph<Node, Self>, node: &Node, id: Id) -> Entry {
+        let class = Class::of(egraph, node);
+        // Explanations spend ids on terms that get no class. Nothing reads their rows.
+        egraph.analysis.table.resize(usize::from(id) + 1, class);
+        Entry::Listed(id)
+    }
+
+    fn remake(egraph: &mut EGraph<Node, Self>, node: &Node, _: Id) -> Entry {
+        Entry::Remade(Box::new(Class::of(egraph, node)))
+    }
+
+    fn merge(&mut self, into: &mut Entry, from: Entry) -> DidMerge {
+        let Entry::Listed(into) = *into else { unreachable!("egg merges into what `make` gave it") };
+        let mut from = match from {
+            Entry::Listed(id) => Class { members: std::mem::take(&mut self[id].members), ..self[id] },
+            Entry::Remade(class) => *class,
+        };
+        let is_higher = self.encloses(from.home, self[into].home);
+        let into = &mut self[into];
         debug_assert_eq!(into.ty, from.ty);
         let (old_bits, old_home) = (into.bits, into.home);
         if let (Some(a), Some(b)) = (into.bits, from.bits)
@@ -119,7 +169,7 @@ impl Analysis<Node> for Classes {
             into.bits = a.meet(b).or(into.bits);
             into.sharpened = into.sharpened.saturating_add((into.bits != old_bits).into());
         }
-        if self.encloses(from.home, into.home) {
+        if is_higher {
             into.home = from.home;
         }
         // A constant class drops its other nodes.

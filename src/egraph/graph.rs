@@ -5,12 +5,13 @@
 
 use std::borrow::Cow;
 use std::collections::VecDeque;
-use std::ops::Index;
+use std::ops::{Index, IndexMut};
 
 use cranelift_entity::SecondaryMap;
 use egg::{EGraph, Id, Language, Symbol};
 
 use super::class::{Class, Classes, Sweep};
+use super::heads::Heads;
 use super::language::{Head, Home, Node};
 use crate::analysis::dominators::Dominators;
 use crate::domains::Fact;
@@ -24,6 +25,8 @@ pub struct Graph {
     pub visited: EntitySet<Value>,
     /// Phis that are leaves for now, since an operand comes later.
     pub(super) open_phis: Vec<Value>,
+    /// The node of each of `Classes::constants`.
+    constant_nodes: Vec<Id>,
     pending: VecDeque<Id>,
     states: Vec<NodeState>,
     /// Changed classes whose users wait for the next rebuild.
@@ -52,21 +55,39 @@ impl Index<Id> for Graph {
     type Output = Class;
 
     fn index(&self, id: Id) -> &Class {
-        &self.egraph[id].data
+        &self.egraph.analysis[self.find(id)]
+    }
+}
+
+impl IndexMut<Id> for Graph {
+    fn index_mut(&mut self, id: Id) -> &mut Class {
+        let id = self.find(id);
+        &mut self.egraph.analysis[id]
     }
 }
 
 /// Reading.
 impl Graph {
     pub fn new(func: &Function, dom: &Dominators, explaining: bool) -> Graph {
-        let mut egraph = EGraph::new(Classes::new(dom.clone()));
+        let mut egraph = EGraph::new(Classes::new(dom.clone(), func.value_bound() / 4));
         if explaining {
             egraph = egraph.with_explanations_enabled().without_explanation_length_optimization();
         }
         let (mut lifted, visited) = (SecondaryMap::new(), EntitySet::with_capacity(func.value_bound()));
         lifted.resize(func.value_bound());
-        let (open_phis, pending, states, touched) = Default::default();
-        Graph { egraph, lifted, visited, open_phis, pending, states, touched, size: 0, sweep: Sweep::Open }
+        let (open_phis, constant_nodes, pending, states, touched) = Default::default();
+        Graph {
+            egraph,
+            lifted,
+            visited,
+            open_phis,
+            constant_nodes,
+            pending,
+            states,
+            touched,
+            size: 0,
+            sweep: Sweep::Open,
+        }
     }
 
     pub fn size(&self) -> usize {
@@ -91,11 +112,17 @@ impl Graph {
 
     /// The operands of each node in `class` that applies `op`.
     pub fn applications(&self, class: Id, op: Op) -> impl Iterator<Item = &[Id]> {
-        self.nodes(class).iter().filter(move |node| node.head == Head::Op(op)).map(|node| &node.operands[..])
+        let nodes = if self[class].heads.covers(Heads::of(op)) { self.nodes(class) } else { &[] };
+        nodes.iter().filter(move |node| node.head == Head::Op(op)).map(|node| &node.operands[..])
     }
 
     pub fn constant(&self, class: Id) -> Option<&Constant> {
         self[class].constant.map(|index| &self.egraph.analysis.constants[index as usize])
+    }
+
+    /// The node that spells the constant of a class.
+    pub fn constant_node(&self, class: Id) -> Option<Id> {
+        self[class].constant.map(|index| self.constant_nodes[index as usize])
     }
 
     /// The value of a constant integer, or of every lane of a constant vector.
@@ -211,8 +238,12 @@ impl Graph {
         let Some(number) = as_number(constant, Constant::is_poison) else {
             return self.add_leaf(constant.ty, Home::Outside);
         };
-        let (index, _) = self.egraph.analysis.constants.insert_full(number.into_owned());
-        self.add(Node::new(Head::Constant(index as u32), constant.ty, &[]))
+        let (index, is_new) = self.egraph.analysis.constants.insert_full(number.into_owned());
+        if is_new {
+            let id = self.add(Node::new(Head::Constant(index as u32), constant.ty, &[]));
+            self.constant_nodes.push(id);
+        }
+        self.constant_nodes[index]
     }
 
     pub fn add_leaf(&mut self, ty: Type, home: Home) -> Id {
@@ -227,7 +258,7 @@ impl Graph {
     /// Lets a value stand for its class.
     pub fn admit(&mut self, value: Value, id: Id) {
         self.label(value, id);
-        self.egraph[id].data.members.push(value);
+        self[id].members.push(value);
     }
 }
 
@@ -240,9 +271,8 @@ impl Graph {
         }
         let mut news = [false; 2];
         for (news, (class, other)) in news.iter_mut().zip([(a, b), (b, a)]) {
-            let (class, other) = (&self.egraph[class], &self.egraph[other]);
-            let adds = !other.nodes.is_empty() || other.parents().len() > 0;
-            *news = adds && class.parents().len() > 0 && class.data.constant.is_none();
+            let adds = || !self.egraph[other].nodes.is_empty() || self.egraph[other].parents().len() > 0;
+            *news = self[class].constant.is_none() && self.egraph[class].parents().len() > 0 && adds();
         }
         for (news, class) in news.into_iter().zip([a, b]) {
             match news {
@@ -255,10 +285,9 @@ impl Graph {
             Some(reason) => self.egraph.union_trusted(a, b, reason),
             None => self.egraph.union(a, b),
         };
-        let class = &mut self.egraph[a];
-        class.data.merged = Some(self.sweep);
-        if class.data.constant.is_some() {
-            class.nodes.retain(|node| matches!(node.head, Head::Constant(_)));
+        self[a].merged = Some(self.sweep);
+        if self[a].constant.is_some() {
+            self.egraph[a].nodes.retain(|node| matches!(node.head, Head::Constant(_)));
         }
         true
     }
@@ -298,7 +327,7 @@ impl Graph {
         changed.sort_unstable();
         changed.dedup();
         for class in changed {
-            self.egraph[class].data.merged = Some(self.sweep);
+            self[class].merged = Some(self.sweep);
             if let Some(node) = self.nodes(class).iter().find(|node| !node.is_leaf()) {
                 self.enqueue(node.id);
             }

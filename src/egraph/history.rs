@@ -5,13 +5,16 @@ use std::hash::{Hash, Hasher};
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHasher;
 
+use super::lift::LATITUDE;
 use crate::ir::{EntitySet, Function, Op, Value};
 
 /// For each instruction, a fingerprint of its operand tree as it was last searched. A collision
 /// can only cost an improvement, and does so on every run alike.
 #[derive(Default)]
 pub struct History {
-    fingerprints: SecondaryMap<Value, u32>,
+    fingerprints: SecondaryMap<Value, Fingerprint>,
+    /// The instructions for which the identities found no other form.
+    pub(super) barren: EntitySet<Value>,
     /// The instructions that the costly rules have seen as they are.
     exhausted: EntitySet<Value>,
     was_small: bool,
@@ -21,37 +24,53 @@ pub struct History {
     pub(super) is_thorough: bool,
 }
 
+#[derive(Clone, Copy, Default)]
+struct Fingerprint {
+    form: u32,
+    flags: u32,
+}
+
+/// What is new in an operand tree.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Change {
+    Nothing,
+    /// No identity reads them.
+    Flags,
+    Form,
+}
+
 impl History {
-    /// Whether anything that a rule or a cost looks at has changed since `inst` was last asked about.
+    /// What has changed, of all that a rule or a cost looks at, since `inst` was last asked about.
     /// Its operands must have been asked about first.
-    pub fn has_changed(&mut self, func: &Function, inst: Value) -> bool {
+    pub fn change(&mut self, func: &Function, inst: Value) -> Change {
         if self.fingerprints.is_empty() {
             self.fingerprints.resize(func.value_bound());
         }
-        let (data, mut hasher) = (&func[inst], FxHasher::default());
+        let (data, mut form, mut flags) = (&func[inst], FxHasher::default(), FxHasher::default());
         // All the users of a phi move with it, so any change among them counts.
         let uses = func.use_count(inst).min(if data.op == Op::Phi { usize::MAX } else { 2 });
-        (data.op.index(), data.flags, uses).hash(&mut hasher);
+        (data.op.index(), uses, data.flags & LATITUDE).hash(&mut form);
+        data.flags.hash(&mut flags);
         if let Op::ICmp(predicate) = data.op {
-            predicate.hash(&mut hasher);
+            predicate.hash(&mut form);
         }
         for &operand in func.operands(inst) {
-            // Round a loop, a fingerprint would feed on itself.
-            let below = if data.op == Op::Phi {
-                func.use_count(operand).min(2) as u32
+            if data.op == Op::Phi {
+                // Round a loop, a fingerprint would feed on itself.
+                (operand, func.use_count(operand).min(2)).hash(&mut form);
+                func.operands(operand).iter().take(2).for_each(|inner| inner.hash(&mut form));
             } else {
-                self.fingerprints[operand]
-            };
-            let form = func.operands(operand).iter().take(if data.op == Op::Phi { 2 } else { 0 });
-            (operand, below).hash(&mut hasher);
-            form.for_each(|inner| inner.hash(&mut hasher));
+                (operand, self.fingerprints[operand].form).hash(&mut form);
+                self.fingerprints[operand].flags.hash(&mut flags);
+            }
         }
-        let fingerprint = hasher.finish() as u32 | 1;
-        let has_changed = std::mem::replace(&mut self.fingerprints[inst], fingerprint) != fingerprint;
-        if has_changed {
-            self.exhausted.remove(inst);
+        let new = Fingerprint { form: form.finish() as u32 | 1, flags: flags.finish() as u32 };
+        let old = std::mem::replace(&mut self.fingerprints[inst], new);
+        if (old.form, old.flags) == (new.form, new.flags) {
+            return Change::Nothing;
         }
-        has_changed
+        self.exhausted.remove(inst);
+        if old.form == new.form { Change::Flags } else { Change::Form }
     }
 
     /// The costly rules try harder in a small function, so they start afresh when it has become one.

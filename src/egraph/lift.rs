@@ -52,7 +52,7 @@ impl Graph {
         };
         let id = self.add_constant(constant);
         if self[id].constant.is_none() {
-            self.egraph[id].data.members.push(value);
+            self[id].members.push(value);
         }
         // Each use of `undef` may see another value, so each gets another leaf.
         if !constant.holds_undef() {

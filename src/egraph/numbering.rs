@@ -17,8 +17,9 @@ use crate::ir::{Block, Function, Op, Type, Value};
 type Operands = SmallVec<[Value; 4]>;
 
 #[derive(PartialEq, Eq, Hash)]
-enum Key {
-    Operation(Op, Type, Operands),
+enum Key<'f> {
+    Binary(Op, Type, Value, Value),
+    Operation(Op, Type, &'f [Value]),
     Phi(Block, Operands),
     /// Bytes past a pointer, reached so that the flags mean the same.
     Offset(Value, Type, i64),
@@ -58,7 +59,8 @@ impl Numbering {
     }
 }
 
-fn key(func: &Function, scope: Scope, inst: Value, state: Option<State>) -> Option<Key> {
+#[inline(always)]
+fn key<'f>(func: &'f Function, scope: Scope, inst: Value, state: Option<State>) -> Option<Key<'f>> {
     let (op, ty, operands) = (func[inst].op, func[inst].ty, func.operands(inst));
     Some(match (op, operands) {
         (Op::Load, &[address]) => Key::Load(address, ty, state?),
@@ -66,12 +68,16 @@ fn key(func: &Function, scope: Scope, inst: Value, state: Option<State>) -> Opti
         (Op::Gep(_), &[base, ..]) if let Some(offset) = address::forward_offset(func, scope.cx, inst) => {
             Key::Offset(base, ty, offset)
         }
-        (_, &[a, b]) if let Some(commuted) = op.commuted().filter(|_| a > b) => {
-            Key::Operation(commuted, ty, Operands::from_slice(&[b, a]))
+        (_, &[a, b]) if let Some(commuted) = op.commuted() => {
+            if a > b {
+                Key::Binary(commuted, ty, b, a)
+            } else {
+                Key::Binary(op, ty, a, b)
+            }
         }
         // One `freeze` may serve all the uses of two.
         _ if op.is_pure() || op == Op::Call && is_mathematical(func, scope, inst) => {
-            Key::Operation(op, ty, Operands::from_slice(operands))
+            Key::Operation(op, ty, operands)
         }
         _ => return None,
     })

@@ -15,7 +15,7 @@ use super::engine::Engine;
 use super::extract::{Extractor, Move, Weights, promises_more, weaken, web_of};
 use super::graph::Graph;
 use super::heads::Heads;
-use super::history::History;
+use super::history::{Change, History};
 use super::language::Head;
 use super::lift::LATITUDE;
 use super::lower::Lowering;
@@ -166,7 +166,8 @@ impl Round<'_> {
         if !may_have_other_forms(self.func, inst) {
             return None;
         }
-        let new = self.history.has_changed(self.func, inst).then(|| self.search(inst)).flatten();
+        let change = self.history.change(self.func, inst);
+        let new = (change != Change::Nothing).then(|| self.search(inst, change)).flatten();
         if !self.func.is_placed(inst) || !self.history.awaits_costly_rules(inst) {
             return new;
         }
@@ -176,16 +177,19 @@ impl Round<'_> {
         new.or((!offers.is_empty()).then(|| self.improve(inst, &offers)).flatten())
     }
 
-    fn search(&mut self, inst: Value) -> Option<Value> {
+    fn search(&mut self, inst: Value, change: Change) -> Option<Value> {
         // What no identity is about is lifted only as an operand. That holds of all addresses.
-        let may_wait =
-            self.graph.visited.contains(inst) || is_address(self.func[inst].op) || self.is_bare(inst);
+        let may_wait = self.graph.visited.contains(inst)
+            || is_address(self.func[inst].op)
+            || change == Change::Flags && self.history.barren.contains(inst)
+            || self.is_bare(inst);
         let node = (!may_wait).then(|| self.graph.lift(self.func, inst)).flatten();
         self.trace.enter(Phase::Saturate);
         self.saturate_at(inst);
         let class = self.graph.lifted(inst).map(|node| &self.graph[node]);
         let has_alternative = class.is_some_and(|class| class.merged.is_some() || !class.members.is_empty());
         let is_constant = class.is_some_and(|class| class.constant.is_some());
+        self.history.barren.set(inst, !has_alternative);
         let offers = self.offers(
             inst,
             |site, engine, trace| if is_constant { Vec::new() } else { site.offers(engine, trace) },
@@ -273,6 +277,7 @@ impl Round<'_> {
     fn revisit(&mut self, inst: Value) {
         self.weights.update(self.func, inst);
         if self.graph.lifted(inst).is_some_and(|node| self.graph[node].merged == Some(Sweep::Closed)) {
+            self.history.barren.remove(inst);
             self.terms.clear();
             self.improve(inst, &[]);
         }

@@ -118,8 +118,8 @@ impl<'a> Draft<'a> {
     pub fn operands(&self, item: Item) -> Items {
         let of_value = |value| match *self.func.operands(value) {
             // These spare `collect`, which is slow for a `SmallVec`.
-            [a] => Items::from_slice(&[a.into()]),
-            [a, b] => Items::from_slice(&[a.into(), b.into()]),
+            [a] => Items::from_buf_and_len([a.into(); 3], 1),
+            [a, b] => Items::from_buf_and_len([a.into(), b.into(), b.into()], 2),
             ref operands => operands.iter().map(|&operand| operand.into()).collect(),
         };
         self.read(item, of_value, |term| Items::from_slice(&term.operands))

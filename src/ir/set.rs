@@ -43,6 +43,10 @@ impl<E: EntityRef> EntitySet<E> {
         }
     }
 
+    pub fn set(&mut self, entity: E, is_member: bool) {
+        if is_member { _ = self.insert(entity) } else { self.remove(entity) }
+    }
+
     pub fn clear(&mut self) {
         self.words.fill(0);
     }

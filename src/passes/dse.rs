@@ -137,12 +137,21 @@ fn changes_nothing(view: View, clobbers: &mut Clobbers, store: Value) -> bool {
     }
 }
 
-/// The bytes that a store or transfer is sure to write.
-fn written(func: &Function, cx: &Context, inst: Value) -> Option<Location> {
-    if func[inst].op == Op::Store {
-        return Location::of(func, cx, inst);
+/// The pointer and size of what a store or transfer is sure to write.
+fn destination(func: &Function, cx: &Context, inst: Value) -> Option<(Value, Option<u64>)> {
+    match (func[inst].op, func.operands(inst)) {
+        (Op::Store, &[value, pointer]) => Some((pointer, cx.store_size(func[value].ty))),
+        _ => Transfer::of(func, cx, inst).map(|transfer| (transfer.to, transfer.size)),
     }
-    Transfer::of(func, cx, inst).map(|transfer| Location::new(func, cx, inst, transfer.to, transfer.size))
+}
+
+fn written(func: &Function, cx: &Context, inst: Value) -> Option<Location> {
+    destination(func, cx, inst).map(|(pointer, size)| Location::new(func, cx, inst, pointer, size))
+}
+
+fn overwrites(func: &Function, cx: &Context, inst: Value, location: &Location) -> bool {
+    let Some((pointer, Some(size))) = destination(func, cx, inst) else { return false };
+    Some(size) >= location.size && location.position_in(&Address::of(func, cx, pointer), size).is_some()
 }
 
 /// Whether on every path from `write` its bytes are overwritten, or cease to be, before they can be read.
@@ -184,8 +193,7 @@ fn is_unread(view: View, aliases: &mut Aliases, write: Value) -> bool {
             if is_seen_outside || aliases.may_read(view, inst, &location, trips) {
                 return false;
             }
-            let covers = |later: Location| later.position_of(&location).is_some();
-            if written(func, cx, inst).is_some_and(covers) {
+            if overwrites(func, cx, inst, &location) {
                 continue;
             }
         }

@@ -13,7 +13,7 @@ const MAX_SWEEPS: usize = 4;
 pub fn run(unit: &mut Unit) {
     for _ in 0..MAX_SWEEPS {
         if !sweep(unit) {
-            break;
+            return unit.cache.keep_facts(unit.func);
         }
     }
 }

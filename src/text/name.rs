@@ -11,6 +11,12 @@ pub fn canonical(spelled: &str) -> Cow<'_, str> {
     if is_bare(spelled.as_bytes()) {
         return spelled.into();
     }
+    let is_plain = |byte: &u8| matches!(byte, b' '..=b'~') && !matches!(byte, b'"' | b'\\');
+    if let [b'"', inside @ .., b'"'] = spelled.as_bytes()
+        && inside.iter().all(is_plain)
+    {
+        return if is_bare(inside) { &spelled[1..=inside.len()] } else { spelled }.into();
+    }
     // A name derived from a quoted one has its quotes in the middle.
     let bytes = unescape(&spelled.replace('"', ""));
     let mut name = String::new();

@@ -99,8 +99,13 @@ impl Location {
 
     /// Where `inner` starts in this location, if all of it is inside.
     pub fn position_of(&self, inner: &Location) -> Option<u64> {
-        let start = u64::try_from(inner.address.distance_from(&self.address)?).ok()?;
-        (start.checked_add(inner.size?)? <= self.size?).then_some(start)
+        inner.position_in(&self.address, self.size?)
+    }
+
+    /// Where it starts in the `size` bytes from `address` on, if all of it is inside.
+    pub fn position_in(&self, address: &Address, size: u64) -> Option<u64> {
+        let start = u64::try_from(self.address.distance_from(address)?).ok()?;
+        (start.checked_add(self.size?)? <= size).then_some(start)
     }
 
     /// Whether nothing changes these bytes while the function runs.

@@ -90,7 +90,7 @@ impl Facts {
     }
 
     pub(super) fn set_induction(&mut self, induction: Induction) {
-        if std::mem::replace(&mut self.induction, induction) != induction {
+        if std::mem::replace(&mut self.induction, induction) == Induction::Off && induction == Induction::On {
             self.forget_values();
         }
     }

@@ -1,7 +1,6 @@
 //! Whether each instruction has the operands, targets and flags that its operator takes.
 
 use rustc_hash::FxHashSet;
-use smallvec::SmallVec;
 
 use super::{Check, require};
 use crate::ir::{
@@ -18,7 +17,7 @@ pub fn check_parameters(func: &Function, cx: &Context) -> Check {
 
 pub fn check_instruction(func: &Function, cx: &Context, inst: Value) -> Check {
     let (data, operands) = (&func[inst], func.operands(inst));
-    let types: SmallVec<[Type; 8]> = operands.iter().map(|&operand| func[operand].ty).collect();
+    let types = func.types_of(operands);
     require(!types.iter().any(|ty| ty.is_void()), "an operand has no value")?;
     if !data.flags.is_empty() {
         let needs_floats = matches!(data.op, Op::Select | Op::Phi | Op::Call);

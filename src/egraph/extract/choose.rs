@@ -126,8 +126,7 @@ impl<'a> Chooser<'a> {
 
     fn constant(&mut self, class: Id, place: Value) -> Option<Choice> {
         let constant = self.graph.constant(class)?.clone();
-        let node = self.graph.nodes(class).iter().find(|node| matches!(node.head, Head::Constant(_)));
-        let item = self.terms.push_constant(constant, place, node.map(|node| node.id));
+        let item = self.terms.push_constant(constant, place, self.graph.constant_node(class));
         Some(Choice { item, cost: 0, missing: 0, weight: 0 })
     }
 

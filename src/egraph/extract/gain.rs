@@ -13,6 +13,8 @@ use crate::egraph::scope::Scope;
 use crate::egraph::terms::{Draft, Item, Switch, Term};
 use crate::ir::{Function, Op, Value};
 
+pub type Values = SmallVec<[Value; 8]>;
+
 /// The size of each value's expression, written out as a tree over phis, loads and other leaves.
 ///
 /// A switch to a lighter term adds only lighter instructions, and makes no user heavier.
@@ -73,15 +75,9 @@ impl Weights {
 }
 
 /// The instructions that die with `roots`, users before operands, up to about `limit` besides them.
-pub fn dying(
-    func: &Function,
-    scope: Scope,
-    roots: impl Iterator<Item = Value>,
-    spared: impl Iterator<Item = Value>,
-    limit: usize,
-) -> SmallVec<[Value; 8]> {
-    let mut dead: SmallVec<[Value; 8]> = roots.collect();
-    let mut spared: SmallVec<[Value; 16]> = spared.chain(dead.iter().copied()).collect();
+pub fn dying(func: &Function, scope: Scope, roots: Values, mut spared: Values, limit: usize) -> Values {
+    let mut dead = roots;
+    dead.iter().for_each(|&root| spared.push(root));
     spared.sort_unstable();
     let (limit, mut lost_uses) = (limit + dead.len(), FxHashMap::default());
     let mut next = 0;
@@ -116,10 +112,21 @@ pub fn upkeep(func: &Function, scope: Scope, dead: &[Value]) -> FxHashMap<Value,
 pub fn gain(draft: Draft, switches: &[Switch], dropped: &[Value]) -> Score {
     let Draft { func, scope, .. } = draft;
     let terms = draft.terms.reachable(switches.iter().map(|&(_, new)| new));
-    let used =
-        terms.iter().flat_map(|&term| draft.operands(term)).chain(switches.iter().map(|&(_, new)| new));
-    let spared = used.filter_map(|item| if let Item::Value(value) = item { Some(value) } else { None });
-    let roots = switches.iter().map(|&(old, _)| old).chain(dropped.iter().copied());
+    let (mut roots, mut spared) = (Values::from_slice(dropped), Values::new());
+    let mut spare = |item: &Item| {
+        if let Item::Value(value) = *item {
+            spared.push(value)
+        }
+    };
+    terms
+        .iter()
+        .filter_map(|&term| draft.terms.get(term))
+        .flat_map(|term| &term.operands)
+        .for_each(&mut spare);
+    for (old, new) in switches {
+        roots.push(*old);
+        spare(new);
+    }
     let dead = dying(func, scope, roots, spared, 32 + 4 * terms.len());
     dead.iter().map(|&inst| scope.score(func, inst)).sum::<Score>()
         - terms.iter().map(|&term| draft.score(term)).sum::<Score>()

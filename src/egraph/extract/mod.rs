@@ -14,7 +14,7 @@ mod web;
 
 use std::cmp::Reverse;
 
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use self::choose::Chooser;
 pub use self::gain::Weights;
@@ -90,7 +90,7 @@ impl Extractor<'_> {
 
         let mut chooser = Chooser::new(func, self.graph, scope, self.weights, self.terms);
         if !classes.is_empty() {
-            let dead = gain::dying(func, scope, [inst].into_iter(), [].into_iter(), NEARBY);
+            let dead = gain::dying(func, scope, smallvec![inst], SmallVec::new(), NEARBY);
             chooser.doomed = gain::upkeep(func, scope, &dead[1..]);
         }
         chooser.banned.extend(Some(inst).filter(|_| func[inst].op == Op::Phi));
@@ -104,13 +104,14 @@ impl Extractor<'_> {
             let is_term = matches!(item, Item::Term(_)) && !draft.is_constant(item);
             is_term && draft.op(item) == func[inst].op && draft.operands(item) == draft.operands(inst.into())
         };
-        let rate = |(item, offer)| Candidate {
-            item,
-            offer,
-            gain: gain::gain(draft, &[(inst, item)], &[]),
-            weight: self.weights.of_item(draft, item),
-        };
-        items.into_iter().filter(|&(item, _)| item != inst.into() && !is_itself(item)).map(rate).collect()
+        let mut candidates = SmallVec::new();
+        for &(item, offer) in items.iter().filter(|&&(item, _)| item != inst.into() && !is_itself(item)) {
+            let gain = gain::gain(draft, &[(inst, item)], &[]);
+            if gain >= 0 {
+                candidates.push(Candidate { item, offer, gain, weight: self.weights.of_item(draft, item) });
+            }
+        }
+        candidates
     }
 
     /// The promises to drop, if `test` passes. Promises are not given up for a mere change of form.

@@ -39,7 +39,8 @@ pub struct Reach {
 impl Reach {
     /// Poison in any of `roots` counts.
     pub fn new(draft: Draft, roots: &[Item], parts: u32, limit: usize) -> Reach {
-        let (cases, conditions, formulas) = Default::default();
+        let (cases, (conditions, formulas)) =
+            (IndexMap::with_capacity_and_hasher(7, FxBuildHasher), Default::default());
         let mut reach = Reach { cases, conditions, formulas, parts, is_partial: false };
         let mut queue: SmallVec<[(Item, Cases); 32]> = roots.iter().map(|&root| (root, ALWAYS)).collect();
         for next in 0..limit + roots.len() {

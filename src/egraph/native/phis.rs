@@ -182,6 +182,7 @@ pub fn cast_out(search: &mut Search, node: &Node) -> Option<()> {
 /// `cast(phi(x, y))` is `phi(cast x, cast y)`. It is built where at most one of those casts must stay.
 pub fn cast_in(search: &mut Search, node: &Node) -> Option<()> {
     let (graph, Head::Op(cast)) = (&mut *search.graph, node.head) else { return None };
+    graph[node.operands[0]].heads.covers(Heads::of(Op::Phi)).then_some(())?;
     let phi = graph.nodes(node.operands[0]).iter().find(|node| matches!(node.head, Head::Phi(_)))?.clone();
     let Head::Phi(block) = phi.head else { return None };
     let may_absorb = |node: &Node| match node.head {
@@ -253,9 +254,6 @@ fn is_extension(graph: &Graph, class: Id, cast: Op, from: Type) -> bool {
     };
     match graph.int(class).zip(from.int_width()) {
         Some((constant, width)) => fits(constant, width),
-        None => {
-            graph[class].heads.covers(Heads::of(cast))
-                && graph.applications(class, cast).any(|source| graph[source[0]].ty == from)
-        }
+        None => graph.applications(class, cast).any(|source| graph[source[0]].ty == from),
     }
 }

@@ -102,6 +102,13 @@ impl Function {
         self.uses.operands(self[user].operands)
     }
 
+    #[inline]
+    pub fn types_of(&self, values: &[Value]) -> SmallVec<[Type; 8]> {
+        let mut types = SmallVec::new();
+        values.iter().for_each(|&value| types.push(self[value].ty));
+        types
+    }
+
     /// The operator and operands that compute a value, seeing through the fields of checked arithmetic.
     #[inline(always)]
     pub fn operation(&self, value: Value) -> (Op, &[Value]) {

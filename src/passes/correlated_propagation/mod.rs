@@ -33,7 +33,7 @@ struct Sweep<'a> {
 pub fn run(unit: &mut Unit) {
     let (cx, dom) = (unit.cx, &*unit.dominators);
     let (facts, pinned, released) =
-        (unit.cache.facts(unit.func, Induction::On), EntitySet::default(), Vec::new());
+        (unit.cache.fresh_facts(unit.func, Induction::On), EntitySet::default(), Vec::new());
     let mut sweep = Sweep { func: unit.func, cx, dom, journal: unit.journal, facts, pinned, released };
     let mut phis = Vec::new();
     for &block in dom.reverse_postorder() {
@@ -54,6 +54,7 @@ pub fn run(unit: &mut Unit) {
     for value in sweep.released {
         edit::remove_if_dead(sweep.func, cx, value);
     }
+    unit.cache.keep_facts(unit.func);
 }
 
 impl Sweep<'_> {

@@ -34,7 +34,14 @@ pub fn hoist_into(sweep: &mut Sweep, head: Block) -> bool {
             let twin = body(func, arm).take(WINDOW).find(|&twin| is_same(func, cx, inst, twin));
             twin.filter(|&twin| may_rise(func, cx, twin))
         };
-        let twins = arms[1..].iter().map(twin_in).collect::<Option<SmallVec<[Value; 2]>>>();
+        let may_be_shared =
+            |&operand: &Value| func.use_count(operand) > 1 && func.block_of(operand) != Some(arms[0]);
+        let twins = func
+            .operands(inst)
+            .iter()
+            .all(may_be_shared)
+            .then(|| arms[1..].iter().map(twin_in).collect::<Option<SmallVec<[Value; 2]>>>())
+            .flatten();
         let Some(twins) = twins.filter(|_| may_rise(func, cx, inst)) else {
             passed += 1;
             continue;

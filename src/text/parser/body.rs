@@ -3,14 +3,12 @@
 //! A name that is used before its definition gets its value or block at that first use, and the
 //! definition fills it in. So nothing is patched afterwards.
 
-use std::borrow::Cow;
-use std::collections::hash_map::Entry;
-
 use memchr::memchr_iter;
-use rustc_hash::FxHashMap;
+
 use thin_vec::ThinVec;
 
 use super::instruction::Draft;
+use super::locals::{Binding, Local, Locals, Name};
 use super::{Parsed, Parser, fail, give_up, mistyped, redefined, undefined};
 use crate::ir::{Block, DebugRecord, Function, Op, Piece, Text, Type, TypeKind, Value};
 use crate::text::lexer::Token;
@@ -19,25 +17,6 @@ use crate::text::{Span, name};
 
 /// Few instructions are shorter, so blank lines cannot make a body seem large.
 const SHORT_LINE: usize = 16;
-
-#[derive(Clone, PartialEq, Eq, Hash)]
-enum Name<'s> {
-    Number(u32),
-    Text(Cow<'s, str>),
-}
-
-#[derive(Clone, Copy)]
-enum Local {
-    Value(Value),
-    Block(Block),
-}
-
-#[derive(Clone, Copy)]
-struct Binding {
-    local: Local,
-    /// The offset of its first use, until it is defined.
-    awaited: Option<u32>,
-}
 
 pub(super) struct Body<'p, 's> {
     pub parser: &'p mut Parser<'s>,
@@ -48,7 +27,7 @@ pub(super) struct Body<'p, 's> {
     pub records: ThinVec<DebugRecord>,
     /// Where the operands and targets stand, while an instruction is read that is kept as text.
     pub holes: Option<Vec<(Span, Piece)>>,
-    bindings: FxHashMap<Name<'s>, Binding>,
+    locals: Locals<'s>,
     awaited: usize,
     next_number: u32,
     landmarks: Landmarks,
@@ -66,7 +45,7 @@ impl<'s> Parser<'s> {
             draft: Draft::default(),
             records: ThinVec::new(),
             holes: None,
-            bindings: FxHashMap::with_capacity_and_hasher(capacity, Default::default()),
+            locals: Locals::new(capacity),
             awaited: 0,
             next_number: 0,
             landmarks: Landmarks::default(),
@@ -197,16 +176,12 @@ impl<'s> Body<'_, 's> {
             }
             Name::Text(text) => Text::new(text),
         };
-        let local = match self.bindings.entry(name) {
-            Entry::Vacant(entry) => {
-                entry.insert(Binding { local: create(&mut self.func), awaited: None }).local
-            }
-            Entry::Occupied(mut entry) => {
-                if entry.get_mut().awaited.take().is_none() {
-                    return redefined(self.parser.text, span.clone());
-                }
-                self.awaited -= 1;
-                entry.get().local
+        let local = match self.locals.slot(name) {
+            slot @ None => slot.insert(Binding { local: create(&mut self.func), awaited: None }).local,
+            Some(Binding { awaited: None, .. }) => return redefined(self.parser.text, span.clone()),
+            Some(binding) => {
+                (binding.awaited, self.awaited) = (None, self.awaited - 1);
+                binding.local
             }
         };
         Ok((local, text))
@@ -256,7 +231,7 @@ impl<'s> Body<'_, 's> {
     fn mention(&mut self, create: impl FnOnce(&mut Function) -> Local) -> Parsed<Local> {
         let span = self.parser.span();
         self.parser.expect(Token::Local)?;
-        let binding = self.bindings.entry(self.local_name(&span)?).or_insert_with(|| {
+        let binding = self.locals.slot(self.local_name(&span)?).get_or_insert_with(|| {
             self.awaited += 1;
             Binding { local: create(&mut self.func), awaited: Some(span.start as u32) }
         });
@@ -265,7 +240,7 @@ impl<'s> Body<'_, 's> {
 
     fn check_awaited(&mut self) -> Parsed<()> {
         if self.awaited > 0
-            && let Some(first_use) = self.bindings.values().filter_map(|binding| binding.awaited).min()
+            && let Some(first_use) = self.locals.bindings().filter_map(|binding| binding.awaited).min()
         {
             self.parser.seek(first_use as usize);
             return undefined(self.parser.text, self.parser.span());

@@ -1,7 +1,5 @@
 //! Instructions, other than calls.
 
-use smallvec::SmallVec;
-
 use super::body::Body;
 use super::constant::pure_operator;
 use super::{Parsed, fail, give_up};
@@ -155,7 +153,7 @@ impl Body<'_, '_> {
             _ => {}
         }
         let (func, operands) = (&self.func, &self.draft.operands);
-        let types: SmallVec<[Type; 8]> = operands.iter().map(|&operand| func[operand].ty).collect();
+        let types = func.types_of(operands);
         Ok((op, self.parser.result_type(op, &types, target, &|index| func.int(operands[index]), opcode)?))
     }
 

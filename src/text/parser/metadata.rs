@@ -81,7 +81,7 @@ impl Parser<'_> {
         let mut attachments = ThinVec::new();
         while self.eat(Token::Comma) || self.text.as_bytes()[self.previous_end - 1] == b',' {
             if attachments.is_empty() {
-                attachments.reserve_exact(1);
+                attachments = ThinVec::with_capacity(1);
             }
             attachments.push(self.attachment()?);
         }

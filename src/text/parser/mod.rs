@@ -9,6 +9,7 @@ mod constant;
 mod data_layout;
 mod global;
 mod instruction;
+mod locals;
 mod metadata;
 mod outline;
 mod types;

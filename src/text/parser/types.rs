@@ -108,6 +108,9 @@ impl Parser<'_> {
             }
             "target" => return self.target_type(),
             "void" => Type::void(),
+            "i8" => Type::int(8),
+            "i32" => Type::int(32),
+            "i64" => Type::int(64),
             word if let Some(digits) = int_width(word) => match digits.parse() {
                 Ok(width @ 1..=MAX_INT_WIDTH) => Type::int(width),
                 _ => return fail(self.span(), format!("an integer has 1 to {MAX_INT_WIDTH} bits")),
