@@ -22,12 +22,12 @@ use crate::passes::{self, Program, Unit};
 /// One plain trip comes first. What is then learnt across calls is learnt of clean code, and in time.
 pub const DEFAULT: &str = "
     mem2reg, function-attrs, ipsccp, argpromotion,
-    simplifycfg, saturate, correlated-propagation, jump-threading,
+    simplifycfg, saturate, correlated-propagation, infer-flags, jump-threading,
     load-elim, libcalls, memcpyopt, dse, mem2reg, adce,
     repeat(
         function-attrs, ipsccp, argpromotion,
         repeat(
-            infer-flags, simplifycfg, saturate, correlated-propagation, simplifycfg, jump-threading,
+            simplifycfg, saturate, correlated-propagation, infer-flags, jump-threading, simplifycfg,
             load-elim, libcalls, memcpyopt, dse, mem2reg, adce
         )
     )";

@@ -13,6 +13,8 @@ use crate::ir::{EntitySet, Function, Op, Value};
 #[derive(Default)]
 pub struct History {
     fingerprints: SecondaryMap<Value, Fingerprint>,
+    /// The values that have been seen with at most one use. To gain more opens no new way.
+    unshared: EntitySet<Value>,
     /// The instructions for which the identities found no other form.
     pub(super) barren: EntitySet<Value>,
     /// The instructions that the costly rules have seen as they are.
@@ -28,6 +30,8 @@ pub struct History {
 struct Fingerprint {
     form: u32,
     flags: u32,
+    /// What lies around a phi. It is of no concern to the users.
+    around: u32,
 }
 
 /// What is new in an operand tree.
@@ -46,31 +50,41 @@ impl History {
         if self.fingerprints.is_empty() {
             self.fingerprints.resize(func.value_bound());
         }
-        let (data, mut form, mut flags) = (&func[inst], FxHasher::default(), FxHasher::default());
-        // All the users of a phi move with it, so any change among them counts.
-        let uses = func.use_count(inst).min(if data.op == Op::Phi { usize::MAX } else { 2 });
-        (data.op.index(), uses, data.flags & LATITUDE).hash(&mut form);
+        let (data, [mut form, mut flags, mut around]) = (&func[inst], <[FxHasher; 3]>::default());
+        (data.op.index(), self.was_unshared(func, inst), data.flags & LATITUDE).hash(&mut form);
         data.flags.hash(&mut flags);
-        if let Op::ICmp(predicate) = data.op {
-            predicate.hash(&mut form);
+        match data.op {
+            Op::ICmp(predicate) => predicate.hash(&mut form),
+            // All the users of a phi move with it, so any change among them counts.
+            Op::Phi => func.use_count(inst).hash(&mut around),
+            _ => {}
         }
         for &operand in func.operands(inst) {
+            operand.hash(&mut form);
             if data.op == Op::Phi {
                 // Round a loop, a fingerprint would feed on itself.
-                (operand, func.use_count(operand).min(2)).hash(&mut form);
-                func.operands(operand).iter().take(2).for_each(|inner| inner.hash(&mut form));
+                self.was_unshared(func, operand).hash(&mut around);
+                func.operands(operand).iter().take(2).for_each(|inner| inner.hash(&mut around));
             } else {
-                (operand, self.fingerprints[operand].form).hash(&mut form);
+                self.fingerprints[operand].form.hash(&mut form);
                 self.fingerprints[operand].flags.hash(&mut flags);
             }
         }
-        let new = Fingerprint { form: form.finish() as u32 | 1, flags: flags.finish() as u32 };
-        let old = std::mem::replace(&mut self.fingerprints[inst], new);
-        if (old.form, old.flags) == (new.form, new.flags) {
-            return Change::Nothing;
-        }
+        let [form, flags, around] = [form, flags, around].map(|hasher| hasher.finish() as u32);
+        let old =
+            std::mem::replace(&mut self.fingerprints[inst], Fingerprint { form: form | 1, flags, around });
+        let change = match (old.form, old.around) == (form | 1, around) {
+            true if old.flags == flags => return Change::Nothing,
+            true => Change::Flags,
+            false => Change::Form,
+        };
         self.exhausted.remove(inst);
-        if old.form == new.form { Change::Flags } else { Change::Form }
+        change
+    }
+
+    fn was_unshared(&mut self, func: &Function, value: Value) -> bool {
+        self.unshared.extend(Some(value).filter(|&value| func.use_count(value) < 2));
+        self.unshared.contains(value)
     }
 
     /// The costly rules try harder in a small function, so they start afresh when it has become one.
