@@ -108,16 +108,14 @@ impl Clobbers {
         }
     }
 
-    /// A volatile or atomic load has a state of its own. Loads are to be asked about in reverse postorder.
-    pub fn state(&mut self, func: &Function, cx: &Context, dom: &Dominators, load: Value) -> State {
-        let Some(location) = Location::of(func, cx, load).filter(|_| func[load].is_simple_access()) else {
-            return State::After(load);
-        };
+    /// The state of the simple load that reads `location`. Loads are to be asked about in reverse postorder.
+    pub fn state(&mut self, view: View, location: &Location) -> State {
+        let (View { func, cx, dom }, load) = (view, location.inst);
         if is_invariant(func, load) || location.is_constant(func, cx) {
             return State::Entry;
         }
-        let (view, point) = (View { func, cx, dom }, self.point_before(func, load));
-        let Some(size) = location.size else { return self.search(view, &location, point, None) };
+        let point = self.point_before(func, load);
+        let Some(size) = location.size else { return self.search(view, location, point, None) };
         if self.anchors.is_empty() {
             self.anchors.reserve(func.value_bound() / 8);
         }
@@ -127,7 +125,7 @@ impl Clobbers {
         };
         let anchor =
             self.anchors.get(&key).and_then(|all| all.iter().rev().take(MAX_ANCHORS).copied().find(is_above));
-        let state = self.search(view, &location, point, anchor);
+        let state = self.search(view, location, point, anchor);
         self.anchors.entry(key).or_default().push((point, state));
         state
     }
@@ -244,14 +242,12 @@ pub enum Known {
     Constant(Constant),
 }
 
-/// What a load with this state gives, if that is known without another load.
-pub fn known_value(func: &Function, cx: &Context, load: Value, state: State) -> Option<Known> {
-    let is_candidate = func[load].is_simple_access() && !matches!(state, State::Join(_));
-    let location = is_candidate.then(|| Location::of(func, cx, load))??;
-    if is_invariant(func, load) && !matches!(location.origin, Origin::Global(_)) {
+/// What the simple load of `location` gives in this state, if that is known without another load.
+pub fn known_value(func: &Function, cx: &Context, location: &Location, state: State) -> Option<Known> {
+    if is_invariant(func, location.inst) && !matches!(location.origin, Origin::Global(_)) {
         return None;
     }
-    known_at(func, cx, &location, func[load].ty, state)
+    known_at(func, cx, location, func[location.inst].ty, state)
 }
 
 /// What `location` holds in this state, as a value of type `ty`.
@@ -266,8 +262,10 @@ pub fn known_at(func: &Function, cx: &Context, location: &Location, ty: Type, st
         State::Join(_) => return None,
     };
     if func[write].op == Op::Store {
-        let (value, stored) = (func.operands(write)[0], Location::of(func, cx, write)?);
-        let offset = stored.position_of(location).filter(|_| func[write].is_simple_access())?;
+        let &[value, pointer] = func.operands(write) else { return None };
+        let offset = location
+            .position_in(&Address::of(func, cx, pointer), cx.store_size(func[value].ty)?)
+            .filter(|_| func[write].is_simple_access())?;
         let constant = func.constant(value).and_then(|constant| contents::read(cx, constant, offset, ty));
         return constant
             .map(Known::Constant)

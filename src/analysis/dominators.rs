@@ -165,6 +165,7 @@ impl Dominators {
     }
 
     /// Whether an instruction put just before `place` could use `value`.
+    #[inline]
     pub fn is_available(&self, func: &Function, value: Value, place: Value) -> bool {
         let (Some(home), Some(block)) = (func.block_of(value), func.block_of(place)) else {
             return matches!(func[value].op, Op::Param(_) | Op::Constant(_));

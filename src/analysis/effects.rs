@@ -33,6 +33,7 @@ pub fn behavior(func: &Function, cx: &Context, call: Value) -> Behavior {
 }
 
 /// The intrinsic that a `call` names.
+#[inline]
 pub fn intrinsic(func: &Function, cx: &Context, inst: Value) -> Option<Intrinsic> {
     if func[inst].op != Op::Call {
         return None;
@@ -68,6 +69,7 @@ pub fn call_has(func: &Function, cx: &Context, call: Value, keyword: &str) -> bo
 }
 
 /// What an instruction may do to any memory. A volatile or ordered access both reads and writes.
+#[inline]
 pub fn touch(func: &Function, cx: &Context, inst: Value) -> Touch {
     use Op::*;
     let data = &func[inst];
@@ -138,6 +140,7 @@ pub fn marks_whole(func: &Function, marker: Value, size: u64) -> bool {
 }
 
 /// Whether it may go once its result is unused. A hint may if it says nothing.
+#[inline]
 pub fn is_removable(func: &Function, cx: &Context, inst: Value) -> bool {
     match func[inst].op {
         Op::Phi | Op::Alloca(_) => true,

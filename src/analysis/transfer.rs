@@ -21,6 +21,7 @@ impl Transfer {
     pub const FROM: usize = 1;
     pub const LENGTH: usize = 2;
 
+    #[inline]
     pub fn of(func: &Function, cx: &Context, inst: Value) -> Option<Transfer> {
         use Intrinsic::*;
         let kind =

@@ -94,7 +94,8 @@ fn run(cli: Cli) -> Result<ExitCode, Failure> {
         .build_global()
         .map_err(Failure::new)?;
     match cli.command {
-        None => optimize::run(cli.optimize),
+        // On a thread of the pool, no step waits for another thread to wake.
+        None => rayon::scope(|_| optimize::run(cli.optimize)),
         Some(Command::Verify(args)) => verify::run(args),
         Some(Command::Hunt(args)) => hunt::run(args),
         Some(Command::Compare(args)) => compare::run(args),

@@ -80,9 +80,11 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
     }
     let standard = Path::new("-");
     let mut stats = Stats::start();
-    let optimizer = args.settings.optimizer()?;
-    stats.end_phase("load rules");
-    let module = input::module(args.input.as_deref().unwrap_or(standard), args.settings.llvm)?;
+    // Reading starts on one thread, so the rules load meanwhile.
+    let path = args.input.as_deref().unwrap_or(standard);
+    let (module, optimizer) =
+        rayon::join(|| input::module(path, args.settings.llvm), || args.settings.optimizer());
+    let (optimizer, module) = (optimizer?, module?);
     let before = args.stats.then(|| module.instruction_count());
     stats.end_phase("read");
 

@@ -100,12 +100,27 @@ pub fn remove_dead(func: &mut Function, cx: &Context) {
     }
 }
 
-/// Removes the unused instructions without effect in the blocks that have changed since a revision.
+/// The same, near the blocks that have changed since a revision. It finds only small cycles.
 pub fn remove_unused_since(func: &mut Function, cx: &Context, revision: u64) {
     let changed = func.blocks().filter(|&block| func.block_revision(block) > revision);
-    let is_unused = |&inst: &Value| !func.is_used(inst) && is_removable(func, cx, inst);
+    let is_unused = |&inst: &Value| match func.is_used(inst) {
+        true => func[inst].op == Op::Phi && serves_only_itself(func, inst),
+        false => is_removable(func, cx, inst),
+    };
     let unused: Vec<Value> = changed.flat_map(|block| func.insts(block)).filter(is_unused).collect();
+    if unused.iter().any(|&inst| func.is_used(inst)) {
+        return remove_dead(func, cx);
+    }
     unused.into_iter().for_each(|inst| remove_if_dead(func, cx, inst));
+}
+
+/// Whether a few pure instructions, each the only user of the one before, lead back to a phi.
+fn serves_only_itself(func: &Function, phi: Value) -> bool {
+    let only_user = |&value: &Value| {
+        let is_idle = |&user: &Value| func[user].op.is_pure() || func[user].op == Op::Phi;
+        (func.use_count(value) == 1).then(|| func.users(value).find(is_idle))?
+    };
+    std::iter::successors(only_user(&phi), only_user).take(8).any(|user| user == phi)
 }
 
 /// Removes an unused instruction, whatever its effect, and then the operands that nothing else needs.

@@ -96,7 +96,7 @@ pub fn replace_terminator_with(
     }
     // The edge that goes may be the one that closed the loop, and the other may close an outer one.
     let keeps_loop = func[new].op == Op::Br && func.targets(new).len() == func.targets(old).len();
-    for attachment in std::mem::take(&mut func[old].attachments) {
+    for attachment in std::mem::take(&mut func[old].attachments).iter().cloned() {
         let is_kept = attachment.kind == "dbg" || attachment.kind == "llvm.loop" && keeps_loop;
         if is_kept && func[new].attachment(&attachment.kind).is_none() {
             func[new].attachments.push(attachment);

@@ -12,7 +12,7 @@ use super::lift::by_predecessor;
 use super::scope::Scope;
 use crate::analysis::clobbers::State;
 use crate::analysis::{address, effects};
-use crate::ir::{Block, Function, Op, Type, Value};
+use crate::ir::{Block, Function, Op, Tail, Type, Value};
 
 type Operands = SmallVec<[Value; 4]>;
 
@@ -92,7 +92,7 @@ fn is_mathematical(func: &Function, scope: Scope, call: Value) -> bool {
         && !effects::may_write(func, cx, call)
         && !effects::may_read(func, cx, call)
         && effects::is_removable(func, cx, call)
-        && data.call().is_some_and(|call| call.bundles.is_empty() && call.tail != Some(crate::ir::Tail::Must))
+        && data.call().is_some_and(|call| call.bundles.is_empty() && call.tail != Some(Tail::Must))
         && !["convergent", "strictfp", "nomerge"].iter().any(|word| effects::call_has(func, cx, call, word))
         && !cx.has_attribute(func.global, "presplitcoroutine")
 }

@@ -6,6 +6,7 @@
 use std::borrow::Cow;
 
 use egg::Id;
+use smallvec::SmallVec;
 
 use super::engine::Engine;
 use super::graph::{Graph, as_number};
@@ -120,8 +121,7 @@ pub fn lift_offer(
             Item::Value(value) => Some(graph.class_of(func, value)),
             Item::Term(_) => terms.get(operand)?.node,
         };
-        let operands: smallvec::SmallVec<[Id; 3]> =
-            term.operands.iter().map(class_of).collect::<Option<_>>()?;
+        let operands: SmallVec<[Id; 3]> = term.operands.iter().map(class_of).collect::<Option<_>>()?;
         let node = match constant {
             Some(constant) => graph.add_constant(&constant),
             None if term.op == Op::Phi => {

@@ -26,7 +26,7 @@ use super::saturate::Saturator;
 use super::scope::Scope;
 use super::terms::{Draft, Terms};
 use super::trace::{Phase, Trace};
-use crate::analysis::alias::View;
+use crate::analysis::alias::{Location, View};
 use crate::analysis::cache::Cache;
 use crate::analysis::clobbers::{self, Clobbers, Known, Markers, State};
 use crate::analysis::contents::is_bitcastable;
@@ -147,8 +147,8 @@ impl Round<'_> {
     /// Returns the instruction that was made to replace `inst`, if any.
     fn number_and_improve(&mut self, inst: Value) -> Option<Value> {
         self.trace.enter(Phase::Lift);
-        let state = self.memory_state(inst);
-        if let Some(value) = state.and_then(|state| self.forwarded(inst, state)) {
+        let (state, known) = self.memory_state(inst).unzip();
+        if let Some(value) = known.flatten().and_then(|known| self.forwarded(inst, known)) {
             self.replace(inst, value, self.engine.natives.forwarding);
             return Some(value)
                 .filter(|&cast| self.func[cast].op == Op::BitCast && !self.graph.visited.contains(cast));
@@ -314,17 +314,19 @@ impl Round<'_> {
             || func.users(phi).any(|user| func[user].op != Op::Phi && is_phi(user))
     }
 
-    fn memory_state(&mut self, inst: Value) -> Option<State> {
+    /// The state of a simple load, and what memory is known to hold for it.
+    fn memory_state(&mut self, inst: Value) -> Option<(State, Option<Known>)> {
         let (func, Scope { cx, dom, .. }) = (&*self.func, self.scope);
-        let is_simple =
-            func[inst].op == Op::Load && func[inst].access().is_some_and(|access| access.is_simple());
-        is_simple.then(|| self.clobbers.state(func, cx, dom, inst))
+        let is_simple = func[inst].op == Op::Load && func[inst].is_simple_access();
+        let location = is_simple.then(|| Location::of(func, cx, inst))??;
+        let state = self.clobbers.state(View { func, cx, dom }, &location);
+        Some((state, clobbers::known_value(func, cx, &location, state)))
     }
 
-    /// What memory is known to hold for a load. A cast of it is made here.
-    fn forwarded(&mut self, load: Value, state: State) -> Option<Value> {
+    /// The value that can stand for a load. A cast of it is made here.
+    fn forwarded(&mut self, load: Value, known: Known) -> Option<Value> {
         let (rule, cx, ty) = (self.engine.natives.forwarding?, self.scope.cx, self.func[load].ty);
-        let value = match clobbers::known_value(self.func, cx, load, state)? {
+        let value = match known {
             Known::Constant(constant) => self.func.intern(constant),
             Known::Value(value) if self.func[value].ty == ty => value,
             Known::Value(value) if is_bitcastable(cx, self.func[value].ty, ty) => {
@@ -340,11 +342,8 @@ impl Round<'_> {
 
     fn replace(&mut self, old: Value, new: Value, rule: Option<usize>) {
         self.trace.note_reuse(self.func, old, new, rule);
-        let operands = smallvec::SmallVec::<[Value; 4]>::from_slice(self.func.operands(old));
-        self.func.replace(old, new);
-        for operand in operands {
-            edit::remove_if_dead(self.func, self.scope.cx, operand);
-        }
+        self.func.replace_all_uses(old, new);
+        edit::remove_with_operands(self.func, self.scope.cx, old);
     }
 
     fn lower(&mut self, chosen: &Move) -> Option<Value> {

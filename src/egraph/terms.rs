@@ -48,6 +48,7 @@ impl From<Value> for Item {
 }
 
 impl Terms {
+    #[inline]
     pub fn clear(&mut self) {
         self.terms.clear();
         self.constants.clear();

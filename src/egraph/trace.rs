@@ -65,6 +65,7 @@ impl<'a> Trace<'a> {
     }
 
     /// The phases alternate for each instruction, so they are timed only on request.
+    #[inline]
     pub fn enter(&mut self, phase: Phase) {
         if self.is_explaining() && self.phase.is_none_or(|(current, _)| current != phase) {
             self.leave();
@@ -72,6 +73,7 @@ impl<'a> Trace<'a> {
         }
     }
 
+    #[inline]
     pub fn time<T>(&mut self, rule: usize, search: impl FnOnce() -> T) -> T {
         let start = (self.record.level >= Recording::Profile).then(Instant::now);
         let result = search();
@@ -81,6 +83,7 @@ impl<'a> Trace<'a> {
         result
     }
 
+    #[inline]
     pub fn count_match(&mut self, rule: usize, applied: bool) {
         if self.is_explaining() {
             let counts = self.record.rules.entry(rule).or_default();
@@ -241,6 +244,7 @@ impl<'a> Trace<'a> {
         if self.is_writing() { self.notation.name(func, value) } else { String::new() }
     }
 
+    #[cold]
     fn leave(&mut self) {
         let Some((phase, start)) = self.phase.take() else { return };
         *match phase {

@@ -25,7 +25,7 @@ pub use detail::{Access, Bundle, Call, Detail, Piece, Tail};
 pub use function::{Block, Function, Value, ValueData};
 pub use int::Int;
 pub use layout::{DataLayout, PointerLayout};
-pub use metadata::{Attachment, Metadata};
+pub use metadata::{Attachment, Attachments, Metadata};
 pub use module::{Context, Dialect, Global, GlobalData, GlobalKind, Linkage, Module, Signature, Variable};
 pub use op::{Family, Flags, FloatPredicate, Op, Path, Predicate};
 pub use set::EntitySet;

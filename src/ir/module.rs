@@ -113,15 +113,12 @@ impl Default for Dialect {
 impl Dialect {
     /// The flags that this dialect can write on `op` with a result of type `ty`.
     pub fn flags(self, op: Op, ty: Type) -> Flags {
-        let since = match op {
-            Op::Select | Op::Phi | Op::Call if ty.float().is_none() => return Flags::empty(),
-            Op::Gep(_) if self.version < 19 => return Flags::INBOUNDS | Flags::NUSW,
-            Op::Or | Op::ZExt => 18,
-            Op::Trunc | Op::UIToFP => 19,
-            Op::ICmp(_) | Op::FPTrunc | Op::FPExt => 20,
-            _ => 0,
-        };
-        if self.version >= since { op.flags() } else { Flags::empty() }
+        match op {
+            Op::Select | Op::Phi | Op::Call if ty.float().is_none() => Flags::empty(),
+            _ if self.version >= op.flag_version(op.flags()) => op.flags(),
+            Op::Gep(_) => Flags::INBOUNDS | Flags::NUSW,
+            _ => Flags::empty(),
+        }
     }
 }
 

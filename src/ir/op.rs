@@ -448,6 +448,7 @@ impl Op {
     }
 
     /// The operator that gives the same result on the two operands exchanged.
+    #[inline]
     pub fn commuted(self) -> Option<Op> {
         use Op::*;
         match self {
@@ -457,6 +458,17 @@ impl Op {
             | UAddOverflow | SAddOverflow | UMulOverflow | SMulOverflow | UAddChecked | SAddChecked
             | UMulChecked | SMulChecked | MinNum | MaxNum | Minimum | Maximum => Some(self),
             _ => None,
+        }
+    }
+
+    /// The version of LLVM that brought these flags of this operator, if that is after 14.
+    pub fn flag_version(self, flags: Flags) -> u32 {
+        match self {
+            Op::Gep(_) if flags == Flags::INBOUNDS | Flags::NUSW => 0,
+            Op::Or | Op::ZExt => 18,
+            Op::Gep(_) | Op::Trunc | Op::UIToFP => 19,
+            Op::ICmp(_) | Op::FPTrunc | Op::FPExt => 20,
+            _ => 0,
         }
     }
 

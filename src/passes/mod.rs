@@ -15,4 +15,4 @@ pub mod memcpyopt;
 pub mod simplifycfg;
 mod unit;
 
-pub use unit::{Fuel, Journal, Program, Unit};
+pub use unit::{Fuel, Journal, Program, Swept, Unit};

@@ -1,5 +1,6 @@
 //! What a pass is given.
 
+use cranelift_entity::SecondaryMap;
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
@@ -19,8 +20,14 @@ pub struct Unit<'a> {
     pub cache: &'a mut Cache,
     pub fuel: &'a mut Fuel,
     pub journal: &'a mut Journal,
-    /// The blocks that have not changed since this revision offer `simplifycfg` no step.
-    pub swept: &'a mut u64,
+    pub swept: &'a mut Swept,
+}
+
+/// The revisions at which `simplifycfg` last found no step.
+#[derive(Default)]
+pub struct Swept {
+    pub function: u64,
+    pub blocks: SecondaryMap<Block, u64>,
 }
 
 /// The whole module, for a pass that works across calls. It edits the functions in place.

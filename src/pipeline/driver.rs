@@ -21,7 +21,7 @@ use crate::analysis::dominators::Dominators;
 use crate::analysis::verifier::verify;
 use crate::egraph::{Record, Recording};
 use crate::ir::{Context, Function, Module};
-use crate::passes::{Fuel, Journal, Program, Unit};
+use crate::passes::{Fuel, Journal, Program, Swept, Unit};
 use crate::{edit, egraph, text};
 
 const FUEL_PER_VALUE: usize = 4;
@@ -48,7 +48,7 @@ struct Job {
     history: History,
     dominators: Dominators,
     searched: egraph::History,
-    swept: u64,
+    swept: Swept,
     /// The revision at which each pass over the module last ran.
     seen: SmallVec<[(&'static str, u64); 3]>,
     fuel: Fuel,
@@ -266,7 +266,7 @@ impl Job {
             history: History::default(),
             dominators: Dominators::default(),
             searched: egraph::History::default(),
-            swept: 0,
+            swept: Swept::default(),
             seen: SmallVec::new(),
             fuel: Fuel::new(FUEL_PER_FUNCTION + FUEL_PER_VALUE * func.value_bound()),
             verified: func.revision(),
@@ -288,7 +288,7 @@ impl Job {
         self.report.entangled = true;
         self.history.0.iter_mut().for_each(|progress| progress.settled = None);
         self.seen.clear();
-        self.swept = 0;
+        self.swept = Swept::default();
     }
 
     fn verify(&mut self, func: &Function, cx: &Context) -> Result<(), String> {

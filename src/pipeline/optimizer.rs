@@ -6,8 +6,9 @@ use cranelift_entity::SecondaryMap;
 
 use super::driver::Driver;
 use super::{Costs, Fault, Module, Report, Rules, Schedule, Watch};
+use crate::analysis::calls::add_names;
 use crate::egraph::{Budget, Engine};
-use crate::ir::{ConstantKind, Context, Function};
+use crate::ir::{Context, Function};
 
 /// Optimizes modules with one set of rules and costs. It can serve many threads at once.
 ///
@@ -117,19 +118,9 @@ impl Default for Optimizer {
 
 /// The passes do not see this function, so they must not change what it names.
 fn pin_globals(func: &Function, cx: &mut Context) {
-    for (constant, _) in func.constants() {
-        constant.contains(&mut |part| {
-            let named = match &part.kind {
-                ConstantKind::Global(global) => std::slice::from_ref(global),
-                ConstantKind::Other { names, .. } => names,
-                _ => &[],
-            };
-            for &global in named {
-                cx.globals[global].named_elsewhere = true;
-            }
-            false
-        });
-    }
+    let mut named = Vec::new();
+    func.constants().for_each(|(constant, _)| add_names(constant, &mut named));
+    named.into_iter().for_each(|global| cx.globals[global].named_elsewhere = true);
 }
 
 impl Optimized {

@@ -77,7 +77,12 @@ pub enum Token {
 
 impl Token {
     /// The next token, which is `End` from the end of the text on.
+    #[inline]
     pub fn next(lexer: &mut Lexer) -> Token {
+        // Most tokens follow one space, which is quicker to pass than to lex.
+        if lexer.source().as_bytes().get(lexer.span().end) == Some(&b' ') {
+            lexer.bump(1);
+        }
         lexer.next().map_or(Token::End, |token| token.unwrap_or(Token::Invalid))
     }
 

@@ -62,7 +62,7 @@ impl Query<'_> {
                 _ => continue,
             })?;
         }
-        for attachment in &data.attachments {
+        for attachment in data.attachments.iter() {
             fact = fact.meet(match attachment.kind.as_str() {
                 "range" if let Some(listed) = self.listed_ranges(&attachment.node, width) => listed,
                 "nonnull" => Fact::nonzero(width),

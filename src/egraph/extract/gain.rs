@@ -31,6 +31,7 @@ impl Weights {
         if let Op::Constant(_) = func[value].op { 0 } else { self.0[value].max(1) }
     }
 
+    #[inline]
     pub fn update(&mut self, func: &Function, inst: Value) {
         if func[inst].op.is_pure() {
             let operands = func.operands(inst).iter().map(|&operand| self.of(func, operand));

@@ -16,7 +16,7 @@ use super::twins::{are_twins, promises_more};
 use super::undef;
 use crate::egraph::lift::by_predecessor;
 use crate::egraph::terms::{Draft, Item, Items};
-use crate::ir::{Block, Int, Op, Value};
+use crate::ir::{Block, Constant, Int, Op, Value};
 use crate::semantics;
 
 /// An instruction that may be reused once it promises no more than its twin, or than nothing.
@@ -308,7 +308,7 @@ fn cannot_trap(draft: Draft, reach: &Reach, division: Item) -> bool {
     let is_signed = |item| matches!(draft.op(item), Op::SDiv | Op::SRem);
     let operands = draft.operands(division);
     let is_harmless = |divisor: Int| !(divisor.is_zero() || is_signed(division) && divisor.is_all_ones());
-    let is_harmless = |lane: &crate::ir::Constant| lane.as_int().is_some_and(is_harmless);
+    let is_harmless = |lane: &Constant| lane.as_int().is_some_and(is_harmless);
     let is_precedent = |other| {
         let theirs = draft.operands(other);
         draft.op(other).is_division()

@@ -17,7 +17,7 @@ use crate::egraph::language::{Head, Node, Operands};
 use crate::egraph::lift::{LATITUDE, by_predecessor};
 use crate::egraph::refine::Site;
 use crate::egraph::terms::{Item, Items};
-use crate::ir::{Block, Constant, Family, Flags, Op, Type, Value};
+use crate::ir::{Block, Constant, Family, Flags, Int, Op, Type, Value};
 
 /// How many phis a rule looks at around one phi.
 const NEIGHBOURS: usize = 32;
@@ -247,7 +247,7 @@ fn phi_of_casts(graph: &mut Graph, block: Block, cast: Op, ty: Type, operands: &
 
 /// Whether `class` is a constant that fits the type `from`, or is extended from it.
 fn is_extension(graph: &Graph, class: Id, cast: Op, from: Type) -> bool {
-    let fits = |constant: crate::ir::Int, width| {
+    let fits = |constant: Int, width| {
         let narrow = constant.zext(width);
         constant
             == if cast == Op::ZExt { narrow.zext(constant.width()) } else { narrow.sext(constant.width()) }

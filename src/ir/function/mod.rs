@@ -29,7 +29,7 @@ use thin_vec::ThinVec;
 
 use self::uses::{Span, Uses};
 use super::{
-    Access, Attachment, Call, Constant, DebugRecord, Detail, Flags, Global, Metadata, Op, Text, Type,
+    Access, Attachments, Call, Constant, DebugRecord, Detail, Flags, Global, Metadata, Op, Text, Type,
 };
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -73,7 +73,7 @@ pub struct ValueData {
     /// Rises along a block.
     position: u64,
     pub detail: Detail,
-    pub attachments: ThinVec<Attachment>,
+    pub attachments: Attachments,
     /// The records that stand just before this instruction.
     pub debug: ThinVec<DebugRecord>,
 }

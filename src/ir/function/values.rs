@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use thin_vec::ThinVec;
 
 use super::{Function, Value, ValueData};
-use crate::ir::{Constant, ConstantKind, Detail, Flags, Global, Int, Op, Text, Type};
+use crate::ir::{Attachments, Constant, ConstantKind, Detail, Flags, Global, Int, Op, Text, Type};
 
 impl Function {
     /// A new instruction, not yet in a block.
@@ -24,7 +24,7 @@ impl Function {
             replaced_by: None.into(),
             position: 0,
             detail: Detail::None,
-            attachments: ThinVec::new(),
+            attachments: Attachments::default(),
             debug: ThinVec::new(),
         })
     }
@@ -73,6 +73,7 @@ impl Function {
         value
     }
 
+    #[inline]
     pub fn constant(&self, value: Value) -> Option<&Constant> {
         let Op::Constant(index) = self[value].op else { return None };
         self.constants.get_index(index as usize).map(|(constant, _)| constant)
@@ -93,6 +94,7 @@ impl Function {
     }
 
     /// The value of a constant integer, or of every lane of a constant vector.
+    #[inline]
     pub fn int(&self, value: Value) -> Option<Int> {
         self.constant(value)?.as_int()
     }
@@ -177,6 +179,7 @@ impl Function {
     }
 
     /// The function that a call names directly.
+    #[inline]
     pub fn callee(&self, call: Value) -> Option<Global> {
         let &callee = self.operands(call).last().filter(|_| self[call].op.is_call())?;
         if let ConstantKind::Global(global) = self.constant(callee)?.kind { Some(global) } else { None }

@@ -1,5 +1,7 @@
 //! Branches whose condition is constant, negated or of no consequence.
 
+use smallvec::SmallVec;
+
 use super::undefined::is_doomed;
 use super::{Sweep, conditional, jump_target};
 use crate::edit;
@@ -103,7 +105,7 @@ fn invert_logic(sweep: &mut Sweep, branch: Value, logic: Value) -> bool {
         Op::Select => (Op::Select, 1),
         _ => return false,
     };
-    let mut operands = smallvec::SmallVec::<[Value; 3]>::from_slice(func.operands(logic));
+    let mut operands = SmallVec::<[Value; 3]>::from_slice(func.operands(logic));
     let is_negation = |&value: &Value| func.use_count(value) == 1 && negated(func, value).is_some();
     if func.use_count(logic) > 1
         || !operands.iter().any(is_negation)

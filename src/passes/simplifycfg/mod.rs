@@ -28,6 +28,8 @@ mod undefined;
 mod unwind;
 
 pub use self::branches::taken_on;
+use cranelift_entity::SecondaryMap;
+
 use self::traits::Traits;
 use super::{Journal, Unit};
 use crate::analysis::dominators::Dominators;
@@ -64,7 +66,7 @@ const KEEPING: [Step; 10] = [
 ];
 
 pub fn run(unit: &mut Unit) {
-    if *unit.swept == unit.func.revision() {
+    if unit.swept.function == unit.func.revision() {
         return;
     }
     loop {
@@ -72,7 +74,7 @@ pub fn run(unit: &mut Unit) {
         unit.tidy();
         let before = unit.func.revision();
         Sweep::new(unit).visit_all();
-        *unit.swept = before;
+        unit.swept.function = before;
         unit.tidy();
         if unit.func.revision() != before {
             continue;
@@ -99,13 +101,14 @@ struct Sweep<'a> {
     journal: &'a mut Journal,
     visited: EntitySet<Block>,
     again: Vec<Block>,
-    /// No step applied in this revision, where it has been left alone since.
-    swept: u64,
+    /// By block, the last revision in which no step applied there.
+    swept: &'a mut SecondaryMap<Block, u64>,
 }
 
 impl<'a> Sweep<'a> {
     fn new(unit: &'a mut Unit) -> Sweep<'a> {
         let visited = EntitySet::with_capacity(unit.func.block_bound());
+        unit.swept.blocks.resize(unit.func.block_bound());
         let (func, journal) = (&mut *unit.func, &mut *unit.journal);
         Sweep {
             func,
@@ -114,20 +117,25 @@ impl<'a> Sweep<'a> {
             journal,
             visited,
             again: Vec::new(),
-            swept: *unit.swept,
+            swept: &mut unit.swept.blocks,
         }
     }
 
     fn visit_all(&mut self) {
         for &block in self.dom.reverse_postorder() {
-            while self.func.has_block(block) && self.admit(block) && self.is_near_change(block) {
+            while self.func.has_block(block) && self.admit(block) {
+                let affected = self.affected(block);
+                if affected.is_empty() {
+                    break;
+                }
                 edit::fold_phis(self.func, block);
-                if !self.take_step(CUTTING.iter().chain(&KEEPING), block) {
+                if !self.take_step(CUTTING.iter().chain(&KEEPING), block, affected) {
+                    self.swept[block] = self.func.revision();
                     break;
                 }
             }
             while let Some(block) = self.again.pop() {
-                while self.func.has_block(block) && self.take_step(KEEPING.iter(), block) {}
+                while self.func.has_block(block) && self.take_step(KEEPING.iter(), block, Traits::all()) {}
             }
         }
     }
@@ -148,19 +156,28 @@ impl<'a> Sweep<'a> {
         false
     }
 
-    /// Whether anything has changed that a step at `block` looks at.
-    fn is_near_change(&self, block: Block) -> bool {
-        let func = &*self.func;
-        let has_changed = |&block: &Block| func.block_revision(block) > self.swept;
+    /// The traits whose steps look at something that has changed since `block` was last swept.
+    fn affected(&self, block: Block) -> Traits {
+        let (func, swept) = (&*self.func, self.swept[block]);
+        let has_changed = |&block: &Block| func.block_revision(block) > swept;
         let leads_to_change =
             |next: &Block| has_changed(next) || matches!(func.successors(*next), [join] if has_changed(join));
-        has_changed(&block)
-            || func.predecessors(block).iter().any(has_changed)
-            || func.successors(block).iter().any(leads_to_change)
+        if has_changed(&block) || func.predecessors(block).iter().any(has_changed) {
+            Traits::all()
+        } else if func.successors(block).iter().any(leads_to_change) {
+            !Traits::ARRIVAL
+        } else {
+            Traits::empty()
+        }
     }
 
-    fn take_step<'s>(&mut self, mut steps: impl Iterator<Item = &'s Step>, block: Block) -> bool {
-        let traits = Traits::of(self.func, block);
+    fn take_step<'s>(
+        &mut self,
+        mut steps: impl Iterator<Item = &'s Step>,
+        block: Block,
+        among: Traits,
+    ) -> bool {
+        let traits = Traits::of(self.func, block) & among;
         let Some(&(name, ..)) = steps.find(|(_, needs, step)| traits.intersects(*needs) && step(self, block))
         else {
             return false;
@@ -193,6 +210,7 @@ impl<'a> Sweep<'a> {
 }
 
 /// The target of the plain branch that ends `block`.
+#[inline]
 fn jump_target(func: &Function, block: Block) -> Option<Block> {
     let terminator = func.terminator(block);
     if let (Op::Br, &[target]) = (func[terminator].op, func.targets(terminator)) {
@@ -203,6 +221,7 @@ fn jump_target(func: &Function, block: Block) -> Option<Block> {
 }
 
 /// The condition of the branch that ends `block`, and its targets for true and false.
+#[inline]
 fn conditional(func: &Function, block: Block) -> Option<(Value, [Block; 2])> {
     let terminator = func.terminator(block);
     match (func[terminator].op, func.operands(terminator), func.targets(terminator)) {

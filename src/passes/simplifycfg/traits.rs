@@ -15,6 +15,8 @@ bitflags::bitflags! {
         const INDIRECT = 1 << 6;
         const INVOKE = 1 << 7;
         const UNREACHABLE = 1 << 8;
+        /// What is about the ways into a block, and not about those out of it.
+        const ARRIVAL = Self::PHIS.bits() | Self::JUMPED_TO.bits();
         /// A terminator that picks a successor by its operand.
         const CHOICE = Self::BRANCH.bits() | Self::SWITCH.bits() | Self::INDIRECT.bits();
     }

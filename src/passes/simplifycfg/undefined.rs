@@ -26,7 +26,7 @@ pub fn cut_after_dead_ends(unit: &mut Unit) {
     let cx = unit.cx;
     for &block in unit.dominators.reverse_postorder() {
         let func = &*unit.func;
-        if func.block_revision(block) <= *unit.swept {
+        if func.block_revision(block) <= unit.swept.function {
             continue;
         }
         let end = func.insts(block).find_map(|inst| {

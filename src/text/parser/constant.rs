@@ -308,13 +308,7 @@ impl Parser<'_> {
         {
             flags |= flag;
             self.advance();
-            self.since(match op {
-                Op::Gep(_) if flag.contains(Flags::INBOUNDS) => 0,
-                Op::Or | Op::ZExt => 18,
-                Op::Gep(_) | Op::Trunc | Op::UIToFP => 19,
-                Op::ICmp(_) | Op::FPTrunc | Op::FPExt => 20,
-                _ => 0,
-            });
+            self.since(op.flag_version(flag));
         }
         flags
     }

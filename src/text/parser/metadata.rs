@@ -2,10 +2,8 @@
 
 use std::borrow::Cow;
 
-use thin_vec::ThinVec;
-
 use super::{Mention, Parsed, Parser, redefined, undefined};
-use crate::ir::{Attachment, Constant, ConstantKind, DebugSize, Metadata};
+use crate::ir::{Attachment, Attachments, Constant, ConstantKind, DebugSize, Metadata};
 use crate::text::lexer::Token;
 
 impl Parser<'_> {
@@ -77,13 +75,25 @@ impl Parser<'_> {
     }
 
     /// The attachments that end an instruction. The first comma may be taken already.
-    pub(super) fn attachments(&mut self) -> Parsed<ThinVec<Attachment>> {
-        let mut attachments = ThinVec::new();
-        while self.eat(Token::Comma) || self.text.as_bytes()[self.previous_end - 1] == b',' {
-            if attachments.is_empty() {
-                attachments = ThinVec::with_capacity(1);
-            }
+    pub(super) fn attachments(&mut self) -> Parsed<Attachments> {
+        if !self.eat(Token::Comma) && self.text.as_bytes()[self.previous_end - 1] != b',' {
+            return Ok(Attachments::default());
+        }
+        let (start, line) = (self.start(), self.rest_of_line());
+        let known = self.line_endings.get(line).cloned();
+        let (is_new, mut attachments) = (known.is_none(), known.unwrap_or_default());
+        if is_new {
             attachments.push(self.attachment()?);
+        } else {
+            self.seek(start + line.len());
+        }
+        while self.eat(Token::Comma) {
+            attachments.push(self.attachment()?);
+        }
+        // Source locations seldom repeat, and an inline node must be read for the names in it.
+        let is_shareable = |found: &Attachment| found.kind != "dbg" && matches!(found.node, Metadata::Ref(_));
+        if is_new && self.text_from(start) == line && attachments.iter().all(is_shareable) {
+            self.line_endings.insert(line, attachments.clone());
         }
         Ok(attachments)
     }

@@ -18,11 +18,12 @@ use std::borrow::Cow;
 use std::str::FromStr;
 use std::sync::Arc;
 
+use memchr::memchr2;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::lexer::{Lexer, Token};
 use super::{Span, name};
-use crate::ir::{Attribute, Context, Global, Text, Type, TypeKind};
+use crate::ir::{Attachments, Attribute, Context, Global, Text, Type, TypeKind};
 
 pub use outline::Outline;
 
@@ -94,6 +95,8 @@ pub struct Parser<'s> {
     /// Room to gather attributes in, and the lists of them that were met.
     attributes: Vec<Attribute>,
     lists: FxHashSet<Arc<[Attribute]>>,
+    /// The attachments that were met at the end of a line, by their text.
+    line_endings: FxHashMap<&'s str, Attachments>,
 }
 
 impl Findings {
@@ -141,6 +144,7 @@ impl<'s> Parser<'s> {
             interned: FxHashMap::default(),
             attributes: Vec::new(),
             lists: FxHashSet::default(),
+            line_endings: FxHashMap::default(),
         }
     }
 
@@ -191,6 +195,12 @@ impl<'s> Parser<'s> {
 
     fn starts_line(&self) -> bool {
         self.text[self.previous_end..self.start()].contains('\n')
+    }
+
+    /// From this token on, or nothing if the line is very long.
+    fn rest_of_line(&self) -> &'s str {
+        let rest = &self.text[self.start()..];
+        &rest[..memchr2(b'\n', b'\r', &rest.as_bytes()[..rest.len().min(256)]).unwrap_or(0)]
     }
 
     fn slice(&self) -> &'s str {

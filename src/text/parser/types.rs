@@ -58,20 +58,23 @@ impl Parser<'_> {
         self.nested(|parser| {
             let beside = std::mem::replace(&mut parser.deepest, parser.depth);
             let mut ty = parser.base_type()?;
-            loop {
-                ty = match parser.token {
-                    Token::OpenParen => parser.function_type(ty)?,
-                    Token::Star => parser.pointer_to(ty)?,
-                    Token::Word if parser.slice() == "addrspace" => parser.pointer_to(ty)?,
-                    _ => break,
-                };
+            while let Some(wrapped) = parser.with_suffix(ty)? {
                 // A suffix wraps all that came before it.
-                parser.deepest += 1;
+                (ty, parser.deepest) = (wrapped, parser.deepest + 1);
                 parser.check_depth(parser.deepest)?;
             }
             parser.deepest = parser.deepest.max(beside);
             Ok(ty)
         })
+    }
+
+    fn with_suffix(&mut self, ty: Type) -> Parsed<Option<Type>> {
+        match self.token {
+            Token::OpenParen => self.function_type(ty).map(Some),
+            Token::Star => self.pointer_to(ty).map(Some),
+            Token::Word if self.slice() == "addrspace" => self.pointer_to(ty).map(Some),
+            _ => Ok(None),
+        }
     }
 
     fn base_type(&mut self) -> Parsed<Type> {
@@ -136,6 +139,7 @@ impl Parser<'_> {
     }
 
     /// It is held in one spelling, so that equal types are equal.
+    #[inline(never)]
     fn target_type(&mut self) -> Parsed<Type> {
         self.advance();
         self.expect(Token::OpenParen)?;
@@ -162,6 +166,7 @@ impl Parser<'_> {
         }
     }
 
+    #[inline(never)]
     fn struct_type(&mut self, packed: bool) -> Parsed<Type> {
         self.advance();
         let mut fields = Vec::new();
@@ -169,6 +174,7 @@ impl Parser<'_> {
         Ok(self.intern(TypeKind::Struct { packed, fields: fields.into() }))
     }
 
+    #[inline(never)]
     fn vector_type(&mut self) -> Parsed<Type> {
         let start = self.start();
         let scalable = self.eat_word("vscale");
@@ -188,6 +194,7 @@ impl Parser<'_> {
         }
     }
 
+    #[inline(never)]
     fn pointer_to(&mut self, pointee: Type) -> Parsed<Type> {
         let space = self.address_space()?.unwrap_or(0);
         if pointee.is_void() {
@@ -197,6 +204,7 @@ impl Parser<'_> {
         Ok(self.pointer(pointee, space))
     }
 
+    #[inline(never)]
     fn function_type(&mut self, result: Type) -> Parsed<Type> {
         self.advance();
         let (mut params, mut variadic) = (Vec::new(), false);

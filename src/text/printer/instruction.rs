@@ -28,7 +28,7 @@ impl Printer<'_> {
                 _ => self.write_pure(out, inst),
             }?;
         }
-        for attachment in &data.attachments {
+        for attachment in data.attachments.iter() {
             out.extend([", !", &attachment.kind, " "]);
             write_metadata(out, &attachment.node)?;
         }
