@@ -105,6 +105,20 @@ impl CallGraph {
         &self.order
     }
 
+    /// The same, in groups. Within one, a call can only be part of a cycle.
+    pub fn levels(&self) -> Vec<Vec<usize>> {
+        let (mut levels, mut heights) = (Vec::<Vec<usize>>::new(), vec![0; self.sites.len()]);
+        for &callee in &self.order {
+            let height = heights[callee];
+            levels.resize(levels.len().max(height + 1), Vec::new());
+            levels[height].push(callee);
+            for site in &self.sites[callee] {
+                heights[site.caller] = heights[site.caller].max(height + 1);
+            }
+        }
+        levels
+    }
+
     /// Whether it is in a cycle of direct calls.
     pub fn is_recursive(&self, function: usize) -> bool {
         self.recursive[function]

@@ -1,7 +1,7 @@
 //! Makes a move in the function. All that it does not name keeps its place, name, flags and metadata.
 
 use compact_str::format_compact;
-use rustc_hash::FxHashMap;
+use small_map::FxSmallMap;
 use smallvec::SmallVec;
 
 use super::extract::{Move, Weights, weaken};
@@ -43,8 +43,8 @@ impl Lowering<'_> {
         let terms = self.terms.reachable(chosen.switches.iter().map(|&(_, new)| new));
         let first = chosen.switches.first().map(|&(old, _)| old).or(chosen.dropped.first().copied())?;
         let stem = self.func.name(chosen.dropped.first().copied().unwrap_or(first)).clone();
-        let mut made = FxHashMap::default();
-        let value_of = |made: &FxHashMap<Item, Value>, item| {
+        let mut made = FxSmallMap::new();
+        let value_of = |made: &FxSmallMap<8, Item, Value>, item| {
             if let Item::Value(value) = item { value } else { made[&item] }
         };
         let mut orphans = SmallVec::<[Value; 8]>::new();

@@ -3,6 +3,8 @@
 //! What it finds stays in the `Context` and is not printed. Callees come first, and a call within a
 //! cycle counts for what is known of it already. It terminates because knowledge only grows.
 
+use rayon::prelude::*;
+
 use super::Program;
 use crate::analysis::address::{self, Address};
 use crate::analysis::alias::Origin;
@@ -12,30 +14,32 @@ use crate::analysis::walker::Walker;
 use crate::ir::{Behavior, Block, Context, Function, GlobalKind, Op, Promises, Touch, Value};
 
 pub fn run(program: &mut Program) {
-    let (graph, mut walker) = (program.calls, Walker::default());
-    for &index in graph.bottom_up() {
+    let graph = program.calls;
+    for level in graph.levels() {
         // Only callers gain by what is found.
-        if !program.is_new(index) || graph.sites(index).is_empty() {
-            continue;
-        }
-        let Program { module, journals, .. } = program;
-        let (func, cx) = (&module.functions[index], &mut module.context);
-        if !graph.is_final(cx, func) {
-            continue;
-        }
-        let old = *cx.behavior(func.global);
-        let mut new = old;
-        new.narrow(&infer(func, cx, old.promises));
-        for (touch, &param) in new.params.iter_mut().zip(func.params()) {
-            if func[param].ty.is_ptr() && !touch.is_empty() {
-                *touch &= through(func, cx, &mut walker, param);
-            }
-        }
-        if new != old {
-            *cx.behavior_mut(func.global) = new;
-            graph.sites(index).iter().for_each(|site| journals[site.caller].revisit = true);
+        let due = level.par_iter().filter(|&&index| program.is_new(index) && !graph.sites(index).is_empty());
+        let found = due.map_init(Walker::default, |walker, &index| {
+            let (func, cx) = (&program.module.functions[index], &program.module.context);
+            let new = graph.is_final(cx, func).then(|| narrowed(func, cx, walker))?;
+            (new != *cx.behavior(func.global)).then_some((index, func.global, new))
+        });
+        for (index, global, new) in found.flatten_iter().collect::<Vec<_>>() {
+            *program.module.context.behavior_mut(global) = new;
+            graph.sites(index).iter().for_each(|site| program.journals[site.caller].revisit = true);
         }
     }
+}
+
+/// What is known of a function, with what its body shows.
+fn narrowed(func: &Function, cx: &Context, walker: &mut Walker) -> Behavior {
+    let mut behavior = *cx.behavior(func.global);
+    behavior.narrow(&infer(func, cx, behavior.promises));
+    for (touch, &param) in behavior.params.iter_mut().zip(func.params()) {
+        if func[param].ty.is_ptr() && !touch.is_empty() {
+            *touch &= through(func, cx, walker, param);
+        }
+    }
+    behavior
 }
 
 fn infer(func: &Function, cx: &Context, known: Promises) -> Behavior {

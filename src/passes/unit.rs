@@ -27,6 +27,8 @@ pub struct Unit<'a> {
 #[derive(Default)]
 pub struct Swept {
     pub function: u64,
+    /// For the steps that compare blocks with each other.
+    pub compared: u64,
     pub blocks: SecondaryMap<Block, u64>,
 }
 

@@ -102,6 +102,7 @@ impl Driver<'_> {
                     }
                 },
                 _ => work.each_function(|func, cx, job| {
+                    func.prefetch();
                     self.function_steps(stage, func, cx, &mut Cache::default(), job)
                 })?,
             }

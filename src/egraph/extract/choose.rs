@@ -5,9 +5,10 @@
 
 use egg::Id;
 use rustc_hash::{FxHashMap, FxHashSet};
+use small_map::FxSmallMap;
 use smallvec::SmallVec;
 
-use super::gain::Weights;
+use super::gain::{Upkeep, Weights};
 use crate::egraph::cost::Score;
 use crate::egraph::graph::Graph;
 use crate::egraph::language::{Head, Node};
@@ -32,13 +33,13 @@ pub struct Chooser<'a> {
     weights: &'a Weights,
     terms: &'a mut Terms,
     /// What keeping each value costs, where that is not nothing.
-    pub doomed: FxHashMap<Value, Score>,
+    pub doomed: Upkeep,
     /// The phis to do without.
     pub banned: FxHashSet<Value>,
     /// The phis made so far, if making them is allowed.
     pub new_phis: Option<FxHashMap<Id, Choice>>,
     /// `None` also marks a class whose term is being sought, which breaks cycles.
-    known: FxHashMap<(Id, Value), Option<Choice>>,
+    known: FxSmallMap<4, (Id, Value), Option<Choice>>,
     fuel: usize,
 }
 

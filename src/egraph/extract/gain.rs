@@ -4,7 +4,7 @@
 //! switch lowers it, so no sequence of switches is endless, whatever the rules are.
 
 use cranelift_entity::SecondaryMap;
-use rustc_hash::FxHashMap;
+use small_map::FxSmallMap;
 use smallvec::SmallVec;
 
 use crate::analysis::effects;
@@ -14,6 +14,7 @@ use crate::egraph::terms::{Draft, Item, Switch, Term};
 use crate::ir::{Function, Op, Value};
 
 pub type Values = SmallVec<[Value; 8]>;
+pub type Upkeep = FxSmallMap<8, Value, Score>;
 
 /// The size of each value's expression, written out as a tree over phis, loads and other leaves.
 ///
@@ -58,8 +59,8 @@ impl Weights {
             }
             _ => {}
         }
-        let mut weights = FxHashMap::default();
-        let of = |weights: &FxHashMap<Item, u64>, item| match item {
+        let mut weights = FxSmallMap::new();
+        let of = |weights: &FxSmallMap<8, Item, u64>, item| match item {
             Item::Value(value) => self.of(draft.func, value),
             Item::Term(_) => weights.get(&item).copied().unwrap_or(1),
         };
@@ -80,7 +81,7 @@ pub fn dying(func: &Function, scope: Scope, roots: Values, mut spared: Values, l
     let mut dead = roots;
     dead.iter().for_each(|&root| spared.push(root));
     spared.sort_unstable();
-    let (limit, mut lost_uses) = (limit + dead.len(), FxHashMap::default());
+    let (limit, mut lost_uses) = (limit + dead.len(), FxSmallMap::<16, Value, usize>::new());
     let mut next = 0;
     while next < dead.len() && dead.len() < limit {
         for &operand in func.operands(dead[next]) {
@@ -88,9 +89,10 @@ pub fn dying(func: &Function, scope: Scope, roots: Values, mut spared: Values, l
                 continue;
             }
             let uses = func.use_count(operand);
-            let is_last =
-                uses == 1 || *lost_uses.entry(operand).and_modify(|lost| *lost += 1).or_insert(1) == uses;
-            if is_last && effects::is_removable(func, scope.cx, operand) {
+            let lost = 1 + lost_uses.get(&operand).unwrap_or(&0);
+            if lost < uses {
+                lost_uses.insert(operand, lost);
+            } else if effects::is_removable(func, scope.cx, operand) {
                 dead.push(operand);
             }
         }
@@ -100,8 +102,8 @@ pub fn dying(func: &Function, scope: Scope, roots: Values, mut spared: Values, l
 }
 
 /// What keeping each of these costs, with those of its operands that are among them.
-pub fn upkeep(func: &Function, scope: Scope, dead: &[Value]) -> FxHashMap<Value, Score> {
-    let mut costs = FxHashMap::default();
+pub fn upkeep(func: &Function, scope: Scope, dead: &[Value]) -> Upkeep {
+    let mut costs = Upkeep::new();
     for &inst in dead.iter().rev() {
         let operands = func.operands(inst).iter().filter_map(|operand| costs.get(operand).copied());
         costs.insert(inst, operands.fold(scope.score(func, inst), Score::saturating_add));

@@ -9,6 +9,7 @@
 //! the claim assumed of earlier trips.
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use small_map::FxSmallMap;
 use smallvec::SmallVec;
 
 use super::reach::{ALWAYS, Cases, Reach, parts_of, propagates};
@@ -38,7 +39,7 @@ pub struct PoisonCheck<'a> {
 /// The old side of one comparison, and what has been excused against it.
 struct Old {
     reach: Reach,
-    excused: FxHashMap<Item, Cases>,
+    excused: FxSmallMap<8, Item, Cases>,
     place: Value,
     on_edge: bool,
 }
@@ -75,7 +76,7 @@ impl<'a> PoisonCheck<'a> {
     fn old(&mut self, roots: &[Item], parts: u32, place: Value, on_edge: bool) -> Old {
         let reach = Reach::new(self.draft, roots, parts, self.limit);
         self.hit_limit |= reach.is_partial;
-        Old { reach, excused: FxHashMap::default(), place, on_edge }
+        Old { reach, excused: FxSmallMap::new(), place, on_edge }
     }
 
     /// Whether, in these cases, poison in `item` means poison in the old value.
@@ -99,7 +100,7 @@ impl<'a> PoisonCheck<'a> {
             }
         };
         if safe {
-            *old.excused.entry(item).or_default() |= cases;
+            old.excused.insert(item, cases | old.excused.get(&item).unwrap_or(&0));
         }
         safe
     }

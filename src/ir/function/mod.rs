@@ -143,6 +143,13 @@ impl Function {
         }
     }
 
+    /// Reads the tables from end to end, which fills the cache far sooner than following links does.
+    pub fn prefetch(&self) {
+        let values = self.values.values().map(|data| (data.op == Op::Phi) ^ (data.position == 0));
+        let blocks = self.blocks.values().map(|data| data.placed);
+        std::hint::black_box(values.chain(blocks).filter(|&bit| bit).count());
+    }
+
     /// Rises with every edit.
     pub fn revision(&self) -> u64 {
         self.revision

@@ -81,8 +81,12 @@ pub fn run(unit: &mut Unit) {
         }
         // These need the dominator tree to be current, and gain most on a tidy graph.
         known::apply(unit);
-        let mut sweep = Sweep::new(unit);
-        if sweep.func.revision() == before && !twins::merge(&mut sweep) && !sink::merge_exits(&mut sweep) {
+        let (since, mut sweep) = (unit.swept.compared, Sweep::new(unit));
+        if sweep.func.revision() == before
+            && !twins::merge(&mut sweep, since)
+            && !sink::merge_exits(&mut sweep, since)
+        {
+            unit.swept.compared = before;
             return;
         }
         unit.tidy();

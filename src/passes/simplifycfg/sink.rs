@@ -82,9 +82,11 @@ fn may_end_alike(func: &Function, a: Block, b: Block, join: Block) -> bool {
         || func.phis(join).any(|phi| is_pair(func.operands(phi)[0], func.operands(phi)[1]))
 }
 
-/// Gives blocks that leave the function in like ways one exit.
-pub fn merge_exits(sweep: &mut Sweep) -> bool {
+/// Gives blocks that leave the function in like ways one exit, if one of them has changed `since`.
+pub fn merge_exits(sweep: &mut Sweep, since: u64) -> bool {
     let before = sweep.func.revision();
+    let mut exits = sweep.dom.reverse_postorder().to_vec();
+    exits.retain(|&block| sweep.func.successors(block).is_empty());
     for op in [Op::Ret, Op::Resume, Op::Unreachable] {
         let (func, cx) = (&*sweep.func, sweep.cx);
         let is_exit = |&block: &Block| {
@@ -93,7 +95,10 @@ pub fn merge_exits(sweep: &mut Sweep) -> bool {
                     || !previous_effect(func, func.terminator(block))
                         .is_some_and(|inst| is_bound_to_return(func, cx, inst)))
         };
-        let blocks: Vec<Block> = sweep.dom.reverse_postorder().iter().copied().filter(is_exit).collect();
+        let blocks: Vec<Block> = exits.iter().copied().filter(is_exit).collect();
+        if blocks.iter().all(|&block| func.block_revision(block) <= since) {
+            continue;
+        }
         let whole = Plan::new(func, cx, &blocks, Join::Exit);
         for plan in whole.map_or_else(|| Plan::for_groups(func, cx, &blocks, Join::Exit), |plan| vec![plan]) {
             let exit = edit::join_exits(sweep.func, &plan.blocks);

@@ -22,15 +22,23 @@ struct Classes {
     tables: FxHashMap<Block, Arrivals>,
 }
 
-pub fn merge(sweep: &mut Sweep) -> bool {
+/// No two blocks were twins in the revision `since`.
+pub fn merge(sweep: &mut Sweep, since: u64) -> bool {
     let order = &sweep.dom.reverse_postorder()[1..];
+    let mut stirred = EntitySet::with_capacity(sweep.func.block_bound());
+    for &block in order.iter().filter(|&&block| sweep.func.block_revision(block) > since) {
+        stirred.extend(sweep.func.successors(block).iter().copied().chain([block]));
+    }
     let mut classes = Classes::default();
     let mut by_hash = FxHashMap::with_capacity_and_hasher(order.len() / 2, Default::default());
     let (mut pairs, mut shared) = (Vec::new(), EntitySet::default());
     for &block in order.iter().rev() {
         let func = &*sweep.func;
         let is_shared = |&to: &Block| func.predecessors(to).len() > 1 || shared.contains(to);
-        if !func.successors(block).iter().all(is_shared) || !is_candidate(func, block) {
+        let successors = func.successors(block);
+        let is_known = !successors.is_empty()
+            && !successors.iter().any(|&to| stirred.contains(to) || shared.contains(to));
+        if is_known || !successors.iter().all(is_shared) || !is_candidate(func, block) {
             continue;
         }
         let twin = *by_hash.entry(classes.hash(func, block)).or_insert(block);

@@ -96,6 +96,7 @@ impl<'s> Output<'s> {
     }
 
     fn reprint(&self, func: &Function) -> Reprinted<'s> {
+        func.prefetch();
         let definition = self.source.find(func.global).expect("passes add no functions");
         let (header, landmarks) = (&definition.header, &definition.landmarks);
         let slice = |span: &Span| &self.source.text[span.clone()];
