@@ -7,6 +7,7 @@ pub mod address;
 pub mod alias;
 pub mod cache;
 pub mod calls;
+pub mod changes;
 pub mod clobbers;
 pub mod contents;
 pub mod dominators;

@@ -66,6 +66,10 @@ impl History {
                 self.was_unshared(func, operand).hash(&mut around);
                 func.operands(operand).iter().take(2).for_each(|inner| inner.hash(&mut around));
             } else {
+                // These can replace their leaf along with themselves, once nothing else needs it.
+                if data.op == Op::BitCast || func[operand].op == Op::Call {
+                    self.was_unshared(func, operand).hash(&mut form);
+                }
                 self.fingerprints[operand].form.hash(&mut form);
                 self.fingerprints[operand].flags.hash(&mut flags);
             }
@@ -85,6 +89,11 @@ impl History {
     fn was_unshared(&mut self, func: &Function, value: Value) -> bool {
         self.unshared.extend(Some(value).filter(|&value| func.use_count(value) < 2));
         self.unshared.contains(value)
+    }
+
+    /// Has the next round look at every load and call again.
+    pub fn forget_memory(&mut self) {
+        self.revision = None;
     }
 
     /// The costly rules try harder in a small function, so they start afresh when it has become one.

@@ -20,9 +20,9 @@ const MAX_EFFECTS: usize = 80;
 
 pub fn run(unit: &mut Unit) {
     remove_unread_slots(unit);
-    let Unit { func, cx, dominators: dom, cache, journal, .. } = unit;
+    let Unit { func, cx, dominators: dom, cache, changes, journal, .. } = unit;
     let (mut writes, mut ends) = (Vec::new(), Vec::new());
-    for inst in dom.reverse_postorder().iter().flat_map(|&block| func.insts(block)) {
+    for inst in changes.blocks(dom).flat_map(|block| func.insts(block)) {
         match func[inst].op {
             Op::Store if func[inst].is_simple_access() => writes.push(inst),
             Op::Call if Transfer::of(func, cx, inst).is_some() => writes.push(inst),

@@ -22,7 +22,7 @@ pub fn run(unit: &mut Unit) {
 fn sweep(unit: &mut Unit) -> bool {
     let (func, cx, dom) = (&mut *unit.func, unit.cx, &*unit.dominators);
     let (facts, mut feeds_loop) = (unit.cache.facts(func, Induction::On), false);
-    for &block in dom.reverse_postorder() {
+    for block in unit.changes.blocks(dom) {
         let mut next = func.first(block);
         while let Some(inst) = next {
             next = func.next(inst);

@@ -6,6 +6,7 @@ use rustc_hash::FxBuildHasher;
 
 use crate::analysis::cache::Cache;
 use crate::analysis::calls::CallGraph;
+use crate::analysis::changes::Changes;
 use crate::analysis::dominators::Dominators;
 use crate::edit;
 use crate::ir::{Block, Context, Function, Module};
@@ -18,6 +19,8 @@ pub struct Unit<'a> {
     /// Current when a pass starts. A pass that changes edges refreshes it before further use.
     pub dominators: &'a mut Dominators,
     pub cache: &'a mut Cache,
+    /// Since this pass last started.
+    pub changes: &'a Changes,
     pub fuel: &'a mut Fuel,
     pub journal: &'a mut Journal,
     pub swept: &'a mut Swept,

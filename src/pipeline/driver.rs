@@ -17,6 +17,7 @@ use super::schedule::Step;
 use super::{Fault, FunctionReport, Optimizer, Pass, Report, Run, Watch};
 use crate::analysis::cache::Cache;
 use crate::analysis::calls::CallGraph;
+use crate::analysis::changes::Changes;
 use crate::analysis::dominators::Dominators;
 use crate::analysis::verifier::verify;
 use crate::egraph::{Record, Recording};
@@ -66,6 +67,8 @@ struct Progress {
     pass: &'static str,
     /// The revision in which it last found nothing to do.
     settled: Option<u64>,
+    /// The revision in which it last started.
+    started: Option<u64>,
     changes: usize,
     time: Duration,
 }
@@ -204,7 +207,8 @@ impl Driver<'_> {
             ),
             Run::Function(run) | Run::Fixpoint(run) => {
                 let (fuel, journal, swept) = (&mut job.fuel, &mut job.report.journal, &mut job.swept);
-                run(&mut Unit { func, cx, dominators, cache, fuel, journal, swept })
+                let changes = &Changes::since(func, dominators, progress.started.replace(before));
+                run(&mut Unit { func, cx, dominators, cache, changes, fuel, journal, swept })
             }
             Run::Module(_) => unreachable!("a local step holds no module pass"),
         }
@@ -287,9 +291,10 @@ impl Job {
     /// Has every pass look at the function again, since more is known of what it uses.
     fn start_over(&mut self) {
         self.report.entangled = true;
-        self.history.0.iter_mut().for_each(|progress| progress.settled = None);
+        self.history.0.iter_mut().for_each(|progress| (progress.settled, progress.started) = (None, None));
         self.seen.clear();
         self.swept = Swept::default();
+        self.searched.forget_memory();
     }
 
     fn verify(&mut self, func: &Function, cx: &Context) -> Result<(), String> {
@@ -313,7 +318,7 @@ impl Job {
 impl History {
     fn of(&mut self, pass: &'static str) -> &mut Progress {
         let index = self.0.iter().position(|progress| progress.pass == pass).unwrap_or_else(|| {
-            self.0.push(Progress { pass, settled: None, changes: 0, time: Duration::ZERO });
+            self.0.push(Progress { pass, settled: None, started: None, changes: 0, time: Duration::ZERO });
             self.0.len() - 1
         });
         &mut self.0[index]

@@ -37,6 +37,13 @@ pub fn run(unit: &mut Unit) {
     let mut sweep = Sweep { func: unit.func, cx, dom, journal: unit.journal, facts, pinned, released };
     let mut phis = Vec::new();
     for &block in dom.reverse_postorder() {
+        if !unit.changes.are_near(block) {
+            let end = sweep.func.terminator(block);
+            if matches!(sweep.func[end].op, Op::Br | Op::Switch) {
+                sweep.pin_tested(end);
+            }
+            continue;
+        }
         let mut next = sweep.func.first(block);
         while let Some(inst) = next {
             next = sweep.func.next(inst);
@@ -73,11 +80,18 @@ impl Sweep<'_> {
                 self.set_operand("correlated-propagation/operand", inst, index, constant);
             }
         }
-        if tests && let Some(&condition) = self.func.operands(inst).first() {
-            self.pin(condition, CONDITION_DEPTH);
+        if tests {
+            self.pin_tested(inst);
         }
         if op == Op::Call || op.is_pure() && self.func.is_used(inst) && !self.fold_to_constant(inst) {
             self.simplify_operator(inst);
+        }
+    }
+
+    /// Notes what a branch, a switch or an assume may make a constant.
+    fn pin_tested(&mut self, test: Value) {
+        if let Some(&condition) = self.func.operands(test).first() {
+            self.pin(condition, CONDITION_DEPTH);
         }
     }
 

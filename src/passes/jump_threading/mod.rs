@@ -15,6 +15,7 @@ use smallvec::SmallVec;
 use self::copy::Body;
 use self::outcome::{Analyses, Path};
 use super::Unit;
+use crate::analysis::changes::Changes;
 use crate::analysis::loops::Loops;
 use crate::edit::{self, Arrivals};
 use crate::ir::{Block, Context, Function, Op, Value};
@@ -36,9 +37,10 @@ struct Site {
 }
 
 pub fn run(unit: &mut Unit) {
+    let mut changes = unit.changes.clone();
     loop {
         let before = unit.func.revision();
-        let (sites, settled) = survey(unit);
+        let (sites, settled) = survey(unit, &changes);
         for (block, target) in settled {
             edit::decide(unit.func, unit.cx, block, target);
             unit.journal.note_at("jump-threading/correlated-phis", unit.func, block);
@@ -56,15 +58,16 @@ pub fn run(unit: &mut Unit) {
         }
         unit.tidy();
         super::simplifycfg::run(unit);
+        changes = Changes::since(unit.func, unit.dominators, Some(before));
     }
 }
 
 /// The joins that end in a branch, and the other branches that have only one outcome.
-fn survey(unit: &mut Unit) -> (Vec<Site>, Vec<(Block, Block)>) {
+fn survey(unit: &mut Unit, changes: &Changes) -> (Vec<Site>, Vec<(Block, Block)>) {
     let (func, cx, dom) = (&*unit.func, unit.cx, &*unit.dominators);
     let (mut analyses, mut loops) = (Analyses::new(dom, unit.cache), None);
     let (mut sites, mut settled) = (Vec::new(), Vec::new());
-    for &block in dom.reverse_postorder() {
+    for block in changes.blocks(dom) {
         if !ends_in_choice(func, block) {
             continue;
         }

@@ -23,8 +23,9 @@ struct Search<'a> {
     clobbers: &'a mut Clobbers,
 }
 
-pub fn run(Unit { func, cx, dominators: dom, cache, journal, .. }: &mut Unit) {
-    let (accesses, loads) = survey(View { func, cx, dom });
+pub fn run(Unit { func, cx, dominators: dom, cache, changes, journal, .. }: &mut Unit) {
+    let (accesses, mut loads) = survey(View { func, cx, dom });
+    loads.retain(|&(load, _)| func.block_of(load).is_some_and(|block| changes.are_near(block)));
     if loads.is_empty() {
         return;
     }

@@ -15,8 +15,8 @@ use crate::passes::Unit;
 /// How far back the write of a source is looked for.
 const MAX_DISTANCE: usize = 100;
 
-pub fn run(Unit { func, cx, dominators: dom, cache, journal, .. }: &mut Unit) {
-    let insts = dom.reverse_postorder().iter().flat_map(|&block| func.insts(block));
+pub fn run(Unit { func, cx, dominators: dom, cache, changes, journal, .. }: &mut Unit) {
+    let insts = changes.blocks(dom).flat_map(|block| func.insts(block));
     let calls: Vec<Value> = insts.filter(|&inst| Transfer::of(func, cx, inst).is_some()).collect();
     let (aliases, mut walker) = (cache.aliases(func), Walker::default());
     for call in calls {

@@ -33,9 +33,9 @@ struct Run {
     pieces: Vec<Piece>,
 }
 
-pub fn run(Unit { func, cx, dominators, journal, .. }: &mut Unit) {
+pub fn run(Unit { func, cx, dominators, changes, journal, .. }: &mut Unit) {
     let mut run = Run::default();
-    for &block in dominators.reverse_postorder() {
+    for block in changes.blocks(dominators) {
         let mut cursor = func.first(block);
         while let Some(inst) = cursor {
             cursor = func.next(inst);

@@ -41,6 +41,13 @@ pub struct Cut {
     reconverges: bool,
 }
 
+impl Cut {
+    /// Whether it is about one value, and more than one operation on it and a comparison.
+    pub fn is_intricate_test(self) -> bool {
+        self.leaves.is_power_of_two() && (self.reconverges || self.inner.count_ones() > 2)
+    }
+}
+
 fn members(set: Set) -> impl Iterator<Item = usize> {
     std::iter::successors(Some(set), |&rest| Some(rest & rest.wrapping_sub(1)))
         .take_while(|&rest| rest != 0)

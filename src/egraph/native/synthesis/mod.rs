@@ -49,7 +49,7 @@ pub fn offer(site: &mut Site, root: Value) -> Option<Item> {
     // In a large function only the conditions on one value repay a search.
     (is_deep || func[root].ty.int_width() == Some(1)).then_some(())?;
     let (cone, mut forms) = (Cone::new(func, root)?, Vec::new());
-    for cut in cone.cuts().filter(|cut| is_deep || cut.leaves.is_power_of_two()) {
+    for cut in cone.cuts().filter(|cut| is_deep || cut.is_intricate_test()) {
         let term = Term { is_deep, ..Term::default() };
         let mut reading = Reading { func, root, term, values: SmallVec::new(), hides_poison: false };
         if reading.read(&cone, cut, root, site).is_some() {

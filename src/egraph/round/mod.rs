@@ -6,17 +6,15 @@
 //! their operands, the graph is saturated again, and a second sweep takes up what that changed.
 //! Last, phis move. What an earlier round has searched is lifted only as the operand of what has changed.
 
+mod phis;
+mod reuse;
+
 use std::cell::OnceCell;
 
-use rustc_hash::FxHashSet;
-
-use super::class::Sweep;
 use super::engine::Engine;
-use super::extract::{Extractor, Move, Weights, promises_more, weaken, web_of};
+use super::extract::{Extractor, Move, Weights};
 use super::graph::Graph;
-use super::heads::Heads;
 use super::history::{Change, History};
-use super::language::Head;
 use super::lift::LATITUDE;
 use super::lower::Lowering;
 use super::numbering::Numbering;
@@ -26,10 +24,10 @@ use super::saturate::Saturator;
 use super::scope::Scope;
 use super::terms::{Draft, Terms};
 use super::trace::{Phase, Trace};
-use crate::analysis::alias::{Location, View};
+use crate::analysis::alias::View;
 use crate::analysis::cache::Cache;
-use crate::analysis::clobbers::{self, Clobbers, Known, Markers, State};
-use crate::analysis::contents::is_bitcastable;
+use crate::analysis::changes::Changes;
+use crate::analysis::clobbers::{Clobbers, Markers};
 use crate::analysis::dominators::Dominators;
 use crate::analysis::facts::{Facts, Induction};
 use crate::analysis::loops::Loops;
@@ -48,6 +46,7 @@ struct Round<'a> {
     scope: Scope<'a>,
     graph: Graph,
     numbering: Numbering,
+    changes: Changes,
     history: &'a mut History,
     saturator: Saturator<'a>,
     terms: Terms,
@@ -87,7 +86,8 @@ impl Engine {
         history: &mut History,
         record: &mut Record,
     ) {
-        match history.revision.replace(func.revision()) {
+        let since = history.revision.replace(func.revision());
+        match since {
             None => edit::remove_dead(func, cx),
             Some(last) => edit::remove_unused_since(func, cx, last),
         }
@@ -102,6 +102,7 @@ impl Engine {
             scope,
             graph: Graph::new(func, dom, trace.is_explaining()),
             numbering: Numbering::new(func),
+            changes: Changes::since(func, dom, since).with_dominators(dom),
             history,
             saturator: Saturator::new(self, scope),
             terms: Terms::default(),
@@ -147,20 +148,10 @@ impl Round<'_> {
     /// Returns the instruction that was made to replace `inst`, if any.
     fn number_and_improve(&mut self, inst: Value) -> Option<Value> {
         self.trace.enter(Phase::Lift);
-        let (state, known) = self.memory_state(inst).unzip();
-        if let Some(value) = known.flatten().and_then(|known| self.forwarded(inst, known)) {
-            self.replace(inst, value, self.engine.natives.forwarding);
+        let is_near_change = self.func.block_of(inst).is_some_and(|block| self.changes.are_near(block));
+        if is_near_change && let Some(value) = self.reuse(inst) {
             return Some(value)
                 .filter(|&cast| self.func[cast].op == Op::BitCast && !self.graph.visited.contains(cast));
-        }
-        put_constant_last(self.func, inst);
-        if let Some(twin) = self.numbering.twin(self.func, self.scope, inst, state) {
-            if promises_more(self.func, twin, Some(inst)) {
-                weaken(self.func, twin, Some(inst));
-                self.forget_facts();
-            }
-            self.replace(inst, twin, None);
-            return None;
         }
         self.weights.update(self.func, inst);
         if !may_have_other_forms(self.func, inst) {
@@ -255,98 +246,6 @@ impl Round<'_> {
         self.lower(&chosen)
     }
 
-    /// Joins the phis of loops to their operands. Returns whether there were any.
-    fn close_loops(&mut self) -> bool {
-        self.trace.enter(Phase::Saturate);
-        self.graph.sweep = Sweep::Closed;
-        let phis = self.graph.close_phis(self.func);
-        for &(phi, node) in &phis {
-            let leaf = self.graph.class_of(self.func, phi);
-            let before = self.graph[leaf].bits;
-            self.graph.merge(leaf, node, self.trace.justify(None, leaf, node, Vec::new()));
-            if self.graph[leaf].bits != before {
-                self.graph.touch(leaf);
-            }
-        }
-        for &(phi, _) in &phis {
-            self.saturate_at(phi);
-        }
-        self.saturator.finish(&mut self.graph, self.func, &mut self.trace);
-        !phis.is_empty()
-    }
-
-    fn revisit(&mut self, inst: Value) {
-        self.weights.update(self.func, inst);
-        if self.graph.lifted(inst).is_some_and(|node| self.graph[node].merged == Some(Sweep::Closed)) {
-            self.history.barren.remove(inst);
-            self.terms.clear();
-            self.improve(inst, &[]);
-        }
-    }
-
-    fn move_phis(&mut self) {
-        let phis: Vec<Value> =
-            self.scope.dom.preorder().iter().flat_map(|&block| self.func.phis(block)).collect();
-        let mut tried = FxHashSet::default();
-        for phi in phis {
-            if !self.func.is_placed(phi) || !self.has_other_phi_form(phi) {
-                continue;
-            }
-            self.terms.clear();
-            let mut chosen = self.extractor().evict(&[phi].into_iter().collect());
-            if chosen.is_none() && !tried.contains(&phi) {
-                let web = web_of(self.func, phi);
-                tried.extend(web.iter().copied());
-                chosen = (web.len() > 1).then(|| self.extractor().evict(&web)).flatten();
-            }
-            if let Some(chosen) = chosen {
-                self.lower(&chosen);
-            }
-        }
-    }
-
-    /// Whether a rule has moved an operation into or out of this phi.
-    fn has_other_phi_form(&self, phi: Value) -> bool {
-        let Round { graph, func, .. } = self;
-        let is_operation = |class| graph.nodes(class).iter().any(|node| matches!(node.head, Head::Op(_)));
-        let is_phi =
-            |user| graph.lifted(user).is_some_and(|class| graph[class].heads.covers(Heads::of(Op::Phi)));
-        graph.lifted(phi).is_some_and(is_operation)
-            || func.users(phi).any(|user| func[user].op != Op::Phi && is_phi(user))
-    }
-
-    /// The state of a simple load, and what memory is known to hold for it.
-    fn memory_state(&mut self, inst: Value) -> Option<(State, Option<Known>)> {
-        let (func, Scope { cx, dom, .. }) = (&*self.func, self.scope);
-        let is_simple = func[inst].op == Op::Load && func[inst].is_simple_access();
-        let location = is_simple.then(|| Location::of(func, cx, inst))??;
-        let state = self.clobbers.state(View { func, cx, dom }, &location);
-        Some((state, clobbers::known_value(func, cx, &location, state)))
-    }
-
-    /// The value that can stand for a load. A cast of it is made here.
-    fn forwarded(&mut self, load: Value, known: Known) -> Option<Value> {
-        let (rule, cx, ty) = (self.engine.natives.forwarding?, self.scope.cx, self.func[load].ty);
-        let value = match known {
-            Known::Constant(constant) => self.func.intern(constant),
-            Known::Value(value) if self.func[value].ty == ty => value,
-            Known::Value(value) if is_bitcastable(cx, self.func[value].ty, ty) => {
-                let cast = self.func.create_before(load, Op::BitCast, ty, &[value]);
-                self.func.name_after(cast, load);
-                cast
-            }
-            Known::Value(_) => return None,
-        };
-        self.trace.count_match(rule, true);
-        Some(value)
-    }
-
-    fn replace(&mut self, old: Value, new: Value, rule: Option<usize>) {
-        self.trace.note_reuse(self.func, old, new, rule);
-        self.func.replace_all_uses(old, new);
-        edit::remove_with_operands(self.func, self.scope.cx, old);
-    }
-
     fn lower(&mut self, chosen: &Move) -> Option<Value> {
         if self.trace.is_explaining() {
             let draft = Draft { func: self.func, graph: &self.graph, terms: &self.terms, scope: self.scope };
@@ -386,17 +285,5 @@ fn may_have_other_forms(func: &Function, inst: Value) -> bool {
         },
         // `x86_amx` has no constants, not even poison, and some target types are no different.
         op => (op.is_pure() || op == Op::Phi) && !matches!(func[inst].ty.kind(), TypeKind::Other(_)),
-    }
-}
-
-/// LLVM's canonical order, which nothing undoes.
-fn put_constant_last(func: &mut Function, inst: Value) {
-    if let (Some(commuted), &[a, b]) = (func[inst].op.commuted(), func.operands(inst))
-        && func.constant(a).is_some()
-        && func.constant(b).is_none()
-        && func[inst].call().is_none()
-    {
-        func[inst].op = commuted;
-        func.set_operands(inst, &[b, a]);
     }
 }
