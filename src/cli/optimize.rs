@@ -118,7 +118,7 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
         output::tell(stats.render(before, &optimized, &optimizer).trim_end());
     }
     let status = if optimized.faults().is_empty() { status } else { notes::INTERNAL_ERROR.into() };
-    // The process is about to end, which frees the module sooner than dropping it does.
-    std::mem::forget(optimized);
+    // The process is about to end, which frees these sooner than dropping them does.
+    std::mem::forget((optimized, optimizer));
     Ok(status)
 }

@@ -192,7 +192,7 @@ impl Round<'_> {
         new
     }
 
-    /// Whether `inst` is a comparison, cast or phi of unrelated leaves, in canonical form, and fits no identity.
+    /// Whether `inst` is a comparison or phi of unrelated leaves, in canonical form, and fits no identity.
     fn is_bare(&mut self, inst: Value) -> bool {
         let Round { func, scope, terms, facts, .. } = self;
         let is_leaf = |&value: &Value| !func[value].op.is_pure() && func[value].op != Op::Phi;
@@ -203,7 +203,7 @@ impl Round<'_> {
                     && func[a].ty.int_width() != Some(1)
                     && (predicate.is_equality() || !is_constant(b))
             }
-            (Op::ZExt | Op::SExt | Op::Trunc | Op::PtrToInt, &[a]) => !is_constant(a),
+
             (Op::Phi, &[first, ..]) => {
                 !func[inst].ty.is_vector() && operands.iter().any(|&other| other != first)
             }

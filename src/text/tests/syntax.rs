@@ -205,3 +205,19 @@ fn all_that_a_pass_cannot_see_pins_a_function() {
         assert_eq!((f.linkage, f.named_elsewhere), (Linkage::Local, pinned), "{text}");
     }
 }
+
+#[test]
+fn lines_that_end_alike_may_go_on_differently() {
+    let text = "define void @f(ptr %p) {
+  store i8 1, ptr %p, !a !0
+  store i8 2, ptr %p, !a !0
+    , !b !0
+  store i8 3, ptr %p, !a !0
+  ret void
+}
+!0 = !{}";
+    assert_holds(
+        &reprinted(text),
+        "!a !0\n  store i8 2, ptr %p, !a !0, !b !0\n  store i8 3, ptr %p, !a !0\n",
+    );
+}
