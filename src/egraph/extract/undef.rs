@@ -47,7 +47,7 @@ pub fn uses_no_more(draft: Draft, old: &[Item], new: Item, place: Value, limit: 
             return Some(leaves.into_values().all(|(value, count)| count <= 0 || is_defined(value.into())));
         };
         match item {
-            Item::Value(value) if count == 0 || count > 0 && scope.definedness(func).never_undef(value) => {}
+            Item::Value(value) if count == 0 || scope.definedness(func).never_undef(value) => {}
             Item::Value(value) if is_leaf(item) => {
                 let (_, total) = leaves.entry(draft.class(item).ok_or(value)).or_insert((value, 0));
                 *total = total.saturating_add(count);
