@@ -2,7 +2,7 @@
 
 use super::address::Extent;
 use super::effects;
-use crate::ir::{Context, Function, Int, Intrinsic, Value};
+use crate::ir::{Context, Function, Int, Intrinsic, Type, Value};
 
 /// One that is not volatile.
 #[derive(Clone, Copy, Debug)]
@@ -28,7 +28,16 @@ impl Transfer {
             effects::intrinsic(func, cx, inst).filter(|kind| matches!(kind, MemCpy | MemMove | MemSet))?;
         let &[to, from, length, volatile] = func.arguments(inst) else { return None };
         let size = func.int(length).and_then(|size| size.unsigned().try_into().ok());
-        func.int(volatile).is_some_and(Int::is_zero).then_some(Transfer { kind, to, from, length, size })
+        // A file may give the intrinsic's name to a function of another type.
+        let is_source = if kind == MemSet { func[from].ty == Type::int(8) } else { func[from].ty.is_ptr() };
+        let is_well_typed = func[inst].ty.is_void() && func[to].ty.is_ptr() && is_source;
+        (is_well_typed && func.int(volatile) == Some(Int::bool(false))).then_some(Transfer {
+            kind,
+            to,
+            from,
+            length,
+            size,
+        })
     }
 
     pub fn is_copy(&self) -> bool {

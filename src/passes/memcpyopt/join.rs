@@ -7,8 +7,7 @@ use crate::analysis::contents;
 use crate::analysis::transfer::Transfer;
 use crate::edit::{self, Builder, Place};
 use crate::ir::{
-    Attribute, Attributes, Call, Constant, ConstantKind, Context, Detail, Function, Int, Op, Type, TypeKind,
-    Value,
+    Attribute, Attributes, Call, Constant, ConstantKind, Context, Detail, Function, Int, Op, Type, Value,
 };
 use crate::passes::{Journal, Unit};
 
@@ -146,8 +145,8 @@ fn fill(func: &mut Function, cx: &Context, pieces: &[Piece]) -> Option<usize> {
     let pieces = &pieces[..pieces.iter().take_while(|piece| piece.fill == Some(byte)).count()];
     let memset = cx.memset().filter(|_| pieces.len() > 1 && size(pieces) > 8)?;
     let ty = cx.signature(memset)?.ty;
-    let TypeKind::Function { params, .. } = ty.kind() else { return None };
-    let &[to, _, length, _] = &params[..] else { return None };
+    let (result, params @ &[to, fill, length, volatile], false) = ty.as_function()? else { return None };
+    (result.is_void() && fill == Type::int(8) && volatile == Type::bool()).then_some(())?;
     let length = Int::new(length.int_width()?, size(pieces).into());
     let pointer = func[pieces[0].pointer].ty;
     // A function that the code generator may call for a `memset` must not grow one.
