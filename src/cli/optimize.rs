@@ -86,7 +86,7 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
         rayon::join(|| input::module(path, args.settings.llvm), || args.settings.optimizer());
     let (optimizer, module) = (optimizer?, module?);
     let before = args.stats.then(|| module.instruction_count());
-    stats.end_phase("read");
+    stats.end_phase("read, and load rules");
 
     let level = if args.stats { Recording::Rules } else { Recording::Totals };
     let optimized =

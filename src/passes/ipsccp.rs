@@ -6,10 +6,12 @@
 //!
 //! It terminates because each step removes a parameter, or the uses of one or of a call.
 
+use rayon::prelude::*;
+
 use super::{Journal, Program};
 use crate::analysis::address;
 use crate::analysis::calls::{self, Site};
-use crate::analysis::walker::Walker;
+use crate::analysis::walker::{PointerUse, Walker};
 use crate::edit;
 use crate::ir::{
     Behavior, Constant, ConstantKind, Function, Global, GlobalKind, Linkage, Module, Op, Tail, Touch, Value,
@@ -148,24 +150,32 @@ fn settle_variables(module: &mut Module, journals: &mut [Journal]) {
         ConstantKind::Global(global) => is_open(global),
         _ => constant.as_bits().is_none(),
     };
-    let (mut written, mut walker, mut readers) = (calls::named_elsewhere(cx), Walker::default(), Vec::new());
-    for (index, func) in module.functions.iter().enumerate() {
+    let mut written = calls::named_elsewhere(cx);
+    if !cx.globals.keys().any(|global| is_open(global) && !written.contains(global)) {
+        return;
+    }
+    // For each function, the variables that it only reads, and those that it may write.
+    let scan = |walker: &mut Walker, func: &Function| {
+        let (mut read, mut others) = (Vec::new(), Vec::new());
         for (constant, value) in func.constants_that(may_name_variable) {
+            let only_reads =
+                |found: PointerUse| (Touch::READ | Touch::ADDRESS).contains(found.touch(func, cx));
             match address::within_global(cx, constant) {
-                None => calls::add_names(constant, &mut written),
+                None => calls::add_names(constant, &mut others),
                 Some((global, _)) if !is_open(global) || written.contains(global) => {}
-                Some((global, _))
-                    if walker.all(func, cx, value, |found| {
-                        (Touch::READ | Touch::ADDRESS).contains(found.touch(func, cx))
-                    }) =>
-                {
-                    readers.push((global, index));
-                }
-                Some((global, _)) => written.extend([global]),
+                Some((global, _)) if walker.all(func, cx, value, only_reads) => read.push(global),
+                Some((global, _)) => others.push(global),
             }
         }
-    }
-    for (global, index) in readers.into_iter().filter(|&(global, _)| !written.contains(global)) {
+        (read, others)
+    };
+    let scans: Vec<_> = module.functions.par_iter().map_init(Walker::default, scan).collect();
+    written.extend(scans.iter().flat_map(|(_, others)| others).copied());
+    let readers = scans
+        .iter()
+        .enumerate()
+        .flat_map(|(index, (read, _))| read.iter().map(move |&global| (global, index)));
+    for (global, index) in readers.filter(|&(global, _)| !written.contains(global)) {
         if let GlobalKind::Variable(variable) = &mut module.context.globals[global].kind {
             variable.constant = true;
             journals[index].revisit = true;

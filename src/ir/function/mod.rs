@@ -47,6 +47,8 @@ pub struct Function {
     values: PrimaryMap<Value, ValueData>,
     /// Apart from `values`, since few passes read them and many files have none.
     names: SecondaryMap<Value, Text>,
+    /// How many names to make room for, once there is one.
+    expected_values: usize,
     uses: Uses,
     targets: ListPool<Block>,
     constants: IndexMap<Constant, Value, FxBuildHasher>,
@@ -121,6 +123,7 @@ impl Function {
             params: Vec::new(),
             values: PrimaryMap::new(),
             names: SecondaryMap::new(),
+            expected_values: 0,
             uses: Uses::default(),
             targets: ListPool::new(),
             constants: IndexMap::default(),
@@ -136,6 +139,7 @@ impl Function {
     pub fn with_capacity(global: Global, values: usize) -> Function {
         Function {
             values: PrimaryMap::with_capacity(values),
+            expected_values: values,
             uses: Uses::with_capacity(values),
             constants: IndexMap::with_capacity_and_hasher(values / 16, FxBuildHasher),
             blocks: PrimaryMap::with_capacity(values / 6),

@@ -53,7 +53,7 @@ impl Function {
         self.touch(value);
         if !name.is_empty() || !self.names[value].is_empty() {
             if self.names.get(value).is_none() {
-                self.names.resize(self.values.len() + self.values.len() / 2 + 32);
+                self.names.resize(self.values.len().max(self.expected_values));
             }
             self.names[value] = name;
         }
