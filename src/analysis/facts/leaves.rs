@@ -79,7 +79,7 @@ impl Query<'_> {
 
     fn listed_ranges(&self, node: &Metadata, width: u32) -> Option<Fact> {
         self.cx.tuple(node)?.chunks(2).try_fold(None, |all, pair| match *pair {
-            [Metadata::Int(low), Metadata::Int(high)] if low.width() == width => {
+            [Metadata::Int(low), Metadata::Int(high)] if [low.width(), high.width()] == [width; 2] => {
                 Some(either(all, Some(Range::half_open(low, high).into())))
             }
             _ => None,
