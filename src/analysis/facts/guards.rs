@@ -282,7 +282,9 @@ pub fn tested(func: &Function, terminator: Value) -> Option<Value> {
 
 /// The argument that a call of `llvm.expect` returns.
 pub fn conveyed(func: &Function, cx: &Context, call: Value) -> Option<Value> {
-    callee_name(func, cx, call).starts_with("llvm.expect.").then(|| func.arguments(call).first().copied())?
+    let &argument =
+        callee_name(func, cx, call).starts_with("llvm.expect.").then(|| func.arguments(call).first())??;
+    (func[argument].ty == func[call].ty).then_some(argument)
 }
 
 /// The operands about which the result of an instruction can say something.

@@ -225,6 +225,7 @@ impl Sweep<'_> {
         let (&[a, b], width) = (self.func.arguments(call), self.func[call].ty.int_width()?) else {
             return None;
         };
+        (self.func[a].ty == self.func[b].ty).then_some(())?;
         let outcomes = [(less, -1), (Predicate::Eq, 0), (less.swapped(), 1)];
         let (_, result) =
             outcomes.into_iter().find(|&(test, _)| self.compare(test, a, b, call) == Some(true))?;

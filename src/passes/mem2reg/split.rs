@@ -196,6 +196,11 @@ impl Slice {
                 (if role == Role::Load { Kind::Load(ty) } else { Kind::Store(ty) }, size)
             }
             Role::Argument(index) => match effects::intrinsic(func, cx, inst)? {
+                Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd
+                    if index + 1 != func.arguments(inst).len() =>
+                {
+                    return None;
+                }
                 Intrinsic::LifetimeStart if start == 0 && effects::marks_whole(func, inst, slot_size) => {
                     (Kind::Begin, slot_size)
                 }
