@@ -3,7 +3,7 @@
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
-use super::{Attribute, Attributes, Context, Global, Linkage, Metadata, Signature, Type};
+use super::{Attribute, Attributes, Context, Global, Linkage, Signature, Type};
 
 bitflags::bitflags! {
     /// What may be done to some memory, or through some pointer.
@@ -271,14 +271,8 @@ impl Context {
 
     fn behaviors(&self) -> &Behaviors {
         self.behaviors.get_or_init(|| {
-            let is_interposition = |node| {
-                matches!(self.tuple(node), Some([_, Metadata::String(flag), Metadata::Int(value)])
-                    if flag == "SemanticInterposition" && !value.is_zero())
-            };
-            let mut table = Behaviors {
-                interposition: self.metadata.values().any(is_interposition),
-                ..Behaviors::default()
-            };
+            let mut table =
+                Behaviors { interposition: self.has_flag("SemanticInterposition"), ..Behaviors::default() };
             for (&id, attributes) in &self.attribute_groups {
                 let mut behavior = Behavior::default();
                 behavior.learn(attributes, &FxHashMap::default());

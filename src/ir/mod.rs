@@ -13,6 +13,7 @@ mod layout;
 mod metadata;
 mod module;
 mod op;
+mod permissions;
 mod set;
 mod types;
 mod typing;
@@ -28,6 +29,7 @@ pub use layout::{DataLayout, PointerLayout};
 pub use metadata::{Attachment, Attachments, Metadata};
 pub use module::{Context, Dialect, Global, GlobalData, GlobalKind, Linkage, Module, Signature, Variable};
 pub use op::{Family, Flags, FloatPredicate, Op, Path, Predicate};
+pub use permissions::Permissions;
 pub use set::EntitySet;
 pub use types::{Float, Lanes, Type, TypeKind};
 

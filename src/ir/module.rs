@@ -2,13 +2,13 @@
 
 use std::sync::OnceLock;
 
-use cranelift_entity::{PrimaryMap, entity_impl};
+use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 
 use super::behavior::Behaviors;
 use super::{
-    Attribute, Attributes, Constant, DataLayout, DebugSize, Flags, Function, Metadata, Op, Text, Type,
-    TypeKind,
+    Attribute, Attributes, Constant, DataLayout, DebugSize, Flags, Function, Metadata, Op, Permissions, Text,
+    Type, TypeKind,
 };
 
 pub struct Module {
@@ -28,6 +28,9 @@ pub struct Context {
     pub attribute_groups: FxHashMap<u32, Attributes>,
     /// The numbered metadata nodes that are plain tuples.
     pub metadata: FxHashMap<u32, Metadata>,
+    /// The members of `!llvm.module.flags`.
+    pub flags: Vec<Metadata>,
+    pub(super) permissions: SecondaryMap<Global, Permissions>,
     /// Filled by the first call of `behavior`, which must come after the whole module is read.
     pub behaviors: OnceLock<Behaviors>,
     /// The sizes of the variables and types in the debug info, by their nodes' numbers.

@@ -95,7 +95,9 @@ fn parse(text: &str, options: Options) -> Parsed<(Module, Source)> {
     let version = options.llvm.unwrap_or(findings.version.max(Dialect::default().version));
     tables.cx.dialect = Dialect { version, typed_pointers };
     record(findings, &mut tables.cx);
-    Ok((Module { context: tables.cx, functions }, source))
+    let mut module = Module { context: tables.cx, functions };
+    module.settle_permissions();
+    Ok((module, source))
 }
 
 /// Whether the file writes a pointer type, and never as `ptr`. One `ptr` makes all pointers opaque.

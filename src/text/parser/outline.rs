@@ -156,10 +156,12 @@ impl TopLevel<'_> {
     fn named_metadata(&mut self) -> Parsed<()> {
         let name = self.parser.take();
         self.parser.expect(Token::Equals)?;
-        if let Metadata::Tuple(nodes) = self.parser.metadata()?
-            && name == "!llvm.ident"
-        {
-            self.producers.extend_from_slice(&nodes);
+        match (name, self.parser.metadata()?) {
+            ("!llvm.ident", Metadata::Tuple(nodes)) => self.producers.extend_from_slice(&nodes),
+            ("!llvm.module.flags", Metadata::Tuple(nodes)) => {
+                self.parser.tables.to_mut().cx.flags.extend_from_slice(&nodes);
+            }
+            _ => {}
         }
         Ok(())
     }
