@@ -18,7 +18,10 @@ use super::alias::{Aliases, Location, Origin, Trips, View};
 use super::dominators::Dominators;
 use super::transfer::Transfer;
 use super::{contents, effects};
-use crate::ir::{Attribute, Block, Constant, Context, Family, Function, Intrinsic, Op, Type, Value};
+use crate::ir::{
+    Attribute, Block, Bookmark, Constant, Context, Edit, EntitySet, Family, Function, Intrinsic, Op, Type,
+    Value,
+};
 
 /// How many writes and blocks one search may pass.
 const MAX_STEPS: usize = 200;
@@ -63,8 +66,24 @@ pub enum Markers {
     All,
 }
 
+impl Markers {
+    fn is_write(self, func: &Function, cx: &Context, inst: Value) -> bool {
+        match func[inst].op {
+            Op::Call if let Some(intrinsic) = effects::intrinsic(func, cx, inst) => match intrinsic {
+                Intrinsic::Assume | Intrinsic::ScopeDeclaration => false,
+                Intrinsic::LifetimeEnd => self == Markers::All,
+                _ => effects::may_write(func, cx, inst),
+            },
+            op => op.family() >= Family::Effect && op != Op::Br && effects::may_write(func, cx, inst),
+        }
+    }
+}
+
 #[derive(Default)]
 pub struct Clobbers {
+    bookmark: Bookmark,
+    /// All that is in `writes`.
+    listed: EntitySet<Value>,
     /// The writes of each block in order, and then those of each region that was explored.
     writes: Vec<Value>,
     blocks: SecondaryMap<Block, Range<u32>>,
@@ -85,14 +104,7 @@ impl Clobbers {
 
     /// Starts afresh, but for `aliases`.
     pub(super) fn list_writes(&mut self, View { func, cx, dom }: View, markers: Markers) {
-        let is_write = |&inst: &Value| match func[inst].op {
-            Op::Call if let Some(intrinsic) = effects::intrinsic(func, cx, inst) => match intrinsic {
-                Intrinsic::Assume | Intrinsic::ScopeDeclaration => false,
-                Intrinsic::LifetimeEnd => markers == Markers::All,
-                _ => effects::may_write(func, cx, inst),
-            },
-            op => op.family() >= Family::Effect && op != Op::Br && effects::may_write(func, cx, inst),
-        };
+        func.catch_up(&mut self.bookmark);
         self.markers = markers;
         self.writes.clear();
         self.anchors.clear();
@@ -103,8 +115,44 @@ impl Clobbers {
         self.marks.resize(func.block_bound());
         for &block in dom.reverse_postorder() {
             let start = self.writes.len() as u32;
-            self.writes.extend(func.insts(block).filter(is_write));
+            self.writes.extend(func.insts(block).filter(|&inst| markers.is_write(func, cx, inst)));
             self.blocks[block] = start..self.writes.len() as u32;
+        }
+        self.listed.clear();
+        self.listed.extend(self.writes.iter().copied());
+    }
+
+    /// Lists the writes again if one has come, gone or moved.
+    #[inline]
+    fn catch_up(&mut self, view: View) {
+        let View { func, cx, .. } = view;
+        let is_write = |inst| func.is_placed(inst) && self.markers.is_write(func, cx, inst);
+        let matters = |&edit: &Edit| match edit {
+            Edit::Changed(inst) => !self.listed.contains(inst) && is_write(inst),
+            Edit::Placed(inst) => is_write(inst),
+            Edit::Detached(inst) => self.listed.contains(inst),
+            Edit::Graph => true,
+        };
+        let mut bookmark = self.bookmark;
+        match func.catch_up(&mut bookmark) {
+            Some([]) => {}
+            Some(edits) if !edits.iter().any(matters) => {
+                self.bookmark = bookmark;
+                if func.is_checked() {
+                    self.check(view);
+                }
+            }
+            _ => self.list_writes(view, self.markers),
+        }
+    }
+
+    #[cold]
+    fn check(&self, View { func, cx, dom }: View) {
+        for &block in dom.reverse_postorder() {
+            let Range { start, end } = self.blocks[block];
+            let mut cached = self.writes[start as usize..end as usize].iter();
+            let mut fresh = func.insts(block).filter(|&inst| self.markers.is_write(func, cx, inst));
+            assert!(fresh.all(|write| cached.any(|&listed| listed == write)), "a stale list of writes");
         }
     }
 
@@ -114,6 +162,7 @@ impl Clobbers {
         if is_invariant(func, load) || location.is_constant(func, cx) {
             return State::Entry;
         }
+        self.catch_up(view);
         let point = self.point_before(func, load);
         let Some(size) = location.size else { return self.search(view, location, point, None) };
         if self.anchors.is_empty() {
@@ -132,11 +181,13 @@ impl Clobbers {
 
     /// The state that a load of `location` would have just before `inst`.
     pub fn state_before(&mut self, view: View, location: &Location, inst: Value) -> State {
+        self.catch_up(view);
         self.search(view, location, self.point_before(view.func, inst), None)
     }
 
     /// The state that a load of `location` would have on leaving `block`.
     pub fn state_after(&mut self, view: View, location: &Location, block: Block) -> State {
+        self.catch_up(view);
         self.search(view, location, self.end_of(block), None)
     }
 

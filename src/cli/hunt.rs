@@ -55,7 +55,8 @@ struct Tally {
 }
 
 pub fn run(args: Args) -> Result<ExitCode, Failure> {
-    let optimizer = args.settings.optimizer()?;
+    let mut optimizer = args.settings.optimizer()?;
+    optimizer.checks_analyses = true;
     let csmith = (args.csmith > 0).then(Csmith::find).transpose().map_err(Failure::new)?;
     let stress = (args.stress > 0).then(Stress::find).transpose().map_err(Failure::new)?;
     let generated = args.generated.unwrap_or(if args.csmith == 0 && args.stress == 0 { 1000 } else { 0 });

@@ -12,6 +12,7 @@ use super::failure::Failure;
 use super::settings::Settings;
 use super::stats::Stats;
 use super::{Cli, input, notes, output, verify};
+use crate::edit::{Bisection, Taken};
 use crate::egraph::Recording;
 use crate::pipeline::{PASSES, Watch};
 use crate::text::Reprint;
@@ -48,6 +49,10 @@ pub struct Args {
     /// Show each function on standard error after this pass, or after `all`
     #[arg(long, value_name = "PASS", value_delimiter = ',', value_parser = pass_names(), hide_possible_values = true)]
     print_after: Vec<String>,
+
+    /// Take only the first N steps, and list them on standard error; -1 takes and lists all
+    #[arg(long, value_name = "N", allow_negative_numbers = true, value_parser = clap::value_parser!(i64).range(-1..))]
+    opt_bisect_limit: Option<i64>,
 
     /// Check that each changed function refines its original, and write nothing if one does not
     #[arg(long)]
@@ -89,9 +94,21 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
     stats.end_phase("read, and load rules");
 
     let level = if args.stats { Recording::Rules } else { Recording::Totals };
-    let optimized =
-        optimizer.watch(module, &Watch { level, print_after: args.print_after, ..Watch::default() });
+    let bisection = args.opt_bisect_limit.map(|limit| Bisection::new(limit.try_into().unwrap_or(usize::MAX)));
+    let watch = Watch { level, print_after: args.print_after, bisection, ..Watch::default() };
+    let optimized = optimizer.watch(module, &watch);
     stats.end_phase("optimize");
+    for (number, taken) in (1..).zip(watch.bisection.iter().flat_map(|bisection| bisection.taken())) {
+        let Taken { function, step, description } = taken;
+        output::tell(format_args!(
+            "BISECT: running step ({number}) {step} on @{}: {description}",
+            optimized.module.name(function)
+        ));
+    }
+    let names = || optimized.module.ir.functions.iter().map(|func| optimized.module.name(func.global));
+    if !optimizer.only.is_empty() && !names().any(|name| optimizer.selects(name)) {
+        output::note("--only-function matches no function of this module");
+    }
     for function in &optimized.report.functions {
         for (pass, text) in &function.snapshots {
             let name = optimized.module.name(function.global);

@@ -23,6 +23,14 @@ pub struct Settings {
     #[arg(long, help_heading = "Optimization")]
     ignore_optnone: bool,
 
+    /// Optimize only the functions whose names match, such as 'lua*'
+    #[arg(long, value_name = "GLOB", help_heading = "Optimization")]
+    only_function: Vec<glob::Pattern>,
+
+    /// Compare each cached answer of an analysis with a fresh one, which is slow
+    #[arg(long, help_heading = "Optimization")]
+    check_analyses: bool,
+
     /// Allow the syntax of LLVM N in the output [default: only what the input shows]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(14..=22), help_heading = "Optimization")]
     pub llvm: Option<u32>,
@@ -82,6 +90,8 @@ impl Settings {
         optimizer.schedule = self.passes.clone().unwrap_or_default();
         optimizer.rounds = self.max_rounds;
         optimizer.ignore_optnone = self.ignore_optnone;
+        optimizer.only = self.only_function.clone();
+        optimizer.checks_analyses |= self.check_analyses;
         Ok(optimizer)
     }
 

@@ -8,6 +8,7 @@ mod access;
 mod blocks;
 mod dead;
 mod edges;
+mod journal;
 mod signature;
 mod ssa;
 mod weights;
@@ -22,6 +23,7 @@ pub use edges::{
     Arrivals, Row, bypass, clear_block, create_terminator, decide, end_unreachable, invoke_to_call, jump,
     redirect, replace_terminator, replace_terminator_with, retarget_all, unique, values_from,
 };
+pub use journal::{Bisection, Journal, Taken};
 pub use signature::{is_reserved, replace_arguments, replace_params, signature_obstacle};
 pub use ssa::{create_phi, repair_uses};
 pub use weights::{likely_target, set_weights, swap_targets, weights};

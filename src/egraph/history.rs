@@ -20,8 +20,6 @@ pub struct History {
     /// The instructions that the costly rules have seen as they are.
     exhausted: EntitySet<Value>,
     was_small: bool,
-    /// That of the function when the last round began.
-    pub(super) revision: Option<u64>,
     /// Whether the costly rules take part yet.
     pub(super) is_thorough: bool,
 }
@@ -89,11 +87,6 @@ impl History {
     fn was_unshared(&mut self, func: &Function, value: Value) -> bool {
         self.unshared.extend(Some(value).filter(|&value| func.use_count(value) < 2));
         self.unshared.contains(value)
-    }
-
-    /// Has the next round look at every load and call again.
-    pub fn forget_memory(&mut self) {
-        self.revision = None;
     }
 
     /// The costly rules try harder in a small function, so they start afresh when it has become one.

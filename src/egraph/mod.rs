@@ -31,4 +31,5 @@ pub use cost::CostModel;
 pub use engine::Engine;
 pub use history::History;
 pub use record::{GraphNode, Limit, Record, Recording, RuleRecord};
+pub use round::Task;
 pub use saturate::Budget;

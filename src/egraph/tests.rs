@@ -50,7 +50,17 @@ fn converge(engine: &Engine, source: String, record: &mut Record) -> (Module, u6
     let (dom, mut history) = (Dominators::new(func), History::default());
     loop {
         let (revision, cost) = (func.revision(), engine.cost.of_function(func, cx));
-        engine.run(func, cx, &dom, &mut Cache::default(), &mut history, record);
+        let (cache, journal) = (&mut Cache::default(), &mut Default::default());
+        engine.run(super::Task {
+            func,
+            cx,
+            dom: &dom,
+            cache,
+            since: None,
+            history: &mut history,
+            record,
+            journal,
+        });
         assert!(engine.cost.of_function(func, cx) <= cost, "a round raised the cost");
         if func.revision() == revision {
             break;
@@ -106,7 +116,17 @@ fn extraction_is_near_the_exact_optimum() {
         let (mut module, _) = text::read(function(seed, false), text::Options::default()).unwrap();
         let func = &mut module.functions[0];
         let (dom, mut cache) = (Dominators::new(func), Cache::default());
-        engine.run(func, &module.context, &dom, &mut cache, &mut History::default(), &mut record);
+        let (history, journal) = (&mut History::default(), &mut Default::default());
+        engine.run(super::Task {
+            func,
+            cx: &module.context,
+            dom: &dom,
+            cache: &mut cache,
+            since: None,
+            history,
+            record: &mut record,
+            journal,
+        });
         let pure = func.all_insts().map(|inst| func[inst].op).filter(|op| op.is_pure());
         let (cost, optimum) =
             (pure.map(|op| engine.cost.of(op, 0)).sum::<u64>(), Exhaustive::optimum(&record.graph));

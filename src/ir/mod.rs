@@ -23,7 +23,7 @@ pub use behavior::{Behavior, Intrinsic, Promises, Touch};
 pub use constant::{Constant, ConstantExpr, ConstantKind};
 pub use debug::{DebugArgument, DebugForm, DebugKind, DebugRecord, DebugSize};
 pub use detail::{Access, Bundle, Call, Detail, Piece, Tail};
-pub use function::{Block, Function, Value, ValueData};
+pub use function::{Block, Bookmark, Edit, Function, Logging, Value, ValueData};
 pub use int::Int;
 pub use layout::{DataLayout, PointerLayout};
 pub use metadata::{Attachment, Attachments, Metadata};

@@ -49,9 +49,14 @@ pub fn run(unit: &mut Unit) {
         .all_insts()
         .filter(|&inst| !live.values.contains(inst) && !func[inst].op.is_terminator())
         .collect();
+    // What is dead goes in one step, since its parts use each other.
+    match jumps.first() {
+        Some(&(block, _)) => unit.journal.note_at("adce/dead-branch", unit.func, block),
+        None if dead.is_empty() => return,
+        None => unit.journal.note("adce/dead-code", || format!("removed {} instructions", dead.len())),
+    }
     for (block, target) in jumps {
         edit::jump(unit.func, block, target);
-        unit.journal.note_at("adce/dead-branch", unit.func, block);
     }
     for inst in dead {
         unit.func.remove(inst);

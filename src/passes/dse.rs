@@ -38,18 +38,23 @@ pub fn run(unit: &mut Unit) {
         let idle: Vec<Value> =
             writes.extract_if(.., |&mut write| changes_nothing(view, clobbers, write)).collect();
         for write in idle {
+            if !journal.may_step() {
+                return;
+            }
             journal.note("dse/idle-store", || "removed a store of what is already there".into());
             remove_with_operands(func, cx, write);
         }
         for &write in writes.iter().rev() {
-            if is_unread(View { func, cx, dom }, &mut clobbers.aliases, write) {
+            if journal.may_step() && is_unread(View { func, cx, dom }, &mut clobbers.aliases, write) {
                 journal.note("dse/dead-store", || "removed a write that nothing reads".into());
                 remove_with_operands(func, cx, write);
             }
         }
     }
     for end in ends {
-        if let Some(start) = start_of_empty_lifetime(func, cx, end) {
+        if journal.may_step()
+            && let Some(start) = start_of_empty_lifetime(func, cx, end)
+        {
             journal.note("dse/empty-lifetime", || "removed a lifetime in which nothing happens".into());
             remove_with_operands(func, cx, start);
             remove_with_operands(func, cx, end);
@@ -75,7 +80,7 @@ fn remove_unread_slots(Unit { func, cx, journal, .. }: &mut Unit) {
                     _ => false,
                 }
             });
-        if is_unread && !writes.is_empty() {
+        if is_unread && !writes.is_empty() && journal.may_step() {
             journal.note("dse/unread-slot", || {
                 format!("removed the slot %{}, which nothing reads", func.name(slot))
             });

@@ -24,6 +24,11 @@ pub fn run(program: &mut Program) {
             (new != *cx.behavior(func.global)).then_some((index, func.global, new))
         });
         for (index, global, new) in found.flatten_iter().collect::<Vec<_>>() {
+            if !program.journals[index].may_step() {
+                return;
+            }
+            program.journals[index]
+                .note("function-attrs/infer", || "found more of what the function may do".into());
             *program.module.context.behavior_mut(global) = new;
             graph.sites(index).iter().for_each(|site| program.journals[site.caller].revisit = true);
         }

@@ -11,17 +11,22 @@ use crate::ir::{Flags, Int, Op, Predicate, Value};
 const MAX_SWEEPS: usize = 4;
 
 pub fn run(unit: &mut Unit) {
-    for _ in 0..MAX_SWEEPS {
-        if !sweep(unit) {
-            return unit.cache.keep_facts(unit.func);
+    for count in 0..MAX_SWEEPS {
+        if !sweep(unit, count == 0) {
+            return;
         }
     }
 }
 
 /// Returns whether a new flag may tell more about the phi of a loop. No other fact can be news.
-fn sweep(unit: &mut Unit) -> bool {
+fn sweep(unit: &mut Unit, is_first: bool) -> bool {
     let (func, cx, dom) = (&mut *unit.func, unit.cx, &*unit.dominators);
-    let (facts, mut feeds_loop) = (unit.cache.facts(func, Induction::On), false);
+    let facts = if is_first {
+        unit.cache.facts(func, Induction::On)
+    } else {
+        unit.cache.fresh_facts(func, Induction::On)
+    };
+    let mut feeds_loop = false;
     for block in unit.changes.blocks(dom) {
         let mut next = func.first(block);
         while let Some(inst) = next {
@@ -51,8 +56,8 @@ fn sweep(unit: &mut Unit) -> bool {
             {
                 found |= (Flags::NUW | holding(op, Flags::NUW, left, right, ty.int_width())) & missing;
             }
-            if !found.is_empty() {
-                func[inst].flags |= found;
+            if !found.is_empty() && unit.journal.may_step() {
+                func.add_flags(inst, found);
                 let is_loop_phi = |user: Value| {
                     func[user].op == Op::Phi
                         && func.block_of(user).is_some_and(|head| dom.rank(head) <= dom.rank(block))

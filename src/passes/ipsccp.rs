@@ -36,7 +36,7 @@ pub fn run(program: &mut Program) {
         if graph.is_final(&module.context, &module.functions[index]) {
             forward_result(module, index, graph.sites(index), journals);
         }
-        if is_open(module, index) {
+        if is_open(module, index) && journals[index].may_step() {
             drop_unused_params(module, index, graph.sites(index), &mut journals[index]);
         }
     }
@@ -68,7 +68,11 @@ fn bind_params(module: &mut Module, index: usize, sites: &[Site], journal: &mut 
                 && !["byval", "inalloca", "preallocated"].iter().any(|word| found.has(word))
         });
         let is_address = constant.ty.address_space().is_some() && !constant.is_zero();
-        if !func.is_used(param) || !is_plain || is_address && !allows_globals(module, func, sites) {
+        if !func.is_used(param)
+            || !journal.may_step()
+            || !is_plain
+            || is_address && !allows_globals(module, func, sites)
+        {
             continue;
         }
         journal
@@ -105,6 +109,7 @@ fn forward_result(module: &mut Module, index: usize, sites: &[Site], journals: &
     for &Site { caller, call } in sites {
         let func = &mut module.functions[caller];
         if func.is_used(call)
+            && journals[caller].may_step()
             && func[call].call().is_some_and(|site| site.tail != Some(Tail::Must) && site.bundles.is_empty())
         {
             journals[caller]
@@ -177,6 +182,13 @@ fn settle_variables(module: &mut Module, journals: &mut [Journal]) {
         .flat_map(|(index, (read, _))| read.iter().map(move |&global| (global, index)));
     for (global, index) in readers.filter(|&(global, _)| !written.contains(global)) {
         if let GlobalKind::Variable(variable) = &mut module.context.globals[global].kind {
+            if !variable.constant {
+                if !journals[index].may_step() {
+                    continue;
+                }
+                journals[index]
+                    .note("ipsccp/constant-variable", || "found a variable that nothing writes".into());
+            }
             variable.constant = true;
             journals[index].revisit = true;
         }

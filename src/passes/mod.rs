@@ -15,4 +15,5 @@ pub mod memcpyopt;
 pub mod simplifycfg;
 mod unit;
 
-pub use unit::{Fuel, Journal, Program, Swept, Unit};
+pub use crate::edit::Journal;
+pub use unit::{Fuel, Program, Swept, Unit};

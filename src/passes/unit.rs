@@ -1,14 +1,12 @@
 //! What a pass is given.
 
 use cranelift_entity::SecondaryMap;
-use indexmap::IndexMap;
-use rustc_hash::FxBuildHasher;
 
 use crate::analysis::cache::Cache;
 use crate::analysis::calls::CallGraph;
 use crate::analysis::changes::Changes;
 use crate::analysis::dominators::Dominators;
-use crate::edit;
+use crate::edit::{self, Journal};
 use crate::ir::{Block, Context, Function, Module};
 
 /// A function being optimized. A pass finds no unreachable code in it and leaves none.
@@ -83,33 +81,5 @@ impl Fuel {
         self.left = left.unwrap_or(self.left);
         self.ran_out |= left.is_none();
         left.is_some()
-    }
-}
-
-/// What the passes did to one function.
-#[derive(Clone, Default, Debug)]
-pub struct Journal {
-    /// How often each kind of step was taken, by names such as `simplifycfg/merge-blocks`.
-    pub counts: IndexMap<&'static str, usize, FxBuildHasher>,
-    /// Each step in words, if someone asked for them.
-    pub steps: Option<Vec<(&'static str, String)>>,
-    /// Set by a pass over the module that has learnt something which may help this function.
-    pub revisit: bool,
-}
-
-impl Journal {
-    /// Notes a step that needs no more words than the block where it was taken.
-    pub fn note_at(&mut self, step: &'static str, func: &Function, block: Block) {
-        self.note(step, || match func[block].name.as_str() {
-            "" => "at an unnamed block".into(),
-            name => format!("at %{name}"),
-        });
-    }
-
-    pub fn note(&mut self, step: &'static str, describe: impl FnOnce() -> String) {
-        *self.counts.entry(step).or_default() += 1;
-        if let Some(steps) = &mut self.steps {
-            steps.push((step, describe()));
-        }
     }
 }

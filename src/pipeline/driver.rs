@@ -11,17 +11,16 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
-use smallvec::SmallVec;
 
 use super::schedule::Step;
-use super::{Fault, FunctionReport, Optimizer, Pass, Report, Run, Watch};
+use super::{Fault, FunctionReport, Optimizer, PASSES, Pass, Report, Run, Watch};
 use crate::analysis::cache::Cache;
 use crate::analysis::calls::CallGraph;
 use crate::analysis::changes::Changes;
 use crate::analysis::dominators::Dominators;
 use crate::analysis::verifier::verify;
 use crate::egraph::{Record, Recording};
-use crate::ir::{Context, Function, Module};
+use crate::ir::{Context, Function, Logging, Module};
 use crate::passes::{Fuel, Journal, Program, Swept, Unit};
 use crate::{edit, egraph, text};
 
@@ -42,6 +41,9 @@ struct Work<'a> {
     jobs: Vec<Job>,
     history: History,
     calls: CallGraph,
+    logging: Logging,
+    /// Whether functions take turns, so that their steps have the same numbers on every run.
+    is_serial: bool,
 }
 
 struct Job {
@@ -50,8 +52,6 @@ struct Job {
     dominators: Dominators,
     searched: egraph::History,
     swept: Swept,
-    /// The revision at which each pass over the module last ran.
-    seen: SmallVec<[(&'static str, u64); 3]>,
     fuel: Fuel,
     /// The last revision that is known to be valid.
     verified: u64,
@@ -77,7 +77,16 @@ impl Driver<'_> {
     /// After a fault, the module is in no state to be used.
     pub fn run(&self, module: &mut Module) -> Result<Report, Vec<Fault>> {
         let jobs = module.functions.iter().map(|func| Job::new(func, self.watch)).collect();
-        let mut work = Work { module, jobs, history: History::default(), calls: CallGraph::default() };
+        let logging = if self.optimizer.checks_analyses { Logging::Checked } else { Logging::Open };
+        let is_serial = self.watch.bisection.is_some();
+        let mut work = Work {
+            module,
+            jobs,
+            history: History::default(),
+            calls: CallGraph::default(),
+            logging,
+            is_serial,
+        };
         let steps = &self.optimizer.schedule.0;
         let (first, rest) = steps.split_at(steps.iter().take_while(|step| step.is_local()).count());
         work.each_function(|func, cx, job| {
@@ -121,7 +130,8 @@ impl Driver<'_> {
     ) -> Result<(), Vec<Fault>> {
         let before = work.revision();
         let failed = self.faults.iter().any(|fault| fault.function.is_none() && fault.pass == pass);
-        if failed || !work.history.of(pass).is_due(before, self.optimizer.rounds) {
+        let is_stopped = self.watch.bisection.as_ref().is_some_and(|bisection| !bisection.may_step());
+        if failed || is_stopped || !work.history.of(pass).is_due(before, self.optimizer.rounds) {
             return Ok(());
         }
         let start = Instant::now();
@@ -130,10 +140,10 @@ impl Driver<'_> {
         let (mut journals, mut seen) = (Vec::new(), Vec::new());
         for job in &mut work.jobs {
             if knows_more {
-                job.seen.clear();
+                job.history.forget_module_passes();
             }
             journals.push(take(&mut job.report.journal));
-            seen.push(job.seen.iter().find(|seen| seen.0 == pass).map(|seen| seen.1));
+            seen.push(job.history.of(pass).started);
         }
         let mut program =
             Program { module: work.module, calls: &work.calls, journals: &mut journals, seen: &seen };
@@ -142,8 +152,7 @@ impl Driver<'_> {
         for (index, (job, journal)) in work.jobs.iter_mut().zip(journals).enumerate() {
             job.report.journal = journal;
             job.report.entangled |= work.module.functions[index].revision() != revisions[index];
-            job.seen.retain(|seen| seen.0 != pass);
-            job.seen.push((pass, revisions[index]));
+            job.history.of(pass).started = Some(revisions[index]);
             if take(&mut job.report.journal.revisit) {
                 job.start_over();
             }
@@ -188,7 +197,7 @@ impl Driver<'_> {
     ) -> Result<(), String> {
         let before = func.revision();
         let progress = job.history.of(pass.name);
-        if !progress.is_due(before, self.optimizer.rounds) {
+        if !progress.is_due(before, self.optimizer.rounds) || !job.report.journal.may_step() {
             return Ok(());
         }
         job.running = pass.name;
@@ -196,18 +205,24 @@ impl Driver<'_> {
         let start = Instant::now();
         let dominators = &mut job.dominators;
         dominators.refresh(func);
+        let (since, journal) = (progress.started.replace(before), &mut job.report.journal);
         match pass.run {
-            Run::Saturate => self.optimizer.engine.run(
-                func,
-                cx,
-                dominators,
-                cache,
-                &mut job.searched,
-                &mut job.report.record,
-            ),
+            Run::Saturate => {
+                let (history, record) = (&mut job.searched, &mut job.report.record);
+                self.optimizer.engine.run(egraph::Task {
+                    func,
+                    cx,
+                    dom: dominators,
+                    cache,
+                    since,
+                    history,
+                    record,
+                    journal,
+                })
+            }
             Run::Function(run) | Run::Fixpoint(run) => {
-                let (fuel, journal, swept) = (&mut job.fuel, &mut job.report.journal, &mut job.swept);
-                let changes = &Changes::since(func, dominators, progress.started.replace(before));
+                let (fuel, swept, changes) =
+                    (&mut job.fuel, &mut job.swept, &Changes::since(func, dominators, since));
                 run(&mut Unit { func, cx, dominators, cache, changes, fuel, journal, swept })
             }
             Run::Module(_) => unreachable!("a local step holds no module pass"),
@@ -238,16 +253,23 @@ impl Work<'_> {
         &mut self,
         task: impl Fn(&mut Function, &Context, &mut Job) -> Result<(), String> + Sync,
     ) -> Result<(), Vec<Fault>> {
-        let cx = &self.module.context;
+        let (cx, logging) = (&self.module.context, self.logging);
         let mut queue: Vec<_> = self.module.functions.iter_mut().zip(&mut self.jobs).collect();
-        queue.sort_by_cached_key(|(func, _)| Reverse(func.value_bound()));
+
         let attempt = |(func, job): (&mut Function, &mut Job)| {
+            func.set_logging(logging);
             let outcome = catch_unwind(AssertUnwindSafe(|| task(func, cx, job)));
+            func.set_logging(Logging::Closed);
             let message = outcome.map_or_else(|panic| Some(panic_message(panic)), Result::err)?;
             let function = Some((func.global, cx.globals[func.global].name.clone()));
             Some(Fault { function, pass: job.running, message })
         };
-        let mut faults: Vec<Fault> = queue.into_iter().par_bridge().filter_map(attempt).collect();
+        let mut faults: Vec<Fault> = if self.is_serial {
+            queue.into_iter().filter_map(attempt).collect()
+        } else {
+            queue.sort_by_cached_key(|(func, _)| Reverse(func.value_bound()));
+            queue.into_iter().par_bridge().filter_map(attempt).collect()
+        };
         faults.sort_by(|a, b| a.function.cmp(&b.function));
         if faults.is_empty() { Ok(()) } else { Err(faults) }
     }
@@ -261,7 +283,7 @@ impl Job {
             report: FunctionReport {
                 global: func.global,
                 record: Record { level, ..Record::default() },
-                journal: Journal { steps: focused.then(Vec::new), ..Journal::default() },
+                journal: Journal::new(func.global, focused, watch.bisection.clone()),
                 times: Vec::new(),
                 snapshots: Vec::new(),
                 entangled: false,
@@ -272,7 +294,7 @@ impl Job {
             dominators: Dominators::default(),
             searched: egraph::History::default(),
             swept: Swept::default(),
-            seen: SmallVec::new(),
+
             fuel: Fuel::new(FUEL_PER_FUNCTION + FUEL_PER_VALUE * func.value_bound()),
             verified: func.revision(),
             running: "",
@@ -281,6 +303,9 @@ impl Job {
 
     fn remove_unreachable(&mut self, func: &mut Function) {
         self.running = "remove-unreachable";
+        if !self.report.journal.may_step() {
+            return;
+        }
         let before = func.revision();
         edit::tidy(func, &mut self.dominators);
         if func.revision() != before {
@@ -292,9 +317,8 @@ impl Job {
     fn start_over(&mut self) {
         self.report.entangled = true;
         self.history.0.iter_mut().for_each(|progress| (progress.settled, progress.started) = (None, None));
-        self.seen.clear();
+
         self.swept = Swept::default();
-        self.searched.forget_memory();
     }
 
     fn verify(&mut self, func: &Function, cx: &Context) -> Result<(), String> {
@@ -324,8 +348,22 @@ impl History {
         &mut self.0[index]
     }
 
+    /// Has the passes over the module look at the function again.
+    fn forget_module_passes(&mut self) {
+        let is_global =
+            |name| PASSES.iter().any(|pass| pass.name == name && matches!(pass.run, Run::Module(_)));
+        self.0
+            .iter_mut()
+            .filter(|progress| is_global(progress.pass))
+            .for_each(|progress| progress.started = None);
+    }
+
     fn times(&self) -> Vec<(&'static str, Duration)> {
-        self.0.iter().map(|progress| (progress.pass, progress.time)).collect()
+        self.0
+            .iter()
+            .filter(|progress| !progress.time.is_zero())
+            .map(|progress| (progress.pass, progress.time))
+            .collect()
     }
 }
 

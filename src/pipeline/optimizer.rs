@@ -36,6 +36,10 @@ pub struct Optimizer {
     /// How often one pass may change one function.
     pub(crate) rounds: usize,
     pub(crate) ignore_optnone: bool,
+    /// If there are any, a function whose name matches none is left as it is.
+    pub(crate) only: Vec<glob::Pattern>,
+    /// Whether each cached answer of an analysis is compared with a fresh one.
+    pub(crate) checks_analyses: bool,
 }
 
 /// An optimized module. It displays as LLVM IR, in the dialect that it was read in.
@@ -56,7 +60,8 @@ impl Optimizer {
         let engine = Engine::new(&rules.0, costs.0.clone(), budget);
         let engine = engine.unwrap_or_else(|_| unreachable!("`Rules::add` admits only known native rules"));
         let (schedule, rounds) = (Schedule::default(), Optimizer::ROUNDS);
-        Optimizer { rules, costs, engine, schedule, rounds, ignore_optnone: false }
+        let (only, checks_analyses) = (Vec::new(), cfg!(debug_assertions));
+        Optimizer { rules, costs, engine, schedule, rounds, ignore_optnone: false, only, checks_analyses }
     }
 
     /// Optimizes every function but those marked `optnone`, in parallel on rayon's current pool.
@@ -74,7 +79,13 @@ impl Optimizer {
                 Err(more) => faults.extend(more),
             }
             module = module.original();
+            watch.bisection.iter().for_each(|bisection| bisection.restart());
         }
+    }
+
+    /// `name` is as spelled after the `@`.
+    pub(crate) fn selects(&self, name: &str) -> bool {
+        self.only.is_empty() || self.only.iter().any(|pattern| pattern.matches(name.trim_matches('"')))
     }
 
     fn attempt(&self, module: &mut Module, watch: &Watch, faults: &[Fault]) -> Result<Report, Vec<Fault>> {
@@ -92,6 +103,9 @@ impl Optimizer {
         let aside: Vec<Function> = ir
             .functions
             .extract_if(.., |func| {
+                if !self.selects(&ir.context.globals[func.global].name) {
+                    return true;
+                }
                 let refuses = !self.ignore_optnone && ir.context.has_attribute(func.global, "optnone");
                 optnone.extend(refuses.then_some(func.global));
                 refuses

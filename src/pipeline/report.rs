@@ -1,13 +1,14 @@
 //! What a run is asked to record, and what it recorded.
 
 use std::fmt;
+use std::sync::Arc;
 use std::time::Duration;
 
 use rustc_hash::FxHashSet;
 
+use crate::edit::{Bisection, Journal};
 use crate::egraph::{Limit, Record, Recording, RuleRecord};
 use crate::ir::{Global, Text};
-use crate::passes::Journal;
 
 #[derive(Clone, Default)]
 pub struct Watch {
@@ -18,6 +19,8 @@ pub struct Watch {
     pub print_after: Vec<String>,
     /// If given, the other functions are left as they are.
     pub only: Option<FxHashSet<Global>>,
+    /// Numbers the steps, and stops at its limit.
+    pub bisection: Option<Arc<Bisection>>,
 }
 
 #[derive(Default)]

@@ -18,7 +18,7 @@ use super::address::{self, Address, Base};
 use super::dominators::Dominators;
 use super::effects;
 use super::transfer::Transfer;
-use crate::ir::{Block, Context, Function, GlobalKind, Op, Promises, Touch, Value};
+use crate::ir::{Block, Bookmark, Context, Edit, Function, GlobalKind, Op, Promises, Touch, Value};
 
 /// What every question about memory needs.
 #[derive(Clone, Copy)]
@@ -180,13 +180,20 @@ impl Footprint {
     }
 }
 
-/// Its answers stay right while instructions are removed or replaced by equal values, and no edge changes.
+/// How many users of a changed address are followed before all footprints are given up instead.
+const MAX_DEPENDANTS: usize = 64;
+
 #[derive(Default)]
 pub struct Aliases {
+    bookmark: Bookmark,
     /// One more than the index of each instruction's footprint, once that is computed.
     numbers: SecondaryMap<Value, u32>,
     footprints: Vec<Footprint>,
+    /// So many of the first footprints are outdated.
+    outdated: u32,
     objects: Objects,
+    /// In checking mode, the same analysis without a memory of earlier revisions, and its revision.
+    witness: Option<Box<(Aliases, u64)>>,
 }
 
 #[derive(Default)]
@@ -205,6 +212,17 @@ impl Aliases {
         trips: Trips,
         wanted: Touch,
     ) -> Touch {
+        self.ask(view, |aliases| aliases.find_touch(view, inst, location, trips, wanted))
+    }
+
+    fn find_touch(
+        &mut self,
+        view: View,
+        inst: Value,
+        location: &Location,
+        trips: Trips,
+        wanted: Touch,
+    ) -> Touch {
         if location.origin == Origin::Local(inst) {
             return wanted;
         }
@@ -212,7 +230,7 @@ impl Aliases {
             self.numbers.resize(view.func.value_bound());
             self.footprints.reserve(view.func.value_bound() / 8);
         }
-        if self.numbers[inst] == 0 {
+        if self.numbers[inst] <= self.outdated {
             self.footprints.push(Footprint::of(view.func, view.cx, inst));
             self.numbers[inst] = self.footprints.len() as u32;
         }
@@ -246,20 +264,74 @@ impl Aliases {
     }
 
     pub fn may_alias(&mut self, view: View, a: &Location, b: &Location, trips: Trips) -> bool {
-        self.objects.may_alias(view, a, b, trips)
+        let overlap = |aliases: &mut Aliases| {
+            if aliases.objects.may_alias(view, a, b, trips) { Touch::ACCESS } else { Touch::empty() }
+        };
+        !self.ask(view, overlap).is_empty()
     }
 
     /// Forgets all that was found of the function's code.
-    pub fn reset(&mut self) {
+    pub(super) fn reset(&mut self) {
         self.numbers.clear();
         self.footprints.clear();
+        self.outdated = 0;
         self.objects.escapes = Escapes::default();
     }
 
-    /// Must follow a change of the pointers that `inst` uses.
-    pub fn forget(&mut self, inst: Value) {
-        self.numbers[inst] = 0;
-        self.objects.escapes.clear();
+    /// A cached answer may allow more than a fresh one, and never less.
+    #[inline]
+    fn ask(&mut self, view: View, question: impl Fn(&mut Aliases) -> Touch) -> Touch {
+        self.catch_up(view);
+        let cached = question(self);
+        if view.func.is_checked() {
+            assert!(view.dom.is_current(view.func), "aliases were asked of an outdated dominator tree");
+            let (witness, revision) = &mut **self.witness.get_or_insert_default();
+            if std::mem::replace(revision, view.func.revision()) != view.func.revision() {
+                witness.reset();
+            }
+            let fresh = question(witness);
+            assert!(
+                cached.contains(fresh),
+                "a stale alias: {cached:?} is cached, but {fresh:?} is found afresh"
+            );
+        }
+        cached
+    }
+
+    #[inline]
+    fn catch_up(&mut self, view: View) {
+        let Some(edits) = view.func.catch_up(&mut self.bookmark) else { return self.reset() };
+        for &edit in edits {
+            if let Edit::Changed(inst) | Edit::Placed(inst) = edit {
+                self.forget_footprints(view.func, inst);
+                self.objects.escapes.follow_change(view, inst);
+            }
+        }
+    }
+
+    /// Those of `changed`, and of the accesses whose addresses are computed from it.
+    fn forget_footprints(&mut self, func: &Function, changed: Value) {
+        if self.outdated as usize == self.footprints.len() {
+            return;
+        }
+        let (mut reached, mut next) = (SmallVec::<[Value; 16]>::from_slice(&[changed]), 0);
+        while let Some(&value) = reached.get(next) {
+            next += 1;
+            self.numbers[value] = 0;
+            let is_pointer = func[value].ty.address_space().is_some();
+            let passes_on = value == changed || func[value].op.is_pure() || func[value].op == Op::Phi;
+            if !passes_on || !is_pointer && func[value].op != Op::Add {
+                continue;
+            }
+            for user in func.users(value).filter(|&user| is_pointer || matches!(func[user].op, Op::Gep(_))) {
+                if reached.len() == MAX_DEPENDANTS {
+                    self.outdated = self.footprints.len() as u32;
+                    return;
+                } else if !reached.contains(&user) {
+                    reached.push(user);
+                }
+            }
+        }
     }
 }
 

@@ -109,7 +109,8 @@ impl Escape {
     pub fn is_captured_by(self, View { func, dom, .. }: View, inst: Value) -> bool {
         self.first.is_some_and(|(first, capture)| {
             let Some(rank) = func.block_of(inst).map(|block| dom.rank(block)) else { return true };
-            let is_later = |capture| func.is_placed(capture) && func.precedes(inst, capture);
+            let is_later =
+                |capture| func.block_of(capture) == func.block_of(inst) && func.precedes(inst, capture);
             first < rank || first == rank && !capture.is_some_and(is_later)
         })
     }
@@ -124,8 +125,34 @@ pub struct Escapes {
 }
 
 impl Escapes {
-    pub fn clear(&mut self) {
-        self.known.clear();
+    /// Forgets each escape that `inst`, as it is now, may bring forward. A use that it has lost only
+    /// leaves an escape earlier than it need be.
+    pub fn follow_change(&mut self, view: View, inst: Value) {
+        let View { func, cx, .. } = view;
+        if self.known.is_empty() || !func.is_placed(inst) {
+            return;
+        }
+        for (index, &pointer) in func.operands(inst).iter().enumerate() {
+            let is_accessed = matches!((func[inst].op, index), (Op::Load, 0) | (Op::Store, 1))
+                && func[inst].is_simple_access();
+            if is_accessed || !func[pointer].ty.is_ptr() || func.constant(pointer).is_some() {
+                continue;
+            }
+            match Origin::of(func, cx, Base::Value(pointer)) {
+                Origin::Local(object) => {
+                    let is_covered = |escape: &Escape| {
+                        let leads_on =
+                            matches!(func[inst].op, Op::Gep(_) | Op::BitCast | Op::Phi | Op::Select);
+                        escape.is_captured_by(view, inst) && (escape.merged || !leads_on)
+                    };
+                    if !self.known.get(&object).is_some_and(is_covered) {
+                        self.known.remove(&object);
+                    }
+                }
+                Origin::Merged | Origin::Unknown => return self.known.clear(),
+                Origin::Global(_) | Origin::Param | Origin::Foreign => {}
+            }
+        }
     }
 
     pub fn of(&mut self, view: View, object: Value) -> Escape {

@@ -29,6 +29,7 @@ impl Query<'_> {
             return if self.spend() { self.define(value) } else { self.unknown(value) };
         }
         if self.nesting >= MAX_NESTING && self.func.is_placed(value) {
+            self.facts.is_strained = true;
             return self.unknown(value);
         }
         // What is cached must not rest on a placeholder, so it is found by a query that has none.
@@ -42,10 +43,7 @@ impl Query<'_> {
     }
 
     fn solve(&mut self, root: Value) -> Fact {
-        if self.facts.slots.is_empty() {
-            self.facts.slots.resize(self.func.value_bound());
-            self.facts.known.reserve(self.func.value_bound() / 8);
-        }
+        self.facts.memo.reserve(self.func);
         let floor = self.facts.stack.len();
         let (mut value, mut start) = (root, 0);
         loop {
@@ -56,7 +54,7 @@ impl Query<'_> {
             }
             self.fuel = FUEL;
             let fact = self.define(value);
-            self.remember(value, fact);
+            self.facts.memo.insert(value, fact);
             if self.facts.stack.len() == floor {
                 return fact;
             }
@@ -73,7 +71,7 @@ impl Query<'_> {
             _ => 0,
         };
         (start..count).map(|index| (index, operands[index])).find(|&(index, operand)| {
-            self.facts.slots[operand] == 0
+            !self.facts.memo.has(operand)
                 && self.width(operand).is_some()
                 && func.constant(operand).is_none()
                 && (op != Op::Phi || Some(self.dom.rank(func.targets(value)[index])) < self.rank(value))
@@ -82,6 +80,7 @@ impl Query<'_> {
 
     fn define(&mut self, value: Value) -> Fact {
         let (func, unknown) = (self.func, self.unknown(value));
+        self.facts.memo.read(value);
         let fact = match (func[value].op, func.block_of(value)) {
             (Op::Constant(_), _) => func.constant(value).and_then(|it| self.of_constant(it, unknown.width())),
             (Op::Param(_), _) => self.promised(value),
@@ -103,6 +102,9 @@ impl Query<'_> {
     pub(super) fn compute(&mut self, inst: Value, point: &Point, depth: u32) -> Option<Fact> {
         let (func, unknown) = (self.func, self.unknown(inst));
         let ((op, operands), width) = (func.operation(inst), unknown.width());
+        if let Op::ExtractValue(_) = func[inst].op {
+            self.facts.memo.read(func.operands(inst)[0]);
+        }
         let tracked = |operand: &Value| self.width(*operand).is_some();
         if !operands.iter().all(tracked) {
             return Some(unknown);

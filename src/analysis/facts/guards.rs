@@ -6,6 +6,7 @@
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
+use super::memo::Memo;
 use super::{Query, either};
 use crate::analysis::promises::{assuming_blocks, assumption, callee_name};
 use crate::domains::{Fact, Range};
@@ -68,6 +69,8 @@ pub struct Guards {
     bits: SecondaryMap<Value, u8>,
     named: u32,
     assuming: EntitySet<Block>,
+    /// Whether a condition has changed since it was summarized.
+    pub are_dated: bool,
 }
 
 const ROOT: Guard = Guard { source: Source::Nothing, summary: 0, rank: 0, parent: 0 };
@@ -94,12 +97,23 @@ impl Guards {
         self.all.clear();
         self.cases.clear();
         self.bits.clear();
-        (self.built, self.named) = (0, 0);
+        (self.built, self.named, self.are_dated) = (0, 0, false);
     }
 
-    /// The summary of a condition. Its values get their bits, if they have none.
-    fn name_all(&mut self, func: &Function, cx: &Context, condition: Value) -> Summary {
-        summarize(func, cx, condition, CONDITION_DEPTH, &mut |value| {
+    /// After `value` has changed. If it is part of a guard, facts may from now on rest on its new operands.
+    pub fn follow_change(&mut self, func: &Function, value: Value, memo: &mut Memo) {
+        if self.summary_of(value) != 0 || !func[value].op.is_pure() && func[value].op != Op::Phi {
+            self.are_dated = true;
+            self.cases.clear();
+            read_tree(func, value, CONDITION_DEPTH + 1, memo);
+        }
+    }
+
+    /// The summary of the condition that `test` is about. Its values get their bits, if they have none.
+    fn name_all(&mut self, func: &Function, cx: &Context, test: Value, memo: &mut Memo) -> Summary {
+        memo.read(test);
+        summarize(func, cx, func.operands(test)[0], CONDITION_DEPTH, &mut |value| {
+            memo.read(value);
             if self.bits[value] == 0 {
                 self.bits[value] = 1 + (self.named % Summary::BITS) as u8;
                 self.named += 1;
@@ -166,6 +180,7 @@ impl Query<'_> {
         if guards.all.is_empty() {
             guards.all.reserve(order.len() + 1);
             guards.all.push(ROOT);
+            self.facts.memo.reserve(self.func);
             guards.exits.resize(self.func.block_bound());
             guards.bits.resize(self.func.value_bound());
             guards.assuming = assuming_blocks(self.func, self.cx);
@@ -180,13 +195,13 @@ impl Query<'_> {
         let mut parent = self.dom.parent(block).map_or(0, |above| self.entrance(block, above));
         let may_assume = self.facts.guards.assuming.contains(block);
         let insts = func.insts(block).take_while(|_| may_assume);
-        let assumes = insts.filter_map(|inst| Some((inst, assumption(func, cx, inst)?)));
-        for (assume, condition) in assumes.take(CHAIN_LENGTH) {
-            let summary = self.facts.guards.name_all(func, cx, condition);
+        let assumes = insts.filter(|&inst| assumption(func, cx, inst).is_some());
+        for assume in assumes.take(CHAIN_LENGTH) {
+            let summary = self.facts.guards.name_all(func, cx, assume, &mut self.facts.memo);
             parent = self.facts.guards.push(Guard { source: Source::Assume(assume), summary, rank, parent });
         }
-        let tested = func.last(block).and_then(|last| tested(func, last));
-        let summary = tested.map_or(0, |value| self.facts.guards.name_all(func, cx, value));
+        let test = func.last(block).filter(|&last| tested(func, last).is_some());
+        let summary = test.map_or(0, |test| self.facts.guards.name_all(func, cx, test, &mut self.facts.memo));
         self.facts.guards.exits[block] = (parent, summary);
     }
 
@@ -325,4 +340,14 @@ fn summarize(
     witnesses(func, cx, value)
         .iter()
         .fold(own, |summary, &operand| summary | summarize(func, cx, operand, depth, bit))
+}
+
+fn read_tree(func: &Function, value: Value, depth: u32, memo: &mut Memo) {
+    memo.read(value);
+    if let Some(depth) = depth.checked_sub(1) {
+        for &operand in func.operands(value).iter().take(3) {
+            let below = if func[operand].op.is_pure() { depth } else { 0 };
+            read_tree(func, operand, below, memo);
+        }
+    }
 }

@@ -12,25 +12,24 @@
 //! | `place` | what those conditions add to a fact |
 //! | `relations` | the order of two values |
 //!
-//! Answers stay true while pure instructions are added, removed, or replaced by refinements. They do
-//! not survive a new or redirected edge, nor a change that makes a value less poisonous, such as
-//! dropping one of its flags: start afresh after those.
+//! `memo` holds what was found, and takes back what an edit may have made false.
 
 mod definition;
 mod flags;
 mod guards;
 mod leaves;
+mod memo;
 mod place;
 mod relations;
 
-use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
 use self::guards::{CONDITION_DEPTH, Guards, Point};
+use self::memo::Memo;
 use super::dominators::Dominators;
 use super::poison::is_stable_at;
 use crate::domains::Fact;
-use crate::ir::{Block, Context, Function, Op, Predicate, Type, Value};
+use crate::ir::{Block, Bookmark, Context, Edit, Function, Op, Predicate, Type, Value};
 
 /// The steps that one query, or the definition of one value, may take beyond the cached facts.
 /// Every recursion here spends it or has a smaller bound of its own.
@@ -46,20 +45,20 @@ pub enum Induction {
     Off,
 }
 
-/// In place of an index, for a value of which nothing is known.
-const BLANK: u32 = u32::MAX;
-
 #[derive(Default)]
 pub struct Facts {
-    /// One more than the index into `known`, or zero if the value has not been asked about.
-    slots: SecondaryMap<Value, u32>,
-    known: Vec<Fact>,
+    bookmark: Bookmark,
+    memo: Memo,
     guards: Guards,
     /// By a branch or assume, its outcome, a value, and how deep the other values in it were judged.
     implied: FxHashMap<(Value, bool, Value, u32), Option<Fact>>,
     /// The values whose facts are wanted, each with the index of the next operand to look at.
     stack: Vec<(Value, usize)>,
     induction: Induction,
+    /// Whether a bound on the work has cut any query short.
+    is_strained: bool,
+    /// In checking mode, the same analysis without a memory of earlier revisions, and its revision.
+    witness: Option<Box<(Facts, u64)>>,
 }
 
 /// One question to [`Facts`]. In its methods, `None` for a fact means that the value can only be
@@ -84,27 +83,28 @@ impl Facts {
     }
 
     /// Forgets all that was found.
-    pub fn reset(&mut self) {
-        self.forget_values();
+    pub(super) fn reset(&mut self) {
+        self.memo.clear();
+        self.implied.clear();
         self.guards.reset();
     }
 
-    pub(super) fn set_induction(&mut self, induction: Induction) {
-        if std::mem::replace(&mut self.induction, induction) == Induction::Off && induction == Induction::On {
-            self.forget_values();
+    /// Makes ready for another pass.
+    pub(super) fn resume(&mut self, func: &Function, induction: Induction) {
+        self.catch_up(func);
+        if self.guards.are_dated {
+            self.reset();
         }
-    }
-
-    fn forget_values(&mut self) {
-        self.slots.clear();
-        self.known.clear();
-        self.implied.clear();
+        if std::mem::replace(&mut self.induction, induction) == Induction::Off && induction == Induction::On {
+            self.memo.forget_facts();
+            self.implied.clear();
+        }
     }
 
     /// What holds wherever the value is used.
     pub fn of(&mut self, func: &Function, cx: &Context, dom: &Dominators, value: Value) -> Option<Fact> {
         width(cx, func[value].ty)?;
-        Some(self.query(func, cx, dom).everywhere(value))
+        self.ask(func, cx, dom, |query| Some(query.everywhere(value)))
     }
 
     /// What holds just before `place`.
@@ -116,9 +116,10 @@ impl Facts {
         value: Value,
         place: Value,
     ) -> Option<Fact> {
-        let mut query = self.query(func, cx, dom);
-        let point = query.before(place);
-        query.answer(value, &point)
+        self.ask(func, cx, dom, |query| {
+            let point = query.before(place);
+            query.answer(value, &point)
+        })
     }
 
     /// What holds of the operand at `index` of a pure instruction whenever its result matters: its
@@ -131,10 +132,12 @@ impl Facts {
         inst: Value,
         index: usize,
     ) -> Option<Fact> {
-        let (mut query, operand) = (self.query(func, cx, dom), func.operands(inst)[index]);
-        let point = query.before(inst);
-        let fact = query.answer(operand, &point)?;
-        Some(query.where_used(inst, operand, fact, &point).unwrap_or(fact))
+        let operand = func.operands(inst)[index];
+        self.ask(func, cx, dom, |query| {
+            let point = query.before(inst);
+            let fact = query.answer(operand, &point)?;
+            Some(query.where_used(inst, operand, fact, &point).unwrap_or(fact))
+        })
     }
 
     /// What holds on leaving `from` for `to`. A phi of `to` has not yet taken its new value.
@@ -147,9 +150,10 @@ impl Facts {
         from: Block,
         to: Block,
     ) -> Option<Fact> {
-        let mut query = self.query(func, cx, dom);
-        let point = query.edge(from, to);
-        query.answer(value, &point)
+        self.ask(func, cx, dom, |query| {
+            let point = query.edge(from, to);
+            query.answer(value, &point)
+        })
     }
 
     /// The outcome of `a predicate b` just before `place`, unless one of them is poison.
@@ -165,9 +169,11 @@ impl Facts {
         b: Value,
         place: Value,
     ) -> Option<bool> {
-        let mut query = self.query(func, cx, dom);
-        let point = query.before(place);
-        query.compare(predicate, a, b, &point)
+        let outcome = self.ask(func, cx, dom, |query| {
+            let point = query.before(place);
+            query.compare(predicate, a, b, &point).map(Fact::bool)
+        });
+        outcome?.as_bool()
     }
 
     /// The same, on leaving `from` for `to`.
@@ -183,9 +189,11 @@ impl Facts {
         from: Block,
         to: Block,
     ) -> Option<bool> {
-        let mut query = self.query(func, cx, dom);
-        let point = query.edge(from, to);
-        query.compare(predicate, a, b, &point)
+        let outcome = self.ask(func, cx, dom, |query| {
+            let point = query.edge(from, to);
+            query.compare(predicate, a, b, &point).map(Fact::bool)
+        });
+        outcome?.as_bool()
     }
 
     /// Whether a condition between `join` and its immediate dominator may be about `value` or its operands.
@@ -198,6 +206,7 @@ impl Facts {
         join: Block,
     ) -> bool {
         let rank = dom.parent(join).map_or(0, |above| dom.rank(above));
+        self.catch_up(func);
         let mut query = self.query(func, cx, dom);
         let mut tested = 0;
         for &from in func.predecessors(join) {
@@ -205,6 +214,68 @@ impl Facts {
             tested |= query.facts.guards.summary(&point, rank);
         }
         tested & query.summarize(value, CONDITION_DEPTH) != 0
+    }
+
+    #[inline]
+    fn ask(
+        &mut self,
+        func: &Function,
+        cx: &Context,
+        dom: &Dominators,
+        question: impl Fn(&mut Query) -> Option<Fact>,
+    ) -> Option<Fact> {
+        self.catch_up(func);
+        let answer = question(&mut self.query(func, cx, dom));
+        if let (true, Some(cached)) = (func.is_checked(), answer) {
+            self.check(func, cx, dom, cached, &question);
+        }
+        answer
+    }
+
+    /// A cached answer may know less than a fresh one. It may know more only if that ran out of fuel.
+    #[cold]
+    fn check(
+        &mut self,
+        func: &Function,
+        cx: &Context,
+        dom: &Dominators,
+        cached: Fact,
+        question: &dyn Fn(&mut Query) -> Option<Fact>,
+    ) {
+        assert!(dom.is_current(func), "facts were asked of an outdated dominator tree");
+        let (witness, revision) = &mut **self.witness.get_or_insert_default();
+        if std::mem::replace(revision, func.revision()) != func.revision() {
+            witness.reset();
+            witness.is_strained = false;
+        }
+        if cached.is_unknown() {
+            return;
+        }
+        let fresh = question(&mut witness.query(func, cx, dom));
+        let agrees = witness.is_strained || fresh.is_some_and(|fresh| fresh.implies(&cached));
+        assert!(agrees, "a stale fact: {cached:?} is cached, but {fresh:?} is found afresh");
+    }
+
+    #[inline]
+    fn catch_up(&mut self, func: &Function) {
+        let Some(edits) = func.catch_up(&mut self.bookmark) else { return self.reset() };
+        for &edit in edits {
+            match edit {
+                Edit::Changed(value) | Edit::Placed(value) => self.retract(func, value),
+                // Of all that is removed, only an `assume` says something about what stays.
+                Edit::Detached(call) if func[call].op == Op::Call => self.retract(func, call),
+                Edit::Detached(_) | Edit::Graph => {}
+            }
+        }
+    }
+
+    fn retract(&mut self, func: &Function, value: Value) {
+        if self.memo.retract(value) {
+            if !self.implied.is_empty() {
+                self.implied = FxHashMap::default();
+            }
+            self.guards.follow_change(func, value, &mut self.memo);
+        }
     }
 
     fn query<'a>(&'a mut self, func: &'a Function, cx: &'a Context, dom: &'a Dominators) -> Query<'a> {
@@ -228,21 +299,7 @@ impl Query<'_> {
     }
 
     fn cached(&self, value: Value) -> Option<Fact> {
-        match self.facts.slots[value] {
-            0 => None,
-            BLANK => Some(self.unknown(value)),
-            slot => Some(self.facts.known[slot as usize - 1]),
-        }
-    }
-
-    fn remember(&mut self, value: Value, fact: Fact) {
-        let Facts { slots, known, .. } = self.facts;
-        slots[value] = if fact.is_unknown() {
-            BLANK
-        } else {
-            known.push(fact);
-            known.len() as u32
-        };
+        Some(self.facts.memo.get(value)?.unwrap_or_else(|| self.unknown(value)))
     }
 
     fn width(&self, value: Value) -> Option<u32> {
@@ -257,6 +314,7 @@ impl Query<'_> {
     fn spend(&mut self) -> bool {
         let had_some = self.fuel > 0;
         self.fuel -= u32::from(had_some);
+        self.facts.is_strained |= !had_some;
         had_some
     }
 }

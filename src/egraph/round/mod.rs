@@ -31,7 +31,7 @@ use crate::analysis::clobbers::{Clobbers, Markers};
 use crate::analysis::dominators::Dominators;
 use crate::analysis::facts::{Facts, Induction};
 use crate::analysis::loops::Loops;
-use crate::edit;
+use crate::edit::{self, Journal};
 use crate::ir::{Context, Function, Op, TypeKind, Value};
 
 /// How often in one sweep a replacement may be replaced in turn.
@@ -40,7 +40,21 @@ const MAX_RETRIES: usize = 4;
 /// The most instructions that a small function has.
 const SMALL_FUNCTION: usize = 48;
 
+/// A function to improve, and what is kept of it from round to round.
+pub struct Task<'a> {
+    pub func: &'a mut Function,
+    pub cx: &'a Context,
+    pub dom: &'a Dominators,
+    pub cache: &'a mut Cache,
+    /// The revision at which the last round began.
+    pub since: Option<u64>,
+    pub history: &'a mut History,
+    pub record: &'a mut Record,
+    pub journal: &'a mut Journal,
+}
+
 struct Round<'a> {
+    journal: &'a mut Journal,
     engine: &'a Engine,
     func: &'a mut Function,
     scope: Scope<'a>,
@@ -61,32 +75,26 @@ impl Engine {
     /// Changes no edge, and edits the function only to lower its measure.
     ///
     /// The costly rules sit out the first round, in which the others clear away most of the code.
-    pub fn run(
-        &self,
-        func: &mut Function,
-        cx: &Context,
-        dom: &Dominators,
-        cache: &mut Cache,
-        history: &mut History,
-        record: &mut Record,
-    ) {
-        let before = func.revision();
-        self.round(func, cx, dom, cache, history, record);
-        if !std::mem::replace(&mut history.is_thorough, true) && func.revision() == before {
-            self.round(func, cx, dom, cache, history, record);
+    pub fn run(&self, mut task: Task) {
+        let before = task.func.revision();
+        self.round(&mut task);
+        if !std::mem::replace(&mut task.history.is_thorough, true) && task.func.revision() == before {
+            task.since = Some(before);
+            self.round(&mut task);
         }
     }
 
-    fn round(
-        &self,
-        func: &mut Function,
-        cx: &Context,
-        dom: &Dominators,
-        cache: &mut Cache,
-        history: &mut History,
-        record: &mut Record,
-    ) {
-        let since = history.revision.replace(func.revision());
+    fn round(&self, task: &mut Task) {
+        let Task {
+            ref mut func,
+            cx,
+            dom,
+            ref mut cache,
+            since,
+            ref mut history,
+            ref mut record,
+            ref mut journal,
+        } = *task;
         match since {
             None => edit::remove_dead(func, cx),
             Some(last) => edit::remove_unused_since(func, cx, last),
@@ -98,6 +106,7 @@ impl Engine {
             Scope { cx, dom, loops: &loops, cost: &self.cost, is_small, definedness: &OnceCell::new() };
         let trace = Trace::new(record, func);
         let mut round = Round {
+            journal,
             engine: self,
             scope,
             graph: Graph::new(func, dom, trace.is_explaining()),
@@ -128,7 +137,7 @@ impl Round<'_> {
         for &block in self.scope.dom.preorder() {
             insts.extend(self.func.insts(block));
             for inst in insts.drain(..) {
-                if self.func.is_placed(inst) {
+                if self.func.is_placed(inst) && self.journal.may_step() {
                     visit(self, inst);
                 }
             }
@@ -247,22 +256,17 @@ impl Round<'_> {
     }
 
     fn lower(&mut self, chosen: &Move) -> Option<Value> {
+        if !self.journal.may_step() {
+            return None;
+        }
+        self.journal.count("saturate", String::new);
         if self.trace.is_explaining() {
             let draft = Draft { func: self.func, graph: &self.graph, terms: &self.terms, scope: self.scope };
             let notes = self.trace.describe(draft, &self.weights, chosen);
             self.trace.explain(&mut self.graph, self.func, notes);
         }
         let Round { func, graph, scope, weights, terms, .. } = self;
-        let new = Lowering { func, graph, scope: *scope, weights, terms }.make(chosen);
-        if !chosen.weakened.is_empty() {
-            self.forget_facts();
-        }
-        new
-    }
-
-    /// Facts rest on flags, so they go when a flag does.
-    fn forget_facts(&mut self) {
-        self.facts.reset();
+        Lowering { func, graph, scope: *scope, weights, terms }.make(chosen)
     }
 
     fn extractor(&mut self) -> Extractor<'_> {

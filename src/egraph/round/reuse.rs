@@ -21,7 +21,6 @@ impl Round<'_> {
         let twin = self.numbering.twin(self.func, self.scope, inst, state)?;
         if promises_more(self.func, twin, Some(inst)) {
             weaken(self.func, twin, Some(inst));
-            self.forget_facts();
         }
         self.replace(inst, twin, None);
         Some(twin)
@@ -54,6 +53,7 @@ impl Round<'_> {
     }
 
     fn replace(&mut self, old: Value, new: Value, rule: Option<usize>) {
+        self.journal.count("saturate", String::new);
         self.trace.note_reuse(self.func, old, new, rule);
         self.func.replace_all_uses(old, new);
         edit::remove_with_operands(self.func, self.scope.cx, old);

@@ -4,7 +4,7 @@ use std::iter::successors;
 
 use cranelift_entity::EntityList;
 
-use super::{Block, BlockData, Function, Value};
+use super::{Block, BlockData, Edit, Function, Value};
 use crate::ir::{Int, Op};
 
 impl Function {
@@ -44,7 +44,7 @@ impl Function {
         while let Some(inst) = self.last(block) {
             self.remove(inst);
         }
-        self.cfg_revision += 1;
+        self.record(Edit::Graph);
         let data = &mut self[block];
         data.placed = false;
         let (previous, next) = (data.previous.take(), data.next.take());
@@ -68,7 +68,7 @@ impl Function {
     }
 
     pub fn set_target(&mut self, inst: Value, index: usize, target: Block) {
-        self.touch(inst);
+        self.record(Edit::Changed(inst));
         let old =
             std::mem::replace(&mut self.values[inst].targets.as_mut_slice(&mut self.targets)[index], target);
         if let Some(from) = self.edge_source(inst) {
@@ -78,7 +78,7 @@ impl Function {
     }
 
     pub fn push_target(&mut self, inst: Value, target: Block) {
-        self.touch(inst);
+        self.record(Edit::Changed(inst));
         self.values[inst].targets.push(target, &mut self.targets);
         if let Some(from) = self.edge_source(inst) {
             self.record_edge(from, target);
@@ -115,7 +115,7 @@ impl Function {
     pub fn swap_remove_entry(&mut self, inst: Value, index: usize) {
         let last = self.operands(inst).len() - 1;
         self.touch(self.operands(inst)[index]);
-        self.touch(inst);
+        self.record(Edit::Changed(inst));
         self.uses.set(self[inst].operands, index, self.operands(inst)[last]);
         self.uses.truncate(&mut self.values[inst].operands, last as u32);
         let old = self.targets(inst)[index];
@@ -128,7 +128,7 @@ impl Function {
     /// Follows a change of the targets of `inst`. Returns the block whose edges change with them, if any do.
     fn edge_source(&mut self, inst: Value) -> Option<Block> {
         let from = self.block_of(inst).filter(|_| self[inst].op.is_terminator())?;
-        self.cfg_revision += 1;
+        self.record(Edit::Graph);
         self.note_successors(from);
         Some(from)
     }
@@ -149,7 +149,7 @@ impl Function {
     }
 
     fn place_block(&mut self, block: Block, previous: Option<Block>, next: Option<Block>) {
-        self.cfg_revision += 1;
+        self.record(Edit::Graph);
         let data = &mut self[block];
         (data.placed, data.previous, data.next) = (true, previous.into(), next.into());
         *previous.map_or(&mut self.first_block, |previous| &mut self.blocks[previous].next) = block.into();

@@ -1,6 +1,6 @@
 //! Instructions in their blocks.
 
-use super::{Block, Function, Value};
+use super::{Block, Edit, Function, Value};
 use crate::ir::{Op, Type};
 
 const POSITION_STEP: u64 = 1 << 32;
@@ -83,14 +83,15 @@ impl Function {
 
     /// Takes an instruction out of its block, with its operands and debug records.
     pub fn detach(&mut self, inst: Value) {
-        let data = &mut self[inst];
+        self.record(Edit::Detached(inst));
+        let data = &mut self.values[inst];
         let (block, previous, next) = (data.block.take(), data.previous.take(), data.next.take());
         let block = block.expect("the instruction is in a block");
         *previous.map_or(&mut self.blocks[block].first, |previous| &mut self.values[previous].next) =
             next.into();
         *next.map_or(&mut self.blocks[block].last, |next| &mut self.values[next].previous) = previous.into();
         if self[inst].op.is_terminator() {
-            self.cfg_revision += 1;
+            self.record(Edit::Graph);
 
             self.note_successors(block);
             for index in (0..self.targets(inst).len()).rev() {
@@ -124,9 +125,9 @@ impl Function {
 
     fn leave_debug_records(&mut self, inst: Value) {
         if let Some(next) = self.next(inst).filter(|_| !self[inst].debug.is_empty()) {
-            let mut records = std::mem::take(&mut self[inst].debug);
-            records.append(&mut self[next].debug);
-            self[next].debug = records;
+            let mut records = std::mem::take(&mut self.values[inst].debug);
+            records.append(&mut self.values[next].debug);
+            self.values[next].debug = records;
         }
     }
 
@@ -139,18 +140,18 @@ impl Function {
             Some(high) if previous.is_none() => high - (high / 2).min(1 << 12),
             Some(high) => low + ((high - low) / 2).min(1 << 12),
         };
-        let data = &mut self[inst];
+        let data = &mut self.values[inst];
         (data.block, data.previous, data.next, data.position) =
             (block.into(), previous.into(), next.into(), position);
         *previous.map_or(&mut self.blocks[block].first, |previous| &mut self.values[previous].next) =
             inst.into();
         *next.map_or(&mut self.blocks[block].last, |next| &mut self.values[next].previous) = inst.into();
-        self.touch(inst);
+        self.record(Edit::Placed(inst));
         if position == low || next.is_some_and(|next| self[next].position == position) {
             self.renumber(block);
         }
         if self[inst].op.is_terminator() {
-            self.cfg_revision += 1;
+            self.record(Edit::Graph);
             self.note_successors(block);
             for index in 0..self.targets(inst).len() {
                 self.record_edge(block, self.targets(inst)[index]);

@@ -15,6 +15,7 @@
 
 mod blocks;
 mod instructions;
+mod log;
 mod uses;
 mod values;
 
@@ -27,6 +28,8 @@ use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 use thin_vec::ThinVec;
 
+use self::log::Log;
+pub use self::log::{Bookmark, Edit, Logging};
 use self::uses::{Span, Uses};
 use super::{
     Access, Attachments, Call, Constant, DebugRecord, Detail, Flags, Global, Metadata, Op, Text, Type,
@@ -55,8 +58,7 @@ pub struct Function {
     blocks: PrimaryMap<Block, BlockData>,
     first_block: PackedOption<Block>,
     last_block: PackedOption<Block>,
-    revision: u64,
-    cfg_revision: u64,
+    log: Log,
 }
 
 /// What every walk over the instructions reads comes first, so that it shares a cache line.
@@ -94,7 +96,6 @@ pub struct BlockData {
     previous: PackedOption<Block>,
     next: PackedOption<Block>,
     placed: bool,
-    revision: u64,
 }
 
 impl ValueData {
@@ -130,8 +131,7 @@ impl Function {
             blocks: PrimaryMap::new(),
             first_block: None.into(),
             last_block: None.into(),
-            revision: 0,
-            cfg_revision: 0,
+            log: Log::default(),
         }
     }
 
@@ -152,35 +152,6 @@ impl Function {
         let values = self.values.values().map(|data| (data.op == Op::Phi) ^ (data.position == 0));
         let blocks = self.blocks.values().map(|data| data.placed);
         std::hint::black_box(values.chain(blocks).filter(|&bit| bit).count());
-    }
-
-    /// Rises with every edit.
-    pub fn revision(&self) -> u64 {
-        self.revision
-    }
-
-    /// Rises with every edit of blocks or edges.
-    pub fn cfg_revision(&self) -> u64 {
-        self.cfg_revision
-    }
-
-    /// The revision of the last edit of this block, of an edge into it, or of the uses of its values.
-    pub fn block_revision(&self, block: Block) -> u64 {
-        self[block].revision
-    }
-
-    /// Counts an edit of a value, or of its uses.
-    fn touch(&mut self, value: Value) {
-        self.revision += 1;
-        if let Some(block) = self.values[value].block.expand() {
-            self.blocks[block].revision = self.revision;
-        }
-    }
-
-    fn touch_operands(&mut self, user: Value) {
-        for index in 0..self.operands(user).len() {
-            self.touch(self.operands(user)[index]);
-        }
     }
 
     /// One more than the highest index of a value, removed ones included.
@@ -212,7 +183,7 @@ impl Index<Value> for Function {
 /// Counts as an edit.
 impl IndexMut<Value> for Function {
     fn index_mut(&mut self, value: Value) -> &mut ValueData {
-        self.touch(value);
+        self.record(Edit::Changed(value));
         &mut self.values[value]
     }
 }
@@ -228,8 +199,7 @@ impl Index<Block> for Function {
 /// Counts as an edit.
 impl IndexMut<Block> for Function {
     fn index_mut(&mut self, block: Block) -> &mut BlockData {
-        self.revision += 1;
-        self.blocks[block].revision = self.revision;
+        self.touch_block(block);
         &mut self.blocks[block]
     }
 }

@@ -6,7 +6,7 @@ use cranelift_entity::EntityList;
 use smallvec::SmallVec;
 use thin_vec::ThinVec;
 
-use super::{Function, Value, ValueData};
+use super::{Edit, Function, Value, ValueData};
 use crate::ir::{Attachments, Constant, ConstantKind, Detail, Flags, Global, Int, Op, Text, Type};
 
 impl Function {
@@ -145,22 +145,29 @@ impl Function {
     }
 
     pub fn set_operand(&mut self, user: Value, index: usize, value: Value) {
-        self.touch(user);
+        self.record(Edit::Changed(user));
         self.touch(self.operands(user)[index]);
         self.uses.set(self[user].operands, index, value);
     }
 
     pub fn set_operands(&mut self, user: Value, operands: &[Value]) {
-        self.touch(user);
+        self.record(Edit::Changed(user));
         self.touch_operands(user);
         self.uses.set_all(user, &mut self.values[user].operands, operands);
     }
 
+    /// Has an instruction promise more, which leaves true all that is known of it.
+    pub fn add_flags(&mut self, inst: Value, flags: Flags) {
+        self.touch(inst);
+        self.values[inst].flags |= flags;
+    }
+
     pub fn replace_all_uses(&mut self, old: Value, new: Value) {
         if old != new {
-            self[old].replaced_by = new.into();
+            self.touch(old);
+            self.values[old].replaced_by = new.into();
             while let Some((user, index)) = { self.uses(old).next() } {
-                self.touch(user);
+                self.record(Edit::Changed(user));
                 self.uses.set(self[user].operands, index, new);
             }
         }

@@ -22,7 +22,7 @@ use crate::ir::{Context, Function, Module, Op, Value};
 pub fn run(program: &mut Program) {
     let (graph, mut walker, mut safety) = (program.calls, Walker::default(), Safety::new(program.module));
     for &index in graph.bottom_up() {
-        if !program.is_new_or_newly_called(index) {
+        if !program.is_new_or_newly_called(index) || !program.journals[index].may_step() {
             continue;
         }
         let Program { module, journals, .. } = program;

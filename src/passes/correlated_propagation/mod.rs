@@ -47,7 +47,9 @@ pub fn run(unit: &mut Unit) {
         let mut next = sweep.func.first(block);
         while let Some(inst) = next {
             next = sweep.func.next(inst);
-            if sweep.func[inst].op != Op::Phi {
+            if !sweep.journal.may_step() {
+                break;
+            } else if sweep.func[inst].op != Op::Phi {
                 sweep.visit(inst);
             } else if !sweep.fold_to_constant(inst) {
                 phis.push(inst);
@@ -56,12 +58,13 @@ pub fn run(unit: &mut Unit) {
     }
     // Last, since the conditions on back edges come after their phis.
     for phi in phis {
-        sweep.simplify_phi(phi);
+        if sweep.journal.may_step() {
+            sweep.simplify_phi(phi);
+        }
     }
     for value in sweep.released {
         edit::remove_if_dead(sweep.func, cx, value);
     }
-    unit.cache.keep_facts(unit.func);
 }
 
 impl Sweep<'_> {
@@ -75,6 +78,7 @@ impl Sweep<'_> {
                 && (tests || op == Op::Select)
                 && self.func.block_of(operand).is_some_and(|home| Some(home) != self.func.block_of(inst));
             if (is_carried || self.pinned.contains(operand))
+                && self.journal.may_step()
                 && let Some(constant) = self.at(operand, inst).and_then(|fact| self.constant(operand, fact))
             {
                 self.set_operand("correlated-propagation/operand", inst, index, constant);
@@ -82,6 +86,9 @@ impl Sweep<'_> {
         }
         if tests {
             self.pin_tested(inst);
+        }
+        if !self.journal.may_step() {
+            return;
         }
         if op == Op::Call || op.is_pure() && self.func.is_used(inst) && !self.fold_to_constant(inst) {
             self.simplify_operator(inst);

@@ -42,10 +42,16 @@ pub fn run(unit: &mut Unit) {
         let before = unit.func.revision();
         let (sites, settled) = survey(unit, &changes);
         for (block, target) in settled {
+            if !unit.journal.may_step() {
+                break;
+            }
             edit::decide(unit.func, unit.cx, block, target);
             unit.journal.note_at("jump-threading/correlated-phis", unit.func, block);
         }
         for site in sites {
+            if !unit.journal.may_step() {
+                break;
+            }
             if !site.known.is_empty()
                 || unit.func.revision() != before
                 || copy::only_tests_phi(unit.func, site.block)
@@ -200,7 +206,10 @@ fn thread(unit: &mut Unit, site: &Site) {
         copy::copy_for(unit.func, cx, block, &groups);
         unit.journal.note_at("jump-threading/thread", unit.func, block);
     }
-    if let Some((Some(target), _)) = last.filter(|_| is_affordable) {
+    if let Some((Some(target), _)) = last
+        && is_affordable
+        && unit.journal.may_step()
+    {
         edit::decide(unit.func, cx, block, target);
         unit.journal.note_at("jump-threading/decide", unit.func, block);
     }

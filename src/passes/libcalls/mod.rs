@@ -21,7 +21,7 @@ pub fn run(Unit { func, cx, journal, .. }: &mut Unit) {
         }
     }
     for (call, callee) in calls {
-        if !func.is_placed(call) || !is_builtin(func, cx, call, callee) {
+        if !func.is_placed(call) || !journal.may_step() || !is_builtin(func, cx, call, callee) {
             continue;
         }
         let name = &cx.globals[callee].name;

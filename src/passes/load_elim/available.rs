@@ -31,6 +31,9 @@ pub fn run(Unit { func, cx, dominators: dom, cache, changes, journal, .. }: &mut
     }
     let mut search = Search { accesses, clobbers: cache.clobbers(View { func, cx, dom }, Markers::Starts) };
     for (load, rank) in loads {
+        if !journal.may_step() {
+            return;
+        }
         let view = View { func, cx, dom };
         let Some(location) = Location::of(func, cx, load) else { continue };
         let state = search.clobbers.state_before(view, &location, load);

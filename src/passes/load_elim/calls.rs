@@ -34,6 +34,9 @@ pub fn run(Unit { func, cx, dominators: dom, journal, .. }: &mut Unit) {
     let mut earlier = FxHashMap::<SmallVec<[Value; 4]>, Vec<Value>>::default();
     let mut clobbers = None;
     for call in calls {
+        if !journal.may_step() {
+            return;
+        }
         let twins = earlier.entry(func.operands(call).into()).or_default();
         let is_equal = |&twin: &Value| {
             dom.is_available(func, twin, call)

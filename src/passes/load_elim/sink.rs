@@ -15,6 +15,9 @@ pub fn run(Unit { func, cx, dominators, journal, .. }: &mut Unit) {
         let phis: Vec<Value> = func.phis(block).filter(|&phi| merges_loads(func, cx, phi)).collect();
         let Some(place) = phis.first().and_then(|_| func.insertion_point(block)) else { continue };
         for phi in phis {
+            if !journal.may_step() {
+                return;
+            }
             journal.note("load-elim/sink", || format!("loaded %{} once, after the join", func.name(phi)));
             sink(func, cx, phi, block, place);
         }

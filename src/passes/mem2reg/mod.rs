@@ -21,7 +21,7 @@ pub fn run(unit: &mut Unit) {
         func.insts(func.entry()).filter(|&inst| matches!(func[inst].op, Op::Alloca(_))).collect();
     let mut retries = Vec::new();
     let (mut walker, mut slices, mut promoter) = (Walker::default(), Slices::default(), None);
-    loop {
+    while journal.may_step() {
         if slots.is_empty() {
             retries.sort_unstable();
             retries.dedup();

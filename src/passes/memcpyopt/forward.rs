@@ -20,6 +20,9 @@ pub fn run(Unit { func, cx, dominators: dom, cache, changes, journal, .. }: &mut
     let calls: Vec<Value> = insts.filter(|&inst| Transfer::of(func, cx, inst).is_some()).collect();
     let (aliases, mut walker) = (cache.aliases(func), Walker::default());
     for call in calls {
+        if !journal.may_step() {
+            return;
+        }
         let Some(transfer) = Transfer::of(func, cx, call) else { continue };
         let is_idle = transfer.size == Some(0)
             || transfer.is_copy() && is_same_address(func, cx, transfer.to, transfer.from);
@@ -39,7 +42,7 @@ pub fn run(Unit { func, cx, dominators: dom, cache, changes, journal, .. }: &mut
         };
         if let Some(step) = step {
             journal.note(step, || "simplified a copy or fill".into());
-            aliases.forget(call);
+
             [transfer.to, transfer.from].into_iter().for_each(|old| edit::remove_if_dead(func, cx, old));
         }
     }

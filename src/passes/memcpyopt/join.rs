@@ -110,7 +110,7 @@ impl Run {
     fn flush(&mut self, func: &mut Function, cx: &Context, journal: &mut Journal) {
         self.pieces.sort_unstable_by_key(|piece| piece.bytes.start);
         for mut rest in self.pieces.chunk_by(|a, b| a.bytes.end == b.bytes.start) {
-            while rest.len() > 1 {
+            while rest.len() > 1 && journal.may_step() {
                 let joined = fill(func, cx, rest).or_else(|| widen(func, cx, rest));
                 let (done, later) = rest.split_at(joined.unwrap_or(1));
                 if joined.is_some() {

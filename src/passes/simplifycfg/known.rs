@@ -44,6 +44,9 @@ pub fn apply(unit: &mut Unit) {
     }
     // Last first: an edit may remove values that only findings further down name.
     for (block, finding) in findings.into_iter().rev() {
+        if !unit.journal.may_step() {
+            return;
+        }
         match finding {
             Finding::Takes(target) => edit::jump(unit.func, block, target),
             Finding::Narrower(switch) => switch.write(unit.func, cx, block),

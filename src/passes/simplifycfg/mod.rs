@@ -69,7 +69,7 @@ pub fn run(unit: &mut Unit) {
     if unit.swept.function == unit.func.revision() {
         return;
     }
-    loop {
+    while unit.journal.may_step() {
         undefined::cut_after_dead_ends(unit);
         unit.tidy();
         let before = unit.func.revision();
@@ -83,6 +83,7 @@ pub fn run(unit: &mut Unit) {
         known::apply(unit);
         let (since, mut sweep) = (unit.swept.compared, Sweep::new(unit));
         if sweep.func.revision() == before
+            && sweep.journal.may_step()
             && !twins::merge(&mut sweep, since)
             && !sink::merge_exits(&mut sweep, since)
         {
@@ -181,6 +182,9 @@ impl<'a> Sweep<'a> {
         block: Block,
         among: Traits,
     ) -> bool {
+        if !self.journal.may_step() {
+            return false;
+        }
         let traits = Traits::of(self.func, block) & among;
         let Some(&(name, ..)) = steps.find(|(_, needs, step)| traits.intersects(*needs) && step(self, block))
         else {

@@ -101,6 +101,9 @@ pub fn merge_exits(sweep: &mut Sweep, since: u64) -> bool {
         }
         let whole = Plan::new(func, cx, &blocks, Join::Exit);
         for plan in whole.map_or_else(|| Plan::for_groups(func, cx, &blocks, Join::Exit), |plan| vec![plan]) {
+            if !sweep.journal.may_step() {
+                break;
+            }
             let exit = edit::join_exits(sweep.func, &plan.blocks);
             plan.apply(sweep, exit);
             sweep.note("simplifycfg/merge-exits", exit);

@@ -60,9 +60,10 @@ pub fn merge(sweep: &mut Sweep, since: u64) -> bool {
         for (kept, other) in sweep.func.insts(twin).zip(sweep.func.insts(block)).collect::<Vec<_>>() {
             unify(sweep.func, kept, other);
         }
-        sweep.note("simplifycfg/merge-twins", twin);
     }
-    if !pairs.is_empty() {
+    // Twins may lead to twins, so all go in one step.
+    if let Some(&(_, twin)) = pairs.first() {
+        sweep.note("simplifycfg/merge-twins", twin);
         edit::retarget_all(sweep.func, |block| classes.kept(block));
     }
     !pairs.is_empty()

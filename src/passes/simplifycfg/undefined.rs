@@ -46,7 +46,9 @@ pub fn cut_after_dead_ends(unit: &mut Unit) {
             let may_be_followed = func[inst].call()?.tail != Some(Tail::Must);
             (may_be_followed && call_has(func, cx, inst, "noreturn")).then_some(next)
         });
-        if let Some(end) = end {
+        if let Some(end) = end
+            && unit.journal.may_step()
+        {
             edit::end_unreachable(unit.func, end);
             unit.journal.note_at("simplifycfg/dead-end", unit.func, block);
         }
