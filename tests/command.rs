@@ -30,6 +30,22 @@ fn takes_the_arguments_of_opt() {
 }
 
 #[test]
+fn an_unknown_long_option_is_never_a_short_one_with_a_value() {
+    let sandbox = sandbox();
+    for option in ["opt-level=3", "opaque-pointers", "optimize", "opt-record=a.yaml", "print-all", "jump"] {
+        let name = option.split('=').next().unwrap();
+        sandbox.eqopt(&format!("in.ll -{option}")).exits(2).tells(&[&format!("-{name}")]);
+    }
+    assert_eq!(fs::read_dir(sandbox.path(".")).unwrap().count(), 3, "no file is written");
+    for (args, file) in [("-oa-1.ll", "a-1.ll"), ("-o=b", "b"), ("-So c", "c"), ("-output=d -j2 -pdse", "d")]
+    {
+        sandbox.eqopt(&format!("in.ll {args}")).exits(0);
+        assert_eq!(sandbox.read(file), LIVE);
+    }
+    assert_eq!(sandbox.eqopt("in.ll -o-").exits(0).stdout, LIVE);
+}
+
+#[test]
 fn the_sample_shows_all_that_it_promises() {
     let run = sandbox().eqopt("tour.ll").exits(0);
     let run = run.prints(&[
@@ -157,6 +173,7 @@ fn output_is_the_same_at_any_thread_count() {
     sandbox.write("many.ll", (0..40).map(copy).collect::<String>());
     let alone = sandbox.eqopt("many.ll -j 1").exits(0).stdout;
     assert_eq!(alone, sandbox.eqopt("many.ll -j 7").exits(0).stdout);
+    assert_eq!(alone, sandbox.eqopt("many.ll -j 3000").exits(0).stdout);
     assert_eq!(alone, sandbox.eqopt("many.ll --stats").exits(0).stdout);
 }
 

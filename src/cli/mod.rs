@@ -2,6 +2,7 @@
 
 mod batch;
 mod compare;
+mod dashes;
 mod explain;
 mod failure;
 mod hunt;
@@ -17,9 +18,9 @@ mod stats;
 mod table;
 mod verify;
 
-use std::ffi::OsString;
 use std::num::NonZeroU16;
 use std::process::ExitCode;
+use std::thread::available_parallelism;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
@@ -52,7 +53,7 @@ struct Cli {
     #[command(flatten)]
     optimize: optimize::Args,
 
-    /// Use N threads [default: one for each core]
+    /// Use up to N threads [default: one for each core]
     #[arg(short, long, value_name = "N", global = true, help_heading = None)]
     jobs: Option<NonZeroU16>,
 }
@@ -79,7 +80,8 @@ enum Command {
 /// Runs the `eqopt` command on the arguments of the process.
 pub fn run_command() -> ExitCode {
     env_logger::init();
-    let cli = Cli::parse_from(with_double_dashes(std::env::args_os()));
+    let args = dashes::doubled(std::env::args_os(), &mut Cli::command());
+    let cli = Cli::parse_from(args.unwrap_or_else(|error| error.exit()));
     run(cli).unwrap_or_else(|failure| {
         output::tell(failure.render());
         ExitCode::FAILURE
@@ -87,7 +89,7 @@ pub fn run_command() -> ExitCode {
 }
 
 fn run(cli: Cli) -> Result<ExitCode, Failure> {
-    let threads = cli.jobs.map_or(0, |jobs| jobs.get().into());
+    let threads = cli.jobs.map_or(0, |jobs| most_threads().min(jobs.get().into()));
     rayon::ThreadPoolBuilder::new()
         .num_threads(threads)
         .stack_size(STACK_SIZE)
@@ -110,24 +112,9 @@ fn run(cli: Cli) -> Result<ExitCode, Failure> {
     }
 }
 
-/// Turns `opt`'s `-passes=LIST` into `--passes=LIST`, and so for every long option.
-fn with_double_dashes(args: impl Iterator<Item = OsString>) -> impl Iterator<Item = OsString> {
-    let command = Cli::command();
-    let mut ended = false;
-    args.map(move |arg| {
-        ended |= arg == "--";
-        let Some(option) = arg.to_str().and_then(|arg| arg.strip_prefix('-')).filter(|_| !ended) else {
-            return arg;
-        };
-        let name = option.split_once('=').map_or(option, |(name, _)| name);
-        let is_long = matches!(name, "help" | "version") || has_option(&command, name);
-        if is_long { format!("--{option}").into() } else { arg }
-    })
-}
-
-fn has_option(command: &clap::Command, name: &str) -> bool {
-    command.get_arguments().any(|argument| argument.get_long() == Some(name))
-        || command.get_subcommands().any(|subcommand| has_option(subcommand, name))
+/// Idle workers look for work in each other's queues, so thousands of them get nothing done.
+fn most_threads() -> usize {
+    available_parallelism().map_or(1, usize::from).max(4) * 4
 }
 
 #[cfg(test)]
