@@ -2,6 +2,8 @@
 
 mod programs;
 mod reduce;
+mod stand_ins;
+mod structure;
 #[cfg(test)]
 mod tests;
 
@@ -17,6 +19,9 @@ pub use programs::{Csmith, Stress};
 
 /// Generated functions are small, so few inputs reach most of what they do.
 const INPUTS: u32 = 100;
+
+/// One module in so many is optimized twice. An order that depends on chance shows in many.
+const RERUN_PERIOD: u64 = 4;
 
 /// Functions for the rules that generated ones seldom reach.
 const EXAMPLES: &str = include_str!("../../../rules/examples.ll");
@@ -36,6 +41,7 @@ pub enum FlawKind {
     Crash,
     Invalid,
     Miscompile,
+    Forbidden,
     Nondeterminism,
 }
 
@@ -54,6 +60,7 @@ impl fmt::Display for Flaw {
             FlawKind::Crash => "an internal error",
             FlawKind::Invalid => "the result is not valid",
             FlawKind::Miscompile => "a miscompile",
+            FlawKind::Forbidden => "a change that an attribute forbids",
             FlawKind::Nondeterminism => "two runs give different results",
         };
         write!(f, "{kind}: {}", self.message)
@@ -70,7 +77,8 @@ impl FlawKind {
 pub fn generated(optimizer: &Optimizer, seed: u64) -> Result<Outcome, Flaw> {
     let examine = |text: &str| {
         let (optimized, outcome) = examine(optimizer, text, INPUTS)?;
-        let same = optimize(optimizer, text)?.to_string() == optimized.to_string();
+        let same = !seed.is_multiple_of(RERUN_PERIOD)
+            || optimize(optimizer, text)?.to_string() == optimized.to_string();
         if same { Ok(outcome) } else { Err(FlawKind::Nondeterminism.of(text, "they have the same input")) }
     };
     examine(&generate(seed)).map_err(|flaw| reduce::reduce(flaw, |text| examine(text).err()))
@@ -142,12 +150,27 @@ fn optimize(optimizer: &Optimizer, text: &str) -> Result<Optimized, Flaw> {
 /// Optimizes a module, and validates the printed result on so many inputs.
 fn examine(optimizer: &Optimizer, text: &str, inputs: u32) -> Result<(Optimized, Outcome), Flaw> {
     let optimized = optimize(optimizer, text)?;
-    let after = Module::read(optimized.to_string()).map_err(|error| FlawKind::Invalid.of(text, error))?;
+    let outcome = judge(text, &optimized.to_string(), inputs)?;
+    Ok((optimized, outcome))
+}
+
+/// Whether `result` is valid, keeps to what `text` permits, and refines it on so many inputs.
+fn judge(text: &str, result: &str, inputs: u32) -> Result<Outcome, Flaw> {
+    let read = |module: &str, kind: FlawKind| Module::read(module).map_err(|error| kind.of(text, error));
+    let (before, after) = (read(text, FlawKind::Unreadable)?, read(result, FlawKind::Invalid)?);
+    if let Some(breach) = structure::breach(&before.ir, &after.ir) {
+        return Err(FlawKind::Forbidden.of(text, breach));
+    }
     let effort = Effort { inputs, modular: true, ..Effort::default() };
-    let validation = validate(&optimized.module.original().ir, &after.ir, &effort);
+    let validation = match stand_ins::substitute(text, result) {
+        Some([before, after]) => {
+            validate(&read(&before, FlawKind::Unreadable)?.ir, &read(&after, FlawKind::Invalid)?.ir, &effort)
+        }
+        None => validate(&before.ir, &after.ir, &effort),
+    };
     if let Some(finding) = validation.refuted().next() {
         return Err(FlawKind::Miscompile.of(text, finding));
     }
     let tested = validation.findings.iter().any(|finding| matches!(finding.verdict, Verdict::Tested { .. }));
-    Ok((optimized, if tested { Outcome::Passed } else { Outcome::Skipped }))
+    Ok(if tested { Outcome::Passed } else { Outcome::Skipped })
 }

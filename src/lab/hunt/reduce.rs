@@ -43,10 +43,22 @@ fn variants(text: &str, at: usize) -> Vec<String> {
         found.extend(targets.map(|target| splice(1, Some(&format!("  br label {target}")))));
         found.push(splice(1, Some("  unreachable")));
     }
-    let words = [" nuw", " nsw", " exact", " disjoint", " nneg", " samesign", " inbounds", " volatile"];
+    let words = [
+        " nuw",
+        " nsw",
+        " exact",
+        " disjoint",
+        " nneg",
+        " samesign",
+        " inbounds",
+        " volatile",
+        " noundef",
+        " nonnull",
+    ];
     found.extend(
         words.iter().filter(|word| line.contains(*word)).map(|word| splice(1, Some(&line.replace(word, "")))),
     );
+    found.extend(line.rsplit_once(", !").map(|(bare, _)| splice(1, Some(bare))));
     found
 }
 
@@ -61,7 +73,8 @@ fn names(text: &str) -> impl Iterator<Item = &str> {
     })
 }
 
-fn rename(text: &str, old: &str, new: &str) -> String {
+/// Replaces `old` where no more of a name follows it.
+pub fn rename(text: &str, old: &str, new: &str) -> String {
     let mut pieces = text.split(old);
     let first = pieces.next().unwrap_or_default().to_owned();
     pieces.fold(first, |done, piece| done + if piece.starts_with(ends_name) { new } else { old } + piece)

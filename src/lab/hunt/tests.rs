@@ -1,8 +1,10 @@
 //! The properties that every pass must have, on generated functions.
 
 use std::ops::Range;
+use std::time::Duration;
 
 use super::*;
+use crate::lab::llvm::Tool;
 use crate::pipeline::PASSES;
 
 /// Checks these seeds, and gives how many showed something.
@@ -40,11 +42,123 @@ fn a_wrong_rule_is_found_and_its_module_reduced() {
 
 #[test]
 fn generated_modules_depend_on_the_seed_alone_and_cover_the_language() {
-    let text: String = (0..300).map(generate).collect();
-    assert_eq!(text, (0..300).map(generate).collect::<String>());
+    let text: String = (0..600).map(generate).collect();
+    assert_eq!(text, (0..600).map(generate).collect::<String>());
     let features = "nsw exact poison undef freeze shufflevector fadd bitcast getelementptr alloca memcpy \
-        switch phi invoke volatile byval orphan with.overflow @local1";
+        switch phi invoke volatile byval orphan with.overflow @local1 addrspace null_pointer_is_valid \
+        noimplicitfloat denormal convergent noduplicate nomerge returned nofpclass( range( !captures !range \
+        !nofpclass !nonnull !noundef !align !alias.scope !llvm.loop";
     assert_eq!(features.split_whitespace().find(|feature| !text.contains(feature)), None);
+}
+
+#[test]
+#[ignore = "needs LLVM"]
+fn llvm_accepts_generated_modules() {
+    let opt = Tool::installed("opt").into_iter().next().unwrap();
+    for text in (0..400).map(generate) {
+        let verified =
+            opt.run(&["-passes=verify", "-disable-output"], text.as_bytes(), Duration::from_secs(60));
+        assert_eq!(verified.err().map(|trouble| trouble.to_string()), None, "{text}");
+    }
+}
+
+/// What is wrong with the result that these replacements make of `text`.
+fn flaw_after(text: &str, replacements: &[(&str, &str)]) -> Option<FlawKind> {
+    let result = replacements.iter().fold(text.to_owned(), |text, (old, new)| text.replacen(old, new, 1));
+    assert_ne!(result, text);
+    judge(text, &result, INPUTS).err().map(|flaw| flaw.kind)
+}
+
+#[test]
+fn new_float_code_is_forbidden_under_noimplicitfloat() {
+    let text = "define float @f(float %x) noimplicitfloat {
+  %bits = bitcast float %x to i32
+  %flipped = xor i32 %bits, -2147483648
+  %y = bitcast i32 %flipped to float
+  ret float %y
+}
+";
+    let negate = [("bitcast i32 %flipped to float", "fneg float %x")];
+    assert_eq!(flaw_after(text, &negate), Some(FlawKind::Forbidden));
+    assert_eq!(flaw_after(&text.replace(" noimplicitfloat", ""), &negate), None);
+}
+
+#[test]
+fn restricted_calls_are_neither_copied_nor_merged() {
+    let text = "declare void @g(i32) RESTRICTION
+define void @f(i1 %c) {
+  br i1 %c, label %left, label %right
+left:
+  call void @g(i32 1)
+  br label %end
+right:
+  call void @g(i32 2)
+  br label %end
+end:
+  call void @g(i32 3)
+  ret void
+}
+";
+    let copy = [("  br label %end", "  call void @g(i32 3)\n  ret void")];
+    let merge = [
+        ("  call void @g(i32 1)\n", ""),
+        ("  call void @g(i32 2)\n", ""),
+        ("end:", "end:\n  %n = phi i32 [ 1, %left ], [ 2, %right ]\n  call void @g(i32 %n)"),
+    ];
+    let forbidden = Some(FlawKind::Forbidden);
+    for (restriction, flaws) in [
+        ("convergent", [forbidden, forbidden]),
+        ("noduplicate", [forbidden, None]),
+        ("nomerge", [None, forbidden]),
+        ("", [None, None]),
+    ] {
+        let text = text.replace("RESTRICTION", restriction);
+        assert_eq!([flaw_after(&text, &copy), flaw_after(&text, &merge)], flaws, "{restriction}");
+    }
+}
+
+#[test]
+fn a_store_to_a_valid_null_counts() {
+    let text = "@at.null = global [8 x i32] zeroinitializer, align 16
+define void @f() null_pointer_is_valid {
+  store i32 1, ptr null, align 4
+  ret void
+}
+";
+    assert_eq!(flaw_after(text, &[("ret void", "unreachable")]), Some(FlawKind::Miscompile));
+    assert_eq!(flaw_after(text, &[("align 4", "align 1")]), None);
+}
+
+#[test]
+fn a_store_that_promises_no_capture_stands_for_no_other() {
+    let text = r#"define void @f(ptr %p, ptr %q) {
+  store ptr %p, ptr %q, align 1, !captures !{!"address"}
+  store ptr %p, ptr %q, align 8
+  ret void
+}
+"#;
+    let drop_line = |at| [(text.lines().nth(at).unwrap(), "")];
+    assert_eq!(flaw_after(text, &drop_line(1)), None);
+    assert_eq!(flaw_after(text, &drop_line(2)), Some(FlawKind::Miscompile));
+}
+
+#[test]
+fn type_tags_with_one_content_are_one_tag() {
+    let text = r#"define i32 @f(ptr %p, ptr %q) {
+  store i32 1, ptr %p, !tbaa !3
+  store i32 2, ptr %q, !tbaa !4
+  %v = load i32, ptr %p, !tbaa !3
+  ret i32 %v
+}
+!0 = !{!"root"}
+!1 = !{!"integer", !0, i64 0}
+!2 = !{!"integer", !0, i64 0}
+!3 = !{!1, !1, i64 0}
+!4 = !{!2, !2, i64 0}
+"#;
+    let forward = [("ret i32 %v", "ret i32 1")];
+    assert_eq!(flaw_after(text, &forward), Some(FlawKind::Miscompile));
+    assert_eq!(flaw_after(&text.replacen("integer", "other", 1), &forward), None);
 }
 
 #[test]

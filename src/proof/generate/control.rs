@@ -18,8 +18,13 @@ struct Block {
     lines: Vec<String>,
     /// The values that it defines.
     values: Vec<(Ty, String)>,
-    /// The counter as it leaves.
+    /// The conditions whose outcome is fixed in it, and in all that it dominates.
+    known: Vec<(String, bool)>,
+    /// The counter and the label as it leaves. A statement may have split it.
     counter: String,
+    label: String,
+    /// What it branches on, if it has two successors.
+    condition: Option<String>,
     terminator: String,
 }
 
@@ -37,10 +42,16 @@ impl Body {
         self.blocks[below].dominators >> above & 1 == 1
     }
 
-    /// The parameters, and the values so far of the blocks that dominate this one.
-    fn available(&self, at: usize) -> Vec<(Ty, String)> {
-        let dominating = (0..self.blocks.len()).filter(|&above| self.dominates(above, at));
-        self.params.iter().chain(dominating.flat_map(|above| &self.blocks[above].values)).cloned().collect()
+    fn dominating(&self, at: usize) -> impl Iterator<Item = &Block> {
+        (0..self.blocks.len())
+            .filter(move |&above| self.dominates(above, at))
+            .map(|above| &self.blocks[above])
+    }
+
+    /// The outcome of the branch that is the only way into a block.
+    fn guard(&self, at: usize) -> Option<(String, bool)> {
+        let &[from] = &edges_into(&self.blocks, at).collect::<Vec<_>>()[..] else { return None };
+        Some((self.blocks[from].condition.clone()?, self.blocks[from].successors[0] == at))
     }
 }
 
@@ -67,45 +78,68 @@ impl Builder<'_> {
         let personality = if text.contains("landingpad") { " personality ptr @personality" } else { "" };
         self.declarations.extend((!personality.is_empty()).then(|| "i32 @personality(...)".into()));
         let (linkage, Callee { name, result, .. }) = (if is_local { "internal " } else { "" }, &callee);
-        (format!("\ndefine {linkage}{result} @{name}({params}){personality} {{\n{text}}}\n"), callee)
+        let (promises, attributes) = (self.attributes(*result), self.function_attributes());
+        let header = format!("{linkage}{promises}{result} @{name}({params}){attributes}{personality}");
+        (format!("\ndefine {header} {{\n{text}}}\n"), callee)
+    }
+
+    /// Goes on at the end of what this block has so far.
+    fn resume(&mut self, body: &Body, at: usize) {
+        self.pool =
+            body.params.iter().chain(body.dominating(at).flat_map(|above| &above.values)).cloned().collect();
+        self.known = body.dominating(at).flat_map(|above| &above.known).cloned().collect();
+        self.counter.clone_from(&body.blocks[at].counter);
     }
 
     /// Names the phis of a block, and writes the rest of it. In a function with loops the counter's comes first.
     fn write_block(&mut self, body: &mut Body, at: usize, callee: &Callee, is_local: bool) {
-        self.pool = body.available(at);
-        let (known, joins) = (self.pool.len(), edges_into(&body.blocks, at).count() > 1);
+        let (joins, guard) = (edges_into(&body.blocks, at).count() > 1, body.guard(at));
         let counts = at > 0 && body.has_loop();
         let block = &mut body.blocks[at];
         block.counter = if counts { self.fresh_name() } else { "0".into() };
         block.phis.extend(counts.then(|| (COUNTER, block.counter.clone())));
+        block.known.extend(guard);
+        if joins && self.chance(self.decided_chance()) {
+            let name = self.fresh_name();
+            block.phis.push((Ty::BOOL, name.clone()));
+            block.known.push((name, self.rng.bool()));
+        }
         for _ in 0..if joins { self.pick(&[0, 1, 1, 2, 2, 3]) } else { 0 } {
             let ty = if self.chance(25) { Ty::BOOL } else { self.some_type() };
             block.phis.push((ty, self.fresh_name()));
         }
+        self.resume(body, at);
+        let (outside, block) = (self.pool.len(), &mut body.blocks[at]);
         self.pool.extend(block.phis.iter().cloned());
-        self.statements(at, is_local);
+        self.label = format!("b{at}");
+        self.statements(at, block.successors.is_empty(), is_local);
         self.terminate(block, at, callee);
-        (block.lines, block.values) = (std::mem::take(&mut self.lines), self.pool.split_off(known));
+        (block.lines, block.values) = (std::mem::take(&mut self.lines), self.pool.split_off(outside));
+        block.label.clone_from(&self.label);
     }
 
     /// The phis of a block. What their operands need is added to its predecessors.
     fn write_phis(&mut self, body: &mut Body, at: usize, follows_orphan: bool) -> String {
         let mut text = String::new();
         for (position, (ty, name)) in body.blocks[at].phis.clone().into_iter().enumerate() {
+            let outcome = body.blocks[at].known.iter().find(|(known, _)| *known == name).map(|known| known.1);
             let mut entries: Vec<(usize, String)> = Vec::new();
             for from in edges_into(&body.blocks, at).collect::<Vec<_>>() {
-                self.pool = body.available(from);
+                self.resume(body, from);
                 let is_back_edge = from >= at && body.dominates(at, from);
                 let value = match entries.iter().find(|(earlier, _)| *earlier == from) {
                     Some((_, value)) => value.clone(),
                     None if position == 0 && body.has_loop() => body.blocks[from].counter.clone(),
+                    None if let Some(truth) = outcome => self.decided(truth),
                     None => self.incoming(ty, &name, is_back_edge),
                 };
                 body.blocks[from].lines.append(&mut self.lines);
                 entries.push((from, value));
             }
-            let mut entries: Vec<String> =
-                entries.iter().map(|(from, value)| format!("[ {value}, %b{from} ]")).collect();
+            let mut entries: Vec<String> = entries
+                .iter()
+                .map(|(from, value)| format!("[ {value}, %{} ]", body.blocks[*from].label))
+                .collect();
             entries.extend(follows_orphan.then(|| format!("[ {name}, %orphan ]")));
             text += &format!("  {name} = phi {ty} {}\n", entries.join(", "));
         }
@@ -113,23 +147,39 @@ impl Builder<'_> {
     }
 
     fn parameters(&mut self, name: String, is_local: bool) -> (String, Callee) {
-        let first = if self.theme == Theme::Floats { self.float } else { self.main };
+        let theme = self.plan.theme;
+        let first = match theme {
+            Theme::Floats => self.float,
+            Theme::Regions => self.carrier(),
+            _ => self.main,
+        };
         let mut types = vec![first, first, self.some_type(), Ty::BOOL];
-        types.truncate(self.rng.usize(1..=4));
-        let pointers = if self.uses_memory() { self.rng.usize(usize::from(is_local)..3) } else { 0 };
-        types.extend([Ty::POINTER].repeat(pointers));
+        types.truncate(self.rng.usize(if theme == Theme::Regions { 2 } else { 1 }..=4));
+        let pointers = if self.uses_memory() {
+            self.rng.usize(usize::from(is_local || theme == Theme::Pointers)..3)
+        } else {
+            0
+        };
+        types.extend([self.plan.pointer].repeat(pointers));
         let definite = self.pick(&[0, 50, 100]);
         let (mut spelled, mut params) = (Vec::new(), Vec::new());
         for ty in types {
             let name = self.fresh_name();
-            let copied =
-                if is_local && ty == Ty::POINTER { self.maybe(12, " byval(%record) align 8") } else { "" };
+            let is_copied = is_local && ty.is_pointer() && theme != Theme::Pointers && self.chance(12);
+            let copied = if is_copied { " byval(%record) align 8" } else { "" };
             let promise = match ty.kind {
-                Kind::Pointer if !copied.is_empty() => copied,
-                Kind::Pointer => self.pick(&["", "", " align 8 dereferenceable(32)", " noalias", " nonnull"]),
+                Kind::Pointer(_) if is_copied => copied,
+                Kind::Pointer(_) if self.plan.null_is_valid => " align 8 dereferenceable(8)",
+                Kind::Pointer(_) if theme == Theme::Pointers => {
+                    self.pick(&["", " align 8 dereferenceable(1)", " nonnull"])
+                }
+                Kind::Pointer(_) => {
+                    self.pick(&["", "", " align 8 dereferenceable(32)", " noalias", " nonnull"])
+                }
                 Kind::Int(4..) if self.chance(8) => {
                     &format!(" range({} {}, 7)", ty.scalar(), self.pick(&[0, 1, -3]))
                 }
+                Kind::Float(_) if self.chance(8) => &format!(" nofpclass({})", self.float_classes().0),
                 _ => "",
             };
             spelled.push(format!("{ty}{}{promise} {name}", self.maybe(definite, " noundef")));
@@ -142,13 +192,18 @@ impl Builder<'_> {
 
     /// Every block has an edge from an earlier one, and every block but an exit has one to a later one.
     fn graph(&mut self, is_local: bool) -> Vec<Block> {
-        let count = match self.theme {
+        let count = match self.plan.theme {
+            _ if is_local && self.plan.theme == Theme::Pointers => 3,
             _ if is_local => self.pick(&[1, 1, 3, 4]),
             Theme::Webs => self.rng.usize(3..7),
+            Theme::Pointers => self.pick(&[3, 3, 3, 4, 4, 5]),
+            Theme::Twins => self.pick(&[1, 1, 1, 3]),
+            Theme::Regions => self.pick(&[1, 1, 2, 3, 3, 4, 4, 5]),
             Theme::Sums | Theme::Bits | Theme::Floats | Theme::Casts => self.pick(&[1, 1, 1, 1, 3, 4, 5]),
             _ => self.pick(&[1, 1, 3, 4, 5, 6, 7, 8, 10]),
         };
-        let backward = self.pick(&[0, 0, 25, 50]);
+        let loops_often = matches!(self.plan.theme, Theme::Pointers | Theme::Regions);
+        let backward = if loops_often { 45 } else { self.pick(&[0, 0, 25, 50]) };
         let mut blocks: Vec<Block> =
             (0..count).map(|_| Block { dominators: u32::MAX, ..Block::default() }).collect();
         for at in 1..count {
@@ -156,7 +211,7 @@ impl Builder<'_> {
             blocks[from].successors.push(at);
         }
         for (at, block) in blocks.iter_mut().enumerate().take(count - 1) {
-            let wanted = self.pick(&[0, 1, 1, 1, 2, 2, 2, 2, 2, 4]);
+            let wanted = self.pick(if loops_often { &[1, 1, 1, 2] } else { &[0, 1, 1, 1, 2, 2, 2, 2, 2, 4] });
             while block.successors.len() < wanted {
                 block.successors.push(self.rng.usize(at + 1..count.min(at + 4)));
             }
@@ -174,8 +229,14 @@ impl Builder<'_> {
         blocks
     }
 
-    fn statements(&mut self, at: usize, is_local: bool) {
-        if at == 0 && self.uses_memory() {
+    fn statements(&mut self, at: usize, is_exit: bool, is_local: bool) {
+        let theme = self.plan.theme;
+        if at == 0 && self.uses_memory() && self.chance(self.decided_chance()) {
+            self.allocate_setting();
+        }
+        if at == 0 && theme == Theme::Pointers {
+            self.allocate_targets(is_local);
+        } else if at == 0 && self.uses_memory() {
             // A load at the very start is the easiest to move into the callers.
             for _ in 0..if is_local { self.rng.u8(..3) } else { 0 } {
                 let ty = self.some_type();
@@ -183,19 +244,31 @@ impl Builder<'_> {
             }
             self.allocate();
         }
-        let most = if self.theme == Theme::Memory { 6 } else { 3 };
-        for _ in 0..if at > 0 && self.chance(35) { 0 } else { self.rng.u8(..most) } {
+        let count = match theme {
+            Theme::Pointers if at > 0 && !is_exit => self.rng.u8(1..3),
+            Theme::Pointers => self.pick(&[0, 0, 0, 1]),
+            Theme::Regions => self.rng.u8(..2),
+            Theme::Twins if at == 0 => self.rng.u8(1..3),
+            _ if at > 0 && self.chance(35) => 0,
+            Theme::Memory => self.rng.u8(..6),
+            _ => self.rng.u8(..3),
+        };
+        for _ in 0..count {
             self.statement();
         }
-        if at == 0 || self.chance(20) {
+        if at == 0 || self.chance(if theme == Theme::Pointers { 8 } else { 20 }) {
             self.call_local();
         }
     }
 
     fn terminate(&mut self, block: &mut Block, at: usize, callee: &Callee) {
         let label = |to: &usize| format!("label %b{to}");
+        if block.successors.is_empty() && self.plan.theme == Theme::Pointers {
+            self.show_targets();
+        }
         let terminator = match block.successors[..] {
-            [] if at > 0 && self.chance(6) => "unreachable".into(),
+            [] if at > 0 && self.plan.theme != Theme::Pointers && self.chance(6) => "unreachable".into(),
+            [] if self.plan.theme == Theme::Regions => format!("ret {} {}", callee.result, self.region()),
             [] => {
                 let depth = if at == 0 { self.rng.u32(1..4) } else { self.rng.u32(..3) };
                 let result = if at == 0 {
@@ -214,10 +287,12 @@ impl Builder<'_> {
                     let also = self.value(Ty::BOOL, 1);
                     again = self.temporary(format_args!("select i1 {again}, i1 {also}, i1 false"));
                 }
-                format!("br i1 {again}, {}, {}", label(&back), label(&on))
+                let progress = self.maybe(25, ", !llvm.loop !20");
+                format!("br i1 {again}, {}, {}{progress}", label(&back), label(&on))
             }
             [then, otherwise] => {
-                format!("br i1 {}, {}, {}", self.condition(), label(&then), label(&otherwise))
+                let condition = block.condition.insert(self.perhaps_decided(self.decided_chance()).0);
+                format!("br i1 {condition}, {}, {}", label(&then), label(&otherwise))
             }
             _ => {
                 let ty = if self.main.width() > 2 { self.main.scalar() } else { COUNTER };
@@ -231,19 +306,29 @@ impl Builder<'_> {
             }
         };
         block.terminator = format!("  {terminator}");
-        if block.successors.is_empty() && self.chance(8) {
+        if block.successors.is_empty() && !self.plan.null_is_valid && self.chance(8) {
             block.terminator = self.invoke(callee.result) + &block.terminator;
         }
     }
 
-    /// A new comparison, or a condition that is known on some edge.
-    fn condition(&mut self) -> String {
-        let known = self.existing(Ty::BOOL).filter(|_| self.chance(40));
-        known.unwrap_or_else(|| self.compute(Ty::BOOL, 1))
+    /// The chance, in percent, that a branch or a phi is on a condition whose outcome is fixed.
+    fn decided_chance(&self) -> u8 {
+        if self.plan.theme == Theme::Pointers { 40 } else { 6 }
     }
 
     fn statement(&mut self) {
-        if self.uses_memory() && self.chance(if self.theme == Theme::Memory { 75 } else { 45 }) {
+        let theme = self.plan.theme;
+        match theme {
+            _ if self.chance(if theme == Theme::Twins { 80 } else { 4 }) => return self.twins(),
+            Theme::Pointers => return self.touch_target(),
+            Theme::Regions if self.chance(90) => return self.use_region(),
+            _ if self.chance(4) => {
+                let callee = self.restricted_callee();
+                return self.restricted_call(callee);
+            }
+            _ => {}
+        }
+        if self.uses_memory() && self.chance(if self.plan.theme == Theme::Memory { 75 } else { 45 }) {
             return self.touch_memory();
         }
         if self.chance(4) {
@@ -254,15 +339,18 @@ impl Builder<'_> {
         let (ty, depth) = (self.some_type(), self.rng.u32(..3));
         let value = if self.chance(20) { self.value(ty, 0) } else { self.compute(ty, depth) };
         if self.chance(60) {
-            let call = self.observation(ty, value);
-            self.emit(format_args!("call {call}"));
+            self.observe(ty, value);
         }
     }
 
     /// The operand of `phi` on one edge. Along a back edge it is often the phi's next value.
     fn incoming(&mut self, ty: Ty, phi: &str, is_back_edge: bool) -> String {
         match ty.kind {
-            Kind::Int(_) if is_back_edge && self.theme != Theme::Webs && self.chance(50) => {
+            Kind::Pointer(_) if self.plan.theme == Theme::Pointers => self.some_flow(),
+            _ if self.plan.theme == Theme::Regions && ty == self.carrier() && self.chance(25) => {
+                self.region()
+            }
+            Kind::Int(_) if is_back_edge && self.plan.theme != Theme::Webs && self.chance(50) => {
                 let (op, flags, step) = (
                     self.pick(&["add", "add", "sub", "mul"]),
                     self.flags(&["nuw", "nsw"]),

@@ -1,7 +1,7 @@
 //! Trees of pure operators.
 
 use super::{Builder, Kind, Theme, Ty};
-use crate::ir::{Flags, FloatPredicate, Op, Predicate};
+use crate::ir::{Flags, FloatPredicate, Int, Op, Predicate};
 
 const SUMS: &[Op] = &[Op::Add, Op::Add, Op::Add, Op::Sub, Op::Sub, Op::Mul, Op::Mul, Op::Shl];
 const BITS: &[Op] = &[Op::And, Op::And, Op::Or, Op::Or, Op::Xor, Op::Xor, Op::Shl, Op::LShr, Op::AShr];
@@ -54,50 +54,68 @@ impl Builder<'_> {
 
     /// A new instruction.
     pub(super) fn compute(&mut self, ty: Ty, depth: u32) -> String {
-        let selects = if self.theme == Theme::Comparisons { 25 } else { 8 };
-        let casts = match self.theme {
+        let selects = if self.plan.theme == Theme::Comparisons { 25 } else { 8 };
+        let casts = match self.plan.theme {
             Theme::Casts | Theme::Webs => 45,
             Theme::Sums | Theme::Bits => 4,
             _ => 12,
         };
         match ty.kind {
+            Kind::Pointer(_) if self.plan.theme == Theme::Pointers => self.flow(1),
             _ if self.chance(selects) => self.select(ty, depth),
             _ if self.chance(2) => {
                 let operand = self.value(ty, depth);
                 self.define(ty, format_args!("freeze {ty} {operand}"))
             }
-            _ if self.uses_memory() && self.chance(35) => self.load(ty),
+            _ if self.may_load(ty) && self.chance(35) => self.load(ty),
             _ if self.chance(2) => self.call_for(ty),
-            _ if self.main.lanes > 0 && ty.kind != Kind::Pointer && self.chance(12) => {
-                self.rearrange(ty, depth)
-            }
+            _ if self.main.lanes > 0 && !ty.is_pointer() && self.chance(12) => self.rearrange(ty, depth),
             _ if self.chance(1) => self.through_aggregate(ty, depth),
-            Kind::Pointer => self.address(depth),
+            Kind::Pointer(_) => self.address(depth),
             Kind::Int(1) if self.main.width() > 1 && self.chance(65) => self.compare(ty, depth),
             _ if self.chance(casts) => self.convert(ty, depth),
-            Kind::Float(_) => {
-                let family = if self.chance(15) { RARE_FLOATS } else { FLOATS };
-                let op = self.pick(family);
-                self.operator(op, ty, depth)
-            }
+            Kind::Float(_) if self.avoids_floats || self.chance(4) => self.through_bits(ty, depth),
             Kind::Int(_) if self.chance(2) => self.checked(ty, 0, depth),
-            Kind::Int(width) => {
-                let theme = self.theme;
-                let families: &[&[Op]] = match theme {
-                    _ if width == 1 && self.chance(80) => &[&[Op::And, Op::Or, Op::Xor]],
-                    Theme::Sums if self.chance(85) => &[SUMS],
-                    Theme::Bits if self.chance(85) => &[BITS],
-                    _ => &[SUMS, SUMS, SUMS, BITS, BITS, BITS, DIVISIONS, EXTREMES, RARE],
-                };
-                let family = self.pick(families);
-                let op = Some(self.pick(family)).filter(|&op| op != Op::BSwap || width % 16 == 0);
-                self.operator(op.unwrap_or(Op::Xor), ty, depth)
+            Kind::Int(_) | Kind::Float(_) => {
+                let op = self.some_operator(ty);
+                let operands = self.operands(op, ty, depth);
+                self.apply(op, ty, &operands)
             }
         }
     }
 
+    pub(super) fn some_operator(&mut self, ty: Ty) -> Op {
+        let (theme, width) = (self.plan.theme, ty.width());
+        let families: &[&[Op]] = match theme {
+            _ if ty.is_float() && self.chance(15) => &[RARE_FLOATS],
+            _ if ty.is_float() => &[FLOATS],
+            _ if width == 1 && self.chance(80) => &[&[Op::And, Op::Or, Op::Xor]],
+            Theme::Sums if self.chance(85) => &[SUMS],
+            Theme::Bits if self.chance(85) => &[BITS],
+            _ => &[SUMS, SUMS, SUMS, BITS, BITS, BITS, DIVISIONS, EXTREMES, RARE],
+        };
+        let family = self.pick(families);
+        match self.pick(family) {
+            Op::BSwap if width % 16 != 0 => Op::Xor,
+            op => op,
+        }
+    }
+
+    /// Changes the sign of a float, or some other of its bits, as an integer.
+    fn through_bits(&mut self, ty: Ty, depth: u32) -> String {
+        let (bits, float) = (ty.with(Kind::Int(ty.width())), self.value(ty, depth));
+        let (sign, any) = (Int::signed_min(ty.width()), self.number(ty.width()));
+        let (op, mask) = self.pick(&[("and", !sign), ("xor", sign), ("or", sign), ("xor", any)]);
+        let before = self.define(bits, format_args!("bitcast {ty} {float} to {bits}"));
+        let after = self.define(bits, format_args!("{op} {bits} {before}, {}", bits.splat(mask)));
+        self.define(ty, format_args!("bitcast {bits} {after} to {ty}"))
+    }
+
     fn flags_of(&mut self, op: Op) -> String {
         if op.flags() == Flags::FAST {
+            if self.plan.theme == Theme::Regions && self.chance(85) {
+                return self.pick(&[" reassoc nsz", " reassoc nsz", " reassoc nsz arcp", " fast"]).into();
+            }
             let fast = self.pick(&[
                 " nsz",
                 " nnan",
@@ -114,7 +132,7 @@ impl Builder<'_> {
         self.flags(&allowed.map(|&(keyword, _)| keyword).collect::<Vec<_>>())
     }
 
-    fn operator(&mut self, op: Op, ty: Ty, depth: u32) -> String {
+    pub(super) fn operands(&mut self, op: Op, ty: Ty, depth: u32) -> Vec<String> {
         let mut operands = vec![self.value(ty, depth)];
         for position in 1..op.arity() {
             let is_amount = op.is_shift() || position == 2;
@@ -128,17 +146,23 @@ impl Builder<'_> {
         if op.arity() == 2 && self.chance(if op.is_shift() || op.is_division() { 8 } else { 25 }) {
             operands.reverse();
         }
+        operands
+    }
+
+    /// A new instruction, with flags of its own.
+    pub(super) fn apply(&mut self, op: Op, ty: Ty, operands: &[String]) -> String {
         let (name, flags) = (op.intrinsic_name(), self.flags_of(op));
         if !op.is_intrinsic() {
             return self.define(ty, format_args!("{name}{flags} {ty} {}", operands.join(", ")));
         }
-        let mut arguments: Vec<(Ty, String)> = operands.into_iter().map(|operand| (ty, operand)).collect();
+        let mut arguments: Vec<(Ty, String)> = operands.iter().map(|operand| (ty, operand.clone())).collect();
         if op.flags() == Flags::EDGE {
             arguments.push((Ty::BOOL, self.chance(self.flag_chance).to_string()));
         }
         let call =
             self.declared_call(&ty.to_string(), &format!("llvm.{name}.{}", ty.suffix()), &arguments, "");
-        self.define(ty, format_args!("call{flags} {call}"))
+        let promises = self.attributes(ty);
+        self.define(ty, format_args!("call{flags} {promises}{call}"))
     }
 
     /// What follows the word `call`, for a callee that this declares.
@@ -168,7 +192,8 @@ impl Builder<'_> {
 
     fn compare(&mut self, truth: Ty, depth: u32) -> String {
         let kind = match self.some_type() {
-            ty if ty.width() == 1 || ty.kind == Kind::Pointer && truth.lanes > 0 => self.main.kind,
+            ty if ty.width() == 1 || ty.is_pointer() && truth.lanes > 0 => self.main.kind,
+            ty if ty.is_float() && self.avoids_floats => self.main.kind,
             ty => ty.kind,
         };
         let ty = truth.with(kind);
@@ -183,11 +208,13 @@ impl Builder<'_> {
             let predicate = FloatPredicate(self.rng.u8(..16));
             (Op::FCmp(predicate), predicate.name())
         } else {
-            let choices = if self.chance(30) { 2 } else { Predicate::ALL.len() };
+            let is_unordered = ty.is_pointer() && self.plan.null_is_valid;
+            let choices = if is_unordered || self.chance(30) { 2 } else { Predicate::ALL.len() };
             let predicate = self.pick(&Predicate::ALL[..choices]);
             (Op::ICmp(predicate), predicate.name())
         };
-        let flags = if self.chance(40) { self.flags_of(op) } else { String::new() };
+        let flags =
+            if !self.plan.null_is_valid && self.chance(40) { self.flags_of(op) } else { String::new() };
         self.define(truth, format_args!("{}{flags} {predicate} {ty} {a}, {b}", op.name()))
     }
 
@@ -203,7 +230,7 @@ impl Builder<'_> {
 
     /// A cast to `ty`. At depth 0 it takes a value that exists, or gives up and is a constant.
     fn convert(&mut self, ty: Ty, depth: u32) -> String {
-        let theme = self.theme;
+        let theme = self.plan.theme;
         let from = match theme {
             Theme::Webs if self.chance(85) => self.look_alike(ty),
             Theme::Floats | Theme::Everything if self.chance(15) => self.look_alike(ty),
@@ -216,10 +243,11 @@ impl Builder<'_> {
         let signed = self.rng.bool();
         let op = match (from.kind, ty.kind) {
             _ if from == ty => None,
-            (Kind::Pointer, Kind::Int(_)) => Some(Op::PtrToInt),
-            (Kind::Pointer, _) | (_, Kind::Pointer) => None,
+            _ if self.avoids_floats && from.bits() != ty.bits() && (from.is_float() || ty.is_float()) => None,
+            (Kind::Pointer(_), Kind::Int(_)) => Some(Op::PtrToInt),
+            (Kind::Pointer(_), _) | (_, Kind::Pointer(_)) => None,
             _ if from.bits() == ty.bits()
-                && (from.lanes != ty.lanes || self.theme == Theme::Webs || signed) =>
+                && (from.lanes != ty.lanes || self.plan.theme == Theme::Webs || signed) =>
             {
                 Some(Op::BitCast)
             }

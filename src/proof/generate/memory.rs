@@ -2,19 +2,50 @@
 
 use super::{Builder, Kind, Theme, Ty};
 
-/// Unknown functions that take a pointer: the name, and the declaration after it.
-const VISITORS: [(&str, &str); 6] = [
-    ("keep", "(ptr)"),
-    ("visit", "(ptr captures(none))"),
-    ("inspect", "(ptr readonly captures(none))"),
-    ("fill", "(ptr writeonly captures(none)) nounwind willreturn memory(argmem: write)"),
-    ("update", "(ptr captures(none)) nounwind memory(argmem: readwrite)"),
-    ("log", "(ptr) memory(inaccessiblemem: readwrite)"),
+/// Unknown functions that take a pointer: the name, the attributes of the parameter, and its own.
+const VISITORS: [(&str, &str, &str); 7] = [
+    ("keep", "", ""),
+    ("visit", " captures(none)", ""),
+    ("compare", " captures(address)", ""),
+    ("inspect", " readonly captures(none)", ""),
+    ("fill", " writeonly captures(none)", " nounwind willreturn memory(argmem: write)"),
+    ("update", " captures(none)", " nounwind memory(argmem: readwrite)"),
+    ("log", "", " memory(inaccessiblemem: readwrite)"),
 ];
+
+/// Unknown functions that give a value, with their attributes.
+const SOURCES: [(&str, &str); 4] = [
+    ("next", ""),
+    ("pure", " nounwind willreturn memory(none)"),
+    ("partial", " nounwind memory(none)"),
+    ("peek", " nounwind willreturn memory(read)"),
+];
+
+/// The address of an access, with the most alignment that it may claim.
+#[derive(Clone)]
+pub struct Place {
+    /// With its type.
+    pub pointer: String,
+    pub align: u32,
+}
+
+/// A `memset`, `memcpy` or `memmove`.
+#[derive(Clone)]
+pub struct Transfer {
+    name: &'static str,
+    to: String,
+    from: (Ty, String),
+    size: u32,
+}
 
 impl Builder<'_> {
     pub(super) fn uses_memory(&self) -> bool {
-        matches!(self.theme, Theme::Memory | Theme::Everything | Theme::Webs)
+        use Theme::*;
+        matches!(self.plan.theme, Memory | Everything | Webs | Pointers | Twins)
+    }
+
+    pub(super) fn may_load(&self, ty: Ty) -> bool {
+        self.uses_memory() && (self.plan.theme != Theme::Pointers || ty == self.main)
     }
 
     /// The slots of the entry block, most of them with a first value.
@@ -31,7 +62,8 @@ impl Builder<'_> {
                 self.mark_lifetime("start", &object);
             }
             if self.chance(60) {
-                self.transfer(&object, 32);
+                let transfer = self.transfer_to(object.clone(), 32);
+                self.transfer(&transfer);
             }
             self.objects.push(object);
         }
@@ -98,38 +130,46 @@ impl Builder<'_> {
         self.define(Ty::POINTER, format_args!("getelementptr{flags} {source}, ptr {base}, {indices}"))
     }
 
-    /// The address operand of an access of type `ty`, with what follows it.
-    fn place(&mut self, ty: Ty) -> String {
+    /// Where an access of type `ty` goes.
+    pub(super) fn place(&mut self, ty: Ty) -> Place {
+        if self.plan.theme == Theme::Pointers {
+            let detours = self.pick(&[0, 0, 0, 1]);
+            return self.target_place(detours);
+        }
         let fitting = self.cells.iter().filter(|(content, _)| content.bits() >= ty.bits());
         let fitting: Vec<_> =
             fitting.filter(|(content, _)| *content == ty || self.rng.u8(..4) == 0).cloned().collect();
         match self.rng.choice(fitting) {
-            Some((_, cell)) if self.chance(55) => format!("ptr {cell}, align 8"),
-            _ => {
-                let tag = if matches!(ty.kind, Kind::Int(_)) { ", !tbaa !3" } else { ", !tbaa !4" };
-                let tag = if self.is_tagged { self.maybe(80, tag) } else { "" };
-                format!("ptr {}, align {}{tag}", self.pointer(), self.pick(&[1, 1, 1, 4]))
-            }
+            Some((_, cell)) if self.chance(55) => Place { pointer: format!("ptr {cell}"), align: 8 },
+            _ => Place { pointer: format!("ptr {}", self.pointer()), align: self.pick(&[1, 1, 1, 4]) },
         }
+    }
+
+    /// The address operand of an access of type `ty`, with what follows it.
+    fn address_operand(&mut self, ty: Ty, Place { pointer, align }: &Place) -> String {
+        let align = if self.chance(15) { 1 } else { *align };
+        format!("{pointer}, align {align}{}", self.alias_tags(ty))
     }
 
     pub(super) fn load(&mut self, ty: Ty) -> String {
         let place = if ty.bits() <= 64 && ty != Ty::POINTER && self.chance(6) {
             let offset = self.pick(&[0, 1, 4, 8, 12, 16, 20]);
-            format!("ptr getelementptr inbounds (i8, ptr @table, i64 {offset}), align 1")
+            Place { pointer: format!("ptr getelementptr inbounds (i8, ptr @table, i64 {offset})"), align: 1 }
         } else {
             self.place(ty)
         };
-        let promise = match ty.kind {
-            _ if !self.chance(self.flag_chance / 2) => String::new(),
-            Kind::Int(4..) if self.chance(60) => {
-                format!(", !range !{{{0} 0, {0} {1}}}", ty.scalar(), self.pick(&[2, 5, -1]))
-            }
-            Kind::Pointer if self.chance(60) => ", !nonnull !{}".into(),
-            _ => ", !noundef !{}".into(),
-        };
+        self.load_at(ty, &place)
+    }
+
+    pub(super) fn load_at(&mut self, ty: Ty, place: &Place) -> String {
+        let (address, promises) = (self.address_operand(ty, place), self.attachments(ty));
         let volatile = self.maybe(3, " volatile");
-        self.define(ty, format_args!("load{volatile} {ty}, {place}{promise}"))
+        self.define(ty, format_args!("load{volatile} {ty}, {address}{promises}"))
+    }
+
+    pub(super) fn store_at(&mut self, ty: Ty, value: &str, place: &Place) {
+        let (address, volatile) = (self.address_operand(ty, place), self.maybe(3, " volatile"));
+        self.emit(format_args!("store{volatile} {ty} {value}, {address}"));
     }
 
     /// A statement that reads or writes memory.
@@ -137,20 +177,29 @@ impl Builder<'_> {
         match self.rng.u8(..40) {
             0..24 => {
                 let ty = self.some_type();
-                let (value, place, volatile) =
-                    (self.value(ty, 1), self.place(ty), self.maybe(3, " volatile"));
-                self.emit(format_args!("store{volatile} {ty} {value}, {place}"));
+                let (value, place) = (self.value(ty, 1), self.place(ty));
+                self.store_at(ty, &value, &place);
             }
             24..30 => {
-                let (to, size) = (self.pointer(), self.pick(&[1, 2, 4, 4, 8, 8, 12, 16, 32]));
-                self.transfer(&to, size);
+                let first = self.some_transfer();
+                self.transfer(&first);
+                // A copy of what was just written can be made from where that came from.
+                if self.chance(35) {
+                    let (to, size) = (self.object(), first.size.div_ceil(self.pick(&[1, 2])));
+                    self.transfer(&Transfer {
+                        name: "memcpy.p0.p0",
+                        to,
+                        from: (Ty::POINTER, first.to),
+                        size,
+                    });
+                }
             }
             30..37 => {
-                let cell =
-                    self.rng.choice(&self.cells).map(|(_, cell)| cell.clone()).filter(|_| self.chance(15));
-                let ((name, rest), pointer) = (self.pick(&VISITORS), cell.unwrap_or_else(|| self.pointer()));
-                self.declarations.insert(format!("void @{name}{rest}"));
-                self.emit(format_args!("call void @{name}(ptr {pointer})"));
+                let pointer = match self.rng.choice(&self.cells).cloned() {
+                    Some((_, cell)) if self.chance(15) => cell,
+                    _ => self.pointer(),
+                };
+                self.visit(&pointer);
             }
             37 => {
                 if let Some((_, cell)) = self.rng.choice(&self.cells).cloned() {
@@ -160,6 +209,15 @@ impl Builder<'_> {
             }
             _ => self.synchronize(),
         }
+    }
+
+    /// Hands a pointer to an unknown function.
+    pub(super) fn visit(&mut self, pointer: &str) {
+        let (ty, (name, param, attributes)) = (self.plan.pointer, self.pick(&VISITORS));
+        self.declarations
+            .insert(format!("void @{name}({ty}{param}){attributes}{}", self.plan.null_attribute()));
+        let promises = self.attributes(ty);
+        self.emit(format_args!("call void @{name}({ty} {promises}{pointer})"));
     }
 
     fn synchronize(&mut self) {
@@ -175,31 +233,73 @@ impl Builder<'_> {
         }
     }
 
-    /// A `memset`, `memcpy` or `memmove`.
-    fn transfer(&mut self, to: &str, size: u32) {
+    pub(super) fn some_transfer(&mut self) -> Transfer {
+        let (to, size) = (self.pointer(), self.pick(&[1, 2, 4, 4, 8, 8, 12, 16, 32]));
+        self.transfer_to(to, size)
+    }
+
+    fn transfer_to(&mut self, to: String, size: u32) -> Transfer {
         let (name, from) = match self.pick(&["memset.p0", "memcpy.p0.p0", "memcpy.p0.p0", "memmove.p0.p0"]) {
             name @ "memset.p0" => (name, (Ty::int(8), self.constant(Ty::int(8)))),
             name if self.chance(15) => (name, (Ty::POINTER, "@table".into())),
             name => (name, (Ty::POINTER, if size == 32 { self.object() } else { self.pointer() })),
         };
-        let arguments =
-            [(Ty::POINTER, to.into()), from, (Ty::int(64), size.to_string()), (Ty::BOOL, "false".into())];
+        Transfer { name, to, from, size }
+    }
+
+    /// Its attributes hold of this call, and need not hold of one that is made from it.
+    pub(super) fn transfer(&mut self, Transfer { name, to, from, size }: &Transfer) {
+        let percent = 2 * self.promise_chance;
+        let mut promised = |(ty, value): (Ty, &String)| {
+            let promises = match ty.kind {
+                _ if !self.chance(percent) => String::new(),
+                Kind::Pointer(_) if self.objects.contains(value) => {
+                    format!("align {} ", self.pick(&[2, 4, 8]))
+                }
+                Kind::Pointer(_) => format!("noundef nonnull dereferenceable({size}) "),
+                Kind::Int(64) => format!("noundef range(i64 {size}, {}) ", size + 1),
+                _ => String::new(),
+            };
+            (ty, promises + value)
+        };
+        let operands = [(Ty::POINTER, to), (from.0, &from.1), (Ty::int(64), &size.to_string())];
+        let mut arguments = operands.map(&mut promised).to_vec();
+        arguments.push((Ty::BOOL, self.chance(2).to_string()));
         let call = self.declared_call("void", &format!("llvm.{name}.i64"), &arguments, "");
         self.emit(format_args!("call {call}"));
     }
 
     /// The result of an unknown function.
     pub(super) fn call_for(&mut self, ty: Ty) -> String {
-        let (stem, argument, attributes) = self.pick(&[
-            ("next", None, ""),
-            ("pure", Some(ty), " nounwind willreturn memory(none)"),
-            ("partial", Some(ty), " nounwind memory(none)"),
-            ("peek", Some(Ty::POINTER), " nounwind willreturn memory(read)"),
-        ]);
-        let arguments: Vec<_> = argument.map(|ty| (ty, self.value(ty, 0))).into_iter().collect();
-        let call =
-            self.declared_call(&ty.to_string(), &format!("{stem}.{}", ty.suffix()), &arguments, attributes);
-        self.define(ty, format_args!("call {call}"))
+        let (callee, arguments) = self.unknown_callee(ty);
+        self.call_unknown(ty, callee, &arguments)
+    }
+
+    /// One of `SOURCES`, and arguments for it.
+    pub(super) fn unknown_callee(&mut self, ty: Ty) -> (usize, Vec<(Ty, String)>) {
+        let callee = self.rng.usize(..SOURCES.len());
+        let argument = match SOURCES[callee].0 {
+            "next" => None,
+            "peek" => Some(self.plan.pointer),
+            _ => Some(ty),
+        };
+        (callee, argument.map(|ty| (ty, self.value(ty, 0))).into_iter().collect())
+    }
+
+    pub(super) fn call_unknown(&mut self, ty: Ty, callee: usize, arguments: &[(Ty, String)]) -> String {
+        let (stem, attributes) = SOURCES[callee];
+        let arguments: Vec<_> =
+            arguments.iter().map(|(ty, value)| (*ty, self.attributes(*ty) + value)).collect();
+        let (name, attributes) =
+            (format!("{stem}.{}", ty.suffix()), [attributes, self.plan.null_attribute()].concat());
+        let (call, promises) =
+            (self.declared_call(&ty.to_string(), &name, &arguments, &attributes), self.attributes(ty));
+        self.define(ty, format_args!("call {promises}{call}"))
+    }
+
+    pub(super) fn observe(&mut self, ty: Ty, value: String) {
+        let call = self.observation(ty, value);
+        self.emit(format_args!("call {call}"));
     }
 
     /// What follows `call` or `invoke` to show a value to the outside.
@@ -214,17 +314,19 @@ impl Builder<'_> {
     pub(super) fn call_local(&mut self) {
         let Some(callee) = self.rng.choice(self.callees) else { return };
         let mut argument = |&(ty, attributes): &(Ty, &str)| match ty.kind {
-            Kind::Pointer => {
+            Kind::Pointer(_) if self.plan.theme == Theme::Pointers => format!("{ty} {}", self.some_flow()),
+            Kind::Pointer(_) => {
                 format!("ptr{attributes} {}", if self.chance(70) { self.object() } else { self.pointer() })
             }
-            _ => format!("{ty} {}", if self.chance(25) { self.constant(ty) } else { self.value(ty, 1) }),
+            _ => {
+                let value = if self.chance(25) { self.constant(ty) } else { self.value(ty, 1) };
+                format!("{ty} {}{value}", self.attributes(ty))
+            }
         };
         let arguments: Vec<String> = callee.params.iter().map(&mut argument).collect();
-        let result = self.define(
-            callee.result,
-            format_args!("call {} @{}({})", callee.result, callee.name, arguments.join(", ")),
-        );
-        let shown = self.observation(callee.result, result);
-        self.emit(format_args!("call {shown}"));
+        let (ty, promises) = (callee.result, self.attributes(callee.result));
+        let result =
+            self.define(ty, format_args!("call {promises}{ty} @{}({})", callee.name, arguments.join(", ")));
+        self.observe(ty, result);
     }
 }

@@ -3,9 +3,15 @@
 //! Random code rarely matches a rewrite, so each function keeps to one theme, a few narrow types
 //! and a few constants, and mostly computes on what it has just computed.
 
+mod conditions;
 mod control;
 mod expression;
 mod memory;
+mod permissions;
+mod pointers;
+mod promises;
+mod regions;
+mod twins;
 mod types;
 
 use std::collections::BTreeSet;
@@ -13,23 +19,19 @@ use std::fmt::Display;
 
 use fastrand::Rng;
 
+use permissions::Plan;
+use pointers::Detour;
+use promises::{PROGRESS, SCOPES, TYPE_TAGS};
+use regions::{ALGEBRAS, Algebra, Term};
 use types::{Kind, Ty};
 
-const PRELUDE: &str = r#"target datalayout = "e-p:64:64-i64:64-i128:128-n8:16:32:64"
+const PRELUDE: &str = r#"target datalayout = "e-p:64:64-p3:32:32-i64:64-i128:128-n8:16:32:64"
 
 %record = type { i32, i32, i64, [4 x i32] }
 
 @shared = global [8 x i32] zeroinitializer, align 16
 @hidden = internal global [8 x i32] [i32 3, i32 0, i32 -1, i32 7, i32 256, i32 0, i32 1, i32 2], align 16
 @table = internal constant %record { i32 1, i32 -2, i64 4294967301, [4 x i32] [i32 0, i32 8, i32 255, i32 1] }, align 16
-"#;
-
-const TYPE_TAGS: &str = r#"
-!0 = !{!"root"}
-!1 = !{!"integer", !0, i64 0}
-!2 = !{!"other", !0, i64 0}
-!3 = !{!1, !1, i64 0}
-!4 = !{!2, !2, i64 0}
 "#;
 
 /// Which operators a function favours.
@@ -42,6 +44,9 @@ enum Theme {
     Floats,
     Memory,
     Webs,
+    Pointers,
+    Twins,
+    Regions,
     Everything,
 }
 
@@ -59,20 +64,40 @@ struct Builder<'a> {
     rng: &'a mut Rng,
     declarations: &'a mut BTreeSet<String>,
     callees: &'a [Callee],
-    theme: Theme,
+    plan: Plan,
     /// The type that most values have.
     main: Ty,
     /// Another integer type with as many lanes, for casts.
     other: Ty,
     float: Ty,
-    /// The chances, in percent, of a flag and of an undef or poison constant.
+    /// The chances, in percent, of a flag, of an attribute or metadata, and of an undef or poison constant.
     flag_chance: u8,
+    promise_chance: u8,
     hole_chance: u8,
-    /// Whether accesses carry type-based alias tags.
+    /// Whether floats are only moved and cast, under `noimplicitfloat`.
+    avoids_floats: bool,
+    /// Whether accesses carry alias tags.
     is_tagged: bool,
     constants: Vec<i128>,
+    detours: Vec<Detour>,
+    /// The chance, in percent, that a choice between pointers has a fixed outcome.
+    decided_detour_chance: u8,
+    /// Whether the pointers of `Theme::Pointers` also go to phis, results and unknown functions.
+    spreads_pointers: bool,
+    algebra: Algebra,
+    /// The terms that regions have used so far, anywhere in the function.
+    terms: Vec<Term>,
     /// The values that dominate the current place, the latest last.
     pool: Vec<(Ty, String)>,
+    /// The conditions whose outcome is fixed at the current place.
+    known: Vec<(String, bool)>,
+    /// The label of the current place, and the count there of back edges taken.
+    label: String,
+    counter: String,
+    /// A stack slot that always holds the byte 1.
+    setting: Option<String>,
+    /// A stack slot for two pointers.
+    holder: String,
     /// The stack slots that hold one value each.
     cells: Vec<(Ty, String)>,
     /// The pointers to the start of 32 bytes.
@@ -85,22 +110,41 @@ struct Builder<'a> {
 pub fn generate(seed: u64) -> String {
     use Theme::*;
     let mut rng = Rng::with_seed(seed);
-    let theme = pick(
-        &mut rng,
-        &[Sums, Sums, Bits, Bits, Comparisons, Comparisons, Casts, Floats, Memory, Memory, Webs, Everything],
-    );
+    let shares = [
+        (Sums, 1),
+        (Bits, 2),
+        (Comparisons, 2),
+        (Casts, 1),
+        (Floats, 1),
+        (Memory, 2),
+        (Webs, 1),
+        (Pointers, 4),
+        (Twins, 2),
+        (Regions, 3),
+        (Everything, 1),
+    ];
+    let themes: Vec<Theme> = shares.iter().flat_map(|&(theme, share)| [theme].repeat(share)).collect();
+    let theme = pick(&mut rng, &themes);
+    let plan = Plan::draw(&mut rng, theme);
     let (mut declarations, mut callees, mut bodies) = (BTreeSet::new(), Vec::new(), String::new());
-    let locals = if matches!(theme, Memory | Everything) { pick(&mut rng, &[0, 0, 1, 1, 2]) } else { 0 };
+    let locals = match theme {
+        Memory | Everything => pick(&mut rng, &[0, 0, 1, 1, 2]),
+        Pointers | Twins => pick(&mut rng, &[0, 0, 0, 0, 0, 1]),
+        _ => 0,
+    };
     for index in 0..=locals {
         let name = if index == locals { "f".into() } else { format!("local{index}") };
         let (text, callee) =
-            Builder::new(&mut rng, &mut declarations, &callees, theme).function(name, index < locals);
+            Builder::new(&mut rng, &mut declarations, &callees, plan).function(name, index < locals);
         bodies += &text;
         callees.push(callee);
     }
     let declarations: String =
         declarations.iter().map(|declaration| format!("declare {declaration}\n")).collect();
-    format!("{PRELUDE}\n{declarations}{bodies}{TYPE_TAGS}")
+    let nodes = [(" !tbaa ", TYPE_TAGS), (" !12", SCOPES), (" !llvm.loop ", PROGRESS)];
+    let nodes: String =
+        nodes.iter().filter(|(used, _)| bodies.contains(used)).map(|(_, text)| *text).collect();
+    format!("{PRELUDE}{}\n{declarations}{bodies}{nodes}", plan.variables())
 }
 
 fn pick<T: Clone>(rng: &mut Rng, items: &[T]) -> T {
@@ -112,15 +156,22 @@ impl<'a> Builder<'a> {
         rng: &'a mut Rng,
         declarations: &'a mut BTreeSet<String>,
         callees: &'a [Callee],
-        theme: Theme,
+        plan: Plan,
     ) -> Self {
+        let theme = plan.theme;
         let lanes = pick(rng, &[0, 0, 0, 0, 0, 0, 2, 4]);
         let widths: &[u32] = match theme {
-            Theme::Memory => &[8, 16, 32, 32, 32, 64],
+            Theme::Memory | Theme::Twins => &[8, 16, 32, 32, 32, 64],
+            Theme::Pointers => &[plan.word],
+            Theme::Regions => &[4, 4, 8, 8, 8, 16, 32, 32, 64],
             Theme::Webs => &[16, 32, 32, 64],
             _ => &[1, 3, 4, 4, 8, 8, 8, 8, 8, 13, 16, 32, 32, 64, 128],
         };
-        let lanes = if theme == Theme::Memory && lanes > 2 { 0 } else { lanes };
+        let lanes = match theme {
+            Theme::Pointers => 0,
+            Theme::Memory | Theme::Twins | Theme::Regions if lanes > 2 => 0,
+            _ => lanes,
+        };
         let (width, floats) = (pick(rng, widths), pick(rng, &[16, 32, 64]));
         let other = pick(rng, &[width / 2, width * 2, width * 2, 8, 16, 32, 64]).clamp(1, 128);
         let other = if other == width { width % 64 + 3 } else { other };
@@ -128,14 +179,26 @@ impl<'a> Builder<'a> {
             main: Ty { kind: Kind::Int(width), lanes },
             other: Ty { kind: Kind::Int(other), lanes },
             float: Ty { kind: Kind::Float(floats), lanes },
-            flag_chance: pick(rng, &[0, 10, 25, 60]),
-            hole_chance: pick(rng, &[0, 0, 0, 3, 12]),
-            is_tagged: rng.u8(..8) == 0,
+            flag_chance: pick(rng, if theme == Theme::Twins { &[25, 60] } else { &[0, 10, 25, 60] }),
+            promise_chance: pick(rng, if theme == Theme::Twins { &[25, 40] } else { &[0, 0, 4, 15] }),
+            hole_chance: if theme == Theme::Pointers { 0 } else { pick(rng, &[0, 0, 0, 3, 12]) },
+            avoids_floats: theme == Theme::Webs && rng.u8(..3) == 0,
+            is_tagged: rng.u8(..6) == 0,
+            detours: Detour::some(rng),
+            decided_detour_chance: pick(rng, &[40, 80, 100, 100]),
+            spreads_pointers: rng.bool(),
+            algebra: pick(rng, &ALGEBRAS),
             rng,
             declarations,
             callees,
-            theme,
+            plan,
             constants: Vec::new(),
+            terms: Vec::new(),
+            known: Vec::new(),
+            label: String::new(),
+            counter: "0".into(),
+            setting: None,
+            holder: String::new(),
             pool: Vec::new(),
             cells: Vec::new(),
             objects: Vec::new(),
@@ -188,13 +251,17 @@ impl<'a> Builder<'a> {
     /// A type that suits the theme.
     fn some_type(&mut self) -> Ty {
         let (main, other, float, truth) = (self.main, self.other, self.float, self.main.truth());
-        match self.theme {
+        match self.plan.theme {
             Theme::Sums | Theme::Bits => self.pick(&[main, main, main, main, main, truth]),
             Theme::Comparisons => self.pick(&[main, main, truth, truth]),
             Theme::Casts => self.pick(&[main, main, other, other, truth]),
             Theme::Floats => self.pick(&[float, float, float, float, main, truth]),
             Theme::Memory => self.pick(&[main, main, main, main, other, float, Ty::POINTER]),
             Theme::Webs => self.look_alike(main),
+            Theme::Pointers if self.spreads_pointers => self.pick(&[main, self.plan.pointer]),
+            Theme::Pointers => main,
+            Theme::Twins => self.pick(&[main, main, main, float, Ty::POINTER]),
+            Theme::Regions => self.carrier(),
             Theme::Everything => self.pick(&[main, main, main, other, float, truth, Ty::POINTER]),
         }
     }

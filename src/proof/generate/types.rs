@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::Builder;
+use super::{Builder, Theme};
 use crate::ir::Int;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -16,12 +16,13 @@ pub struct Ty {
 pub enum Kind {
     Int(u32),
     Float(u32),
-    Pointer,
+    /// In this address space.
+    Pointer(u32),
 }
 
 impl Ty {
     pub const BOOL: Ty = Ty::int(1);
-    pub const POINTER: Ty = Ty { kind: Kind::Pointer, lanes: 0 };
+    pub const POINTER: Ty = Ty { kind: Kind::Pointer(0), lanes: 0 };
 
     pub const fn int(width: u32) -> Ty {
         Ty { kind: Kind::Int(width), lanes: 0 }
@@ -40,11 +41,30 @@ impl Ty {
         Ty { lanes: 0, ..self }
     }
 
+    pub fn is_float(self) -> bool {
+        matches!(self.kind, Kind::Float(_))
+    }
+
+    pub fn is_pointer(self) -> bool {
+        matches!(self.kind, Kind::Pointer(_))
+    }
+
+    /// How a pointer names its address space, unless that is the first.
+    pub fn space_clause(self) -> Option<String> {
+        if let Kind::Pointer(space @ 1..) = self.kind { Some(format!("addrspace({space})")) } else { None }
+    }
+
+    /// The constant with this number in every lane.
+    pub fn splat(self, number: impl fmt::Display) -> String {
+        if self.lanes == 0 { number.to_string() } else { format!("splat ({} {number})", self.scalar()) }
+    }
+
     /// That of one lane.
     pub fn width(self) -> u32 {
         match self.kind {
             Kind::Int(width) | Kind::Float(width) => width,
-            Kind::Pointer => 64,
+            Kind::Pointer(0) => 64,
+            Kind::Pointer(_) => 32,
         }
     }
 
@@ -58,7 +78,7 @@ impl Ty {
         let kinds = |(lanes, width)| [Kind::Int(width), Kind::Float(width)].map(|kind| Ty { kind, lanes });
         shapes.flat_map(kinds).filter(move |ty| {
             let exists = matches!(ty.kind, Kind::Int(1..=128) | Kind::Float(16 | 32 | 64));
-            exists && ty.bits() == self.bits() && self.kind != Kind::Pointer
+            exists && ty.bits() == self.bits() && !self.is_pointer()
         })
     }
 
@@ -68,7 +88,7 @@ impl Ty {
         match self.kind {
             Kind::Int(width) => format!("{vector}i{width}"),
             Kind::Float(width) => format!("{vector}f{width}"),
-            Kind::Pointer => format!("{vector}p0"),
+            Kind::Pointer(space) => format!("{vector}p{space}"),
         }
     }
 }
@@ -81,7 +101,8 @@ impl fmt::Display for Ty {
             Kind::Float(16) => f.write_str("half"),
             Kind::Float(32) => f.write_str("float"),
             Kind::Float(_) => f.write_str("double"),
-            Kind::Pointer => f.write_str("ptr"),
+            Kind::Pointer(0) => f.write_str("ptr"),
+            Kind::Pointer(space) => write!(f, "ptr addrspace({space})"),
         }
     }
 }
@@ -90,6 +111,12 @@ impl Builder<'_> {
     pub(super) fn constant(&mut self, ty: Ty) -> String {
         self.literal(ty, |builder| match ty.kind {
             Kind::Int(width) => builder.number(width).to_string(),
+            Kind::Float(width) if builder.chance(5) => match width {
+                16 => "0xH0001",
+                32 => "0x36A0000000000000",
+                _ => "0x0000000000000001",
+            }
+            .into(),
             Kind::Float(_) => {
                 let (infinity, nan) = ("0x7FF0000000000000", "0x7FF8000000000000");
                 builder
@@ -99,7 +126,8 @@ impl Builder<'_> {
                     ])
                     .into()
             }
-            Kind::Pointer => builder.pick(&["null", "@shared", "@shared", "@hidden"]).into(),
+            Kind::Pointer(_) if builder.plan.theme == Theme::Pointers => builder.constant_target(),
+            Kind::Pointer(_) => builder.pick(&["null", "@shared", "@shared", "@hidden"]).into(),
         })
     }
 
