@@ -187,7 +187,7 @@ fn stress_modules_come_out_valid() {
 #[test]
 fn every_native_rule_has_a_part_in_a_validated_result() {
     let rules = Rules::built_in();
-    let exercise = exercise(&rules, 100);
+    let exercise = exercise(&rules, 600);
     let natives = rules.0.iter().enumerate().filter(|(_, rule)| rule.rewrite.is_none());
     let untested = natives.filter_map(|(index, rule)| match exercise.verdict(index) {
         rules::Verdict::Native { contributed: 1.., .. } => None,
