@@ -241,6 +241,8 @@ impl Base {
                 Op::Alloca(_) => {
                     slot_size(func, cx, value).map(|size| Extent { size, align: alignment(func, cx, value) })
                 }
+                // What was promised may have been freed while a coroutine was suspended.
+                _ if cx.permissions(func.global).is_coroutine() => None,
                 Op::Param(_) => param_attributes(func, cx, value).map(|found| Extent::promised_by(cx, found)),
                 Op::Call | Op::Invoke => func[value].call().map(|site| Extent::promised_by(cx, &site.result)),
                 _ => None,

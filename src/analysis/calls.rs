@@ -97,7 +97,7 @@ impl CallGraph {
     pub fn is_final(&self, cx: &Context, func: &Function) -> bool {
         cx.globals[func.global].linkage != Linkage::Equivalent
             && !cx.is_interposable(func.global)
-            && !["naked", "presplitcoroutine"].iter().any(|keyword| cx.has_attribute(func.global, keyword))
+            && cx.permissions(func.global).shows_its_behavior()
     }
 
     /// Every function, each before its callers except in a cycle.

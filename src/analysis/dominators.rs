@@ -171,7 +171,7 @@ impl Dominators {
             return matches!(func[value].op, Op::Param(_) | Op::Constant(_));
         };
         match func[value].op {
-            Op::Invoke | Op::CallBr => self.edge_dominates(func, home, func.targets(value)[0], block),
+            Op::Invoke => self.edge_dominates(func, home, func.targets(value)[0], block),
             _ if home == block => func.precedes(value, place),
             _ => self.dominates(home, block),
         }

@@ -14,6 +14,7 @@ pub mod dominators;
 pub mod effects;
 pub mod facts;
 pub mod loops;
+pub mod motion;
 pub mod poison;
 pub mod promises;
 pub mod termination;

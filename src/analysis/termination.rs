@@ -4,14 +4,24 @@ use super::address::constant_offset;
 use super::dominators::Dominators;
 use crate::ir::{Block, Context, Flags, Function, Metadata, Op, Predicate, Value};
 
+/// The most edges into a header that are looked at, for each of them.
+const MAX_EDGES: usize = 64;
+
 /// Whether a run without effects takes the edge from `latch` back to `header` only so often in a row.
 pub fn is_finite(func: &Function, cx: &Context, dom: &Dominators, latch: Block, header: Block) -> bool {
     let is_counted = || {
         func.predecessors(header).iter().all(|&from| from == latch || dom.rank(from) < dom.rank(header))
             && [latch, header].into_iter().any(|block| counts_down(func, cx, dom, block, latch, header))
     };
-    dom.dominates(header, latch) && (must_progress(func, cx, dom, latch) || is_counted())
-        || ["mustprogress", "willreturn"].iter().any(|word| cx.has_attribute(func.global, word))
+    dom.dominates(header, latch) && (all_must_progress(func, cx, dom, header) || is_counted())
+        || cx.permissions(func.global).must_progress()
+}
+
+/// The metadata of a loop counts only if each of its back edges has it.
+fn all_must_progress(func: &Function, cx: &Context, dom: &Dominators, header: Block) -> bool {
+    let edges = func.predecessors(header);
+    edges.len() <= MAX_EDGES
+        && edges.iter().all(|&from| dom.rank(from) < dom.rank(header) || must_progress(func, cx, dom, from))
 }
 
 fn must_progress(func: &Function, cx: &Context, dom: &Dominators, latch: Block) -> bool {

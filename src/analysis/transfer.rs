@@ -2,12 +2,14 @@
 
 use super::address::Extent;
 use super::effects;
-use crate::ir::{Context, Function, Int, Intrinsic, Type, Value};
+use crate::ir::{Context, Function, Intrinsic, Value};
 
 /// One that is not volatile.
 #[derive(Clone, Copy, Debug)]
 pub struct Transfer {
     pub kind: Intrinsic,
+    /// Whether it must not become a call of the library.
+    pub is_inline: bool,
     pub to: Value,
     /// The source, or the byte of a `memset`.
     pub from: Value,
@@ -24,20 +26,16 @@ impl Transfer {
     #[inline]
     pub fn of(func: &Function, cx: &Context, inst: Value) -> Option<Transfer> {
         use Intrinsic::*;
-        let kind =
-            effects::intrinsic(func, cx, inst).filter(|kind| matches!(kind, MemCpy | MemMove | MemSet))?;
+        let (kind, is_inline) = match effects::intrinsic(func, cx, inst)? {
+            kind @ (MemCpy | MemMove | MemSet) => (kind, false),
+            InlineMemCpy => (MemCpy, true),
+            InlineMemSet => (MemSet, true),
+            _ => return None,
+        };
+        // The oldest form has an alignment among its arguments.
         let &[to, from, length, volatile] = func.arguments(inst) else { return None };
         let size = func.int(length).and_then(|size| size.unsigned().try_into().ok());
-        // A file may give the intrinsic's name to a function of another type.
-        let is_source = if kind == MemSet { func[from].ty == Type::int(8) } else { func[from].ty.is_ptr() };
-        let is_well_typed = func[inst].ty.is_void() && func[to].ty.is_ptr() && is_source;
-        (is_well_typed && func.int(volatile) == Some(Int::bool(false))).then_some(Transfer {
-            kind,
-            to,
-            from,
-            length,
-            size,
-        })
+        func.int(volatile)?.is_zero().then_some(Transfer { kind, is_inline, to, from, length, size })
     }
 
     pub fn is_copy(&self) -> bool {

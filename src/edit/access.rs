@@ -1,8 +1,9 @@
 //! New loads and stores, in either dialect of pointers, and conversions between what they carry.
 
+use super::{inherit, weaken};
 use crate::analysis::address;
 use crate::analysis::contents::is_bitcastable;
-use crate::ir::{Attachment, Constant, Context, Detail, Flags, Function, Int, Op, Type, Value};
+use crate::ir::{Change, Constant, Context, Detail, Flags, Function, Int, Op, Type, Value};
 
 /// Some bytes past a pointer.
 #[derive(Clone, Copy)]
@@ -34,18 +35,14 @@ impl Builder<'_> {
         load
     }
 
-    /// A load that stands for each of `loads`, with the promises that all of them make. The scopes
-    /// that they name may not reach to here.
+    /// A load that stands for each of `loads`, with the promises that all of them make. The first of
+    /// them, which is about to go, gives up the others.
     pub fn load_like(&mut self, pointer: Value, loads: &[Value]) -> Value {
         let (func, cx) = (&*self.func, self.cx);
         let align = loads.iter().map(|&load| address::alignment(func, cx, load)).min().unwrap_or(1);
-        let is_shared = |found: &&Attachment| {
-            !matches!(&*found.kind, "dbg" | "alias.scope" | "noalias")
-                && loads.iter().all(|&load| func[load].attachments.contains(found))
-        };
-        let shared: Vec<_> = func[loads[0]].attachments.iter().filter(is_shared).cloned().collect();
         let load = self.load(Place { pointer, offset: 0, align, inbounds: true }, func[loads[0]].ty);
-        self.func[load].attachments.extend(shared);
+        loads[1..].iter().for_each(|&other| weaken(self.func, loads[0], Change::Merged(other)));
+        inherit(self.func, load, loads[0], Change::Moved);
         load
     }
 
@@ -127,14 +124,4 @@ pub fn is_convertible(cx: &Context, from: Type, to: Type) -> bool {
 /// Whether it is a lone integer that leaves no bit of its bytes unused.
 pub fn is_whole_bytes(ty: Type) -> bool {
     !ty.is_vector() && ty.int_width().is_some_and(|width| width % 8 == 0)
-}
-
-/// Lets `kept`, a load or call, stand for `other` too: drops what would make only `kept` poison.
-pub fn share_promises(func: &mut Function, kept: Value, other: Value) {
-    func[kept].flags = func[kept].flags & func[other].flags;
-    if func[kept].attachment("noundef").is_none() {
-        let theirs = func[other].attachments.clone();
-        let may_poison = |kind: &str| matches!(kind, "range" | "nonnull" | "align" | "fpmath");
-        func[kept].attachments.retain(|own| !may_poison(&own.kind) || theirs.contains(own));
-    }
 }

@@ -3,7 +3,9 @@
 use smallvec::SmallVec;
 
 use super::remove_if_dead;
-use crate::ir::{Block, Constant, Context, Function, Op, Type, Value};
+use crate::ir::{Attachment, Block, Constant, Context, Function, Metadata, Op, Type, Value};
+
+const LOOP: &str = "llvm.loop";
 
 /// Values side by side, such as one for each phi of a block.
 pub type Row = SmallVec<[Value; 4]>;
@@ -95,9 +97,9 @@ pub fn replace_terminator_with(
         }
     }
     // The edge that goes may be the one that closed the loop, and the other may close an outer one.
-    let keeps_loop = func[new].op == Op::Br && func.targets(new).len() == func.targets(old).len();
+    let keeps_loop = func[new].op == Op::Br && unique(func.targets(new)) == unique(func.targets(old));
     for attachment in std::mem::take(&mut func[old].attachments).iter().cloned() {
-        let is_kept = attachment.kind == "dbg" || attachment.kind == "llvm.loop" && keeps_loop;
+        let is_kept = attachment.kind == "dbg" || attachment.kind == LOOP && keeps_loop;
         if is_kept && func[new].attachment(&attachment.kind).is_none() {
             func[new].attachments.push(attachment);
         }
@@ -128,7 +130,7 @@ pub fn invoke_to_call(func: &mut Function, block: Block) {
     let records = std::mem::take(&mut func[invoke].debug);
     let (old, data) = (func[invoke].clone(), &mut func[call]);
     (data.detail, data.attachments, data.debug) = (old.detail, old.attachments, records);
-    data.attachments.retain(|attachment| !matches!(&*attachment.kind, "prof" | "llvm.loop"));
+    data.attachments.retain(|attachment| !matches!(&*attachment.kind, "prof" | LOOP));
     func.name_after(call, invoke);
     func.insert_before(call, invoke);
     func.replace_all_uses(invoke, call);
@@ -181,22 +183,48 @@ pub fn bypass(func: &mut Function, blocks: &[Block], to: Block, sources: &[(Bloc
     let stale =
         unique(&blocks.iter().copied().chain(sources.iter().map(|source| source.0)).collect::<Vec<_>>());
     remove_entries(func, to, usize::MAX, |from| stale.binary_search(&from).is_ok());
-    for &block in blocks.iter().rev() {
-        let attachments = &func[func.terminator(block)].attachments;
-        if let Some(of_loop) = attachments.iter().find(|attachment| attachment.kind == "llvm.loop").cloned() {
-            for latch in unique(func.predecessors(block)) {
-                let terminator = func.terminator(latch);
-                if func[terminator].attachment("llvm.loop").is_none() {
-                    func[terminator].attachments.push(of_loop.clone());
-                }
-            }
+    for &(from, _) in sources {
+        // With no edge to `to`, the metadata that a source has is about another loop.
+        let terminator = func.terminator(from);
+        if func.targets(terminator).contains(&to) || func[terminator].attachment(LOOP).is_none() {
+            let shared = shared_loop(func, from, &bypassed, to);
+            set_loop(func, terminator, shared);
         }
+    }
+    for &block in blocks.iter().rev() {
         func.remove_block(block);
     }
     for (from, row) in sources {
         retarget(func, *from, |target| if bypassed.binary_search(&target).is_ok() { to } else { target });
         let edges = func.successors(*from).iter().filter(|&&target| target == to).count();
         add_entries(func, *from, to, row, edges);
+    }
+}
+
+/// Has `head` jump straight to `to`, with this row, in place of choosing among `arms` that only lead there.
+pub fn collapse(func: &mut Function, head: Block, arms: &[Block], to: Block, row: Row) {
+    let shared = shared_loop(func, head, &unique(arms), to);
+    jump(func, head, arms.first().copied().unwrap_or(to));
+    bypass(func, arms, to, &[(head, row)]);
+    set_loop(func, func.terminator(head), shared);
+}
+
+/// The loop metadata that each way from `from` to `to` has, be it direct or through one of these sorted
+/// blocks. What only some of them promise must not spread to the others.
+fn shared_loop(func: &Function, from: Block, through: &[Block], to: Block) -> Option<Metadata> {
+    let latches = func.successors(from).iter().filter_map(|&next| {
+        if next == to { Some(from) } else { through.binary_search(&next).is_ok().then_some(next) }
+    });
+    let mut nodes = latches.map(|latch| func[func.terminator(latch)].attachment(LOOP));
+    let first = nodes.next()??;
+    nodes.all(|node| node == Some(first)).then(|| first.clone())
+}
+
+fn set_loop(func: &mut Function, terminator: Value, node: Option<Metadata>) {
+    if func[terminator].attachment(LOOP) != node.as_ref() {
+        let attachments = &mut func[terminator].attachments;
+        attachments.retain(|attachment| attachment.kind != LOOP);
+        attachments.extend(node.map(|node| Attachment { kind: LOOP.into(), node }));
     }
 }
 

@@ -9,21 +9,23 @@ mod blocks;
 mod dead;
 mod edges;
 mod journal;
+mod promises;
 mod signature;
 mod ssa;
 mod weights;
 
-pub use access::{Builder, Place, is_convertible, is_whole_bytes, share_promises};
+pub use access::{Builder, Place, is_convertible, is_whole_bytes};
 pub use blocks::{join_exits, merge_into_predecessor, split_groups, split_predecessors};
 pub use dead::{
     fold_phi, fold_phis, remove_dead, remove_if_dead, remove_unreachable, remove_unused_since,
     remove_with_operands, tidy,
 };
 pub use edges::{
-    Arrivals, Row, bypass, clear_block, create_terminator, decide, end_unreachable, invoke_to_call, jump,
-    redirect, replace_terminator, replace_terminator_with, retarget_all, unique, values_from,
+    Arrivals, Row, bypass, clear_block, collapse, create_terminator, decide, end_unreachable, invoke_to_call,
+    jump, redirect, replace_terminator, replace_terminator_with, retarget_all, unique, values_from,
 };
 pub use journal::{Bisection, Journal, Taken};
-pub use signature::{is_reserved, replace_arguments, replace_params, signature_obstacle};
+pub use promises::{inherit, weaken};
+pub use signature::{disown_param, is_reserved, replace_arguments, replace_params, signature_obstacle};
 pub use ssa::{create_phi, repair_uses};
 pub use weights::{likely_target, set_weights, swap_targets, weights};

@@ -1,9 +1,10 @@
 //! Changes the parameters of a function, and the arguments of its calls to match.
 
 use crate::analysis::calls::Site;
+use crate::analysis::motion::is_must_tail;
 use crate::ir::{
-    Attribute, Attributes, Behavior, Constant, ConstantKind, Context, Detail, Function, Global, GlobalKind,
-    Module, Op, Tail, Text, Touch, Type, TypeKind, Value,
+    Attribute, Attributes, Behavior, Change, Constant, ConstantKind, Context, Detail, Fate, Function, Global,
+    GlobalKind, Module, Op, Text, Touch, Type, TypeKind, Value,
 };
 
 /// For each parameter or argument, the values that take its place, or nothing if it stays.
@@ -13,19 +14,26 @@ pub type Replacements = [Option<Vec<Value>>];
 pub fn signature_obstacle(module: &Module, func: &Function, sites: &[Site]) -> Option<&'static str> {
     let cx = &module.context;
     let signature = cx.signature(func.global)?;
-    let is_musttail =
-        |func: &Function, inst: Value| func[inst].call().is_some_and(|site| site.tail == Some(Tail::Must));
     let exits = func.blocks().map(|block| func.terminator(block)).filter(|&last| func[last].op == Op::Ret);
     let mut last_steps =
         exits.flat_map(|ret| [func.previous(ret), func.previous(ret).and_then(|cast| func.previous(cast))]);
+    let has_vector_variants = |site: &Site| {
+        let mut attributes = module.functions[site.caller][site.call]
+            .call()
+            .into_iter()
+            .flat_map(|call| cx.expand(&call.attributes));
+        attributes.any(|attribute| attribute.keyword() == "vector-function-abi-variant")
+    };
     if matches!(signature.ty.kind(), TypeKind::Function { variadic: true, .. }) {
         Some("the function is variadic")
-    } else if ["naked", "presplitcoroutine"].iter().any(|keyword| cx.has_attribute(func.global, keyword)) {
-        Some("the function is naked, or a coroutine")
+    } else if !cx.permissions(func.global).allows_new_signature() {
+        Some("the function is naked, a coroutine, or tied to its signature by its convention or attributes")
+    } else if sites.iter().any(has_vector_variants) {
+        Some("a call names vector forms of the function")
     } else if signature.params.iter().any(|param| param.has("inalloca") || param.has("preallocated")) {
         Some("the arguments have a fixed layout")
-    } else if sites.iter().any(|site| is_musttail(&module.functions[site.caller], site.call))
-        || last_steps.any(|inst| inst.is_some_and(|inst| is_musttail(func, inst)))
+    } else if sites.iter().any(|site| is_must_tail(&module.functions[site.caller], site.call))
+        || last_steps.any(|inst| inst.is_some_and(|inst| is_must_tail(func, inst)))
     {
         Some("a musttail call ties the signature")
     } else {
@@ -38,6 +46,19 @@ pub fn is_reserved(attributes: &Attributes) -> bool {
     ["swifterror", "swiftself", "swiftasync", "nest", "returned", "byref"]
         .iter()
         .any(|word| attributes.has(word))
+}
+
+/// Leaves the parameter at `index` only the attributes that hold once its uses have another value.
+pub fn disown_param(module: &mut Module, function: Global, index: usize, sites: &[Site]) {
+    let holds = |attribute: &Attribute| Change::Rewired.fate_of_attribute(attribute) != Fate::Drop;
+    if let GlobalKind::Function(signature) = &mut module.context.globals[function].kind {
+        signature.params[index].retain(holds);
+    }
+    for site in sites {
+        if let Detail::Call(call) = &mut module.functions[site.caller][site.call].detail {
+            call.arguments[index].retain(holds);
+        }
+    }
 }
 
 /// Gives a function new parameters, which are values in no block. The old ones must be unused.

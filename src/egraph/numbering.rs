@@ -93,6 +93,5 @@ fn is_mathematical(func: &Function, scope: Scope, call: Value) -> bool {
         && !effects::may_read(func, cx, call)
         && effects::is_removable(func, cx, call)
         && data.call().is_some_and(|call| call.bundles.is_empty() && call.tail != Some(Tail::Must))
-        && !["convergent", "strictfp", "nomerge"].iter().any(|word| effects::call_has(func, cx, call, word))
-        && !cx.has_attribute(func.global, "presplitcoroutine")
+        && crate::analysis::motion::may_reuse_call(func, cx, call)
 }

@@ -49,9 +49,10 @@ impl Attributes {
         }
     }
 
-    /// Looks into no group: only attributes of whole functions have those.
+    /// Looks into no group, which only attributes of whole functions have, and at no string.
     pub fn get(&self, keyword: &str) -> Option<&Attribute> {
-        self.iter().find(|attribute| attribute.keyword() == keyword)
+        self.iter()
+            .find(|attribute| attribute.keyword() == keyword && !matches!(attribute, Attribute::Pair(..)))
     }
 
     pub fn has(&self, keyword: &str) -> bool {

@@ -1,9 +1,11 @@
-//! What calling a function may do, summed up once from its attributes and its name.
+//! What calling a function may do, summed up once from its attributes or the table of intrinsics.
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
-use super::{Attribute, Attributes, Context, Global, Linkage, Signature, Type};
+use super::{
+    Attribute, Attributes, Context, Global, Intrinsic, Linkage, Signature, Type, intrinsic, library,
+};
 
 bitflags::bitflags! {
     /// What may be done to some memory, or through some pointer.
@@ -24,28 +26,29 @@ bitflags::bitflags! {
         const WILLRETURN = 2;
         const NORETURN = 4;
         const SPECULATABLE = 8;
-        /// It may take even uncaptured local objects back to an earlier time: `setjmp`, `llvm.stackrestore`.
-        const REWINDS = 16;
         const CONTINUES = 3;
     }
-}
 
-/// The intrinsics that passes look for.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub enum Intrinsic {
-    Assume,
-    LifetimeStart,
-    LifetimeEnd,
-    ScopeDeclaration,
-    MemCpy,
-    MemMove,
-    MemSet,
-    Other,
+    /// What an optimizer must heed of a call, whatever it promises.
+    #[derive(Clone, Copy, PartialEq, Eq, Debug)]
+    pub struct Restrictions: u8 {
+        const NO_COPY = 1;
+        const NO_MERGE = 2;
+        /// As for a `convergent` call: it matters which runs share it.
+        const PINNED = 3;
+        /// It may take even uncaptured local objects back to an earlier time, as `llvm.stackrestore` does.
+        const REWINDS = 4;
+        /// Any later call may come back through it, as through `setjmp`.
+        const RETURNS_TWICE = 8 | Self::REWINDS.bits() | Self::PINNED.bits();
+        /// It depends on the floating-point environment.
+        const STRICT_FLOAT = 16;
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub struct Behavior {
     pub promises: Promises,
+    pub restrictions: Restrictions,
     /// What it does to the memory that its arguments point to.
     pub arguments: Touch,
     /// What it does to memory that the module cannot reach.
@@ -61,19 +64,14 @@ pub struct Behavior {
 pub struct Behaviors {
     functions: SecondaryMap<Global, Behavior>,
     groups: FxHashMap<u32, Behavior>,
+    /// For an intrinsic that is declared as its row says, one bit for each immediate operand.
+    immediates: SecondaryMap<Global, Option<u8>>,
     memset: Option<Global>,
     /// Whether a module flag lets another definition take the place of an exported one at run time.
     interposition: bool,
     assume: Option<Global>,
     assumers: Vec<Global>,
 }
-
-/// Intrinsics that only compute a result, and cannot trap.
-const TOTAL_INTRINSICS: &str = "abs acos asin atan atan2 bitreverse bswap canonicalize ceil copysign cos cosh ctlz \
-    ctpop cttz exp exp10 exp2 fabs floor fma fmuladd fptosi fptoui frexp fshl fshr ldexp llrint llround log log10 \
-    log2 lrint lround maximum maximumnum maxnum minimum minimumnum minnum modf nearbyint objectsize pow powi ptrmask \
-    rint round roundeven sadd scmp sin sincos sinh smax smin smul sqrt sshl ssub stepvector tan tanh trunc uadd \
-    ucmp umax umin umul ushl usub vscale";
 
 impl Touch {
     /// What a parameter or argument with these attributes allows.
@@ -100,6 +98,7 @@ impl Default for Behavior {
     fn default() -> Behavior {
         Behavior {
             promises: Promises::empty(),
+            restrictions: Restrictions::empty(),
             arguments: Touch::ACCESS,
             hidden: Touch::ACCESS,
             other: Touch::ACCESS,
@@ -120,7 +119,43 @@ impl Behavior {
     /// Adds what `other` says of the same function or call as a whole.
     pub fn narrow(&mut self, other: &Behavior) {
         self.promises |= other.promises;
+        self.restrictions |= other.restrictions;
         self.restrict(other.arguments, other.hidden, other.other);
+    }
+
+    /// What an operand bundle with this tag may do to any memory, and how it restricts its call.
+    pub fn of_bundle(tag: &str) -> (Touch, Restrictions) {
+        match tag {
+            "ptrauth" | "kcfi" => (Touch::empty(), Restrictions::empty()),
+            "convergencectrl" => (Touch::empty(), Restrictions::PINNED),
+            "deopt" | "funclet" => (Touch::READ, Restrictions::empty()),
+            "cfguardtarget" | "clang.arc.attachedcall" => (Touch::ACCESS, Restrictions::empty()),
+            _ => (Touch::ACCESS, Restrictions::PINNED),
+        }
+    }
+
+    /// The attributes of the call still narrow what a bundle adds. Those of an `assume` only state facts.
+    pub fn add_bundle(&mut self, tag: &str) {
+        if self.intrinsic != Some(Intrinsic::Assume) {
+            let (touch, restrictions) = Behavior::of_bundle(tag);
+            self.restrictions |= restrictions;
+            self.widen(touch);
+        }
+    }
+
+    /// Lets the restrictions overrule what was promised.
+    pub fn heed_restrictions(&mut self) {
+        if self.restrictions.contains(Restrictions::REWINDS) {
+            self.widen(Touch::ACCESS);
+        } else if self.restrictions.contains(Restrictions::STRICT_FLOAT) {
+            self.hidden |= Touch::READ;
+        }
+    }
+
+    fn widen(&mut self, touch: Touch) {
+        self.arguments |= touch;
+        self.hidden |= touch;
+        self.other |= touch;
     }
 
     fn restrict(&mut self, arguments: Touch, hidden: Touch, other: Touch) {
@@ -146,8 +181,12 @@ impl Behavior {
             "nounwind" => self.promises |= Promises::NOUNWIND,
             "willreturn" => self.promises |= Promises::WILLRETURN,
             "noreturn" => self.promises |= Promises::NORETURN,
-            "returns_twice" => self.promises |= Promises::REWINDS,
             "speculatable" => self.promises |= Promises::SPECULATABLE,
+            "convergent" => self.restrictions |= Restrictions::PINNED,
+            "noduplicate" => self.restrictions |= Restrictions::NO_COPY,
+            "nomerge" => self.restrictions |= Restrictions::NO_MERGE,
+            "returns_twice" => self.restrictions |= Restrictions::RETURNS_TWICE,
+            "strictfp" => self.restrictions |= Restrictions::STRICT_FLOAT,
             "readnone" => self.restrict(none, none, none),
             "readonly" => self.restrict(Touch::READ, Touch::READ, Touch::READ),
             "writeonly" => self.restrict(Touch::WRITE, Touch::WRITE, Touch::WRITE),
@@ -180,52 +219,60 @@ impl Behavior {
         self.restrict(arguments.unwrap_or(default), hidden.unwrap_or(default), default | elsewhere);
     }
 
-    /// LLVM gives an intrinsic its attributes whatever its declaration says.
-    fn of_intrinsic(name: &str) -> Option<Behavior> {
-        use Intrinsic::*;
-        let (none, read, write, any) = (Touch::empty(), Touch::READ, Touch::WRITE, Touch::ACCESS);
-        let of = |intrinsic, promises, hidden, pointers: &[Touch]| {
-            let mut params = [Touch::all(); Behavior::PARAMS];
-            params[..pointers.len()].copy_from_slice(pointers);
-            let arguments = pointers.iter().fold(none, |all, &touch| all | touch) & any;
-            Some(Behavior { promises, arguments, hidden, other: none, params, intrinsic: Some(intrinsic) })
-        };
-        let continues = Promises::CONTINUES;
-        let total = of(Other, continues | Promises::SPECULATABLE, none, &[]);
-        match name.split('.').collect::<Vec<_>>()[..] {
-            ["assume"] => of(Assume, continues, write, &[]),
-            ["lifetime", "start", ..] => of(LifetimeStart, continues, none, &[any, any]),
-            ["lifetime", "end", ..] => of(LifetimeEnd, continues, none, &[any, any]),
-            ["experimental", "noalias", "scope", "decl"] => of(ScopeDeclaration, continues, any, &[]),
-            ["memcpy" | "memmove" | "memset", "element", ..] => None,
-            ["memcpy", ..] => of(MemCpy, continues, none, &[write, read]),
-            ["memmove", ..] => of(MemMove, continues, none, &[write, read]),
-            ["memset", ..] => of(MemSet, continues, none, &[write]),
-            ["stackrestore", ..] | ["eh", "sjlj", "setjmp"] => {
-                Some(Behavior { promises: Promises::REWINDS, intrinsic: Some(Other), ..Behavior::default() })
-            }
-            ["masked", "load", ..] => of(Other, continues, none, &[read]),
-            ["sideeffect" | "pseudoprobe"] => of(Other, continues, any, &[]),
-            ["trap" | "ubsantrap"] => of(Other, Promises::NOUNWIND | Promises::NORETURN, write, &[]),
-            ["expect" | "donothing", ..] | ["is", "constant", ..] => of(Other, continues, none, &[]),
-            ["is", "fpclass", ..] | ["vector", "reduce" | "reverse" | "extract" | "insert", ..] => total,
-            [first, ..] if TOTAL_INTRINSICS.split(' ').any(|known| known == first) => total,
-            _ => None,
+    fn of_function(name: &str, signature: &Signature, groups: &FxHashMap<u32, Behavior>) -> Behavior {
+        let mut behavior = Behavior::default();
+        behavior.learn(&signature.attributes, groups);
+        for (touch, attributes) in behavior.params.iter_mut().zip(&signature.params) {
+            *touch = Touch::allowed_by(attributes);
         }
+        if library::returns_twice(name) {
+            behavior.restrictions |= Restrictions::RETURNS_TWICE;
+        }
+        behavior
+    }
+}
+
+impl Behaviors {
+    fn new(cx: &Context) -> Behaviors {
+        let mut table =
+            Behaviors { interposition: cx.has_flag("SemanticInterposition"), ..Behaviors::default() };
+        for (&id, attributes) in &cx.attribute_groups {
+            let mut behavior = Behavior::default();
+            behavior.learn(attributes, &FxHashMap::default());
+            table.groups.insert(id, behavior);
+        }
+        for (global, data) in &cx.globals {
+            let Some(signature) = cx.signature(global) else { continue };
+            let declared = Behavior::of_function(&data.name, signature, &table.groups);
+            table.functions[global] = declared;
+            if let Some(name) = intrinsic_name(&data.name) {
+                table.add_intrinsic(cx, global, name, signature.ty);
+                table.functions[global].restrictions |= declared.restrictions;
+            }
+        }
+        table
     }
 
-    fn of_function(name: &str, signature: &Signature, groups: &FxHashMap<u32, Behavior>) -> Behavior {
-        let intrinsic = name.strip_prefix("llvm.");
-        intrinsic.and_then(Behavior::of_intrinsic).unwrap_or_else(|| {
-            let mut behavior =
-                Behavior { intrinsic: intrinsic.map(|_| Intrinsic::Other), ..Behavior::default() };
-            behavior.learn(&signature.attributes, groups);
-            for (touch, attributes) in behavior.params.iter_mut().zip(&signature.params) {
-                *touch = Touch::allowed_by(attributes);
+    fn add_intrinsic(&mut self, cx: &Context, global: Global, name: &str, ty: Type) {
+        self.functions[global] = intrinsic::behavior(cx, name, ty);
+        self.immediates[global] = intrinsic::immediates(cx, name, ty).ok().flatten();
+        let is_plain_memset =
+            || matches!(ty.as_function(), Some((_, &[to, _, _, _], _)) if to.address_space() == Some(0));
+        match self.functions[global].intrinsic {
+            Some(Intrinsic::MemSet) if is_plain_memset() => _ = self.memset.get_or_insert(global),
+            Some(Intrinsic::Assume) => {
+                self.assume.get_or_insert(global);
+                self.assumers.push(global);
             }
-            behavior
-        })
+            Some(Intrinsic::Guard) => self.assumers.push(global),
+            _ => {}
+        }
     }
+}
+
+/// What follows `llvm.`. A name that spells out an odd type is in quotes.
+fn intrinsic_name(name: &str) -> Option<&str> {
+    name.trim_matches('"').strip_prefix("llvm.")
 }
 
 impl Context {
@@ -269,32 +316,18 @@ impl Context {
         &self.behaviors().assumers
     }
 
+    /// For a call of `global` at the type `ty`: one bit for each argument that must be a plain constant,
+    /// if the table of intrinsics says. The error is the prototype that the call should have had.
+    pub fn check_intrinsic(&self, global: Global, ty: Type) -> Result<Option<u8>, String> {
+        let known = self.behaviors().immediates[global];
+        if known.is_some() && self.signature(global).is_some_and(|signature| signature.ty == ty) {
+            return Ok(known);
+        }
+        intrinsic_name(&self.globals[global].name)
+            .map_or(Ok(None), |name| intrinsic::immediates(self, name, ty))
+    }
+
     fn behaviors(&self) -> &Behaviors {
-        self.behaviors.get_or_init(|| {
-            let mut table =
-                Behaviors { interposition: self.has_flag("SemanticInterposition"), ..Behaviors::default() };
-            for (&id, attributes) in &self.attribute_groups {
-                let mut behavior = Behavior::default();
-                behavior.learn(attributes, &FxHashMap::default());
-                table.groups.insert(id, behavior);
-            }
-            for (global, data) in &self.globals {
-                if let Some(signature) = self.signature(global) {
-                    table.functions[global] = Behavior::of_function(&data.name, signature, &table.groups);
-                    if data.name.starts_with("llvm.memset.p0") {
-                        table.memset.get_or_insert(global);
-                    }
-                    if matches!(&*data.name, "llvm.assume" | "llvm.experimental.guard") {
-                        table.assumers.push(global);
-                    }
-                    if data.name == "llvm.assume"
-                        && signature.ty.as_function() == Some((Type::void(), &[Type::bool()], false))
-                    {
-                        table.assume = Some(global);
-                    }
-                }
-            }
-            table
-        })
+        self.behaviors.get_or_init(|| Behaviors::new(self))
     }
 }

@@ -25,6 +25,8 @@ pub struct DataLayout {
     pub program_space: u32,
     pub alloca_space: u32,
     pub global_space: u32,
+    /// Whether the versions of LLVM that may read the file disagree on integers wider than 64 bits.
+    pub wide_ints_vary: bool,
     /// Identified structs, laid out once by `Context::lay_out`, since they nest without a bound.
     structs: FxHashMap<Type, StructLayout>,
 }
@@ -57,6 +59,7 @@ impl Default for DataLayout {
             program_space: 0,
             alloca_space: 0,
             global_space: 0,
+            wide_ints_vary: false,
             structs: FxHashMap::default(),
         }
     }
@@ -146,6 +149,7 @@ impl Context {
                 let (size, align) = self.size_and_align(element)?;
                 return Some((size.checked_mul(len)?, align));
             }
+            TypeKind::Int(65..) if layout.wide_ints_vary => return None,
             TypeKind::Int(width) => {
                 layout.int_aligns.iter().find(|&&(listed, _)| listed >= width).or(layout.int_aligns.last())?.1
             }

@@ -9,28 +9,37 @@ mod debug;
 mod detail;
 mod function;
 mod int;
+mod intrinsic;
 mod layout;
+mod library;
 mod metadata;
 mod module;
 mod op;
 mod permissions;
+mod promise;
+mod prototype;
 mod set;
+mod target;
 mod types;
 mod typing;
 
 pub use attribute::{Attribute, Attributes};
-pub use behavior::{Behavior, Intrinsic, Promises, Touch};
+pub use behavior::{Behavior, Promises, Restrictions, Touch};
 pub use constant::{Constant, ConstantExpr, ConstantKind};
 pub use debug::{DebugArgument, DebugForm, DebugKind, DebugRecord, DebugSize};
 pub use detail::{Access, Bundle, Call, Detail, Piece, Tail};
 pub use function::{Block, Bookmark, Edit, Function, Logging, Value, ValueData};
 pub use int::Int;
+pub use intrinsic::Intrinsic;
 pub use layout::{DataLayout, PointerLayout};
+pub use library::Library;
 pub use metadata::{Attachment, Attachments, Metadata};
 pub use module::{Context, Dialect, Global, GlobalData, GlobalKind, Linkage, Module, Signature, Variable};
 pub use op::{Family, Flags, FloatPredicate, Op, Path, Predicate};
 pub use permissions::Permissions;
+pub use promise::{Change, Fate};
 pub use set::EntitySet;
+pub use target::Target;
 pub use types::{Float, Lanes, Type, TypeKind};
 
 /// A short piece of source text, such as a name.

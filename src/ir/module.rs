@@ -7,8 +7,8 @@ use rustc_hash::FxHashMap;
 
 use super::behavior::Behaviors;
 use super::{
-    Attribute, Attributes, Constant, DataLayout, DebugSize, Flags, Function, Metadata, Op, Permissions, Text,
-    Type, TypeKind,
+    Attribute, Attributes, Constant, DataLayout, DebugSize, Flags, Function, Metadata, Op, Permissions,
+    Target, Text, Type, TypeKind,
 };
 
 pub struct Module {
@@ -22,11 +22,12 @@ pub struct Module {
 pub struct Context {
     pub dialect: Dialect,
     pub layout: DataLayout,
+    pub target: Target,
     pub globals: PrimaryMap<Global, GlobalData>,
     /// The bodies of identified structs. An opaque one has none.
     pub structs: FxHashMap<Type, Type>,
     pub attribute_groups: FxHashMap<u32, Attributes>,
-    /// The numbered metadata nodes that are plain tuples.
+    /// The numbered metadata nodes that are plain tuples. Equal ones are always named by one number.
     pub metadata: FxHashMap<u32, Metadata>,
     /// The members of `!llvm.module.flags`.
     pub flags: Vec<Metadata>,
@@ -60,7 +61,8 @@ pub struct GlobalData {
     pub unnamed_addr: bool,
     pub align: Option<u64>,
     /// Whether more than the operands of `Module::functions` depends on it: an initializer, an alias,
-    /// metadata, a function left alone, the rest of its comdat, the numbers of later globals.
+    /// metadata, a function left alone, the rest of its comdat, the numbers of later globals,
+    /// its own prologue.
     pub named_elsewhere: bool,
     pub kind: GlobalKind,
 }
@@ -82,7 +84,7 @@ pub enum Linkage {
     Equivalent,
     /// `weak`, `linkonce`, `common`, `appending`: any definition may replace it.
     Interposable,
-    /// `extern_weak`: its address may be null.
+    /// `extern_weak`, or an absolute symbol: its address may be null.
     Optional,
 }
 

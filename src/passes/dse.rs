@@ -8,11 +8,11 @@ use super::Unit;
 use crate::analysis::address::{self, Address};
 use crate::analysis::alias::{Aliases, Location, Origin, Trips, View};
 use crate::analysis::clobbers::{self, Clobbers, Known, Markers, State};
-use crate::analysis::effects;
 use crate::analysis::transfer::Transfer;
 use crate::analysis::walker::{Role, Walker};
+use crate::analysis::{effects, promises};
 use crate::edit::remove_with_operands;
-use crate::ir::{Block, Constant, Context, Function, Intrinsic, Op, Value};
+use crate::ir::{Block, Change, Constant, Context, Function, Intrinsic, Op, Value};
 
 /// How many instructions the search for a reader passes, and how many of them may have effects.
 const MAX_STEPS: usize = 400;
@@ -120,7 +120,10 @@ fn changes_nothing(view: View, clobbers: &mut Clobbers, store: Value) -> bool {
         State::After(write) => tag(write).is_some() && tag(write) != tag(store),
         _ => false,
     };
-    if gives_new_type {
+    let is_weaker = |write: Value| {
+        func[write].op == Op::Store && promises::loses(func, write, Change::Reused(Some(store)))
+    };
+    if gives_new_type || !is_reloaded && matches!(state, State::After(write) if is_weaker(write)) {
         return false;
     }
     // Undefined bytes are known as zeros, which is right for a load but not for a store.
@@ -167,10 +170,12 @@ fn is_unread(view: View, aliases: &mut Aliases, write: Value) -> bool {
         Op::Alloca(_) => true,
         _ => address::param_attributes(func, cx, object).is_some_and(|attributes| attributes.has("byval")),
     };
-    let slot = if let Origin::Local(object) = location.origin {
-        Some(object).filter(|&object| is_own(object))
-    } else {
-        None
+    // A call that does not come back may lead to a second return, after which a slot is read.
+    let slot = match location.origin {
+        Origin::Local(object) if is_own(object) && !cx.permissions(func.global).has_hidden_paths() => {
+            Some(object)
+        }
+        _ => None,
     };
     // Only for a fixed place in a slot does the search follow cycles.
     let is_fixed = |value| func.block_of(value).is_none_or(|home| home == func.entry());

@@ -9,12 +9,12 @@
 use rayon::prelude::*;
 
 use super::{Journal, Program};
-use crate::analysis::address;
 use crate::analysis::calls::{self, Site};
 use crate::analysis::walker::{PointerUse, Walker};
+use crate::analysis::{address, motion};
 use crate::edit;
 use crate::ir::{
-    Behavior, Constant, ConstantKind, Function, Global, GlobalKind, Linkage, Module, Op, Tail, Touch, Value,
+    Behavior, Constant, ConstantKind, Function, Global, GlobalKind, Linkage, Module, Op, Touch, Value,
 };
 
 pub fn run(program: &mut Program) {
@@ -67,7 +67,8 @@ fn bind_params(module: &mut Module, index: usize, sites: &[Site], journal: &mut 
             !edit::is_reserved(found)
                 && !["byval", "inalloca", "preallocated"].iter().any(|word| found.has(word))
         });
-        let is_address = constant.ty.address_space().is_some() && !constant.is_zero();
+        let is_address = constant.ty.address_space().is_some()
+            && !(constant.is_zero() && cx.permissions(func.global).null_is_invalid(constant.ty));
         if !func.is_used(param)
             || !journal.may_step()
             || !is_plain
@@ -80,8 +81,12 @@ fn bind_params(module: &mut Module, index: usize, sites: &[Site], journal: &mut 
         let func = &mut module.functions[index];
         let value = func.intern(constant);
         func.replace_all_uses(param, value);
-        let behavior = module.context.behavior_mut(func.global);
-        behavior.other |= if is_address { behavior.arguments } else { Touch::empty() };
+        if is_address {
+            let global = func.global;
+            let behavior = module.context.behavior_mut(global);
+            behavior.other |= behavior.arguments;
+            edit::disown_param(module, global, position, sites);
+        }
     }
 }
 
@@ -92,7 +97,7 @@ fn allows_globals(module: &Module, func: &Function, sites: &[Site]) -> bool {
         .iter()
         .filter_map(|site| module.functions[site.caller][site.call].call())
         .map(|site| &site.attributes);
-    !cx.has_attribute(func.global, "presplitcoroutine")
+    cx.permissions(func.global).shows_its_behavior()
         && of_sites.chain(cx.signature(func.global).map(|signature| &signature.attributes)).all(
             |attributes| {
                 let mut behavior = Behavior::default();
@@ -110,7 +115,10 @@ fn forward_result(module: &mut Module, index: usize, sites: &[Site], journals: &
         let func = &mut module.functions[caller];
         if func.is_used(call)
             && journals[caller].may_step()
-            && func[call].call().is_some_and(|site| site.tail != Some(Tail::Must) && site.bundles.is_empty())
+            && !motion::is_must_tail(func, call)
+            && func[call].call().is_some_and(|site| site.bundles.is_empty())
+            // The address of a thread's variable is another once a coroutine has gone on in another thread.
+            && (constant.as_bits().is_some() || !module.context.permissions(func.global).is_coroutine())
         {
             journals[caller]
                 .note("ipsccp/result", || format!("the call %{} always gives one constant", func.name(call)));

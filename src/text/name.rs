@@ -71,7 +71,7 @@ pub fn quote(out: &mut String, bytes: &[u8]) {
     out.push('"');
 }
 
-fn escape(out: &mut String, bytes: &[u8]) {
+pub fn escape(out: &mut String, bytes: &[u8]) {
     for &byte in bytes {
         match byte {
             b' '..=b'~' if byte != b'"' && byte != b'\\' => out.push(byte.into()),

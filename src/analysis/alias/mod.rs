@@ -18,7 +18,7 @@ use super::address::{self, Address, Base};
 use super::dominators::Dominators;
 use super::effects;
 use super::transfer::Transfer;
-use crate::ir::{Block, Bookmark, Context, Edit, Function, GlobalKind, Op, Promises, Touch, Value};
+use crate::ir::{Block, Bookmark, Context, Edit, Function, GlobalKind, Op, Restrictions, Touch, Value};
 
 /// What every question about memory needs.
 #[derive(Clone, Copy)]
@@ -164,7 +164,7 @@ impl Footprint {
         let behavior = effects::behavior(func, cx, call);
         let size = Transfer::of(func, cx, call).and_then(|transfer| transfer.size);
         (self.shared, self.hidden) = (behavior.other, behavior.hidden);
-        self.rewinds = behavior.promises.contains(Promises::REWINDS);
+        self.rewinds = behavior.restrictions.contains(Restrictions::REWINDS);
         for (index, &argument) in func.arguments(call).iter().enumerate() {
             if func[argument].ty.address_space().is_none() {
                 continue;

@@ -5,8 +5,9 @@ use smallvec::{SmallVec, smallvec};
 
 use super::View;
 use crate::analysis::address::{self, Base};
+use crate::analysis::promises::result_attributes;
 use crate::analysis::walker::{Role, Walker};
-use crate::ir::{Attributes, Context, Function, Global, GlobalKind, Op, Touch, Value};
+use crate::ir::{Attribute, Context, Function, Global, GlobalKind, Op, Touch, Value};
 
 /// How many values the search for an origin visits, and how many merges that for captures follows.
 const MAX_VISITS: usize = 24;
@@ -70,19 +71,20 @@ impl Origin {
     }
 
     fn of_root(func: &Function, cx: &Context, root: Value) -> Origin {
-        let is_own = |attributes: &Attributes| attributes.has("noalias") || attributes.has("byval");
+        let has = |keyword: &str| {
+            let is_it =
+                |found: &Attribute| found.keyword() == keyword && !matches!(found, Attribute::Pair(..));
+            result_attributes(func, cx, root).any(is_it)
+        };
         match func[root].op {
             Op::Alloca(_) => Origin::Local(root),
-            Op::Param(_) if address::param_attributes(func, cx, root).is_some_and(is_own) => {
+            // `noalias` holds of one call, and the caller of a coroutine goes on while that is suspended.
+            Op::Param(_) if has("byval") || has("noalias") && !cx.permissions(func.global).is_coroutine() => {
                 Origin::Local(root)
             }
             Op::Param(_) => Origin::Param,
-            Op::Call | Op::Invoke => {
-                let declared = func.callee(root).and_then(|callee| cx.signature(callee));
-                let is_fresh = func[root].call().is_some_and(|site| is_own(&site.result))
-                    || declared.is_some_and(|signature| is_own(&signature.result));
-                if is_fresh { Origin::Local(root) } else { Origin::Foreign }
-            }
+            Op::Call | Op::Invoke if has("noalias") => Origin::Local(root),
+            Op::Call | Op::Invoke => Origin::Foreign,
             _ => func
                 .constant(root)
                 .and_then(|constant| address::within_global(cx, constant))
@@ -179,7 +181,9 @@ impl Escapes {
             }
             merges <= MAX_VISITS
         });
-        let escape = Escape { first: if is_complete { first } else { Some((0, None)) }, merged: merges > 0 };
+        // After a second return, what comes later in the graph may have run already.
+        let is_untimed = !is_complete || first.is_some() && cx.permissions(func.global).has_hidden_paths();
+        let escape = Escape { first: if is_untimed { Some((0, None)) } else { first }, merged: merges > 0 };
         self.known.insert(object, escape);
         escape
     }

@@ -8,9 +8,10 @@ use rustc_hash::FxHashMap;
 
 use super::memo::Memo;
 use super::{Query, either};
-use crate::analysis::promises::{assuming_blocks, assumption, callee_name};
+use crate::analysis::effects::intrinsic;
+use crate::analysis::promises::{assuming_blocks, assumption};
 use crate::domains::{Fact, Range};
-use crate::ir::{Block, Context, EntitySet, Family, Function, Int, Op, Value};
+use crate::ir::{Block, Context, EntitySet, Family, Function, Int, Intrinsic, Op, Value};
 
 /// How many operators deep a condition is looked into.
 pub const CONDITION_DEPTH: u32 = 6;
@@ -297,9 +298,7 @@ pub fn tested(func: &Function, terminator: Value) -> Option<Value> {
 
 /// The argument that a call of `llvm.expect` returns.
 pub fn conveyed(func: &Function, cx: &Context, call: Value) -> Option<Value> {
-    let &argument =
-        callee_name(func, cx, call).starts_with("llvm.expect.").then(|| func.arguments(call).first())??;
-    (func[argument].ty == func[call].ty).then_some(argument)
+    (intrinsic(func, cx, call) == Some(Intrinsic::Expect)).then(|| func.arguments(call)[0])
 }
 
 /// The operands about which the result of an instruction can say something.

@@ -3,8 +3,10 @@
 use super::guards::Point;
 use super::{Query, either};
 use crate::analysis::promises::{
-    argument_attributes, assumption, callee_name, null_is_invalid, result_attributes,
+    argument_attributes, assumption, is_signed_three_way, null_is_invalid, null_is_invalid_across,
+    result_attributes,
 };
+use crate::analysis::transfer::Transfer;
 use crate::domains::{Fact, KnownBits, Range};
 use crate::ir::{Attribute, Constant, ConstantKind, Flags, GlobalKind, Int, Linkage, Metadata, Op, Value};
 
@@ -13,6 +15,7 @@ const USES_SEARCHED: usize = 48;
 
 impl Query<'_> {
     pub(super) fn of_constant(&self, constant: &Constant, width: u32) -> Option<Fact> {
+        let has_no_null_object = |ty| self.cx.permissions(self.func.global).null_is_invalid(ty);
         match &constant.kind {
             ConstantKind::Bits(value) => Some(Fact::constant(*value)),
             ConstantKind::Null => Some(Fact::constant(Int::zero(width))),
@@ -25,10 +28,10 @@ impl Query<'_> {
                 let exists = data.linkage != Linkage::Optional && !matches!(data.kind, GlobalKind::Alias);
                 // The low bits of a function's address may carry a mode.
                 let align = data.align.filter(|_| matches!(data.kind, GlobalKind::Variable(_)));
-                address(width, exists && data.ty.address_space() == Some(0), align.unwrap_or(1))
+                address(width, exists && has_no_null_object(data.ty), align.unwrap_or(1))
             }
             ConstantKind::Expr(expr)
-                if constant.ty.address_space() == Some(0)
+                if has_no_null_object(constant.ty)
                     && (expr.op == Op::BitCast || expr.flags.contains(Flags::INBOUNDS)) =>
             {
                 address(width, self.of_constant(&expr.operands[0], width)?.is_nonzero(), 1)
@@ -70,8 +73,7 @@ impl Query<'_> {
                 _ => continue,
             })?;
         }
-        let name = callee_name(self.func, self.cx, value);
-        if name.starts_with("llvm.ucmp.") || name.starts_with("llvm.scmp.") {
+        if is_signed_three_way(self.func, self.cx, value).is_some() {
             return fact.within(Range::new(Int::all_ones(width), Int::one(width)));
         }
         Some(fact)
@@ -120,7 +122,7 @@ impl Query<'_> {
     /// Whether a call is undefined when its operand at `index` is null.
     fn rejects_null(&self, call: Value, index: usize) -> bool {
         let (func, cx) = (self.func, self.cx);
-        let (arguments, name) = (func.arguments(call), callee_name(func, cx, call));
+        let arguments = func.arguments(call);
         if index + 1 == func.operands(call).len() {
             return true;
         }
@@ -132,15 +134,15 @@ impl Query<'_> {
                 start - bundle.len == index && bundle.tag == "nonnull"
             });
         }
-        if ["llvm.memcpy.p", "llvm.memmove.p", "llvm.memset.p"].iter().any(|prefix| name.starts_with(prefix))
-            && let [_, _, len, .., volatile] = *arguments
-        {
-            return func.int(len).is_some_and(|len| !len.is_zero())
-                && func.int(volatile).is_some_and(Int::is_zero);
+        if let Some(transfer) = Transfer::of(func, cx, call) {
+            return index < Transfer::LENGTH && transfer.size.is_some_and(|size| size > 0);
         }
         let attributes = || argument_attributes(func, cx, call, index);
-        let has = |keyword: &str| attributes().any(|attribute| attribute.keyword() == keyword);
+        let has = |keyword: &str| {
+            attributes().any(|found| matches!(found, Attribute::Word(word) if word == keyword))
+        };
         attributes().any(|attribute| matches!(attribute, Attribute::Dereferenceable(1..)))
+            && null_is_invalid_across(func, cx, func.operands(call)[index], call)
             || has("nonnull") && has("noundef")
     }
 }

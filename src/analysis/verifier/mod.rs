@@ -146,8 +146,9 @@ impl Verifier<'_> {
         require(agree, "a phi has different values for one predecessor")?;
         self.entries.iter().try_for_each(|&(from, value)| {
             let terminator = func.terminator(from);
-            // The result of an `invoke` comes to be on its normal edge.
-            let is_born_here = value == terminator && func.targets(terminator).first() == Some(&block);
+            // The result of an `invoke` comes to be on its normal edge, and that of a `callbr` on each.
+            let is_born_here = value == terminator
+                && (func[terminator].op == Op::CallBr || func.targets(terminator).first() == Some(&block));
             if is_born_here { Ok(()) } else { self.check_use(value, terminator, from) }
         })
     }

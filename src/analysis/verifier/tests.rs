@@ -45,6 +45,14 @@ fn a_fault_in_the_input_is_placed_at_its_instruction() {
         ("shufflevector <1 x i8> undef, <1 x i8> undef, <1 x i32> <i32 2> | ret i8 0", "shuffle", "mask"),
         ("call i8 (i16) %p(i8 1) | ret i8 0", "call", "do not match the type `i8 (i16)`"),
         ("call i8 @g(i8 %x) | ret i8 0", "call", "immarg"),
+        ("call void @llvm.assume(i8 %x) | ret i8 0", "call", "of type `void (i1)`, and not `void (i8)`"),
+        ("call i8 @llvm.umin.i8(i8 %x, i1 %c) | ret i8 0", "call", "of type `I (I, I)`"),
+        ("call i8 @llvm.expect.i1(i1 %c, i1 true) | ret i8 0", "call", "is an intrinsic"),
+        ("call i1 @llvm.scmp.i1.i8(i8 %x, i8 1) | ret i8 0", "call", "two bits or more"),
+        ("call void @llvm.lifetime.end.p0(i64 1, ptr %p, ptr %p) | ret i8 0", "call", "is an intrinsic"),
+        ("call ptr @llvm.memset.p0.i8(ptr %p, i8 0, i8 1, i1 false) | ret i8 0", "call", "is an intrinsic"),
+        ("call void @llvm.memset.p0.i8(ptr %p, i8 0, i8 1, i1 %c) | ret i8 0", "call", "immarg"),
+        ("call i8 @llvm.ctlz.i8(i8 %x, i1 undef) | ret i8 0", "call", "immarg"),
         ("musttail call i8 %p() | ret i8 0", "musttail", "followed by a `ret`"),
         ("invoke void %p() to label %a unwind label %a | a: ret i8 0", "invoke", "does not start with a pad"),
         ("br label %a | a: landingpad i8 cleanup | ret i8 0", "br", "only the unwinding"),
@@ -67,6 +75,18 @@ fn unreachable_code_may_use_itself() {
         verdict("br label %a | dead: br label %a | a: %y = phi i8 [0, %0], [%y, %dead] | ret i8 %y"),
         Ok(())
     );
+}
+
+#[test]
+fn older_and_unknown_intrinsics_are_accepted() {
+    for call in [
+        "call i8 @llvm.ctlz.i8(i8 %x)",
+        "call void @llvm.memset.p0.i8(ptr %p, i8 0, i8 %x, i32 1, i1 false)",
+        "call void @llvm.lifetime.start.p0(i64 1, ptr %p)",
+        "call i8 @llvm.memset.of.the.future.i8(i8 %x)",
+    ] {
+        assert_eq!(verdict(&format!("{call} | ret i8 0")), Ok(()), "{call}");
+    }
 }
 
 #[test]

@@ -3,9 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::{Check, require};
-use crate::ir::{
-    Attributes, Call, Constant, ConstantKind, Context, Detail, Flags, Function, Op, Type, TypeKind, Value,
-};
+use crate::ir::{Call, Constant, ConstantKind, Context, Detail, Flags, Function, Op, Type, TypeKind, Value};
 
 pub fn check_parameters(func: &Function, cx: &Context) -> Check {
     let matches = cx.signature(func.global).is_some_and(|signature| {
@@ -165,11 +163,18 @@ fn check_call(func: &Function, cx: &Context, inst: Value, call: &Call, types: &[
     )?;
     let Some(global) = func.callee(inst) else { return Ok(()) };
     require(cx.globals[global].ty == callee || !cx.dialect.typed_pointers, "the callee has another type")?;
-    let params = cx.signature(global).map_or(&[][..], |signature| &signature.params);
-    let is_immediate =
-        |(param, &argument): (&Attributes, &Value)| func.constant(argument).is_some() || !param.has("immarg");
-    require(
-        params.iter().zip(func.arguments(inst)).all(is_immediate),
-        "an `immarg` argument is not a constant",
-    )
+    let immediates = cx.check_intrinsic(global, call.ty).map_err(|wanted| {
+        format!("`@{}` is an intrinsic of type {wanted}, and not `{}`", cx.globals[global].name, call.ty)
+    })?;
+    let declared = cx.signature(global).map_or(&[][..], |signature| &signature.params);
+    let is_allowed = |(index, &argument): (usize, &Value)| match immediates {
+        Some(bits) if index < 8 && bits >> index & 1 == 1 => {
+            func.constant(argument).is_some_and(|constant| constant.as_bits().is_some())
+        }
+        Some(_) => true,
+        None => {
+            func.constant(argument).is_some() || !declared.get(index).is_some_and(|param| param.has("immarg"))
+        }
+    };
+    require(func.arguments(inst).iter().enumerate().all(is_allowed), "an `immarg` argument is not a constant")
 }

@@ -3,26 +3,18 @@
 use crate::analysis::address::{self, Extent};
 use crate::analysis::calls::Site;
 use crate::analysis::effects;
+use crate::analysis::promises::Kept;
 use crate::analysis::walker::{Role, Walker};
 use crate::edit;
-use crate::ir::{Attachment, Attribute, Attributes, Context, Function, Global, Module, Op, Type, Value};
+use crate::ir::{
+    Attachment, Attribute, Attributes, Change, Context, Function, Global, Module, Op, Type, Value,
+};
 
 /// More values than this, or larger ones, cost more to pass than a pointer saves.
 const MAX_PARTS: usize = 3;
 const MAX_PART_SIZE: u64 = 16;
 /// How far from the entry a load is still seen to be sure.
 const MAX_PROLOGUE: usize = 256;
-/// What a load promises of its value and type. Scopes mean nothing outside their function.
-const PORTABLE_METADATA: [&str; 8] = [
-    "tbaa",
-    "range",
-    "nonnull",
-    "noundef",
-    "align",
-    "dereferenceable",
-    "dereferenceable_or_null",
-    "nontemporal",
-];
 
 pub type Refusal = &'static str;
 
@@ -103,9 +95,10 @@ impl Candidate {
     ) -> Result<(), Refusal> {
         match role {
             Role::Derive => {}
-            // A slot that stands for the copy is in address space 0.
+            // A slot will stand for the copy.
             Role::Store
-                if !self.is_byval || func[func.params()[self.index]].ty.address_space() != Some(0) =>
+                if !self.is_byval
+                    || func[func.params()[self.index]].ty.address_space() != Some(cx.layout.alloca_space) =>
             {
                 return Err("it is written through");
             }
@@ -140,14 +133,12 @@ impl Candidate {
         let prologue = std::iter::successors(func.first(func.entry()), follow).take(MAX_PROLOGUE);
         for inst in prologue.filter(|&inst| func[inst].op == Op::Load) {
             if let Some(&(_, part)) = self.loads.iter().find(|&&(load, _)| load == inst) {
-                // A promise that only makes poison holds of this load, and not of the others that it serves.
-                let is_shared = |found: &Attachment| {
-                    let mut others = self.loads.iter().filter(|load| load.1 == part);
-                    self.passes.is_empty() && others.all(|&(load, _)| func[load].attachments.contains(found))
-                };
-                let is_binding = func[inst].attachment("noundef").is_some();
+                // It also serves the other loads of its part, and those that recursive calls make.
+                let others = self.loads.iter().filter(|load| load.1 == part).map(|load| Some(load.0));
+                let others = others.chain((!self.passes.is_empty()).then_some(None));
+                let changes = others.map(Change::Reused).chain([Change::Moved]);
                 let promises = func[inst].attachments.iter().filter(|found| {
-                    PORTABLE_METADATA.contains(&&*found.kind) && (is_binding || is_shared(found))
+                    changes.clone().all(|change| Kept::new(func, inst, change).has_metadata(found))
                 });
                 let align = address::alignment(func, cx, inst);
                 self.sure.push(SureLoad { part, align, promises: promises.cloned().collect() });
@@ -199,6 +190,7 @@ impl Group {
         let overlaps = |pair: &[Part]| pair[0].offset.saturating_add_unsigned(pair[0].size) > pair[1].offset;
         let has_other_target =
             |site: &Site| !target(cx, module.functions[site.caller].global).eq(target(cx, callee));
+        let callers = || sites.iter().map(|site| cx.permissions(module.functions[site.caller].global));
         let needs_target =
             |part: &Part| part.ty.is_vector() || part.ty.is_aggregate() || part.ty.float().is_some();
         if !self.members.iter().flat_map(|member| &member.passes).all(|&(_, index)| is_member(index)) {
@@ -213,10 +205,28 @@ impl Group {
             Err("it is written, and its parts overlap")
         } else if self.parts.iter().any(needs_target) && sites.iter().any(has_other_target) {
             Err("a caller is compiled for another target, and may pass it differently")
+        } else if !self.parts.is_empty()
+            && !callers().all(|caller| caller.may_load_for(cx.permissions(callee)))
+        {
+            Err("a load would mean something else in a caller")
+        } else if !self.parts.iter().all(|part| callers().all(|caller| caller.may_carry(part.ty))) {
+            Err("a caller may use no floating-point or vector register")
         } else {
             Ok(())
         }
     }
+
+    /// How many more of the target's argument registers the parts take than the pointers, if they fit those.
+    pub fn extra_registers(&self) -> Option<i64> {
+        let each: u64 = self.parts.iter().map(|part| registers(part.ty)).sum::<Option<_>>()?;
+        Some((each as i64 - 1) * self.members.len() as i64)
+    }
+}
+
+/// How many 64-bit registers an integer or pointer takes.
+pub fn registers(ty: Type) -> Option<u64> {
+    let width = if ty.is_ptr() { 64 } else { ty.int_width()? };
+    (!ty.is_vector()).then_some(width.div_ceil(64).into())
 }
 
 /// The attributes that choose the registers of a function.

@@ -10,7 +10,7 @@
 mod candidate;
 mod safety;
 
-use self::candidate::{Candidate, Group};
+use self::candidate::{Candidate, Group, Refusal, registers};
 use self::safety::Safety;
 use super::Program;
 use crate::analysis::address::{self, Address, Extent, align_at};
@@ -73,12 +73,15 @@ fn choose(
         return Vec::new();
     }
     let obstacle = edit::signature_obstacle(module, func, sites);
+    let taken: u64 = func.params().iter().map(|&param| registers(func[param].ty).unwrap_or(2)).sum();
+    let mut spare = cx.target.argument_registers.map(|all| all as i64 - taken as i64);
     let mut groups = Group::all(candidates);
     groups.retain(|group| {
         let verdict = obstacle
             .map_or(Ok(()), Err)
             .and_then(|()| group.check_parts(module, index, sites, graph.is_recursive(index)))
-            .and_then(|()| safety.check(module, index, sites, group));
+            .and_then(|()| safety.check(module, index, sites, group))
+            .and_then(|()| spare.as_mut().map_or(Ok(()), |spare| take_registers(spare, group)));
         verdict
             .inspect_err(|reason| {
                 group.members.iter().for_each(|member| refuse(module, member.index, reason))
@@ -86,6 +89,12 @@ fn choose(
             .is_ok()
     });
     groups
+}
+
+fn take_registers(spare: &mut i64, group: &Group) -> Result<(), Refusal> {
+    let extra = group.extra_registers().filter(|extra| extra <= spare);
+    *spare -= extra.ok_or("the target cannot pass these arguments")?;
+    Ok(())
 }
 
 fn spell(func: &Function, param: usize) -> String {

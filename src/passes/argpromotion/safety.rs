@@ -6,7 +6,7 @@ use crate::analysis::alias::{Aliases, Location, Origin, Trips, View};
 use crate::analysis::calls::Site;
 use crate::analysis::clobbers::{Clobbers, State};
 use crate::analysis::dominators::Dominators;
-use crate::ir::{Context, Function, Module, Touch};
+use crate::ir::{Behavior, Context, Function, Module, Touch};
 
 /// Keeps each caller's analyses, which promotion does not spoil, so that a large one pays for them once.
 pub struct Safety {
@@ -25,6 +25,9 @@ impl Safety {
         sites: &[Site],
         group: &Group,
     ) -> Result<(), Refusal> {
+        let allows_needless_loads = sites.iter().all(|site| {
+            module.context.permissions(module.functions[site.caller].global).allows_needless_loads()
+        });
         let is_readable = |member: &Candidate, part: &Part| {
             let is_readable_at = |site: &Site| {
                 let (caller, cx) = (&module.functions[site.caller], &module.context);
@@ -34,11 +37,23 @@ impl Safety {
                 address.is_readable(caller, cx, part.size, 1) && !may_stray(caller, cx, pointer)
             };
             member.sure_load(part).is_some()
-                || member.extent.admits(part.offset, part.size, 1)
-                || !member.is_byval && fresh_sites(index, sites, group, member).all(is_readable_at)
+                || (member.is_byval || allows_needless_loads)
+                    && member.extent.admits(part.offset, part.size, 1)
+                || !member.is_byval
+                    && allows_needless_loads
+                    && fresh_sites(index, sites, group, member).all(is_readable_at)
         };
         if !group.members.iter().all(|member| group.parts.iter().all(|part| is_readable(member, part))) {
             return Err("a load might fault in a caller");
+        }
+        let may_write_first = |site: &Site| {
+            let call = module.functions[site.caller][site.call].call();
+            call.is_some_and(|call| {
+                call.bundles.iter().any(|bundle| Behavior::of_bundle(&bundle.tag).0.contains(Touch::WRITE))
+            })
+        };
+        if !group.parts.is_empty() && sites.iter().any(may_write_first) {
+            return Err("an operand bundle may write it before the callee starts");
         }
         let is_unchanged = group.parts.is_empty()
             || group.members[0].is_byval

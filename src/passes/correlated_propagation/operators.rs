@@ -1,7 +1,7 @@
 //! Operators that do less than they might on the operands that reach them.
 
 use super::Sweep;
-use crate::analysis::promises::callee_name;
+use crate::analysis::promises::is_signed_three_way;
 use crate::domains::{Fact, decide, transfer};
 use crate::ir::{Constant, Flags, Int, Op, Predicate, Value};
 
@@ -217,15 +217,10 @@ impl Sweep<'_> {
 
     /// A call of `llvm.ucmp` or `llvm.scmp` on operands whose order is known.
     fn three_way(&mut self, call: Value) -> Option<Value> {
-        let less = match callee_name(self.func, self.cx, call).get(..10)? {
-            "llvm.ucmp." => Predicate::Ult,
-            "llvm.scmp." => Predicate::Slt,
-            _ => return None,
-        };
-        let (&[a, b], width) = (self.func.arguments(call), self.func[call].ty.int_width()?) else {
-            return None;
-        };
-        (self.func[a].ty == self.func[b].ty).then_some(())?;
+        let less =
+            if is_signed_three_way(self.func, self.cx, call)? { Predicate::Slt } else { Predicate::Ult };
+        let ([a, b], width) =
+            ([0, 1].map(|index| self.operand(call, index)), self.func[call].ty.int_width()?);
         let outcomes = [(less, -1), (Predicate::Eq, 0), (less.swapped(), 1)];
         let (_, result) =
             outcomes.into_iter().find(|&(test, _)| self.compare(test, a, b, call) == Some(true))?;

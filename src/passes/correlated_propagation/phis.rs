@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 
 use super::Sweep;
 use crate::analysis::poison::is_never_poison_at;
+use crate::analysis::promises::null_is_invalid;
 use crate::domains::Fact;
 use crate::ir::{Block, Op, Predicate, Value};
 
@@ -36,7 +37,7 @@ impl Sweep<'_> {
             && dom.is_available(func, common, phi);
         let mut agrees = |(constant, from): (Value, Block)| {
             func.constant(constant).is_none_or(|it| {
-                (it.as_int().is_some() || it.is_zero())
+                (it.as_int().is_some() || it.is_zero() && null_is_invalid(func, cx, common))
                     && self.facts.compare_on_edge(func, cx, dom, Predicate::Eq, common, constant, from, block)
                         == Some(true)
                     && is_never_poison_at(func, cx, dom, common, func.terminator(from))

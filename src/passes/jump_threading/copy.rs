@@ -2,9 +2,10 @@
 
 use smallvec::SmallVec;
 
-use crate::analysis::effects::{call_has, intrinsic, is_hint, is_removable};
+use crate::analysis::effects::{is_hint, is_removable};
+use crate::analysis::motion;
 use crate::edit::{self, Arrivals, Row};
-use crate::ir::{Block, Context, Function, Intrinsic, Op, Value};
+use crate::ir::{Block, Context, Function, Op, Value};
 
 /// No longer block is looked at, phis aside.
 const MAX_LENGTH: usize = 16;
@@ -14,17 +15,7 @@ pub fn is_short(func: &Function, block: Block) -> bool {
 }
 
 pub fn may_copy(func: &Function, cx: &Context, block: Block) -> bool {
-    let is_copyable = |inst: Value| match func[inst].op {
-        _ if func[inst].ty.is_token() => false,
-        Op::Alloca(_) => false,
-        // Two declarations of one alias scope would make promises about each other's accesses.
-        Op::Call => {
-            intrinsic(func, cx, inst) != Some(Intrinsic::ScopeDeclaration)
-                && !["convergent", "noduplicate"].iter().any(|word| call_has(func, cx, inst, word))
-        }
-        op => !op.is_pad(),
-    };
-    func.insts(block).all(is_copyable)
+    func.insts(block).all(|inst| motion::may_copy(func, cx, inst))
 }
 
 /// Whether a block does nothing but branch on one of its phis, and keeps them all to itself.

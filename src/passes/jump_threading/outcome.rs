@@ -9,7 +9,7 @@ use crate::analysis::dominators::Dominators;
 use crate::analysis::facts::Induction;
 use crate::domains::{Fact, transfer};
 use crate::edit::Arrivals;
-use crate::ir::{Block, Constant, Context, Family, Flags, Function, Op, Value};
+use crate::ir::{Block, Constant, Context, Family, Flags, Function, Op, Type, Value};
 use crate::passes::simplifycfg::taken_on;
 use crate::semantics;
 
@@ -163,6 +163,9 @@ impl Path<'_, '_> {
         let truth = |index: usize| {
             constants[index].as_ref()?.as_int().filter(|_| !func[operands[index]].ty.is_vector())
         };
+        let permissions = self.cx.permissions(func.global);
+        let has_plain_arithmetic =
+            |ty: Type| ty.float().is_none_or(|float| permissions.has_default_arithmetic(float));
         match data.op {
             Op::Select if let Some(condition) = truth(0) => {
                 constants[1 + usize::from(condition.is_zero())].clone()
@@ -179,6 +182,7 @@ impl Path<'_, '_> {
                 .on_edge(operands[0])
                 .and_then(|frozen| func.int(frozen))
                 .map(|bits| Constant::bits(data.ty, bits)),
+            _ if operands.iter().chain([&value]).any(|&part| !has_plain_arithmetic(func[part].ty)) => None,
             _ => {
                 let constants: SmallVec<[&Constant; 3]> =
                     constants.iter().map(Option::as_ref).collect::<Option<_>>()?;

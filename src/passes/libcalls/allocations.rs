@@ -1,58 +1,20 @@
 //! An allocation that is only written, freed and tested for null need not happen.
 
-use super::is_builtin;
+use super::library_call;
+use crate::analysis::promises::{argument_attributes, null_is_invalid};
 use crate::analysis::transfer::Transfer;
 use crate::analysis::walker::{Role, Walker};
 use crate::edit;
-use crate::ir::{Attribute, Constant, Context, Function, Global, Int, Op, Predicate, Value};
-
-#[derive(PartialEq)]
-enum Duty {
-    Allocate,
-    Free,
-}
-
-/// What a function does, and in which family of allocators.
-fn duty(cx: &Context, function: Global) -> Option<(Duty, &str)> {
-    match cx.globals[function].name.as_str() {
-        "malloc" | "calloc" => return Some((Duty::Allocate, "malloc")),
-        "free" => return Some((Duty::Free, "malloc")),
-        "_Znwm" | "_Znwj" => return Some((Duty::Allocate, "_Znwm")),
-        "_Znam" | "_Znaj" => return Some((Duty::Allocate, "_Znam")),
-        "_ZdlPv" | "_ZdlPvm" | "_ZdlPvj" => return Some((Duty::Free, "_Znwm")),
-        "_ZdaPv" | "_ZdaPvm" | "_ZdaPvj" => return Some((Duty::Free, "_Znam")),
-        // It fails on an alignment that is no power of two.
-        "aligned_alloc" | "memalign" => return None,
-        _ => {}
-    }
-    let (mut duty, mut family) = (None, None);
-    for attribute in cx.expand(&cx.signature(function)?.attributes) {
-        match attribute {
-            Attribute::Applied(word, kinds) if word == "allockind" && !kinds.contains("realloc") => {
-                duty = Some(if kinds.contains("free") { Duty::Free } else { Duty::Allocate });
-            }
-            Attribute::Pair(key, value) if key == "alloc-family" => family = value.as_deref(),
-            _ => {}
-        }
-    }
-    duty.zip(family)
-}
-
-pub fn knows(cx: &Context, function: Global) -> bool {
-    duty(cx, function).is_some()
-}
+use crate::ir::{Constant, Context, Function, Int, Library, Op, Predicate, Value};
 
 /// Removes a call that frees null, or an allocation with all its uses. Returns whether it did.
-pub fn remove(func: &mut Function, cx: &Context, call: Value, callee: Global) -> bool {
-    let is_null = |value: Value| func.constant(value).is_some_and(Constant::is_zero);
-    let uses = match duty(cx, callee) {
-        Some((Duty::Free, _))
-            if !func.is_used(call)
-                && freed(func, call).is_some_and(|index| is_null(func.arguments(call)[index])) =>
-        {
-            Some(Vec::new())
-        }
-        Some((Duty::Allocate, family)) if func[call].ty.is_ptr() => idle_uses(func, cx, call, family),
+pub fn remove(func: &mut Function, cx: &Context, call: Value, function: Library) -> bool {
+    let is_null = |value: Value| {
+        func.constant(value).is_some_and(Constant::is_zero) && null_is_invalid(func, cx, value)
+    };
+    let uses = match function {
+        Library::Free(_, index) if is_null(func.arguments(call)[index]) => Some(Vec::new()),
+        Library::Allocate(family) => idle_uses(func, cx, call, family),
         _ => None,
     };
     let Some(uses) = uses else { return false };
@@ -67,11 +29,12 @@ pub fn remove(func: &mut Function, cx: &Context, call: Value, callee: Global) ->
     true
 }
 
-/// The index of the only pointer among the arguments.
-fn freed(func: &Function, call: Value) -> Option<usize> {
-    let mut pointers =
-        (0..func.arguments(call).len()).filter(|&index| func[func.arguments(call)[index]].ty.is_ptr());
-    pointers.next().filter(|_| pointers.next().is_none())
+/// Whether an allocation may be taken to succeed. It must fail on an alignment that is no power of two.
+fn may_succeed(func: &Function, cx: &Context, allocation: Value) -> bool {
+    func.arguments(allocation).iter().enumerate().all(|(index, &argument)| {
+        func.int(argument).is_some_and(Int::is_power_of_two)
+            || !argument_attributes(func, cx, allocation, index).any(|found| found.keyword() == "allocalign")
+    })
 }
 
 /// All that uses an allocation, if none of it reads the memory or lets the address out.
@@ -89,16 +52,12 @@ fn idle_uses(func: &Function, cx: &Context, allocation: Value, family: &str) -> 
                     .iter()
                     .any(|&side| func.constant(side).is_some_and(Constant::is_zero));
                 has_null
+                    && may_succeed(func, cx, allocation)
                     && found.offset == Some(0)
                     && matches!(func[user].op, Op::ICmp(predicate) if predicate.is_equality())
             }
             Role::Argument(Transfer::TO) if Transfer::of(func, cx, user).is_some() => true,
-            Role::Argument(index) => func.callee(user).is_some_and(|callee| {
-                duty(cx, callee) == Some((Duty::Free, family))
-                    && is_builtin(func, cx, user, callee)
-                    && freed(func, user) == Some(index)
-                    && !func.is_used(user)
-            }),
+            Role::Argument(index) => library_call(func, cx, user) == Some(Library::Free(family, index)),
             _ => false,
         }
     });

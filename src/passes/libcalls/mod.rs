@@ -3,52 +3,57 @@
 //! It terminates because each step removes a call.
 
 mod allocations;
+mod sizes;
 mod strings;
 
 use super::Unit;
-use crate::analysis::effects;
+use crate::analysis::{effects, motion};
 use crate::edit;
-use crate::ir::{ConstantKind, Context, Function, Global, Linkage, Op, Tail, Value};
+use crate::ir::{Attribute, ConstantKind, Context, Function, Intrinsic, Library, Op, Value};
 
 pub fn run(Unit { func, cx, journal, .. }: &mut Unit) {
     let mut calls = Vec::new();
     for (constant, value) in func.constants() {
         if let ConstantKind::Global(callee) = constant.kind
-            && cx.signature(callee).is_some_and(|signature| !signature.defined)
-            && (strings::knows(&cx.globals[callee].name) || allocations::knows(cx, callee))
+            && (cx.library(callee).is_some() || cx.behavior(callee).intrinsic == Some(Intrinsic::ObjectSize))
         {
             calls.extend(func.users(value).map(|call| (call, callee)));
         }
     }
     for (call, callee) in calls {
-        if !func.is_placed(call) || !journal.may_step() || !is_builtin(func, cx, call, callee) {
+        if !func.is_placed(call) || !journal.may_step() || func.callee(call) != Some(callee) {
             continue;
         }
-        let name = &cx.globals[callee].name;
-        if let Some(value) = strings::fold(func, cx, call, name) {
+        let (name, function) = (&cx.globals[callee].name, library_call(func, cx, call));
+        let folded = match function {
+            Some(function) => strings::fold(func, cx, call, function),
+            None if effects::intrinsic(func, cx, call) == Some(Intrinsic::ObjectSize) => {
+                sizes::fold(func, cx, call)
+            }
+            None => None,
+        };
+        if let Some(value) = folded {
             journal.note("libcalls/fold", || format!("folded a call of @{name}"));
             func.replace_all_uses(call, value);
             edit::remove_with_operands(func, cx, call);
-        } else if allocations::remove(func, cx, call, callee) {
+        } else if function.is_some_and(|function| allocations::remove(func, cx, call, function)) {
             journal.note("libcalls/allocation", || format!("removed a needless call of @{name}"));
         }
     }
 }
 
-/// Whether `call` is a plain call of `callee`, and may be taken to do what the library's function does.
-fn is_builtin(func: &Function, cx: &Context, call: Value, callee: Global) -> bool {
-    let (Some(site), Some(signature)) = (func[call].call(), cx.signature(callee)) else { return false };
-    let name = &cx.globals[callee].name;
-    let is_refused = || {
-        effects::call_has(func, cx, call, "nobuiltin")
-            || cx.has_attribute(func.global, "no-builtins")
-            || cx.has_attribute(func.global, &format!("no-builtin-{name}"))
+/// The function of the library that `call` is a plain call of, if it may be taken for that.
+fn library_call<'a>(func: &Function, cx: &'a Context, call: Value) -> Option<Library<'a>> {
+    let (site, callee) = (func[call].call()?, func.callee(call)?);
+    let signature = cx.signature(callee)?;
+    let says = |attributes, keyword: &str| {
+        cx.expand(attributes).any(|found| matches!(found, Attribute::Word(word) if word == keyword))
     };
-    func[call].op == Op::Call
-        && func.callee(call) == Some(callee)
-        && cx.globals[callee].linkage == Linkage::External
+    let is_refused = says(&site.attributes, "nobuiltin") || says(&signature.attributes, "nobuiltin");
+    let is_builtin = func[call].op == Op::Call
         && (site.ty, &site.convention) == (signature.ty, &signature.convention)
-        && site.tail != Some(Tail::Must)
+        && !motion::is_must_tail(func, call)
         && site.bundles.is_empty()
-        && (effects::call_has(func, cx, call, "builtin") || !is_refused())
+        && (says(&site.attributes, "builtin") || !is_refused && cx.allows_builtin(func.global, callee));
+    if is_builtin { cx.library(callee) } else { None }
 }

@@ -8,7 +8,7 @@ use crate::analysis::address::{self, Address, Base};
 use crate::analysis::alias::{Location, View};
 use crate::analysis::clobbers::{self, Clobbers, Known, Markers, State};
 use crate::edit::{self, Builder, is_convertible, is_whole_bytes};
-use crate::ir::{Block, Context, Function, Op, Type, Value};
+use crate::ir::{Block, Change, Context, Function, Op, Type, Value};
 use crate::passes::Unit;
 
 /// The most edges into a join that are looked at, and the most loads of one address.
@@ -145,7 +145,7 @@ impl Search<'_> {
 fn stand_in(func: &mut Function, load: Value, known: Known) -> Value {
     match known {
         Known::Value(value) if func[value].op == Op::Load => {
-            edit::share_promises(func, value, load);
+            edit::weaken(func, value, Change::Reused(Some(load)));
             value
         }
         Known::Value(value) => value,
@@ -166,9 +166,7 @@ fn choose(func: &mut Function, load: Value, select: Value, arms: [Known; 2]) -> 
     let [first, second] = arms.map(|known| stand_in(func, load, known));
     let chosen =
         func.create_before(load, Op::Select, func[load].ty, &[func.operands(select)[0], first, second]);
-    let hints: Vec<_> =
-        func[select].attachments.iter().filter(|found| found.kind != "dbg").cloned().collect();
-    func[chosen].attachments.extend(hints);
+    edit::inherit(func, chosen, select, Change::Retyped);
     func.name_after(chosen, load);
     chosen
 }

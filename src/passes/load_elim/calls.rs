@@ -5,9 +5,9 @@ use smallvec::SmallVec;
 
 use crate::analysis::alias::{Location, View};
 use crate::analysis::clobbers::Clobbers;
-use crate::analysis::effects;
+use crate::analysis::{effects, motion};
 use crate::edit;
-use crate::ir::{Op, Tail, Touch, Value};
+use crate::ir::{Change, Op, Touch, Value};
 use crate::passes::Unit;
 
 /// How many earlier calls with the same operands are tried.
@@ -15,20 +15,11 @@ const MAX_TWINS: usize = 8;
 
 pub fn run(Unit { func, cx, dominators: dom, journal, .. }: &mut Unit) {
     let is_query = |&inst: &Value| {
-        func[inst].op == Op::Call
-            && func.is_used(inst)
-            && !func[inst].ty.is_token()
-            && func.callee(inst).is_some()
-            && !effects::may_write(func, cx, inst)
-            && func[inst].call().is_some_and(|site| site.tail != Some(Tail::Must) && site.bundles.is_empty())
-            && !["convergent", "strictfp", "nomerge"]
-                .iter()
-                .any(|word| effects::call_has(func, cx, inst, word))
+        func[inst].op == Op::Call && func.is_used(inst) && motion::may_reuse_call(func, cx, inst)
     };
     let calls: Vec<Value> =
         dom.reverse_postorder().iter().flat_map(|&block| func.insts(block)).filter(is_query).collect();
-    // A coroutine may go on in another thread, where the address of a thread's variable is another.
-    if calls.len() < 2 || cx.has_attribute(func.global, "presplitcoroutine") {
+    if calls.len() < 2 {
         return;
     }
     let mut earlier = FxHashMap::<SmallVec<[Value; 4]>, Vec<Value>>::default();
@@ -51,7 +42,7 @@ pub fn run(Unit { func, cx, dominators: dom, journal, .. }: &mut Unit) {
         match twins.iter().rev().take(MAX_TWINS).copied().find(is_equal) {
             Some(twin) => {
                 journal.note("load-elim/call", || format!("reused an earlier call for %{}", func.name(call)));
-                edit::share_promises(func, twin, call);
+                edit::weaken(func, twin, Change::Reused(Some(call)));
                 func.replace(call, twin);
             }
             None => twins.push(call),

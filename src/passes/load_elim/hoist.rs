@@ -7,7 +7,7 @@ use crate::analysis::clobbers::{Clobbers, State};
 use crate::analysis::dominators::Dominators;
 use crate::analysis::effects;
 use crate::edit::{self, Builder};
-use crate::ir::{Block, Context, Function, Op, Value};
+use crate::ir::{Block, Change, Context, Function, Op, Value};
 
 /// How many other accesses of the address are tried, and how many instructions a search passes.
 const MAX_TWINS: usize = 8;
@@ -101,10 +101,10 @@ fn is_anticipated(View { func, cx, dom }: View, top: Block, loads: &[Value]) -> 
 pub fn apply(func: &mut Function, cx: &Context, dom: &Dominators, top: Block, loads: &[Value]) -> Value {
     let (next, mut pointer) = (func.terminator(top), func.operands(loads[0])[0]);
     if !dom.is_available(func, pointer, next) {
-        let flags =
-            loads.iter().fold(func[pointer].flags, |flags, &load| flags & func[func.operands(load)[0]].flags);
         pointer = func.duplicate(pointer);
-        func[pointer].flags = flags;
+        for &load in loads {
+            edit::weaken(func, pointer, Change::Merged(func.operands(load)[0]));
+        }
         func[pointer].debug.clear();
         func.insert_before(pointer, next);
     }

@@ -2,7 +2,7 @@
 
 use std::iter::successors;
 
-use crate::analysis::{address, effects};
+use crate::analysis::{address, effects, motion};
 use crate::edit::{self, Builder};
 use crate::ir::{Block, Context, Function, Op, Value};
 use crate::passes::Unit;
@@ -43,8 +43,7 @@ fn merges_loads(func: &Function, cx: &Context, phi: Value) -> bool {
     let is_mergeable = |&load: &Value| {
         func[pointer(load)].ty == func[pointer(loads[0])].ty
             && address::entry_slot(func, cx, pointer(load)).is_none()
-            && !address::param_attributes(func, cx, pointer(load))
-                .is_some_and(|found| found.has("swifterror"))
+            && motion::may_vary(func, cx, load, 0)
     };
     loads.iter().all(|&load| pointer(load) == pointer(loads[0])) || loads.iter().all(is_mergeable)
 }

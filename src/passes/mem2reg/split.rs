@@ -39,6 +39,8 @@ pub struct Part {
     bytes: Range<u64>,
     ty: Option<Type>,
     is_read: bool,
+    /// Whether one integer is loaded from it and its neighbours.
+    is_rejoined: bool,
     /// Whether it is accessed both as a pointer and as a number.
     is_punned: bool,
     /// Whether it is accessed as a float or vector, which no one cast makes a pointer of.
@@ -115,6 +117,7 @@ impl Slices {
                     is_whole_bytes(*ty).then(|| Type::int(8 * (part.bytes.end - part.bytes.start) as u32));
                 part.accommodate(cx, if is_whole { *ty } else { piece? })?;
                 part.is_read |= is_load;
+                part.is_rejoined |= *is_load && !is_whole;
             }
         }
         for slice in self.slices.iter().filter(|slice| slice.kind == Kind::CopyOut) {
@@ -238,8 +241,9 @@ impl Slice {
             Kind::CopyIn | Kind::CopyOut => {
                 // Accesses of another slot are likely to go in their turn.
                 let each = if other_slot(func, cx, self).is_some() { 1 } else { 2 };
+                let permissions = cx.permissions(func.global);
                 inside
-                    .all(|part| !part.is_punned && part.is_copyable(cx))
+                    .all(|part| !part.is_punned && part.is_copyable(cx) && permissions.may_carry(part.ty()))
                     .then_some((each * count - 2).max(-1))
             }
             _ => Some(-1),
@@ -354,6 +358,7 @@ fn cut(scalars: &[(Range<u64>, Type, bool)]) -> Vec<Part> {
                 bytes: start..end,
                 ty: None,
                 is_read: false,
+                is_rejoined: false,
                 is_punned: false,
                 is_float: false,
                 slot: None,
@@ -408,8 +413,12 @@ fn read(builder: &mut Builder, parts: &[Part], start: u64, leaf: &Leaf) -> Value
     whole.expect("a scalar has a part")
 }
 
-fn write(builder: &mut Builder, parts: &[Part], start: u64, leaf: &Leaf, value: Value) {
+fn write(builder: &mut Builder, parts: &[Part], start: u64, leaf: &Leaf, mut value: Value) {
     let inside = parts_of(parts, start, leaf);
+    // Pieces of a value that may be `undef` need not fit together again.
+    if inside.iter().filter(|part| part.is_rejoined).count() > 1 && builder.func.constant(value).is_none() {
+        value = builder.create(Op::Freeze, leaf.ty, &[value]);
+    }
     for (part, place) in inside.iter().filter_map(|part| Some((part, part.place()?))) {
         let Range { start, end } = part.bytes;
         let piece = if inside.len() == 1 {

@@ -5,11 +5,11 @@ use std::iter::successors;
 use crate::analysis::address::{self, Address};
 use crate::analysis::alias::{Aliases, Location, Trips, View};
 use crate::analysis::clobbers::{self, Known, State};
-use crate::analysis::effects;
 use crate::analysis::transfer::Transfer;
 use crate::analysis::walker::{Role, Walker};
+use crate::analysis::{effects, promises};
 use crate::edit::{self, Builder, Place};
-use crate::ir::{Context, Detail, Function, Intrinsic, Op, Touch, Type, Value};
+use crate::ir::{Attributes, Change, Context, Detail, Function, Intrinsic, Op, Touch, Type, Value};
 use crate::passes::Unit;
 
 /// How far back the write of a source is looked for.
@@ -131,23 +131,28 @@ fn last_write(view: View, aliases: &mut Aliases, copy: Value, transfer: Transfer
         let (stored, ty) = (Location::of(func, cx, write)?, func[func.operands(write)[0]].ty);
         let is_exact =
             stored.address == source.address && stored.size.is_some() && stored.size == source.size;
-        return (is_exact && func[write].is_simple_access() && !ty.is_aggregate()).then_some(write);
+        let is_fit = !ty.is_aggregate() && cx.permissions(func.global).may_carry(ty);
+        return (is_exact && is_fit && func[write].is_simple_access()).then_some(write);
     }
     let first = Transfer::of(func, cx, write)?;
+    if promises::blocks(func, copy, Change::Rewired) {
+        return None;
+    }
     let written = Location::new(func, cx, write, first.to, first.size);
     let offset = written
         .position_of(&source)
         .or((written.address == source.address && first.length == transfer.length).then_some(0))?;
     if !first.is_copy() {
-        let is_plain = |call: Value| {
-            func.operands(call).len() == 5
-                && !func.callee(call).is_some_and(|callee| cx.globals[callee].name.contains("inline"))
-        };
+        let is_plain =
+            |call: Value, transfer: Transfer| !transfer.is_inline && func.operands(call).len() == 5;
         let fits = |argument: usize| {
             func[func.operands(write)[argument]].ty == func[func.operands(copy)[argument]].ty
         };
-        return (fits(Transfer::TO) && fits(Transfer::LENGTH) && is_plain(write) && is_plain(copy))
-            .then_some(write);
+        return (fits(Transfer::TO)
+            && fits(Transfer::LENGTH)
+            && is_plain(write, first)
+            && is_plain(copy, transfer))
+        .then_some(write);
     }
     let origin = Location::new(func, cx, copy, first.from, transfer.size).untagged();
     let target = Location::new(func, cx, copy, transfer.to, transfer.size).untagged();
@@ -169,24 +174,23 @@ fn forward(func: &mut Function, cx: &Context, copy: Value, write: Value) -> &'st
         replace_by_store(func, cx, copy, func.operands(write)[0]);
         return "memcpyopt/store";
     };
-    let (Some(earlier), Some(later)) = (func[write].call(), func[copy].call()) else {
-        unreachable!("both are calls")
-    };
-    let mut site = if first.is_copy() { later.clone() } else { earlier.clone() };
-    site.arguments[Transfer::TO] = later.arguments[Transfer::TO].clone();
-    site.arguments[Transfer::FROM] = earlier.arguments[Transfer::FROM].clone();
-    site.arguments[Transfer::FROM].retain(|attribute| attribute.keyword() == "align");
-    // A `tail` call may touch no slot.
-    site.tail = None;
-    if !first.is_copy() {
-        func.set_operand(
-            copy,
-            site.arguments.len(),
-            *func.operands(write).last().expect("a call has a callee"),
-        );
-    }
+    // An alignment goes with its pointer.
+    let aligns = [(copy, Transfer::TO), (write, Transfer::FROM)].map(|(call, index)| {
+        let given = func[call].call().and_then(|site| site.arguments[index].get("align"));
+        (index, given.cloned())
+    });
+    edit::weaken(func, copy, Change::Rewired);
     func.set_operand(copy, Transfer::FROM, first.from);
-    func[copy].detail = Detail::Call(Box::new(site));
-    func[copy].attachments.retain(|attachment| attachment.kind == "dbg");
+    let model = if first.is_copy() { copy } else { write };
+    let (callee, ty) =
+        (*func.operands(model).last().expect("a call has a callee"), func[model].call().map(|site| site.ty));
+    func.set_operand(copy, func.operands(copy).len() - 1, callee);
+    if let (Detail::Call(site), Some(ty)) = (&mut func[copy].detail, ty) {
+        // What the call said of memory, it said of other operands.
+        (site.ty, site.attributes) = (ty, Attributes::default());
+        for (index, align) in aligns {
+            site.arguments[index] = align.into_iter().collect();
+        }
+    }
     "memcpyopt/forward"
 }

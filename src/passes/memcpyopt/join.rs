@@ -145,14 +145,13 @@ fn fill(func: &mut Function, cx: &Context, pieces: &[Piece]) -> Option<usize> {
     let pieces = &pieces[..pieces.iter().take_while(|piece| piece.fill == Some(byte)).count()];
     let memset = cx.memset().filter(|_| pieces.len() > 1 && size(pieces) > 8)?;
     let ty = cx.signature(memset)?.ty;
-    let (result, params @ &[to, fill, length, volatile], false) = ty.as_function()? else { return None };
-    (result.is_void() && fill == Type::int(8) && volatile == Type::bool()).then_some(())?;
+    let (_, params @ &[to, _, length, _], _) = ty.as_function()? else { return None };
     let length = Int::new(length.int_width()?, size(pieces).into());
     let pointer = func[pieces[0].pointer].ty;
-    // A function that the code generator may call for a `memset` must not grow one.
-    let is_freestanding =
-        ["no-builtins", "no-builtin-memset"].iter().any(|key| cx.has_attribute(func.global, key));
-    if pointer != to || is_freestanding || length.unsigned() != size(pieces).into() {
+    if pointer != to
+        || !cx.permissions(func.global).allows_memset()
+        || length.unsigned() != size(pieces).into()
+    {
         return None;
     }
     let callee = Constant::new(cx.globals[memset].ty, ConstantKind::Global(memset));

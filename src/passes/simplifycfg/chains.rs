@@ -1,12 +1,15 @@
 //! Tests of one value against several constants become one switch.
 //!
 //! The tests may be joined by `or` or `and` in one condition, or follow each other in blocks.
+//! Each may be decided though the value has some `undef` bits, but a switch on those is undefined.
+//! So the value is frozen, unless it is known to have none.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::{SmallVec, smallvec};
 
 use super::dispatch::{Dispatch, Edge};
 use super::{Sweep, belongs_to, body, conditional};
+use crate::analysis::poison::is_stable_at;
 use crate::domains::Range;
 use crate::edit;
 use crate::ir::{Block, Context, Function, Int, Op, Value};
@@ -21,6 +24,20 @@ struct Test {
     comparisons: usize,
     /// The instructions that go with the terminator.
     own: SmallVec<[Value; 4]>,
+}
+
+impl Test {
+    /// Whether it may test `value` in place of its own. A `freeze` that only it sees then goes with it.
+    fn repeats(&mut self, func: &Function, value: Value) -> bool {
+        let source = |value: Value| (func[value].op == Op::Freeze).then(|| func.operands(value)[0]);
+        let mut tested = self.switch.value;
+        if let Some(thawed) = source(tested)
+            && func.use_count(tested) == 1
+        {
+            self.own.push(std::mem::replace(&mut tested, thawed));
+        }
+        tested == value || Some(tested) == source(value)
+    }
 }
 
 pub fn gather(sweep: &mut Sweep, head: Block) -> bool {
@@ -39,7 +56,7 @@ pub fn gather(sweep: &mut Sweep, head: Block) -> bool {
         && link != head
         && belongs_to(func, link, links.last().copied().unwrap_or(head))
         && let Some(mut next) = read(func, cx, link)
-        && next.switch.value == switch.value
+        && next.repeats(func, switch.value)
         && body(func, link).all(|inst| next.own.contains(&inst))
     {
         for to in edit::unique(func.successors(link)) {
@@ -59,6 +76,12 @@ pub fn gather(sweep: &mut Sweep, head: Block) -> bool {
     }
     if links.is_empty() && (is_switch || comparisons < 2) {
         return false;
+    }
+    let terminator = func.terminator(head);
+    if switch.cases.len() > 1 && !is_stable_at(func, cx, sweep.dom, switch.value, terminator) {
+        let frozen = func.create_before(terminator, Op::Freeze, func[switch.value].ty, &[switch.value]);
+        func.name_after(frozen, switch.value);
+        switch.value = frozen;
     }
     switch.write_through(func, cx, head, |to| sources[&to]);
     for link in links {

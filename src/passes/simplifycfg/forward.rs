@@ -77,11 +77,19 @@ fn is_empty(func: &Function, empty: Block, next: Block) -> bool {
         && func.phis(empty).all(feeds_next_only)
 }
 
-/// A latch hands its loop metadata to its predecessors, which must not close another loop.
+/// A latch hands its loop metadata to its predecessors. Neither it nor they may come to speak for another loop.
 fn may_hand_on_loop(sweep: &Sweep, empty: Block, header: Block) -> bool {
     let func = &*sweep.func;
+    let loop_of = |block: Block| func[func.terminator(block)].attachment("llvm.loop");
     let closes_another =
-        |&from: &Block| func.successors(from).iter().any(|&to| to != header && sweep.is_back_edge(from, to));
-    func[func.terminator(empty)].attachment("llvm.loop").is_none()
-        || !func.predecessors(empty).iter().any(closes_another)
+        |from: Block| func.successors(from).iter().any(|&to| to != header && sweep.is_back_edge(from, to));
+    let mixes_loops = |&from: &Block| match loop_of(from) {
+        None => loop_of(empty).is_some() && closes_another(from),
+        own => {
+            sweep.is_back_edge(empty, header)
+                && own != loop_of(empty)
+                && !func.successors(from).contains(&header)
+        }
+    };
+    !func.predecessors(empty).iter().any(mixes_loops)
 }

@@ -2,12 +2,13 @@
 
 use smallvec::SmallVec;
 
-use super::likeness::{are_alike, unify};
+use super::likeness::are_alike;
 use super::undefined::is_doomed;
 use super::{Sweep, belongs_to, body};
-use crate::analysis::effects::{always_continues, is_hint, is_speculatable, touch};
+use crate::analysis::effects::{always_continues, is_hint, touch};
+use crate::analysis::motion::is_speculatable;
 use crate::edit;
-use crate::ir::{Block, Context, Function, Op, Touch, Value};
+use crate::ir::{Block, Change, Context, Function, Op, Touch, Value};
 
 /// How far into each successor the search goes.
 const WINDOW: usize = 16;
@@ -48,7 +49,7 @@ pub fn hoist_into(sweep: &mut Sweep, head: Block) -> bool {
         };
         func.move_before(inst, branch);
         for twin in twins {
-            unify(func, inst, twin);
+            edit::weaken(func, inst, Change::Merged(twin));
             func.replace(twin, inst);
         }
     }

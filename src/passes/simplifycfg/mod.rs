@@ -3,7 +3,8 @@
 //! Every step lowers this measure, compared from the left, so no two steps undo each other:
 //!
 //! 1. the terminators with more than one edge;
-//! 2. the instructions other than plain jumps and `unreachable`, where a `switch` counts as three;
+//! 2. the instructions other than plain jumps and `unreachable`, where a `switch` counts as three,
+//!    with the `freeze` of its value if it has one;
 //! 3. those of them that are not phis;
 //! 4. the edges;
 //! 5. the negations that branches test.

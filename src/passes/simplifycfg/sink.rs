@@ -10,11 +10,12 @@ use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHasher};
 use smallvec::SmallVec;
 
-use super::likeness::{are_alike, hash_shape, is_bound_to_return, may_vary, unify};
+use super::likeness::{are_alike, hash_shape, may_vary};
 use super::{Sweep, jump_target};
 use crate::analysis::effects::is_hint;
+use crate::analysis::motion::is_bound_to_return;
 use crate::edit::{self, Arrivals, Row};
-use crate::ir::{Block, Context, Flags, Function, Op, Value};
+use crate::ir::{Block, Change, Context, Flags, Function, Op, Value};
 
 /// The most rows that one step sinks, and the most instructions that the search for a row passes.
 const MAX_ROWS: usize = 24;
@@ -229,8 +230,7 @@ impl Plan {
                 self.blocks.iter().map(|&block| arrivals.get(block).expect("it is a predecessor")[column]);
             let first = *phis.entry(row.collect()).or_insert(phi);
             if first != phi {
-                let flags = func[phi].flags;
-                func[first].flags &= flags;
+                edit::weaken(func, first, Change::Reused(Some(phi)));
                 func.replace(phi, first);
             }
         }
@@ -262,7 +262,7 @@ impl Plan {
                 func.replace(phi, kept);
             }
             for &other in &row[1..] {
-                unify(func, kept, other);
+                edit::weaken(func, kept, Change::Merged(other));
                 func.replace(other, kept);
             }
         }

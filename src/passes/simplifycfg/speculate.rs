@@ -6,9 +6,9 @@
 use smallvec::SmallVec;
 
 use super::{Sweep, belongs_to, body, conditional, jump_target};
-use crate::analysis::effects::{drop_promises, is_speculatable_without_promises};
+use crate::analysis::motion::may_speculate;
 use crate::edit;
-use crate::ir::{Block, Context, Function, Op, Value};
+use crate::ir::{Block, Change, Context, Function, Op, Value};
 
 /// The most instructions that an arm may have, however cheap they are.
 const MAX_LENGTH: usize = 8;
@@ -29,7 +29,7 @@ pub fn cost(func: &Function, cx: &Context, arm: Block) -> Option<usize> {
             Op::UDiv | Op::SDiv | Op::URem | Op::SRem | Op::FDiv | Op::FRem | Op::Call => 4,
             _ => 1,
         };
-        is_speculatable_without_promises(func, cx, inst).then_some(sum + cost)
+        may_speculate(func, cx, inst).then_some(sum + cost)
     })
 }
 
@@ -37,7 +37,7 @@ pub fn cost(func: &Function, cx: &Context, arm: Block) -> Option<usize> {
 pub fn lift_body(func: &mut Function, arm: Block, place: Value) {
     for inst in body(func, arm).collect::<SmallVec<[Value; MAX_LENGTH]>>() {
         func.move_before(inst, place);
-        drop_promises(&mut func[inst]);
+        edit::weaken(func, inst, Change::Speculated);
     }
 }
 
@@ -82,8 +82,7 @@ pub fn flatten(sweep: &mut Sweep, head: Block) -> bool {
             func[*value].flags = func[phi].flags;
         }
     }
-    edit::jump(func, head, arms[0]);
-    edit::bypass(func, &arms, join, &[(head, row)]);
+    edit::collapse(func, head, &arms, join, row);
     edit::remove_if_dead(func, cx, condition);
     true
 }
@@ -130,9 +129,6 @@ pub fn flatten_returns(sweep: &mut Sweep, head: Block) -> bool {
 /// A select that stands for `branch`, with what is known of its odds.
 fn select(func: &mut Function, branch: Value, operands: [Value; 3]) -> Value {
     let select = func.create_before(branch, Op::Select, func[operands[1]].ty, &operands);
-    let odds =
-        func[branch].attachments.iter().filter(|found| matches!(&*found.kind, "prof" | "unpredictable"));
-    let odds: SmallVec<[_; 1]> = odds.cloned().collect();
-    func[select].attachments.extend(odds);
+    edit::inherit(func, select, branch, Change::Retyped);
     select
 }

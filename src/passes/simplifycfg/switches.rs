@@ -2,6 +2,7 @@
 
 use super::Sweep;
 use super::dispatch::Dispatch;
+use crate::analysis::poison::is_stable_at;
 use crate::domains::Range;
 use crate::edit;
 use crate::ir::{Block, Flags, Function, Int, Op, Value};
@@ -12,6 +13,7 @@ pub fn simplify(sweep: &mut Sweep, block: Block) -> bool {
     let tested = switch.value;
     if let (Op::Select, &[condition, a, b]) = (func[tested].op, func.operands(tested))
         && let (Some(a), Some(b)) = (func.int(a), func.int(b))
+        && a != b
     {
         let branch = edit::create_terminator(
             func,
@@ -25,7 +27,8 @@ pub fn simplify(sweep: &mut Sweep, block: Block) -> bool {
     }
     let count = switch.cases.len();
     switch.prune(func);
-    let is_unwrapped = func.use_count(tested) == 1 && unwrap(func, &mut switch).is_some();
+    let is_stable = |value| is_stable_at(func, cx, sweep.dom, value, func.terminator(block));
+    let is_unwrapped = func.use_count(tested) == 1 && unwrap(func, &mut switch, is_stable).is_some();
     let is_simpler =
         is_unwrapped || switch.cases.len() < count.max(2) || func[tested].ty.int_width() == Some(1);
     if is_simpler {
@@ -35,10 +38,11 @@ pub fn simplify(sweep: &mut Sweep, block: Block) -> bool {
 }
 
 /// Has the switch test the operand of an instruction that maps no two values to one.
-fn unwrap(func: &Function, switch: &mut Dispatch) -> Option<()> {
+fn unwrap(func: &Function, switch: &mut Dispatch, is_stable: impl Fn(Value) -> bool) -> Option<()> {
     let (data, operands) = (&func[switch.value], func.operands(switch.value));
     if data.op == Op::Select {
-        switch.value = needless_guard(func, switch)?;
+        // The guard may be all that keeps `undef` bits from the switch.
+        switch.value = needless_guard(func, switch).filter(|&guarded| is_stable(guarded))?;
         return Some(());
     }
     let (operand, constant) = match *operands {

@@ -70,8 +70,7 @@ pub fn compute(sweep: &mut Sweep, head: Block) -> bool {
     }
     let mut builder = Builder { func, place: terminator, tested: switch.value };
     let values: Row = formulas.iter().zip(&phis).map(|(formula, &phi)| builder.build(formula, phi)).collect();
-    edit::jump(func, head, arms.first().copied().unwrap_or(join));
-    edit::bypass(func, &arms, join, &[(head, values)]);
+    edit::collapse(func, head, &arms, join, values);
     edit::remove_if_dead(func, cx, switch.value);
     true
 }

@@ -8,9 +8,9 @@ use std::hash::{Hash, Hasher};
 use rustc_hash::{FxHashMap, FxHasher};
 
 use super::Sweep;
-use super::likeness::{are_alike, hash_shape, unify};
+use super::likeness::{are_alike, hash_shape};
 use crate::edit::{self, Arrivals, Row};
-use crate::ir::{Block, EntitySet, Function, Op, Value};
+use crate::ir::{Block, Change, EntitySet, Function, Op, Value};
 
 /// Up to this many edges, a phi is searched sooner than tabulated.
 const FEW_EDGES: usize = 16;
@@ -58,7 +58,7 @@ pub fn merge(sweep: &mut Sweep, since: u64) -> bool {
     }
     for &(block, twin) in &pairs {
         for (kept, other) in sweep.func.insts(twin).zip(sweep.func.insts(block)).collect::<Vec<_>>() {
-            unify(sweep.func, kept, other);
+            edit::weaken(sweep.func, kept, Change::Merged(other));
         }
     }
     // Twins may lead to twins, so all go in one step.

@@ -5,11 +5,12 @@ use smallvec::SmallVec;
 use super::branches::{invert, is_invertible};
 use super::dispatch::Dispatch;
 use super::{Sweep, body, conditional};
-use crate::analysis::effects::{self, always_continues, call_has};
+use crate::analysis::effects::{self, always_continues, never_returns};
+use crate::analysis::motion::is_bound_to_return;
 use crate::edit;
 use crate::ir::{
-    Attributes, Block, Call, Constant, ConstantKind, Context, Detail, Flags, Function, Intrinsic, Op, Tail,
-    Text, Type, Value,
+    Attributes, Block, Call, Constant, ConstantKind, Context, Detail, Flags, Function, Intrinsic, Op, Text,
+    Type, Value,
 };
 use crate::passes::Unit;
 
@@ -43,8 +44,8 @@ pub fn cut_after_dead_ends(unit: &mut Unit) {
                 return Some(inst);
             }
             let next = func.next(inst).filter(|&next| func[next].op != Op::Unreachable)?;
-            let may_be_followed = func[inst].call()?.tail != Some(Tail::Must);
-            (may_be_followed && call_has(func, cx, inst, "noreturn")).then_some(next)
+            let ends = func[inst].op == Op::Call && never_returns(func, cx, inst);
+            (ends && !is_bound_to_return(func, cx, inst)).then_some(next)
         });
         if let Some(end) = end
             && unit.journal.may_step()
@@ -61,13 +62,7 @@ fn is_undefined_with(func: &Function, cx: &Context, inst: Value, index: usize, c
     if !is_undef && !constant.is_zero() {
         return false;
     }
-    let is_null = || constant.ty.is_ptr() && constant.is_zero();
-    let is_bad_address = || {
-        is_undef
-            || is_null()
-                && constant.ty.address_space() == Some(0)
-                && !cx.has_attribute(func.global, "null_pointer_is_valid")
-    };
+    let is_bad_address = || is_undef || cx.permissions(func.global).null_is_invalid(constant.ty);
     let is_last = index + 1 == func.operands(inst).len();
     match data.op {
         Op::Load | Op::Store => {

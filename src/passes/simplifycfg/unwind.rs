@@ -1,12 +1,9 @@
 //! Calls that need no landing pad.
 
 use super::{Sweep, body, jump_target};
-use crate::analysis::effects::{call_has, intrinsic, may_throw};
+use crate::analysis::effects::{intrinsic, may_throw, never_returns};
 use crate::edit;
-use crate::ir::{Block, ConstantKind, Context, Detail, Function, Intrinsic, Op, Piece, Value};
-
-/// Under these personalities a hardware fault unwinds too, even out of a `nounwind` function.
-const ASYNCHRONOUS: [&str; 3] = ["__C_specific_handler", "_except_handler3", "_except_handler4"];
+use crate::ir::{Block, Detail, Function, Intrinsic, Op, Piece, Value};
 
 pub fn simplify_invoke(sweep: &mut Sweep, block: Block) -> bool {
     let (func, cx) = (&mut *sweep.func, sweep.cx);
@@ -14,27 +11,18 @@ pub fn simplify_invoke(sweep: &mut Sweep, block: Block) -> bool {
     let (Op::Invoke, &[normal, pad]) = (func[invoke].op, func.targets(invoke)) else { return false };
     let is_doomed = func[func.terminator(pad)].op == Op::Unreachable
         && body(func, pad).all(|inst| func[inst].op == Op::LandingPad);
-    if is_doomed || !may_throw(func, cx, invoke) && !is_asynchronous(func, cx) {
+    if is_doomed || !may_throw(func, cx, invoke) && !cx.permissions(func.global).catches_faults() {
         edit::invoke_to_call(func, block);
         return true;
     }
     let first = func.first(normal).expect("every block ends in a terminator");
     let is_cut = func[first].op != Op::Unreachable
         && func.predecessors(normal).len() == 1
-        && call_has(func, cx, invoke, "noreturn");
+        && never_returns(func, cx, invoke);
     if is_cut {
         edit::clear_block(func, normal);
     }
     is_cut
-}
-
-fn is_asynchronous(func: &Function, cx: &Context) -> bool {
-    let personality = cx.signature(func.global).and_then(|signature| signature.personality.as_ref());
-    personality.is_some_and(|personality| {
-        personality.contains(&mut |part| {
-            matches!(part.kind, ConstantKind::Global(global) if ASYNCHRONOUS.contains(&&*cx.globals[global].name))
-        })
-    })
 }
 
 /// Makes calls of the invokes that unwind to a pad which only passes the exception on.

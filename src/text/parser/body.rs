@@ -35,6 +35,11 @@ pub(super) struct Body<'p, 's> {
 
 impl<'s> Parser<'s> {
     pub fn body(&mut self, header: &Header) -> Parsed<(Function, Landmarks)> {
+        if let Some(triple) = &self.tables.unknown_triple {
+            let reason =
+                format!("the layout of the target `{triple}` is not known: add a `target datalayout`");
+            return give_up(header.body.clone(), reason);
+        }
         self.seek(header.body.start + 1);
         // Blank lines and labels make up for the constants, and leave some room for new values.
         let lines = memchr_iter(b'\n', self.text[header.body.clone()].as_bytes()).count();

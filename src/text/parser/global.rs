@@ -154,7 +154,9 @@ impl TopLevel<'_> {
         self.data(global).kind = kind;
         while self.parser.eat(Token::Comma) {
             if self.parser.token == Token::MetadataName {
-                self.parser.attachment()?;
+                if self.parser.attachment()?.kind == "absolute_symbol" {
+                    self.data(global).linkage = Linkage::Optional;
+                }
             } else if !self.placement(global)? {
                 self.parser.expect(Token::Word)?;
             }
@@ -262,10 +264,17 @@ impl TopLevel<'_> {
             let parser = &mut self.parser;
             if parser.eat_word("personality") {
                 signature.personality = Some(parser.kept_constant(None)?);
-            } else if parser.eat_word("prefix") || parser.eat_word("prologue") {
+            } else if parser.eat_word("prefix") {
                 parser.kept_constant(None)?;
+            } else if parser.eat_word("prologue") {
+                // This code runs first, and may read the arguments.
+                parser.kept_constant(None)?;
+                parser.findings.named_elsewhere.push(global);
             } else if signature.defined && parser.at_attachment() {
-                parser.attachment()?;
+                // It names parameters by their numbers.
+                if parser.attachment()?.kind == "callback" {
+                    parser.findings.named_elsewhere.push(global);
+                }
             } else if !self.placement(global)? {
                 return Ok(self.parser.span_from(start));
             }

@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use rustc_hash::FxHashSet;
+
 use super::{Mention, Parsed, Parser, redefined, undefined};
 use crate::ir::{Attachment, Attachments, Constant, ConstantKind, DebugSize, Metadata};
 use crate::text::lexer::Token;
@@ -15,7 +17,7 @@ impl Parser<'_> {
             Cow::Owned(_) => self.mentions.push((Mention::Metadata(id), span)),
             Cow::Borrowed(_) => return undefined(self.text, span),
         }
-        Ok(id)
+        Ok(*self.tables.repeats.get(&id).unwrap_or(&id))
     }
 
     pub(super) fn at_metadata(&self) -> bool {
@@ -88,7 +90,10 @@ impl Parser<'_> {
             self.seek(start + line.len());
         }
         while self.eat(Token::Comma) {
-            attachments.push(self.attachment()?);
+            // Of two of one kind, the later counts.
+            let later = self.attachment()?;
+            attachments.retain(|earlier| earlier.kind != later.kind);
+            attachments.push(later);
         }
         // Source locations seldom repeat, and an inline node must be read for the names in it.
         let is_shareable = |found: &Attachment| found.kind != "dbg" && matches!(found.node, Metadata::Ref(_));
@@ -98,20 +103,21 @@ impl Parser<'_> {
         Ok(attachments)
     }
 
-    /// `!N = …`
-    pub(super) fn metadata_definition(&mut self) -> Parsed<()> {
+    /// `!N = …`. Adds its number to `distinct` if it is a tuple that equals no other.
+    pub(super) fn metadata_definition(&mut self, distinct: &mut FxHashSet<u32>) -> Parsed<()> {
         let span = self.span();
         let id = self.number_in(Token::MetadataRef)?;
         if !self.tables.to_mut().metadata.insert(id) {
             return redefined(self.text, span);
         }
         self.expect(Token::Equals)?;
-        self.eat_word("distinct");
+        let is_distinct = self.eat_word("distinct");
         if self.token == Token::MetadataName {
             return self.debug_node(id);
         }
         self.expect(Token::Bang)?;
         let tuple = self.tuple()?;
+        distinct.extend(is_distinct.then_some(id));
         self.tables.to_mut().cx.metadata.insert(id, tuple);
         Ok(())
     }

@@ -13,6 +13,7 @@ mod locals;
 mod metadata;
 mod outline;
 mod types;
+mod uniquing;
 
 use std::borrow::Cow;
 use std::str::FromStr;
@@ -47,6 +48,10 @@ pub struct Tables {
     /// Identified structs, and the types that other names stand for.
     types: FxHashMap<Text, Type>,
     metadata: FxHashSet<u32>,
+    /// For each tuple that repeats another, the number that stands for both.
+    repeats: FxHashMap<u32, u32>,
+    /// A triple whose layout is not known here, unless the module states its own.
+    unknown_triple: Option<Text>,
     /// The intrinsics that are called without a declaration.
     undeclared: FxHashSet<Global>,
 }

@@ -3,11 +3,11 @@
 use std::borrow::Cow;
 
 use indexmap::IndexMap;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::attribute::Place;
-use super::{Findings, Mention, Parsed, Parser, Tables, data_layout, fail, redefined, undefined};
-use crate::ir::{Context, Global, Metadata, Text, Type, TypeKind};
+use super::{Findings, Mention, Parsed, Parser, Tables, data_layout, fail, redefined, undefined, uniquing};
+use crate::ir::{Context, DataLayout, Global, Metadata, Target, Text, Type, TypeKind};
 use crate::text::lexer::Token;
 use crate::text::source::Header;
 use crate::text::{Span, name};
@@ -35,6 +35,8 @@ pub(super) struct TopLevel<'s> {
     structs: IndexMap<Type, Span, FxBuildHasher>,
     /// The nodes that name the programs that wrote the file.
     producers: Vec<Metadata>,
+    distinct: FxHashSet<u32>,
+    has_layout: bool,
     use_orders: Vec<Span>,
 }
 
@@ -50,6 +52,8 @@ impl Outline {
             intrinsics: Vec::new(),
             structs: IndexMap::default(),
             producers: Vec::new(),
+            distinct: FxHashSet::default(),
+            has_layout: false,
             use_orders: Vec::new(),
         };
         top.parser.advance();
@@ -59,6 +63,8 @@ impl Outline {
         top.declare_intrinsics();
         top.check_mentions()?;
         top.lay_out_structs()?;
+        let tables = top.parser.tables.to_mut();
+        tables.repeats = uniquing::unify(&mut tables.cx.metadata, &top.distinct, &tables.metadata);
         let version = top.producers.iter().filter_map(|node| clang_version(top.parser.cx(), node)).max();
         top.parser.since(version.unwrap_or(0));
         let TopLevel { parser, headers, use_orders, .. } = top;
@@ -74,13 +80,26 @@ fn clang_version(cx: &Context, producer: &Metadata) -> Option<u32> {
     major.filter(|_| matches!(vendor, "" | "Debian " | "Ubuntu " | "Homebrew " | "FreeBSD " | "Apple "))
 }
 
+impl Tables {
+    /// LLVM's tools give a module without a data layout that of its triple.
+    fn take_layout_of(&mut self, triple: &str) {
+        let implied = Target::layout(triple);
+        self.unknown_triple = implied.is_none().then(|| triple.into());
+        self.cx.layout = DataLayout::default();
+        let implied = implied.unwrap_or_default();
+        data_layout::parse(&implied, &mut self.cx.layout).expect("an implied layout is well formed");
+        // Many targets came to align `i128` after LLVM had given up typed pointers.
+        self.cx.layout.wide_ints_vary = self.cx.dialect.typed_pointers && implied.contains("i128");
+    }
+}
+
 impl TopLevel<'_> {
     fn item(&mut self) -> Parsed<()> {
         let parser = &mut self.parser;
         match (parser.token, parser.word()) {
             (Token::Global, _) => self.variable_or_alias(),
             (Token::Local, _) => self.type_definition(),
-            (Token::MetadataRef, _) => parser.metadata_definition(),
+            (Token::MetadataRef, _) => parser.metadata_definition(&mut self.distinct),
             (Token::MetadataName, _) => self.named_metadata(),
             (Token::Comdat, _) => {
                 parser.advance();
@@ -129,8 +148,17 @@ impl TopLevel<'_> {
         parser.expect(Token::Equals)?;
         let span = parser.span();
         let string = parser.string()?;
-        if is_layout && let Err(spec) = data_layout::parse(string, &mut parser.tables.to_mut().cx.layout) {
-            return fail(span, format!("cannot read `{spec}` in the data layout"));
+        let tables = parser.tables.to_mut();
+        if !is_layout {
+            tables.cx.target = Target::new(string);
+            if !self.has_layout {
+                tables.take_layout_of(string);
+            }
+        } else if !string.is_empty() {
+            (self.has_layout, tables.unknown_triple, tables.cx.layout) = (true, None, DataLayout::default());
+            if let Err(spec) = data_layout::parse(string, &mut tables.cx.layout) {
+                return fail(span, format!("cannot read `{spec}` in the data layout"));
+            }
         }
         Ok(())
     }

@@ -45,7 +45,7 @@ out:
 
 ; check: switch i8 %x
 ; count: 4
-define void @alternatives(i8 %x) {
+define void @alternatives(i8 noundef %x) {
 entry:
   %space = icmp eq i8 %x, 32
   %shifted = add i8 %x, -9
