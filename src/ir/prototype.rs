@@ -10,6 +10,7 @@
 //! | `I`, `J` | an integer or a vector of them; `N` is no vector |
 //! | `F` | a float or a vector of them |
 //! | `P`, `V`, `W`, `T` | a pointer, two vectors, anything |
+//! | `lane` | as a result, the element of `V` |
 //! | `_`, `...` | one type, and any further parameters, that are not looked at |
 //!
 //! A capital letter stands for one type throughout. The mark `imm` asks for a constant. The marks `r`, `w`
@@ -75,6 +76,9 @@ impl Prototype {
             && wanted.chain([(self.parts().0, result)]).all(|(wanted, found)| {
                 if wanted.starts_with(char::is_uppercase) {
                     bound.push((wanted, found));
+                }
+                if wanted == "lane" {
+                    return bound.iter().any(|&(name, ty)| name == "V" && ty.scalar() == found);
                 }
                 is_of_kind(cx, wanted, found) && bound.iter().all(|&(name, ty)| name != wanted || ty == found)
             })

@@ -53,6 +53,7 @@ fn a_fault_in_the_input_is_placed_at_its_instruction() {
         ("call ptr @llvm.memset.p0.i8(ptr %p, i8 0, i8 1, i1 false) | ret i8 0", "call", "is an intrinsic"),
         ("call void @llvm.memset.p0.i8(ptr %p, i8 0, i8 1, i1 %c) | ret i8 0", "call", "immarg"),
         ("call i8 @llvm.ctlz.i8(i8 %x, i1 undef) | ret i8 0", "call", "immarg"),
+        ("call i8 @llvm.vector.reduce.or.v2i16(<2 x i16> undef) | ret i8 0", "call", "`lane (V)`"),
         ("musttail call i8 %p() | ret i8 0", "musttail", "followed by a `ret`"),
         ("invoke void %p() to label %a unwind label %a | a: ret i8 0", "invoke", "does not start with a pad"),
         ("br label %a | a: landingpad i8 cleanup | ret i8 0", "br", "only the unwinding"),
