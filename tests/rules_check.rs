@@ -1,4 +1,6 @@
-//! `eqopt rules check`, and the quick check of added rules.
+//! `eqopt rules check`, and the check of added rules as they load.
+
+use std::fs;
 
 use crate::sandbox::Sandbox;
 
@@ -59,6 +61,90 @@ fn a_refuted_rule_stops_a_run_unless_unchecked() {
     assert_eq!(run.tells(&["`my-halve` is refuted", "?x = ", "wrong.rules:2"]).stdout, "");
     sandbox.eqopt("in.ll --rules wrong.rules --unchecked").exits(0).prints(&["ret i8 %x"]);
     sandbox.eqopt("in.ll --rules right.rules").exits(0);
+}
+
+/// With a `z3` in `bin` that calls every query unsatisfiable, and notes each in the file `asked`.
+fn with_agreeable_z3() -> Sandbox {
+    let sandbox = sandbox();
+    let answer = "case $line in *check-sat*) echo >> asked; echo unsat;; esac";
+    sandbox.script("bin/z3", &format!("while read -r line; do {answer}; done"));
+    sandbox
+}
+
+/// Whether loading `right.rules` asks the solver.
+fn asks(sandbox: &Sandbox) -> bool {
+    sandbox.write("asked", "");
+    assert_eq!(sandbox.eqopt_alone("in.ll --rules right.rules").exits(0).prints(&["ret i8 %x"]).stderr, "");
+    !sandbox.read("asked").is_empty()
+}
+
+#[test]
+fn a_verdict_is_kept_until_the_rule_or_the_solver_changes() {
+    let sandbox = with_agreeable_z3();
+    assert!(asks(&sandbox) && !asks(&sandbox));
+    sandbox.write("right.rules", format!("; Renamed.\n{}", RIGHT.replace("my-", "our-")));
+    assert!(!asks(&sandbox));
+    sandbox.write("right.rules", RIGHT.replace("xor", "sub"));
+    assert!(asks(&sandbox));
+    sandbox.script("bin/z3", &sandbox.read("bin/z3"));
+    assert!(asks(&sandbox) && !asks(&sandbox));
+}
+
+#[test]
+fn a_damaged_or_unwritable_cache_only_costs_time() {
+    let sandbox = with_agreeable_z3();
+    assert!(asks(&sandbox));
+    for entry in fs::read_dir(sandbox.path("cache/eqopt/verdicts")).unwrap() {
+        fs::write(entry.unwrap().path(), b"proved\n\xff").unwrap();
+    }
+    assert!(asks(&sandbox) && !asks(&sandbox));
+    fs::remove_dir_all(sandbox.path("cache")).unwrap();
+    sandbox.write("cache", "not a directory");
+    assert!(asks(&sandbox) && asks(&sandbox));
+}
+
+#[test]
+fn runs_that_start_together_prove_a_rule_once() {
+    let (alone, together) = (with_agreeable_z3(), with_agreeable_z3());
+    assert!(asks(&alone));
+    std::thread::scope(|scope| {
+        for _ in 0..6 {
+            scope.spawn(|| together.eqopt_alone("in.ll --rules right.rules").exits(0));
+        }
+    });
+    assert_eq!(together.read("asked"), alone.read("asked"));
+}
+
+#[test]
+fn added_rules_that_are_only_tested_get_a_note() {
+    let sandbox = sandbox();
+    let load = "in.ll --rules right.rules";
+    sandbox.eqopt_alone(load).exits(0).tells(&["no z3", "1 added rule", "only tested"]);
+    assert_eq!(sandbox.eqopt_alone(&format!("{load} --unchecked")).exits(0).stderr, "");
+    sandbox.script("bin/z3", "exit 0");
+    sandbox.eqopt_alone(load).exits(0).tells(&["ended without an answer", "only tested"]);
+    sandbox.script("bin/z3", "while read -r line; do case $line in *check-sat*) echo unknown;; esac; done");
+    for _ in 0..2 {
+        sandbox.eqopt_alone(load).exits(0).tells(&["only tested at 32 bits", "`my-cancel`"]);
+    }
+}
+
+#[test]
+#[ignore = "needs z3"]
+fn a_rule_that_only_the_solver_refutes_stops_every_run() {
+    let sandbox = sandbox();
+    sandbox.write("rare.rules", "(rule my-rare (eq (add ?x:i32 (lshr ?x 7)) 0x1badb002) = false)");
+    sandbox.eqopt_alone("in.ll --rules rare.rules").exits(0);
+    for _ in 0..2 {
+        sandbox.eqopt("in.ll --rules rare.rules").exits(1).tells(&["`my-rare` is refuted", "rare.rules:1"]);
+    }
+}
+
+#[test]
+#[ignore = "needs z3"]
+fn a_proof_at_narrow_widths_has_its_own_verdict() {
+    let run = sandbox().eqopt("rules check right.rules --brief").exits(0);
+    run.prints(&["narrow ", "proved only at i1 i8;", "1 rule: 1 narrow"]);
 }
 
 #[test]

@@ -52,6 +52,7 @@ impl Sandbox {
             .args(args.split_whitespace())
             .current_dir(&self.0)
             .env_remove("RUST_LOG")
+            .env("XDG_CACHE_HOME", self.path("cache"))
             .stdin(Stdio::null());
         command
     }

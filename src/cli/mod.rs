@@ -12,6 +12,7 @@ mod missed;
 mod notes;
 mod optimize;
 mod output;
+mod rule_files;
 mod rules;
 mod settings;
 mod stats;

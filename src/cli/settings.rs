@@ -6,6 +6,7 @@ use clap::builder::RangedU64ValueParser;
 
 use super::failure::{Failure, name};
 use super::input;
+use super::rule_files::add_files;
 use crate::egraph::Budget;
 use crate::pipeline::{PASSES, Schedule};
 use crate::{Costs, Optimizer, Rules};
@@ -65,7 +66,7 @@ pub struct RuleChoice {
     #[arg(long, value_name = "GLOB", help_heading = "Rules")]
     disable_rule: Vec<glob::Pattern>,
 
-    /// Use added rules without first testing that they hold
+    /// Use added rules without first proving or testing that they hold
     #[arg(long, help_heading = "Rules")]
     pub unchecked: bool,
 }
@@ -136,14 +137,4 @@ impl RuleChoice {
             None => Ok(rules),
         }
     }
-}
-
-/// Adds the rules of these files and directories, after testing them if `check` is set.
-pub fn add_files(rules: &mut Rules, paths: &[PathBuf], check: bool) -> Result<(), Failure> {
-    for path in input::expand(paths, &["rules"])? {
-        let (file, text) = (name(&path), input::text(&path)?);
-        let added = if check { rules.add(&file, &text) } else { rules.add_unchecked(&file, &text) };
-        added.map_err(|error| Failure::in_file(&path, error))?;
-    }
-    Ok(())
 }

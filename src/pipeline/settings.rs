@@ -34,14 +34,17 @@ impl Rules {
     /// Adds the rules in `text`, which reports will place in `file`. If one of them is malformed, is
     /// there already or fails a quick test of its truth, none is added.
     pub fn add(&mut self, file: &str, text: &str) -> Result<(), Error> {
-        let added = self.read(file, text).and_then(|added| screen(&added).map(|()| added));
-        self.0.extend(added.map_err(|error| Error::on_line(text, error.line, error.message))?);
-        Ok(())
+        self.add_checked_by(file, text, screen)
     }
 
-    pub(crate) fn add_unchecked(&mut self, file: &str, text: &str) -> Result<(), Error> {
-        let added = self.read(file, text).map_err(|error| Error::on_line(text, error.line, error.message))?;
-        self.0.extend(added);
+    pub(crate) fn add_checked_by(
+        &mut self,
+        file: &str,
+        text: &str,
+        check: impl FnOnce(&[Rule]) -> Result<(), RuleError>,
+    ) -> Result<(), Error> {
+        let added = self.read(file, text).and_then(|added| check(&added).map(|()| added));
+        self.0.extend(added.map_err(|error| Error::on_line(text, error.line, error.message))?);
         Ok(())
     }
 

@@ -12,7 +12,7 @@ use serde_json::json;
 use crate::Rules;
 use crate::cli::failure::Failure;
 use crate::cli::llvm::seconds;
-use crate::cli::settings::add_files;
+use crate::cli::rule_files::add_files;
 use crate::cli::table::counted;
 use crate::cli::{notes, output};
 use crate::lab::{hunt, place};
@@ -41,7 +41,7 @@ pub struct Args {
     #[arg(long, conflicts_with = "solver")]
     no_solver: bool,
 
-    /// The solver's time for each rule at each width [default: 60 up to 8 bits, under 1 above]
+    /// The solver's time for each rule at each width [default: 60 up to 8 bits, up to 5 above]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     timeout: Option<Duration>,
 
@@ -124,7 +124,7 @@ fn report(verdicts: &mut [(&Rule, Verdict)]) -> String {
 }
 
 fn summary(verdicts: &[(&Rule, Verdict)]) -> String {
-    let counts = [Status::Proved, Status::Tested, Status::Undecided, Status::Refuted]
+    let counts = Status::ALL
         .map(|status| (verdicts.iter().filter(|(_, verdict)| verdict.status() == status).count(), status));
     let counts =
         counts.iter().filter(|(count, _)| *count > 0).map(|(count, status)| format!("{count} {status}"));

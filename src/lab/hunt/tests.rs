@@ -33,7 +33,7 @@ fn each_pass_alone_is_valid_right_and_deterministic() {
 #[test]
 fn a_wrong_rule_is_found_and_its_module_reduced() {
     let mut rules = Rules::none();
-    rules.add_unchecked("wrong.rules", "(rule wrong (xor ?x #c) = ?x)").unwrap();
+    rules.add_checked_by("wrong.rules", "(rule wrong (xor ?x #c) = ?x)", |_| Ok(())).unwrap();
     let exercise = exercise(&rules, 100);
     assert!(matches!(exercise.verdict(0), rules::Verdict::Suspect(_)));
     let smallest = exercise.flaws.iter().map(|(flaw, _)| flaw.input.lines().count()).min();

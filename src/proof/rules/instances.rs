@@ -6,16 +6,18 @@ use super::claim::Claim;
 use crate::rules::{Builtin, Form, Kind, Literal, Rewrite, Sort};
 use crate::semantics::{Format, Scalar};
 
-/// The width at which a rule must be proved, if it applies there.
+/// The width at which a rule is undecided without a proof, if it applies there.
 pub const DECISIVE_WIDTH: u32 = 8;
+/// The width at which a proof earns the verdict "proved".
+pub const FULL_WIDTH: u32 = 32;
 
 /// Where a rule's sorts may take their types from, and how many combinations are kept.
 struct Palette<'a> {
     widths: &'a [u32],
     formats: &'a [Format],
     most: usize,
-    /// Whether the widest type must have the decisive width, which few combinations for a cast do.
-    is_decisive: bool,
+    /// The width that the widest type must have, which few combinations for a cast do.
+    widest: Option<u32>,
 }
 
 pub struct Instance<'r> {
@@ -30,11 +32,13 @@ pub fn instances(rewrite: &Rewrite, kind: Kind) -> Vec<Instance<'_>> {
     let mut wide = vec![3, 8, 9, 16, 24, 31, 32, 33, 48, 64, 65, 96, 127, 128];
     wide.extend(named_widths(rewrite));
     let all_formats = [Byte, Half, BFloat, Single, Double, X87, Quad];
-    let palette = |widths, formats, most| Palette { widths, formats, most, is_decisive: false };
+    let palette = |widths, formats, most| Palette { widths, formats, most, widest: None };
     let palettes = [
         (palette(&[1, 2, 3, 4, 5, 6, 7, 8], &[Tiny, Byte], 36), false),
-        (Palette { is_decisive: true, ..palette(&[4, 8], &[Tiny, Byte], 2) }, true),
-        (Palette { is_decisive: true, ..palette(&[2, 4, 8], &[Byte], 1) }, true),
+        (Palette { widest: Some(DECISIVE_WIDTH), ..palette(&[4, 8], &[Tiny, Byte], 2) }, true),
+        (Palette { widest: Some(DECISIVE_WIDTH), ..palette(&[2, 4, 8], &[Byte], 1) }, true),
+        (Palette { widest: Some(FULL_WIDTH), ..palette(&[32], &[Single], 3) }, true),
+        (Palette { widest: Some(FULL_WIDTH), ..palette(&[4, 8, 16, 32], &[Half, Single], 1) }, true),
         (palette(&[1, 8, 16, 32, 64], &[Byte, Half, Single, Double], 10), true),
         (palette(&wide, &all_formats, wide.len() + 6), false),
     ];
@@ -83,7 +87,7 @@ impl Palette<'_> {
         };
         rng.shuffle(&mut order);
 
-        let suits = |claim: &Claim| !self.is_decisive || widest(claim) == DECISIVE_WIDTH;
+        let suits = |claim: &Claim| self.widest.is_none_or(|width| widest(claim) == width);
         let mut claims: Vec<Claim> = Vec::new();
         for mut number in order {
             let digits = options.iter().map(|options| {

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::claim::Claim;
-use super::instances::{DECISIVE_WIDTH, widest};
+use super::instances::{DECISIVE_WIDTH, FULL_WIDTH, widest};
 use super::solving::{self, Decision};
 use super::verdict::{Evidence, Status, Verdict};
 use super::witness::Judge;
@@ -14,14 +14,19 @@ use crate::semantics::chooses_nan;
 
 /// Up to the decisive width, where a rule must be proved.
 pub const DECISIVE_LIMIT: Duration = Duration::from_secs(60);
+/// At the full width, where a proof is worth waiting for.
+const FULL_LIMIT: Duration = Duration::from_secs(5);
 const WIDE_LIMIT: Duration = Duration::from_millis(600);
-/// Wide products, quotients and float arithmetic are decided either at once or hardly at all.
-const NONLINEAR_LIMIT: Duration = Duration::from_millis(150);
+/// Wide products, quotients and float arithmetic are decided either at once or hardly at all, so
+/// their limits are divided by this.
+const NONLINEAR_SHARE: u32 = 4;
 
 pub struct Ladder<'s> {
     pub solver: &'s Solver,
     /// One limit for every query, in place of the usual ones.
     pub limit: Option<Duration>,
+    /// What none of the usual limits exceeds.
+    pub ceiling: Duration,
     pub is_brief: bool,
 }
 
@@ -37,43 +42,62 @@ impl Ladder<'_> {
         let narrow = rungs.partition_point(|index| width(index) <= DECISIVE_WIDTH);
         let decisive = narrow + usize::from(!rungs.iter().any(|index| width(index) == DECISIVE_WIDTH));
 
-        evidence.status = Status::Proved;
-        for (rung, index) in
-            rungs.into_iter().enumerate().take(if self.is_brief { decisive } else { usize::MAX })
-        {
+        let asked = if self.is_brief { &rungs[..decisive.min(rungs.len())] } else { &rungs[..] };
+        let top = asked.iter().map(width).max().unwrap_or_default();
+        let full = asked.iter().map(width).find(|&width| width >= FULL_WIDTH).unwrap_or(top);
+        let stops_short =
+            full < FULL_WIDTH && self.is_brief && cases.iter().any(|case| widest(case.judge.claim) > top);
+
+        evidence.status = if stops_short { Status::Narrow } else { Status::Proved };
+        for (rung, &index) in asked.iter().enumerate() {
             let (Case { judge, tally, .. }, is_decisive) = (&mut cases[index], rung < decisive);
+            let is_full = widest(judge.claim) == full;
+            let share = if is_nonlinear(judge.claim) { NONLINEAR_SHARE } else { 1 };
             let decision = match self.limit {
                 _ if tally.exhaustive => Decision::True,
                 _ if is_decisive => self.insist(judge)?,
                 Some(limit) => solving::prove(judge, self.solver, limit)?,
-                // What is too hard at one width is harder at the next.
+                // A rule may be hard to prove at one width, and yet easy to refute at the next.
+                None if is_full && evidence.status != Status::Narrow => {
+                    solving::prove(judge, self.solver, self.limit_for(FULL_LIMIT / share))?
+                }
                 None if !evidence.undecided.is_empty() => Decision::Open,
-                None if is_nonlinear(judge.claim) => solving::prove(judge, self.solver, NONLINEAR_LIMIT)?,
-                None => solving::prove(judge, self.solver, WIDE_LIMIT)?,
+                None => solving::prove(judge, self.solver, self.limit_for(WIDE_LIMIT / share))?,
             };
             match decision {
                 Decision::True => evidence.proved.push(judge.claim.open_types()),
                 Decision::False => return Ok(refutation(judge)),
                 Decision::Open => evidence.undecided.push(judge.claim.open_types()),
             }
-            if is_decisive && decision == Decision::Open {
-                evidence.status = Status::Undecided;
+            if decision == Decision::Open && (is_decisive || is_full) {
+                let status = if is_decisive { Status::Undecided } else { Status::Narrow };
+                evidence.status = evidence.status.max(status);
             }
         }
         Ok(Verdict::Checked(evidence))
     }
 
+    fn limit_for(&self, usual: Duration) -> Duration {
+        self.limit.unwrap_or(usual.min(self.ceiling))
+    }
+
     /// The cases at the usual types at which the rule may apply. If none reaches the decisive width,
-    /// then also those at other types, up to the first that does.
+    /// then also those at other types, up to the first that does; and likewise one for the full width.
     fn rungs(&self, cases: &[Case]) -> Result<Vec<usize>, SolverError> {
         let mut rungs: Vec<usize> = Vec::new();
         for usual in [true, false] {
             for (index, case) in cases.iter().enumerate().filter(|(_, case)| case.for_solver == usual) {
-                let reached = rungs.iter().any(|&rung| widest(cases[rung].judge.claim) >= DECISIVE_WIDTH);
-                if reached && (!usual || self.is_brief && widest(case.judge.claim) > DECISIVE_WIDTH) {
-                    break;
+                let width = widest(case.judge.claim);
+                let top = rungs.iter().map(|&rung| widest(cases[rung].judge.claim)).max().unwrap_or_default();
+                let reached = top >= DECISIVE_WIDTH;
+                let is_wanted = match () {
+                    () if self.is_brief => usual && width <= DECISIVE_WIDTH,
+                    () => usual || top < FULL_WIDTH && width > top,
+                };
+                if reached && !is_wanted {
+                    continue;
                 }
-                let limit = self.limit.unwrap_or(if reached { WIDE_LIMIT } else { DECISIVE_LIMIT });
+                let limit = self.limit_for(if reached { WIDE_LIMIT } else { DECISIVE_LIMIT });
                 let may_apply = case.tally.applies()
                     || !case.tally.exhaustive
                         && solving::applies(case.judge.claim, self.solver, limit)? != Decision::False;
@@ -93,7 +117,7 @@ impl Ladder<'_> {
             .any(|op| op.is_division() || op == Op::FRem || is_wide && chooses_nan(op));
         let mut decision = if evaluate_first { testing::exhaust(judge) } else { Decision::Open };
         if decision == Decision::Open {
-            decision = solving::prove(judge, self.solver, self.limit.unwrap_or(DECISIVE_LIMIT))?;
+            decision = solving::prove(judge, self.solver, self.limit_for(DECISIVE_LIMIT))?;
         }
         Ok(if decision == Decision::Open && !evaluate_first { testing::exhaust(judge) } else { decision })
     }

@@ -3,9 +3,12 @@
 //! A rule is tested at many choices of types, and then, given a solver, proved at the usual ones.
 //! Both ways evaluate the same [`claim`] through `semantics`.
 
+mod cache;
 mod claim;
+mod equations;
 mod instances;
 mod ladder;
+mod loading;
 mod reals;
 mod run;
 mod solving;
@@ -17,17 +20,16 @@ mod witness;
 
 use std::time::Duration;
 
-use rayon::prelude::*;
-
 use self::claim::Claim;
 use self::instances::{Instance, instances, widest};
 use self::ladder::Ladder;
+pub use self::loading::{Admission, screen};
 use self::testing::{Effort, Tally};
 use self::verdict::{Counterexample, Evidence};
 pub use self::verdict::{Status, Verdict};
 use self::witness::Judge;
 use super::smt::{Solver, SolverError};
-use crate::rules::{Form, Kind, Rewrite, Rule, RuleError};
+use crate::rules::{Form, Kind, Rewrite};
 use crate::semantics::chooses_nan;
 
 const QUICK: Effort = Effort { exhaustive_bits: 12, samples: 200 };
@@ -39,21 +41,10 @@ pub struct Prover<'s> {
     effort: Effort,
     /// One limit for every query, in place of the usual ones.
     pub limit: Option<Duration>,
-    /// Whether to ask only about the widths that decide whether a rule holds.
+    /// What none of the usual limits exceeds.
+    ceiling: Duration,
+    /// Whether to ask only about the widths up to the decisive one.
     pub is_brief: bool,
-}
-
-/// The quick check for rules that are being loaded. It fails on the first that is refuted.
-pub fn screen(rules: &[Rule]) -> Result<(), RuleError> {
-    let prover = Prover { solver: None, effort: QUICK, limit: None, is_brief: false };
-    let refuted = rules.par_iter().find_map_first(|rule| match prover.check(rule.rewrite.as_ref()?) {
-        Ok(Verdict::Refuted(counterexample)) => Some(RuleError::new(
-            rule.origin.line,
-            format!("rule `{}` is refuted: {counterexample}", rule.name),
-        )),
-        _ => None,
-    });
-    refuted.map_or(Ok(()), Err)
 }
 
 /// One choice of types, and what is known there.
@@ -69,6 +60,7 @@ impl<'s> Prover<'s> {
             solver,
             effort: if solver.is_some() { QUICK } else { THOROUGH },
             limit: None,
+            ceiling: Duration::MAX,
             is_brief: false,
         }
     }
@@ -116,7 +108,8 @@ impl<'s> Prover<'s> {
             samples: cases.iter().filter(|case| !case.tally.exhaustive).map(|case| case.tally.agreed).sum(),
         };
         if let Some(solver) = self.solver {
-            return Ladder { solver, limit: self.limit, is_brief: self.is_brief }.climb(cases, evidence);
+            return Ladder { solver, limit: self.limit, ceiling: self.ceiling, is_brief: self.is_brief }
+                .climb(cases, evidence);
         }
         evidence.undecided = types_of(|tally| tally.unsettled > 0);
         if cases.iter().all(|case| !case.tally.applies()) {

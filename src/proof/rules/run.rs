@@ -19,7 +19,7 @@ pub struct Outcome<B> {
 
 /// Set `inputs`, then ask for the `premise`, the `right` side and the `left`, in that order.
 pub struct Run<'c, B> {
-    claim: &'c Claim<'c>,
+    pub claim: &'c Claim<'c>,
     no: B,
     outcomes: Vec<Outcome<B>>,
     pub inputs: Vec<B>,
@@ -80,7 +80,12 @@ impl<'c, B: Floats> Run<'c, B> {
         self.outcomes[side.root]
     }
 
-    fn evaluate(&mut self, nodes: Range<usize>) {
+    /// What a node gave when it was last evaluated.
+    pub fn bits(&self, node: usize) -> B {
+        self.outcomes[node].bits
+    }
+
+    pub fn evaluate(&mut self, nodes: Range<usize>) {
         let no = self.no;
         let plain = |bits| Outcome { bits, poison: no, undefined: no };
         for index in nodes {

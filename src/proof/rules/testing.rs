@@ -2,7 +2,9 @@
 
 use fastrand::Rng;
 
-use super::claim::{Meaning, Step, stored_width};
+use super::claim::{Claim, Meaning, Step, stored_width};
+use super::equations;
+use super::run::Run;
 use super::solving::Decision;
 use super::witness::{Judge, Judgement};
 use crate::ir::Int;
@@ -64,7 +66,35 @@ pub fn test(judge: &mut Judge, effort: Effort) -> Option<Tally> {
         }
         tally.record(judgement)?;
     }
+    test_at_thresholds(judge, &mut sampler, effort.samples / 3, &mut tally)?;
     Some(tally)
+}
+
+/// Tries inputs on which the operands of the rule's comparisons are equal, or nearly so.
+fn test_at_thresholds(
+    judge: &mut Judge,
+    sampler: &mut Sampler,
+    rounds: usize,
+    tally: &mut Tally,
+) -> Option<()> {
+    let comparisons = equations::comparisons(judge.claim);
+    for _ in 0..if comparisons.is_empty() { 0 } else { rounds } {
+        for (index, input) in judge.claim.inputs.iter().enumerate() {
+            judge.run.inputs[index] = match input.meaning {
+                Meaning::Poison(_) => Int::bool(false),
+                _ => sampler.draw(input.ty, &judge.run.inputs),
+            };
+        }
+        let (rng, mut pinned) = (&mut sampler.rng, Vec::new());
+        for &(nodes, is_condition) in &comparisons {
+            if rng.u8(..8) < if is_condition { 7 } else { 5 } {
+                let gap = if rng.u8(..4) == 0 { rng.i128(-1..=1) } else { 0 };
+                equations::solve(&mut judge.run, nodes, gap, &mut pinned, rng);
+            }
+        }
+        tally.record(judge.judge())?;
+    }
+    Some(())
 }
 
 /// Tries every input, if they are few enough, of a claim that the solver cannot decide.
@@ -117,16 +147,30 @@ fn advance(inputs: &mut [Int], seen: &[bool]) -> bool {
     false
 }
 
+/// The values of the terms that hold no variable.
+fn constant_terms(claim: &Claim) -> Vec<Int> {
+    let mut run = Run::new(claim, Int::zero);
+    run.evaluate(0..claim.nodes.len());
+    let mut values = Vec::<Option<Int>>::new();
+    for (index, node) in claim.nodes.iter().enumerate() {
+        let is_constant = match &node.step {
+            Step::Apply(operation) => operation.operands.iter().all(|&operand| values[operand].is_some()),
+            step => matches!(step, Step::Constant(_)),
+        };
+        values.push(is_constant.then(|| run.bits(index)));
+    }
+    values.into_iter().flatten().collect()
+}
+
 struct Sampler {
     rng: Rng,
-    /// The numbers that the rule names.
+    /// The numbers that the rule names, or computes from those.
     literals: Vec<Int>,
 }
 
 impl Sampler {
     fn new(judge: &Judge) -> Sampler {
-        let constant = |step: &Step| if let Step::Constant(value) = step { Some(*value) } else { None };
-        let literals = judge.claim.nodes.iter().filter_map(|node| constant(&node.step)).collect();
+        let literals = constant_terms(judge.claim);
         let seed = judge
             .claim
             .types

@@ -1,10 +1,13 @@
 //! The prover on rules that are known to be right or wrong, and on the built-in ones.
 
+use rayon::prelude::*;
+
 use super::ladder::DECISIVE_LIMIT;
 use super::*;
 use crate::rules::{built_in, read};
 
-const QUICKLY: Prover = Prover { solver: None, effort: QUICK, limit: None, is_brief: false };
+const QUICKLY: Prover =
+    Prover { solver: None, effort: QUICK, limit: None, ceiling: Duration::MAX, is_brief: false };
 
 fn z3() -> Solver {
     Solver::find(Some("z3")).unwrap().unwrap()
@@ -118,10 +121,20 @@ const WRONG: &[&str] = &[
     "(fmul reassoc ?x 0.0) => 0.0",
 ];
 
-/// Only one input in billions shows that these are wrong, and they do not name it.
-const SUBTLY_WRONG: &[&str] = &[
-    "(eq (mul ?x:i32 0x2545f491) 0x1badb002) = false",
+/// Only one input in billions shows that these are wrong, and it follows from their constants.
+const RARELY_WRONG: &[&str] = &[
+    "(eq (mul ?x:i32 0x2545f490) 0x1badb000) = false",
     "(eq (xor (add ?x 0x51ed270b) 0x2c1b3c6d) 0x297a2d39) = false",
+    "(ne (sub #a (mul ?x #b)) 77001) = true if (eq #a 90001) (eq (add #b 2) 70001)",
+    "(eq (lshr (add ?x 0x1234567) 3) 0x7654321) = false",
+    "(urem ?x ?y) = (select (and (ugt (width ?x) 16) (eq ?x (mul 97 (mul 89 (mul 83 79))))) ?y (urem ?x ?y))",
+    "(umin (xor ?x:i32 (mul 97 (mul 89 (mul 83 79)))) 1) = 1",
+];
+
+/// These give no such hint.
+const SUBTLY_WRONG: &[&str] = &[
+    "(eq (add ?x:i32 (lshr ?x 7)) 0x1badb002) = false",
+    "(umin (add (xor ?x:i32 0x51ed270b) 0x2c1b3c6d) 1) = 1",
     "(or ?x:i32 undef) => undef",
 ];
 
@@ -133,12 +146,37 @@ fn right_rules_pass_their_tests() {
 #[test]
 fn wrong_rules_are_refuted() {
     assert_all(QUICKLY, Status::Refuted, WRONG);
+    assert_all(QUICKLY, Status::Refuted, RARELY_WRONG);
 }
 
 #[test]
 #[ignore = "needs z3"]
 fn right_rules_are_proved() {
-    assert_all(Prover::new(Some(&z3())), Status::Proved, RIGHT);
+    let solver = z3();
+    let (hard, easy): (Vec<_>, Vec<_>) = RIGHT
+        .iter()
+        .partition(|text| ["(udiv ?x #c", "(f", "(sitofp"].iter().any(|start| text.starts_with(start)));
+    assert_all(Prover { limit: Some(DECISIVE_LIMIT), ..Prover::new(Some(&solver)) }, Status::Proved, &easy);
+    for text in hard {
+        let verdict = verdict(Prover { is_brief: true, ..Prover::new(Some(&solver)) }, text);
+        assert_eq!(verdict.status(), Status::Narrow, "{text}: {verdict}");
+    }
+}
+
+#[test]
+#[ignore = "needs z3"]
+fn a_proof_counts_in_full_only_at_32_bits_or_as_near_as_the_rule_applies() {
+    let solver = z3();
+    let (prover, hard) = (Prover::new(Some(&solver)), "(add (mul (udiv ?x ?y) ?y) (urem ?x ?y)) = ?x");
+    let wide = verdict(prover, hard);
+    assert!(
+        wide.status() == Status::Narrow && wide.to_string().starts_with("proved only at i1 i8"),
+        "{wide}"
+    );
+    assert_eq!(verdict(prover, &format!("{hard} if (ule (width ?x) 8)")).status(), Status::Proved);
+    assert_eq!(verdict(prover, &hard.replacen("?x", "?x:i8", 1)).status(), Status::Proved);
+    let odd = format!("{hard} if (or (eq (width ?x) 8) (eq (width ?x) 48))");
+    assert_eq!(verdict(prover, &odd).status(), Status::Narrow);
 }
 
 #[test]
@@ -157,8 +195,7 @@ fn the_solver_refutes_what_tests_miss() {
 fn the_solver_alone_refutes_wrong_rules() {
     let solver = z3();
     let untested = Effort { exhaustive_bits: 0, samples: 0 };
-    let prover =
-        Prover { solver: Some(&solver), effort: untested, limit: Some(DECISIVE_LIMIT), is_brief: false };
+    let prover = Prover { effort: untested, limit: Some(DECISIVE_LIMIT), ..Prover::new(Some(&solver)) };
     let at_unusual_widths = |text: &&str| ["fshl", "100"].iter().any(|word| text.contains(word));
     assert_all(
         prover,
@@ -247,6 +284,6 @@ fn built_in_rules_pass_their_tests() {
 #[ignore = "needs z3"]
 fn built_in_rules_are_proved() {
     assert_built_in_rules(Prover { is_brief: true, ..Prover::new(Some(&z3())) }, |status| {
-        status != Status::Proved
+        status > Status::Narrow
     });
 }

@@ -35,6 +35,8 @@ pub enum Verdict {
 #[serde(rename_all = "lowercase")]
 pub enum Status {
     Proved,
+    /// Proved at narrow types only, though it applies at wider ones.
+    Narrow,
     Tested,
     Undecided,
     Refuted,
@@ -64,6 +66,11 @@ pub struct Counterexample {
     pub over_reals: bool,
     /// It is written as an identity, and would hold with `=>`.
     pub holds_as_refinement: bool,
+}
+
+impl Status {
+    pub const ALL: [Status; 5] =
+        [Status::Proved, Status::Narrow, Status::Tested, Status::Undecided, Status::Refuted];
 }
 
 impl Verdict {
@@ -140,7 +147,7 @@ fn show(ty: Scalar, bits: Int) -> String {
 
 impl fmt::Display for Status {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.pad(["proved", "tested", "undecided", "refuted"][*self as usize])
+        f.pad(["proved", "narrow", "tested", "undecided", "refuted"][*self as usize])
     }
 }
 
@@ -176,7 +183,10 @@ impl fmt::Display for Evidence {
             _ => list(instances),
         };
         let parts = [
-            ("proved at".to_owned(), list(&self.proved)),
+            (
+                if self.status == Status::Narrow { "proved only at" } else { "proved at" }.to_owned(),
+                list(&self.proved),
+            ),
             ("undecided at".to_owned(), list(&self.undecided)),
             ("exhaustive at".to_owned(), span(&self.exhausted)),
             (format!("tested on {} inputs at", self.samples), span(&self.sampled)),

@@ -68,6 +68,10 @@ impl Solver {
         Ok(Some(Solver { program, arguments, is_z3, idle: Mutex::default() }))
     }
 
+    pub fn program(&self) -> &Path {
+        &self.program
+    }
+
     pub fn name(&self) -> String {
         self.program.file_name().unwrap_or_default().to_string_lossy().into_owned()
     }

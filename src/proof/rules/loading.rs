@@ -1,0 +1,117 @@
+//! The check of rules that are being loaded, which must not hold up a run for long.
+
+use std::time::{Duration, Instant};
+
+use rayon::prelude::*;
+
+use super::cache::Cache;
+use super::{Prover, QUICK, Status, Verdict};
+use crate::proof::smt::{Solver, SolverError};
+use crate::rules::{Rule, RuleError};
+
+/// The most that one query may take.
+const QUERY_LIMIT: Duration = Duration::from_secs(1);
+/// After this long, the remaining rules are left for the next run to prove.
+const TOTAL_LIMIT: Duration = Duration::from_secs(20);
+
+/// Tests rules, and fails on the first that is refuted.
+pub fn screen(rules: &[Rule]) -> Result<(), RuleError> {
+    let prover = Prover { effort: QUICK, ..Prover::new(None) };
+    let refuted = rules.par_iter().find_map_first(|rule| {
+        let verdict = prover.check(rule.rewrite.as_ref()?).ok()?;
+        admit(rule, &verdict).err()
+    });
+    refuted.map_or(Ok(()), Err)
+}
+
+fn admit(rule: &Rule, verdict: &Verdict) -> Result<Status, RuleError> {
+    match verdict.status() {
+        Status::Refuted => {
+            Err(RuleError::new(rule.origin.line, format!("rule `{}` is refuted: {verdict}", rule.name)))
+        }
+        status => Ok(status),
+    }
+}
+
+/// Proves the rules of one file after another, within one allowance of time.
+pub struct Admission {
+    solver: Option<Solver>,
+    cache: Option<Cache>,
+    spent: Duration,
+    /// The names of the rules that were admitted without a proof at full width.
+    pub unproved: Vec<String>,
+    /// The first failure of the solver. The rules that met it are only tested.
+    pub solver_trouble: Option<SolverError>,
+}
+
+impl Admission {
+    pub fn new(solver: Option<Solver>) -> Admission {
+        let cache = solver.as_ref().and_then(Cache::of_user);
+        Admission { solver, cache, spent: Duration::ZERO, unproved: Vec::new(), solver_trouble: None }
+    }
+
+    pub fn has_solver(&self) -> bool {
+        self.solver.is_some()
+    }
+
+    /// Fails on the first rule that is refuted.
+    pub fn check(&mut self, rules: &[Rule]) -> Result<(), RuleError> {
+        let mut open: Vec<&Rule> = rules.iter().filter(|rule| rule.rewrite.is_some()).collect();
+        self.recall(&mut open);
+        if open.is_empty() {
+            return Ok(());
+        }
+        // Tests take a moment, so a plain mistake is reported before anything is proved.
+        screen(rules)?;
+        let start = Instant::now();
+        let allowance = TOTAL_LIMIT.saturating_sub(self.spent);
+        let _turn = self.cache.as_ref().and_then(|cache| cache.await_turn(allowance));
+        self.recall(&mut open);
+        let deadline = Instant::now() + allowance;
+        let verdicts: Vec<_> =
+            open.par_iter().with_max_len(1).map(|rule| self.prove(rule, deadline)).collect();
+        self.spent += start.elapsed();
+        for (rule, verdict) in open.into_iter().zip(verdicts) {
+            let status = match verdict {
+                Some(Ok(verdict)) => admit(rule, &verdict)?,
+                Some(Err(error)) => {
+                    self.solver_trouble.get_or_insert(error);
+                    Status::Tested
+                }
+                None => Status::Tested,
+            };
+            self.record(rule, status);
+        }
+        Ok(())
+    }
+
+    /// Takes from `open` the rules that have a verdict in the cache.
+    fn recall(&mut self, open: &mut Vec<&Rule>) {
+        open.retain(|rule| {
+            let known = self.cache.as_ref().and_then(|cache| cache.get(rule.rewrite.as_ref()?));
+            known.inspect(|&status| self.record(rule, status)).is_none()
+        });
+    }
+
+    fn record(&mut self, rule: &Rule, status: Status) {
+        if status != Status::Proved {
+            self.unproved.push(rule.name.to_string());
+        }
+    }
+
+    /// `None` without a solver, or without time.
+    fn prove(&self, rule: &Rule, deadline: Instant) -> Option<Result<Verdict, SolverError>> {
+        let (rewrite, solver) = rule.rewrite.as_ref().zip(self.solver.as_ref())?;
+        if Instant::now() >= deadline {
+            return None;
+        }
+        let verdict = Prover { ceiling: QUERY_LIMIT, ..Prover::new(Some(solver)) }.check(rewrite);
+        if let (Some(cache), Ok(verdict)) = (&self.cache, &verdict)
+            && verdict.status() != Status::Refuted
+            && let Err(error) = cache.put(rewrite, verdict.status())
+        {
+            log::debug!("cannot keep the verdict on {}: {error}", rule.name);
+        }
+        Some(verdict)
+    }
+}
