@@ -11,8 +11,10 @@
 //! | `; absent: TEXT` | does not hold this text |
 //! | `; count: N` | has exactly N instructions |
 //! | `; unchanged` | is the input, byte for byte |
+//! | `; unverified: WHY` | is beyond the validator, for this reason |
 //!
 //! Every result is also verified, validated against its input, and optimized again to no effect.
+//! A function that the validator can neither test nor refute fails, unless it is marked `unverified`.
 //! `cargo test --test ir NAME` runs the files whose paths hold NAME.
 
 use std::fs;
@@ -49,9 +51,10 @@ fn test_file(path: PathBuf) -> Result<(), Failed> {
             None => Ok(()),
         };
     }
-    let output = optimize(&[&args[..], &["--verify", "--no-solver"]].concat(), &input)?;
+    let (output, report) = optimize(&[&args[..], &["--verify", "--no-solver"]].concat(), &input)?;
     check_functions(&input, &output)?;
-    let again = optimize(&args, &output)?;
+    check_verdicts(&input, &report)?;
+    let (again, _) = optimize(&args, &output)?;
     if again != output {
         let diff = similar::TextDiff::from_lines(&output, &again);
         return Err(format!("a second run changes the result:\n{}", diff.unified_diff()).into());
@@ -63,16 +66,39 @@ fn eqopt(args: &[&str], input: &str) -> Result<Output, Failed> {
     let mut stdin = tempfile::tempfile()?;
     stdin.write_all(input.as_bytes())?;
     stdin.rewind()?;
-    Ok(Command::new(env!("CARGO_BIN_EXE_eqopt")).args(args).current_dir(ROOT).stdin(stdin).output()?)
+    let mut command = Command::new(env!("CARGO_BIN_EXE_eqopt"));
+    command.args(args).current_dir(ROOT).env("XDG_CACHE_HOME", env!("CARGO_TARGET_TMPDIR"));
+    Ok(command.stdin(stdin).output()?)
 }
 
-fn optimize(args: &[&str], input: &str) -> Result<String, Failed> {
+/// The result, and what was told on standard error.
+fn optimize(args: &[&str], input: &str) -> Result<(String, String), Failed> {
     let run = eqopt(args, input)?;
-    // Status 3 says that the validator could check nothing, as with funclets.
+    // Status 3 says that the validator left something open, which `check_verdicts` looks into.
     if !matches!(run.status.code(), Some(0 | 3)) {
         return Err(format!("eqopt ended with {}:\n{}", run.status, String::from_utf8(run.stderr)?).into());
     }
-    Ok(String::from_utf8(run.stdout)?)
+    Ok((String::from_utf8(run.stdout)?, String::from_utf8(run.stderr)?))
+}
+
+/// The functions that the validator left open must be exactly those that say why.
+fn check_verdicts(input: &str, report: &str) -> Result<(), Failed> {
+    let is_open = |line: &&str| line.contains(": undecided: ") || line.contains(": not checkable: ");
+    let mut open: Vec<&str> = report.lines().filter(is_open).collect();
+    for function in functions(input).0 {
+        if function.directives().any(|(kind, why)| kind == "unverified" && !why.is_empty()) {
+            let start = format!("@{}: ", function.name());
+            if open.extract_if(.., |line| line.starts_with(&start)).count() == 0 {
+                return Err(
+                    format!("@{} is marked `unverified`, but needs no excuse", function.name()).into()
+                );
+            }
+        }
+    }
+    if open.is_empty() {
+        return Ok(());
+    }
+    Err(format!("make these checkable, or say `; unverified: WHY`:\n{}", open.join("\n")).into())
 }
 
 /// The name and the text of each directive. A comment that opens with one word and a colon is one.
@@ -96,12 +122,13 @@ fn check_functions(input: &str, output: &str) -> Result<(), Failed> {
         let result = results.iter().find(|result| result.name() == name).ok_or(format!("@{name} is gone"))?;
         let code = result.code();
         let mut unseen = code.as_str();
-        for (kind, text) in directives(original.above).chain(directives(original.text)).filter(of_function) {
+        for (kind, text) in original.directives().filter(of_function) {
             let holds = match kind {
                 "check" => unseen.split_once(text).map(|(_, rest)| unseen = rest).is_some(),
                 "absent" => !code.contains(text),
                 "count" => text.parse() == Ok(instruction_count(&code)),
                 "unchanged" => result.text == original.text,
+                "unverified" => true,
                 _ => return Err(format!("`{kind}` is not a directive").into()),
             };
             if !holds {
@@ -137,6 +164,10 @@ fn functions(text: &str) -> (Vec<Function<'_>>, &str) {
 }
 
 impl Function<'_> {
+    fn directives(&self) -> impl Iterator<Item = (&str, &str)> {
+        directives(self.above).chain(directives(self.text))
+    }
+
     fn name(&self) -> &str {
         self.text.split(['@']).nth(1).and_then(|rest| rest.split('(').next()).unwrap_or_default()
     }

@@ -37,6 +37,43 @@ fn right_changes_are_not_refuted() {
 }
 
 #[test]
+fn right_changes_that_rest_on_what_is_not_modelled_are_undecided() {
+    all_are("undecided", include_str!("verify/undecided.pairs"), "--no-solver").exits(3);
+}
+
+fn modules_get_their_verdicts(options: &str) {
+    let cases = include_str!("verify/modules.cases").split("\n;; ").skip(1);
+    let failures = cases.filter_map(|case| {
+        let (expected, pairs) = case.split_once('\n').unwrap();
+        let (status, text) = expected.split_once(' ').unwrap();
+        let run = verify(pairs, options);
+        let holds = run.status == status.parse().ok() && run.stdout.contains(text);
+        (!holds).then(|| format!("{case}{:?}\n{}{}", run.status, run.stdout, run.stderr))
+    });
+    let failures: Vec<String> = failures.collect();
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
+}
+
+#[test]
+fn all_that_a_caller_or_a_linker_sees_is_compared() {
+    modules_get_their_verdicts("--no-solver");
+}
+
+#[test]
+#[ignore = "needs z3"]
+fn no_proof_hides_what_a_caller_or_a_linker_sees() {
+    modules_get_their_verdicts("--solver z3");
+}
+
+#[test]
+#[ignore = "needs llvm-22"]
+fn the_results_of_llvm_are_not_refuted() {
+    let sandbox = Sandbox::with(&[("tour.ll", include_str!("../samples/tour.ll"))]);
+    Run::of(&mut sandbox.command("opt-22", "-O2 -S tour.ll -o O2.ll")).exits(0);
+    sandbox.eqopt("verify tour.ll O2.ll --no-solver").prints(&[" 0 refuted"]);
+}
+
+#[test]
 fn a_lost_external_function_is_refuted() {
     verify(&format!("«{SUM}|declare i8 @f(i8)»"), "--no-solver").exits(1).prints(&["has no definition"]);
     verify(&format!("«{SUM}|»"), "--no-solver").exits(1).prints(&["has no definition"]);

@@ -7,15 +7,15 @@ use std::time::Duration;
 use super::failure::{Failure, name};
 use super::{input, notes, output};
 use crate::proof::smt::Solver;
-use crate::proof::{Effort, Finding, Validation, Verdict, validate};
+use crate::proof::{Effort, Validation};
 use crate::{Module, Optimized};
 
 #[derive(clap::Args)]
 #[command(after_help = "\
-Each function that differs is proved, tested, refuted or not checkable.
+Each function or variable that differs is proved, tested, refuted, undecided or not checkable.
 
-Exit status: 1 if a function is refuted or a file is not valid, 3 if functions differ
-and none could be checked, 0 otherwise.")]
+Exit status: 1 if one is refuted or a file is not valid, 3 if one is undecided or not
+checkable, 0 otherwise.")]
 pub struct Args {
     /// LLVM IR, as text or bitcode; `-` is standard input
     before: PathBuf,
@@ -58,18 +58,7 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
             output::tell(format_args!("refuted: {} is not valid IR", name(&args.after)));
         }
     })?;
-    let mut validation = args.checks.validate(&before, &after, false)?;
-    if before.source.text() != after.source.text() {
-        for (path, module) in [(&args.after, &after), (&args.before, &before)] {
-            for func in module.source.left_alone() {
-                let why = format!("in {}, line {}: {}", name(path), func.line, func.reason);
-                validation.findings.retain(|finding| finding.name != func.name);
-                validation
-                    .findings
-                    .push(Finding { name: func.name.as_str().into(), verdict: Verdict::Unchecked(why) });
-            }
-        }
-    }
+    let validation = args.checks.validate(&before, &after, false)?;
     output::print(format!("{validation}\n"))?;
     Ok(status(&validation))
 }
@@ -93,7 +82,7 @@ impl Checks {
         let solver_limit = Duration::from_millis(self.solver_limit.into());
         let effort =
             Effort { inputs: self.inputs, seed: self.seed, solver: solver.as_ref(), solver_limit, modular };
-        let validation = validate(&before.ir, &after.ir, &effort);
+        let validation = before.validate(after, &effort);
         validation.solver_trouble.iter().for_each(output::note);
         Ok(validation)
     }

@@ -8,6 +8,7 @@ use super::Error;
 use crate::analysis::effects::is_hint;
 use crate::analysis::verifier::verify_input;
 use crate::ir::{self, Function, Global};
+use crate::proof::{Effort, Validation, validate};
 use crate::text::{self, Options, Reprint, Source};
 
 /// A module of LLVM IR that has been read and verified. It displays as the text that it was read from.
@@ -42,6 +43,11 @@ impl Module {
         let (ir, source) =
             text::read(self.source.text().to_owned(), self.options).expect("it was read before");
         Module { ir, source, options: self.options }
+    }
+
+    /// Checks that `after` refines it. Both are as they were read.
+    pub(crate) fn validate(&self, after: &Module, effort: &Effort) -> Validation {
+        validate([self, after].map(|module| (&module.ir, &module.source)), effort)
     }
 
     pub(crate) fn printed(&self, reprint: Reprint) -> impl Display {

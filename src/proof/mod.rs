@@ -7,4 +7,4 @@ pub mod smt;
 mod validate;
 
 pub use generate::generate;
-pub use validate::{Effort, Finding, Validation, Verdict, validate};
+pub use validate::{Effort, Validation, Verdict, validate};

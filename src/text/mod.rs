@@ -16,7 +16,8 @@ mod source;
 mod tests;
 
 pub use error::Error;
-pub use name::unescape;
+pub use lexer::{Lexer, Token};
+pub use name::{of_token, unescape};
 pub use printer::{Printer, Reprint, print_function, print_pieces};
 pub use reader::{MAX_FILE_SIZE, Options, decode, read};
 pub use source::Source;

@@ -13,7 +13,7 @@ use rayon::prelude::*;
 
 use crate::egraph::Recording;
 use crate::pipeline::Watch;
-use crate::proof::{Effort, Verdict, generate, rules, validate};
+use crate::proof::{Effort, generate, rules};
 use crate::{Costs, Module, Optimized, Optimizer, Rules};
 pub use programs::{Csmith, Stress};
 
@@ -164,13 +164,13 @@ fn judge(text: &str, result: &str, inputs: u32) -> Result<Outcome, Flaw> {
     let effort = Effort { inputs, modular: true, ..Effort::default() };
     let validation = match stand_ins::substitute(text, result) {
         Some([before, after]) => {
-            validate(&read(&before, FlawKind::Unreadable)?.ir, &read(&after, FlawKind::Invalid)?.ir, &effort)
+            read(&before, FlawKind::Unreadable)?.validate(&read(&after, FlawKind::Invalid)?, &effort)
         }
-        None => validate(&before.ir, &after.ir, &effort),
+        None => before.validate(&after, &effort),
     };
     if let Some(finding) = validation.refuted().next() {
         return Err(FlawKind::Miscompile.of(text, finding));
     }
-    let tested = validation.findings.iter().any(|finding| matches!(finding.verdict, Verdict::Tested { .. }));
+    let tested = validation.findings.iter().any(|finding| finding.verdict.has_agreed());
     Ok(if tested { Outcome::Passed } else { Outcome::Skipped })
 }

@@ -17,7 +17,7 @@ use shrink::{Judge, Miss};
 use super::llvm::Trouble;
 use super::opt::Opt;
 use crate::ir::{Function, Op, Type};
-use crate::proof::{Effort, Verdict, validate};
+use crate::proof::{Effort, Verdict};
 use crate::{Module, Optimizer};
 
 /// A cut around one improvement.
@@ -122,7 +122,12 @@ impl Variant {
     fn new(layout: &str, text: &str, miss: Miss, sites: Vec<Site>, effort: &Effort) -> Option<Variant> {
         let read = |definition| Module::read(cut::module_text(layout, definition)).ok();
         let (before, after) = (read(text)?, read(&miss.result)?);
-        let verdict = validate(&before.ir, &after.ir, effort).findings.pop()?.verdict;
+        let verdict = before
+            .validate(&after, effort)
+            .findings
+            .into_iter()
+            .find(|finding| finding.name == "cut")?
+            .verdict;
         let example = Example {
             saving: miss.saving,
             src: text.replacen("@cut(", "@src(", 1),

@@ -6,8 +6,10 @@ use super::lanewise::combiner;
 use super::objects::Place;
 use super::promise::Promise;
 use super::value::{lane_count, leaves, reinterpret, to_bytes};
-use super::{Background, Datum, Event, Lane, Machine, Stop, Volatile};
+use super::{Background, Datum, Event, Lane, Machine, Provenance, Stop, Volatile, mix};
 use crate::ir::{Detail, Flags, Op, Piece, Predicate, Type, Value, ValueData};
+
+const ATOMICS: &str = "a change to atomic accesses, their orderings or their scopes";
 
 impl Machine<'_> {
     fn size_of(&self, ty: Type) -> Result<u64, Stop> {
@@ -54,7 +56,10 @@ impl Machine<'_> {
         let (data, operands) = (&func[inst], func.operands(inst));
         let (acquire, release) = ordering(data);
         let (pointer, ty) = match data.op {
-            Op::Fence => return Ok((Datum::new(), Some(Event::Fence { acquire, release }))),
+            Op::Fence => {
+                self.ledger.step(manner(data), ATOMICS);
+                return Ok((Datum::new(), Some(Event::Fence { acquire, release })));
+            }
             Op::Load => (operands[0], data.ty),
             Op::Store => (operands[1], func[operands[0]].ty),
             _ => (operands[0], func[operands[1]].ty),
@@ -69,10 +74,18 @@ impl Machine<'_> {
         };
         self.check_alignment(pointer, align.unwrap_or(size))?;
 
+        let volatile = is_volatile(data);
+        let is_outer = matches!(place.object, Provenance::Outer(_));
         let (result, stored) = match data.op {
             Op::Load => {
                 let promise = Promise::default().with_metadata(cx, data);
                 let mut value = self.read(place, ty, &promise)?;
+                // A device may answer each load in another way.
+                let key = mix(("volatile", self.world.clock.get()));
+                if volatile && is_outer && self.world.toss(key, 50) {
+                    value = self.world.result(key, ty, &promise)?;
+                    self.doubt("a volatile load may give another value than memory holds");
+                }
                 self.hold_to(&promise, ty, &mut value)?;
                 (value, None)
             }
@@ -87,12 +100,15 @@ impl Machine<'_> {
             self.write_bytes(place, &bytes)?;
         }
 
-        let volatile = has_keyword(data, "volatile") || data.access().is_some_and(|access| access.volatile);
-        let volatile = volatile.then(|| Volatile { pointer, size, stored: bytes.into_vec() });
+        let may_halt = data.op == Op::Store && !self.is_within("willreturn");
+        let volatile = volatile.then(|| Volatile { pointer, size, stored: bytes.into_vec(), may_halt });
         // Nothing synchronizes through a variable that no thread writes.
         let is_fixed =
             self.inspect(place.object, |o| o.constant || o.steady && o.background == Background::Initializer);
         let visible = self.contents(place.object).shared && is_fixed == Some(false);
+        if visible && data.access().is_none_or(|access| access.is_ordered()) {
+            self.ledger.step((is_outer.then_some((place.object, place.offset)), size, manner(data)), ATOMICS);
+        }
         let (acquire, release) = (acquire && visible, release && visible);
         let observed = volatile.is_some() || acquire || release;
         Ok((result, observed.then_some(Event::Access { volatile, acquire, release })))
@@ -111,7 +127,7 @@ impl Machine<'_> {
                 Type::bool(),
                 &[old[0], given[0]],
             )?;
-            let success = equal.defined().ok_or(Stop::Unsupported("a `cmpxchg` of undef or poison"))?;
+            let success = equal.defined().ok_or(Stop::Exotic("a `cmpxchg` of undef or poison"))?;
             if has_keyword(data, "weak") {
                 self.doubt("a weak `cmpxchg` may fail");
             }
@@ -132,6 +148,19 @@ impl Machine<'_> {
     }
 }
 
+pub fn is_volatile(inst: &ValueData) -> bool {
+    has_keyword(inst, "volatile") || inst.access().is_some_and(|access| access.volatile)
+}
+
+/// A hash of the kind of an atomic instruction, its orderings and its scope.
+fn manner(inst: &ValueData) -> u64 {
+    let matters = |word: &&str| {
+        word.starts_with("syncscope")
+            || matches!(*word, "monotonic" | "acquire" | "release" | "acq_rel" | "seq_cst" | "weak")
+    };
+    mix((inst.op, keywords(inst).filter(matters).collect::<Vec<_>>()))
+}
+
 /// Whether an access acquires, and whether it releases.
 fn ordering(inst: &ValueData) -> (bool, bool) {
     let has = |word| has_keyword(inst, word);
@@ -144,7 +173,7 @@ fn has_keyword(inst: &ValueData, word: &str) -> bool {
 }
 
 /// The words of an atomic instruction, such as its ordering.
-fn keywords(inst: &ValueData) -> impl Iterator<Item = &str> {
+pub(super) fn keywords(inst: &ValueData) -> impl Iterator<Item = &str> {
     let pieces = if let Detail::Verbatim(pieces) = &inst.detail { &pieces[..] } else { &[] };
     let texts =
         pieces.iter().filter_map(|piece| if let Piece::Text(text) = piece { Some(text) } else { None });

@@ -2,7 +2,7 @@
 
 use super::objects::Place;
 use super::{Lane, Machine, Side, Stop};
-use crate::ir::{Metadata, Op, Value, ValueData};
+use crate::ir::{GlobalKind, Metadata, Op, Value, ValueData};
 
 /// An access whose metadata promises that it overlaps certain others never.
 pub(super) struct Tagged<'a> {
@@ -22,12 +22,21 @@ impl<'a> Machine<'a> {
         writes: bool,
     ) -> Result<Place, Stop> {
         let data = &self.func()[inst];
-        let place = self.locate(pointer, size)?;
+        let place =
+            self.locate(pointer, size).or_else(|stop| self.locate_device(inst, pointer, size).ok_or(stop))?;
+        self.record_access(data, place);
+        let global =
+            self.inspect(place.object, |object| self.program.global(object.name.as_ref()?)).flatten();
+        if global.is_some_and(|global| matches!(self.cx().globals[global].kind, GlobalKind::Alias)) {
+            self.ledger.gap("what an alias that may be replaced, or has an offset, overlaps");
+        }
         let atomic = data.op != Op::Call && data.access().is_none_or(|access| access.special.is_some());
         let constant_tag =
             data.attachment("tbaa").and_then(|tag| self.cx().tuple(tag)).is_some_and(|tag| tag.len() > 3);
         let contents = self.contents(place.object);
         contents.released &= atomic;
+        contents.atomically |= atomic;
+        contents.plainly |= !atomic;
         contents.invariant |=
             constant_tag || data.attachments.iter().any(|found| found.kind.starts_with("invariant"));
         if self.side == Side::Source && has_alias_metadata(data) {

@@ -3,7 +3,7 @@
 use super::compute::Typed;
 use super::promise::Promise;
 use super::site::Site;
-use super::{Callee, Datum, Event, Lane, Machine, Provenance, Stop};
+use super::{Callee, Datum, Event, Lane, Machine, Provenance, REWRITING, Stop};
 use crate::ir::{ConstantKind, Flags, Function, Global, Linkage, Text, TypeKind, Value};
 
 impl<'a> Machine<'a> {
@@ -20,6 +20,20 @@ impl<'a> Machine<'a> {
                     .iter_mut()
                     .for_each(|lane| *lane = self.apply_float_flags(func[inst].flags, *ty, *lane));
                 self.doubt("it makes a call with fast-math flags");
+            }
+        }
+
+        let is_intrinsic =
+            func.callee(inst).is_some_and(|callee| self.program.name(callee).starts_with("llvm."));
+        self.record_tail(
+            site,
+            &arguments.iter().map(|(_, value)| &value[..]).collect::<Vec<_>>(),
+            is_intrinsic,
+        );
+        if !func[inst].flags.is_empty() {
+            let callee = func.callee(inst).map(|callee| self.program.name(callee));
+            for flag in func[inst].flags & REWRITING {
+                self.ledger.claim((callee, flag), "a new fast-math flag on a call");
             }
         }
 
@@ -57,6 +71,7 @@ impl<'a> Machine<'a> {
     ) -> Result<Option<Event>, Stop> {
         let (name, mut site) = (self.program.name(global), self.site(inst));
         if let Some(intrinsic) = name.strip_prefix("llvm.") {
+            self.record_pledges(site, |position| (name, position));
             return self.intrinsic(inst, intrinsic, arguments);
         }
         let signature = self.cx().signature(global).expect("the callee is a function");
@@ -92,6 +107,9 @@ impl<'a> Machine<'a> {
     }
 
     fn call_body(&mut self, site: Site<'a>, body: &'a Function, arguments: Vec<Typed>) -> Result<(), Stop> {
+        // Its parameters may have moved, and their attributes with them.
+        let name = self.program.name(body.global);
+        self.record_pledges(site, |position| (name, position.min(2)));
         let first_slot = self.slots.len();
         let mut values: Vec<Datum> = Vec::new();
         for (index, (ty, value)) in arguments.iter().enumerate().take(body.params().len()) {

@@ -10,6 +10,8 @@ use crate::semantics;
 /// A value with its type.
 pub type Typed = (Type, Datum);
 
+pub(super) const SCALABLE: &str = "the length of a scalable vector";
+
 impl Machine<'_> {
     /// The reader bounds how deeply constants nest.
     pub(super) fn constant(&mut self, constant: &Constant) -> Result<Datum, Stop> {
@@ -29,7 +31,7 @@ impl Machine<'_> {
                 Ok(bytes.iter().map(|&byte| Lane::new(Int::new(8, byte.into()))).collect())
             }
             ConstantKind::Global(global) => {
-                let data = &cx.globals[*global];
+                let data = &cx.globals[self.program.resolve(*global)];
                 if matches!(data.kind, GlobalKind::Alias) {
                     self.doubt("it uses an alias");
                 }
@@ -132,6 +134,9 @@ impl Machine<'_> {
     fn index(&mut self, index: Lane, vector: Type) -> Option<usize> {
         if vector.lanes().is_some_and(|lanes| lanes.scalable) {
             self.doubt("the length of a scalable vector is up to the target");
+            if !index.bits.is_zero() {
+                self.ledger.gap(SCALABLE);
+            }
         }
         let index = self.forget_provenance(index);
         let index = if self.side == Side::Target { self.choices.settle(index) } else { index };

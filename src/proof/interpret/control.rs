@@ -58,7 +58,11 @@ impl Machine<'_> {
                 }
                 return self.leave(Reply::Return(value));
             }
-            (Op::Resume, _) => return self.leave(Reply::Unwind),
+            (Op::Resume, &[exception]) => {
+                let thrown = self.operand(exception)?.first().copied();
+                self.ledger.claim(thrown, "a change to which exception is rethrown");
+                return self.leave(Reply::Unwind);
+            }
             (Op::Unreachable, _) => return Err(Stop::Undefined("it reaches `unreachable`")),
             _ => return Err(Stop::Unsupported("`callbr` or a funclet")),
         };

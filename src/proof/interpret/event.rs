@@ -8,6 +8,8 @@ pub enum Stop {
     Undefined(&'static str),
     /// The interpreter lacks this.
     Unsupported(&'static str),
+    /// The input, rather than the code, is beyond the interpreter.
+    Exotic(&'static str),
     OutOfSteps,
 }
 
@@ -34,6 +36,8 @@ pub struct Volatile {
     pub size: u64,
     /// The bytes of a store.
     pub stored: Vec<Lane>,
+    /// Whether execution may end with it, as it may with a `store`.
+    pub may_halt: bool,
 }
 
 #[derive(Clone, Debug)]

@@ -1,10 +1,11 @@
 //! The intrinsics that are calls, not operators. The reader does not check their signatures, so one
 //! that is called at other types than its own counts as unknown.
 
-use super::compute::Typed;
+use super::compute::{SCALABLE, Typed};
 use super::lanewise::combiner;
 use super::objects::Place;
 use super::promise::{Promise, class_bit};
+use super::site::rights;
 use super::value::lane_width;
 use super::{
     Background, Callee, Datum, Ending, Event, Lane, Machine, Provenance, Reply, Side, Stop, Volatile, mix,
@@ -44,9 +45,17 @@ impl<'a> Machine<'a> {
         let is_transfer = ["memcpy", "memmove", "memset"].into_iter().any(is)
             && !name.contains(".element")
             && !name.contains(".pattern");
+        if arguments.iter().any(|(ty, _)| ty.lanes().is_some_and(|lanes| lanes.scalable))
+            && name.starts_with("vector.")
+        {
+            self.ledger.gap(SCALABLE);
+        }
         let mut event = None;
         let result = match &arguments[..] {
-            _ if is("trap") || is("ubsantrap") => return Ok(Some(Event::End(Ending::Halt))),
+            _ if is("trap") || is("ubsantrap") => {
+                self.ledger.claim((name, &arguments), "a change to the kind of a trap");
+                return Ok(Some(Event::End(Ending::Halt)));
+            }
             _ if ty.is_void() && IDLE.into_iter().any(is) => Datum::new(),
             [(from, value), ..] if *from == ty && IDENTITIES.into_iter().any(is) => value.clone(),
             [(condition, _), ..] if is("assume") && ty.is_void() && *condition == Type::bool() => {
@@ -114,9 +123,17 @@ impl<'a> Machine<'a> {
                 arguments,
             );
         }
-        let bits: Vec<Int> = arguments.iter().flat_map(|(_, value)| value).map(|lane| lane.bits).collect();
-        let result =
-            self.world.result(mix((name, bits)), ty, &Promise { noundef: true, ..Promise::default() })?;
+        let lanes = arguments.iter().flat_map(|(_, value)| value);
+        let key = mix((name, self.labels(inst), lanes.clone().map(|lane| lane.bits).collect::<Vec<_>>()));
+        let site = self.site(inst);
+        let is_described = site.declared.is_some_and(|signature| !signature.attributes.is_empty());
+        if is_described && rights(site.attributes(), "inaccessiblemem").write || name.contains("constrained")
+        {
+            self.ledger.step(key, "a change to the calls of an unknown intrinsic");
+        }
+        let mut result = self.world.result(key, ty, &Promise { noundef: true, ..Promise::default() })?;
+        let is_spoilt = lanes.clone().any(|lane| lane.poison);
+        result.iter_mut().for_each(|lane| *lane = lane.poisoned_if(is_spoilt));
         self.answer(Reply::Return(result));
         Ok(None)
     }
@@ -198,7 +215,8 @@ impl<'a> Machine<'a> {
             }
         };
         self.write_bytes(target, &bytes)?;
-        let volatile = volatile.bits.is_one().then_some(Volatile { pointer: to, size, stored: bytes });
+        let volatile =
+            volatile.bits.is_one().then_some(Volatile { pointer: to, size, stored: bytes, may_halt: false });
         Ok(volatile.map(|volatile| Event::Access {
             volatile: Some(volatile),
             acquire: false,

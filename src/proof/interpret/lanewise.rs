@@ -4,8 +4,8 @@ use smallvec::SmallVec;
 
 use super::choice::instance;
 use super::value::lane_width;
-use super::{Lane, Machine, Provenance, Side, Stop};
-use crate::ir::{Family, Flags, Int, Op, Predicate, Type};
+use super::{Lane, Machine, Provenance, Side, Stop, mix};
+use crate::ir::{Attribute, Family, Flags, Int, Op, Predicate, Type};
 use crate::semantics::{self, Format, Scalar};
 
 /// Up to this many undef bits in the operands, the source tries every value of them.
@@ -123,6 +123,9 @@ impl Machine<'_> {
     fn cast_pointer(&mut self, op: Op, lane: Lane, width: u32) -> Result<Lane, Stop> {
         if matches!(op, Op::AddrSpaceCast | Op::PtrToAddr) {
             self.doubt("what a cast between address spaces gives is up to the target");
+            if lane.bits.is_zero() {
+                self.ledger.duty(op, "what a cast between address spaces makes of null");
+            }
         }
         let has_object = !matches!(lane.provenance, Provenance::Any) && !lane.bits.is_zero();
         if op == Op::PtrToInt && has_object && self.locate(lane, 0).is_err() {
@@ -199,13 +202,14 @@ impl Machine<'_> {
         let exact = self.over_undef(&operands, |machine, operands| {
             let bits: SmallVec<[Int; 3]> = operands.iter().map(|lane| lane.bits).collect();
             if from.format().is_some_and(|format| bits.iter().any(|&bits| !format.is_canonical(bits))) {
-                return Err(Stop::Unsupported("an `x86_fp80` that is no number"));
+                return Err(Stop::Exotic("an `x86_fp80` that is no number"));
             }
             if matches!(op, Op::MinNum | Op::MaxNum) && bits.iter().any(|&bits| signals(from, bits)) {
                 machine.doubt("`minnum` and `maxnum` may or may not pass over a NaN that signals");
             }
             let result = semantics::compute_float(op, from, to, &bits);
             let rounds = semantics::chooses_nan(op) && !is_plainly_exact(op, from, to, &bits, result);
+            machine.record_arithmetic(op, flags, [from, to], &bits, result);
             machine.rounded |= rounds;
             machine.rewritable |= rewritable;
             let lane = match to.format() {
@@ -225,8 +229,47 @@ impl Machine<'_> {
         Ok(if rewritable && zero { self.choices.among(result, signless) } else { result })
     }
 
+    /// Notes the licences that an operator takes, and the subnormals that its function may flush.
+    fn record_arithmetic(
+        &mut self,
+        op: Op,
+        flags: Flags,
+        [from, to]: [Scalar; 2],
+        operands: &[Int],
+        result: Int,
+    ) {
+        if semantics::chooses_nan(op) && to.format().is_some_and(|format| format.is_nan(result).is_zero()) {
+            let magnitude = result & Int::signed_max(result.width());
+            for flag in flags & REWRITING {
+                self.ledger.claim((flag, magnitude), "new arithmetic under fast-math flags");
+            }
+        }
+        let is_subnormal = |ty: Scalar, bits: Int| {
+            let magnitude = bits & Int::signed_max(bits.width());
+            ty.format().is_some_and(|format| !magnitude.is_zero() && magnitude < format.least_normal())
+        };
+        let flushes = |attribute: &Attribute| match attribute {
+            Attribute::Pair(key, Some(modes)) if key.starts_with("denormal-fp-math") => {
+                modes.split(',').any(|mode| mode != "ieee")
+            }
+            _ => attribute.keyword() == "denormal_fpenv",
+        };
+        if !matches!(op, Op::FNeg | Op::FAbs | Op::CopySign)
+            && (is_subnormal(to, result) || operands.iter().any(|&bits| is_subnormal(from, bits)))
+            && self.cx().expand(&self.signature().attributes).any(flushes)
+        {
+            const FLUSHED: &str = "a change to arithmetic on subnormals, which may be flushed";
+            let key = (op, operands.iter().fold(0, |sum, &bits| mix(bits).wrapping_add(sum)));
+            self.ledger.claim(key, FLUSHED);
+            self.ledger.duty(key, FLUSHED);
+        }
+    }
+
     /// The target gives the preferred NaN, of either sign. The source may also keep a payload.
     fn choose_nan(&mut self, format: Format, from: Scalar, operands: &[Int]) -> Lane {
+        if let Some((choice, from)) = self.choices.nan().zip(from.format()) {
+            return Lane::new(semantics::choose_nan(from, format, operands, choice));
+        }
         let width = format.width();
         let preferred = self.choices.settle(Lane::new(format.nan()).loosened(Int::signed_min(width)));
         let signals = operands.iter().any(|&bits| signals(from, bits));

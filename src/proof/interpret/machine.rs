@@ -5,6 +5,8 @@ use smallvec::SmallVec;
 
 use super::aliasing::Tagged;
 use super::compute::Typed;
+use super::digests::{MUST_PROGRESS, digest};
+use super::ledger::Ledger;
 use super::memory::{Contents, Object};
 use super::promise::Promise;
 use super::{Choices, Datum, Event, Lane, Program, Reply, Side, Stop, World, mix};
@@ -47,6 +49,7 @@ pub struct Machine<'a> {
     pub(super) writes: u64,
     reply: Option<Reply>,
     doubt: Option<&'static str>,
+    pub ledger: Ledger,
     pub choices: Choices,
     pub steps: u64,
     pub step_limit: u64,
@@ -80,6 +83,7 @@ impl<'a> Machine<'a> {
             writes: 0,
             reply: None,
             doubt: None,
+            ledger: Ledger::default(),
             choices,
             steps: 0,
             step_limit: 0,
@@ -151,6 +155,10 @@ impl<'a> Machine<'a> {
     /// Whether a run that is out of steps comes back to the very same state, and so never ends.
     pub fn is_stuck(&mut self) -> bool {
         const PATIENCE: usize = 2000;
+        // A call that is about to return is in another state than one that is about to be made.
+        if self.reply.is_some() && !matches!(self.step(), Ok(None)) {
+            return false;
+        }
         let position = |machine: &Self| {
             (machine.frames.len(), machine.frames.last().map(|top| top.inst), machine.writes)
         };
@@ -164,6 +172,15 @@ impl<'a> Machine<'a> {
             }
         }
         false
+    }
+
+    /// Whether a loop without effects in what is running may be undefined behaviour.
+    pub fn must_progress(&self) -> bool {
+        let func = self.func();
+        let mut attachments = func.all_insts().flat_map(|inst| func[inst].attachments.iter());
+        self.is_within("mustprogress")
+            || self.is_within("willreturn")
+            || attachments.any(|found| self.program.digests.promises(found).contains(&digest(MUST_PROGRESS)))
     }
 
     pub fn has_ended(&self) -> bool {
@@ -223,6 +240,7 @@ impl<'a> Machine<'a> {
             Op::Alloca(content) => (self.alloca(inst, content)?, None),
             Op::Load | Op::Store | Op::AtomicRmw | Op::CmpXchg | Op::Fence => self.access(inst)?,
             Op::LandingPad => {
+                self.record_clauses(inst)?;
                 let promise = Promise { noundef: true, nonnull: true, ..Promise::default() };
                 (self.world.result(mix(("exception", self.world.clock.get())), data.ty, &promise)?, None)
             }

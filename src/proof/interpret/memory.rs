@@ -12,6 +12,8 @@ use crate::ir::{Int, Text};
 pub struct Object {
     pub address: u128,
     pub size: u64,
+    /// The alignment that is written on a stack slot.
+    pub align: Option<u64>,
     /// That of the global or block that it is, if it is one.
     pub name: Option<Text>,
     /// Whether a store to it is undefined.
@@ -60,6 +62,9 @@ pub struct Contents {
     pub changed: bool,
     /// Whether a load has promised that it never changes.
     pub invariant: bool,
+    /// Whether it has had an atomic access, and whether a plain one.
+    pub atomically: bool,
+    pub plainly: bool,
 }
 
 impl Object {
@@ -68,6 +73,7 @@ impl Object {
         Object {
             address: 0,
             size,
+            align: None,
             name: None,
             constant: false,
             steady: false,
@@ -96,6 +102,8 @@ impl Contents {
             stored: false,
             changed: false,
             invariant: false,
+            atomically: false,
+            plainly: false,
         }
     }
 

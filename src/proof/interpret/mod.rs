@@ -6,7 +6,8 @@
 //! The two sides of a comparison err in opposite directions, so that a difference is a real one.
 //! Where the interpreter cannot be exact, the source gets more behaviours than LLVM gives it (more
 //! undef bits, more poison, undefined behaviour sooner) and the target gets fewer. What neither
-//! covers is recorded as a *doubt*, and a run in doubt refutes nothing.
+//! covers is recorded as a *doubt*, and a run in doubt refutes nothing. What it has no meaning for goes
+//! into a *ledger*, and runs whose ledgers differ confirm nothing.
 
 mod access;
 mod aliasing;
@@ -15,26 +16,33 @@ mod call;
 mod choice;
 mod compute;
 mod control;
+mod digests;
 mod event;
 mod intrinsic;
 mod lanewise;
+mod ledger;
 mod machine;
 mod memory;
 mod objects;
 mod program;
 mod promise;
 mod pure_call;
+mod roles;
 mod site;
 mod unknown;
 mod value;
 mod world;
 
+pub use access::is_volatile;
 pub use choice::{Choices, Side, Strategy};
+pub use digests::{MUST_PROGRESS, digest, is_hint};
 pub use event::{Ending, Event, Reply, Stop, Volatile};
 pub use lanewise::REWRITING;
 pub use machine::{Machine, Scope};
 pub use memory::{Background, Fate, Object};
 pub use program::Program;
+pub use roles::{Pledge, Role, pledges, role, with_role};
+pub use site::Site;
 pub use unknown::{Argument, Callee, Request};
 pub use value::{Datum, Lane, Provenance, field_lanes, lane_types, reinterpret};
 pub use world::{Hints, Usage, World, mix};

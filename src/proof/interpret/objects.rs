@@ -1,7 +1,9 @@
 //! Stack slots, and which object a pointer leads to.
 
+use super::access::is_volatile;
 use super::memory::{Contents, Object};
 use super::value::lane_width;
+use super::world::PAGE;
 use super::{Background, Datum, Lane, Machine, Provenance, Side, Stop};
 use crate::ir::{Int, Type, Value};
 
@@ -63,6 +65,28 @@ impl Machine<'_> {
         }
     }
 
+    /// Where an access leads that is in no object, and yet may be defined: one through a pointer that
+    /// is made from a number, or through null where that is an address like any other.
+    pub(super) fn locate_device(&mut self, inst: Value, pointer: Lane, size: u64) -> Option<Place> {
+        let (func, address) = (self.func(), pointer.defined()?);
+        let is_elsewhere =
+            |&operand: &Value| func[operand].ty.address_space().is_some_and(|space| space != 0);
+        let null_is_valid = self.has_attribute("null_pointer_is_valid")
+            || is_volatile(&func[inst])
+            || func.operands(inst).iter().any(is_elsewhere);
+        match pointer.provenance {
+            Provenance::None if null_is_valid && address.unsigned() < PAGE.into() => {}
+            Provenance::Any if self.side == Side::Source => {
+                self.doubt("it accesses memory by a bare address")
+            }
+            Provenance::Any => {}
+            _ => return None,
+        }
+        let object = self.world.page(address)?;
+        self.ledger.claim(object, "a new access by a bare address");
+        Some(Place { object, offset: self.inspect(object, |page| page.offset_of(address, size))?? })
+    }
+
     pub(super) fn check_alignment(&mut self, pointer: Lane, align: u64) -> Result<(), Stop> {
         let aligned = pointer.bits.unsigned().is_multiple_of(align.max(1).into());
         // A slot that happens to be aligned well enough could as well be placed where it is not.
@@ -80,7 +104,7 @@ impl Machine<'_> {
         let start = self.slots.last().map_or(0, |(last, _)| last.address + u128::from(last.size) + 16);
         let address = start.max(quarter).next_multiple_of(2 * u128::from(align)) + u128::from(align);
         if size > MAX_SLOT || address + u128::from(size) >= 2 * quarter {
-            return Err(Stop::Unsupported("a very large stack slot"));
+            return Err(Stop::Exotic("a very large stack slot"));
         }
         let object = Object { address, private: true, ..Object::new(size, Background::Undef) };
         let contents = Contents::new(&object);
@@ -97,9 +121,10 @@ impl Machine<'_> {
         let each = self.cx().alloc_size(content).ok_or(Stop::Unsupported("a stack slot of no fixed size"))?;
         let size = u64::try_from(count.saturating_mul(each.into())).unwrap_or(u64::MAX);
         // Without an alignment, the target's preferred one holds.
-        let align = func[inst].access().and_then(|access| access.align).map(|log| 1 << log);
-        let align = align.unwrap_or(self.cx().abi_align(content).unwrap_or(1).max(16));
+        let written = func[inst].access().and_then(|access| access.align).map(|log| 1 << log);
+        let align = written.unwrap_or(self.cx().abi_align(content).unwrap_or(1).max(16));
         let pointer = self.push_slot(size, align, func[inst].ty)?;
+        self.slots.last_mut().expect("it was just made").0.align = written;
         let starts =
             |user| func.callee(user).is_some_and(|g| self.program.name(g).starts_with("llvm.lifetime.start"));
         let dormant = self.side == Side::Source

@@ -3,12 +3,12 @@
 use super::Machine;
 use super::aliasing::has_alias_metadata;
 use super::promise::Promise;
-use crate::ir::{Attribute, Attributes, Call, Context, Signature, Value, ValueData};
+use crate::ir::{Attribute, Attributes, Call, Context, Function, Signature, Value, ValueData};
 
 /// A call instruction, with the declaration of its callee if it names one.
 #[derive(Clone, Copy)]
-pub(super) struct Site<'a> {
-    cx: &'a Context,
+pub struct Site<'a> {
+    pub cx: &'a Context,
     pub inst: &'a ValueData,
     pub call: &'a Call,
     pub declared: Option<&'a Signature>,
@@ -20,7 +20,24 @@ pub(super) struct Rights {
     pub write: bool,
 }
 
+impl Rights {
+    pub const NONE: Rights = Rights { read: false, write: false };
+}
+
 impl<'a> Site<'a> {
+    pub fn of(cx: &'a Context, func: &'a Function, inst: Value) -> Option<Site<'a>> {
+        let call = func[inst].call()?;
+        let declared =
+            func.callee(inst).and_then(|callee| cx.signature(callee)).filter(|found| found.ty == call.ty);
+        Some(Site { cx, inst: &func[inst], call, declared })
+    }
+
+    /// The attributes of the call, of its result, and of each argument.
+    pub fn positions(self) -> Vec<Vec<&'a Attribute>> {
+        let arguments = (0..self.call.arguments.len()).map(|index| self.of_argument(index).collect());
+        [self.attributes().collect(), self.of_result().collect()].into_iter().chain(arguments).collect()
+    }
+
     pub fn attributes(self) -> impl Iterator<Item = &'a Attribute> {
         let declared = self.declared.into_iter().flat_map(|signature| self.cx.expand(&signature.attributes));
         self.cx.expand(&self.call.attributes).chain(declared)
@@ -51,7 +68,7 @@ impl<'a> Site<'a> {
         self.call.result.iter().chain(self.declared.into_iter().flat_map(|signature| signature.result.iter()))
     }
 
-    pub fn result_promise(self) -> Promise {
+    pub(super) fn result_promise(self) -> Promise {
         Promise::of_attributes(self.of_result()).with_metadata(self.cx, self.inst)
     }
 
@@ -90,11 +107,7 @@ pub(super) fn rights<'a>(attributes: impl Iterator<Item = &'a Attribute>, locati
 
 impl<'a> Machine<'a> {
     pub(super) fn site(&self, inst: Value) -> Site<'a> {
-        let (cx, func) = (self.cx(), self.func());
-        let call = func[inst].call().expect("a call has its details");
-        let declared =
-            func.callee(inst).and_then(|callee| cx.signature(callee)).filter(|found| found.ty == call.ty);
-        Site { cx, inst: &func[inst], call, declared }
+        Site::of(self.cx(), self.func(), inst).expect("a call has its details")
     }
 
     /// Whether something around the current call limits its access to memory, in ways not followed here.

@@ -90,6 +90,7 @@ impl<'a> Machine<'a> {
         if site.has("returns_twice") {
             self.doubt("it calls a function that returns twice");
         }
+        self.record_contract(site, &request.callee, has_effects);
         if has_effects { Ok(Some(Event::Call(request.into()))) } else { self.call_pure(site, &request) }
     }
 

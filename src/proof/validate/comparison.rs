@@ -1,23 +1,25 @@
 //! Which functions of two modules are checked, alone or through their callers, and what follows for each.
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::fingerprint::Fingerprint;
 use super::trial::{Checked, Pair};
-use super::{Counterexample, Effort, Verdict, library, named_by, variables};
-use crate::ir::{Attributes, Constant, ConstantKind, Function, Global, GlobalKind, Linkage, Module, Value};
+use super::{Counterexample, Effort, Verdict, Version, library, linking, named_by, signatures, unmodelled};
+use crate::ir::{Attributes, Function, Global, GlobalData, GlobalKind, Value};
 use crate::proof::interpret::{Program, Scope, Usage};
 
 pub(super) struct Comparison<'a> {
-    before: &'a Module,
-    programs: &'a [Program<'a>; 2],
+    versions: &'a [Version<'a>; 2],
+    programs: [&'a Program<'a>; 2],
     effort: Effort<'a>,
     /// The functions that are run when they are called, since they cannot be judged alone.
     entered: FxHashSet<&'a str>,
     /// The globals that the two modules do not declare alike.
     altered: FxHashSet<&'a str>,
+    /// The constants and aliases that stand for something else, which a run shows.
+    revised: FxHashSet<&'a str>,
     /// The functions that keep their interface, and differ.
     changed: FxHashSet<&'a str>,
     /// What both modules may do with each local variable. The optimizer may have found that code is dead.
@@ -25,85 +27,92 @@ pub(super) struct Comparison<'a> {
 }
 
 impl<'a> Comparison<'a> {
-    pub(super) fn new(
-        [before, after]: [&'a Module; 2],
-        programs: &'a [Program<'a>; 2],
-        effort: Effort<'a>,
-    ) -> Self {
-        let [entered, altered, changed] = Default::default();
-        let (mut usages, later) =
-            (variables::usages(before, &programs[0]), variables::usages(after, &programs[1]));
-        usages
-            .iter_mut()
-            .for_each(|(name, usage)| *usage &= later.get(name).copied().unwrap_or(Usage::all()));
-        Comparison { before, programs, effort, entered, altered, changed, usages }
+    pub(super) fn new(versions: &'a [Version<'a>; 2], effort: Effort<'a>) -> Self {
+        let ([entered, altered, revised, changed], usages) = Default::default();
+        let programs = versions.each_ref().map(|version| &version.program);
+        Comparison { versions, programs, effort, entered, altered, revised, changed, usages }
     }
 
-    /// Sorts the globals into kinds. Gives the names to report on, with the verdicts that need no run.
-    pub(super) fn survey(&mut self, after: &'a Module) -> IndexMap<&'a str, Option<Verdict>> {
+    /// Sorts the globals into kinds. Gives their names, with the verdicts that need no run.
+    pub(super) fn survey(&mut self) -> IndexMap<&'a str, Option<Verdict>> {
         let [old, new] = self.programs;
         let same_layout = Fingerprint::have_one_layout(old.cx, new.cx);
+        let names = self.programs.iter().flat_map(|program| program.cx.globals.values());
+        let names: IndexSet<&str> = names.map(|data| data.name.as_str()).collect();
         let mut findings = IndexMap::new();
-        for (global, data) in old.cx.globals.iter() {
-            let (name, twin) = (data.name.as_str(), new.global(&data.name));
-            let is_altered = match twin {
-                Some(twin) => Fingerprint::of_global(old.cx, global) != Fingerprint::of_global(new.cx, twin),
-                // An unused declaration may go, whatever removed its uses.
-                None => !is_function(old, global),
-            };
-            self.altered.extend(is_altered.then_some(name));
-            let unchecked = |why: &str| Some(Verdict::Unchecked(why.into()));
-            let verdict = match (old.body(global), twin.and_then(|twin| new.body(twin))) {
-                (Some(a), Some(b)) if interface(old, global) != interface(new, b.global) => {
-                    self.entered.insert(old.name(a.global));
-                    None
+        for name in names {
+            let mut verdict = linking::symbol(self.versions, name);
+            if let Some(global) = old.global(name) {
+                self.sort_global(global, verdict.is_some());
+            }
+            match (old.function(name), new.function(name)) {
+                (Some(a), Some(b)) if interface(old, a.global) != interface(new, b.global) => {
+                    self.entered.insert(name);
                 }
                 (Some(a), Some(b)) => {
-                    let same = same_layout
-                        && Fingerprint::of_function(old.cx, a) == Fingerprint::of_function(new.cx, b);
+                    let same =
+                        same_layout && Fingerprint::of_function(old, a) == Fingerprint::of_function(new, b);
                     self.changed.extend((!same).then_some(name));
-                    None
                 }
-                (Some(_), None) if twin.is_none() && data.linkage == Linkage::Local => {
-                    self.entered.insert(name);
-                    Some(Verdict::Removed)
+                (Some(a), None) if new.global(name).is_none() => {
+                    self.entered.extend(self.versions[0].is_local(a.global).then_some(name));
+                    verdict = verdict.or(Some(Verdict::Removed));
                 }
-                (Some(_), None)
-                    if data.linkage == Linkage::External
-                        && twin.is_none_or(|twin| is_function(new, twin)) =>
-                {
-                    Some(Verdict::Refuted(Counterexample::lost_definition()))
-                }
-                (Some(_), None) => unchecked("the second module has no definition of it that can be read"),
-                (None, Some(_)) => unchecked("the first module has no definition of it that can be read"),
-                (None, None) => match data.kind {
-                    GlobalKind::Variable(_)
-                        if data.linkage != Linkage::Local && self.altered.contains(name) =>
-                    {
-                        unchecked("it is a variable, and its declaration changed")
-                    }
-                    _ => continue,
-                },
-            };
+                (None, Some(_)) if old.global(name).is_none() => _ = self.entered.insert(name),
+                _ => {}
+            }
             findings.insert(name, verdict);
         }
-        let added = after
-            .functions
-            .iter()
-            .map(|func| new.name(func.global))
-            .filter(|name| old.global(name).is_none());
-        self.entered.extend(added);
         findings
     }
 
-    /// Checks each function that changed or names an entered one. A local function that fails alone
+    /// Decides how runs treat a global of the first module. It `differs` if it has a verdict of its own.
+    fn sort_global(&mut self, global: Global, differs: bool) {
+        let [before, after] = self.versions;
+        let [old, new] = self.programs;
+        let (name, data) = (old.name(global), &old.cx.globals[global]);
+        let twin = new.global(name);
+        let extent = |program: &Program, global: Global| match &program.cx.globals[global] {
+            GlobalData { kind: GlobalKind::Variable(variable), align, .. } if variable.constant => {
+                variable.initializer.as_ref().map(|initializer| (initializer.ty, *align))
+            }
+            _ => None,
+        };
+        let is_followed = twin.is_some_and(|twin| {
+            matches!(data.kind, GlobalKind::Alias)
+                || extent(old, global).is_some_and(|extent_before| extent(new, twin) == Some(extent_before))
+        });
+        let is_altered = match twin {
+            Some(twin) => Fingerprint::of_global(old, global) != Fingerprint::of_global(new, twin),
+            // An unused declaration may go, whatever removed its uses.
+            None => old.cx.signature(global).is_none(),
+        };
+        if is_followed && differs {
+            self.revised.insert(name);
+        } else if is_altered {
+            self.altered.insert(name);
+        }
+
+        if before.is_local(global) && matches!(data.kind, GlobalKind::Variable(_)) {
+            let (had, has) = (before.usage(global), twin.map_or(Usage::all(), |twin| after.usage(twin)));
+            let mut usage = had & has;
+            // Stores may go because nothing reads, or loads because nothing writes, but not each for the other.
+            if (had - has).contains(Usage::READ | Usage::WRITTEN) {
+                usage |= Usage::WRITTEN;
+                self.altered.insert(name);
+            }
+            self.usages.insert(name, usage);
+        }
+    }
+
+    /// Checks each function that changed or names an entered or revised global. A local function that fails alone
     /// may be right for all that its callers pass, so it is entered, and they are checked in turn.
     pub(super) fn check_all(&mut self) -> IndexMap<&'a str, Checked> {
         let [old, new] = self.programs;
         let mut checked = IndexMap::<&str, Checked>::new();
-        let (mut due, mut newly_entered) = (self.changed.clone(), self.entered.clone());
+        let (mut due, mut newly_entered) = (self.changed.clone(), &self.entered | &self.revised);
         while !due.is_empty() || !newly_entered.is_empty() {
-            let pairs = self.before.functions.par_iter().filter_map(|source| {
+            let pairs = self.versions[0].module.functions.par_iter().filter_map(|source| {
                 let name = old.name(source.global);
                 let target = new.function(name).filter(|_| !self.entered.contains(name))?;
                 let wanted = due.contains(name)
@@ -125,7 +134,13 @@ impl<'a> Comparison<'a> {
         let understood = library::understood(self.programs, functions);
         let scope =
             Scope { deep: false, entered: &self.entered, altered: &self.altered, understood: &understood };
-        Pair { programs: self.programs, functions, scope, usages: &self.usages }.check(&self.effort)
+        let pair =
+            Pair { programs: self.programs, functions, scope, revised: &self.revised, usages: &self.usages };
+        let mut checked = pair.check(&self.effort);
+        if let Some(why) = unmodelled::change(self.programs, functions) {
+            checked.verdict = checked.verdict.or_worse(Verdict::undecided(why));
+        }
+        checked
     }
 
     /// Whether every call of this function is known, so that it need only be right for those.
@@ -133,22 +148,14 @@ impl<'a> Comparison<'a> {
         let Some(source) = self.programs[0].function(name) else { return false };
         let is_unnamed_pointer = |&param: &Value| source[param].ty.is_ptr() && source.name(param).is_empty();
         let may_be_promoted = self.looks_promoted(name) || source.params().iter().any(is_unnamed_pointer);
-        (may_be_promoted || !self.effort.modular) && has_only_known_callers(self.before, source.global)
+        (may_be_promoted || !self.effort.modular)
+            && self.versions[0].has_only_direct_calls(source.global)
+            && self.versions[0].has_other_caller(source.global)
     }
 
-    /// Promoting a pointer to the pointer that it leads to keeps the function's type, but the parameter
-    /// gets another name or loses its promises.
     fn looks_promoted(&self, name: &str) -> bool {
-        let params = |program: &Program<'a>| {
-            let func = program.function(name)?;
-            let attributes = &program.cx.signature(func.global)?.params;
-            Some(func.params().iter().map(move |&param| (func[param].ty, func.name(param))).zip(attributes))
-        };
-        params(&self.programs[0]).zip(params(&self.programs[1])).is_some_and(|(before, after)| {
-            before.zip(after).any(|(((ty, old), had), ((_, new), has))| {
-                ty.is_ptr() && (old != new || has.len() < had.len())
-            })
-        })
+        let [before, after] = self.programs.map(|program| program.global(name));
+        before.zip(after).is_some_and(|globals| signatures::looks_promoted(self.versions, globals.into()))
     }
 
     /// The verdict on a function, or `None` if it is unchanged and nothing speaks against it.
@@ -156,10 +163,17 @@ impl<'a> Comparison<'a> {
         let own = checked.get(name).map(|checked| &checked.verdict);
         if !self.entered.contains(name) {
             return own
-                .filter(|own| self.changed.contains(name) || matches!(own, Verdict::Refuted(_)))
+                .filter(|own| {
+                    self.changed.contains(name)
+                        || !matches!(own, Verdict::Proved { .. } | Verdict::Tested { .. })
+                })
                 .cloned();
         }
-        let (global, own) = (self.programs[0].global(name)?, own.filter(|_| !self.looks_promoted(name)));
+        let (global, target) = self.programs[0].global(name).zip(self.programs[1].function(name))?;
+        let own = if self.looks_promoted(name) { None } else { own };
+        let unmodelled = self.programs[0]
+            .body(global)
+            .and_then(|source| unmodelled::change(self.programs, [source, target]));
         let callers = || checked.iter().filter(|(caller, _)| !self.entered.contains(*caller));
         let inputs = callers().filter_map(|(_, checked)| checked.ran.get(&global)).sum();
         let witness = callers().find_map(|(caller, checked)| match &checked.verdict {
@@ -168,7 +182,7 @@ impl<'a> Comparison<'a> {
             }
             _ => None,
         });
-        Some(match (witness, own) {
+        let verdict = match (witness, own) {
             (Some(_), Some(own)) => own.clone(),
             (Some((&caller, example)), None) => {
                 Verdict::Refuted(Counterexample { caller: Some(caller.into()), ..example.clone() })
@@ -176,11 +190,12 @@ impl<'a> Comparison<'a> {
             (None, Some(Verdict::Refuted(example))) => {
                 Verdict::Specialized { example: example.clone(), inputs }
             }
-            (None, _) if inputs > 0 => Verdict::Tested { inputs, undecided: 0, through_callers: true },
+            (None, _) if inputs > 0 => Verdict::Tested { inputs, through_callers: true },
             (None, _) => Verdict::Unchecked(
                 "its signature changed, and no run of a caller went through it to the end".into(),
             ),
-        })
+        };
+        Some(unmodelled.map(Verdict::undecided).into_iter().fold(verdict, Verdict::or_worse))
     }
 }
 
@@ -189,34 +204,4 @@ fn interface(program: &Program, global: Global) -> impl PartialEq {
     let by_value =
         |params: &[Attributes]| params.iter().map(|param| param.get("byval").cloned()).collect::<Vec<_>>();
     program.cx.signature(global).map(|signature| (signature.ty, by_value(&signature.params)))
-}
-
-fn is_function(program: &Program, global: Global) -> bool {
-    matches!(program.cx.globals[global].kind, GlobalKind::Function(_))
-}
-
-/// Whether a function is local, is named only as a callee, and is called by another.
-fn has_only_known_callers(module: &Module, global: Global) -> bool {
-    let globals = &module.context.globals;
-    let is_named =
-        |constant: &Constant| constant.contains(&mut |part| part.kind == ConstantKind::Global(global));
-    let in_initializer = globals.values().any(|data| match &data.kind {
-        GlobalKind::Variable(variable) => variable.initializer.as_ref().is_some_and(is_named),
-        _ => false,
-    });
-    if globals[global].linkage != Linkage::Local || globals[global].named_elsewhere || in_initializer {
-        return false;
-    }
-    let mut is_called = false;
-    for func in &module.functions {
-        let is_callee =
-            |(user, index)| func.callee(user) == Some(global) && index + 1 == func.operands(user).len();
-        for (_, value) in func.constants().filter(|(constant, _)| is_named(constant)) {
-            if !func.uses(value).all(is_callee) {
-                return false;
-            }
-            is_called |= func.global != global;
-        }
-    }
-    is_called
 }

@@ -6,20 +6,18 @@ use rustc_hash::FxHashMap;
 
 use crate::ir::{
     Attachment, Attribute, Attributes, Constant, ConstantKind, Context, Detail, Function, Global, GlobalKind,
-    Metadata, Signature, ValueData,
+    Signature, ValueData,
 };
-
-/// How far metadata is followed. It may have cycles.
-const METADATA_DEPTH: u32 = 2;
+use crate::proof::interpret::Program;
 
 pub struct Fingerprint<'a> {
-    cx: &'a Context,
+    program: &'a Program<'a>,
     hasher: DefaultHasher,
 }
 
 impl<'a> Fingerprint<'a> {
-    fn of(cx: &'a Context, feed: impl FnOnce(&mut Self)) -> u64 {
-        let mut fingerprint = Fingerprint { cx, hasher: DefaultHasher::new() };
+    fn of(program: &'a Program<'a>, feed: impl FnOnce(&mut Self)) -> u64 {
+        let mut fingerprint = Fingerprint { program, hasher: DefaultHasher::new() };
         feed(&mut fingerprint);
         fingerprint.hasher.finish()
     }
@@ -30,16 +28,18 @@ impl<'a> Fingerprint<'a> {
             let layout = &cx.layout;
             let aligns =
                 (&layout.int_aligns, &layout.float_aligns, &layout.vector_aligns, layout.aggregate_align);
-            format!("{:?}", (layout.big_endian, &layout.pointers, aligns))
+            let spaces =
+                (&layout.non_integral, layout.program_space, layout.alloca_space, layout.global_space);
+            format!("{:?}", (layout.big_endian, &layout.pointers, aligns, spaces))
         };
         spelled(a) == spelled(b)
             && a.structs.iter().all(|(name, body)| b.structs.get(name).is_none_or(|other| other == body))
     }
 
     /// Of a declaration, or of a variable with its initializer.
-    pub fn of_global(cx: &'a Context, global: Global) -> u64 {
-        let data = &cx.globals[global];
-        Self::of(cx, |this| match &data.kind {
+    pub fn of_global(program: &'a Program<'a>, global: Global) -> u64 {
+        let data = &program.cx.globals[global];
+        Self::of(program, |this| match &data.kind {
             GlobalKind::Alias => {}
             // What a definition promises is checked against its body, not taken on trust.
             GlobalKind::Function(signature) if signature.defined => {}
@@ -51,12 +51,12 @@ impl<'a> Fingerprint<'a> {
         })
     }
 
-    pub fn of_function(cx: &'a Context, func: &Function) -> u64 {
+    pub fn of_function(program: &'a Program<'a>, func: &Function) -> u64 {
         let values: FxHashMap<_, usize> =
             func.params().iter().copied().chain(func.all_insts()).zip(0..).collect();
         let blocks: FxHashMap<_, usize> = func.blocks().zip(0..).collect();
-        Self::of(cx, |this| {
-            cx.signature(func.global).into_iter().for_each(|signature| this.signature(signature));
+        Self::of(program, |this| {
+            program.cx.signature(func.global).into_iter().for_each(|signature| this.signature(signature));
             for inst in func.all_insts() {
                 this.instruction(&func[inst]);
                 func[inst].attachments.iter().for_each(|attachment| this.attachment(attachment));
@@ -72,16 +72,12 @@ impl<'a> Fingerprint<'a> {
     }
 
     /// Of an instruction without its operands and metadata.
-    pub fn of_instruction(cx: &'a Context, inst: &ValueData) -> u64 {
-        Self::of(cx, |this| this.instruction(inst))
+    pub fn of_instruction(program: &'a Program<'a>, inst: &ValueData) -> u64 {
+        Self::of(program, |this| this.instruction(inst))
     }
 
-    pub fn of_attachment(cx: &'a Context, attachment: &Attachment) -> u64 {
-        Self::of(cx, |this| this.attachment(attachment))
-    }
-
-    pub fn of_constant(cx: &'a Context, constant: &Constant) -> u64 {
-        Self::of(cx, |this| this.constant(constant))
+    pub fn of_constant(program: &'a Program<'a>, constant: &Constant) -> u64 {
+        Self::of(program, |this| this.constant(constant))
     }
 
     fn add(&mut self, part: impl Hash) {
@@ -98,8 +94,8 @@ impl<'a> Fingerprint<'a> {
 
     /// Their order means nothing.
     fn attributes(&mut self, attributes: &Attributes) {
-        let one = |attribute: &Attribute| Self::of(self.cx, |this| this.add(attribute));
-        self.add(self.cx.expand(attributes).map(one).fold(0, u64::wrapping_add));
+        let one = |attribute: &Attribute| Self::of(self.program, |this| this.add(attribute));
+        self.add(self.program.cx.expand(attributes).map(one).fold(0, u64::wrapping_add));
     }
 
     fn instruction(&mut self, inst: &ValueData) {
@@ -113,25 +109,15 @@ impl<'a> Fingerprint<'a> {
     }
 
     fn attachment(&mut self, attachment: &Attachment) {
-        if attachment.kind != "dbg" {
-            self.add(&attachment.kind);
-            self.metadata(&attachment.node, METADATA_DEPTH);
-        }
-    }
-
-    fn metadata(&mut self, node: &Metadata, depth: u32) {
-        match self.cx.tuple(node) {
-            Some(members) if depth > 0 => members.iter().for_each(|member| self.metadata(member, depth - 1)),
-            _ => self.add(node),
-        }
+        self.program.digests.promises(attachment).into_iter().for_each(|promise| self.add(promise));
     }
 
     fn constant(&mut self, constant: &Constant) {
         self.add((constant.ty, constant.parts().len()));
         match &constant.kind {
-            ConstantKind::Global(global) => self.add(&self.cx.globals[*global].name),
+            ConstantKind::Global(global) => self.add(&self.program.cx.globals[*global].name),
             ConstantKind::Expr(expr) => self.add((expr.op, expr.flags, &expr.in_range)),
-            ConstantKind::Other { text, .. } => self.add(text),
+            ConstantKind::Other { text, .. } => self.add(self.program.digests.of_text(text)),
             ConstantKind::Aggregate(_) => {}
             plain => self.add(plain),
         }

@@ -19,9 +19,9 @@ const LIBRARY: &str = "\
 const OPERATORS: [&str; 4] = ["_Znw", "_Zna", "_ZdlPv", "_ZdaPv"];
 
 /// The library functions and allocators that one side calls more often than the other.
-pub fn understood<'a>(programs: &[Program<'a>; 2], functions: [&Function; 2]) -> FxHashSet<&'a str> {
+pub fn understood<'a>(programs: [&Program<'a>; 2], functions: [&Function; 2]) -> FxHashSet<&'a str> {
     let mut surplus = IndexMap::<&str, isize>::new();
-    for ((program, func), sign) in programs.iter().zip(functions).zip([1, -1]) {
+    for ((program, func), sign) in programs.into_iter().zip(functions).zip([1, -1]) {
         for (constant, value) in func.constants() {
             if let ConstantKind::Global(global) = constant.kind
                 && is_known(program, global)

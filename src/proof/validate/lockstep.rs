@@ -1,7 +1,7 @@
 //! Running both sides from event to event, and playing the part of the unknown code between.
 //!
-//! A difference counts once the source has reached a point that it could be stopped at: its end, or
-//! a call that need not return. Undefined behaviour before that excuses everything.
+//! A difference counts once the source has reached a point that it could be stopped at: its end, a
+//! call that need not return, or a volatile store. Undefined behaviour before that excuses everything.
 
 use super::describe::{self, Difference};
 use super::observe::Observation;
@@ -16,6 +16,8 @@ const EVENT_STEPS: u64 = 8;
 
 pub enum Outcome {
     Agreed,
+    /// The sides agreed, apart from this, which the interpreter has no meaning for.
+    Unmodelled(&'static str),
     Stopped(Stop),
     Differed(Difference),
 }
@@ -59,10 +61,32 @@ impl<'a> Lockstep<'a> {
     }
 
     pub fn run(&mut self, functions: [&'a Function; 2], arguments: &[Datum]) -> Outcome {
-        match self.run_to_the_end(functions, arguments) {
-            Ok(()) => self.difference.take().map_or(Outcome::Agreed, Outcome::Differed),
-            Err(stop) => Outcome::Stopped(stop),
+        match (self.run_to_the_end(functions, arguments), self.difference.take()) {
+            (Ok(()), None) => {
+                self.source.ledger.objection(&self.target.ledger).map_or(Outcome::Agreed, Outcome::Unmodelled)
+            }
+            (Ok(()), Some(difference)) => Outcome::Differed(difference),
+            (Err(Stop::OutOfSteps), Some(difference)) => {
+                self.source.doubt("the original comes to no end after that");
+                Outcome::Differed(difference)
+            }
+            (Err(stop), _) => Outcome::Stopped(stop),
         }
+    }
+
+    /// A source that is out of steps may be in a loop that never ends. Then nor may the target do more.
+    fn outlast(&mut self, entered: Result<(), Stop>, result: Type) -> Result<(), Stop> {
+        if self.difference.is_some() || self.source.must_progress() || !self.source.is_stuck() {
+            return Err(Stop::OutOfSteps);
+        }
+        let after = match entered.and_then(|()| self.target.advance()) {
+            Ok(event) => describe::event(&self.target, &event, result),
+            Err(Stop::Undefined(why)) => format!("has undefined behaviour: {why}"),
+            Err(Stop::OutOfSteps) if self.target.is_stuck() && !self.target.must_progress() => return Ok(()),
+            Err(stop) => return Err(stop),
+        };
+        self.difference = Some(Difference { before: "loops for ever".into(), after });
+        Ok(())
     }
 
     fn run_to_the_end(
@@ -78,7 +102,10 @@ impl<'a> Lockstep<'a> {
             _ => Type::void(),
         };
         loop {
-            let event = self.source.advance()?;
+            let event = match self.source.advance() {
+                Err(Stop::OutOfSteps) => return self.outlast(entered, result),
+                event => event?,
+            };
             self.source.steps += EVENT_STEPS;
             let mut observation = Observation::default();
             let mut answering = None;
@@ -100,6 +127,11 @@ impl<'a> Lockstep<'a> {
                     }
                     self.overwrite(request, &observation);
                     self.reply(request, answering, unwinds || !request.may_return)?;
+                }
+                Event::Access { volatile: Some(Volatile { may_halt: true, .. }), .. }
+                    if self.difference.is_some() =>
+                {
+                    return Ok(());
                 }
                 &(Event::Access { acquire, release, .. } | Event::Fence { acquire, release }) => {
                     self.synchronize(acquire, release);
@@ -125,6 +157,9 @@ impl<'a> Lockstep<'a> {
             Err(Stop::Undefined(why)) => return Err(differ(self, format!("has undefined behaviour: {why}"))),
             Err(Stop::OutOfSteps) if self.target.is_stuck() => {
                 return Err(differ(self, "loops for ever".into()));
+            }
+            Err(Stop::OutOfSteps) => {
+                return Err(Stop::Unsupported("a result that takes so many more steps").into());
             }
             Err(stop) => return Err(stop.into()),
         };

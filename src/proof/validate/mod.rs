@@ -2,27 +2,37 @@
 //!
 //! A function is run before and after on many inputs, and a loop-free one is also given to the
 //! solver. Only a run refutes: a model from the solver is one more input. Nothing here knows why
-//! the optimizer did what it did; the two have only `ir` and `semantics` in common.
+//! the optimizer did what it did; the two have only `ir`, `text` and `semantics` in common.
+//!
+//! All else that is said of a global, or of the module, is compared as it is written. A difference
+//! that nothing here knows to be harmless or wrong is undecided.
 
 mod comparison;
 mod describe;
 mod encode;
 mod fingerprint;
+mod inference;
 mod library;
+mod linking;
 mod lockstep;
 mod observe;
+mod outline;
+mod signatures;
 mod symbolic;
 mod trial;
+mod unmodelled;
 mod variables;
 mod verdict;
+mod version;
 
 use std::time::Duration;
 
-use super::interpret::Program;
 use super::smt::Solver;
 use crate::ir::{ConstantKind, Function, Global, Module};
+use crate::text::Source;
 use comparison::Comparison;
 pub use verdict::{Counterexample, Finding, Validation, Verdict};
+use version::Version;
 
 /// How hard to try.
 #[derive(Clone, Copy)]
@@ -42,20 +52,23 @@ impl Default for Effort<'_> {
     }
 }
 
-/// Judges every function that `before` defines and `after` does not have unchanged.
-pub fn validate(before: &Module, after: &Module, effort: &Effort) -> Validation {
-    let programs = [Program::new(before), Program::new(after)];
-    let mut comparison = Comparison::new([before, after], &programs, *effort);
-    let surveyed = comparison.survey(after);
+/// Judges all that differs between two modules, each with the text that it was read from.
+pub fn validate(modules: [(&Module, &Source); 2], effort: &Effort) -> Validation {
+    let versions = modules.map(|(module, source)| Version::new(module, source.text()));
+    let mut comparison = Comparison::new(&versions, *effort);
+    let surveyed = comparison.survey();
     let checked = comparison.check_all();
+    let whole = linking::settings(&versions).map(|verdict| Finding { name: "".into(), verdict });
     let findings = surveyed.into_iter().filter_map(|(name, verdict)| {
-        let verdict = verdict.or_else(|| comparison.conclude(name, &checked))?;
+        let verdict =
+            comparison.conclude(name, &checked).into_iter().chain(verdict).reduce(Verdict::or_worse)?;
         Some(Finding { name: name.into(), verdict })
     });
-    let findings: Vec<Finding> = findings.collect();
-    let judged = findings.iter().filter(|finding| programs[0].function(&finding.name).is_some()).count();
+    let findings: Vec<Finding> = whole.into_iter().chain(findings).collect();
+    let before = &versions[0];
+    let judged = findings.iter().filter(|finding| before.program.function(&finding.name).is_some()).count();
     let solver_trouble = checked.into_values().find_map(|checked| checked.solver_trouble);
-    Validation { unchanged: before.functions.len() - judged, findings, solver_trouble }
+    Validation { unchanged: before.module.functions.len() - judged, findings, solver_trouble }
 }
 
 /// The globals in the operands of a function.

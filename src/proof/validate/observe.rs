@@ -162,7 +162,14 @@ impl Lockstep<'_> {
         if resized && !rival {
             self.source.doubt("a stack slot has another size");
         }
-        met.extend(Some(twins).filter(|_| same_place && !rival));
+        let aligns = self
+            .source
+            .inspect(slot, |object| object.align)
+            .zip(self.target.inspect(twin, |object| object.align));
+        if matches!(aligns, Some((Some(before), Some(after))) if after < before) {
+            self.target.ledger.gap("a lower alignment of a stack slot that others see");
+        }
+        met.extend((same_place && !rival).then_some(twins));
         same_place && !rival
     }
 
@@ -205,6 +212,7 @@ impl Lockstep<'_> {
             next += 1;
             let mut offsets: Vec<u64> = self.source.contents(source).written.offsets().collect();
             offsets.extend(self.target.contents(target).written.offsets());
+            self.look_for_races(twins);
             if !offsets.is_empty() && !seen.clobbered.contains(&twins) {
                 offsets.sort_unstable();
                 offsets.dedup();
@@ -215,6 +223,19 @@ impl Lockstep<'_> {
         met.truncate(if follows { met.len() } else { given });
         seen.captured = met;
         Ok(())
+    }
+
+    /// Other threads would see a store that changes nothing, or an access that is no longer atomic.
+    fn look_for_races(&mut self, [source, target]: Twins) {
+        if self.source.inspect(source, |object| object.private) != Some(false) {
+            return;
+        }
+        let (before, after) = (self.source.contents(source), self.target.contents(target));
+        if after.written.offsets().any(|offset| before.written.get(offset).is_none()) {
+            self.target.ledger.gap("a store that the original does not make");
+        } else if before.atomically && !before.plainly && after.plainly {
+            self.target.ledger.gap("an access that is no longer atomic");
+        }
     }
 
     /// Compares the bytes at these rising offsets from `starts`.

@@ -8,17 +8,13 @@ use super::encode::{Encoder, Term, Unknowns};
 use super::fingerprint::Fingerprint;
 use super::named_by;
 use super::trial::Pair;
-use crate::ir::{Attribute, Attributes, Call, Context, Function, Int, Op, Signature, Type, Value};
-use crate::proof::interpret::{Datum, Lane, Program, Side, lane_types};
+use crate::ir::{Attribute, Attributes, Context, Function, Int, Op, Signature, Type};
+use crate::proof::interpret::{Datum, Lane, Program, Role, Side, Site, lane_types, role};
 use crate::proof::smt::{Answer, Script, Solver, SolverError};
 use crate::semantics::Bits;
 
 /// Larger functions are only tested.
 const MAX_INSTRUCTIONS: usize = 250;
-
-/// What is true of every loop-free function that has no effects.
-const TRUE_WITHOUT_EFFECTS: [&str; 8] =
-    ["memory", "mustprogress", "nofree", "norecurse", "nosync", "nounwind", "readnone", "willreturn"];
 
 pub enum Proof {
     Holds {
@@ -35,26 +31,23 @@ pub fn prove(pair: Pair, solver: &Solver, limit: Duration) -> Proof {
 }
 
 /// Whether the encoding says all that matters of these functions, and has a chance.
-fn is_in_reach(pair @ Pair { programs, functions, scope, .. }: Pair) -> bool {
+fn is_in_reach(pair @ Pair { programs, functions, scope, revised, .. }: Pair) -> bool {
     let is_plain = |(program, func): (&Program, &Function)| {
+        // What such a call does depends on the other threads that make it.
+        let is_convergent =
+            |inst| Site::of(program.cx, func, inst).is_some_and(|site| site.has("convergent"));
         let mut names = named_by(func).map(|global| program.name(global));
-        !func.all_insts().any(|inst| is_convergent(program.cx, func, inst))
+        !func.all_insts().any(is_convergent)
             && func.all_insts().nth(MAX_INSTRUCTIONS).is_none()
-            && !names.any(|name| scope.entered.contains(name) || scope.altered.contains(name))
+            && !names.any(|name| [scope.entered, scope.altered, revised].iter().any(|set| set.contains(name)))
     };
-    programs.iter().zip(functions).all(is_plain)
+    programs.into_iter().zip(functions).all(is_plain)
         && has_encodable_attributes(pair)
         && Fingerprint::have_one_layout(programs[0].cx, programs[1].cx)
 }
 
-/// What such a call does depends on the other threads that make it.
-fn is_convergent(cx: &Context, func: &Function, inst: Value) -> bool {
-    let at_site = |call: &Call| cx.expand(&call.attributes).any(|found| found.keyword() == "convergent");
-    func[inst].call().is_some_and(at_site)
-        || func.callee(inst).is_some_and(|callee| cx.has_attribute(callee, "convergent"))
-}
-
-/// Whether no attribute changes the arithmetic, and each that the target adds is encoded or plainly true.
+/// Whether no attribute changes the arithmetic, and each promise of a value that the target adds is
+/// encoded or plainly true. The other attributes are compared apart from the bodies.
 fn has_encodable_attributes(Pair { programs, functions, .. }: Pair) -> bool {
     let [old, new] = programs.each_ref().map(|program| program.cx);
     let Some((before, after)) = old.signature(functions[0].global).zip(new.signature(functions[1].global))
@@ -63,13 +56,15 @@ fn has_encodable_attributes(Pair { programs, functions, .. }: Pair) -> bool {
     };
     let given: Vec<_> = attributes(old, before).collect();
     let has_no_effects = !touches_memory(functions[1]);
-    !given.iter().any(|(_, attribute)| attribute.keyword().contains("fp-math"))
-        && attributes(new, after).all(|found @ (_, attribute)| {
-            let keyword = attribute.keyword();
-            given.contains(&found)
-                || matches!(keyword, "noundef" | "range")
-                || has_no_effects && TRUE_WITHOUT_EFFECTS.contains(&keyword)
-        })
+    !given.iter().any(|(_, attribute)| {
+        attribute.keyword().contains("fp-math") || attribute.keyword() == "denormal_fpenv"
+    }) && attributes(new, after).all(|found @ (_, attribute)| {
+        let keyword = attribute.keyword();
+        given.contains(&found)
+            || matches!(keyword, "noundef" | "range")
+            || has_no_effects && keyword == "nounwind"
+            || role(attribute) != Role::Run
+    })
 }
 
 /// Each attribute of a function, with a number for its position.
@@ -97,8 +92,8 @@ fn ask(Pair { programs, functions, .. }: Pair, solver: &Solver, limit: Duration)
     let arguments =
         types.iter().map(|types| types.iter().map(|&ty| unknowns.value(ty)).collect::<Option<Vec<Term>>>());
     let arguments = arguments.collect::<Option<Vec<_>>>()?;
-    let before = Encoder::new(cx, source, Side::Source, &mut unknowns).run(&arguments)?;
-    let after = Encoder::new(programs[1].cx, functions[1], Side::Target, &mut unknowns).run(&arguments)?;
+    let before = Encoder::new(programs[0], source, Side::Source, &mut unknowns).run(&arguments)?;
+    let after = Encoder::new(programs[1], functions[1], Side::Target, &mut unknowns).run(&arguments)?;
     if after.effects.iter().any(|effect| !before.effects.contains(effect)) {
         return None;
     }

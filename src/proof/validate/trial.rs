@@ -2,18 +2,20 @@
 //!
 //! The target makes one set of choices. A difference refutes only if no choices of the source remove
 //! it: because the source made none, because one blurred run covers them all and still differs, or
-//! because there are few and each was tried.
+//! because there are few and each was tried. Where there are too many, likely ones are tried, and the
+//! input is undecided unless one of them removes the difference.
 
 use fastrand::Rng;
 use indexmap::IndexMap;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::lockstep::{Lockstep, Outcome};
 use super::{Counterexample, Effort, Verdict, named_by, symbolic};
-use crate::ir::{Function, Global, Value};
+use crate::ir::{Function, Global, Int, Value};
 use crate::proof::interpret::{
     Choices, Datum, Hints, Machine, Program, Scope, Side, Stop, Strategy, Usage, World, mix,
 };
+use crate::semantics::NAN_CHOICE;
 
 /// The steps that a function gets in all, for each input that it may be given.
 const STEPS_PER_INPUT: u64 = 250;
@@ -21,13 +23,17 @@ const STEPS_PER_INPUT: u64 = 250;
 const STEPS_PER_RUN: u64 = 3000;
 /// Up to this many bits of choice, every choice of the source is tried.
 const MAX_TRIED_BITS: u32 = 8;
+/// How many numbers of each kind are tried as the source's choice.
+const MAX_MODELS: usize = 8;
 
 /// A function before and after.
 #[derive(Clone, Copy)]
 pub struct Pair<'a> {
-    pub programs: &'a [Program<'a>; 2],
+    pub programs: [&'a Program<'a>; 2],
     pub functions: [&'a Function; 2],
     pub scope: Scope<'a>,
+    /// The globals that the two modules define differently, in ways that a run follows.
+    pub revised: &'a FxHashSet<&'a str>,
     pub usages: &'a FxHashMap<&'a str, Usage>,
 }
 
@@ -44,10 +50,23 @@ enum Trial {
     Agreed,
     /// The run came to no end that counts.
     Stopped(Stop),
+    /// The sides differ, in a way that may be allowed for this reason.
     Undecided(&'static str),
+    Unmodelled(&'static str),
     Refuted(Counterexample),
     /// The sides differ, but perhaps only because a callee's body was ignored.
     NeedsCallees,
+}
+
+impl Trial {
+    /// Why the input is undecided, if it is.
+    fn obstacle(&self) -> Option<String> {
+        match self {
+            Trial::Undecided(why) => Some(format!("the two sides differ, but {why}")),
+            Trial::Unmodelled(what) => Some(format!("{what} is not modelled")),
+            _ => None,
+        }
+    }
 }
 
 struct Tester<'a> {
@@ -69,11 +88,14 @@ impl<'a> Pair<'a> {
             symbolic::Proof::Holds { covers_undef } => checked.verdict = Verdict::Proved { covers_undef },
             symbolic::Proof::Suspect(arguments) => {
                 tester.pair.scope.deep = true;
-                let seeds = (0..16).map(|index| mix((effort.seed, "model", index)));
-                let mut trials = seeds.map(|seed| tester.attempt(seed, &arguments, STEPS_PER_RUN));
-                if let Some(Trial::Refuted(example)) = trials.find(|trial| matches!(trial, Trial::Refuted(_)))
-                {
-                    (checked.verdict, checked.ran_when_refuted) = (Verdict::Refuted(example), tester.ran);
+                for seed in (0..16).map(|index| mix((effort.seed, "model", index))) {
+                    let trial = tester.attempt(seed, &arguments, STEPS_PER_RUN);
+                    if let Trial::Refuted(example) = trial {
+                        (checked.verdict, checked.ran_when_refuted) = (Verdict::Refuted(example), tester.ran);
+                        break;
+                    } else if let Some(why) = trial.obstacle() {
+                        checked.verdict = checked.verdict.or_worse(Verdict::undecided(why));
+                    }
                 }
             }
             symbolic::Proof::Failed(error) => checked.solver_trouble = Some(error.to_string()),
@@ -86,7 +108,7 @@ impl<'a> Pair<'a> {
 impl Tester<'_> {
     fn sample(&mut self, effort: &Effort) -> Checked {
         let name = self.pair.programs[0].name(self.pair.functions[0].global);
-        let (mut inputs, mut undecided, mut ran) = (0, 0, IndexMap::<Global, u32>::new());
+        let (mut inputs, mut ran) = (0, IndexMap::<Global, u32>::new());
         let mut obstacles = IndexMap::<String, u32>::new();
         let mut stops = IndexMap::<Stop, u32>::new();
         let budget = u64::from(effort.inputs) * STEPS_PER_INPUT;
@@ -99,10 +121,10 @@ impl Tester<'_> {
                     self.ran.iter().for_each(|&callee| *ran.entry(callee).or_default() += 1);
                 }
                 Trial::Stopped(stop) => *stops.entry(stop).or_default() += 1,
-                Trial::Undecided(why) => {
+                trial @ (Trial::Undecided(_) | Trial::Unmodelled(_)) => {
+                    let why = trial.obstacle().unwrap_or_default();
                     log::debug!("@{name}: input {index} is undecided: {why}");
-                    undecided += 1;
-                    *obstacles.entry(format!("the two sides differ, but {why}")).or_default() += 1;
+                    *obstacles.entry(why).or_default() += 1;
                 }
                 Trial::Refuted(example) => {
                     return Checked {
@@ -120,21 +142,24 @@ impl Tester<'_> {
             }
             index += 1;
         }
-        obstacles.extend(stops.into_iter().map(|(stop, count)| (explain(stop), count)));
-        let commonest = obstacles.into_iter().max_by_key(|&(_, count)| count);
-        let verdict = match commonest {
-            _ if inputs > 0 => Verdict::Tested { inputs, undecided, through_callers: false },
-            Some((why, _)) => Verdict::Unchecked(why),
-            None => Verdict::Unchecked("no input was tried".into()),
+        let unsupported = commonest(stops.iter().filter(|(stop, _)| matches!(stop, Stop::Unsupported(_))));
+        let verdict = match (commonest(&obstacles), unsupported.or(commonest(&stops))) {
+            (Some(why), _) => Verdict::Undecided { why: why.clone(), agreed: inputs },
+            (None, Some(&stop)) if inputs == 0 => Verdict::Unchecked(explain(stop)),
+            (None, Some(&stop @ Stop::Unsupported(_))) => {
+                Verdict::Undecided { why: explain(stop), agreed: inputs }
+            }
+            _ if inputs == 0 => Verdict::Unchecked("no input was tried".into()),
+            _ => Verdict::Tested { inputs, through_callers: false },
         };
         Checked { verdict, ran, ran_when_refuted: Vec::new(), solver_trouble: None }
     }
 
     /// Tries the input that `seed` makes, with the `given` arguments in place of its own.
     fn attempt(&mut self, seed: u64, given: &[Option<Datum>], limit: u64) -> Trial {
-        let Pair { programs, functions, scope, usages } = self.pair;
+        let Pair { programs, functions, scope, usages, .. } = self.pair;
         let world = World::new(programs[0].cx, &self.hints, usages, seed);
-        let arguments = match draw_arguments(&programs[0], functions[0], &world, given) {
+        let arguments = match draw_arguments(programs[0], functions[0], &world, given) {
             Ok(arguments) => arguments,
             Err(stop) => return Trial::Stopped(stop),
         };
@@ -146,7 +171,7 @@ impl Tester<'_> {
                 Strategy::Random(Rng::with_seed(seed))
             };
             let machine = |index: usize, side, strategy, limit| {
-                let mut machine = Machine::new(&programs[index], &world, scope, side, Choices::new(strategy));
+                let mut machine = Machine::new(programs[index], &world, scope, side, Choices::new(strategy));
                 machine.step_limit = limit;
                 machine
             };
@@ -161,6 +186,7 @@ impl Tester<'_> {
         self.ran.clone_from(&first.source.ran);
         let difference = match outcome {
             Outcome::Agreed => return Trial::Agreed,
+            Outcome::Unmodelled(what) => return Trial::Unmodelled(what),
             Outcome::Stopped(stop) => return Trial::Stopped(stop),
             Outcome::Differed(difference) => difference,
         };
@@ -168,11 +194,17 @@ impl Tester<'_> {
         if first.source.skipped_a_body || first.target.skipped_a_body {
             return Trial::NeedsCallees;
         }
-        if let Some(why) = first.doubts() {
-            return Trial::Undecided(why);
+        let others = try_other_choices(first.source.choices.count, &mut run);
+        if let Some(Trial::Undecided(_)) = others
+            && likely_choices(&first, &arguments, &self.hints)
+                .any(|strategy| matches!(run(strategy).0, Outcome::Agreed))
+        {
+            return Trial::Agreed;
         }
-        if let Some(trial) = try_other_choices(first.source.choices.count, run) {
-            return trial;
+        match (others, first.doubts()) {
+            (Some(Trial::Undecided(_)) | None, Some(why)) => return Trial::Undecided(why),
+            (Some(trial), _) => return trial,
+            (None, None) => {}
         }
         let input = first.describe_input(functions[0], &arguments);
         Trial::Refuted(Counterexample {
@@ -198,6 +230,7 @@ fn try_other_choices<'a>(
     while open <= MAX_TRIED_BITS && script < 1 << open {
         match run(Strategy::Script(script)) {
             (Outcome::Agreed, _) => return Some(Trial::Agreed),
+            (Outcome::Unmodelled(what), _) => return Some(Trial::Unmodelled(what)),
             (Outcome::Stopped(stop), _) => return Some(Trial::Stopped(stop)),
             (Outcome::Differed(_), other) if is_sure(&other) => open = open.max(other.source.choices.count),
             (Outcome::Differed(_), _) => open = u32::MAX,
@@ -205,6 +238,21 @@ fn try_other_choices<'a>(
         script += 1;
     }
     (open > MAX_TRIED_BITS).then_some(Trial::Undecided("the source has too many choices to try them all"))
+}
+
+/// The choices with which the source is likely to do what the target did in the `first` run.
+fn likely_choices(first: &Lockstep, arguments: &[Datum], hints: &Hints) -> impl Iterator<Item = Strategy> {
+    let picks = &first.target.choices.picks;
+    let nans = (1..1 << NAN_CHOICE).map(|choice| Strategy::Nan(Int::new(NAN_CHOICE, choice)));
+    let given = arguments.iter().flatten().map(|lane| lane.bits).take(MAX_MODELS);
+    let models = [Int::bool(true)].into_iter().chain(picks.iter().copied().take(MAX_MODELS)).chain(given);
+    let models = models.chain(hints.numbers().take(MAX_MODELS)).map(Strategy::Like);
+    let random = (0..MAX_MODELS as u64).map(|seed| Strategy::Random(Rng::with_seed(seed)));
+    [Strategy::Replay(picks.clone())].into_iter().chain(nans).chain(models).chain(random)
+}
+
+fn commonest<'a, T>(counts: impl IntoIterator<Item = (&'a T, &'a u32)>) -> Option<&'a T> {
+    counts.into_iter().max_by_key(|&(_, count)| count).map(|(item, _)| item)
 }
 
 fn draw_arguments(
@@ -230,7 +278,7 @@ fn draw_arguments(
 fn explain(stop: Stop) -> String {
     match stop {
         Stop::Undefined(why) => format!("no input ran to the end; most met undefined behaviour ({why})"),
-        Stop::Unsupported(what) => format!("the interpreter cannot run {what}"),
+        Stop::Unsupported(what) | Stop::Exotic(what) => format!("the interpreter cannot run {what}"),
         Stop::OutOfSteps => "no input ran to the end within the limit of steps".into(),
     }
 }

@@ -1,4 +1,4 @@
-//! What a whole module does with its local variables, which limits what a function can find in them.
+//! What a whole module does with its globals, which limits what a function can find in the local ones.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -7,17 +7,15 @@ use crate::ir::{
 };
 use crate::proof::interpret::{Program, Usage};
 
-/// The usage of each local variable, by name.
-pub fn usages<'a>(module: &'a Module, program: &Program) -> FxHashMap<&'a str, Usage> {
+/// The usage of each global that anything names. A function that is only called has none.
+pub fn usages(module: &Module, program: &Program) -> FxHashMap<Global, Usage> {
     let cx = &module.context;
-    let locals =
-        cx.globals.iter().filter(|(_, data)| data.linkage == Linkage::Local && !data.named_elsewhere);
-    let variables = locals.filter(|(_, data)| matches!(data.kind, GlobalKind::Variable(_)));
-    let mut found: FxHashMap<Global, Usage> = variables.map(|(global, _)| (global, Usage::empty())).collect();
+    let elsewhere = cx.globals.iter().filter(|(_, data)| data.named_elsewhere);
+    let mut found: FxHashMap<Global, Usage> = elsewhere.map(|(global, _)| (global, Usage::all())).collect();
     let mut note = |constant: &Constant, usage: &mut dyn FnMut() -> Usage| {
         constant.contains(&mut |part| {
             if let ConstantKind::Global(global) = part.kind {
-                found.entry(global).and_modify(|known| *known |= usage());
+                *found.entry(global).or_insert(Usage::empty()) |= usage();
             }
             false
         });
@@ -30,33 +28,51 @@ pub fn usages<'a>(module: &'a Module, program: &Program) -> FxHashMap<&'a str, U
     for func in &module.functions {
         for (constant, value) in func.constants() {
             note(constant, &mut || {
-                if constant.ty.is_ptr() { follow(program, func, value) } else { Usage::all() }
+                let is_callee =
+                    |(user, index)| func.callee(user).is_some() && index + 1 == func.operands(user).len();
+                let is_function = |part: &Constant| matches!(part.kind, ConstantKind::Global(global) if cx.signature(global).is_some());
+                let usage = match () {
+                    () if is_function(constant) && func.uses(value).all(is_callee) => Usage::empty(),
+                    () if constant.ty.is_ptr() && !constant.contains(&mut |part| is_function(part)) => {
+                        follow(program, func, value)
+                    }
+                    () => Usage::all(),
+                };
+                if usage.contains(Usage::RETURNED) { Usage::all() } else { usage }
             });
         }
     }
-    found.into_iter().map(|(global, usage)| (cx.globals[global].name.as_str(), usage)).collect()
+    found
 }
 
 /// What is done through `pointer` and the pointers made from it, also by the functions that get them.
-fn follow<'a>(program: &Program<'a>, func: &'a Function, pointer: Value) -> Usage {
-    let (mut usage, mut pending, mut seen) = (Usage::empty(), vec![(func, pointer)], FxHashSet::default());
-    while let Some((func, pointer)) = pending.pop().filter(|_| !usage.is_all()) {
-        if !seen.insert((func.global, pointer)) {
+pub fn follow<'a>(program: &Program<'a>, start: &'a Function, pointer: Value) -> Usage {
+    let (mut usage, mut pending, mut seen) =
+        (Usage::empty(), vec![(start, pointer, false)], FxHashSet::default());
+    while !usage.is_all()
+        && let Some((func, pointer, is_passed)) = pending.pop()
+    {
+        if !seen.insert((func.global, pointer, is_passed)) {
             continue;
         }
         for (user, index) in func.uses(pointer) {
             let callee = func.callee(user).map_or("", |callee| program.name(callee));
-            let body = func
-                .callee(user)
-                .filter(|_| index < func.arguments(user).len())
-                .and_then(|callee| program.body(callee));
-            let receiver = body.and_then(|body| Some((body, *body.params().get(index)?)));
+            let is_final = |&callee: &Global| program.cx.globals[callee].linkage != Linkage::Interposable;
+            let receiver = match func.callee(user).filter(is_final).and_then(|callee| program.body(callee)) {
+                Some(body) if index < func.arguments(user).len() => {
+                    body.params().get(index).map(|&param| (body, param, true))
+                }
+                _ => None,
+            };
+            let is_null = |&operand: &Value| func.constant(operand).is_some_and(Constant::is_zero);
             usage |= match (func[user].op, index) {
                 (Op::Gep(_) | Op::BitCast | Op::AddrSpaceCast | Op::Select | Op::Phi | Op::Freeze, _) => {
-                    pending.push((func, user));
+                    pending.push((func, user, is_passed));
                     continue;
                 }
-                (Op::ICmp(_), _) => continue,
+                (Op::ICmp(_), _) if func.operands(user).iter().any(is_null) => continue,
+                (Op::ICmp(_), _) => Usage::COMPARED,
+                (Op::Ret, _) if !is_passed => Usage::RETURNED,
                 (Op::Load, _) => Usage::READ,
                 (Op::Store, 1) => Usage::WRITTEN,
                 (Op::AtomicRmw | Op::CmpXchg, 0) => Usage::READ | Usage::WRITTEN,

@@ -16,7 +16,7 @@ pub struct Validation {
 
 #[derive(Clone, Debug)]
 pub struct Finding {
-    /// As spelled after the `@`.
+    /// As spelled after the `@`, or empty for the module as a whole.
     pub name: Text,
     pub verdict: Verdict,
 }
@@ -27,12 +27,15 @@ pub enum Verdict {
     Proved {
         covers_undef: bool,
     },
-    /// The sides agreed on `inputs` that ran to the end. On `undecided` more they differed, in a way
-    /// that may be allowed.
+    /// The sides agreed on `inputs` that ran to the end.
     Tested {
         inputs: u32,
-        undecided: u32,
         through_callers: bool,
+    },
+    /// The sides differ, in a way that may or may not be allowed. On `agreed` inputs they did not.
+    Undecided {
+        why: String,
+        agreed: u32,
     },
     Refuted(Counterexample),
     /// A local function that differs, but on none of the `inputs` that reached it through its callers.
@@ -40,7 +43,7 @@ pub enum Verdict {
         example: Counterexample,
         inputs: u32,
     },
-    /// A local function that nothing names any more.
+    /// A function that nothing names any more, and that no other module can need.
     Removed,
     Unchecked(String),
 }
@@ -56,9 +59,37 @@ pub struct Counterexample {
 }
 
 impl Counterexample {
-    pub(super) fn lost_definition() -> Counterexample {
-        let input = vec!["a call from another module".into()];
-        Counterexample { caller: None, input, before: "is defined".into(), after: "has no definition".into() }
+    pub(super) fn from_outside(before: &str, after: &str) -> Counterexample {
+        let input = vec!["a use from another module".into()];
+        Counterexample { caller: None, input, before: before.into(), after: after.into() }
+    }
+}
+
+impl Verdict {
+    pub(super) fn undecided(why: impl Into<String>) -> Verdict {
+        Verdict::Undecided { why: why.into(), agreed: 0 }
+    }
+
+    /// Whether the sides were run to the end on some input, and agreed there.
+    pub fn has_agreed(&self) -> bool {
+        matches!(self, Verdict::Tested { .. } | Verdict::Undecided { agreed: 1.., .. })
+    }
+
+    /// Of two verdicts on parts of one thing, that on the whole.
+    pub(super) fn or_worse(self, other: Verdict) -> Verdict {
+        if other.rank() > self.rank() { other } else { self }
+    }
+
+    /// From the best to the worst. It is also the place in [`Validation::totals`].
+    fn rank(&self) -> usize {
+        match self {
+            Verdict::Removed => 0,
+            Verdict::Proved { .. } => 1,
+            Verdict::Tested { .. } => 2,
+            Verdict::Specialized { .. } | Verdict::Unchecked(_) => 3,
+            Verdict::Undecided { .. } => 4,
+            Verdict::Refuted(_) => 5,
+        }
     }
 }
 
@@ -67,32 +98,25 @@ impl Validation {
         self.findings.iter().filter(|finding| matches!(finding.verdict, Verdict::Refuted(_)))
     }
 
-    /// Whether something changed, and none of it could be checked.
+    /// Whether some difference is neither refuted nor shown to be harmless.
     pub fn is_inconclusive(&self) -> bool {
-        let [proved, tested, refuted, unchecked] = self.totals();
-        proved + tested + refuted == 0 && unchecked > 0
+        let [.., unchecked, undecided, _] = self.totals();
+        unchecked + undecided > 0
     }
 
     /// One line of totals.
     pub fn summary(&self) -> String {
-        let [proved, tested, refuted, unchecked] = self.totals();
+        let [_, proved, tested, unchecked, undecided, refuted] = self.totals();
         let unchanged = self.unchanged;
+        let rest = if undecided > 0 { format!(", {undecided} undecided") } else { String::new() };
         format!(
-            "{proved} proved, {tested} tested, {refuted} refuted, {unchecked} not checkable, {unchanged} unchanged"
+            "{proved} proved, {tested} tested, {refuted} refuted, {unchecked} not checkable, {unchanged} unchanged{rest}"
         )
     }
 
-    fn totals(&self) -> [usize; 4] {
-        let mut totals = [0; 4];
-        for finding in &self.findings {
-            match finding.verdict {
-                Verdict::Proved { .. } => totals[0] += 1,
-                Verdict::Tested { .. } => totals[1] += 1,
-                Verdict::Refuted(_) => totals[2] += 1,
-                Verdict::Specialized { .. } | Verdict::Unchecked(_) => totals[3] += 1,
-                Verdict::Removed => {}
-            }
-        }
+    fn totals(&self) -> [usize; 6] {
+        let mut totals = [0; 6];
+        self.findings.iter().for_each(|finding| totals[finding.verdict.rank()] += 1);
         totals
     }
 }
@@ -106,7 +130,10 @@ impl fmt::Display for Validation {
 
 impl fmt::Display for Finding {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "@{}: {}", self.name, self.verdict)
+        match self.name.as_str() {
+            "" => write!(f, "module: {}", self.verdict),
+            name => write!(f, "@{name}: {}", self.verdict),
+        }
     }
 }
 
@@ -116,10 +143,13 @@ impl fmt::Display for Verdict {
         match self {
             Verdict::Proved { covers_undef: true } => f.write_str("proved"),
             Verdict::Proved { covers_undef: false } => f.write_str("proved (undef values are only sampled)"),
-            &Verdict::Tested { inputs: count, undecided, through_callers } => {
+            &Verdict::Tested { inputs: count, through_callers } => {
                 let route = if through_callers { " through its callers" } else { "" };
-                write!(f, "tested{route} on {} that ran to the end", inputs(count))?;
-                if undecided > 0 { write!(f, " ({undecided} more undecided)") } else { Ok(()) }
+                write!(f, "tested{route} on {} that ran to the end", inputs(count))
+            }
+            Verdict::Undecided { why, agreed: 0 } => write!(f, "undecided: {why}"),
+            Verdict::Undecided { why, agreed } => {
+                write!(f, "undecided: {why} (agreed on {})", inputs(*agreed))
             }
             Verdict::Refuted(example) => write!(f, "refuted{example}"),
             &Verdict::Specialized { ref example, inputs: count } => {
@@ -129,7 +159,9 @@ impl fmt::Display for Verdict {
                     inputs(count)
                 )
             }
-            Verdict::Removed => f.write_str("removed: it is local, and nothing names it any more"),
+            Verdict::Removed => {
+                f.write_str("removed: nothing names it any more, and no other module needs it")
+            }
             Verdict::Unchecked(why) => write!(f, "not checkable: {why}"),
         }
     }

@@ -119,6 +119,7 @@ define i32 @fence(i32 %x) {
 }
 
 ; check: ret i32 %x
+; unverified: the validator does not enforce alias metadata
 define i32 @other_type(ptr %p, ptr %q, i32 %x) {
   store i32 %x, ptr %p, !tbaa !4
   store float 1.0, ptr %q, !tbaa !5
@@ -135,6 +136,7 @@ define i32 @bytes_and_members(ptr %p, ptr %q, i32 %x) {
 }
 
 ; check: ret i32 %x
+; unverified: the validator does not enforce alias metadata
 define i32 @other_member(ptr %p, ptr %q, i32 %x) {
   store i32 %x, ptr %p, !tbaa !8
   store i32 1, ptr %q, !tbaa !7
@@ -143,6 +145,7 @@ define i32 @other_member(ptr %p, ptr %q, i32 %x) {
 }
 
 ; check: ret i32 %x
+; unverified: the validator does not enforce alias metadata
 define i32 @other_scope(ptr %p, ptr %q, i32 %x) {
   store i32 %x, ptr %p, !alias.scope !11
   store i32 1, ptr %q, !noalias !11

@@ -74,6 +74,7 @@ more:
 }
 
 ; check: @sized(i64 %size) allocsize(0)
+; unverified: the validator does not follow `allocsize` to a parameter that moved
 define internal ptr @sized(ptr %arena, i64 %size) allocsize(1) {
   %p = call ptr @allocate(i64 %size)
   ret ptr %p

@@ -1,6 +1,7 @@
 ; Sums and products under reassoc and nsz.
 ; args: --passes=saturate
 
+; unverified: `reassoc` allows another rounding
 define float @like_terms(float %x, float %y) {
   ; check: fmul fast float %x, 1.5
   ; count: 2
@@ -10,6 +11,7 @@ define float @like_terms(float %x, float %y) {
   ret float %r
 }
 
+; unverified: `reassoc` allows another rounding
 define float @cancels_at_a_distance(float %x, float %y) {
   ; check: fadd fast float %y, 7.0
   ; count: 2
@@ -20,6 +22,7 @@ define float @cancels_at_a_distance(float %x, float %y) {
   ret float %r
 }
 
+; unverified: `reassoc` allows another rounding
 define float @common_square(float %x, float %y, float %z) {
   ; count: 4
   %a = fmul fast float %x, %y
@@ -30,6 +33,7 @@ define float @common_square(float %x, float %y, float %z) {
   ret float %r
 }
 
+; unverified: `reassoc` allows another rounding
 define float @squaring(float %x, float %y) {
   ; count: 3
   %a = fmul fast float %x, %x
@@ -38,6 +42,7 @@ define float @squaring(float %x, float %y) {
   ret float %r
 }
 
+; unverified: `reassoc` allows another rounding
 define float @all_negative(float %x, float %y) {
   ; check: fsub fast float -3.0
   ; count: 2
@@ -46,6 +51,7 @@ define float @all_negative(float %x, float %y) {
   ret float %r
 }
 
+; unverified: `reassoc` allows another rounding
 define float @gathers_constants(float %x, float %y) {
   ; check: fadd reassoc nsz float %x, 3.0
   %a = fadd reassoc nsz float %x, 1.0
@@ -67,6 +73,7 @@ define half @would_overflow(half %x) {
   ret half %r
 }
 
+; unverified: `reassoc` allows another rounding
 define <2 x float> @lanes_differ(<2 x float> %x) {
   ; check: <float 3.000000e+00, float 8.000000e+00>
   ; count: 2

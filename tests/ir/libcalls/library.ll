@@ -20,6 +20,7 @@ declare void @show(...)
 ; check: getelementptr inbounds i8, ptr @word, i64 4
 ; check: @show(i64 4, i32 1, i32 0, ptr %
 ; check: ptr null, i64 6, ptr null, i64 5)
+; unverified: the validator does not know what library functions do
 define void @constants() {
   %tail = getelementptr i8, ptr @word, i64 2
   %length = call i64 @strlen(ptr %tail)
@@ -45,6 +46,7 @@ define void @not_known() {
 
 ; check: ret i1 false
 ; count: 1
+; unverified: the validator does not know what library functions do
 define i1 @never_read() {
   %p = call ptr @malloc(i64 8)
   %failed = icmp eq ptr %p, null

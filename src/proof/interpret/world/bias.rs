@@ -23,6 +23,10 @@ impl Hints {
         }
         hints
     }
+
+    pub fn numbers(&self) -> impl Iterator<Item = Int> {
+        self.integers.iter().chain(&self.floats).copied()
+    }
 }
 
 /// How harsh an input is. Mild ones run far into real code, and harsh ones find the corners.

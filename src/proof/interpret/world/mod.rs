@@ -23,18 +23,24 @@ use bias::Temper;
 /// The size of an object that is meant to be large enough.
 const ROOMY: u64 = 1 << 13;
 
+/// The size of an object that is known by its address alone.
+pub const PAGE: u64 = 1 << 12;
+
 /// A well-mixed hash that is the same on every run.
 pub fn mix(parts: impl Hash) -> u64 {
     Rng::with_seed(FxBuildHasher.hash_one(parts)).u64(..)
 }
 
 bitflags::bitflags! {
-    /// What a module may do with a variable that no other module can name.
+    /// What a module may do with the address of a global, or a function with a pointer.
     #[derive(Clone, Copy)]
     pub struct Usage: u8 {
         const READ = 1;
         const WRITTEN = 2;
         const ESCAPES = 4;
+        /// With another pointer than null.
+        const COMPARED = 8;
+        const RETURNED = 16;
     }
 }
 
@@ -170,7 +176,11 @@ impl<'a> World<'a> {
 
     /// The address of a global, which either module may be the first to ask for.
     pub fn global(&self, cx: &Context, data: &GlobalData) -> Result<Lane, Stop> {
-        self.named(&data.name, lane_width(cx, data.ty)?, || {
+        let width = lane_width(cx, data.ty)?;
+        if data.linkage == Linkage::Optional && self.toss(&data.name, 25) {
+            return Ok(Lane::new(Int::zero(width)).as_pointer());
+        }
+        self.named(&data.name, width, || {
             let GlobalKind::Variable(variable) = &data.kind else {
                 let size = if matches!(data.kind, GlobalKind::Alias) { ROOMY } else { 1 };
                 return (Object { steady: true, ..self.arbitrary_object(size) }, data.align.unwrap_or(16));
@@ -195,6 +205,22 @@ impl<'a> World<'a> {
     /// The address of something that is known by its spelling alone.
     pub fn label(&self, spelling: &str, width: u32) -> Result<Lane, Stop> {
         self.named(spelling, width, || (Object { constant: true, ..Object::new(1, Background::Undef) }, 1))
+    }
+
+    /// The page of memory at `address`, unless that is where other objects are placed.
+    pub fn page(&self, address: Int) -> Option<Provenance> {
+        let (start, eighth) =
+            (address.unsigned() & !u128::from(PAGE - 1), (1u128 << (address.width() - 1)) >> 2);
+        if start < 4 * eighth && start + u128::from(PAGE) > eighth {
+            return None;
+        }
+        let page = Object { address: start, ..self.arbitrary_object(PAGE) };
+        let made = &mut *self.made.borrow_mut();
+        let index = *made.named.entry(format!(" {start}").into()).or_insert_with(|| {
+            made.objects.push(page);
+            made.objects.len() as u32 - 1
+        });
+        Some(Provenance::Outer(index))
     }
 
     /// Makes up a value of type `ty` at this place of an arbitrary background, if it is still blank.
@@ -267,11 +293,17 @@ impl<'a> World<'a> {
         let made = &mut *self.made.borrow_mut();
         let eighth = (1u128 << (width - 1)) >> 2;
         let frontier = made.frontiers.entry(width).or_insert(eighth);
-        let address = frontier.next_multiple_of(align.max(1).into());
+        let (align, is_tight) = (u128::from(align.max(1)), self.toss(("skew", *frontier), self.temper.tight));
+        // An object that is better aligned than it must be hides a wrong claim of alignment.
+        let address = if is_tight {
+            frontier.next_multiple_of(2 * align) + align
+        } else {
+            frontier.next_multiple_of(align)
+        };
         let gap = if self.temper.packed { 0 } else { (eighth >> 10).min(1 << 16) };
         *frontier = address + u128::from(object.size.max(1)) + gap;
         if *frontier >= 2 * eighth {
-            return Err(Stop::Unsupported("more memory than its pointers can address"));
+            return Err(Stop::Exotic("more memory than its pointers can address"));
         }
         made.objects.push(Object { address, born: self.clock.get(), ..object });
         Ok(Lane::pointer(Int::new(width, address), Provenance::Outer(made.objects.len() as u32 - 1)))

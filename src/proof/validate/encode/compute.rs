@@ -31,7 +31,7 @@ impl<'s> Encoder<'_, 's> {
                 // Zero is one choice for the source. The target may make another at each use.
                 ConstantKind::Undef if self.side == Side::Source => script.constant(zero),
                 ConstantKind::Global(_) => {
-                    self.unknowns.apply(Fingerprint::of_constant(self.cx, constant), &[], HANDLE)
+                    self.unknowns.apply(Fingerprint::of_constant(self.program, constant), &[], HANDLE)
                 }
                 _ => return None,
             };

@@ -24,7 +24,7 @@ impl<'s> Encoder<'_, 's> {
         if operand_types.iter().any(|ty| ty.is_token() || *ty.kind() == TypeKind::Metadata) {
             return None;
         }
-        let kind = mix((Fingerprint::of_instruction(self.cx, data), operand_types, callee));
+        let kind = mix((Fingerprint::of_instruction(self.program, data), operand_types, callee));
         let inputs = operands
             .iter()
             .flatten()
@@ -33,8 +33,7 @@ impl<'s> Encoder<'_, 's> {
         self.behaviour.effects.push(kind);
 
         // Each piece of metadata is one more way to be undefined or poison, so dropping it is provable.
-        let promises = data.attachments.iter().filter(|found| found.kind != "dbg");
-        let promises = promises.map(|found| Fingerprint::of_attachment(self.cx, found));
+        let promises = data.attachments.iter().flat_map(|found| self.program.digests.promises(found));
         let mut any = |what: &str, at: usize| {
             let reasons = promises
                 .clone()
@@ -48,7 +47,7 @@ impl<'s> Encoder<'_, 's> {
         if data.op != Op::Load || !data.access()?.is_simple() {
             self.path.state = self.unknowns.apply((kind, "state"), &inputs, HANDLE);
         }
-        if data.op == Op::Call {
+        if data.op == Op::Call || data.op == Op::Store && data.access()?.volatile {
             let halts = self.unknowns.apply((kind, "halts"), &inputs, 1);
             self.end_if(halts);
         }

@@ -16,7 +16,7 @@ mod unknowns;
 use rustc_hash::FxHashMap;
 
 use crate::ir::{Attribute, Attributes, Block, Context, Function, Op, Value};
-use crate::proof::interpret::Side;
+use crate::proof::interpret::{Program, Side};
 use crate::proof::smt::Symbolic;
 use crate::semantics::Bits;
 use unknowns::HANDLE;
@@ -24,7 +24,7 @@ pub use unknowns::{Term, Unknowns};
 
 pub struct Behaviour<'s> {
     pub undefined: Symbolic<'s>,
-    /// Whether it reaches a `ret`. A callee may end it sooner.
+    /// Whether it reaches a `ret`. A callee or a volatile store may end it sooner.
     pub returns: Symbolic<'s>,
     pub result: Vec<Term<'s>>,
     /// After the last effect.
@@ -41,6 +41,7 @@ struct Path<'s> {
 }
 
 pub struct Encoder<'a, 's> {
+    program: &'a Program<'a>,
     cx: &'a Context,
     func: &'a Function,
     side: Side,
@@ -53,13 +54,28 @@ pub struct Encoder<'a, 's> {
 }
 
 impl<'a, 's> Encoder<'a, 's> {
-    pub fn new(cx: &'a Context, func: &'a Function, side: Side, unknowns: &'a mut Unknowns<'s>) -> Self {
+    pub fn new(
+        program: &'a Program<'a>,
+        func: &'a Function,
+        side: Side,
+        unknowns: &'a mut Unknowns<'s>,
+    ) -> Self {
         let state = unknowns.apply("entry", &[], HANDLE);
         let never = state.truth(false);
         let behaviour =
             Behaviour { undefined: never, returns: never, result: Vec::new(), state, effects: Vec::new() };
         let (values, choices) = Default::default();
-        Encoder { cx, func, side, unknowns, values, choices, path: Path { taken: !never, state }, behaviour }
+        Encoder {
+            program,
+            cx: program.cx,
+            func,
+            side,
+            unknowns,
+            values,
+            choices,
+            path: Path { taken: !never, state },
+            behaviour,
+        }
     }
 
     /// Gives `None` for a loop, and for whatever else cannot be encoded.
@@ -161,7 +177,7 @@ fn select<'s>(condition: Symbolic<'s>, then: &[Term<'s>], otherwise: &[Term<'s>]
 }
 
 /// The reachable blocks, each after all its predecessors, unless there is a loop.
-fn topological_order(func: &Function) -> Option<Vec<Block>> {
+pub fn topological_order(func: &Function) -> Option<Vec<Block>> {
     let mut waiting = FxHashMap::<Block, usize>::default();
     let mut pending = vec![func.entry()];
     while let Some(block) = pending.pop() {

@@ -1,0 +1,66 @@
+//! Changes to a body that neither a run nor the solver would notice.
+
+use indexmap::IndexSet;
+use rustc_hash::FxHashSet;
+
+use super::named_by;
+use crate::ir::{Block, Function, Value};
+use crate::proof::interpret::{MUST_PROGRESS, Program, Site, digest};
+
+/// Why `target` cannot be judged by what it computes.
+pub fn change(
+    programs @ [old, new]: [&Program; 2],
+    functions @ [source, target]: [&Function; 2],
+) -> Option<String> {
+    let [before, after] = [0, 1].map(|side| skeleton(programs[side], functions[side]));
+    if before != after {
+        return Some("it has convergent calls, and they or its control flow changed".into());
+    }
+    if calls_with(new, target, "noduplicate").count() > calls_with(old, source, "noduplicate").count() {
+        return Some("it copies a `noduplicate` call".into());
+    }
+    let mut wanted: Vec<(&str, u64)> = promises(new, target).collect();
+    // Inlining brings the metadata of callees along.
+    let (mut pending, mut seen) = (vec![source], FxHashSet::default());
+    while !wanted.is_empty()
+        && let Some(func) = pending.pop()
+    {
+        let mut known: FxHashSet<u64> = promises(old, func).map(|(_, promise)| promise).collect();
+        if ["mustprogress", "willreturn"].iter().any(|keyword| old.cx.has_attribute(func.global, keyword)) {
+            known.insert(digest(MUST_PROGRESS));
+        }
+        wanted.retain(|(_, promise)| !known.contains(promise));
+        pending.extend(
+            named_by(func).filter(|&global| seen.insert(global)).filter_map(|global| old.body(global)),
+        );
+    }
+    wanted.first().map(|(kind, _)| format!("it has new `!{kind}` metadata, which is not modelled"))
+}
+
+fn promises<'a>(program: &'a Program, func: &'a Function) -> impl Iterator<Item = (&'a str, u64)> {
+    func.all_insts().flat_map(|inst| func[inst].attachments.iter()).flat_map(|attachment| {
+        program
+            .digests
+            .unchecked_promises(attachment)
+            .into_iter()
+            .map(|promise| (attachment.kind.as_str(), promise))
+    })
+}
+
+fn calls_with(program: &Program, func: &Function, keyword: &str) -> impl Iterator<Item = Value> {
+    func.all_insts()
+        .filter(move |&inst| Site::of(program.cx, func, inst).is_some_and(|site| site.has(keyword)))
+}
+
+/// A hash of the control flow and of where the convergent calls are in it, if there are any.
+fn skeleton(program: &Program, func: &Function) -> Option<u64> {
+    let blocks: IndexSet<Block> = func.blocks().collect();
+    let call = |inst| {
+        let block = func.block_of(inst).and_then(|block| blocks.get_index_of(&block));
+        (block, func.callee(inst).map(|callee| program.name(callee)))
+    };
+    let calls: Vec<_> = calls_with(program, func, "convergent").map(call).collect();
+    let edges =
+        |&block: &Block| func.successors(block).iter().map(|next| blocks.get_index_of(next)).collect();
+    (!calls.is_empty()).then(|| digest((calls, blocks.iter().map(edges).collect::<Vec<Vec<_>>>())))
+}

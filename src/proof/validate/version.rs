@@ -1,0 +1,78 @@
+//! One of the two modules, with what is known of each of its globals.
+
+use rustc_hash::FxHashMap;
+
+use super::outline::{Entry, Outline};
+use super::variables;
+use crate::ir::{Call, Constant, ConstantKind, Global, GlobalKind, Linkage, Module};
+use crate::proof::interpret::{Program, Usage};
+
+pub struct Version<'a> {
+    pub module: &'a Module,
+    pub program: Program<'a>,
+    pub outline: Outline,
+    /// Of the globals that anything names.
+    usages: FxHashMap<Global, Usage>,
+    /// For the intrinsics that have no declaration.
+    blank: Entry,
+}
+
+impl<'a> Version<'a> {
+    pub fn new(module: &'a Module, text: &str) -> Version<'a> {
+        let mut program = Program::new(module);
+        let outline = Outline::read(text, &program);
+        for (name, entry) in &outline.globals {
+            if let Some((alias, aliasee)) =
+                program.global(name).zip(entry.aliasee().and_then(|name| program.global(name)))
+                && module.context.globals[alias].linkage != Linkage::Interposable
+            {
+                program.aliasees.insert(alias, aliasee);
+            }
+        }
+        let usages = variables::usages(module, &program);
+        Version { module, program, outline, usages, blank: Entry::default() }
+    }
+
+    pub fn entry(&self, global: Global) -> &Entry {
+        self.outline.globals.get(self.program.name(global)).unwrap_or(&self.blank)
+    }
+
+    pub fn usage(&self, global: Global) -> Usage {
+        self.usages.get(&global).copied().unwrap_or(Usage::empty())
+    }
+
+    pub fn is_named(&self, global: Global) -> bool {
+        self.usages.contains_key(&global)
+    }
+
+    pub fn is_local(&self, global: Global) -> bool {
+        self.program.cx.globals[global].linkage == Linkage::Local
+    }
+
+    pub fn is_definition(&self, global: Global) -> bool {
+        match &self.program.cx.globals[global].kind {
+            GlobalKind::Variable(variable) => variable.initializer.is_some(),
+            GlobalKind::Function(signature) => signature.defined,
+            GlobalKind::Alias => true,
+        }
+    }
+
+    /// Whether a function is local, and is named only as a callee.
+    pub fn has_only_direct_calls(&self, global: Global) -> bool {
+        self.is_local(global) && self.usage(global).is_empty()
+    }
+
+    /// Whether a function besides this one calls it.
+    pub fn has_other_caller(&self, global: Global) -> bool {
+        let names_it = |(constant, _): (&Constant, _)| constant.kind == ConstantKind::Global(global);
+        self.module.functions.iter().any(|func| func.global != global && func.constants().any(names_it))
+    }
+
+    pub fn calls_of(&self, global: Global) -> impl Iterator<Item = &'a Call> {
+        self.module.functions.iter().flat_map(move |func| {
+            let naming =
+                func.constants().filter(move |(constant, _)| constant.kind == ConstantKind::Global(global));
+            naming.flat_map(|(_, value)| func.users(value)).filter_map(|user| func[user].call())
+        })
+    }
+}
