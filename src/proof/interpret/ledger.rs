@@ -14,7 +14,7 @@ use super::objects::Place;
 use super::roles::{Role, pledges, with_role};
 use super::site::{Rights, Site, rights};
 use super::{Callee, Datum, Lane, Machine, Provenance, Side, Stop};
-use crate::ir::{ConstantKind, Tail, Value, ValueData};
+use crate::ir::{ConstantKind, Op, Tail, Value, ValueData};
 
 /// Hashes, each with what to call the difference that it makes.
 type Entries = IndexMap<u64, &'static str, FxBuildHasher>;
@@ -68,6 +68,12 @@ impl<'a> Machine<'a> {
     /// Notes what the metadata of an access promises about the world's memory.
     pub(super) fn record_access(&mut self, inst: &ValueData, place: Place) {
         if matches!(place.object, Provenance::Outer(_)) {
+            if inst.op == Op::Store
+                && inst.attachment("captures").is_none()
+                && (self.side == Side::Target || self.program.limits_captures)
+            {
+                self.ledger.duty((place.object, place.offset), "the loss of a store that captures a pointer");
+            }
             for attachment in inst.attachments.iter() {
                 for promise in self.program.digests.unchecked_promises(attachment) {
                     self.ledger.claim((place.object, place.offset, promise), "new metadata on an access");

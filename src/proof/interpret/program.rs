@@ -11,6 +11,8 @@ pub struct Program<'a> {
     pub digests: Digests<'a>,
     /// For the aliases that are known to be other names for a global.
     pub aliasees: FxHashMap<Global, Global>,
+    /// Whether any store says that it does not capture the pointer that it stores.
+    pub limits_captures: bool,
     bodies: FxHashMap<Global, &'a Function>,
     globals: FxHashMap<&'a str, Global>,
 }
@@ -22,6 +24,10 @@ impl<'a> Program<'a> {
             cx,
             digests: Digests::new(cx),
             aliasees: FxHashMap::default(),
+            limits_captures: module
+                .functions
+                .iter()
+                .any(|func| func.all_insts().any(|inst| func[inst].attachment("captures").is_some())),
             bodies: module.functions.iter().map(|func| (func.global, func)).collect(),
             globals: cx.globals.iter().map(|(global, data)| (data.name.as_str(), global)).collect(),
         }

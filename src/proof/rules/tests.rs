@@ -127,7 +127,7 @@ const RARELY_WRONG: &[&str] = &[
     "(eq (xor (add ?x 0x51ed270b) 0x2c1b3c6d) 0x297a2d39) = false",
     "(ne (sub #a (mul ?x #b)) 77001) = true if (eq #a 90001) (eq (add #b 2) 70001)",
     "(eq (lshr (add ?x 0x1234567) 3) 0x7654321) = false",
-    "(urem ?x ?y) = (select (and (ugt (width ?x) 16) (eq ?x (mul 97 (mul 89 (mul 83 79))))) ?y (urem ?x ?y))",
+    "(urem ?x:T ?y) = (select (and (ugt (width:T ?x) 16) (eq ?x (mul 97 (mul 89 (mul 83 79))))) ?y (urem ?x ?y))",
     "(umin (xor ?x:i32 (mul 97 (mul 89 (mul 83 79)))) 1) = 1",
 ];
 
