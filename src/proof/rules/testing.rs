@@ -66,8 +66,32 @@ pub fn test(judge: &mut Judge, effort: Effort) -> Option<Tally> {
         }
         tally.record(judgement)?;
     }
+    test_at_constants(judge, &mut sampler, effort.samples, &mut tally)?;
     test_at_thresholds(judge, &mut sampler, effort.samples / 3, &mut tally)?;
     Some(tally)
+}
+
+/// Gives each variable the value of each constant term, on `most` inputs at most.
+fn test_at_constants(judge: &mut Judge, sampler: &mut Sampler, most: usize, tally: &mut Tally) -> Option<()> {
+    let variables = judge
+        .claim
+        .inputs
+        .iter()
+        .enumerate()
+        .filter(|(_, input)| matches!(input.meaning, Meaning::Variable(_)));
+    let constants = sampler.literals.clone();
+    let pairs = variables.flat_map(|(index, input)| {
+        let values = constants.iter().map(|value| value.sext(stored_width(input.ty)));
+        let canonical =
+            values.filter(|&value| input.ty.format().is_none_or(|format| format.is_canonical(value)));
+        canonical.map(move |value| (index, value))
+    });
+    for (index, value) in pairs.take(most) {
+        sampler.draw_defined(judge);
+        judge.run.inputs[index] = value;
+        tally.record(judge.judge())?;
+    }
+    Some(())
 }
 
 /// Tries inputs on which the operands of the rule's comparisons are equal, or nearly so.
@@ -79,12 +103,7 @@ fn test_at_thresholds(
 ) -> Option<()> {
     let comparisons = equations::comparisons(judge.claim);
     for _ in 0..if comparisons.is_empty() { 0 } else { rounds } {
-        for (index, input) in judge.claim.inputs.iter().enumerate() {
-            judge.run.inputs[index] = match input.meaning {
-                Meaning::Poison(_) => Int::bool(false),
-                _ => sampler.draw(input.ty, &judge.run.inputs),
-            };
-        }
+        sampler.draw_defined(judge);
         let (rng, mut pinned) = (&mut sampler.rng, Vec::new());
         for &(nodes, is_condition) in &comparisons {
             if rng.u8(..8) < if is_condition { 7 } else { 5 } {
@@ -177,6 +196,16 @@ impl Sampler {
             .iter()
             .fold(0u64, |seed, ty| seed.wrapping_mul(131).wrapping_add(ty.width().into()));
         Sampler { rng: Rng::with_seed(seed), literals }
+    }
+
+    /// Draws every input anew, with no poison.
+    fn draw_defined(&mut self, judge: &mut Judge) {
+        for (index, input) in judge.claim.inputs.iter().enumerate() {
+            judge.run.inputs[index] = match input.meaning {
+                Meaning::Poison(_) => Int::bool(false),
+                _ => self.draw(input.ty, &judge.run.inputs),
+            };
+        }
     }
 
     fn draw(&mut self, ty: Scalar, others: &[Int]) -> Int {
