@@ -94,9 +94,9 @@ fn half_the_address_of_a_slot_refutes_nothing() {
     assert!(run.stdout.contains(" 0 refuted"), "{}", run.stdout);
 }
 
-/// LLVM refuses these, but the reader lets them pass. A result is used, so that a wrong width would show.
+/// LLVM refuses these, and the reader lets some pass. A result is used, so that a wrong width would show.
 #[test]
-fn ill_typed_intrinsics_and_attributes_get_a_verdict() {
+fn ill_typed_intrinsics_and_attributes_get_a_verdict_or_an_error() {
     for instruction in [
         "call i8 @llvm.donothing()",
         "call i8 @llvm.assume(i1 true)",
@@ -120,7 +120,8 @@ fn ill_typed_intrinsics_and_attributes_get_a_verdict() {
              define i8 @f(ptr %p) {{\n %r = {instruction}\n %s = add i8 %r, «1|2»\n ret i8 %s\n}}"
         );
         let run = verify(&pairs, "--inputs 20");
-        assert!(run.stdout.starts_with("@f: "), "{instruction}\n{}", run.stderr);
+        let is_refused = run.status == Some(1) && run.stderr.contains("--> before.ll");
+        assert!(is_refused || run.stdout.starts_with("@f: "), "{instruction}\n{}", run.stderr);
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::objects::Place;
 use super::{Lane, Machine, Side, Stop};
-use crate::ir::{GlobalKind, Op, Value, ValueData};
+use crate::ir::{GlobalKind, Metadata, Op, Value, ValueData};
 
 /// An access whose metadata promises that it overlaps certain others never.
 pub(super) struct Tagged<'a> {
@@ -47,8 +47,8 @@ impl<'a> Machine<'a> {
 
     /// Whether the run may have broken a promise about aliasing, which would be undefined behaviour.
     pub(super) fn may_have_aliased(&self) -> bool {
-        let tag = |inst: &ValueData| {
-            inst.attachment("tbaa").or(inst.attachment("tbaa.struct")).map(|tag| self.program.digests.of(tag))
+        let tag = |inst: &'a ValueData| -> Option<&'a Metadata> {
+            inst.attachment("tbaa").or(inst.attachment("tbaa.struct"))
         };
         let clash = |a: &Tagged<'a>, b: &Tagged<'a>| {
             let overlap =

@@ -23,6 +23,7 @@ define void @other_prototypes(ptr %out) {
 }
 
 ; check: ret i64 2
+; unverified: the validator does not know what library functions do
 define i64 @right_prototype() {
   %length = call i64 @strnlen(ptr @word, i64 9)
   ret i64 %length

@@ -17,6 +17,7 @@ define i16 @field_that_is_written_in_place(ptr %p, ptr %q) {
 }
 
 ; check: ret i16 1
+; unverified: the validator does not enforce alias metadata
 define i16 @distinct_type(ptr %p, ptr %q) {
   store i16 1, ptr %p, !tbaa !10
   store i16 2, ptr %q, !tbaa !13

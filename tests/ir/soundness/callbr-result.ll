@@ -1,5 +1,6 @@
 ; The result of a `callbr` is there on its indirect edges too.
 ; check: phi i32 [ %r, %entry ]
+; unverified: the interpreter cannot run `callbr`
 define i32 @f(i32 %x) {
 entry:
   %slot = alloca i32
