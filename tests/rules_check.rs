@@ -145,6 +145,10 @@ fn a_rule_that_only_the_solver_refutes_stops_every_run() {
 fn a_proof_at_narrow_widths_has_its_own_verdict() {
     let run = sandbox().eqopt("rules check right.rules --brief").exits(0);
     run.prints(&["narrow ", "proved only at i1 i8;", "1 rule: 1 narrow"]);
+    let mixed = "(rule my-mix (trunc:T (zext:W ?x:T)) = ?x if (uge (width 0:W) 64))";
+    let sandbox = Sandbox::with(&[("mixed.rules", mixed)]);
+    sandbox.eqopt("rules check mixed.rules --brief").exits(0).prints(&["1 rule: 1 narrow"]);
+    sandbox.eqopt("rules check mixed.rules").exits(0).prints(&["1 rule: 1 proved"]);
 }
 
 #[test]

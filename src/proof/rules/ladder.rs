@@ -45,8 +45,12 @@ impl Ladder<'_> {
         let asked = if self.is_brief { &rungs[..decisive.min(rungs.len())] } else { &rungs[..] };
         let top = asked.iter().map(width).max().unwrap_or_default();
         let full = asked.iter().map(width).find(|&width| width >= FULL_WIDTH).unwrap_or(top);
-        let stops_short =
-            full < FULL_WIDTH && self.is_brief && cases.iter().any(|case| widest(case.judge.claim) > top);
+        // Several mixes of types may have the full width, and all of them count.
+        let is_missed = |(index, case): (usize, &Case)| match widest(case.judge.claim) {
+            width if width == full => case.for_solver && !case.tally.exhaustive && !asked.contains(&index),
+            width => width > top && full < FULL_WIDTH,
+        };
+        let stops_short = self.is_brief && cases.iter().enumerate().any(is_missed);
 
         evidence.status = if stops_short { Status::Narrow } else { Status::Proved };
         for (rung, &index) in asked.iter().enumerate() {
