@@ -1,5 +1,6 @@
 //! Tests of the `eqopt` command, run as a user runs it.
 
+mod bisect;
 mod command;
 mod compare;
 mod fuzz;
@@ -8,5 +9,6 @@ mod laboratory;
 mod missed;
 mod rules_check;
 mod sandbox;
+mod search;
 mod tutorial;
 mod verify;

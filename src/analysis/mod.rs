@@ -18,6 +18,8 @@ pub mod motion;
 pub mod poison;
 pub mod promises;
 pub mod termination;
+#[cfg(test)]
+mod tests;
 pub mod transfer;
 pub mod verifier;
 pub mod walker;

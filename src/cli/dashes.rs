@@ -40,7 +40,7 @@ fn has_option(command: &Command, name: &str) -> bool {
     command.get_arguments().any(is_named) || command.get_subcommands().any(|inner| has_option(inner, name))
 }
 
-/// Whether a word is no short option with its value attached, as are `j4`, `pdse`, `o-` and `oout.ll`.
+/// Whether a word is no short option with its value attached, as are `j4`, `O3`, `pdse`, `o-` and `oout.ll`.
 fn looks_long(name: &str) -> bool {
     if !name.bytes().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_')) {
         return false;
@@ -49,6 +49,7 @@ fn looks_long(name: &str) -> bool {
         None | Some(("-", _) | (_, "") | ("o", "-")) => false,
         Some(("S" | "q", more)) => looks_long(more),
         Some(("j", count)) => !count.bytes().all(|byte| byte.is_ascii_digit()),
+        Some(("O", level)) => level.len() > 1,
         Some(("p", passes)) => passes.parse::<Schedule>().is_err(),
         Some(_) => true,
     }

@@ -7,7 +7,7 @@ use super::batch::{Done, Inputs};
 use super::failure::Failure;
 use super::output;
 use super::settings::Settings;
-use super::table::side_by_side;
+use super::table::{Table, counted, side_by_side};
 use crate::lab::explain::{Explanation, explain};
 use crate::lab::{graph, is_named};
 
@@ -20,7 +20,7 @@ pub struct Args {
     #[arg(long, value_name = "NAME")]
     function: Option<String>,
 
-    /// Draw the first round's e-graph for Graphviz, with the chosen nodes filled
+    /// Draw the first saturated e-graph for Graphviz, with the chosen nodes filled
     #[arg(long, value_name = "FILE")]
     dot: Option<PathBuf>,
 
@@ -94,7 +94,9 @@ fn write_graph(args: &Args, explanation: &Explanation) -> Result<(), Failure> {
 }
 
 fn render(Done { file, result }: &Done<Explanation>) -> String {
-    let Explanation { function, input, output, values, graph_passes, budgets_hit, .. } = result;
+    let Explanation {
+        function, input, output, values, searches, not_taken, graph_passes, budgets_hit, ..
+    } = result;
     let headings = [format!("input: {}", input.size), format!("output: {}", output.size)];
     let mut text =
         format!("@{function} in {file}\n\n{}", side_by_side(&headings, &input.text, &[&output.text]));
@@ -109,6 +111,25 @@ fn render(Done { file, result }: &Done<Explanation>) -> String {
         if value.steps.is_empty() {
             text += "  by no rule: the value is computed already\n";
         }
+    }
+    for search in searches {
+        text += &format!(
+            "\nSearch of {} for {}:\n",
+            counted(search.instructions, "instruction"),
+            search.results.join(", ")
+        );
+        let mut table = Table::new(&[">  iteration", ">nodes", ">classes", "banned rules"]);
+        for (number, iteration) in (1..).zip(&search.iterations) {
+            table.row(&[&number, &iteration.nodes, &iteration.classes, &iteration.banned.join(", ")]);
+        }
+        text += &format!("{table}  {search}\n");
+    }
+    if !not_taken.is_empty() {
+        text += "\nCheaper, but not taken:\n";
+    }
+    for refused in not_taken {
+        text.extend(refused.forms.iter().map(|(value, form)| format!("  {value}: {form}\n")));
+        text += &format!("      {}\n", refused.reason);
     }
     if !graph_passes.is_empty() {
         text += "\nGraph passes:\n";

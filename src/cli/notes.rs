@@ -17,10 +17,11 @@ pub fn skipped(Optimized { module, report }: &Optimized) -> Vec<String> {
     let unread = module.source.left_alone();
     if let Some(first) = unread.first() {
         let which = some(&first.name, unread.len());
-        notes.push(format!(
-            "skipped {which}, for unknown syntax (line {}: {}); eqopt knows the IR of LLVM 14 to 22, so emit that",
-            first.line, first.reason
-        ));
+        let (line, reason) = (first.line, &first.reason);
+        notes.push(match first.has_unknown_syntax() {
+true => format!("skipped {which}, for unknown syntax (line {line}: {reason}); eqopt knows the IR of LLVM 14 to 22, so emit that"),
+false => format!("skipped {which}, since {reason}"),
+});
     }
     notes
 }

@@ -122,7 +122,7 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
     notes::faults(&optimized).iter().for_each(output::tell);
     let mut status = ExitCode::SUCCESS;
     if args.verify {
-        status = verify::status(&args.checks.verify(&optimized)?);
+        status = verify::status(&args.checks.verify(&optimized, &optimizer)?);
         stats.end_phase("verify");
     }
 

@@ -8,7 +8,7 @@ use super::{input, output};
 use crate::Rules;
 use crate::proof::rules::Admission;
 use crate::proof::smt::Solver;
-use crate::rules::{Rule, RuleError};
+use crate::rules::{Rule, RuleError, check_distinct};
 
 /// Adds the rules of these files and directories. With `check`, a refuted one is an error, and a
 /// note tells of those that are not proved.
@@ -36,8 +36,12 @@ fn add_each(
     mut check: impl FnMut(&[Rule]) -> Result<(), RuleError>,
 ) -> Result<(), Failure> {
     for path in input::expand(paths, &["rules"])? {
+        let known = rules.0.len();
         let added = rules.add_checked_by(&name(&path), &input::text(&path)?, &mut check);
         added.map_err(|error| Failure::in_file(&path, error))?;
+        if let Err(repeat) = check_distinct(&rules.0[..known], &rules.0[known..]) {
+            output::note(format_args!("{}:{}: {}", name(&path), repeat.line, repeat.message));
+        }
     }
     Ok(())
 }

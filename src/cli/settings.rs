@@ -7,7 +7,7 @@ use clap::builder::RangedU64ValueParser;
 use super::failure::{Failure, name};
 use super::input;
 use super::rule_files::add_files;
-use crate::egraph::Budget;
+use crate::egraph::{Budget, Extractor, Level};
 use crate::pipeline::{PASSES, Schedule};
 use crate::{Costs, Optimizer, Rules};
 
@@ -15,6 +15,14 @@ use crate::{Costs, Optimizer, Rules};
 pub struct Settings {
     #[arg(short, long, value_name = "LIST", help = passes_help(), help_heading = "Optimization")]
     passes: Option<Schedule>,
+
+    /// How hard to search
+    #[arg(short = 'O', value_name = "LEVEL", value_enum, default_value_t, help_heading = "Optimization")]
+    level: Level,
+
+    /// How to choose among the forms of a region
+    #[arg(long, value_name = "EXTRACTOR", value_enum, default_value_t, help_heading = "Optimization")]
+    extract: Extractor,
 
     /// What to make small: `size`, `speed`, `both`, or a file with a table of costs [default: both]
     #[arg(long, value_name = "MODEL", help_heading = "Optimization")]
@@ -39,13 +47,13 @@ pub struct Settings {
     #[command(flatten)]
     pub rules: RuleChoice,
 
-    /// E-graph nodes for each instruction of a function
-    #[arg(long, value_name = "N", default_value_t = Budget::default().nodes, value_parser = budget(), help_heading = "Budgets")]
-    max_nodes: usize,
+    /// E-graph nodes for each instruction [default: 12, or 60 at -O3]
+    #[arg(long, value_name = "N",  value_parser = budget(), help_heading = "Budgets")]
+    max_nodes: Option<usize>,
 
-    /// Matches of rules for each instruction of a function
-    #[arg(long, value_name = "N", default_value_t = Budget::default().matches, value_parser = budget(), help_heading = "Budgets")]
-    max_matches: usize,
+    /// Matches of rules for each instruction [default: 80, or 400 at -O3]
+    #[arg(long, value_name = "N",  value_parser = budget(), help_heading = "Budgets")]
+    max_matches: Option<usize>,
 
     /// Times that one pass may change one function
     #[arg(long, value_name = "N", default_value_t = Optimizer::ROUNDS, value_parser = budget(), help_heading = "Budgets")]
@@ -86,7 +94,10 @@ impl Settings {
     }
 
     pub fn optimizer_with(&self, rules: Rules) -> Result<Optimizer, Failure> {
-        let budget = Budget { nodes: self.max_nodes, matches: self.max_matches };
+        let usual = Budget::at(self.level);
+        let (nodes, matches) =
+            (self.max_nodes.unwrap_or(usual.nodes), self.max_matches.unwrap_or(usual.matches));
+        let budget = Budget { extractor: self.extract, nodes, matches, ..usual };
         let mut optimizer = Optimizer::with_budget(rules, self.costs()?, budget);
         optimizer.schedule = self.passes.clone().unwrap_or_default();
         optimizer.rounds = self.max_rounds;
@@ -98,9 +109,8 @@ impl Settings {
 
     /// Whether the user chose rules or budgets, and so wants to hear when a budget runs out.
     pub fn is_experiment(&self) -> bool {
-        let Budget { nodes, matches } = Budget::default();
         !self.rules.added.is_empty()
-            || (self.max_nodes, self.max_matches, self.max_rounds) != (nodes, matches, Optimizer::ROUNDS)
+            || (self.max_nodes, self.max_matches, self.max_rounds) != (None, None, Optimizer::ROUNDS)
     }
 
     fn costs(&self) -> Result<Costs, Failure> {

@@ -7,10 +7,14 @@ use std::time::{Duration, Instant};
 use indexmap::IndexMap;
 
 use super::table::{Table, change, counted};
-use crate::egraph::Record;
+use crate::egraph::{Record, RegionRecord};
 use crate::lab::Milliseconds;
+use crate::lab::explain::Search;
 use crate::pipeline::Report;
 use crate::{Optimized, Optimizer};
+
+/// How many searches are shown iteration by iteration.
+const LARGEST_REGIONS: usize = 5;
 
 pub struct Stats {
     phase_start: Instant,
@@ -46,7 +50,10 @@ impl Stats {
             counted(report.functions.len(), "function"),
             report.functions.iter().filter(|function| function.exhausted().next().is_some()).count(),
         );
-        for table in [rules(report, optimizer), steps(report), phases, passes(report), budgets] {
+        let [stops, largest] = regions(optimized, optimizer);
+        for table in
+            [rules(report, optimizer), steps(report), stops, largest, phases, passes(report), budgets]
+        {
             if !table.is_empty() {
                 text += &format!("\n{table}");
             }
@@ -65,6 +72,48 @@ fn rules(report: &Report, optimizer: &Optimizer) -> Table {
         table.row(&[&rule.name, &record.used]);
     }
     table
+}
+
+/// How the searches ended, and the course of the largest.
+fn regions(Optimized { module, report }: &Optimized, optimizer: &Optimizer) -> [Table; 2] {
+    let regions = report
+        .functions
+        .iter()
+        .flat_map(|function| function.record.regions.iter().map(|region| (function.global, region)));
+    let mut regions: Vec<_> = regions.collect();
+    regions.sort_by_key(|(_, region)| region.saturation.stop);
+    let mut stops = Table::new(&[
+        "search ended by",
+        ">regions",
+        ">improved",
+        ">proved optimal",
+        ">cost before",
+        ">extracted",
+        ">lower bound",
+    ]);
+    for group in regions.chunk_by(|a, b| a.1.saturation.stop == b.1.saturation.stop) {
+        let sum = |part: fn(&RegionRecord) -> u64| group.iter().map(|(_, region)| part(region)).sum::<u64>();
+        stops.row(&[
+            &group[0].1.saturation.stop.name(),
+            &group.len(),
+            &sum(|it| (it.cost < it.before).into()),
+            &sum(|it| (it.cost == it.bound).into()),
+            &sum(|it| it.before),
+            &sum(|it| it.cost),
+            &sum(|it| it.bound),
+        ]);
+    }
+    regions.sort_by_key(|(_, region)| Reverse(region.saturation.iterations.last().map(|last| last.nodes)));
+    let mut largest =
+        Table::new(&[">iteration", ">nodes", ">classes", "banned rules, and how the largest searches ended"]);
+    for (global, region) in regions.into_iter().take(LARGEST_REGIONS) {
+        let search = Search::of(region, optimizer);
+        for (number, iteration) in (1..).zip(&search.iterations) {
+            largest.row(&[&number, &iteration.nodes, &iteration.classes, &iteration.banned.join(", ")]);
+        }
+        largest.row(&[&"", &"", &"", &format_args!("@{}: {search}", module.name(global))]);
+    }
+    [stops, largest]
 }
 
 fn steps(report: &Report) -> Table {
@@ -93,8 +142,9 @@ fn passes(report: &Report) -> Table {
     for (pass, time) in times {
         table.row(&[&pass, &Milliseconds::from(time)]);
         if pass == "saturate" {
+            table.row(&[&"  refine", &total(|record| record.refine)]);
             table.row(&[&"  lift", &total(|record| record.lift)]);
-            table.row(&[&"  apply rules", &total(|record| record.saturate)]);
+            table.row(&[&"  saturate", &total(|record| record.saturate)]);
             table.row(&[&"  extract and lower", &total(|record| record.extract)]);
         }
     }

@@ -5,10 +5,13 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use super::failure::{Failure, name};
+use super::table::side_by_side;
 use super::{input, notes, output};
+use crate::edit::Taken;
+use crate::lab::bisect::{Culprit, bisect};
 use crate::proof::smt::Solver;
 use crate::proof::{Effort, Validation};
-use crate::{Module, Optimized};
+use crate::{Module, Optimized, Optimizer};
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -65,15 +68,29 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
 
 impl Checks {
     /// Checks the text that would be written, and reports on standard error.
-    pub fn verify(&self, optimized: &Optimized) -> Result<Validation, Failure> {
-        let after = Module::read(optimized.to_string());
-        let after = after.map_err(|error| Failure::new(format!("the result is not valid IR: {error}")))?;
-        let validation = self.validate(&optimized.module.original(), &after, true)?;
+    pub fn verify(&self, optimized: &Optimized, optimizer: &Optimizer) -> Result<Validation, Failure> {
+        let original = optimized.module.original();
+        let judge = |optimized: &Optimized| {
+            let after = Module::read(optimized.to_string());
+            let after =
+                after.map_err(|error| Failure::new(format!("the result is not valid IR: {error}")))?;
+            self.validate(&original, &after, true)
+        };
+        let validation = judge(optimized)?;
         output::tell(&validation);
-        if let Some(first) = validation.refuted().next() {
-            return Err(Failure::new(format!("the result for @{} is wrong, so none is written", first.name)));
+        let Some(first) = validation.refuted().next() else { return Ok(validation) };
+        let suspect = original
+            .ir
+            .functions
+            .iter()
+            .map(|func| func.global)
+            .find(|&global| original.name(global) == first.name);
+        let is_wrong =
+            |optimized: &Optimized| judge(optimized).map_or(true, |found| found.refuted().next().is_some());
+        if let Some(culprit) = bisect(&original, optimizer, suspect, is_wrong) {
+            output::tell(blame(&original, &culprit));
         }
-        Ok(validation)
+        Err(Failure::new(format!("the result for @{} is wrong, so none is written", first.name)))
     }
 
     fn validate(&self, before: &Module, after: &Module, modular: bool) -> Result<Validation, Failure> {
@@ -86,6 +103,15 @@ impl Checks {
         validation.solver_trouble.iter().for_each(output::note);
         Ok(validation)
     }
+}
+
+fn blame(module: &Module, Culprit { number, is_alone, taken, before, after }: &Culprit) -> String {
+    let (Taken { step, description, .. }, name) = (taken, module.name(taken.function));
+    let among = if *is_alone { " of that function alone" } else { "" };
+    let listings = side_by_side(&["before".into(), "after".into()], before, &[after]);
+    format!(
+        "\nThe first wrong step is {step} on @{name}: {description}\nIt is step {number}{among}.\n\n{listings}"
+    )
 }
 
 pub fn status(validation: &Validation) -> ExitCode {

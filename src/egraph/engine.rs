@@ -1,15 +1,26 @@
 //! A rule set made ready to run.
 
+use super::budget::Budget;
 use super::cost::CostModel;
 use super::native::Natives;
-use super::pattern::Index;
-use super::saturate::Budget;
-use crate::rules::{Kind, Rule};
+use super::pattern::{Growth, Index, holds_over_reals};
+use crate::ir::{Op, Text};
+use crate::rules::{Form, Kind, Rule};
 
 pub struct Engine {
-    pub(super) identities: Index,
+    /// The identities that make no term larger, and so may run until they find nothing new.
+    pub(super) simplifying: Index,
+    /// The others, which a scheduler has to keep in bounds.
+    pub(super) growing: Index,
     pub(super) refinements: Index,
+    /// Those of the refinements that are identities of the real numbers.
+    pub(super) real: Index,
     pub(super) natives: Natives,
+    /// By operator, whether a growing rule names it.
+    regrouped: [bool; Op::COUNT],
+    pub(super) names: Vec<Text>,
+    /// The growing rules that are not built in. Their author wants to hear when they reach a limit.
+    pub(super) experiments: Vec<usize>,
     pub(super) cost: CostModel,
     pub(super) budget: Budget,
 }
@@ -23,16 +34,53 @@ pub struct UnknownNative {
 
 impl Engine {
     pub fn new(rules: &[Rule], cost: CostModel, budget: Budget) -> Result<Engine, UnknownNative> {
-        let (mut identities, mut refinements, mut natives) = (Index::default(), Index::default(), Vec::new());
+        let [mut simplifying, mut growing, mut refinements, mut real] = <[Index; 4]>::default();
+        let (mut natives, mut experiments, mut regrouped) = (Vec::new(), Vec::new(), [false; Op::COUNT]);
         for (rule, Rule { name, rewrite, .. }) in rules.iter().enumerate() {
             match rewrite.clone() {
-                Some(rewrite) if rewrite.kind == Kind::Identity => identities.insert(rule, rewrite),
-                Some(rewrite) => refinements.insert(rule, rewrite),
+                Some(rewrite) if rewrite.kind == Kind::Refinement => {
+                    if holds_over_reals(&rewrite) {
+                        real.insert(rule, rewrite.clone());
+                    }
+                    // Regrouping floats at every instruction would only go round in circles.
+                    if !holds_over_reals(&rewrite) || Growth::of(&rewrite) != Growth::Regroups {
+                        refinements.insert(rule, rewrite);
+                    }
+                }
+                Some(rewrite) if Growth::of(&rewrite) == Growth::None => simplifying.insert(rule, rewrite),
+                Some(rewrite) => {
+                    for part in rewrite.left.parts().chain(rewrite.right.parts()) {
+                        if let Form::Apply { op, .. } = part.form {
+                            regrouped[op.index()] = true;
+                        }
+                    }
+
+                    if !rules[rule].is_built_in() {
+                        experiments.push(rule);
+                    }
+                    growing.insert(rule, rewrite);
+                }
                 None if Natives::exists(name) => natives.push(rule),
                 None => return Err(UnknownNative { rule }),
             }
         }
         let natives = Natives::new(|name| natives.iter().copied().find(|&rule| rules[rule].name == name));
-        Ok(Engine { identities, refinements, natives, cost, budget })
+        let names = rules.iter().map(|rule| rule.name.clone()).collect();
+        Ok(Engine {
+            simplifying,
+            growing,
+            refinements,
+            real,
+            natives,
+            regrouped,
+            names,
+            experiments,
+            cost,
+            budget,
+        })
+    }
+
+    pub(super) fn regroups(&self, op: Op) -> bool {
+        self.regrouped[op.index()]
     }
 }

@@ -3,9 +3,9 @@
 use std::hash::{Hash, Hasher};
 
 use cranelift_entity::SecondaryMap;
-use rustc_hash::FxHasher;
+use rustc_hash::{FxHashSet, FxHasher};
 
-use super::lift::LATITUDE;
+use super::graph::values::LATITUDE;
 use crate::ir::{EntitySet, Function, Op, Value};
 
 /// For each instruction, a fingerprint of its operand tree as it was last searched. A collision
@@ -16,12 +16,19 @@ pub struct History {
     /// The values that have been seen with at most one use. To gain more opens no new way.
     unshared: EntitySet<Value>,
     /// The instructions for which the identities found no other form.
-    pub(super) barren: EntitySet<Value>,
+    pub(super) has_one_form: EntitySet<Value>,
     /// The instructions that the costly rules have seen as they are.
     exhausted: EntitySet<Value>,
+    postponed: EntitySet<Value>,
     was_small: bool,
+    /// The instructions that have had an offer from a refinement, and have stayed.
+    pub(super) offered: EntitySet<Value>,
+    /// The shapes of the regions in which a search found nothing, with a member if that holds only there.
+    searched: FxHashSet<(u64, Option<Value>)>,
+    /// The nodes that those searches made.
+    pub(super) wasted: usize,
     /// Whether the costly rules take part yet.
-    pub(super) is_thorough: bool,
+    is_thorough: bool,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -75,7 +82,9 @@ impl History {
         let [form, flags, around] = [form, flags, around].map(|hasher| hasher.finish() as u32);
         let old =
             std::mem::replace(&mut self.fingerprints[inst], Fingerprint { form: form | 1, flags, around });
-        let change = match (old.form, old.around) == (form | 1, around) {
+        let is_postponed = self.postponed.contains(inst);
+        self.postponed.remove(inst);
+        let change = match !is_postponed && (old.form, old.around) == (form | 1, around) {
             true if old.flags == flags => return Change::Nothing,
             true => Change::Flags,
             false => Change::Form,
@@ -94,6 +103,29 @@ impl History {
         if std::mem::replace(&mut self.was_small, is_small) != is_small {
             self.exhausted.clear();
         }
+    }
+
+    /// Has the next round search `inst` again.
+    pub fn postpone(&mut self, inst: Value) {
+        self.postponed.insert(inst);
+    }
+
+    pub fn is_thorough(&self) -> bool {
+        self.is_thorough
+    }
+
+    /// Returns whether they sat out until now.
+    pub fn admit_costly_rules(&mut self) -> bool {
+        !std::mem::replace(&mut self.is_thorough, true)
+    }
+
+    pub fn has_searched(&self, shape: u64, member: Value) -> bool {
+        [None, Some(member)].into_iter().any(|place| self.searched.contains(&(shape, place)))
+    }
+
+    pub fn note_searched(&mut self, shape: u64, only_at: Option<Value>, nodes: usize) {
+        self.searched.insert((shape, only_at));
+        self.wasted += nodes;
     }
 
     /// Whether it is their turn to see `inst`, which they are then taken to have had.

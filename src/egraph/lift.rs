@@ -1,103 +1,57 @@
-//! Turns values into nodes, when they are first needed.
+//! Lifting: a region becomes an e-graph of its own, in which all that it takes from outside is a leaf.
 
-use egg::Id;
-use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
-
+use super::budget::Limits;
 use super::graph::Graph;
-use super::language::{Head, Home, Node, Operands};
-use crate::ir::{Block, Flags, Function, Op, Value};
+use super::graph::language::{Home, Operands};
+use super::region::{MAX_SHARES, Region};
+use super::round::Round;
+use super::trace::Phase;
+use crate::ir::Value;
 
-/// These flags let a result differ from the exact one without being poison. Such a result is a leaf.
-pub const LATITUDE: Flags = Flags::FAST.difference(Flags::NNAN).difference(Flags::NINF);
+/// Searches that find nothing may spend the budget of two large regions, and of one instruction in so many.
+const VALUES_PER_WASTED_SHARE: usize = 16;
 
-/// How deep the operands of a value are lifted with it, if they are not in the graph yet.
-const DEPTH: u32 = 5;
-
-impl Graph {
-    /// The class of an operand.
-    pub fn class_of(&mut self, func: &Function, value: Value) -> Id {
-        self.operand(func, value, DEPTH)
-    }
-
-    /// The node that computes `inst`, unless it is a leaf. `inst` does not stand for its class yet.
-    pub fn lift(&mut self, func: &Function, inst: Value) -> Option<Id> {
-        let node = self.node_of(func, inst, DEPTH)?;
-        self.label(inst, node);
-        Some(node)
-    }
-
-    /// Some of the phis of loops that are still leaves, each with its phi node. Lifting their operands
-    /// may leave more.
-    pub fn close_phis(&mut self, func: &Function) -> Vec<(Value, Id)> {
-        let mut open = std::mem::take(&mut self.open_phis);
-        open.retain(|&phi| func.is_placed(phi));
-        open.sort_unstable();
-        open.dedup();
-        open.into_iter().filter_map(|phi| Some((phi, self.phi_node(func, phi, DEPTH)?))).collect()
-    }
-
-    fn operand(&mut self, func: &Function, value: Value, depth: u32) -> Id {
-        if let Some(id) = self.lifted(value) {
-            return id;
-        }
-        let Some(constant) = func.constant(value) else {
-            // A refinement may yet change what is ahead of the walk, so no class may rest on its form.
-            let is_final = depth > 0 && self.visited.contains(value);
-            let node = is_final.then(|| self.node_of(func, value, depth - 1)).flatten();
-            let home = func.block_of(value).map_or(Home::Outside, Home::In);
-            let id = node.unwrap_or_else(|| self.add_leaf(func[value].ty, home));
-            self.admit(value, id);
-            return id;
-        };
-        let id = self.add_constant(constant);
-        if self[id].constant.is_none() {
-            self[id].members.push(value);
-        }
-        // Each use of `undef` may see another value, so each gets another leaf.
-        if !constant.holds_undef() {
-            self.label(value, id);
-        }
-        id
-    }
-
-    fn node_of(&mut self, func: &Function, inst: Value, depth: u32) -> Option<Id> {
-        let (data, block, dom) = (&func[inst], func.block_of(inst)?, &self.egraph.analysis.dom);
-        let head = match data.op {
-            _ if data.flags.intersects(LATITUDE) => return None,
-            Op::Phi if func.targets(inst).iter().all(|&from| dom.rank(from) < dom.rank(block)) => {
-                return self.phi_node(func, inst, depth);
-            }
-            Op::Phi => {
-                self.open_phis.push(inst);
-                return None;
-            }
-            Op::Store => Head::Access(inst, Home::In(block)),
-            op if op.is_pure() && op != Op::Freeze => Head::Op(op),
-            _ => return None,
-        };
-        let operands = self.operands(func, func.operands(inst), depth);
-        Some(self.add(Node::new(head, data.ty, &operands)))
-    }
-
-    fn phi_node(&mut self, func: &Function, phi: Value, depth: u32) -> Option<Id> {
-        let operands = self.operands(func, &by_predecessor(func, phi), depth);
-        Some(self.add(Node::new(Head::Phi(func.block_of(phi)?), func[phi].ty, &operands)))
-    }
-
-    fn operands(&mut self, func: &Function, values: &[Value], depth: u32) -> Operands {
-        let mut operands = Operands::new();
-        values.iter().for_each(|&value| operands.push(self.operand(func, value, depth)));
-        operands
-    }
+pub struct Lifted {
+    pub region: Region,
+    pub graph: Graph,
+    /// The members that something outside uses.
+    pub roots: Vec<Value>,
+    pub limits: Limits,
+    /// What the function's history knows the region by.
+    pub shape: u64,
 }
 
-/// A phi's operands in the order of its block's predecessors, which is the order that nodes and terms use.
-pub fn by_predecessor(func: &Function, phi: Value) -> SmallVec<[Value; 4]> {
-    let predecessors = func.block_of(phi).map_or(&[][..], |block| func.predecessors(block));
-    if predecessors.len() <= 16 {
-        return predecessors.iter().filter_map(|&from| func.incoming(phi, from)).collect();
+/// `None` if a search of the same has been in vain before, or too many others have.
+pub fn lift(round: &mut Round, mut region: Region) -> Option<Lifted> {
+    round.trace.enter(Phase::Lift);
+    region.members.retain(|&member| round.func.is_placed(member));
+    let patience = round
+        .engine
+        .budget
+        .for_instructions(2 * MAX_SHARES + round.func.value_bound() / VALUES_PER_WASTED_SHARE);
+    if region.members.is_empty() || round.history.wasted > patience.nodes || !round.trace.may_step() {
+        return None;
     }
-    let incoming: FxHashMap<Block, Value> = func.entries(phi).map(|(value, from)| (from, value)).collect();
-    predecessors.iter().map(|from| incoming[from]).collect()
+    let shape = region.shape(round);
+    if round.history.has_searched(shape, region.members[0]) {
+        return None;
+    }
+    let func = &*round.func;
+    let mut graph = Graph::new(round.scope, Some(region.licence), round.trace.is_explaining());
+    for &member in &region.members {
+        let mut operands = Operands::new();
+        for &operand in func.operands(member) {
+            // Arithmetic on floats rounds, so over the reals their constants must stay unknowns.
+            if graph.is_real() && graph.lifted(operand).is_none() {
+                let leaf = graph.add_leaf(func[operand].ty, Home::Nowhere);
+                graph.admit(operand, leaf);
+            }
+            operands.push(graph.class_of(func, operand));
+        }
+        let node = graph.apply(func[member].op, func[member].ty, &operands);
+        graph.admit(member, node);
+    }
+    let roots = region.members.iter().copied().filter(|&member| region.is_root(func, member)).collect();
+    let limits = round.engine.budget.for_instructions(region.shares);
+    Some(Lifted { region, graph, roots, limits, shape })
 }

@@ -1,44 +1,45 @@
-//! Makes a move in the function. All that it does not name keeps its place, name, flags and metadata.
+//! Lowering: makes a move in the function. All that it does not name keeps its place, name, flags and metadata.
 
 use compact_str::format_compact;
 use small_map::FxSmallMap;
 use smallvec::SmallVec;
 
-use super::extract::{Move, Weights, weaken};
 use super::graph::Graph;
-use super::lift::LATITUDE;
+use super::graph::values::LATITUDE;
+
+use super::round::Round;
 use super::scope::Scope;
-use super::terms::{Draft, Item, Term, Terms};
+use super::terms::{Draft, Item, Move, Term, Terms};
 use crate::analysis::address;
 use crate::edit;
-use crate::ir::{Constant, ConstantExpr, ConstantKind, Detail, Function, Op, Text, Value};
+use crate::ir::{Change, Constant, ConstantExpr, ConstantKind, Detail, Function, Op, Text, Value};
 
-pub struct Lowering<'a> {
-    pub func: &'a mut Function,
-    pub graph: &'a mut Graph,
-    pub scope: Scope<'a>,
-    pub weights: &'a mut Weights,
-    pub terms: &'a Terms,
+/// The new instructions, each after its operands, with the terms that they were made from.
+pub type Made = SmallVec<[(Item, Value); 4]>;
+
+pub fn lower(round: &mut Round, graph: &mut Graph, terms: &Terms, chosen: &Move) -> Made {
+    let Round { engine, ref mut func, scope, ref mut trace, .. } = *round;
+    if !trace.may_step() {
+        return Made::new();
+    }
+    if trace.is_explaining() {
+        let notes = trace.describe(Draft { func, graph, terms, scope }, chosen);
+        trace.explain(graph, func, notes, &engine.names);
+    }
+    Lowering { func, graph, scope, terms }.make(chosen).unwrap_or_default()
 }
 
-/// What a load's or store's metadata still says at another type.
-const TYPELESS_METADATA: [&str; 9] = [
-    "dbg",
-    "tbaa",
-    "alias.scope",
-    "noalias",
-    "nontemporal",
-    "invariant.load",
-    "llvm.access.group",
-    "noundef",
-    "DIAssignID",
-];
+struct Lowering<'a> {
+    func: &'a mut Function,
+    graph: &'a mut Graph,
+    scope: Scope<'a>,
+    terms: &'a Terms,
+}
 
 impl Lowering<'_> {
-    /// Returns the new instruction, if one takes the place of the first that is switched.
-    pub fn make(&mut self, chosen: &Move) -> Option<Value> {
+    fn make(&mut self, chosen: &Move) -> Option<Made> {
         for &(value, like) in &chosen.weakened {
-            weaken(self.func, value, like);
+            edit::weaken(self.func, value, Change::Reused(like));
         }
         let terms = self.terms.reachable(chosen.switches.iter().map(|&(_, new)| new));
         let first = chosen.switches.first().map(|&(old, _)| old).or(chosen.dropped.first().copied())?;
@@ -83,7 +84,13 @@ impl Lowering<'_> {
         for orphan in orphans {
             edit::remove_if_dead(self.func, self.scope.cx, orphan);
         }
-        made.get(&chosen.switches.first()?.1).copied().filter(|&new| self.func.is_placed(new))
+        Some(
+            terms
+                .into_iter()
+                .map(|item| (item, made[&item]))
+                .filter(|&(_, new)| self.func.is_placed(new))
+                .collect(),
+        )
     }
 
     fn create(&mut self, item: Item, term: &Term, operands: &[Value], stem: &str) -> Value {
@@ -104,13 +111,15 @@ impl Lowering<'_> {
         };
         self.func[inst].flags = term.flags;
         if !term.ty.is_void() {
-            self.func.set_name(inst, derived_name(stem, self.func[inst].op));
+            let stem = if term.op == Op::Freeze { self.func.name(operands[0]) } else { stem };
+            self.func.set_name(inst, derived_name(stem, term.op));
         }
-        if let Some(node) = term.node.filter(|_| !term.flags.intersects(LATITUDE)) {
+        if let Some(node) = term.node
+            && !term.flags.intersects(LATITUDE)
+        {
             self.graph.admit(inst, node);
         }
-        self.graph.visited.insert(inst);
-        self.weights.update(self.func, inst);
+
         inst
     }
 
@@ -119,12 +128,16 @@ impl Lowering<'_> {
         let (func, model) = (&mut *self.func, term.place);
         let mut access = func[model].access().cloned().unwrap_or_default();
         access.align = Some(address::alignment(func, self.scope.cx, model).ilog2() as u8);
-        let mut attachments = func[model].attachments.clone();
-        attachments.retain(|attachment| TYPELESS_METADATA.contains(&attachment.kind.as_str()));
-        let inst =
-            if term.op == Op::Store { model } else { func.create_before(model, Op::Load, term.ty, &[]) };
+        let inst = if term.op == Op::Store {
+            edit::weaken(func, model, Change::Retyped);
+            model
+        } else {
+            let load = func.create_before(model, Op::Load, term.ty, &[]);
+            edit::inherit(func, load, model, Change::Retyped);
+            load
+        };
         func.set_operands(inst, operands);
-        (func[inst].detail, func[inst].attachments) = (Detail::Access(access), attachments);
+        func[inst].detail = Detail::Access(access);
         inst
     }
 }

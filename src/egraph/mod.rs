@@ -1,35 +1,80 @@
-//! The `saturate` pass: lift a function into an e-graph, saturate it, extract and lower the best terms.
+//! The `saturate` pass.
 //!
-//! `round` tells the story in order. Soundness rests on two files: `graph` merges only what has the
-//! same bits, and `extract/poison` lets a term replace a value only if it is no more poison.
+//! ```text
+//! refine ─▶ lift ─▶ saturate ─▶ extract ─▶ lower
+//! ```
+//!
+//! Soundness rests on two places: `graph` merges only what has the same bits, and `legality` lets a
+//! term replace a value only if it is no less defined. `docs/design.md` follows a function through.
 
-mod class;
+mod budget;
 mod cost;
 mod engine;
 mod extract;
+mod gain;
 mod graph;
-mod heads;
 mod history;
-mod language;
+mod legality;
 mod lift;
 mod lower;
 mod native;
 mod notation;
-mod numbering;
 mod pattern;
 mod record;
 mod refine;
+mod refusal;
+mod region;
 mod round;
 mod saturate;
 mod scope;
+mod simplify;
+mod site;
 mod terms;
 #[cfg(test)]
 mod tests;
 mod trace;
+mod truth;
 
+pub use budget::{Budget, Extractor, Level};
 pub use cost::CostModel;
 pub use engine::Engine;
 pub use history::History;
-pub use record::{GraphNode, Limit, Record, Recording, RuleRecord};
+pub use record::{GraphNode, Limit, Record, Recording, RegionRecord, RuleRecord};
 pub use round::Task;
-pub use saturate::Budget;
+
+use self::round::{Round, Surroundings};
+use crate::ir::Value;
+
+/// Changes no edge, and edits the function only to lower its measure.
+pub fn run(engine: &Engine, mut task: Task) {
+    let before = task.func.revision();
+    run_round(engine, &mut task);
+    // The costly rules sit out the first round, in which the others clear away most of the code.
+    if task.history.admit_costly_rules() && task.func.revision() == before {
+        task.since = Some(before);
+        run_round(engine, &mut task);
+    }
+}
+
+fn run_round(engine: &Engine, task: &mut Task) {
+    let surroundings = Surroundings::of(task);
+    let (mut round, cache) = Round::new(engine, task, &surroundings);
+    if engine.budget.level == Level::O3 && round.since.is_none() {
+        // The walk's canonical forms can hide what the input still shows.
+        let everywhere = region::all_seeds(&round);
+        search(&mut round, everywhere);
+    }
+    let seeds = refine::refine(&mut round, cache);
+    search(&mut round, seeds);
+    round.trace.finish();
+}
+
+fn search(round: &mut Round, seeds: Vec<Value>) {
+    for region in region::around(round, seeds) {
+        let Some(mut lifted) = lift::lift(round, region) else { continue };
+        let saturation = saturate::saturate(round, &mut lifted);
+        if let Some((terms, chosen)) = extract::extract(round, &lifted, saturation) {
+            lower::lower(round, &mut lifted.graph, &terms, &chosen);
+        }
+    }
+}

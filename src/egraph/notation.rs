@@ -4,7 +4,7 @@ use cranelift_entity::SecondaryMap;
 use egg::Id;
 
 use super::graph::Graph;
-use super::language::{Head, Node};
+use super::graph::language::{Head, Node};
 use super::terms::{Draft, Item};
 use crate::ir::{Constant, ConstantKind, Family, Flags, Function, Op, Type, Value};
 use crate::semantics::Format;

@@ -27,16 +27,81 @@ pub struct Record {
     /// The most nodes that the e-graph had.
     pub nodes: usize,
     pub exhausted: Option<Limit>,
+    pub refine: Duration,
     pub lift: Duration,
     pub saturate: Duration,
     pub extract: Duration,
     pub rules: IndexMap<usize, RuleRecord, FxBuildHasher>,
     pub replacements: Vec<Replacement>,
-    /// The saturated e-graph of the first round.
+    /// The cheaper forms that were not taken.
+    pub refusals: Vec<Refused>,
+    /// From [`Recording::Rules`] on.
+    pub regions: Vec<RegionRecord>,
+    /// The e-graph of the first round's walk.
     pub graph: Vec<GraphNode>,
 }
 
-/// The budget that stopped saturation.
+/// One search of one region.
+#[derive(Clone, Default, Debug)]
+pub struct RegionRecord {
+    /// The round, counted from 0.
+    pub round: usize,
+    pub instructions: usize,
+    /// The names of its results.
+    pub roots: Vec<String>,
+    pub saturation: Saturation,
+    /// The cost of the region as it stood, and as it was extracted.
+    pub before: u64,
+    pub cost: u64,
+    /// Nothing in the graph that may be taken costs less.
+    pub bound: u64,
+    pub graph: Vec<GraphNode>,
+}
+
+#[derive(Clone, Default, Debug)]
+pub struct Saturation {
+    pub iterations: Vec<Iteration>,
+    pub stop: Stop,
+}
+
+/// The graph as one iteration left it.
+#[derive(Clone, Debug)]
+pub struct Iteration {
+    pub nodes: usize,
+    pub classes: usize,
+    pub banned: Vec<usize>,
+}
+
+/// Why the saturation of a region ended.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Default, Debug)]
+pub enum Stop {
+    #[default]
+    Saturated,
+    Nodes,
+    Matches,
+    Iterations,
+}
+
+impl Stop {
+    pub fn name(self) -> &'static str {
+        match self {
+            Stop::Saturated => "saturated",
+            Stop::Nodes => "node limit",
+            Stop::Matches => "match limit",
+            Stop::Iterations => "iteration limit",
+        }
+    }
+}
+
+/// Terms that would have replaced some values together.
+#[derive(Clone, PartialEq, Debug)]
+pub struct Refused {
+    /// Each value, and its term.
+    pub forms: Vec<(String, String)>,
+    pub reason: String,
+}
+
+/// The budget that stopped the search for rules.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Limit {
     Nodes,

@@ -1,19 +1,21 @@
 //! What stays fixed through one round: saturation changes no edge.
 
 use std::cell::OnceCell;
+use std::rc::Rc;
 
 use super::cost::{CostModel, Score};
 use crate::analysis::dominators::Dominators;
 use crate::analysis::loops::Loops;
 use crate::analysis::poison::Definedness;
-use crate::ir::{Block, Context, Function, Op, Value};
+use crate::ir::{Block, Context, Family, Function, Op, Permissions, Value};
 
 #[derive(Clone, Copy)]
 pub struct Scope<'a> {
     pub cx: &'a Context,
-    pub dom: &'a Dominators,
+    pub dom: &'a Rc<Dominators>,
     pub loops: &'a Loops,
     pub cost: &'a CostModel,
+    pub permissions: Permissions,
     /// Whether the function is so small that the costly rules may do their utmost at each instruction.
     pub is_small: bool,
     /// Computed when first asked for. What is defined stays so under every move.
@@ -60,6 +62,23 @@ impl<'a> Scope<'a> {
         first.expect("a block ends in a terminator")
     }
 
+    /// The last instruction before which a value can stand and be there at both `a` and `b`.
+    pub fn meet(&self, func: &Function, a: Value, b: Value) -> Value {
+        let [of_a, of_b] = [a, b].map(|place| func.block_of(place).expect("a place is in a block"));
+        match self.dom.common(of_a, of_b) {
+            _ if of_a == of_b => {
+                if func.precedes(b, a) {
+                    b
+                } else {
+                    a
+                }
+            }
+            common if common == of_a => a,
+            common if common == of_b => b,
+            common => func.terminator(common),
+        }
+    }
+
     /// The end of the block that leads to the innermost loop around `place`, if it is in fewer loops.
     pub fn before_loop(&self, func: &Function, place: Value) -> Option<Value> {
         let block = func.block_of(place)?;
@@ -67,4 +86,10 @@ impl<'a> Scope<'a> {
         let end = func.terminator(outside);
         (self.loops.depth(outside) < self.loops.depth(block) && !func[end].op.is_pad()).then_some(end)
     }
+}
+
+/// Arithmetic leaves the loops in which it is invariant. Addresses, comparisons and casts stay, because
+/// the back end folds them into their users.
+pub fn may_leave_loop(op: Op) -> bool {
+    matches!(op.family(), Family::Integer | Family::IntegerIntrinsic | Family::Float) && !op.is_division()
 }

@@ -1,11 +1,12 @@
 //! Instructions that are being considered and do not exist yet.
 
 use egg::Id;
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::cost::Score;
 use super::graph::Graph;
-use super::scope::Scope;
+use super::scope::{Scope, may_leave_loop};
 use crate::ir::{Constant, Flags, Function, Int, Op, Type, Value};
 
 /// A value of the function, or a term.
@@ -19,6 +20,39 @@ pub type Items = SmallVec<[Item; 3]>;
 
 /// An instruction, and what is to replace it.
 pub type Switch = (Value, Item);
+
+/// An instruction that may be reused once it promises no more than its twin, or than nothing.
+pub type Weakening = (Value, Option<Value>);
+
+/// Switches that have passed every check.
+pub struct Move {
+    pub switches: SmallVec<[Switch; 1]>,
+    /// Phis that only the switched instructions and each other use.
+    pub dropped: Vec<Value>,
+    pub weakened: Vec<Weakening>,
+    /// The refinement that it takes up, if any.
+    pub offer: Option<Offer>,
+}
+
+/// What a refinement says may replace an instruction.
+#[derive(Clone)]
+pub struct Offer {
+    pub rule: usize,
+    pub item: Item,
+    /// The refinements whose results the rule has matched.
+    pub earlier: Vec<Link>,
+}
+
+/// One step of a chain of refinements: another form of a value.
+#[derive(Clone, Copy)]
+pub struct Link {
+    pub rule: usize,
+    pub of: Value,
+    pub to: Item,
+}
+
+/// A term leaves no more loops than this.
+const MAX_HOISTS: usize = 20;
 
 #[derive(Clone)]
 pub struct Term {
@@ -54,10 +88,6 @@ impl Terms {
         self.constants.clear();
     }
 
-    pub fn len(&self) -> usize {
-        self.terms.len()
-    }
-
     pub fn push(&mut self, term: Term) -> Item {
         self.terms.push(term);
         Item::Term(self.terms.len() as u32 - 1)
@@ -75,6 +105,83 @@ impl Terms {
 
     pub fn get_mut(&mut self, item: Item) -> Option<&mut Term> {
         if let Item::Term(index) = item { Some(&mut self.terms[index as usize]) } else { None }
+    }
+
+    pub fn add_flags(&mut self, item: Item, flags: Flags) {
+        if let Some(term) = self.get_mut(item) {
+            term.flags |= flags;
+        }
+    }
+
+    pub fn ty(&self, func: &Function, item: Item) -> Type {
+        match item {
+            Item::Value(value) => func[value].ty,
+            Item::Term(index) => self.terms[index as usize].ty,
+        }
+    }
+
+    pub fn constant<'a>(&'a self, func: &'a Function, item: Item) -> Option<&'a Constant> {
+        match (item, self.get(item).map(|term| term.op)) {
+            (Item::Value(value), _) => func.constant(value),
+            (_, Some(Op::Constant(index))) => Some(&self.constants[index as usize]),
+            _ => None,
+        }
+    }
+
+    /// LLVM's canonical order.
+    pub fn put_constant_last(&self, term: &mut Term) {
+        let is_constant = |item| self.get(item).is_some_and(|term| matches!(term.op, Op::Constant(_)));
+        if let (Some(commuted), &[a, _]) = (term.op.commuted(), &term.operands[..])
+            && is_constant(a)
+        {
+            term.op = commuted;
+            term.operands.swap(0, 1);
+        }
+    }
+
+    /// The place of `term`, or else one before the loops in which it is invariant.
+    pub fn hoisted(&self, func: &Function, scope: Scope, term: &Term) -> Value {
+        let is_ready = |operand: Item, end: Value| match (operand, self.get(operand)) {
+            (Item::Value(value), _) => scope.dom.is_available(func, value, end),
+            (_, term) => term.is_some_and(|term| {
+                let blocks = func.block_of(term.place).zip(func.block_of(end));
+                matches!(term.op, Op::Constant(_))
+                    || blocks.is_some_and(|(home, block)| scope.dom.dominates(home, block))
+            }),
+        };
+        let further = |&place: &Value| {
+            scope
+                .before_loop(func, place)
+                .filter(|&end| term.operands.iter().all(|&operand| is_ready(operand, end)))
+        };
+        let hoists = if may_leave_loop(term.op) { MAX_HOISTS } else { 0 };
+        std::iter::successors(Some(term.place), further).take(1 + hoists).last().unwrap_or(term.place)
+    }
+
+    /// A copy of `root` that sees `value` through one `freeze`. `None` if its terms do not use that themselves,
+    /// or one of them is a phi or an access.
+    pub fn with_frozen(&mut self, func: &Function, scope: Scope, root: Item, value: Value) -> Option<Item> {
+        let terms = self.reachable([root].into_iter());
+        let originals: Vec<Term> = terms.iter().filter_map(|&item| self.get(item).cloned()).collect();
+        let users = || originals.iter().filter(|term| term.operands.contains(&value.into()));
+        if users().any(|term| term.op == Op::Freeze)
+            || originals.iter().any(|term| matches!(term.op, Op::Phi | Op::Load | Op::Store))
+        {
+            return None;
+        }
+        let place = users().map(|term| term.place).reduce(|a, b| scope.meet(func, a, b))?;
+        if func[place].op.is_pad() || !scope.dom.is_available(func, value, place) {
+            return None;
+        }
+        let (flags, operands) = (Flags::empty(), [value.into()][..].into());
+        let frozen =
+            self.push(Term { op: Op::Freeze, ty: func[value].ty, flags, operands, place, node: None });
+        let mut copies = FxHashMap::from_iter([(value.into(), frozen)]);
+        for (item, mut term) in terms.into_iter().zip(originals) {
+            term.operands.iter_mut().for_each(|operand| *operand = *copies.get(operand).unwrap_or(operand));
+            copies.insert(item, self.push(term));
+        }
+        copies.get(&root).copied()
     }
 
     /// The terms that `roots` reach, each after its operands unless it is a phi.
@@ -144,11 +251,7 @@ impl<'a> Draft<'a> {
     }
 
     pub fn constant(&self, item: Item) -> Option<&'a Constant> {
-        let of_term = |term: &Term| match term.op {
-            Op::Constant(index) => Some(&self.terms.constants[index as usize]),
-            _ => None,
-        };
-        self.read(item, |value| self.func.constant(value), of_term)
+        self.terms.constant(self.func, item)
     }
 
     pub fn int(&self, item: Item) -> Option<Int> {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
-use super::{Budget, CostModel, Engine, GraphNode, History, Record, Recording};
+use super::{Budget, CostModel, Engine, Extractor, GraphNode, History, Record, Recording, Task};
 use crate::analysis::cache::Cache;
 use crate::analysis::dominators::Dominators;
 use crate::ir::{Module, Op};
@@ -51,16 +51,10 @@ fn converge(engine: &Engine, source: String, record: &mut Record) -> (Module, u6
     loop {
         let (revision, cost) = (func.revision(), engine.cost.of_function(func, cx));
         let (cache, journal) = (&mut Cache::default(), &mut Default::default());
-        engine.run(super::Task {
-            func,
-            cx,
-            dom: &dom,
-            cache,
-            since: None,
-            history: &mut history,
-            record,
-            journal,
-        });
+        super::run(
+            engine,
+            Task { func, cx, dom: &dom, cache, since: None, history: &mut history, record, journal },
+        );
         assert!(engine.cost.of_function(func, cx) <= cost, "a round raised the cost");
         if func.revision() == revision {
             break;
@@ -71,7 +65,8 @@ fn converge(engine: &Engine, source: String, record: &mut Record) -> (Module, u6
     (module, cost)
 }
 
-/// The exact least cost of an acyclic choice of nodes for the roots, by branch and bound.
+/// The least cost of an acyclic choice of nodes for the roots. It knows only the drawn graph, tries every
+/// node of every needed class, and gives a choice up only when that alone costs too much.
 struct Exhaustive<'a> {
     classes: BTreeMap<usize, Vec<&'a GraphNode>>,
     chosen: BTreeMap<usize, &'a GraphNode>,
@@ -79,10 +74,10 @@ struct Exhaustive<'a> {
 }
 
 impl<'a> Exhaustive<'a> {
-    fn optimum(graph: &'a [GraphNode]) -> u64 {
-        let mut search = Exhaustive { classes: BTreeMap::new(), chosen: BTreeMap::new(), best: u64::MAX };
+    /// `ceiling` is the cost of some choice.
+    fn optimum(graph: &'a [GraphNode], ceiling: u64) -> u64 {
+        let mut search = Exhaustive { classes: BTreeMap::new(), chosen: BTreeMap::new(), best: ceiling + 1 };
         graph.iter().for_each(|node| search.classes.entry(node.class).or_default().push(node));
-        search.classes.values_mut().for_each(|nodes| nodes.sort_by_key(|node| (!node.chosen, node.cost)));
         search.choose(graph.iter().filter(|node| node.root).map(|node| node.class).collect(), 0);
         search.best
     }
@@ -107,35 +102,52 @@ impl<'a> Exhaustive<'a> {
     }
 }
 
-#[test]
-fn extraction_is_near_the_exact_optimum() {
-    let engine = engine(&rules::built_in());
-    let (mut ours, mut least, mut optimal) = (0, 0, 0);
-    for seed in 0..SEEDS {
-        let mut record = Record { level: Recording::Proofs, ..Record::default() };
-        let (mut module, _) = text::read(function(seed, false), text::Options::default()).unwrap();
-        let func = &mut module.functions[0];
-        let (dom, mut cache) = (Dominators::new(func), Cache::default());
-        let (history, journal) = (&mut History::default(), &mut Default::default());
-        engine.run(super::Task {
-            func,
-            cx: &module.context,
-            dom: &dom,
-            cache: &mut cache,
-            since: None,
-            history,
-            record: &mut record,
-            journal,
-        });
-        let pure = func.all_insts().map(|inst| func[inst].op).filter(|op| op.is_pure());
-        let (cost, optimum) =
-            (pure.map(|op| engine.cost.of(op, 0)).sum::<u64>(), Exhaustive::optimum(&record.graph));
-        assert!(optimum <= cost, "seed {seed}: the search missed the extracted program");
-        (ours, least, optimal) = (ours + cost, least + optimum, optimal + u64::from(cost == optimum));
+/// Three results over four values, in one family of operators, so that they have much to share.
+fn several_results(seed: u64) -> String {
+    let mut rng = fastrand::Rng::with_seed(seed);
+    let operators = [["add", "add", "sub"], ["add", "mul", "mul"], ["and", "or", "xor"]][rng.usize(..3)];
+    let (leaves, mut body) = (["%a", "%b", "%c", "%d"], String::new());
+    for result in 0..3 {
+        let mut value = leaves[rng.usize(..4)].to_owned();
+        for step in 0..rng.usize(2..4) {
+            let (op, leaf) = (operators[rng.usize(..3)], leaves[rng.usize(..4)]);
+            writeln!(body, "  %v{result}{step} = {op} i16 {value}, {leaf}").unwrap();
+            value = format!("%v{result}{step}");
+        }
+        writeln!(body, "  call void @keep(i16 {value})").unwrap();
+    }
+    wrap("i16 noundef %a, i16 noundef %b, i16 noundef %c, i16 noundef %d", &body, "0")
+}
+
+/// By how many percent an extractor misses the optimum, over all regions with several results.
+fn gap(extractor: Extractor) -> f64 {
+    let engine =
+        Engine::new(&rules::built_in(), CostModel::default(), Budget { extractor, ..Budget::default() })
+            .unwrap();
+    let mut record = Record { level: Recording::Proofs, ..Record::default() };
+    (0..SEEDS).for_each(|seed| _ = converge(&engine, several_results(seed), &mut record));
+    let (mut ours, mut least, mut optimal, mut count) = (0, 0, 0, 0);
+    for region in record.regions.iter().filter(|region| region.roots.len() > 1) {
+        let optimum = Exhaustive::optimum(&region.graph, region.cost);
+        assert!(
+            (region.bound..=region.cost).contains(&optimum),
+            "{optimum} is outside {}..={}",
+            region.bound,
+            region.cost
+        );
+        (ours, least, optimal, count) =
+            (ours + region.cost, least + optimum, optimal + u64::from(region.cost == optimum), count + 1);
     }
     let gap = 100.0 * (ours - least) as f64 / least as f64;
-    println!("optimal on {optimal} of {SEEDS} graphs; {gap:.2}% above the optimum in all");
-    assert!(gap < 2.0, "{gap:.2}% above the optimum");
+    println!("{extractor:?}: optimal on {optimal} of {count} regions; {gap:.2}% above the optimum in all");
+    assert!(count > SEEDS / 2, "too few regions were searched");
+    gap
+}
+
+#[test]
+fn extraction_is_near_the_optimum() {
+    let (exact, greedy) = (gap(Extractor::Exact), gap(Extractor::Greedy));
+    assert!(exact < 0.2 && exact < greedy, "exact is {exact:.2}% above the optimum, and greedy {greedy:.2}%");
 }
 
 #[test]

@@ -4,27 +4,32 @@ use std::rc::Rc;
 use std::time::Instant;
 
 use egg::{Id, Symbol};
-use indexmap::IndexSet;
+use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxHashSet;
 
-use super::extract::{Move, Weights};
 use super::graph::Graph;
-use super::language::Head;
+use super::graph::language::{Head, Node};
 use super::notation::Notation;
-use super::record::{GraphNode, Record, Recording, Replacement, Step};
+use super::record::{GraphNode, Limit, Record, Recording, Refused, RegionRecord, Replacement, Step};
+use super::refusal::Refusal;
 use super::scope::Scope;
-use super::terms::{Draft, Item};
-use crate::ir::{Function, Op, Value};
+use super::terms::{Draft, Item, Move, Switch};
+use crate::edit::Journal;
+use crate::ir::{Function, Op, Text, Value};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Phase {
+    Refine,
     Lift,
     Saturate,
     Extract,
 }
 
 pub struct Trace<'a> {
-    pub record: &'a mut Record,
+    record: &'a mut Record,
+    journal: &'a mut Journal,
+    /// Whether egg can explain the terms of the next move.
+    pub is_term_light: bool,
     /// Every merge, in order. In egg's explanations a merge goes by its index here.
     merges: Vec<Merge>,
     phase: Option<(Phase, Instant)>,
@@ -41,30 +46,39 @@ struct Merge {
 
 /// A switch, described while the function still holds its old side.
 pub struct Note {
+    inst: Value,
     replacement: Replacement,
-    /// The refinement that it takes up.
-    refinement: Option<Step>,
+    /// The refinements that it takes up.
+    refinements: Vec<Step>,
     equalities: Vec<(Id, Id)>,
 }
 
-/// egg explains by recursion over a term, so a heavier one is not put to it.
-const MAX_EXPLAINED_WEIGHT: u64 = 2000;
+/// An e-graph, with the values that are its results and the nodes that are chosen.
+pub struct Drawing<'a> {
+    pub graph: &'a Graph,
+    pub roots: &'a [Value],
+    pub chosen: &'a [Id],
+}
 
 /// The most equalities that are explained for one switch.
 const MAX_EQUALITIES: usize = 64;
 
 impl<'a> Trace<'a> {
-    pub fn new(record: &'a mut Record, func: &Function) -> Trace<'a> {
+    pub fn new(record: &'a mut Record, journal: &'a mut Journal, func: &Function) -> Trace<'a> {
         let notation =
             if record.level >= Recording::Proofs { Notation::new(func) } else { Notation::default() };
-        Trace { record, merges: Vec::new(), phase: None, notation }
+        Trace { record, journal, is_term_light: true, merges: Vec::new(), phase: None, notation }
+    }
+
+    pub fn may_step(&self) -> bool {
+        self.journal.may_step()
     }
 
     pub fn is_explaining(&self) -> bool {
         self.record.level >= Recording::Rules
     }
 
-    /// The phases alternate for each instruction, so they are timed only on request.
+    /// The phases alternate for each region, so they are timed only on request.
     #[inline]
     pub fn enter(&mut self, phase: Phase) {
         if self.is_explaining() && self.phase.is_none_or(|(current, _)| current != phase) {
@@ -107,7 +121,14 @@ impl<'a> Trace<'a> {
     }
 
     /// Records that `old` is replaced by a value that needed no search.
-    pub fn note_reuse(&mut self, func: &Function, old: Value, new: Value, rule: Option<usize>) {
+    pub fn note_reuse(
+        &mut self,
+        func: &Function,
+        (old, new): (Value, Value),
+        rule: Option<usize>,
+        names: &[Text],
+    ) {
+        self.journal.count("saturate", || step_in_words(func, old, rule.as_slice(), names));
         if let Some(rule) = rule.filter(|_| self.is_explaining()) {
             self.record.rules.entry(rule).or_default().used += 1;
         }
@@ -120,27 +141,42 @@ impl<'a> Trace<'a> {
         }
     }
 
-    pub fn describe(&self, draft: Draft, weights: &Weights, chosen: &Move) -> Vec<Note> {
+    pub fn describe(&self, draft: Draft, chosen: &Move) -> Vec<Note> {
         let write = |item| if self.is_writing() { self.notation.item(draft, item) } else { String::new() };
         let describe = |&(inst, new): &(Value, Item)| {
             let old =
                 if self.is_writing() { self.notation.instruction(draft.func, inst) } else { String::new() };
-            let refinement =
-                chosen.offer.map(|offer| Step { rule: offer.rule, from: old.clone(), to: write(offer.item) });
-            let model = chosen.offer.map_or(inst.into(), |offer| offer.item);
+            let mut refinements = Vec::new();
+            if let Some(offer) = &chosen.offer {
+                let spell = |value| {
+                    if self.is_writing() {
+                        self.notation.instruction(draft.func, value)
+                    } else {
+                        String::new()
+                    }
+                };
+                refinements.extend(offer.earlier.iter().map(|link| Step {
+                    rule: link.rule,
+                    from: spell(link.of),
+                    to: write(link.to),
+                }));
+                refinements.push(Step { rule: offer.rule, from: old.clone(), to: write(offer.item) });
+            }
+            let model = chosen.offer.as_ref().map_or(inst.into(), |offer| offer.item);
             let mut equalities = Vec::from_iter(draft.node(model).zip(draft.node(new)));
             for term in draft.terms.reachable([new].into_iter()).into_iter().take(MAX_EQUALITIES) {
                 let classes = draft.node(term).into_iter().flat_map(|node| &draft.graph.node(node).operands);
                 let nodes = draft.operands(term).into_iter().map(|operand| draft.node(operand));
                 equalities.extend(classes.zip(nodes).filter_map(|(&class, node)| Some((class, node?))));
             }
-            if weights.of(draft.func, inst) > MAX_EXPLAINED_WEIGHT {
+            if !self.is_term_light {
                 equalities.clear();
             }
             let value = self.name(draft.func, inst);
             Note {
                 replacement: Replacement { value, old, new: write(new), steps: Vec::new() },
-                refinement,
+                inst,
+                refinements,
                 equalities,
             }
         };
@@ -148,33 +184,77 @@ impl<'a> Trace<'a> {
     }
 
     /// Finds the rules behind each switch, and credits them.
-    pub fn explain(&mut self, graph: &mut Graph, func: &Function, notes: Vec<Note>) {
-        for Note { mut replacement, refinement, equalities } in notes {
+    pub fn explain(&mut self, graph: &mut Graph, func: &Function, notes: Vec<Note>, names: &[Text]) {
+        let (first, mut rules) = (notes.first().map(|note| note.inst), IndexSet::new());
+        for Note { mut replacement, refinements, equalities, .. } in notes {
             let merges = self.merges_behind(graph, equalities);
             let write =
                 |id| if self.is_writing() { self.notation.node(graph, func, id) } else { String::new() };
             let step = |merge: &Merge| {
                 Some(Step { rule: merge.rule?, from: write(merge.from), to: write(merge.to) })
             };
-            replacement
-                .steps
-                .extend(refinement.into_iter().chain(merges.iter().filter_map(|&at| step(&self.merges[at]))));
+            replacement.steps.extend(
+                refinements.into_iter().chain(merges.iter().filter_map(|&at| step(&self.merges[at]))),
+            );
             for rule in replacement.steps.iter().map(|step| step.rule).collect::<IndexSet<_>>() {
                 self.record.rules.entry(rule).or_default().used += 1;
+                rules.insert(rule);
             }
             if self.is_writing() {
                 self.record.replacements.push(replacement);
             }
         }
+        if let Some(first) = first {
+            self.journal.count("saturate", || step_in_words(func, first, &Vec::from_iter(rules), names));
+        }
     }
 
-    pub fn finish(&mut self, func: &Function, graph: &Graph, scope: Scope) {
-        self.leave();
-        if self.is_writing() && self.record.rounds == 0 {
-            self.record.graph = self.snapshot(func, graph, scope);
+    pub fn note_refusal(&mut self, draft: Draft, switches: &[Switch], refusal: Refusal) {
+        if self.is_writing() {
+            let name = |value| self.notation.name(draft.func, value);
+            let forms =
+                switches.iter().map(|&(old, new)| (name(old), self.notation.item(draft, new))).collect();
+            let refused = Refused { forms, reason: refusal.describe(name) };
+            // One form is enough to show each reason.
+            let is_known = |known: &Refused| {
+                known.reason == refused.reason
+                    && known.forms.first().map(|form| &form.0) == refused.forms.first().map(|form| &form.0)
+            };
+            if !self.record.refusals.iter().any(is_known) {
+                self.record.refusals.push(refused);
+            }
         }
-        self.record.rounds += 1;
+    }
+
+    pub fn note_region(&mut self, func: &Function, scope: Scope, drawing: Drawing, mut region: RegionRecord) {
+        if self.is_writing() {
+            region.roots = drawing.roots.iter().map(|&root| self.name(func, root)).collect();
+            region.graph = self.snapshot(func, scope, drawing);
+        }
+        if self.is_explaining() {
+            self.record.regions.push(RegionRecord { round: self.record.rounds, ..region });
+        }
+    }
+
+    pub fn note_walk(&mut self, func: &Function, scope: Scope, graph: &Graph, exhausted: Option<Limit>) {
+        if self.is_writing() && self.record.rounds == 0 {
+            let chosen: Vec<Id> = func.all_insts().filter_map(|inst| graph.lifted(inst)).collect();
+            let effects =
+                func.all_insts().filter(|&inst| !func[inst].op.is_pure() && func[inst].op != Op::Phi);
+            let roots: Vec<Value> = effects.flat_map(|inst| func.operands(inst)).copied().collect();
+            self.record.graph = self.snapshot(func, scope, Drawing { graph, roots: &roots, chosen: &chosen });
+        }
+        self.note_limit(exhausted);
         self.record.nodes = self.record.nodes.max(graph.size());
+    }
+
+    pub fn note_limit(&mut self, reached: Option<Limit>) {
+        self.record.exhausted = reached.or(self.record.exhausted);
+    }
+
+    pub fn finish(&mut self) {
+        self.leave();
+        self.record.rounds += 1;
     }
 
     /// The merges that prove these equalities, and those that their matches relied on, in order.
@@ -205,21 +285,41 @@ impl<'a> Trace<'a> {
         merges.into_iter().collect()
     }
 
-    fn snapshot(&self, func: &Function, graph: &Graph, scope: Scope) -> Vec<GraphNode> {
-        let values = || {
-            func.all_insts()
-                .chain(func.params().iter().copied())
-                .chain(func.constants().map(|(_, value)| value))
+    fn snapshot(
+        &self,
+        func: &Function,
+        scope: Scope,
+        Drawing { graph, roots, chosen }: Drawing,
+    ) -> Vec<GraphNode> {
+        let roots: FxHashSet<Id> =
+            roots.iter().filter_map(|&root| Some(graph.find(graph.lifted(root)?))).collect();
+        let key = |node: &Node| {
+            (
+                node.head,
+                graph.find(node.id),
+                node.operands.iter().map(|&operand| graph.find(operand)).collect::<Vec<_>>(),
+            )
         };
-        let chosen: FxHashSet<Id> = values().filter_map(|value| graph.lifted(value)).collect();
-        let effects = func.all_insts().filter(|&inst| !func[inst].op.is_pure() && func[inst].op != Op::Phi);
-        let used = effects.flat_map(|inst| func.operands(inst)).filter_map(|&operand| graph.lifted(operand));
-        let roots: FxHashSet<Id> = used.map(|id| graph.find(id)).collect();
-        let nodes = graph.egraph.nodes().iter().enumerate().filter(|&(at, node)| {
-            node.id == Id::from(at)
-                && (chosen.contains(&node.id) || graph.nodes(node.id).iter().any(|kept| kept.id == node.id))
-        });
-        let describe = nodes.map(|(_, node)| {
+        let chosen = chosen.iter().map(|&id| graph.node(id));
+        let used: FxHashSet<Id> = chosen
+            .clone()
+            .flat_map(|node| &node.operands)
+            .map(|&operand| graph.find(operand))
+            .chain(roots.iter().copied())
+            .collect();
+        // A chosen node may have left its class, or stand there with its operands exchanged.
+        let mut nodes: IndexMap<_, &Node> = chosen.map(|node| (key(node), node)).collect();
+        let count = nodes.len();
+        for node in graph.live_nodes() {
+            let (head, class, mut operands) = key(node);
+            operands.reverse();
+            let is_exchanged = node.op().is_some_and(|op| op.commuted() == Some(op))
+                && nodes.contains_key(&(head, class, operands));
+            if !is_exchanged {
+                nodes.entry(key(node)).or_insert(node);
+            }
+        }
+        let describe = nodes.into_values().enumerate().map(|(at, node)| {
             let op = match node.head {
                 Head::Access(access, _) => Some(func[access].op),
                 _ => node.op(),
@@ -229,14 +329,14 @@ impl<'a> Trace<'a> {
                 label: self.notation.label(graph, func, node),
                 operands: node.operands.iter().map(|&operand| graph.find(operand).into()).collect(),
                 cost: op.map_or(0, |op| scope.cost.of(op, 0)),
-                chosen: chosen.contains(&node.id),
+                chosen: at < count || node.operands.is_empty() && used.contains(&graph.find(node.id)),
                 root: roots.contains(&graph.find(node.id)),
             }
         });
         describe.collect()
     }
 
-    fn is_writing(&self) -> bool {
+    pub fn is_writing(&self) -> bool {
         self.record.level >= Recording::Proofs
     }
 
@@ -248,9 +348,24 @@ impl<'a> Trace<'a> {
     fn leave(&mut self) {
         let Some((phase, start)) = self.phase.take() else { return };
         *match phase {
+            Phase::Refine => &mut self.record.refine,
             Phase::Lift => &mut self.record.lift,
             Phase::Saturate => &mut self.record.saturate,
             Phase::Extract => &mut self.record.extract,
         } += start.elapsed();
+    }
+}
+
+/// For `--opt-bisect-limit`.
+fn step_in_words(func: &Function, value: Value, rules: &[usize], names: &[Text]) -> String {
+    let subject = match func.name(value).as_str() {
+        "" => format!("an unnamed {}", func[value].op.name()),
+        name => format!("%{name}"),
+    };
+    let rules: Vec<&str> = rules.iter().map(|&rule| names[rule].as_str()).collect();
+    if rules.is_empty() {
+        format!("{subject} is computed already")
+    } else {
+        format!("{subject} by {}", rules.join(", "))
     }
 }

@@ -1,9 +1,11 @@
 //! How one function came to its result.
 
+use std::fmt;
+
 use serde::Serialize;
 
 use super::{Size, place};
-use crate::egraph::GraphNode;
+use crate::egraph::{GraphNode, Record, RegionRecord};
 use crate::pipeline::Watch;
 use crate::{Module, Optimized, Optimizer};
 
@@ -14,6 +16,8 @@ pub struct Explanation {
     pub output: Version,
     /// In the order in which they were made.
     pub values: Vec<ChangedValue>,
+    pub searches: Vec<Search>,
+    pub not_taken: Vec<NotTaken>,
     pub graph_passes: Vec<PassStep>,
     pub budgets_hit: Vec<&'static str>,
     #[serde(skip)]
@@ -42,6 +46,59 @@ pub struct RuleStep {
     pub place: String,
     pub from: String,
     pub to: String,
+}
+
+/// The saturation and extraction of one region.
+#[derive(Serialize)]
+pub struct Search {
+    pub results: Vec<String>,
+    pub instructions: usize,
+    pub iterations: Vec<Iteration>,
+    pub stop: &'static str,
+    pub cost_before: u64,
+    pub cost: u64,
+    pub lower_bound: u64,
+}
+
+#[derive(Serialize)]
+pub struct Iteration {
+    pub nodes: usize,
+    pub classes: usize,
+    pub banned: Vec<String>,
+}
+
+/// Cheaper forms of some values, which would have gone together.
+#[derive(Serialize)]
+pub struct NotTaken {
+    pub forms: Vec<(String, String)>,
+    pub reason: String,
+}
+
+impl Search {
+    pub fn of(region: &RegionRecord, optimizer: &Optimizer) -> Search {
+        let iterations = region.saturation.iterations.iter().map(|iteration| {
+            let banned = iteration.banned.iter().map(|&rule| optimizer.rules.0[rule].name.to_string());
+            Iteration { nodes: iteration.nodes, classes: iteration.classes, banned: banned.collect() }
+        });
+        Search {
+            results: region.roots.clone(),
+            instructions: region.instructions,
+            iterations: iterations.collect(),
+            stop: region.saturation.stop.name(),
+            cost_before: region.before,
+            cost: region.cost,
+            lower_bound: region.bound,
+        }
+    }
+}
+
+/// How it ended.
+impl fmt::Display for Search {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let Search { stop, cost_before, cost, lower_bound, .. } = self;
+        write!(f, "{stop}; cost {cost_before} -> {cost}, lower bound {lower_bound}")?;
+        if cost == lower_bound { f.write_str(": proved optimal in this graph") } else { Ok(()) }
+    }
 }
 
 #[derive(Serialize)]
@@ -78,11 +135,35 @@ pub fn explain(module: Module, index: usize, optimizer: &Optimizer) -> (Explanat
         input,
         output: version(&optimized.module),
         values: values.collect(),
+        searches: report
+            .iter()
+            .flat_map(|report| &report.record.regions)
+            .map(|region| Search::of(region, optimizer))
+            .collect(),
+        not_taken: report
+            .iter()
+            .flat_map(|report| report.record.refusals.clone())
+            .map(|refused| NotTaken { forms: refused.forms, reason: refused.reason })
+            .collect(),
         graph_passes: steps
             .map(|(step, description)| PassStep { step, description: description.clone() })
             .collect(),
         budgets_hit: report.iter().flat_map(|report| report.exhausted()).collect(),
-        graph: report.map(|report| report.record.graph.clone()).unwrap_or_default(),
+        graph: report.map(|report| first_graph(&report.record)).unwrap_or_default(),
     };
     (explanation, optimized)
+}
+
+/// The e-graphs of the first regions that were searched, side by side, or else that of the first walk.
+fn first_graph(record: &Record) -> Vec<GraphNode> {
+    let Some(first) = record.regions.first() else { return record.graph.clone() };
+    let mut all: Vec<GraphNode> = Vec::new();
+    for region in record.regions.iter().take_while(|region| region.round == first.round) {
+        let offset = all.iter().map(|node| node.class + 1).max().unwrap_or(0);
+        all.extend(region.graph.iter().map(|node| {
+            let operands = node.operands.iter().map(|class| class + offset).collect();
+            GraphNode { class: node.class + offset, operands, ..node.clone() }
+        }));
+    }
+    all
 }

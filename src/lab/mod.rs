@@ -1,5 +1,6 @@
 //! The laboratory: measuring eqopt against LLVM, trying rules on real code, and explaining results.
 
+pub mod bisect;
 pub mod compare;
 pub mod explain;
 pub mod graph;

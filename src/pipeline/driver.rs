@@ -209,16 +209,10 @@ impl Driver<'_> {
         match pass.run {
             Run::Saturate => {
                 let (history, record) = (&mut job.searched, &mut job.report.record);
-                self.optimizer.engine.run(egraph::Task {
-                    func,
-                    cx,
-                    dom: dominators,
-                    cache,
-                    since,
-                    history,
-                    record,
-                    journal,
-                })
+                egraph::run(
+                    &self.optimizer.engine,
+                    egraph::Task { func, cx, dom: dominators, cache, since, history, record, journal },
+                )
             }
             Run::Function(run) | Run::Fixpoint(run) => {
                 let (fuel, swept, changes) =
@@ -278,7 +272,12 @@ impl Work<'_> {
 impl Job {
     fn new(func: &Function, watch: &Watch) -> Job {
         let focused = watch.focus == Some(func.global);
-        let level = if focused { Recording::Proofs } else { watch.level };
+        let level = match watch.bisection {
+            _ if focused => Recording::Proofs,
+            // A step is known by its rules.
+            Some(_) => watch.level.max(Recording::Rules),
+            None => watch.level,
+        };
         Job {
             report: FunctionReport {
                 global: func.global,

@@ -3,7 +3,7 @@
 use super::Error;
 use crate::egraph::{Budget, CostModel, Engine};
 use crate::proof::rules::screen;
-use crate::rules::{self, Rule, RuleError};
+use crate::rules::{self, REVERSED, Rule, RuleError};
 
 /// A set of rewrite rules, in the language that `docs/rules.md` describes.
 ///
@@ -31,8 +31,8 @@ impl Rules {
         Rules(Vec::new())
     }
 
-    /// Adds the rules in `text`, which reports will place in `file`. If one of them is malformed, is
-    /// there already or fails a quick test of its truth, none is added.
+    /// Adds the rules in `text`, which reports will place in `file`. If one of them is malformed, was
+    /// added already or fails a quick test of its truth, none is added.
     pub fn add(&mut self, file: &str, text: &str) -> Result<(), Error> {
         self.add_checked_by(file, text, screen)
     }
@@ -48,15 +48,22 @@ impl Rules {
         Ok(())
     }
 
-    /// Removes each rule whose name passes `test`, and says how many did.
+    /// Removes each rule whose name passes `test`, and says how many did. The name of a `<=>` rule
+    /// stands for both its directions.
     pub fn remove(&mut self, mut test: impl FnMut(&str) -> bool) -> usize {
-        self.0.extract_if(.., |rule| test(&rule.name)).count()
+        self.0
+            .extract_if(.., |rule| {
+                test(&rule.name) || rule.name.strip_suffix(REVERSED).is_some_and(&mut test)
+            })
+            .count()
     }
 
     /// The rules in `text`, if they can join these.
     fn read(&self, file: &str, text: &str) -> Result<Vec<Rule>, RuleError> {
         let added = rules::read(file, text)?;
-        rules::check_distinct(&self.0, &added)?;
+        // A stored file must go on loading when eqopt comes to have one of its rules.
+        let earlier: Vec<Rule> = self.0.iter().filter(|rule| !rule.is_built_in()).cloned().collect();
+        rules::check_distinct(&earlier, &added)?;
         Engine::new(&added, CostModel::default(), Budget::default()).map_err(|unknown| {
             let Rule { name, origin, .. } = &added[unknown.rule];
             RuleError::new(origin.line, format!("no rule named `{name}` is written in Rust"))

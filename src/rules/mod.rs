@@ -15,7 +15,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 pub use duplicates::check_distinct;
-pub use rule::{Builtin, Form, Kind, Literal, Origin, Rewrite, Rule, Sort, Term, Variable};
+pub use rule::{Builtin, Form, Kind, Literal, Origin, REVERSED, Rewrite, Rule, Sort, Term, Variable};
 
 /// The name and text of each of `rules/*.rules`.
 const BUILT_IN: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/rule_files.rs"));
@@ -49,11 +49,23 @@ pub fn built_in() -> Vec<Rule> {
     files.collect()
 }
 
+impl Rule {
+    pub fn is_built_in(&self) -> bool {
+        BUILT_IN.iter().any(|&(file, _)| *file == *self.origin.file)
+    }
+}
+
 fn read_unlinted(file: &str, text: &str) -> Result<Vec<Rule>, RuleError> {
     let file: Arc<str> = file.into();
     let mut rules = Vec::new();
     expand::each_rule(&syntax::forms(text)?, &mut |form| {
-        rules.push(parse::rule(form, &file)?);
+        let (rule, reversed) = parse::rules(form, &file)?;
+        // A rule such as associativity is its own reverse, given commutation.
+        let reversed = reversed.filter(|reversed| {
+            check_distinct(std::slice::from_ref(&rule), std::slice::from_ref(reversed)).is_ok()
+        });
+        rules.push(rule);
+        rules.extend(reversed);
         Ok(())
     })?;
     Ok(rules)

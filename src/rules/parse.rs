@@ -9,12 +9,41 @@ use super::syntax::{List, Syntax};
 use super::typing::{
     Bound, Clash, FLOAT, INTEGER, Numbering, POINTER, Place, Types, Unknown, boolean, sort_named,
 };
-use super::{Builtin, Form, Kind, Literal, Origin, Rewrite, Rule, RuleError, Sort, Term, Variable};
+use super::{Builtin, Form, Kind, Literal, Origin, REVERSED, Rewrite, Rule, RuleError, Sort, Term, Variable};
 use crate::ir::{Flags, FloatPredicate, Op, Predicate};
 
-const RULE_FORM: &str = "expected `(rule NAME LEFT = RIGHT)`, or `=>` for `=`, then perhaps `if CONDITION…`";
+const RULE_FORM: &str =
+    "expected `(rule NAME LEFT = RIGHT)`, or `=>` or `<=>` for `=`, then perhaps `if CONDITION…`";
 
-pub fn rule(form: &List, file: &Arc<str>) -> Result<Rule, RuleError> {
+/// The rule that a form states. For `<=>` there is a second, from right to left.
+pub fn rules(form: &List, file: &Arc<str>) -> Result<(Rule, Option<Rule>), RuleError> {
+    let [keyword, Syntax::Word(name), left, arrow, right, rest @ ..] = &form.items[..] else {
+        return Ok((rule(form, file)?, None));
+    };
+    if arrow.word() != Some("<=>") {
+        return Ok((rule(form, file)?, None));
+    }
+    let one_way = |name: &str, left: &Syntax, right: &Syntax| {
+        let mut items = vec![
+            keyword.clone(),
+            Syntax::Word(name.into()),
+            left.clone(),
+            Syntax::Word("=".into()),
+            right.clone(),
+        ];
+        items.extend_from_slice(rest);
+        let mut rule = rule(&List { line: form.line, items }, file)?;
+        if let Some(rewrite) = rule.rewrite.as_mut().filter(|rewrite| {
+            rewrite.left.parts().chain(rewrite.right.parts()).any(|part| part.form.is_beyond_bits())
+        }) {
+            rewrite.kind = Kind::Refinement;
+        }
+        Ok(rule)
+    };
+    Ok((one_way(name, left, right)?, Some(one_way(&format!("{name}{REVERSED}"), right, left)?)))
+}
+
+fn rule(form: &List, file: &Arc<str>) -> Result<Rule, RuleError> {
     let (name, rewrite) = match (form.head(), &form.items[..]) {
         (Some("native"), [_, Syntax::Word(name)]) => (name, None),
         (Some("native"), _) => return Err(form.error("expected `(native NAME)`")),

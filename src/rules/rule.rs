@@ -6,6 +6,9 @@ use std::{fmt, iter, slice};
 use crate::ir::{Flags, Int, Op, Text, Type};
 use crate::semantics::Scalar;
 
+/// What the name of a `<=>` rule gets for its direction from right to left.
+pub const REVERSED: &str = "/reversed";
+
 #[derive(Clone, Debug)]
 pub struct Rule {
     pub name: Text,
@@ -146,6 +149,15 @@ impl Term {
 }
 
 impl Form {
+    /// Whether only a refinement can have it.
+    pub(super) fn is_beyond_bits(&self) -> bool {
+        match *self {
+            Form::Undef | Form::Poison | Form::Apply { op: Op::Freeze, .. } => true,
+            Form::Apply { flags, same, .. } => same || !flags.is_empty(),
+            _ => false,
+        }
+    }
+
     /// What messages call it.
     pub(super) fn name(&self) -> &'static str {
         match self {

@@ -200,3 +200,17 @@ fn input_past_a_limit_is_refused() {
     assert_refused(&doubling("(((($a))))"), 1, "more than 64 deep");
     assert_refused(&format!("(rule r {} = 0)", nest("(add ?x ", "0", 13)), 1, "at most 12 commutative");
 }
+
+#[test]
+fn a_double_arrow_states_both_directions() {
+    let both = rules("(rule r (mul ?a (add ?b ?c)) <=> (add (mul ?a ?b) (mul ?a ?c)))").unwrap();
+    assert_eq!(both[1].name, "r/reversed");
+    assert_eq!(both[1].rewrite, Some(rewrite("(add (mul ?a ?b) (mul ?a ?c)) = (mul ?a (add ?b ?c))")));
+    assert_eq!(rewrite("(shl nuw ?x 1) <=> (add nuw ?x ?x)").kind, Kind::Refinement);
+    assert_eq!(rules("(rule r (add (add ?a ?b) ?c) <=> (add ?a (add ?b ?c)))").unwrap().len(), 1);
+    assert_refused(
+        "(rule r (sub (add ?a ?b) ?b) <=> ?a)",
+        1,
+        "`r/reversed`: `?b` does not occur on the left",
+    );
+}

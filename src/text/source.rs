@@ -108,3 +108,12 @@ impl Source {
         Some(&self.definitions[self.places[global]? as usize])
     }
 }
+
+/// How the reason begins for which no function of a module is read.
+pub(super) const UNKNOWN_LAYOUT: &str = "the layout of the target";
+
+impl LeftAlone {
+    pub fn has_unknown_syntax(&self) -> bool {
+        !self.reason.starts_with(UNKNOWN_LAYOUT)
+    }
+}

@@ -205,6 +205,8 @@ impl Query<'_> {
         if is_in_loop && self.facts.induction == Induction::Off {
             return None;
         }
+        self.facts.is_strained |= is_in_loop;
+        self.facts.knows_loops |= is_in_loop;
         let entry = self.join_edges(phi, block, false, None)?;
         if entry.is_unknown() || !is_in_loop {
             return Some(entry);

@@ -55,8 +55,10 @@ pub struct Facts {
     /// The values whose facts are wanted, each with the index of the next operand to look at.
     stack: Vec<(Value, usize)>,
     induction: Induction,
-    /// Whether a bound on the work has cut any query short.
+    /// Whether any answer has depended on the order of the questions, by a bound on the work or a guess at a loop.
     is_strained: bool,
+    /// Whether loops have been worked out since the last reset.
+    knows_loops: bool,
     /// In checking mode, the same analysis without a memory of earlier revisions, and its revision.
     witness: Option<Box<(Facts, u64)>>,
 }
@@ -87,6 +89,7 @@ impl Facts {
         self.memo.clear();
         self.implied.clear();
         self.guards.reset();
+        (self.is_strained, self.knows_loops) = (false, false);
     }
 
     /// Makes ready for another pass.
@@ -232,7 +235,7 @@ impl Facts {
         answer
     }
 
-    /// A cached answer may know less than a fresh one. It may know more only if that ran out of fuel.
+    /// A cached answer may know less than a fresh one. It may know more only if that was strained.
     #[cold]
     fn check(
         &mut self,
@@ -246,8 +249,8 @@ impl Facts {
         let (witness, revision) = &mut **self.witness.get_or_insert_default();
         if std::mem::replace(revision, func.revision()) != func.revision() {
             witness.reset();
-            witness.is_strained = false;
         }
+        witness.resume(func, if self.knows_loops { Induction::On } else { self.induction });
         if cached.is_unknown() {
             return;
         }

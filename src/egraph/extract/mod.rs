@@ -1,146 +1,160 @@
-//! Extraction by local search: from the function as it stands, one improving move at a time.
+//! Extraction: the cheapest way to have all the roots of a region, with what they share counted once.
 //!
-//! A move switches one instruction to another term of its class, or a whole web of phis to another
-//! form. Its gain is counted over the whole function, with shared values counted once.
+//! The extractors see classes and costs only. Each selection that beats the best so far is placed and
+//! put to `legality`. If that refuses it over a leaf, a `freeze` of the leaf may save it.
 
-mod choose;
-mod flags;
-mod gain;
-mod poison;
-mod reach;
-mod twins;
-mod undef;
-mod web;
+mod exact;
+mod greedy;
+mod place;
+mod problem;
 
-use std::cmp::Reverse;
+use self::exact::Verdict;
+use self::greedy::Trees;
+use self::place::{Placed, Placement};
+use self::problem::{Problem, Selection};
+use super::budget::Extractor;
+use super::cost::REAL_GAIN;
+use super::legality::Judge;
+use super::lift::Lifted;
+use super::record::{RegionRecord, Saturation};
+use super::refusal::Refusal;
+use super::round::Round;
+use super::terms::{Draft, Move, Terms};
+use super::trace::{Drawing, Phase};
+use super::{gain, legality};
+use crate::ir::{Op, Value};
 
-use smallvec::{SmallVec, smallvec};
+/// For each match of the budget, how many ways the exact extractor may look at. One takes far less time.
+const WAYS_PER_MATCH: usize = 4;
+/// Selections that are refused tend to be refused for one reason, so the search ends after this many.
+const MAX_REFUSALS: usize = 24;
 
-use self::choose::Chooser;
-pub use self::gain::Weights;
-use self::poison::{PoisonCheck, Weakening};
-pub use self::reach::COLUMNS;
-pub use self::twins::{promises_more, weaken};
-pub use self::web::web_of;
-use super::cost::{REAL_GAIN, Score};
-use super::graph::Graph;
-use super::refine::Offer;
-use super::scope::Scope;
-use super::terms::{Draft, Item, Switch, Terms};
-use crate::ir::{Function, Op, Value};
+/// A move, and the terms that it names.
+pub type Extraction = (Terms, Move);
 
-/// A move that has passed every check.
-pub struct Move {
-    pub switches: SmallVec<[Switch; 1]>,
-    /// Phis that only the switched instructions and each other use.
-    pub dropped: Vec<Value>,
-    pub weakened: Vec<Weakening>,
-    /// The refinement that it takes up, if any.
-    pub offer: Option<Offer>,
+/// The best selection so far that may be lowered.
+struct Contest<'a, 'r> {
+    round: &'a mut Round<'r>,
+    lifted: &'a Lifted,
+    problem: &'a Problem,
+    cost: u64,
+    best: Option<Extraction>,
+    /// The ways of `best`.
+    selection: Option<Vec<usize>>,
+    refusals: usize,
 }
 
-pub struct Extractor<'a> {
-    pub func: &'a Function,
-    pub graph: &'a Graph,
-    pub scope: Scope<'a>,
-    pub weights: &'a Weights,
-    pub terms: &'a mut Terms,
-    /// Steps for the checks that must look further than usual, shared by the whole round.
-    pub reserve: &'a mut usize,
-}
-
-struct Candidate {
-    item: Item,
-    offer: Option<Offer>,
-    gain: Score,
-    weight: u64,
-}
-
-/// How far a check looks at first.
-const NEARBY: usize = 40;
-
-impl Extractor<'_> {
-    /// The best improvement of `inst`, among the terms of its class and those of the offers.
-    pub fn improve(&mut self, inst: Value, offers: &[Offer]) -> Option<Move> {
-        let weight = self.weights.of(self.func, inst);
-        let mut candidates = self.candidates(inst, offers);
-        candidates.retain(|candidate| (candidate.gain, weight) > (0, candidate.weight));
-        candidates.sort_by_key(|candidate| (Reverse(candidate.gain), candidate.weight));
-        let place = self.scope.place_of(self.func, inst);
-        candidates.into_iter().find_map(|Candidate { item, offer, gain, .. }| {
-            // An offer answers for its own poison, so its other forms are checked against it.
-            let model = offer.map_or(inst.into(), |offer| offer.item);
-            let is_counted = offer.is_some() && matches!(model, Item::Term(_));
-            let weakened = self.check(gain, |check| {
-                (item == model || check.allows(model, item, place))
-                    && (!is_counted || check.limits_undef(&[inst.into()], model, place))
-            })?;
-            self.inherit_flags(model, item, !weakened.is_empty());
-            Some(Move { switches: [(inst, item)].into(), dropped: Vec::new(), weakened, offer })
-        })
+/// A move that lowers the cost, if one is found.
+pub fn extract(round: &mut Round, lifted: &Lifted, saturation: Saturation) -> Option<Extraction> {
+    round.trace.enter(Phase::Extract);
+    let (func, scope, members) = (&*round.func, round.scope, &lifted.region.members);
+    let before =
+        members.iter().map(|&member| scope.cost.of(func[member].op, scope.depth(func, member))).sum();
+    let (problem, extractor) = (Problem::new(func, scope, lifted), round.engine.budget.extractor);
+    let trees = Trees::new(&problem);
+    let mut contest =
+        Contest { round, lifted, problem: &problem, cost: before, best: None, selection: None, refusals: 0 };
+    if let Some(selection) = greedy::select(&problem, &trees) {
+        contest.enter(&selection, problem.cost(&selection));
     }
+    let fuel =
+        if extractor == Extractor::Exact { lifted.limits.matches.saturating_mul(WAYS_PER_MATCH) } else { 0 };
+    let bound = exact::search(&problem, &trees, contest.cost, fuel, &mut |selection, cost| {
+        contest.enter(selection, cost)
+    });
 
-    fn candidates(&mut self, inst: Value, offers: &[Offer]) -> SmallVec<[Candidate; 4]> {
-        let (func, scope) = (self.func, self.scope);
-        let place = scope.place_of(func, inst);
-        let own = self.graph.lifted(inst).map(|class| (class, None));
-        let offered =
-            offers.iter().filter_map(|&offer| Some((self.terms.get(offer.item)?.node?, Some(offer))));
-        let classes: SmallVec<[_; 4]> = own.into_iter().chain(offered).collect();
-
-        let mut chooser = Chooser::new(func, self.graph, scope, self.weights, self.terms);
-        if !classes.is_empty() {
-            let dead = gain::dying(func, scope, smallvec![inst], SmallVec::new(), NEARBY);
-            chooser.doomed = gain::upkeep(func, scope, &dead[1..]);
-        }
-        chooser.banned.extend(Some(inst).filter(|_| func[inst].op == Op::Phi));
-        let mut items: SmallVec<[_; 8]> = offers.iter().map(|&offer| (offer.item, Some(offer))).collect();
-        for (class, offer) in classes {
-            items.extend(chooser.alternatives(class, place).into_iter().map(|choice| (choice.item, offer)));
-        }
-
-        let draft = self.draft();
-        let is_itself = |item| {
-            let is_term = matches!(item, Item::Term(_)) && !draft.is_constant(item);
-            is_term && draft.op(item) == func[inst].op && draft.operands(item) == draft.operands(inst.into())
-        };
-        let mut candidates = SmallVec::new();
-        for &(item, offer) in items.iter().filter(|&&(item, _)| item != inst.into() && !is_itself(item)) {
-            let gain = gain::gain(draft, &[(inst, item)], &[]);
-            if gain >= 0 {
-                candidates.push(Candidate { item, offer, gain, weight: self.weights.of_item(draft, item) });
-            }
-        }
-        candidates
+    let Contest { round, cost, best, selection, refusals, .. } = contest;
+    if best.is_none() {
+        // What was refused here may be allowed where the leaves are others.
+        round.history.note_searched(lifted.shape, (refusals > 0).then_some(members[0]), lifted.graph.size());
     }
+    let record = RegionRecord {
+        instructions: members.len(),
+        saturation,
+        before,
+        cost,
+        bound,
+        ..RegionRecord::default()
+    };
+    let chosen = selection.map(|selection| problem.nodes(lifted, &selection));
+    let chosen =
+        chosen.unwrap_or_else(|| members.iter().filter_map(|&member| lifted.graph.lifted(member)).collect());
+    round.trace.note_region(
+        round.func,
+        round.scope,
+        Drawing { graph: &lifted.graph, roots: &lifted.roots, chosen: &chosen },
+        record,
+    );
+    best
+}
 
-    /// The promises to drop, if `test` passes. Promises are not given up for a mere change of form.
-    fn check(&mut self, gain: Score, test: impl Fn(&mut PoisonCheck) -> bool) -> Option<Vec<Weakening>> {
-        let draft = Draft { func: self.func, graph: self.graph, terms: self.terms, scope: self.scope };
-        let mut limit = NEARBY;
+impl Contest<'_, '_> {
+    fn enter(&mut self, selection: &Selection, cost: u64) -> Verdict {
+        let (scope, first) = (self.round.scope, self.lifted.region.members[0]);
+        let price = scope.cost.of(Op::Freeze, scope.depth(self.round.func, first));
+        let (mut frozen, mut cost) = (Vec::new(), cost);
+        if cost >= self.cost {
+            return Verdict::Refused;
+        }
         loop {
-            let mut check = PoisonCheck::new(draft, limit, gain >= REAL_GAIN);
-            if test(&mut check) {
-                return Some(check.weakened.unwrap_or_default());
+            match self.judge(selection, &frozen) {
+                Ok(None) => return Verdict::Refused,
+                Ok(best) => {
+                    (self.cost, self.best, self.selection) = (cost, best, Some(selection.to_vec()));
+                    return Verdict::Taken(cost);
+                }
+                Err((Refusal::Poison(leaf) | Refusal::Undef(leaf), _))
+                    if cost + price < self.cost && self.may_freeze(leaf) && !frozen.contains(&leaf) =>
+                {
+                    frozen.push(leaf);
+                    cost += price;
+                }
+                Err((refusal, placed)) => {
+                    let Placed { terms, switches, .. } = *placed;
+                    let draft =
+                        Draft { func: self.round.func, graph: &self.lifted.graph, terms: &terms, scope };
+                    self.round.trace.note_refusal(draft, &switches, refusal);
+                    self.refusals += 1;
+                    return if self.refusals < MAX_REFUSALS { Verdict::Refused } else { Verdict::Enough };
+                }
             }
-            limit *= 4;
-            *self.reserve =
-                self.reserve.checked_sub(limit).filter(|_| check.hit_limit && gain >= REAL_GAIN)?;
         }
     }
 
-    fn inherit_flags(&mut self, old: Item, new: Item, weakens: bool) {
-        if old == new {
-            return;
-        }
-        for (item, flags) in flags::inherited(self.draft(), old, new, weakens) {
-            if let Some(term) = self.terms.get_mut(item) {
-                term.flags |= flags;
-            }
-        }
+    /// Only a leaf may become any value: rules have looked inside the members.
+    fn may_freeze(&self, value: Value) -> bool {
+        !self.lifted.region.contains(value) && self.lifted.graph.lifted(value).is_some()
     }
 
-    fn draft(&self) -> Draft<'_> {
-        Draft { func: self.func, graph: self.graph, terms: self.terms, scope: self.scope }
+    /// `None` if it gains nothing after all, once each term has its place.
+    fn judge(
+        &self,
+        selection: &Selection,
+        frozen: &[Value],
+    ) -> Result<Option<Extraction>, (Refusal, Box<Placed>)> {
+        let Contest { lifted, problem, .. } = *self;
+        let Round { engine, ref func, scope, .. } = *self.round;
+        let mut placed = Placement { func, scope, lifted, problem, selection, frozen }.place();
+        let draft = Draft { func, graph: &lifted.graph, terms: &placed.terms, scope };
+        let gain = gain::gain(draft, &placed.switches, &[]);
+        let verdict = match placed.obstacle {
+            Some(obstacle) => Err(obstacle),
+            None if gain < REAL_GAIN => return Ok(None),
+            None if gain::burdens_a_path(draft, &placed.switches) => Err(Refusal::RunsMoreOften),
+            None => {
+                Judge { draft, engine, gain, reserve: &mut { legality::RESERVE } }.jointly(&placed.switches)
+            }
+        };
+        let weakened = match verdict {
+            Ok(weakened) => weakened,
+            Err(refusal) => return Err((refusal, Box::new(placed))),
+        };
+        for (item, flags) in legality::jointly_inherited(draft, &placed.switches, !weakened.is_empty()) {
+            placed.terms.add_flags(item, flags);
+        }
+        Ok(Some((
+            placed.terms,
+            Move { switches: placed.switches, dropped: Vec::new(), weakened, offer: None },
+        )))
     }
 }

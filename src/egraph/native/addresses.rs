@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use crate::analysis::address;
-use crate::egraph::refine::Site;
+use crate::egraph::site::Site;
 use crate::egraph::terms::{Item, Items};
 use crate::ir::{
     Constant, ConstantKind, Context, Flags, Function, Int, Op, Predicate, Type, TypeKind, Value,
@@ -196,8 +196,7 @@ pub fn compare(site: &mut Site, inst: Value) -> Option<Item> {
         return None;
     }
     if func.constant(b).is_some_and(Constant::is_zero) {
-        let has_null_object =
-            func[a].ty.address_space() != Some(0) || cx.has_attribute(func.global, "null_pointer_is_valid");
+        let has_null_object = !site.scope.permissions.null_is_invalid(func[a].ty);
         let base = func.operands(a)[0];
         let null = (predicate.is_equality() && !has_null_object)
             .then(|| site.constant(Constant::zero(func[base].ty)))?;

@@ -1,9 +1,9 @@
 //! Structs and arrays that are put together and taken apart again.
 
-use super::Search;
-use crate::egraph::language::{Head, Node};
-use crate::egraph::lift::by_predecessor;
-use crate::egraph::refine::Site;
+use super::search::Search;
+use crate::egraph::graph::language::{Head, Node};
+use crate::egraph::graph::values::by_predecessor;
+use crate::egraph::site::Site;
 use crate::egraph::terms::{Item, Items};
 use crate::ir::{Flags, Function, Op, Path, TypeKind, Value};
 

@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 use egg::Id;
 use smallvec::{SmallVec, smallvec};
 
-use super::Search;
-use crate::egraph::extract::COLUMNS;
+use super::search::Search;
+use crate::egraph::truth::COLUMNS;
 use crate::ir::{Function, Int, Op, Value};
 
 type Table = u64;

@@ -1,6 +1,6 @@
 //! A shuffle that leaves every lane in its place, of two like operations with constants, is one operation.
 
-use crate::egraph::refine::Site;
+use crate::egraph::site::Site;
 use crate::egraph::terms::Item;
 use crate::ir::{Constant, Family, Flags, Function, Int, Op, Type, Value};
 

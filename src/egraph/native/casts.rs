@@ -2,10 +2,10 @@
 
 use egg::Id;
 
-use super::Search;
 use super::chain::is_plain_address;
+use super::search::Search;
 use crate::egraph::graph::Graph;
-use crate::egraph::language::{Head, Home, Node};
+use crate::egraph::graph::language::{Head, Home, Node};
 use crate::ir::{Constant, Context, Op, Type, Value};
 
 /// `class` as a value of type `ty`, without a second cast where a first can be undone.

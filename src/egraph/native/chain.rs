@@ -10,7 +10,7 @@ use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 use smallvec::{SmallVec, smallvec};
 
-use super::Search;
+use super::search::Search;
 use crate::analysis::address;
 use crate::egraph::scope::Order;
 use crate::ir::{Function, Int, Op, Type, Value};

@@ -2,12 +2,12 @@
 
 use smallvec::SmallVec;
 
-use super::Search;
+use super::search::Search;
 use crate::egraph::graph::as_number;
-use crate::egraph::language::{Head, Node};
-use crate::egraph::refine::Site;
+use crate::egraph::graph::language::{Head, Node};
+use crate::egraph::site::Site;
 use crate::egraph::terms::Item;
-use crate::ir::{Constant, Context, Family, Flags, Function, Op, Value};
+use crate::ir::{Constant, Family, Flags, Op, Permissions, Value};
 use crate::semantics::{self, Class};
 
 /// A class whose every bit is known is that constant, and so is an operation on numbers.
@@ -23,7 +23,7 @@ pub fn fold(search: &mut Search, node: &Node) -> Option<()> {
         let result = semantics::fold(search.scope.cx, op, Flags::empty(), node.ty, &operands)?;
         let is_exact = as_number(&result, |_| false).is_some()
             && !(semantics::chooses_nan(op) && has_float(&result, Class::Nan))
-            && !may_flush(search.func, search.scope.cx, op, &operands, &result);
+            && !may_differ(search.scope.permissions, op, &operands, &result);
         is_exact.then_some(result)
     })?;
     let class = search.graph.add_constant(&folded);
@@ -42,7 +42,7 @@ pub fn fold_undefined(site: &mut Site, inst: Value) -> Option<Item> {
     }
     let operands: SmallVec<[_; 3]> = constants().collect::<Option<_>>().filter(|_| data.op.is_pure())?;
     let result = semantics::fold(cx, data.op, data.flags, data.ty, &operands)?;
-    (!may_flush(func, cx, data.op, &operands, &result)).then(|| site.constant(result))
+    (!may_differ(site.scope.permissions, data.op, &operands, &result)).then(|| site.constant(result))
 }
 
 fn has_float(constant: &Constant, class: Class) -> bool {
@@ -54,9 +54,14 @@ fn has_float(constant: &Constant, class: Class) -> bool {
     })
 }
 
-/// Whether the function may treat a subnormal number in this operation as zero.
-fn may_flush(func: &Function, cx: &Context, op: Op, operands: &[&Constant], result: &Constant) -> bool {
+/// Whether the function may round this operation in another way, or treat a subnormal in it as zero.
+fn may_differ(permissions: Permissions, op: Op, operands: &[&Constant], result: &Constant) -> bool {
+    let is_flushed = |constant: &&Constant| {
+        constant.ty.float().is_some_and(|float| {
+            permissions.is_strict_float()
+                || permissions.flushes_denormals(float) && has_float(constant, Class::Subnormal)
+        })
+    };
     !matches!(op, Op::BitCast | Op::Select | Op::FNeg | Op::FAbs | Op::CopySign)
-        && operands.iter().chain([&result]).any(|constant| has_float(constant, Class::Subnormal))
-        && ["denormal-fp-math", "denormal-fp-math-f32"].iter().any(|mode| cx.has_attribute(func.global, mode))
+        && operands.iter().chain([&result]).any(is_flushed)
 }

@@ -4,10 +4,10 @@
 use egg::Id;
 use smallvec::SmallVec;
 
-use super::Search;
 use super::chain::logical;
 use super::intervals::{Test, tests};
-use crate::egraph::lift::LATITUDE;
+use super::search::Search;
+use crate::egraph::graph::values::LATITUDE;
 use crate::ir::{Int, Op, Predicate, Value};
 
 const DEPTH: u32 = 4;

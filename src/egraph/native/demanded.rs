@@ -4,7 +4,7 @@
 
 use egg::Id;
 
-use super::Search;
+use super::search::Search;
 use crate::ir::{Int, Op, Predicate, Type, Value};
 
 const DEPTH: u32 = 6;

@@ -6,10 +6,10 @@
 use egg::Id;
 use smallvec::{SmallVec, smallvec};
 
-use super::Search;
+use super::search::Search;
 use crate::egraph::graph::Graph;
-use crate::egraph::language::Node;
-use crate::egraph::refine::Site;
+use crate::egraph::graph::language::Node;
+use crate::egraph::site::Site;
 use crate::egraph::terms::Item;
 use crate::ir::{Constant, FloatPredicate, Int, Op, Type, Value};
 use crate::semantics::{Format, Scalar, compute_float, evaluate};

@@ -3,7 +3,7 @@
 //! Rounding never reverses an order, so the bounds of a result are among the results on the operands'
 //! bounds. `nnan` and `ninf` count, so a bound means "this, or poison", and what follows is a refinement.
 
-use crate::egraph::refine::Site;
+use crate::egraph::site::Site;
 use crate::egraph::terms::Item;
 use crate::ir::{Constant, Flags, FloatPredicate, Function, Int, Op, Value};
 use crate::semantics::{Format, Scalar, compute_float, evaluate_float};

@@ -3,7 +3,7 @@
 
 use smallvec::SmallVec;
 
-use crate::egraph::refine::Site;
+use crate::egraph::site::Site;
 use crate::egraph::terms::Item;
 use crate::ir::{Constant, Flags, Function, Int, Op, Type, Value};
 use crate::semantics::{Floats, Format};

@@ -3,10 +3,10 @@
 use egg::Id;
 use smallvec::SmallVec;
 
-use super::Search;
+use super::search::Search;
 use crate::domains::Range;
 use crate::egraph::graph::Graph;
-use crate::egraph::language::{Head, Node};
+use crate::egraph::graph::language::{Head, Node};
 use crate::ir::{Int, Op, Predicate};
 
 /// "`subject` lies in `range`".

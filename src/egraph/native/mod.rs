@@ -16,20 +16,16 @@ mod intervals;
 mod permutation;
 mod phis;
 mod products;
+mod search;
 mod sums;
 mod synthesis;
 mod three_way;
 mod vectors;
 
-use egg::Id;
-
-use super::graph::Graph;
-use super::language::Node;
-use super::refine::Offering;
-use super::saturate::Conclusion;
-use super::scope::Scope;
-use crate::domains::Fact;
-use crate::ir::{Function, Op, Value};
+pub use self::search::{Conclusion, Search};
+use super::graph::language::Node;
+use super::site::Offering;
+use crate::ir::{Op, Value};
 
 /// An identity, tried on each node that is new or whose operands have changed.
 type OnNode = fn(&mut Search, &Node) -> Option<()>;
@@ -153,38 +149,5 @@ impl Natives {
 
     pub fn costly(&self, op: Op) -> &[(usize, Offering)] {
         &self.costly[op.index()]
-    }
-}
-
-/// What an identity works with. It adds nodes freely, and says which classes equal its subject.
-pub struct Search<'s> {
-    pub graph: &'s mut Graph,
-    pub func: &'s Function,
-    pub scope: Scope<'s>,
-    pub rule: usize,
-    pub conclusions: &'s mut Vec<Conclusion>,
-}
-
-impl Search<'_> {
-    fn equals(&mut self, class: Id) -> Option<()> {
-        self.conclusions.push(Conclusion { rule: self.rule, class, subsumes: false, premises: Vec::new() });
-        Some(())
-    }
-
-    /// The subject equals one of its own parts.
-    fn reduces_to(&mut self, class: Id) -> Option<()> {
-        self.conclusions.push(Conclusion { rule: self.rule, class, subsumes: true, premises: Vec::new() });
-        Some(())
-    }
-
-    fn class(&mut self, value: Value) -> Id {
-        let id = self.graph.class_of(self.func, value);
-        self.graph.find(id)
-    }
-
-    /// What is known of a value of an integer type.
-    fn fact(&mut self, value: Value) -> Fact {
-        let class = self.class(value);
-        self.graph.fact(class)
     }
 }

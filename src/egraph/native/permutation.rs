@@ -3,7 +3,7 @@
 use egg::Id;
 use rustc_hash::FxHashMap;
 
-use super::Search;
+use super::search::Search;
 use crate::ir::{Function, Int, Op, Type, Value};
 
 /// How many instructions are followed, and how deep. Reversing 64 bits by halves takes 30.

@@ -8,14 +8,14 @@ use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
-use super::Search;
 use super::casts::bitcast;
-use crate::egraph::class::Sweep;
+use super::search::Search;
 use crate::egraph::graph::Graph;
-use crate::egraph::heads::Heads;
-use crate::egraph::language::{Head, Node, Operands};
-use crate::egraph::lift::{LATITUDE, by_predecessor};
-use crate::egraph::refine::Site;
+use crate::egraph::graph::class::Sweep;
+use crate::egraph::graph::heads::Heads;
+use crate::egraph::graph::language::{Head, Node, Operands};
+use crate::egraph::graph::values::{LATITUDE, by_predecessor};
+use crate::egraph::site::Site;
 use crate::egraph::terms::{Item, Items};
 use crate::ir::{Block, Constant, Family, Flags, Int, Op, Type, Value};
 

@@ -3,8 +3,8 @@
 use egg::Id;
 use smallvec::SmallVec;
 
-use super::Search;
 use super::chain::{Chain, SHORT, logical};
+use super::search::Search;
 use crate::ir::{Function, Op, Value};
 
 pub fn regroup(search: &mut Search, root: Value) -> Option<()> {

@@ -6,8 +6,8 @@ use egg::Id;
 use indexmap::IndexMap;
 use smallvec::{SmallVec, smallvec};
 
-use super::Search;
 use super::chain::{Chain, SHORT, is_plain_address, may_split};
+use super::search::Search;
 use crate::ir::{Int, Op, Type, Value};
 
 pub fn arithmetic(search: &mut Search, root: Value) -> Option<()> {

@@ -1,7 +1,7 @@
 //! Tests of what `llvm.scmp` and `llvm.ucmp` give: -1, 0 or 1.
 
 use crate::analysis::promises::is_signed_three_way;
-use crate::egraph::refine::Site;
+use crate::egraph::site::Site;
 use crate::egraph::terms::Item;
 use crate::ir::{Constant, Flags, Int, Op, Predicate, Value};
 use crate::semantics::evaluate;
@@ -25,7 +25,5 @@ pub fn compare(site: &mut Site, inst: Value) -> Option<Item> {
         [true, false, true] => Ne,
         [always, ..] => return Some(site.constant(Constant::bits(ty, Int::bool(always)))),
     };
-    let is_well_typed =
-        func[a].ty == func[b].ty && func[a].ty.int_width().is_some() && func[a].ty.lanes() == ty.lanes();
-    is_well_typed.then(|| site.term(Op::ICmp(predicate), ty, Flags::empty(), &[a.into(), b.into()]))
+    Some(site.term(Op::ICmp(predicate), ty, Flags::empty(), &[a.into(), b.into()]))
 }

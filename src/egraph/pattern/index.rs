@@ -2,8 +2,9 @@
 
 use smallvec::SmallVec;
 
-use super::{Application, Subject};
-use crate::egraph::heads::Heads;
+use super::shape::{Growth, may_flush};
+use super::subject::{Application, Subject};
+use crate::egraph::graph::heads::Heads;
 use crate::ir::{Op, Predicate};
 use crate::rules::{Builtin, Form, Literal, Rewrite, Sort, Term};
 
@@ -15,6 +16,8 @@ pub struct Pattern {
     pub shared: Vec<usize>,
     /// Whether the right side makes all other forms of the left idle. Such patterns are tried first.
     pub subsumes: bool,
+    pub growth: Growth,
+    pub may_flush: bool,
 }
 
 pub struct Index {
@@ -82,7 +85,8 @@ impl Index {
             variables_in_phis(side, false, &mut shared);
         }
         shared.retain(|&variable| !rewrite.variables[variable].per_edge);
-        self.patterns.push(Pattern { rule, rewrite, shared, subsumes });
+        let (growth, may_flush) = (Growth::of(&rewrite), may_flush(&rewrite));
+        self.patterns.push(Pattern { rule, rewrite, shared, subsumes, growth, may_flush });
     }
 
     /// The patterns that may match at `root`, each with whether it takes the two operands exchanged.

@@ -2,17 +2,20 @@
 
 use smallvec::SmallVec;
 
-use super::{Match, Subject};
+use super::index::Pattern;
+use super::matcher::Match;
+use super::subject::Subject;
 use crate::domains::{self, Fact};
-use crate::egraph::class::has_transfer;
-use crate::ir::{Block, Constant, Family, Flags, Int, Op, Predicate, Type};
-use crate::rules::{Builtin, Form, Literal, Rewrite, Sort, Term};
+use crate::egraph::graph::class::has_transfer;
+use crate::ir::{Block, Constant, Family, Flags, Int, Op, Permissions, Predicate, Type};
+use crate::rules::{Builtin, Form, Literal, Sort, Term};
 use crate::semantics;
 
 /// Where conditions get their facts, and right sides are built.
 pub trait Target: Subject {
     type Built: Copy + From<Self::Ref>;
 
+    fn permissions(&self) -> Permissions;
     fn fact(&mut self, of: Self::Ref) -> Option<Fact>;
 
     /// The outcome of a comparison, where more is known than the fact of each side.
@@ -30,7 +33,7 @@ pub trait Target: Subject {
 
 pub struct Instance<'a, T: Target> {
     pub target: &'a mut T,
-    pub rewrite: &'a Rewrite,
+    pub pattern: &'a Pattern,
     pub found: &'a Match<T::Ref>,
 }
 
@@ -58,19 +61,37 @@ impl Known {
 }
 
 impl<T: Target> Instance<'_, T> {
+    /// The right side, if the rule applies and that is well typed.
+    pub fn result(&mut self) -> Option<T::Built> {
+        if self.flushes() || !self.holds() {
+            return None;
+        }
+        self.build_term(&self.pattern.rewrite.right, 0, false)
+    }
+
+    /// Whether the function may flush subnormals, or round in another way than the rule was proved for.
+    /// Under `reassoc` a result is not exact anyway.
+    fn flushes(&self) -> bool {
+        let fixed = self
+            .pattern
+            .rewrite
+            .sorts
+            .iter()
+            .map(|sort| if let Sort::Exactly(ty) = *sort { Some(ty) } else { None });
+        let mut floats = self.found.types.iter().copied().chain(fixed).filter_map(|ty| ty?.float());
+        self.pattern.may_flush
+            && !self.found.flags.contains(Flags::REASSOC)
+            && floats.any(|float| !self.target.permissions().has_default_arithmetic(float))
+    }
+
     /// Whether every condition is known to hold, in every lane and on every edge.
-    pub fn holds(&mut self) -> bool {
-        let conditions = &self.rewrite.conditions;
+    fn holds(&mut self) -> bool {
+        let conditions = &self.pattern.rewrite.conditions;
         conditions.is_empty()
             || (0..=self.found.later_edges.len()).all(|edge| {
                 let lanes = self.distinct_lanes(edge);
                 conditions.iter().all(|condition| (0..lanes).all(|lane| self.is_true(condition, edge, lane)))
             })
-    }
-
-    /// The right side, unless it is ill-typed for this match.
-    pub fn build(&mut self) -> Option<T::Built> {
-        self.build_term(&self.rewrite.right, 0, false)
     }
 
     fn is_true(&mut self, condition: &Term, edge: usize, lane: usize) -> bool {
@@ -88,7 +109,7 @@ impl<T: Target> Instance<'_, T> {
     /// `as_condition`: the term selects, so it may be a scalar in a rule that matched vectors.
     fn build_term(&mut self, term: &Term, edge: usize, as_condition: bool) -> Option<T::Built> {
         let ty = self.found.ty.with_scalar(self.lane_type(term)?);
-        if self.rewrite.is_constant(term) {
+        if self.pattern.rewrite.is_constant(term) {
             return self.compute(term, ty, edge).map(|constant| self.target.build_constant(constant));
         }
         match &term.form {
@@ -204,7 +225,7 @@ impl<T: Target> Instance<'_, T> {
     }
 
     fn lane_type(&self, term: &Term) -> Option<Type> {
-        if let Sort::Exactly(ty) = self.rewrite.sorts[term.sort] {
+        if let Sort::Exactly(ty) = self.pattern.rewrite.sorts[term.sort] {
             Some(ty)
         } else {
             self.found.types[term.sort]

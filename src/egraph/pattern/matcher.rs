@@ -5,7 +5,8 @@
 use egg::Id;
 use smallvec::SmallVec;
 
-use super::{Application, Pattern, Subject};
+use super::index::Pattern;
+use super::subject::{Application, Subject};
 use crate::ir::{Block, Constant, Flags, Op, Type};
 use crate::rules::{Form, Literal, Sort, Term};
 

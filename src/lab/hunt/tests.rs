@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::time::Duration;
 
 use super::*;
+use crate::egraph::{Budget, Level};
 use crate::lab::llvm::Tool;
 use crate::pipeline::PASSES;
 
@@ -19,6 +20,12 @@ fn hold(optimizer: &Optimizer, seeds: Range<u64>) -> usize {
 #[test]
 fn the_default_pipeline_is_valid_right_and_deterministic() {
     assert!(hold(&Optimizer::default(), 0..600) > 400);
+}
+
+#[test]
+fn the_highest_level_is_valid_right_and_deterministic() {
+    let optimizer = Optimizer::with_budget(Rules::built_in(), Costs::default(), Budget::at(Level::O3));
+    assert!(hold(&optimizer, 600..900) > 200);
 }
 
 #[test]

@@ -12,6 +12,7 @@ use super::locals::{Binding, Local, Locals, Name};
 use super::{Parsed, Parser, fail, give_up, mistyped, redefined, undefined};
 use crate::ir::{Block, DebugRecord, Function, Op, Piece, Text, Type, TypeKind, Value};
 use crate::text::lexer::Token;
+use crate::text::source::UNKNOWN_LAYOUT;
 use crate::text::source::{Header, Landmarks};
 use crate::text::{Span, name};
 
@@ -36,8 +37,7 @@ pub(super) struct Body<'p, 's> {
 impl<'s> Parser<'s> {
     pub fn body(&mut self, header: &Header) -> Parsed<(Function, Landmarks)> {
         if let Some(triple) = &self.tables.unknown_triple {
-            let reason =
-                format!("the layout of the target `{triple}` is not known: add a `target datalayout`");
+            let reason = format!("{UNKNOWN_LAYOUT} `{triple}` is not known: add a `target datalayout`");
             return give_up(header.body.clone(), reason);
         }
         self.seek(header.body.start + 1);

@@ -25,7 +25,7 @@ use self::cut::{Cone, Cut, POINTER_WIDTH, operation, uniform};
 use self::term::{Index, Part, Term};
 use crate::analysis::promises::has_promises;
 use crate::egraph::pattern::Target;
-use crate::egraph::refine::Site;
+use crate::egraph::site::Site;
 use crate::egraph::terms::Item;
 use crate::ir::{Constant, ConstantKind, Family, Flags, Function, Op, Type, Value};
 

@@ -1,6 +1,7 @@
 //! What is known of a class, anywhere in the function, under the total operators.
 
 use std::ops::{Index, IndexMut};
+use std::rc::Rc;
 
 use egg::{Analysis, DidMerge, EGraph, Id};
 use indexmap::IndexSet;
@@ -54,15 +55,15 @@ pub enum Entry {
 pub struct Classes {
     /// By canonical id.
     table: Vec<Class>,
-    pub dom: Dominators,
+    pub dom: Rc<Dominators>,
     pub constants: IndexSet<Constant, FxBuildHasher>,
     /// While this is set, it collects the classes that egg changes.
     pub changed: Option<Vec<Id>>,
 }
 
 impl Classes {
-    pub fn new(dom: Dominators, capacity: usize) -> Classes {
-        Classes { table: Vec::with_capacity(capacity), dom, constants: IndexSet::default(), changed: None }
+    pub fn new(dom: Rc<Dominators>) -> Classes {
+        Classes { table: Vec::new(), dom, constants: IndexSet::default(), changed: None }
     }
 
     /// Whether all that is defined at `upper` is defined at `lower` too.

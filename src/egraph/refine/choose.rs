@@ -8,10 +8,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use small_map::FxSmallMap;
 use smallvec::SmallVec;
 
-use super::gain::{Upkeep, Weights};
 use crate::egraph::cost::Score;
+use crate::egraph::gain::{Upkeep, Weights};
 use crate::egraph::graph::Graph;
-use crate::egraph::language::{Head, Node};
+use crate::egraph::graph::language::{Head, Node};
 use crate::egraph::scope::Scope;
 use crate::egraph::terms::{Draft, Item, Items, Term, Terms};
 use crate::ir::{Block, Family, Flags, Function, Op, Value};
@@ -33,7 +33,7 @@ pub struct Chooser<'a> {
     weights: &'a Weights,
     terms: &'a mut Terms,
     /// What keeping each value costs, where that is not nothing.
-    pub doomed: Upkeep,
+    pub upkeep: Upkeep,
     /// The phis to do without.
     pub banned: FxHashSet<Value>,
     /// The phis made so far, if making them is allowed.
@@ -55,8 +55,8 @@ impl<'a> Chooser<'a> {
         weights: &'a Weights,
         terms: &'a mut Terms,
     ) -> Self {
-        let (doomed, banned, known) = Default::default();
-        Chooser { func, graph, scope, weights, terms, doomed, banned, new_phis: None, known, fuel: FUEL }
+        let (upkeep, banned, known) = Default::default();
+        Chooser { func, graph, scope, weights, terms, upkeep, banned, new_phis: None, known, fuel: FUEL }
     }
 
     /// A choice for each member and each node of `class`, so that one that fails a check has a successor.
@@ -136,7 +136,7 @@ impl<'a> Chooser<'a> {
             self.graph.available(self.func, class, place).filter(|member| !self.banned.contains(member));
         allowed.map(|member| Choice {
             item: member.into(),
-            cost: self.doomed.get(&member).copied().unwrap_or(0),
+            cost: self.upkeep.get(&member).copied().unwrap_or(0),
             missing: 0,
             weight: self.weights.of(self.func, member),
         })
@@ -163,15 +163,11 @@ impl<'a> Chooser<'a> {
             weight = weight.saturating_add(choice.weight);
             operands.push(choice.item);
         }
-        let place = if depth > 0 { self.hoist(op, &operands, place) } else { place };
-        let item = self.terms.push(Term {
-            op,
-            ty: node.ty,
-            flags: Flags::empty(),
-            operands,
-            place,
-            node: Some(node.id),
-        });
+        let mut term = Term { op, ty: node.ty, flags: Flags::empty(), operands, place, node: Some(node.id) };
+        if depth > 0 {
+            term.place = self.terms.hoisted(self.func, self.scope, &term);
+        }
+        let item = self.terms.push(term);
         let draft = Draft { func: self.func, graph: self.graph, terms: self.terms, scope: self.scope };
         Some(Choice { item, cost: draft.score(item).saturating_add(cost), missing, weight })
     }
@@ -201,29 +197,6 @@ impl<'a> Chooser<'a> {
         let item =
             self.terms.push(Term { op: Op::Phi, ty: node.ty, flags, operands, place, node: Some(node.id) });
         Some(*made.entry(graph.find(node.id)).or_insert(Choice { item, cost: 0, missing, weight: 1 }))
-    }
-
-    /// Arithmetic leaves the loops in which it is invariant. Addresses, comparisons and casts stay,
-    /// because the back end folds them into their users.
-    fn hoist(&self, op: Op, operands: &[Item], place: Value) -> Value {
-        let (func, dom) = (self.func, self.scope.dom);
-        if !matches!(op.family(), Family::Integer | Family::IntegerIntrinsic) || op.is_division() {
-            return place;
-        }
-        let is_ready = |operand: Item, end: Value| match (operand, self.terms.get(operand)) {
-            (Item::Value(value), _) => dom.is_available(func, value, end),
-            (_, term) => term.is_some_and(|term| {
-                let blocks = func.block_of(term.place).zip(func.block_of(end));
-                matches!(term.op, Op::Constant(_))
-                    || blocks.is_some_and(|(home, block)| dom.dominates(home, block))
-            }),
-        };
-        let further = |&place: &Value| {
-            self.scope
-                .before_loop(func, place)
-                .filter(|&end| operands.iter().all(|&operand| is_ready(operand, end)))
-        };
-        std::iter::successors(Some(place), further).take(MAX_DEPTH).last().unwrap_or(place)
     }
 }
 

@@ -7,10 +7,10 @@ use cranelift_entity::SecondaryMap;
 use small_map::FxSmallMap;
 use smallvec::SmallVec;
 
+use super::cost::{REAL_GAIN, Score};
+use super::scope::Scope;
+use super::terms::{Draft, Item, Switch, Term};
 use crate::analysis::effects;
-use crate::egraph::cost::Score;
-use crate::egraph::scope::Scope;
-use crate::egraph::terms::{Draft, Item, Switch, Term};
 use crate::ir::{Function, Op, Value};
 
 pub type Values = SmallVec<[Value; 8]>;
@@ -30,6 +30,11 @@ impl Weights {
 
     pub fn of(&self, func: &Function, value: Value) -> u64 {
         if let Op::Constant(_) = func[value].op { 0 } else { self.0[value].max(1) }
+    }
+
+    /// Whether egg can explain it, which it does by recursion over a term.
+    pub fn is_light(&self, func: &Function, value: Value) -> bool {
+        self.of(func, value) <= 2000
     }
 
     #[inline]
@@ -113,6 +118,30 @@ pub fn upkeep(func: &Function, scope: Scope, dead: &[Value]) -> Upkeep {
 
 /// By how much the score falls, at least, if the switches are made and `dropped` goes with them.
 pub fn gain(draft: Draft, switches: &[Switch], dropped: &[Value]) -> Score {
+    let (dead, terms) = exchange(draft, switches, dropped);
+    dead.iter().map(|&inst| draft.scope.score(draft.func, inst)).sum::<Score>()
+        - terms.iter().map(|&term| draft.score(term)).sum::<Score>()
+}
+
+/// Whether some block would be reached at a higher cost than before. Work that has left a loop is no burden.
+pub fn burdens_a_path(draft: Draft, switches: &[Switch]) -> bool {
+    let Draft { func, scope, .. } = draft;
+    let (dead, mut terms) = exchange(draft, switches, &[]);
+    let depth = switches.first().map_or(0, |&(old, _)| scope.depth(func, old));
+    terms.retain(|&mut term| draft.score(term) > 0 && scope.depth(func, draft.place(term)) >= depth);
+    terms.iter().filter_map(|&term| func.block_of(draft.place(term))).any(|block| {
+        let is_on_way =
+            |place: Value| func.block_of(place).is_some_and(|home| scope.dom.dominates(home, block));
+        let before: Score =
+            dead.iter().filter(|&&inst| is_on_way(inst)).map(|&inst| scope.score(func, inst)).sum();
+        let after: Score =
+            terms.iter().filter(|&&term| is_on_way(draft.place(term))).map(|&term| draft.score(term)).sum();
+        after - before >= REAL_GAIN
+    })
+}
+
+/// The instructions that die, and the terms that are made.
+fn exchange(draft: Draft, switches: &[Switch], dropped: &[Value]) -> (Values, SmallVec<[Item; 8]>) {
     let Draft { func, scope, .. } = draft;
     let terms = draft.terms.reachable(switches.iter().map(|&(_, new)| new));
     let (mut roots, mut spared) = (Values::from_slice(dropped), Values::new());
@@ -130,7 +159,5 @@ pub fn gain(draft: Draft, switches: &[Switch], dropped: &[Value]) -> Score {
         roots.push(*old);
         spare(new);
     }
-    let dead = dying(func, scope, roots, spared, 32 + 4 * terms.len());
-    dead.iter().map(|&inst| scope.score(func, inst)).sum::<Score>()
-        - terms.iter().map(|&term| draft.score(term)).sum::<Score>()
+    (dying(func, scope, roots, spared, 32 + 4 * terms.len()), terms)
 }

@@ -8,10 +8,10 @@ use std::hash::BuildHasher;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
-use super::lift::by_predecessor;
-use super::scope::Scope;
 use crate::analysis::clobbers::State;
-use crate::analysis::{address, effects};
+use crate::analysis::{address, effects, motion};
+use crate::egraph::graph::values::by_predecessor;
+use crate::egraph::scope::Scope;
 use crate::ir::{Block, Function, Op, Tail, Type, Value};
 
 type Operands = SmallVec<[Value; 4]>;
@@ -93,5 +93,5 @@ fn is_mathematical(func: &Function, scope: Scope, call: Value) -> bool {
         && !effects::may_read(func, cx, call)
         && effects::is_removable(func, cx, call)
         && data.call().is_some_and(|call| call.bundles.is_empty() && call.tail != Some(Tail::Must))
-        && crate::analysis::motion::may_reuse_call(func, cx, call)
+        && motion::may_reuse_call(func, cx, call)
 }

@@ -1,26 +1,34 @@
-//! The e-graph of one function, with the values that stand for its classes and the nodes left to search.
+//! An e-graph, with the values that stand for its classes and the nodes left to search.
 //!
 //! **Two nodes share a class only if they compute the same bits for every value of the leaves,
-//! anywhere in the function.** Nothing here reads a flag, an attribute or a branch.
+//! anywhere in the function.** Nothing here reads a flag, an attribute or a branch. In the graph of
+//! a region under `reassoc`, the operators are those of the real numbers, and "bits" are real values.
+
+pub mod class;
+pub mod heads;
+pub mod language;
+pub mod values;
 
 use std::borrow::Cow;
 use std::collections::VecDeque;
 use std::ops::{Index, IndexMut};
 
-use cranelift_entity::SecondaryMap;
 use egg::{EGraph, Id, Language, Symbol};
+use rustc_hash::FxHashMap;
 
-use super::class::{Class, Classes, Sweep};
-use super::heads::Heads;
-use super::language::{Head, Home, Node};
-use crate::analysis::dominators::Dominators;
+use self::class::{Class, Classes, Sweep};
+use self::heads::Heads;
+use self::language::{Head, Home, Node};
+use super::scope::Scope;
 use crate::domains::Fact;
-use crate::ir::{Block, Constant, ConstantKind, EntitySet, Function, Int, Op, Type, Value};
+use crate::ir::{
+    Block, Constant, ConstantKind, EntitySet, Flags, Function, Int, Op, Permissions, Type, Value,
+};
 
 pub struct Graph {
     pub(super) egraph: EGraph<Node, Classes>,
     /// The node that each value was lifted or lowered as.
-    lifted: SecondaryMap<Value, Option<Id>>,
+    lifted: FxHashMap<Value, Id>,
     /// The instructions that the first sweep has passed.
     pub visited: EntitySet<Value>,
     /// Phis that are leaves for now, since an operand comes later.
@@ -33,7 +41,11 @@ pub struct Graph {
     touched: Vec<Id>,
     /// How many nodes were ever added.
     size: usize,
+    merges: usize,
     pub sweep: Sweep,
+    pub permissions: Permissions,
+    /// For the graph of a region, the fast-math flags that all its members have.
+    licence: Option<Flags>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -68,14 +80,12 @@ impl IndexMut<Id> for Graph {
 
 /// Reading.
 impl Graph {
-    pub fn new(func: &Function, dom: &Dominators, explaining: bool) -> Graph {
-        let mut egraph = EGraph::new(Classes::new(dom.clone(), func.value_bound() / 4));
+    pub fn new(scope: Scope, licence: Option<Flags>, explaining: bool) -> Graph {
+        let mut egraph = EGraph::new(Classes::new(scope.dom.clone()));
         if explaining {
             egraph = egraph.with_explanations_enabled().without_explanation_length_optimization();
         }
-        let (mut lifted, visited) = (SecondaryMap::new(), EntitySet::with_capacity(func.value_bound()));
-        lifted.resize(func.value_bound());
-        let (open_phis, constant_nodes, pending, states, touched) = Default::default();
+        let (lifted, visited, open_phis, constant_nodes, pending, states, touched) = Default::default();
         Graph {
             egraph,
             lifted,
@@ -86,12 +96,46 @@ impl Graph {
             states,
             touched,
             size: 0,
+            merges: 0,
             sweep: Sweep::Open,
+            permissions: scope.permissions,
+            licence,
         }
     }
 
     pub fn size(&self) -> usize {
         self.size
+    }
+
+    /// It rises with every new node and every merge.
+    pub fn progress(&self) -> usize {
+        self.size + self.merges
+    }
+
+    /// How many nodes and classes there are now.
+    pub fn census(&self) -> (usize, usize) {
+        (self.egraph.total_number_of_nodes(), self.egraph.number_of_classes())
+    }
+
+    /// Whether it is the graph of a region, of whose leaves no rule knows anything.
+    pub fn is_region(&self) -> bool {
+        self.licence.is_some()
+    }
+
+    pub fn licence(&self) -> Flags {
+        self.licence.unwrap_or_default()
+    }
+
+    /// Whether its operators on floats stand for those of the real numbers.
+    pub fn is_real(&self) -> bool {
+        !self.licence().is_empty()
+    }
+
+    /// The nodes of all classes, the oldest first.
+    pub fn live_nodes(&self) -> Vec<&Node> {
+        let mut nodes: Vec<&Node> = self.egraph.classes().flat_map(|class| &class.nodes).collect();
+        nodes.sort_unstable_by_key(|node| node.id);
+        nodes
     }
 
     pub fn find(&self, id: Id) -> Id {
@@ -143,7 +187,7 @@ impl Graph {
 
     /// The node that a value was lifted or lowered as.
     pub fn lifted(&self, value: Value) -> Option<Id> {
-        self.lifted[value]
+        self.lifted.get(&value).copied()
     }
 
     /// The members of a class that an instruction just before `place` could use, the latest first.
@@ -252,7 +296,7 @@ impl Graph {
 
     /// Records which node a value computes, without yet offering it to others.
     pub fn label(&mut self, value: Value, id: Id) {
-        self.lifted[value] = Some(id);
+        self.lifted.insert(value, id);
     }
 
     /// Lets a value stand for its class.
@@ -285,6 +329,7 @@ impl Graph {
             Some(reason) => self.egraph.union_trusted(a, b, reason),
             None => self.egraph.union(a, b),
         };
+        self.merges += 1;
         self[a].merged = Some(self.sweep);
         if self[a].constant.is_some() {
             self.egraph[a].nodes.retain(|node| matches!(node.head, Head::Constant(_)));
@@ -316,12 +361,15 @@ impl Graph {
     /// Restores congruence and class facts, and has the users of what changed searched again.
     /// Returns whether there was anything to restore.
     pub fn rebuild(&mut self) -> bool {
-        if self.touched.is_empty() {
+        // A region is small, and its matches must not miss what congruence shows.
+        if self.touched.is_empty() && (self.egraph.clean || !self.is_region()) {
             return false;
         }
+        let classes = self.egraph.number_of_classes();
         self.egraph.analysis.changed = Some(std::mem::take(&mut self.touched));
         // egg times this for its log, and a real clock first spends milliseconds on calibration.
         quanta::with_clock(&quanta::Clock::mock().0, || self.egraph.rebuild());
+        self.merges += classes - self.egraph.number_of_classes();
         let mut changed = self.egraph.analysis.changed.take().unwrap_or_default();
         changed.iter_mut().for_each(|class| *class = self.egraph.find(*class));
         changed.sort_unstable();

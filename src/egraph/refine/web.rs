@@ -8,9 +8,10 @@ use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
 use super::choose::Chooser;
-use super::{Extractor, Move, gain};
+use super::improve::Improver;
 use crate::egraph::cost::REAL_GAIN;
-use crate::egraph::terms::Switch;
+use crate::egraph::gain;
+use crate::egraph::terms::{Move, Switch};
 use crate::ir::{Function, Op, Value};
 
 pub type Web = IndexSet<Value, FxBuildHasher>;
@@ -27,10 +28,10 @@ pub fn web_of(func: &Function, phi: Value) -> Web {
     web
 }
 
-impl Extractor<'_> {
+impl Improver<'_, '_> {
     /// A move that removes all of `web`, if that lowers the cost.
     pub fn evict(&mut self, web: &Web) -> Option<Move> {
-        let (func, graph, scope) = (self.func, self.graph, self.scope);
+        let (func, graph, scope) = (&*self.round.func, self.graph, self.round.scope);
         let mut chooser = Chooser::new(func, graph, scope, self.weights, self.terms);
         chooser.banned.extend(web.iter().copied());
         chooser.new_phis = Some(Default::default());
@@ -64,9 +65,8 @@ impl Extractor<'_> {
         chooser.complete(switches.iter().map(|&(_, new)| new))?;
 
         let gain = Some(gain::gain(self.draft(), &switches, &dropped)).filter(|&gain| gain >= REAL_GAIN)?;
-        let weakened = self.check(gain, |check| {
-            switches.iter().all(|&(old, new)| check.allows(old.into(), new, scope.place_of(func, old)))
-        })?;
+        let verdict = self.judge(gain).jointly(&switches);
+        let weakened = verdict.inspect_err(|&refusal| self.refuse(&switches, refusal)).ok()?;
         Some(Move { switches, dropped, weakened, offer: None })
     }
 }

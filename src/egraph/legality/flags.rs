@@ -7,8 +7,8 @@ use smallvec::SmallVec;
 
 use super::poison::is_same_operation;
 use super::reach::{ALWAYS, Reach, parts_of};
-use crate::egraph::lift::LATITUDE;
-use crate::egraph::terms::{Draft, Item};
+use crate::egraph::graph::values::LATITUDE;
+use crate::egraph::terms::{Draft, Item, Switch};
 use crate::ir::{Flags, Int, Op};
 
 /// How many operations below a term are read as exact arithmetic.
@@ -32,6 +32,24 @@ pub fn inherited(draft: Draft, old: Item, new: Item, weakens: bool) -> SmallVec<
         (term, flags.difference(LATITUDE) & draft.scope.cx.dialect.flags(draft.op(term), draft.ty(term)))
     });
     with_flags.collect()
+}
+
+/// The same for switches that are made together. What one root would excuse, another might not.
+pub fn jointly_inherited(draft: Draft, switches: &[Switch], weakens: bool) -> Vec<(Item, Flags)> {
+    let terms: Vec<_> = switches.iter().map(|&(_, new)| draft.terms.reachable([new].into_iter())).collect();
+    if draft.graph.is_real() {
+        let operations = terms.into_iter().flatten().filter(|&term| draft.op(term) != Op::Freeze);
+        return operations.map(|term| (term, draft.graph.licence())).collect();
+    }
+    let is_private =
+        |(term, _): &(Item, Flags)| terms.iter().filter(|reached| reached.contains(term)).count() == 1;
+    // The flags of what is reused prove nothing if its operands are switched too.
+    let weakens = weakens || switches.len() > 1;
+    switches
+        .iter()
+        .flat_map(|&(old, new)| inherited(draft, old.into(), new, weakens))
+        .filter(is_private)
+        .collect()
 }
 
 fn of_equal_value(draft: Draft, old: Item, new: Item, new_depth: u32) -> Flags {

@@ -8,27 +8,20 @@ use std::borrow::Cow;
 use egg::Id;
 use smallvec::SmallVec;
 
-use super::engine::Engine;
+use super::graph::heads::Heads;
+use super::graph::language::{Head, Home, Node};
+use super::graph::values::LATITUDE;
 use super::graph::{Graph, as_number};
-use super::heads::Heads;
-use super::language::{Head, Home, Node};
-use super::lift::LATITUDE;
 use super::pattern::{Application, Index, Instance, Matcher, Subject, Target};
 use super::scope::Scope;
-use super::terms::{Draft, Item, Term, Terms};
+use super::terms::{Draft, Item, Offer, Term, Terms};
 use super::trace::Trace;
 use crate::analysis::facts::Facts;
 use crate::domains::Fact;
-use crate::ir::{Block, Constant, Family, Flags, Function, Int, Op, Predicate, Type, Value};
+use crate::ir::{Block, Constant, Family, Flags, Function, Int, Op, Permissions, Predicate, Type, Value};
 
 /// How many phis, and of how many edges, are compared with one that is about to be made.
 const FEW: usize = 32;
-
-#[derive(Clone, Copy)]
-pub struct Offer {
-    pub rule: usize,
-    pub item: Item,
-}
 
 /// A refinement that is written in Rust.
 pub type Offering = fn(&mut Site, Value) -> Option<Item>;
@@ -43,18 +36,15 @@ pub struct Site<'a> {
 }
 
 impl Site<'_> {
-    pub fn offers(&mut self, engine: &Engine, trace: &mut Trace) -> Vec<Offer> {
-        let (func, inst, mut matches) = (self.func, self.inst, Vec::new());
-        let mut offers = self.native_offers(engine.natives.offering(func[inst].op), trace);
-        let root = application(func, inst);
-        for (pattern, swapped) in engine.refinements.candidates(self, root) {
-            let (rule, rewrite) = (pattern.rule, &pattern.rewrite);
+    pub fn offers(&mut self, rules: &Index, trace: &mut Trace) -> Vec<Offer> {
+        let (root, mut offers, mut matches) = (application(self.func, self.inst), Vec::new(), Vec::new());
+        for (pattern, swapped) in rules.candidates(self, root) {
+            let rule = pattern.rule;
             trace.time(rule, || Matcher::search(self, (pattern, swapped), root, &mut matches));
             for found in &matches {
-                let mut instance = Instance { target: self, rewrite, found };
-                let item = trace.time(rule, || instance.holds().then(|| instance.build()).flatten());
+                let item = trace.time(rule, || Instance { target: self, pattern, found }.result());
                 trace.count_match(rule, item.is_some());
-                offers.extend(item.map(|item| Offer { rule, item }));
+                offers.extend(item.map(|item| Offer { rule, item, earlier: Vec::new() }));
             }
         }
         offers
@@ -70,7 +60,7 @@ impl Site<'_> {
         for &(rule, offer) in rules {
             if let Some(item) = trace.time(rule, || offer(self, inst)) {
                 trace.count_match(rule, true);
-                offers.push(Offer { rule, item });
+                offers.push(Offer { rule, item, earlier: Vec::new() });
             }
         }
         offers
@@ -112,9 +102,9 @@ pub fn lift_offer(
     func: &Function,
     scope: Scope,
     terms: &mut Terms,
-    offer: Offer,
+    offer: Item,
 ) -> Option<()> {
-    for item in terms.reachable([offer.item].into_iter()) {
+    for item in terms.reachable([offer].into_iter()) {
         let constant = Draft { func, graph, terms, scope }.constant(item).cloned();
         let term = terms.get(item)?;
         let class_of = |&operand: &Item| match operand {
@@ -178,6 +168,10 @@ impl Subject for Site<'_> {
 
 impl Target for Site<'_> {
     type Built = Item;
+
+    fn permissions(&self) -> Permissions {
+        self.scope.permissions
+    }
 
     fn fact(&mut self, of: Value) -> Option<Fact> {
         self.facts.at(self.func, self.scope.cx, self.scope.dom, of, self.inst)

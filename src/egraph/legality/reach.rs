@@ -6,22 +6,13 @@ use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
 use crate::egraph::terms::{Draft, Item};
+use crate::egraph::truth::COLUMNS;
 use crate::ir::{Family, Op, Type};
 
 /// A set of outcomes of up to six conditions, as a truth table.
 pub type Cases = u64;
 
 pub const ALWAYS: Cases = Cases::MAX;
-
-/// The cases in which each of six variables is true.
-pub const COLUMNS: [Cases; 6] = [
-    0xaaaa_aaaa_aaaa_aaaa,
-    0xcccc_cccc_cccc_cccc,
-    0xf0f0_f0f0_f0f0_f0f0,
-    0xff00_ff00_ff00_ff00,
-    0xffff_0000_ffff_0000,
-    0xffff_ffff_0000_0000,
-];
 
 /// Think of every value as cut into as many equal parts as the root has lanes. In the cases listed
 /// for an item, poison anywhere in one of its parts makes that lane of the root poison.

@@ -1,7 +1,4 @@
-//! The one check that stands between an identity and a miscompilation.
-//!
-//! **A value is replaced only by a term that cannot trap and that is poison only where the value
-//! was.** The term has the value's class, so wherever the value was not poison it has the same bits.
+//! A new term may not trap, and is poison only where the old value was.
 //!
 //! Poison has sources: flags, oversized shifts, loads and other leaves. The check walks the new term
 //! down to its sources, and excuses each one that cannot be poison or whose poison reaches the old
@@ -13,15 +10,19 @@ use small_map::FxSmallMap;
 use smallvec::SmallVec;
 
 use super::reach::{ALWAYS, Cases, Reach, parts_of, propagates};
-use super::twins::{are_twins, promises_more};
-use super::undef;
-use crate::egraph::lift::by_predecessor;
-use crate::egraph::terms::{Draft, Item, Items};
-use crate::ir::{Block, Constant, Int, Op, Value};
+use crate::analysis::promises;
+use crate::egraph::graph::values::by_predecessor;
+use crate::egraph::refusal::Refusal;
+use crate::egraph::terms::{Draft, Item, Items, Weakening};
+use crate::ir::{Block, Change, Constant, Function, Int, Op, Value};
 use crate::semantics;
 
-/// An instruction that may be reused once it promises no more than its twin, or than nothing.
-pub type Weakening = (Value, Option<Value>);
+/// One edge of a new phi, and the old values that it stands for there.
+pub struct Edge {
+    pub olds: Items,
+    pub new: Item,
+    pub end: Value,
+}
 
 pub struct PoisonCheck<'a> {
     draft: Draft<'a>,
@@ -34,6 +35,9 @@ pub struct PoisonCheck<'a> {
     /// For a phi, cut into so many parts, the old values of which one is poison wherever it is.
     claims: FxHashMap<(Item, u32), Items>,
     unproved: Vec<(Item, u32)>,
+    pub edges: Vec<Edge>,
+    /// The innermost cause of the latest failure.
+    cause: Option<Refusal>,
 }
 
 /// The old side of one comparison, and what has been excused against it.
@@ -50,27 +54,53 @@ const DEPTH: u32 = 6;
 impl<'a> PoisonCheck<'a> {
     pub fn new(draft: Draft<'a>, limit: usize, may_weaken: bool) -> Self {
         let (weakened, claims) = (may_weaken.then(Vec::new), FxHashMap::default());
-        PoisonCheck { draft, limit, weakened, hit_limit: false, claims, unproved: Vec::new() }
+        PoisonCheck {
+            draft,
+            limit,
+            weakened,
+            hit_limit: false,
+            claims,
+            unproved: Vec::new(),
+            edges: Vec::new(),
+            cause: None,
+        }
     }
 
     /// Whether `new` may stand for `old` at `place`, given that the two have one class.
-    pub fn allows(&mut self, old: Item, new: Item, place: Value) -> bool {
-        let draft = self.draft;
-        if draft.op(old) == Op::Store {
-            let pairs = draft.operands(old).into_iter().zip(draft.operands(new));
-            return pairs.into_iter().all(|(old, new)| old == new || self.allows(old, new, place));
+    pub fn judge(&mut self, old: Item, new: Item, place: Value) -> Result<(), Refusal> {
+        if self.draft.graph.is_real() {
+            return self.uses_no_other_leaf(old, new);
         }
-        let mut old_side = self.old(&[old], parts_of(draft.ty(old)), place, false);
-        self.is_safe(&mut old_side, new, ALWAYS, DEPTH)
-            && self.prove_claims()
-            && self.limits_undef(&[old], new, place)
+        self.cause = None;
+        if self.allows(old, new, place) { Ok(()) } else { Err(self.cause.unwrap_or(Refusal::NewPoison)) }
     }
 
-    /// Whether `new` uses no value that may be `undef` more often than `old` does.
-    pub fn limits_undef(&mut self, old: &[Item], new: Item, place: Value) -> bool {
-        let verdict = undef::uses_no_more(self.draft, old, new, place, self.limit);
-        self.hit_limit |= verdict.is_none();
-        verdict == Some(true)
+    fn allows(&mut self, old: Item, new: Item, place: Value) -> bool {
+        let mut old_side = self.old(&[old], parts_of(self.draft.ty(old)), place, false);
+        self.is_safe(&mut old_side, new, ALWAYS, DEPTH) && self.prove_claims()
+    }
+
+    /// Over the reals all operations have the same flags, and each passes on poison, infinities and NaNs.
+    fn uses_no_other_leaf(&self, old: Item, new: Item) -> Result<(), Refusal> {
+        let draft = self.draft;
+        let leaves = |root: Item| {
+            let (mut leaves, mut stack, mut seen) = (Vec::new(), vec![root], FxHashSet::default());
+            while let Some(item) = stack.pop() {
+                match (item, draft.node(item)) {
+                    _ if !seen.insert(item) => {}
+                    (Item::Value(value), Some(node)) if draft.graph.node(node).operands.is_empty() => {
+                        leaves.push(value)
+                    }
+                    _ => stack.extend(draft.operands(item)),
+                }
+            }
+            leaves
+        };
+        let known = leaves(old);
+        leaves(new)
+            .into_iter()
+            .find(|leaf| !known.contains(leaf))
+            .map_or(Ok(()), |leaf| Err(Refusal::Unrelated(leaf)))
     }
 
     fn old(&mut self, roots: &[Item], parts: u32, place: Value, on_edge: bool) -> Old {
@@ -101,6 +131,12 @@ impl<'a> PoisonCheck<'a> {
         };
         if safe {
             old.excused.insert(item, cases | old.excused.get(&item).unwrap_or(&0));
+            self.cause = None;
+        } else if let Item::Value(value) = item {
+            let is_leaf = draft.node(item).is_some_and(|node| draft.graph.node(node).operands.is_empty());
+            if is_leaf || self.cause.is_none() {
+                self.cause = Some(Refusal::Poison(value));
+            }
         }
         safe
     }
@@ -117,7 +153,11 @@ impl<'a> PoisonCheck<'a> {
                     && self.is_safe(old, load.into(), cases, depth)
                     && (addresses.0 == addresses.1 || self.allows(addresses.0, addresses.1, load))
             }
-            op if op.is_division() && !cannot_trap(draft, &old.reach, term) => false,
+            Op::Freeze => self.is_safe(old, draft.operands(term)[0], 0, depth),
+            op if op.is_division() && !cannot_trap(draft, &old.reach, term) => {
+                self.cause = Some(Refusal::MayTrap);
+                false
+            }
             _ => self.has_safe_parts(old, term, cases, depth),
         }
     }
@@ -137,11 +177,11 @@ impl<'a> PoisonCheck<'a> {
         if draft.func[value].op == Op::Phi {
             return self.weaken(value, None) && self.claim(old, value.into(), cases);
         }
-        let cousin = old.reach.covering(cases).find_map(|item| match item {
+        let analogue = old.reach.covering(cases).find_map(|item| match item {
             Item::Value(other) if is_same_operation(draft, item, value.into()) => Some(other),
             _ => None,
         });
-        depth > 0 && self.has_safe_parts(old, value.into(), cases, depth - 1) && self.weaken(value, cousin)
+        depth > 0 && self.has_safe_parts(old, value.into(), cases, depth - 1) && self.weaken(value, analogue)
     }
 
     /// Whether the operator itself, without flags, and its operands are safe.
@@ -186,7 +226,7 @@ impl<'a> PoisonCheck<'a> {
     }
 
     fn weaken(&mut self, value: Value, like: Option<Value>) -> bool {
-        !promises_more(self.draft.func, value, like)
+        !promises::loses(self.draft.func, value, Change::Reused(like))
             || self.weakened.as_mut().map(|weakened| weakened.push((value, like))).is_some()
     }
 
@@ -260,11 +300,11 @@ impl<'a> PoisonCheck<'a> {
                 let olds: Items = witnesses.iter().map(|witness| witness[edge]).collect();
                 let end = func.terminator(func.predecessors(block)[edge]);
                 let mut old = self.old(&olds, parts, end, true);
-                let is_new = matches!(phi, Item::Term(_));
-                if !self.is_safe(&mut old, new, ALWAYS, DEPTH)
-                    || is_new && !self.limits_undef(&olds, new, end)
-                {
+                if !self.is_safe(&mut old, new, ALWAYS, DEPTH) {
                     return false;
+                }
+                if let Item::Term(_) = phi {
+                    self.edges.push(Edge { olds, new, end });
                 }
             }
         }
@@ -312,11 +352,26 @@ fn cannot_trap(draft: Draft, reach: &Reach, division: Item) -> bool {
     let is_harmless = |lane: &Constant| lane.as_int().is_some_and(is_harmless);
     let is_precedent = |other| {
         let theirs = draft.operands(other);
+        // A term that several roots share may stand above the old division.
+        let place = draft.place(division);
+        let has_run = match other {
+            Item::Value(value) => value == place || draft.scope.dom.is_available(draft.func, value, place),
+            Item::Term(_) => true,
+        };
         draft.op(other).is_division()
+            && (has_run || !draft.graph.is_region())
             && theirs[1] == operands[1]
             && (!is_signed(division) || is_signed(other) && theirs[0] == operands[0])
     };
     let divisor = draft.constant(operands[1]);
     divisor.is_some_and(|divisor| divisor.lanes().iter().all(is_harmless))
         || reach.covering(0).any(is_precedent)
+}
+
+/// Whether two pure instructions do the same thing to the very same operands.
+fn are_twins(func: &Function, a: Value, b: Value) -> bool {
+    let (op, ours, theirs) = (func[a].op, func.operands(a), func.operands(b));
+    let in_order = func[b].op == op && ours == theirs;
+    let exchanged = || Some(func[b].op) == op.commuted() && ours.iter().eq(theirs.iter().rev());
+    op.is_pure() && op != Op::Freeze && func[a].ty == func[b].ty && (in_order || exchanged())
 }

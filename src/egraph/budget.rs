@@ -1,0 +1,59 @@
+//! How hard to search. Budgets count work, never seconds.
+
+/// The levels of effort, as `opt` spells them.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug, Default, clap::ValueEnum)]
+pub enum Level {
+    /// Search the regions that have something to cancel, factor, gather or share
+    #[default]
+    #[value(name = "2")]
+    O2,
+    /// Search every region that a rule can regroup, and for longer
+    #[value(name = "3")]
+    O3,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug, Default, clap::ValueEnum)]
+pub enum Extractor {
+    /// The cheapest term for each result in turn, with what the earlier ones need for free
+    Greedy,
+    /// Branch and bound over all results at once, as far as its fuel goes
+    #[default]
+    Exact,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub struct Budget {
+    pub level: Level,
+    pub extractor: Extractor,
+    /// For each instruction, the nodes that an e-graph may hold.
+    pub nodes: usize,
+    /// For each instruction, the searches and matches of rules.
+    pub matches: usize,
+}
+
+/// What one e-graph may take in all.
+#[derive(Clone, Copy, Default, Debug)]
+pub struct Limits {
+    pub nodes: usize,
+    pub matches: usize,
+}
+
+impl Default for Budget {
+    fn default() -> Budget {
+        Budget::at(Level::default())
+    }
+}
+
+impl Budget {
+    pub fn at(level: Level) -> Budget {
+        let (nodes, matches) = match level {
+            Level::O2 => (12, 80),
+            Level::O3 => (60, 400),
+        };
+        Budget { level, extractor: Extractor::default(), nodes, matches }
+    }
+
+    pub(super) fn for_instructions(self, count: usize) -> Limits {
+        Limits { nodes: self.nodes.saturating_mul(count), matches: self.matches.saturating_mul(count) }
+    }
+}

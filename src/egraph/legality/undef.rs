@@ -1,0 +1,158 @@
+//! Each use of `undef` may see another value, so `x + x` is no replacement for `x * 2`.
+//!
+//! One use is always right: whatever it sees, the old term could have seen that at every use. So a new
+//! term, written out as a tree, uses each value that may be `undef` at most once, or `generality`
+//! proves that its uses need not agree. A `freeze` is one use, however often it is used itself.
+
+use std::collections::BTreeMap;
+
+use super::poison::Edge;
+use crate::analysis::promises::is_signed_three_way;
+use crate::egraph::graph::language::Head;
+use crate::egraph::scope::Order;
+use crate::egraph::terms::{Draft, Item};
+use crate::ir::{Op, Value};
+
+/// How many instructions are written out before a proof is the quicker way.
+const MAX_OPENED: usize = 24;
+
+/// A value that may be `undef` and that the terms of `new` use twice. The values are taken as they are,
+/// which is right where they stand for the variables of a rule.
+pub fn repeated_operand(draft: Draft, new: Item, place: Value) -> Option<Value> {
+    let uses = Uses::of(draft, new);
+    let mut repeated = uses.counts.into_iter().filter(|&(_, count)| count > 1).map(|((_, value), _)| value);
+    repeated.find(|&value| may_be_undef(draft, value, place))
+}
+
+/// The same, with the values written out too, as far as rules may have looked inside them.
+pub fn repeated_source(draft: Draft, new: Item, place: Value) -> Option<Value> {
+    let (func, mut uses) = (draft.func, Uses::of(draft, new));
+    let is_alone = uses.counts.len() == 1;
+    let mut opened = 0;
+    while let Some(((order, value), count)) = uses.counts.pop_last() {
+        if draft.scope.definedness(func).never_undef(value) {
+            continue;
+        }
+        let operands = match func.operands(value) {
+            _ if is_opaque(draft, value) => &[],
+            // What a rule takes out of a phi is on each of its edges.
+            operands if func[value].op == Op::Phi => &operands[..usize::from(!is_alone)],
+            operands => operands,
+        };
+        let is_too_much = opened >= MAX_OPENED && !operands.is_empty();
+        if count > 1 || is_too_much {
+            if may_be_undef(draft, value, place) {
+                return Some(value);
+            }
+            continue;
+        }
+        opened += 1;
+        for &operand in operands.iter().filter(|&&operand| draft.scope.order(func, operand) < order) {
+            uses.add(operand, 1);
+        }
+    }
+    None
+}
+
+/// An edge of a new phi takes one operation on what the old edges were made of, or has no repeated source.
+pub fn repeated_on_edge(draft: Draft, Edge { olds, new, end }: &Edge) -> Option<Value> {
+    let is_at_hand = |item: Item| {
+        draft.constant(item).is_some()
+            || olds.iter().any(|&old| old == item || draft.operands(old).contains(&item))
+    };
+    let is_direct =
+        is_at_hand(*new) || matches!(new, Item::Term(_)) && draft.operands(*new).into_iter().all(is_at_hand);
+    if is_direct { repeated_operand(draft, *new, *end) } else { repeated_source(draft, *new, *end) }
+}
+
+/// Whether both are products of the same factors, each as often. Then their uses pair off.
+pub fn has_same_factors(draft: Draft, old: Item, new: Item) -> bool {
+    let op = draft.op(old);
+    let factors = |root: Item| {
+        let (mut open, mut factors) =
+            (BTreeMap::from([(((0, 0), root), 1u64)]), BTreeMap::<Item, u64>::new());
+        for _ in 0..4 * MAX_OPENED {
+            let Some(((_, item), count)) = open.pop_last() else { return Some(factors) };
+            if draft.op(item) != op {
+                let is_number = draft.constant(item).is_some_and(|constant| !constant.holds_undef());
+                if !is_number {
+                    *factors.entry(item).or_default() += count;
+                }
+                continue;
+            }
+            for operand in draft.operands(item) {
+                let order = if let Item::Value(value) = operand {
+                    draft.scope.order(draft.func, value)
+                } else {
+                    (u32::MAX, 0)
+                };
+                let total = open.entry((order, operand)).or_default();
+                *total = total.checked_add(count).filter(|&total| total < u32::MAX.into())?;
+            }
+        }
+        None
+    };
+    matches!(op, Op::Mul | Op::FMul) && factors(old).is_some_and(|of_old| factors(new) == Some(of_old))
+}
+
+pub fn may_be_undef(Draft { func, scope, .. }: Draft, value: Value, place: Value) -> bool {
+    !scope.definedness(func).never_undef(value) && !scope.is_defined_at(func, value, place)
+}
+
+/// Whether no rule can have looked inside a value.
+fn is_opaque(Draft { func, graph, scope, .. }: Draft, value: Value) -> bool {
+    let op = func[value].op;
+    if graph.is_region() {
+        return graph.lifted(value).is_none_or(|node| matches!(graph.node(node).head, Head::Leaf(..)));
+    }
+    !(op.is_pure() || op == Op::Phi || is_signed_three_way(func, scope.cx, value).is_some())
+}
+
+/// How often each value is used, in the order of their definitions.
+struct Uses<'a> {
+    draft: Draft<'a>,
+    counts: BTreeMap<(Order, Value), usize>,
+}
+
+impl<'a> Uses<'a> {
+    /// By the terms of `new`. A new phi is checked edge by edge, and a new load reads what the old one did.
+    fn of(draft: Draft<'a>, new: Item) -> Uses<'a> {
+        let (mut uses, mut terms) =
+            (Uses { draft, counts: BTreeMap::new() }, BTreeMap::from([(new, 1usize)]));
+        while let Some((item, count)) = terms.pop_last() {
+            match (item, draft.op(item)) {
+                (Item::Value(value), _) => uses.add(value, count),
+                (_, Op::Phi) => uses.add_phi(item, count),
+                (_, Op::Load) => uses.add(draft.place(item), count),
+                (_, op) => {
+                    for operand in draft.operands(item) {
+                        let total = terms.entry(operand).or_default();
+                        *total = total.saturating_add(if op == Op::Freeze { 1 } else { count });
+                    }
+                }
+            }
+        }
+        uses
+    }
+
+    /// A new phi that is used twice uses twice what comes in on its edges.
+    fn add_phi(&mut self, phi: Item, count: usize) {
+        if count > 1 {
+            let draft = self.draft;
+            let terms = draft.terms.reachable([phi].into_iter());
+            for operand in terms.into_iter().flat_map(|term| draft.operands(term)) {
+                if let Item::Value(value) = operand {
+                    self.add(value, count);
+                }
+            }
+        }
+    }
+
+    fn add(&mut self, value: Value, count: usize) {
+        let Draft { func, scope, .. } = self.draft;
+        if func.constant(value).is_none_or(|constant| constant.holds_undef()) {
+            let total = self.counts.entry((scope.order(func, value), value)).or_default();
+            *total = total.saturating_add(count);
+        }
+    }
+}

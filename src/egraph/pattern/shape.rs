@@ -1,0 +1,81 @@
+//! What the shape of a rule says about how to run it. No rule needs an annotation.
+
+use crate::ir::{Family, Flags, Op};
+use crate::rules::{Form, Literal, Rewrite, Term};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Growth {
+    /// It makes no term larger, and does not match everywhere.
+    None,
+    /// The right side has more operations than the left.
+    Enlarges,
+    /// It rearranges three or more values, whatever they are, into no fewer operations, as associativity
+    /// and distribution do. Such a rule matches its own results.
+    Regroups,
+}
+
+impl Growth {
+    pub fn of(rewrite: &Rewrite) -> Growth {
+        let [left, right] = [&rewrite.left, &rewrite.right].map(|side| operations(rewrite, side));
+        // A negation is mostly absorbed by what it meets.
+        let solid = |side: &[&Term]| side.iter().filter(|term| !is_not(term)).count();
+        let is_larger = right.len() > left.len() && solid(&right) > solid(&left);
+        let is_general =
+            !rewrite.left.parts().any(|part| rewrite.is_constant(part) || matches!(part.form, Form::Phi(_)))
+                && rewrite.conditions.is_empty()
+                && rewrite.variables.len() >= 3;
+        let uses = |side: &Term| side.parts().filter(|part| matches!(part.form, Form::Variable(_))).count();
+        let keeps_uses = uses(&rewrite.right) >= uses(&rewrite.left);
+        if right.len() >= left.len() && left.len() > 1 && is_general && keeps_uses {
+            Growth::Regroups
+        } else if is_larger {
+            Growth::Enlarges
+        } else {
+            Growth::None
+        }
+    }
+}
+
+fn is_not(term: &Term) -> bool {
+    matches!(&term.form, Form::Apply { op: Op::Xor, operands, .. } if operands[1].form == Form::Literal(Literal::Int(-1)))
+}
+
+/// The instructions that one side stands for, each counted once.
+fn operations<'a>(rewrite: &Rewrite, side: &'a Term) -> Vec<&'a Term> {
+    let mut distinct: Vec<&Term> = Vec::new();
+    for part in side.parts().filter(|part| !part.operands().is_empty() && !rewrite.is_constant(part)) {
+        if !distinct.contains(&part) {
+            distinct.push(part);
+        }
+    }
+    distinct
+}
+
+/// Whether it is total over the reals.
+pub fn is_ring_operator(op: Op) -> bool {
+    matches!(op, Op::FAdd | Op::FSub | Op::FMul | Op::FNeg)
+}
+
+/// Whether a refinement is licensed by `reassoc`, and is an identity between polynomials in its variables.
+pub fn holds_over_reals(rewrite: &Rewrite) -> bool {
+    let is_polynomial = |part: &Term| match part.form {
+        Form::Apply { op, .. } => is_ring_operator(op),
+        Form::Variable(_) => !rewrite.is_constant(part),
+        _ => false,
+    };
+    matches!(rewrite.left.form, Form::Apply { flags, .. } if flags.contains(Flags::REASSOC))
+        && rewrite.conditions.is_empty()
+        && rewrite.left.parts().chain(rewrite.right.parts()).all(is_polynomial)
+}
+
+/// Whether it has an operator that may take a subnormal number for zero. Rules are proved without that.
+pub fn may_flush(rewrite: &Rewrite) -> bool {
+    let flushes = |op: Op| match op {
+        Op::FNeg | Op::FAbs | Op::CopySign => false,
+        Op::FCmp(_) | Op::FPExt | Op::FPTrunc => true,
+        _ => matches!(op.family(), Family::Float | Family::FloatIntrinsic),
+    };
+    let mut parts =
+        [&rewrite.left, &rewrite.right].into_iter().chain(&rewrite.conditions).flat_map(Term::parts);
+    parts.any(|part| matches!(part.form, Form::Apply { op, .. } if flushes(op)))
+}

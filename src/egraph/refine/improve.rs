@@ -1,0 +1,150 @@
+//! The best switch of one instruction. Its gain is counted over the whole function.
+
+use std::cmp::Reverse;
+
+use smallvec::{SmallVec, smallvec};
+
+use super::choose::Chooser;
+use crate::egraph::cost::{REAL_GAIN, Score};
+use crate::egraph::gain::{self, Weights};
+use crate::egraph::graph::Graph;
+use crate::egraph::legality::{self, Judge, NEARBY};
+use crate::egraph::refusal::Refusal;
+use crate::egraph::round::Round;
+use crate::egraph::terms::{Draft, Item, Move, Offer, Switch, Terms};
+use crate::ir::{Op, Value};
+
+pub struct Improver<'i, 'a> {
+    pub round: &'i mut Round<'a>,
+    pub graph: &'i Graph,
+    pub weights: &'i Weights,
+    pub terms: &'i mut Terms,
+    pub reserve: &'i mut usize,
+}
+
+struct Candidate<'o> {
+    item: Item,
+    offer: Option<&'o Offer>,
+    gain: Score,
+    weight: u64,
+}
+
+impl Improver<'_, '_> {
+    /// The best improvement of `inst`, among the terms of its class and those of the offers.
+    pub fn improve(&mut self, inst: Value, offers: &[Offer]) -> Option<Move> {
+        let weight = self.weights.of(self.round.func, inst);
+        let mut candidates = self.candidates(inst, offers);
+        candidates.retain(|candidate| (candidate.gain, weight) > (0, candidate.weight));
+        candidates.sort_by_key(|candidate| (Reverse(candidate.gain), candidate.weight));
+        let chosen = candidates.into_iter().find_map(|candidate| self.attempt(inst, candidate));
+        if chosen.is_none() {
+            self.note_unavailable(inst);
+        }
+        chosen
+    }
+
+    fn attempt(&mut self, inst: Value, Candidate { item, offer, gain, .. }: Candidate) -> Option<Move> {
+        let mut judge = self.judge(gain);
+        let verdict = match offer {
+            Some(offer) => judge.with_offer(inst, offer.item, item),
+            None => judge.jointly(&[(inst, item)]),
+        };
+        let weakened = match verdict {
+            Ok(weakened) => weakened,
+            Err(refusal) if gain >= REAL_GAIN => {
+                self.refuse(&[(inst, item)], refusal);
+                return self.attempt_frozen(inst, Candidate { item, offer, gain, weight: 0 }, refusal);
+            }
+            Err(_) => return None,
+        };
+        let model = offer.map_or(inst.into(), |offer| offer.item);
+        if model != item {
+            for (term, flags) in legality::inherited(self.draft(), model, item, !weakened.is_empty()) {
+                self.terms.add_flags(term, flags);
+            }
+        }
+        Some(Move { switches: [(inst, item)].into(), dropped: Vec::new(), weakened, offer: offer.cloned() })
+    }
+
+    /// A term that is refused only for using a value twice may still gain with a `freeze` of that value.
+    fn attempt_frozen(&mut self, inst: Value, candidate: Candidate, refusal: Refusal) -> Option<Move> {
+        let Refusal::Undef(value) = refusal else { return None };
+        // A `freeze` hides its operand from all rules, so the first round leaves the way open for them.
+        if !self.round.history.is_thorough() {
+            self.round.history.postpone(inst);
+            return None;
+        }
+        let item = self.terms.with_frozen(self.round.func, self.round.scope, candidate.item, value)?;
+        let gain = gain::gain(self.draft(), &[(inst, item)], &[]);
+        if gain < REAL_GAIN {
+            return None;
+        }
+        // What is frozen in an offer is a variable of its rule, so the rule makes that offer too.
+        let frozen = candidate
+            .offer
+            .filter(|offer| offer.item == candidate.item)
+            .map(|offer| Offer { item, ..offer.clone() });
+        self.attempt(inst, Candidate { item, gain, offer: frozen.as_ref().or(candidate.offer), weight: 0 })
+    }
+
+    fn candidates<'o>(&mut self, inst: Value, offers: &'o [Offer]) -> SmallVec<[Candidate<'o>; 4]> {
+        let (func, scope) = (&*self.round.func, self.round.scope);
+        let place = scope.place_of(func, inst);
+        let own = self.graph.lifted(inst).map(|class| (class, None));
+        let offered =
+            offers.iter().filter_map(|offer| Some((self.terms.get(offer.item)?.node?, Some(offer))));
+        let classes: SmallVec<[_; 4]> = own.into_iter().chain(offered).collect();
+        let mut chooser = Chooser::new(func, self.graph, scope, self.weights, self.terms);
+        if !classes.is_empty() {
+            let dead = gain::dying(func, scope, smallvec![inst], SmallVec::new(), NEARBY);
+            chooser.upkeep = gain::upkeep(func, scope, &dead[1..]);
+        }
+        if func[inst].op == Op::Phi {
+            chooser.banned.insert(inst);
+        }
+        let mut items: SmallVec<[_; 8]> = offers.iter().map(|offer| (offer.item, Some(offer))).collect();
+        for (class, offer) in classes {
+            items.extend(chooser.alternatives(class, place).into_iter().map(|choice| (choice.item, offer)));
+        }
+        let draft = self.draft();
+        let is_itself = |item| {
+            let is_term = matches!(item, Item::Term(_)) && !draft.is_constant(item);
+            is_term && draft.op(item) == func[inst].op && draft.operands(item) == draft.operands(inst.into())
+        };
+        let mut candidates = SmallVec::new();
+        for &(item, offer) in items.iter().filter(|&&(item, _)| item != inst.into() && !is_itself(item)) {
+            let gain = gain::gain(draft, &[(inst, item)], &[]);
+            if gain >= 0 {
+                candidates.push(Candidate { item, offer, gain, weight: self.weights.of_item(draft, item) });
+            }
+        }
+        candidates
+    }
+
+    /// For `explain`: another instruction computes the same, but not on every way here.
+    fn note_unavailable(&mut self, inst: Value) {
+        let (func, dom) = (&*self.round.func, self.round.scope.dom);
+        let Some(class) = self.graph.lifted(inst).filter(|_| self.round.trace.is_writing()) else { return };
+        let is_elsewhere =
+            |&other: &Value| func.is_placed(other) && other != inst && !dom.is_available(func, other, inst);
+        if let Some(other) = self.graph[class].members.iter().copied().find(is_elsewhere) {
+            self.refuse(&[(inst, other.into())], Refusal::Unavailable(other));
+        }
+    }
+
+    pub fn refuse(&mut self, switches: &[Switch], refusal: Refusal) {
+        let draft =
+            Draft { func: self.round.func, graph: self.graph, terms: self.terms, scope: self.round.scope };
+        self.round.trace.note_refusal(draft, switches, refusal);
+    }
+
+    pub fn judge(&mut self, gain: Score) -> Judge<'_> {
+        let draft =
+            Draft { func: self.round.func, graph: self.graph, terms: self.terms, scope: self.round.scope };
+        Judge { draft, engine: self.round.engine, gain, reserve: self.reserve }
+    }
+
+    pub fn draft(&self) -> Draft<'_> {
+        Draft { func: self.round.func, graph: self.graph, terms: self.terms, scope: self.round.scope }
+    }
+}

@@ -1,0 +1,31 @@
+//! Refining: one walk down the dominator tree, which takes what gains at once. Most code needs no more.
+//!
+//! Each instruction is numbered, lifted into one e-graph for the whole function and simplified there,
+//! and switched to the best of its forms and of what refinements offer. So its users are lifted from
+//! code that is already improved, and no class rests on what a refinement has changed. Then the phis
+//! of loops are joined to their operands, a second sweep takes up what that shows, and phis move.
+
+mod chain;
+mod choose;
+mod improve;
+mod numbering;
+mod phis;
+mod reuse;
+mod walk;
+mod web;
+
+use self::walk::Walk;
+use super::round::Round;
+use crate::analysis::cache::Cache;
+use crate::ir::Value;
+
+/// Returns the changed instructions that a growing rule may match.
+pub fn refine(round: &mut Round, cache: &mut Cache) -> Vec<Value> {
+    let mut walk = Walk::new(round, cache);
+    walk.sweep(Walk::visit);
+    if walk.close_loops() {
+        walk.sweep(Walk::revisit);
+    }
+    walk.move_phis();
+    walk.finish()
+}

@@ -1,0 +1,105 @@
+//! What needs no search: an instruction that repeats an earlier one, or loads what is known.
+
+use super::numbering::Numbering;
+use crate::analysis::alias::{Location, View};
+use crate::analysis::cache::Cache;
+use crate::analysis::changes::Changes;
+use crate::analysis::clobbers::{self, Clobbers, Known, Markers, State};
+use crate::analysis::contents::is_bitcastable;
+use crate::edit;
+
+use crate::egraph::round::Round;
+use crate::ir::{Change, Function, Op, Value};
+
+pub struct Reuse<'a> {
+    numbering: Numbering,
+    changes: Changes,
+    clobbers: &'a mut Clobbers,
+}
+
+impl<'a> Reuse<'a> {
+    pub fn new(round: &Round, cache: &'a mut Cache) -> Reuse<'a> {
+        let view @ View { func, dom, .. } = view_of(round);
+        let changes = Changes::since(func, dom, round.since).with_dominators(dom);
+        Reuse { numbering: Numbering::new(func), changes, clobbers: cache.clobbers(view, Markers::Starts) }
+    }
+
+    /// Returns the value that has replaced `inst`, if there is one.
+    pub fn replace(&mut self, round: &mut Round, inst: Value) -> Option<Value> {
+        if !self.changes.are_near(round.func.block_of(inst)?) {
+            return None;
+        }
+        let (state, known) = self.memory_state(view_of(round), inst).unzip();
+        if let Some(value) = known.flatten().and_then(|known| forwarded(round, inst, known)) {
+            replace(round, inst, value, round.engine.natives.forwarding);
+            return Some(value);
+        }
+        put_constant_last(round.func, inst);
+        let twin = self.numbering.twin(round.func, round.scope, inst, state)?;
+        edit::weaken(round.func, twin, Change::Reused(Some(inst)));
+        replace(round, inst, twin, None);
+        Some(twin)
+    }
+
+    /// The state of a simple load, and what memory is known to hold for it.
+    fn memory_state(
+        &mut self,
+        view @ View { func, cx, .. }: View,
+        inst: Value,
+    ) -> Option<(State, Option<Known>)> {
+        if func[inst].op != Op::Load || !func[inst].is_simple_access() {
+            return None;
+        }
+        let location = Location::of(func, cx, inst)?;
+        let state = self.clobbers.state(view, &location);
+        Some((state, clobbers::known_value(func, cx, &location, state)))
+    }
+}
+
+fn view_of<'r>(round: &'r Round) -> View<'r> {
+    View { func: round.func, cx: round.scope.cx, dom: round.scope.dom }
+}
+
+/// The value that can stand for a load. A cast of it is made here.
+fn forwarded(
+    Round { engine, func, scope, trace, .. }: &mut Round,
+    load: Value,
+    known: Known,
+) -> Option<Value> {
+    let (rule, ty) = (engine.natives.forwarding?, func[load].ty);
+    let value = match known {
+        Known::Constant(constant) => func.intern(constant),
+        Known::Value(value) if func[value].ty == ty => value,
+        Known::Value(value) if is_bitcastable(scope.cx, func[value].ty, ty) => {
+            let cast = func.create_before(load, Op::BitCast, ty, &[value]);
+            func.name_after(cast, load);
+            cast
+        }
+        Known::Value(_) => return None,
+    };
+    trace.count_match(rule, true);
+    Some(value)
+}
+
+fn replace(
+    Round { engine, func, scope, trace, .. }: &mut Round,
+    old: Value,
+    new: Value,
+    rule: Option<usize>,
+) {
+    trace.note_reuse(func, (old, new), rule, &engine.names);
+    func.replace_all_uses(old, new);
+    edit::remove_with_operands(func, scope.cx, old);
+}
+
+/// LLVM's canonical order, which nothing undoes.
+fn put_constant_last(func: &mut Function, inst: Value) {
+    if let (Some(commuted), &[a, b]) = (func[inst].op.commuted(), func.operands(inst))
+        && func.constant(a).is_some()
+        && func.constant(b).is_none()
+        && func[inst].call().is_none()
+    {
+        func[inst].op = commuted;
+        func.set_operands(inst, &[b, a]);
+    }
+}

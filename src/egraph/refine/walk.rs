@@ -1,0 +1,236 @@
+//! What the walk does at each instruction. What an earlier round has searched is lifted only as the
+//! operand of what has changed.
+
+use super::chain;
+use super::improve::Improver;
+use super::reuse::Reuse;
+use crate::analysis::cache::Cache;
+use crate::analysis::facts::{Facts, Induction};
+use crate::egraph::gain::Weights;
+use crate::egraph::graph::Graph;
+use crate::egraph::history::Change;
+use crate::egraph::legality::RESERVE;
+use crate::egraph::lower::lower;
+use crate::egraph::round::Round;
+use crate::egraph::simplify::Simplifier;
+use crate::egraph::site::{Site, lift_offer};
+use crate::egraph::terms::{Move, Offer, Terms};
+use crate::egraph::trace::{Phase, Trace};
+use crate::ir::{Flags, Function, Op, TypeKind, Value};
+
+/// How often in one sweep a replacement may be replaced in turn.
+const MAX_RETRIES: usize = 4;
+/// Every function has the budget of this many instructions more than it has.
+const HEAD_START: usize = 60;
+
+pub struct Walk<'w, 'a> {
+    pub round: &'w mut Round<'a>,
+    pub graph: Graph,
+    pub simplifier: Simplifier<'a>,
+    pub terms: Terms,
+    pub weights: Weights,
+    reuse: Reuse<'w>,
+    facts: Facts,
+    /// Steps for the checks that must look further than usual, shared by the whole walk.
+    reserve: usize,
+    seeds: Vec<Value>,
+}
+
+impl<'w, 'a> Walk<'w, 'a> {
+    pub fn new(round: &'w mut Round<'a>, cache: &'w mut Cache) -> Self {
+        Walk {
+            graph: Graph::new(round.scope, None, round.trace.is_explaining()),
+            simplifier: Simplifier::new(
+                round.engine,
+                round.scope,
+                round.engine.budget.for_instructions(HEAD_START),
+            ),
+            terms: Terms::default(),
+            weights: Weights::new(round.func),
+            reuse: Reuse::new(round, cache),
+            facts: Facts::new(Induction::Off),
+            reserve: RESERVE + 32 * round.func.value_bound(),
+            seeds: Vec::new(),
+            round,
+        }
+    }
+
+    pub fn finish(self) -> Vec<Value> {
+        let Round { func, scope, trace, .. } = self.round;
+        trace.note_walk(func, *scope, &self.graph, self.simplifier.exhausted);
+        self.seeds
+    }
+
+    pub fn sweep(&mut self, visit: fn(&mut Self, Value)) {
+        let mut insts = Vec::new();
+        for &block in self.round.scope.dom.preorder() {
+            insts.extend(self.round.func.insts(block));
+            for inst in insts.drain(..) {
+                if self.round.func.is_placed(inst) && self.round.trace.may_step() {
+                    visit(self, inst);
+                }
+            }
+        }
+    }
+
+    pub fn visit(&mut self, inst: Value) {
+        // The budget grows as the walk goes, so that one explosion cannot starve all later code.
+        self.simplifier.allow(1 + self.round.func.operands(inst).len() / 4);
+        let mut next = Some(inst);
+        for _ in 0..=MAX_RETRIES {
+            let Some(current) = next else { break };
+            next = self.number_and_improve(current);
+            self.graph.visited.insert(current);
+        }
+    }
+
+    /// Returns the instruction that was made to replace `inst`, if any.
+    fn number_and_improve(&mut self, inst: Value) -> Option<Value> {
+        self.round.trace.enter(Phase::Refine);
+        if let Some(value) = self.reuse.replace(self.round, inst) {
+            let is_new_cast = self.round.func[value].op == Op::BitCast && !self.graph.visited.contains(value);
+            return is_new_cast.then_some(value);
+        }
+        let Round { engine, ref func, ref mut history, .. } = *self.round;
+        self.weights.update(func, inst);
+        if !may_have_other_forms(func, inst) {
+            return None;
+        }
+        let change = history.change(func, inst);
+        let new = if change == Change::Nothing { None } else { self.search(inst, change) };
+        if !self.round.func.is_placed(inst) || !self.round.history.awaits_costly_rules(inst) {
+            return new;
+        }
+        let offers = self
+            .offers(inst, |site, trace| site.native_offers(engine.natives.costly(site.func[inst].op), trace));
+        if offers.is_empty() { new } else { new.or(self.improve(inst, &offers)) }
+    }
+
+    fn search(&mut self, inst: Value, change: Change) -> Option<Value> {
+        // What no identity is about is lifted only as an operand. That holds of all addresses.
+        let may_wait = self.graph.visited.contains(inst)
+            || is_address(self.round.func[inst].op)
+            || change == Change::Flags && self.round.history.has_one_form.contains(inst)
+            || self.is_bare(inst);
+        let node = if may_wait { None } else { self.graph.lift(self.round.func, inst) };
+        self.simplifier.search_instruction(&mut self.graph, self.round.func, &mut self.round.trace, inst);
+        let class = self.graph.lifted(inst).map(|node| &self.graph[node]);
+        let has_alternative = class.is_some_and(|class| class.merged.is_some() || !class.members.is_empty());
+        let is_constant = class.is_some_and(|class| class.constant.is_some());
+        self.round.history.has_one_form.set(inst, !has_alternative);
+        let offers = if is_constant { Vec::new() } else { self.refinements(inst) };
+        let new = if has_alternative || !offers.is_empty() { self.improve(inst, &offers) } else { None };
+        if self.round.func.is_placed(inst) {
+            node.inspect(|&node| self.graph.admit(inst, node));
+            let engine = self.round.engine;
+            let is_real = self.round.func[inst].flags.contains(Flags::REASSOC);
+            if self.site(inst).may_match(if is_real { &engine.real } else { &engine.growing }) {
+                self.seeds.push(inst);
+            }
+        }
+        new
+    }
+
+    /// What refinements offer `inst`, in one step or several.
+    fn refinements(&mut self, inst: Value) -> Vec<Offer> {
+        let (engine, mut offered) = (self.round.engine, std::mem::take(&mut self.round.history.offered));
+        let offers = self.offers(inst, |site, trace| {
+            let mut offers = site.native_offers(engine.natives.offering(site.func[inst].op), trace);
+            let natives = offers.len();
+            offers.extend(site.offers(&engine.refinements, trace));
+            offered.set(inst, offers.len() > natives);
+            if offers.len() > natives || chain::has_other_forms(site, &offered) {
+                offers.extend(chain::offers(site, &engine.refinements, &offered, trace));
+            }
+            offers
+        });
+        self.round.history.offered = offered;
+        offers
+    }
+
+    /// Whether `inst` is a comparison or phi of unrelated leaves, in canonical form, and fits no identity.
+    fn is_bare(&mut self, inst: Value) -> bool {
+        let (func, engine) = (&*self.round.func, self.round.engine);
+        let is_leaf = |&value: &Value| !func[value].op.is_pure() && func[value].op != Op::Phi;
+        let (operands, is_constant) = (func.operands(inst), |value| func.constant(value).is_some());
+        let is_plain = match (func[inst].op, operands) {
+            (Op::ICmp(predicate), &[a, b]) => {
+                !is_constant(a)
+                    && func[a].ty.int_width() != Some(1)
+                    && (predicate.is_equality() || !is_constant(b))
+            }
+            (Op::Phi, &[first, ..]) => {
+                !func[inst].ty.is_vector() && operands.iter().any(|&other| other != first)
+            }
+            _ => false,
+        };
+        is_plain
+            && operands.iter().all(is_leaf)
+            && ![&engine.simplifying, &engine.growing]
+                .into_iter()
+                .any(|rules| self.site(inst).may_match(rules))
+    }
+
+    fn site(&mut self, inst: Value) -> Site<'_> {
+        Site {
+            func: self.round.func,
+            scope: self.round.scope,
+            inst,
+            terms: &mut self.terms,
+            facts: &mut self.facts,
+        }
+    }
+
+    /// What `find` offers for `inst`, each with a simplified class.
+    fn offers(&mut self, inst: Value, find: impl FnOnce(&mut Site, &mut Trace) -> Vec<Offer>) -> Vec<Offer> {
+        let Walk { round: Round { func, scope, trace, .. }, graph, terms, facts, .. } = self;
+        terms.clear();
+        let offers = find(&mut Site { func, scope: *scope, inst, terms, facts }, trace);
+        for offer in &offers {
+            if terms.get(offer.item).is_some_and(|term| !is_address(term.op)) {
+                lift_offer(graph, func, *scope, terms, offer.item);
+                self.simplifier.run(graph, func, trace);
+            }
+        }
+        offers
+    }
+
+    pub fn improve(&mut self, inst: Value, offers: &[Offer]) -> Option<Value> {
+        let chosen = self.improver().improve(inst, offers)?;
+        self.make(&chosen)
+    }
+
+    /// Returns the new instruction, if one takes the place of the first that is switched.
+    pub fn make(&mut self, chosen: &Move) -> Option<Value> {
+        let is_light = chosen.switches.iter().all(|&(old, _)| self.weights.is_light(self.round.func, old));
+        self.round.trace.is_term_light = is_light;
+        let made = lower(self.round, &mut self.graph, &self.terms, chosen);
+        self.round.trace.is_term_light = true;
+        for &(_, inst) in &made {
+            self.graph.visited.insert(inst);
+            self.weights.update(self.round.func, inst);
+        }
+        let &(_, first) = chosen.switches.first()?;
+        made.iter().find(|&&(item, _)| item == first).map(|&(_, inst)| inst)
+    }
+
+    pub fn improver(&mut self) -> Improver<'_, 'a> {
+        let Walk { round, graph, weights, terms, reserve, .. } = self;
+        Improver { round, graph, weights, terms, reserve }
+    }
+}
+
+fn is_address(op: Op) -> bool {
+    matches!(op, Op::Gep(_))
+}
+
+/// Whether rules can be about this instruction. A store may be better off at another type.
+fn may_have_other_forms(func: &Function, inst: Value) -> bool {
+    match func[inst].op {
+        Op::Store => {
+            matches!(func[func.operands(inst)[0]].op, Op::BitCast | Op::Phi) && func[inst].is_simple_access()
+        }
+        // `x86_amx` has no constants, not even poison, and some target types are no different.
+        op => (op.is_pure() || op == Op::Phi) && !matches!(func[inst].ty.kind(), TypeKind::Other(_)),
+    }
+}

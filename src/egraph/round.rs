@@ -1,0 +1,89 @@
+//! One round over a function: what it is given, and what its phases share.
+
+use std::cell::OnceCell;
+use std::rc::Rc;
+
+use super::engine::Engine;
+use super::history::History;
+use super::record::Record;
+use super::scope::Scope;
+use super::trace::Trace;
+use crate::analysis::cache::Cache;
+use crate::analysis::dominators::Dominators;
+use crate::analysis::loops::Loops;
+use crate::analysis::poison::Definedness;
+use crate::edit::{self, Journal};
+use crate::ir::{Context, Function};
+
+/// The most instructions that a small function has.
+const SMALL_FUNCTION: usize = 48;
+
+/// A function to improve, and what is kept of it from round to round.
+pub struct Task<'a> {
+    pub func: &'a mut Function,
+    pub cx: &'a Context,
+    pub dom: &'a Dominators,
+    pub cache: &'a mut Cache,
+    /// The revision at which the last round began.
+    pub since: Option<u64>,
+    pub history: &'a mut History,
+    pub record: &'a mut Record,
+    pub journal: &'a mut Journal,
+}
+
+/// What a [`Scope`] borrows.
+pub struct Surroundings {
+    dom: Rc<Dominators>,
+    loops: Loops,
+    definedness: OnceCell<Definedness>,
+}
+
+pub struct Round<'a> {
+    pub engine: &'a Engine,
+    pub func: &'a mut Function,
+    pub scope: Scope<'a>,
+    pub since: Option<u64>,
+    pub history: &'a mut History,
+    pub trace: Trace<'a>,
+}
+
+impl Surroundings {
+    pub fn of(Task { func, dom, .. }: &Task) -> Surroundings {
+        Surroundings {
+            dom: Rc::new((*dom).clone()),
+            loops: Loops::new(func, dom),
+            definedness: OnceCell::new(),
+        }
+    }
+}
+
+impl<'a> Round<'a> {
+    /// Removes dead code first, since it would count as a use.
+    pub fn new(
+        engine: &'a Engine,
+        task: &'a mut Task,
+        around: &'a Surroundings,
+    ) -> (Round<'a>, &'a mut Cache) {
+        let Task {
+            ref mut func,
+            cx,
+            ref mut cache,
+            since,
+            ref mut history,
+            ref mut record,
+            ref mut journal,
+            ..
+        } = *task;
+        match since {
+            None => edit::remove_dead(func, cx),
+            Some(last) => edit::remove_unused_since(func, cx, last),
+        }
+        let is_small = func.all_insts().nth(SMALL_FUNCTION).is_none();
+        history.note_size(is_small);
+        let Surroundings { dom, loops, definedness } = around;
+        let permissions = cx.permissions(func.global);
+        let scope = Scope { cx, dom, loops, cost: &engine.cost, permissions, is_small, definedness };
+        let trace = Trace::new(record, journal, func);
+        (Round { engine, func, scope, since, history, trace }, cache)
+    }
+}

@@ -1,0 +1,199 @@
+//! Applies the identities that make no term larger to each new or changed node, until none is left.
+
+use egg::Id;
+
+use super::budget::Limits;
+use super::engine::Engine;
+use super::graph::Graph;
+use super::graph::language::{Head, Node};
+use super::graph::values::LATITUDE;
+use super::native::{Conclusion, Search};
+use super::pattern::{Growth, Index, Instance, Match, Matcher, Pattern};
+use super::record::Limit;
+use super::scope::Scope;
+use super::trace::Trace;
+use crate::ir::{Function, Value};
+
+/// A rebuild visits every class, but spends far less on each than a match does.
+const CLASSES_PER_MATCH: usize = 2;
+
+pub struct Simplifier<'a> {
+    engine: &'a Engine,
+    scope: Scope<'a>,
+    limits: Limits,
+    work: usize,
+    /// The budget for want of which a node was not searched.
+    pub exhausted: Option<Limit>,
+    matches: Vec<Match<Id>>,
+    conclusions: Vec<Conclusion>,
+}
+
+impl<'a> Simplifier<'a> {
+    pub fn new(engine: &'a Engine, scope: Scope<'a>, limits: Limits) -> Simplifier<'a> {
+        Simplifier {
+            engine,
+            scope,
+            limits,
+            work: 0,
+            exhausted: None,
+            matches: Vec::new(),
+            conclusions: Vec::new(),
+        }
+    }
+
+    /// Raises the limits by the budget of so many instructions.
+    pub fn allow(&mut self, instructions: usize) {
+        let more = self.engine.budget.for_instructions(instructions);
+        self.limits.nodes = self.limits.nodes.saturating_add(more.nodes);
+        self.limits.matches = self.limits.matches.saturating_add(more.matches);
+    }
+
+    pub fn spend(&mut self, matches: usize) {
+        self.work += matches;
+    }
+
+    /// Searches all pending nodes. Then `inst`, if it is lifted, gets the rules that read a whole tree of
+    /// instructions, and one step of those that enlarge a term of some special form.
+    pub fn search_instruction(&mut self, graph: &mut Graph, func: &Function, trace: &mut Trace, inst: Value) {
+        self.run(graph, func, trace);
+        let Some(id) = graph.lifted(inst) else { return };
+        let is_open =
+            |this: &Self, graph: &Graph| graph[id].constant.is_none() && this.spent(graph).is_none();
+        if func[inst].flags.intersects(LATITUDE) || !is_open(self, graph) {
+            return;
+        }
+        self.match_patterns(&self.engine.growing, graph, trace, &graph.node(id).clone());
+        self.conclude(graph, trace, id);
+        self.run(graph, func, trace);
+        for &(rule, search) in self.engine.natives.on_instruction(func[inst].op) {
+            if is_open(self, graph) {
+                let mut site =
+                    Search { graph, func, scope: self.scope, rule, conclusions: &mut self.conclusions };
+                trace.time(rule, || search(&mut site, inst));
+                self.conclude(graph, trace, id);
+                self.run(graph, func, trace);
+            }
+        }
+    }
+
+    /// Searches all pending nodes, and those that this adds.
+    pub fn run(&mut self, graph: &mut Graph, func: &Function, trace: &mut Trace) {
+        while let Some(id) = graph.next_pending() {
+            match self.spent(graph) {
+                Some(limit) => self.exhausted = Some(limit),
+                None => self.search_node(graph, func, trace, id),
+            }
+        }
+    }
+
+    /// Alternates searching and rebuilding until nothing is new.
+    pub fn finish(&mut self, graph: &mut Graph, func: &Function, trace: &mut Trace) {
+        self.run(graph, func, trace);
+        while self.spent(graph).is_none() && graph.rebuild() {
+            self.work += graph.size() / CLASSES_PER_MATCH;
+            self.run(graph, func, trace);
+        }
+    }
+
+    /// Finishes even if growing rules have spent the budget, since what they added may now shrink.
+    pub fn settle(&mut self, graph: &mut Graph, func: &Function, trace: &mut Trace) {
+        let limits = self.limits;
+        self.limits = Limits {
+            nodes: limits.nodes.saturating_add(limits.nodes / 4),
+            matches: limits.matches.saturating_mul(2),
+        };
+        graph.rebuild();
+        self.finish(graph, func, trace);
+        graph.rebuild();
+        self.limits = limits;
+    }
+
+    pub fn spent(&self, graph: &Graph) -> Option<Limit> {
+        if graph.size() > self.limits.nodes {
+            Some(Limit::Nodes)
+        } else {
+            (self.work > self.limits.matches).then_some(Limit::Matches)
+        }
+    }
+
+    fn search_node(&mut self, graph: &mut Graph, func: &Function, trace: &mut Trace, id: Id) {
+        self.work += 1;
+        let Some(node) = renew(graph, trace, id) else { return };
+        if graph.is_real() {
+            return;
+        }
+        let op = if let Head::Access(inst, _) = node.head { Some(func[inst].op) } else { node.op() };
+        for &(rule, search) in op.map_or(&[][..], |op| self.engine.natives.on_node(op)) {
+            let mut site =
+                Search { graph, func, scope: self.scope, rule, conclusions: &mut self.conclusions };
+            trace.time(rule, || search(&mut site, &node));
+            if self.is_subsumed() {
+                return self.conclude(graph, trace, id);
+            }
+        }
+        self.match_patterns(&self.engine.simplifying, graph, trace, &node);
+        self.conclude(graph, trace, id);
+    }
+
+    /// The rules that regroup are left to `saturate`.
+    fn match_patterns(&mut self, rules: &Index, graph: &mut Graph, trace: &mut Trace, node: &Node) {
+        let Some(root) = graph.application(node) else { return };
+        for (pattern, swapped) in rules.candidates(graph, root) {
+            let Pattern { rule, subsumes, growth, .. } = *pattern;
+            if !subsumes && self.is_subsumed() {
+                break;
+            } else if growth == Growth::Regroups {
+                continue;
+            }
+            trace.time(rule, || Matcher::search(graph, (pattern, swapped), root, &mut self.matches));
+            self.work += self.matches.len();
+            for found in &mut self.matches {
+                let Some(class) = (Instance { target: graph, pattern, found }).result() else {
+                    trace.count_match(rule, false);
+                    continue;
+                };
+                let premises = std::mem::take(&mut found.premises);
+                self.conclusions.push(Conclusion { rule, class, subsumes, premises });
+            }
+        }
+    }
+
+    /// Whether the node has turned out to be a constant or one of its parts. Other forms of it are then idle.
+    fn is_subsumed(&self) -> bool {
+        self.conclusions.iter().any(|found| found.subsumes)
+    }
+
+    /// Merges only after all rules have seen the node, so that their order does not matter.
+    fn conclude(&mut self, graph: &mut Graph, trace: &mut Trace, id: Id) {
+        if self.is_subsumed() {
+            graph.retire(id);
+        }
+        for Conclusion { rule, class, premises, .. } in self.conclusions.drain(..) {
+            trace.count_match(rule, true);
+            if !graph.same(id, class) {
+                graph.merge(id, class, trace.justify(Some(rule), id, class, premises));
+            }
+        }
+    }
+}
+
+/// The node to search, unless its class is a constant or its operands have since merged into others.
+/// Then a copy on the merged operands takes its place, which keeps congruence up between rebuilds.
+fn renew(graph: &mut Graph, trace: &mut Trace, id: Id) -> Option<Node> {
+    let node = graph[id].constant.is_none().then(|| graph.node(id).clone())?;
+    if node.operands.iter().all(|&operand| graph.find(operand) == operand) {
+        return Some(node);
+    }
+    let size = graph.size();
+    let copy = graph.add(node.clone());
+    if graph.size() > size {
+        graph.retire(id);
+    }
+    let premises = node.operands.iter().filter(|_| trace.is_explaining()).map(|&old| (old, graph.find(old)));
+    graph.merge(id, copy, trace.justify(None, id, copy, premises.collect()));
+    if graph.size() == size && graph.has_double(id) {
+        graph.retire(id);
+        return None;
+    }
+    (graph.size() == size).then_some(node)
+}
