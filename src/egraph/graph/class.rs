@@ -66,6 +66,10 @@ impl Classes {
         Classes { table: Vec::new(), dom, constants: IndexSet::default(), changed: None }
     }
 
+    pub fn reserve(&mut self, classes: usize) {
+        self.table.reserve(classes);
+    }
+
     /// Whether all that is defined at `upper` is defined at `lower` too.
     pub fn encloses(&self, upper: Home, lower: Home) -> bool {
         match (upper, lower) {

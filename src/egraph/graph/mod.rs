@@ -103,6 +103,12 @@ impl Graph {
         }
     }
 
+    /// Makes room for lifting about so many values.
+    pub fn reserve(&mut self, values: usize) {
+        self.lifted.reserve(values);
+        self.egraph.analysis.reserve(values);
+    }
+
     pub fn size(&self) -> usize {
         self.size
     }

@@ -38,8 +38,13 @@ pub struct Walk<'w, 'a> {
 
 impl<'w, 'a> Walk<'w, 'a> {
     pub fn new(round: &'w mut Round<'a>, cache: &'w mut Cache) -> Self {
+        let mut graph = Graph::new(round.scope, None, round.trace.is_explaining());
+        // The first round lifts about a quarter of all values, and later ones few.
+        if round.since.is_none() {
+            graph.reserve(round.func.value_bound() / 4);
+        }
         Walk {
-            graph: Graph::new(round.scope, None, round.trace.is_explaining()),
+            graph,
             simplifier: Simplifier::new(
                 round.engine,
                 round.scope,
