@@ -101,6 +101,12 @@ impl Guards {
         (self.built, self.named, self.are_dated) = (0, 0, false);
     }
 
+    pub fn without_findings(&self) -> Guards {
+        let (all, exits, bits, assuming) =
+            (self.all.clone(), self.exits.clone(), self.bits.clone(), self.assuming.clone());
+        Guards { all, exits, bits, assuming, cases: FxHashMap::default(), ..*self }
+    }
+
     /// After `value` has changed. If it is part of a guard, facts may from now on rest on its new operands.
     pub fn follow_change(&mut self, func: &Function, value: Value, memo: &mut Memo) {
         if self.summary_of(value) != 0 || !func[value].op.is_pure() && func[value].op != Op::Phi {

@@ -98,6 +98,10 @@ impl Facts {
         if self.guards.are_dated {
             self.reset();
         }
+        self.set_induction(induction);
+    }
+
+    fn set_induction(&mut self, induction: Induction) {
         if std::mem::replace(&mut self.induction, induction) == Induction::Off && induction == Induction::On {
             self.memo.forget_facts();
             self.implied.clear();
@@ -249,13 +253,20 @@ impl Facts {
         let (witness, revision) = &mut **self.witness.get_or_insert_default();
         if std::mem::replace(revision, func.revision()) != func.revision() {
             witness.reset();
+            // Guards only say where to look, and those from before an edit may lead to more that is true.
+            if self.guards.are_dated {
+                witness.guards = self.guards.without_findings();
+            }
         }
-        witness.resume(func, if self.knows_loops { Induction::On } else { self.induction });
+        witness.set_induction(if self.knows_loops { Induction::On } else { self.induction });
         if cached.is_unknown() {
             return;
         }
         let fresh = question(&mut witness.query(func, cx, dom));
-        let agrees = witness.is_strained || fresh.is_some_and(|fresh| fresh.implies(&cached));
+        // Of two ranges that both hold, only one can be kept, so either answer may know what the other does not.
+        let is_confirmed =
+            |fresh: Fact| fresh.implies(&cached) || !cached.implies(&fresh) && fresh.meet(cached).is_some();
+        let agrees = witness.is_strained || fresh.is_some_and(is_confirmed);
         assert!(agrees, "a stale fact: {cached:?} is cached, but {fresh:?} is found afresh");
     }
 

@@ -147,10 +147,11 @@ impl<'a> Comparison<'a> {
     fn may_be_specialized(&self, name: &str) -> bool {
         let Some(source) = self.programs[0].function(name) else { return false };
         let is_unnamed_pointer = |&param: &Value| source[param].ty.is_ptr() && source.name(param).is_empty();
-        let may_be_promoted = self.looks_promoted(name) || source.params().iter().any(is_unnamed_pointer);
-        (may_be_promoted || !self.effort.modular)
-            && self.versions[0].has_only_direct_calls(source.global)
-            && self.versions[0].has_other_caller(source.global)
+        // A pointer that is promoted to the pointer that it holds leaves the signature as it was.
+        let may_be_promoted = self.looks_promoted(name)
+            || self.effort.modular && source.params().iter().any(is_unnamed_pointer);
+        self.versions[0].has_only_direct_calls(source.global)
+            && (may_be_promoted || !self.effort.modular && self.versions[0].has_other_caller(source.global))
     }
 
     fn looks_promoted(&self, name: &str) -> bool {
