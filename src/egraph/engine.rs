@@ -37,18 +37,18 @@ impl Engine {
         let [mut simplifying, mut growing, mut refinements, mut real] = <[Index; 4]>::default();
         let (mut natives, mut experiments, mut regrouped) = (Vec::new(), Vec::new(), [false; Op::COUNT]);
         for (rule, Rule { name, rewrite, .. }) in rules.iter().enumerate() {
-            match rewrite.clone() {
-                Some(rewrite) if rewrite.kind == Kind::Refinement => {
+            match rewrite.as_ref().map(|rewrite| (rewrite.clone(), Growth::of(rewrite, &cost))) {
+                Some((rewrite, growth)) if rewrite.kind == Kind::Refinement => {
                     if holds_over_reals(&rewrite) {
-                        real.insert(rule, rewrite.clone());
+                        real.insert(rule, rewrite.clone(), growth);
                     }
                     // Regrouping floats at every instruction would only go round in circles.
-                    if !holds_over_reals(&rewrite) || Growth::of(&rewrite) != Growth::Regroups {
-                        refinements.insert(rule, rewrite);
+                    if !holds_over_reals(&rewrite) || growth != Growth::Regroups {
+                        refinements.insert(rule, rewrite, growth);
                     }
                 }
-                Some(rewrite) if Growth::of(&rewrite) == Growth::None => simplifying.insert(rule, rewrite),
-                Some(rewrite) => {
+                Some((rewrite, Growth::None)) => simplifying.insert(rule, rewrite, Growth::None),
+                Some((rewrite, growth)) => {
                     for part in rewrite.left.parts().chain(rewrite.right.parts()) {
                         if let Form::Apply { op, .. } = part.form {
                             regrouped[op.index()] = true;
@@ -58,7 +58,7 @@ impl Engine {
                     if !rules[rule].is_built_in() {
                         experiments.push(rule);
                     }
-                    growing.insert(rule, rewrite);
+                    growing.insert(rule, rewrite, growth);
                 }
                 None if Natives::exists(name) => natives.push(rule),
                 None => return Err(UnknownNative { rule }),

@@ -3,6 +3,7 @@
 use super::budget::Limits;
 use super::graph::Graph;
 use super::graph::language::{Home, Operands};
+use super::record::Limit;
 use super::region::{MAX_SHARES, Region};
 use super::round::Round;
 use super::trace::Phase;
@@ -29,11 +30,15 @@ pub fn lift(round: &mut Round, mut region: Region) -> Option<Lifted> {
         .engine
         .budget
         .for_instructions(2 * MAX_SHARES + round.func.value_bound() / VALUES_PER_WASTED_SHARE);
-    if region.members.is_empty() || round.history.wasted > patience.nodes || !round.trace.may_step() {
+    if region.members.is_empty() || !round.trace.may_step() {
         return None;
     }
     let shape = region.shape(round);
     if round.history.has_searched(shape, region.members[0]) {
+        return None;
+    }
+    if round.history.wasted > patience.nodes {
+        round.trace.note_limit(Some(Limit::Nodes));
         return None;
     }
     let func = &*round.func;

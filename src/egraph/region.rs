@@ -36,6 +36,7 @@ pub struct Region {
 }
 
 /// The regions around these instructions in which a search can pay. No two share a member.
+/// The cheap ones come first, so that a costly search in vain does not starve them.
 pub fn around(round: &Round, seeds: Vec<Value>) -> Vec<Region> {
     let (mut taken, mut regions) = (EntitySet::default(), Vec::new());
     for seed in seeds {
@@ -53,6 +54,7 @@ pub fn around(round: &Round, seeds: Vec<Value>) -> Vec<Region> {
             regions.push(Region { members, licence, shares });
         }
     }
+    regions.sort_by_key(|region| region.shares);
     regions
 }
 

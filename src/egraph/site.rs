@@ -20,7 +20,8 @@ use crate::analysis::facts::Facts;
 use crate::domains::Fact;
 use crate::ir::{Block, Constant, Family, Flags, Function, Int, Op, Permissions, Predicate, Type, Value};
 
-/// How many phis, and of how many edges, are compared with one that is about to be made.
+/// How many phis, and of how many edges, are compared with one that is about to be made, and how far
+/// a value is followed to its user.
 const FEW: usize = 32;
 
 /// A refinement that is written in Rust.
@@ -159,6 +160,12 @@ impl Subject for Site<'_> {
 
     fn applications(&self, of: Value) -> impl Iterator<Item = Application<'_, Value>> {
         std::iter::once(application(self.func, of))
+    }
+
+    fn is_private(&self, of: Value) -> bool {
+        let sole_user =
+            |&value: &Value| self.func.users(value).next().filter(|_| self.func.use_count(value) == 1);
+        std::iter::successors(Some(of), sole_user).take(FEW).any(|user| user == self.inst)
     }
 
     fn is_above(&self, of: Value, block: Block) -> bool {

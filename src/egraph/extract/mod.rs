@@ -42,6 +42,10 @@ struct Contest<'a, 'r> {
     /// The ways of `best`.
     selection: Option<Vec<usize>>,
     refusals: usize,
+    /// The cost of the cheapest selection that was refused for its places, since others might have done.
+    unplaced: u64,
+    /// Whether a selection waits for a round in which it may have its `freeze`.
+    is_postponed: bool,
 }
 
 /// A move that lowers the cost, if one is found.
@@ -52,8 +56,17 @@ pub fn extract(round: &mut Round, lifted: &Lifted, saturation: Saturation) -> Op
         members.iter().map(|&member| scope.cost.of(func[member].op, scope.depth(func, member))).sum();
     let (problem, extractor) = (Problem::new(func, scope, lifted), round.engine.budget.extractor);
     let trees = Trees::new(&problem);
-    let mut contest =
-        Contest { round, lifted, problem: &problem, cost: before, best: None, selection: None, refusals: 0 };
+    let mut contest = Contest {
+        round,
+        lifted,
+        problem: &problem,
+        cost: before,
+        best: None,
+        selection: None,
+        refusals: 0,
+        unplaced: u64::MAX,
+        is_postponed: false,
+    };
     if let Some(selection) = greedy::select(&problem, &trees) {
         contest.enter(&selection, problem.cost(&selection));
     }
@@ -63,8 +76,10 @@ pub fn extract(round: &mut Round, lifted: &Lifted, saturation: Saturation) -> Op
         contest.enter(selection, cost)
     });
 
-    let Contest { round, cost, best, selection, refusals, .. } = contest;
-    if best.is_none() {
+    let Contest { round, cost, best, selection, refusals, unplaced, is_postponed, .. } = contest;
+    if is_postponed {
+        members.iter().for_each(|&member| round.history.postpone(member));
+    } else if best.is_none() {
         // What was refused here may be allowed where the leaves are others.
         round.history.note_searched(lifted.shape, (refusals > 0).then_some(members[0]), lifted.graph.size());
     }
@@ -73,7 +88,7 @@ pub fn extract(round: &mut Round, lifted: &Lifted, saturation: Saturation) -> Op
         saturation,
         before,
         cost,
-        bound,
+        bound: bound.min(unplaced),
         ..RegionRecord::default()
     };
     let chosen = selection.map(|selection| problem.nodes(lifted, &selection));
@@ -106,6 +121,11 @@ impl Contest<'_, '_> {
                 Err((Refusal::Poison(leaf) | Refusal::Undef(leaf), _))
                     if cost + price < self.cost && self.may_freeze(leaf) && !frozen.contains(&leaf) =>
                 {
+                    // A `freeze` hides its operand from all rules, so the first round leaves the way open.
+                    if !self.round.history.is_thorough() {
+                        self.is_postponed = true;
+                        return Verdict::Enough;
+                    }
                     frozen.push(leaf);
                     cost += price;
                 }
@@ -115,6 +135,9 @@ impl Contest<'_, '_> {
                         Draft { func: self.round.func, graph: &self.lifted.graph, terms: &terms, scope };
                     self.round.trace.note_refusal(draft, &switches, refusal);
                     self.refusals += 1;
+                    if matches!(refusal, Refusal::RunsMoreOften | Refusal::NoPlace) {
+                        self.unplaced = self.unplaced.min(cost);
+                    }
                     return if self.refusals < MAX_REFUSALS { Verdict::Refused } else { Verdict::Enough };
                 }
             }

@@ -48,7 +48,7 @@ impl Default for Index {
 }
 
 impl Index {
-    pub fn insert(&mut self, rule: usize, rewrite: Rewrite) {
+    pub fn insert(&mut self, rule: usize, rewrite: Rewrite, growth: Growth) {
         let pattern = self.patterns.len() as u32;
         let subsumes = subsumes(&rewrite);
         let mut enter = |op, [first, needs @ ..]: [Heads; 3], swapped| {
@@ -85,7 +85,7 @@ impl Index {
             variables_in_phis(side, false, &mut shared);
         }
         shared.retain(|&variable| !rewrite.variables[variable].per_edge);
-        let (growth, may_flush) = (Growth::of(&rewrite), may_flush(&rewrite));
+        let may_flush = may_flush(&rewrite);
         self.patterns.push(Pattern { rule, rewrite, shared, subsumes, growth, may_flush });
     }
 

@@ -141,6 +141,9 @@ impl<'a, S: Subject> Matcher<'a, S> {
             // Poison may stand for `undef`: what refines the one refines the other.
             Form::Undef if subject.undefined(against).is_some() => self.solve(next),
             Form::Poison if subject.undefined(against) == Some(true) => self.solve(next),
+            // A pattern overlooks flags, which is to assume what `freeze` makes of their poison.
+            Form::Apply { op: Op::Freeze, ref operands, .. }
+                if !matches!(operands[0].form, Form::Variable(_)) && !subject.is_private(against) => {}
             Form::Apply { .. } | Form::Phi(_) => {
                 let wanted = if let Form::Apply { op, .. } = term.form { op } else { Op::Phi }.index();
                 for application in subject.applications(against).filter(|found| found.op.index() == wanted) {

@@ -1,5 +1,6 @@
 //! What the shape of a rule says about how to run it. No rule needs an annotation.
 
+use crate::egraph::cost::CostModel;
 use crate::ir::{Family, Flags, Op};
 use crate::rules::{Form, Literal, Rewrite, Term};
 
@@ -9,13 +10,13 @@ pub enum Growth {
     None,
     /// The right side has more operations than the left.
     Enlarges,
-    /// It rearranges three or more values, whatever they are, into no fewer operations, as associativity
-    /// and distribution do. Such a rule matches its own results.
+    /// It rearranges three or more values, whatever they are, into operations that are no fewer and no
+    /// cheaper, as associativity and distribution do. Such a rule matches its own results.
     Regroups,
 }
 
 impl Growth {
-    pub fn of(rewrite: &Rewrite) -> Growth {
+    pub fn of(rewrite: &Rewrite, cost: &CostModel) -> Growth {
         let [left, right] = [&rewrite.left, &rewrite.right].map(|side| operations(rewrite, side));
         // A negation is mostly absorbed by what it meets.
         let solid = |side: &[&Term]| side.iter().filter(|term| !is_not(term)).count();
@@ -26,7 +27,9 @@ impl Growth {
                 && rewrite.variables.len() >= 3;
         let uses = |side: &Term| side.parts().filter(|part| matches!(part.form, Form::Variable(_))).count();
         let keeps_uses = uses(&rewrite.right) >= uses(&rewrite.left);
-        if right.len() >= left.len() && left.len() > 1 && is_general && keeps_uses {
+        let price = |term: &&Term| if let Form::Apply { op, .. } = term.form { cost.of(op, 0) } else { 0 };
+        let pays = right.iter().map(price).sum::<u64>() < left.iter().map(price).sum();
+        if right.len() >= left.len() && left.len() > 1 && is_general && keeps_uses && !pays {
             Growth::Regroups
         } else if is_larger {
             Growth::Enlarges

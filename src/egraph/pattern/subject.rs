@@ -26,6 +26,11 @@ pub trait Subject {
     /// Each way in which it is computed.
     fn applications(&self, of: Self::Ref) -> impl Iterator<Item = Application<'_, Self::Ref>>;
 
+    /// Whether it serves the root of the match alone.
+    fn is_private(&self, _of: Self::Ref) -> bool {
+        true
+    }
+
     /// Whether it keeps its value from any predecessor of `block` into `block`.
     fn is_above(&self, of: Self::Ref, block: Block) -> bool;
 }

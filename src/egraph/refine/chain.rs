@@ -13,11 +13,13 @@ use smallvec::SmallVec;
 use crate::domains::Fact;
 use crate::egraph::graph::as_number;
 use crate::egraph::graph::heads::Heads;
+use crate::egraph::graph::values::LATITUDE;
 use crate::egraph::pattern::{Application, Index, Instance, Matcher, Subject, Target};
 use crate::egraph::site::Site;
 use crate::egraph::terms::{Item, Items, Link, Offer};
 use crate::egraph::trace::Trace;
 use crate::ir::{Block, Constant, EntitySet, Flags, Op, Permissions, Predicate, Type, Value};
+use crate::semantics::chooses_nan;
 
 /// How many operators below an instruction other forms are looked for.
 const DEPTH: u32 = 3;
@@ -67,9 +69,7 @@ pub fn offers(site: &mut Site, rules: &Index, offered: &EntitySet<Value>, trace:
     };
     let mut below = Vec::new();
     chain.read(root, 2 * DEPTH, &mut below);
-    // All the uses of a `freeze` must agree, so no one of them may see another form.
-    below
-        .retain(|&value| offered.contains(value) && value != root && chain.site.func[value].op != Op::Freeze);
+    below.retain(|&value| offered.contains(value) && value != root);
     for value in below {
         chain.refine(value, rules, trace);
     }
@@ -83,8 +83,11 @@ impl Chain<'_, '_> {
     fn read(&mut self, value: Value, depth: u32, order: &mut Vec<Value>) {
         let func = self.site.func;
         let (op, operands) = func.operation(value);
+        // All the uses of a value must agree on what it chose, so no one of them may see another form.
+        let chooses = op == Op::Freeze || chooses_nan(op) || func[value].flags.intersects(LATITUDE);
         if depth == 0
             || !op.is_pure()
+            || chooses && !self.site.is_private(value)
             || self.forms_of.contains_key(&value.into())
             || self.forms.len() > 4 * MAX_FORMS
         {
