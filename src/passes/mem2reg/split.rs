@@ -39,7 +39,7 @@ pub struct Part {
     bytes: Range<u64>,
     ty: Option<Type>,
     is_read: bool,
-    /// Whether one integer is loaded from it and its neighbours.
+    /// Whether one load reads both it and other parts.
     is_rejoined: bool,
     /// Whether it is accessed both as a pointer and as a number.
     is_punned: bool,
@@ -117,7 +117,11 @@ impl Slices {
                     is_whole_bytes(*ty).then(|| Type::int(8 * (part.bytes.end - part.bytes.start) as u32));
                 part.accommodate(cx, if is_whole { *ty } else { piece? })?;
                 part.is_read |= is_load;
-                part.is_rejoined |= *is_load && !is_whole;
+            }
+        }
+        for slice in self.slices.iter().filter(|slice| matches!(slice.kind, Kind::Load(_))) {
+            if let Some(inside) = within(&parts, &slice.bytes).filter(|inside| inside.len() > 1) {
+                parts[inside].iter_mut().for_each(|part| part.is_rejoined = true);
             }
         }
         for slice in self.slices.iter().filter(|slice| slice.kind == Kind::CopyOut) {
@@ -267,11 +271,19 @@ impl Slice {
                 builder.func.replace_all_uses(inst, whole);
             }
             Kind::Store(ty) => {
+                let mut whole = builder.func.operands(inst)[0];
+                let is_assembled = is_assembled(builder.func, whole);
+                if !is_assembled {
+                    whole = freeze_if_rejoined(builder, inside, whole);
+                }
                 for leaf in leaves(cx, ty).into_iter().flatten() {
-                    let mut value = builder.func.operands(inst)[0];
+                    let mut value = whole;
                     if !leaf.path.is_empty() {
                         value =
                             builder.create(Op::ExtractValue(Path::new(leaf.path.clone())), leaf.ty, &[value]);
+                    }
+                    if is_assembled {
+                        value = freeze_if_rejoined(builder, parts_of(parts, start, &leaf), value);
                     }
                     write(builder, parts, start, &leaf, value);
                 }
@@ -413,12 +425,26 @@ fn read(builder: &mut Builder, parts: &[Part], start: u64, leaf: &Leaf) -> Value
     whole.expect("a scalar has a part")
 }
 
-fn write(builder: &mut Builder, parts: &[Part], start: u64, leaf: &Leaf, mut value: Value) {
-    let inside = parts_of(parts, start, leaf);
-    // Pieces of a value that may be `undef` need not fit together again.
-    if inside.iter().filter(|part| part.is_rejoined).count() > 1 && builder.func.constant(value).is_none() {
-        value = builder.create(Op::Freeze, leaf.ty, &[value]);
+/// Whether it is a constant with scalars put in one by one, so that no `undef` ties one to another.
+fn is_assembled(func: &Function, value: Value) -> bool {
+    let inner = |&value: &Value| match (func[value].op, func.operands(value)) {
+        (Op::InsertValue(_), &[rest, element]) if !func[element].ty.is_aggregate() => Some(rest),
+        _ => None,
+    };
+    std::iter::successors(Some(value), inner).take(MAX_LEAVES + 1).any(|value| func.constant(value).is_some())
+}
+
+/// Pieces of a value that may be `undef` need not fit together again.
+fn freeze_if_rejoined(builder: &mut Builder, inside: &[Part], value: Value) -> Value {
+    if inside.iter().filter(|part| part.is_rejoined).count() < 2 || builder.func.constant(value).is_some() {
+        return value;
     }
+    let ty = builder.func[value].ty;
+    builder.create(Op::Freeze, ty, &[value])
+}
+
+fn write(builder: &mut Builder, parts: &[Part], start: u64, leaf: &Leaf, value: Value) {
+    let inside = parts_of(parts, start, leaf);
     for (part, place) in inside.iter().filter_map(|part| Some((part, part.place()?))) {
         let Range { start, end } = part.bytes;
         let piece = if inside.len() == 1 {
