@@ -3,11 +3,11 @@
 //! The answers take in the tables of intrinsics and of promises, and what the function permits.
 //! Whether memory allows the move is a question for alias analysis.
 
-use super::address::{self, Address};
+use super::address::{self, Address, Base};
 use super::{effects, promises};
 use crate::ir::{
-    Behavior, Change, Context, Function, Int, Intrinsic, Op, Promises, Restrictions, Tail, Touch, Type,
-    TypeKind, Value,
+    Behavior, Block, Change, Context, Function, GlobalKind, Int, Intrinsic, Op, Promises, Restrictions, Tail,
+    Touch, Type, TypeKind, Value,
 };
 
 /// Whether some of its runs may go to a copy, with a phi for the result.
@@ -50,6 +50,12 @@ pub fn may_reuse_call(func: &Function, cx: &Context, call: Value) -> bool {
 /// A coroutine may go on in another thread, where the address of a thread's variable is another.
 fn is_same_on_each_thread(func: &Function, cx: &Context) -> bool {
     !cx.permissions(func.global).is_coroutine()
+}
+
+/// Whether the instructions of a block may follow those of its predecessor in one block.
+pub fn may_join_predecessor(func: &Function, cx: &Context, block: Block) -> bool {
+    let mut callees = func.insts(block).filter_map(|inst| func.callee(inst));
+    !callees.any(|callee| cx.behavior(callee).restrictions.contains(Restrictions::LEADS_BLOCK))
 }
 
 /// Whether a call must stay just before its `ret`.
@@ -126,10 +132,40 @@ pub fn may_speculate(func: &Function, cx: &Context, inst: Value) -> bool {
 
 fn is_safe_load(func: &Function, cx: &Context, load: Value) -> bool {
     let (pointer, align) = (func.operands(load)[0], address::alignment(func, cx, load));
-    let is_readable = |size| Address::of(func, cx, pointer).is_readable(func, cx, size, align);
+    let is_readable = |size| {
+        let address = Address::of(func, cx, pointer);
+        address.is_readable(func, cx, size, align) && is_permitted_to_read(func, cx, address.base)
+    };
     func[load].is_simple_access()
         && cx.store_size(func[load].ty).is_some_and(is_readable)
         && !address::may_stray(func, cx, pointer)
+}
+
+/// Whether the attributes of the function and of its parameters let it read the memory at `base`.
+fn is_permitted_to_read(func: &Function, cx: &Context, base: Base) -> bool {
+    let Some(signature) = cx.signature(func.global) else { return false };
+    let permitted = || cx.permitted_by(&signature.attributes);
+    let reads_through = |param| {
+        address::param_attributes(func, cx, param).is_some_and(|found| {
+            Touch::allowed_by(found).contains(Touch::READ)
+                && (found.has("byval") || permitted().arguments.contains(Touch::READ))
+        })
+    };
+    match base {
+        Base::Global(global) => {
+            matches!(&cx.globals[global].kind, GlobalKind::Variable(variable) if variable.constant)
+                || permitted().other.contains(Touch::READ)
+        }
+        Base::Value(value) => match func[value].op {
+            Op::Alloca(_) => true,
+            Op::Param(_) => reads_through(value),
+            // The result of a call may be based on any parameter.
+            _ => {
+                let mut pointers = func.params().iter().filter(|&&param| func[param].ty.is_ptr());
+                permitted().other.contains(Touch::READ) && pointers.all(|&param| reads_through(param))
+            }
+        },
+    }
 }
 
 fn is_total_call(func: &Function, cx: &Context, call: Value) -> bool {

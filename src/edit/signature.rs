@@ -119,6 +119,7 @@ fn gains_pointer(func: &Function, new: &Replacements) -> bool {
 fn adapt_attributes(cx: &Context, attributes: &mut Attributes, new: &Replacements, gains_pointer: bool) {
     let mut behavior = Behavior::default();
     cx.narrow_behavior(&mut behavior, attributes);
+    // The new pointer may lead to any place that could be touched, `errno` included.
     let is_memory_stale = gains_pointer && !behavior.arguments.contains(behavior.other);
     if !is_memory_stale && !cx.expand(attributes).any(|attribute| attribute.keyword() == "allocsize") {
         return;

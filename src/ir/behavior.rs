@@ -42,6 +42,8 @@ bitflags::bitflags! {
         const RETURNS_TWICE = 8 | Self::REWINDS.bits() | Self::PINNED.bits();
         /// It depends on the floating-point environment.
         const STRICT_FLOAT = 16;
+        /// No convergent call may come before it in its block.
+        const LEADS_BLOCK = 32;
     }
 }
 
@@ -197,8 +199,37 @@ impl Behavior {
         }
     }
 
-    /// Reads the inside of `memory(…)`. A place that is not known here counts as other memory.
+    /// A place that is not known here counts as other memory.
     fn learn_memory(&mut self, effects: &str) {
+        let Places { arguments, hidden, default, elsewhere } = Places::parse(effects);
+        self.restrict(arguments, hidden, default | elsewhere);
+    }
+
+    fn of_function(name: &str, signature: &Signature, groups: &FxHashMap<u32, Behavior>) -> Behavior {
+        let mut behavior = Behavior::default();
+        behavior.learn(&signature.attributes, groups);
+        for (touch, attributes) in behavior.params.iter_mut().zip(&signature.params) {
+            *touch = Touch::allowed_by(attributes);
+        }
+        if library::returns_twice(name) {
+            behavior.restrictions |= Restrictions::RETURNS_TWICE;
+        }
+        behavior
+    }
+}
+
+/// What `memory(…)` says of each place.
+struct Places {
+    arguments: Touch,
+    hidden: Touch,
+    /// Of the memory that has no name of its own, such as globals.
+    default: Touch,
+    /// Of all the other named places together, such as `errnomem`.
+    elsewhere: Touch,
+}
+
+impl Places {
+    fn parse(effects: &str) -> Places {
         let (mut default, mut elsewhere) = (Touch::empty(), Touch::empty());
         let (mut arguments, mut hidden) = (None, None);
         for effect in effects.split(',') {
@@ -216,19 +247,12 @@ impl Behavior {
                 _ => elsewhere |= touch,
             }
         }
-        self.restrict(arguments.unwrap_or(default), hidden.unwrap_or(default), default | elsewhere);
-    }
-
-    fn of_function(name: &str, signature: &Signature, groups: &FxHashMap<u32, Behavior>) -> Behavior {
-        let mut behavior = Behavior::default();
-        behavior.learn(&signature.attributes, groups);
-        for (touch, attributes) in behavior.params.iter_mut().zip(&signature.params) {
-            *touch = Touch::allowed_by(attributes);
+        Places {
+            arguments: arguments.unwrap_or(default),
+            hidden: hidden.unwrap_or(default),
+            default,
+            elsewhere,
         }
-        if library::returns_twice(name) {
-            behavior.restrictions |= Restrictions::RETURNS_TWICE;
-        }
-        behavior
     }
 }
 
@@ -304,6 +328,21 @@ impl Context {
     /// Adds to `behavior` what the attributes of a call site say.
     pub fn narrow_behavior(&self, behavior: &mut Behavior, attributes: &Attributes) {
         behavior.learn(attributes, &self.behaviors().groups);
+    }
+
+    /// What the attributes of a function or call permit it to do. Here `other` is what it may do to all
+    /// other memory, where elsewhere it is what it may do to some.
+    pub fn permitted_by(&self, attributes: &Attributes) -> Behavior {
+        let mut behavior = Behavior::default();
+        self.narrow_behavior(&mut behavior, attributes);
+        for attribute in self.expand(attributes) {
+            if let Attribute::Applied(word, effects) = attribute
+                && word == "memory"
+            {
+                behavior.other &= Places::parse(effects).default;
+            }
+        }
+        behavior
     }
 
     /// `llvm.assume`, if the module has it.

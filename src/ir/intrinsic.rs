@@ -177,6 +177,7 @@ const TABLE: &[Row] = { use Intrinsic::*; &[
 #[rustfmt::skip]
 const FAMILIES: &[(&str, Intrinsic, Effects)] = { use Intrinsic::*; &[
     ("coro.id coro.begin coro.suspend",                                                      Coroutine, UNKNOWN),
+    ("experimental.convergence.loop",                             Other, UNKNOWN.with(Restrictions::LEADS_BLOCK)),
     ("experimental.constrained.",                                                         Other, HIDDEN.pinned()),
     ("aarch64.neon.fp8.",                                                                        Other, UNKNOWN),
     ("vp. aarch64.crc32 aarch64.crypto. aarch64.neon. arm.neon.",                                Other, PLAIN),

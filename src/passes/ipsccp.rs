@@ -13,9 +13,7 @@ use crate::analysis::calls::{self, Site};
 use crate::analysis::walker::{PointerUse, Walker};
 use crate::analysis::{address, motion};
 use crate::edit;
-use crate::ir::{
-    Behavior, Constant, ConstantKind, Function, Global, GlobalKind, Linkage, Module, Op, Touch, Value,
-};
+use crate::ir::{Constant, ConstantKind, Function, Global, GlobalKind, Linkage, Module, Op, Touch, Value};
 
 pub fn run(program: &mut Program) {
     let graph = program.calls;
@@ -100,9 +98,8 @@ fn allows_globals(module: &Module, func: &Function, sites: &[Site]) -> bool {
     cx.permissions(func.global).shows_its_behavior()
         && of_sites.chain(cx.signature(func.global).map(|signature| &signature.attributes)).all(
             |attributes| {
-                let mut behavior = Behavior::default();
-                cx.narrow_behavior(&mut behavior, attributes);
-                behavior.other.contains(behavior.arguments)
+                let permitted = cx.permitted_by(attributes);
+                permitted.other.contains(permitted.arguments)
             },
         )
 }

@@ -8,6 +8,7 @@ use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxHashSet;
 
 use crate::analysis::dominators::Dominators;
+use crate::analysis::motion;
 use crate::ir::{
     Block, Call, Constant, ConstantKind, Context, Detail, Function, Int, Op, Type, TypeKind, Value,
 };
@@ -227,7 +228,10 @@ impl Writer<'_> {
         for block in self.new.blocks().collect::<Vec<_>>() {
             match *self.new.predecessors(block) {
                 [] if block == exit => self.new.remove_block(exit),
-                [from] if self.new.successors(from).len() == 1 => {
+                [from]
+                    if self.new.successors(from).len() == 1
+                        && motion::may_join_predecessor(self.new, self.new_cx, block) =>
+                {
                     edit::merge_into_predecessor(self.new, block)
                 }
                 _ => {}

@@ -3,6 +3,7 @@
 use super::branches::{invert, is_invertible};
 use super::speculate::{cost, lift_body};
 use super::{Sweep, belongs_to, conditional};
+use crate::analysis::motion;
 use crate::edit;
 use crate::ir::{Block, Constant, Int, Op, Type};
 
@@ -26,6 +27,7 @@ pub fn fold_into_predecessor(sweep: &mut Sweep, block: Block) -> bool {
     if !belongs_to(func, block, head)
         || inner[0] == inner[1]
         || cost(func, cx, block).is_none_or(|work| work > MAX_WORK)
+        || !motion::may_join_predecessor(func, cx, block)
         || edit::likely_target(func, cx, outer_branch) == Some(shared)
         || edit::values_from(func, head, shared) != edit::values_from(func, block, shared)
     {

@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::{Sweep, body, jump_target};
+use crate::analysis::motion;
 use crate::edit::{self, Arrivals, Row};
 use crate::ir::{Block, Function, Op};
 
@@ -11,10 +12,13 @@ use crate::ir::{Block, Function, Op};
 const MAX_EDGES: usize = 128;
 
 pub fn merge_successor(sweep: &mut Sweep, block: Block) -> bool {
-    let func = &mut *sweep.func;
+    let (func, cx) = (&mut *sweep.func, sweep.cx);
     let is_sole =
         |&next: &Block| next != block && func.predecessors(next).len() == 1 && !func[next].address_taken;
     let Some(next) = jump_target(func, block).filter(is_sole) else { return false };
+    if !motion::may_join_predecessor(func, cx, next) {
+        return false;
+    }
     edit::merge_into_predecessor(func, next);
     true
 }
