@@ -4,7 +4,7 @@ use super::compute::Typed;
 use super::promise::Promise;
 use super::site::Site;
 use super::{Callee, Datum, Event, Lane, Machine, Provenance, REWRITING, Stop};
-use crate::ir::{ConstantKind, Flags, Function, Global, Linkage, Text, TypeKind, Value};
+use crate::ir::{ConstantKind, Flags, Function, Global, Text, TypeKind, Value};
 
 impl<'a> Machine<'a> {
     pub(super) fn call(&mut self, inst: Value) -> Result<Option<Event>, Stop> {
@@ -80,7 +80,7 @@ impl<'a> Machine<'a> {
             return Err(Stop::Undefined("a call with the wrong calling convention"));
         }
         let variadic = matches!(signature.ty.kind(), TypeKind::Function { variadic: true, .. });
-        let exact = self.cx().globals[global].linkage != Linkage::Interposable;
+        let exact = !self.cx().is_interposable(global);
         let body = self.program.body(global).filter(|_| exact);
         let wanted = self.scope.deep || self.scope.entered.contains(name);
         match body {

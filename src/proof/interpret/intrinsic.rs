@@ -29,6 +29,42 @@ const IDLE: [&str; 8] = [
 
 const IDENTITIES: [&str; 5] = ["expect", "ssa.copy", "threadlocal.address", "annotation", "arithmetic.fence"];
 
+/// The rest of those that [`Machine::intrinsic`] runs, but for transfers and reductions.
+const OTHERS: [&str; 10] = [
+    "assume",
+    "eh.typeid.for",
+    "is.fpclass",
+    "lifetime.end",
+    "lifetime.start",
+    "scmp",
+    "trap",
+    "ubsantrap",
+    "ucmp",
+    "vector.reverse",
+];
+
+/// Whether a call of `llvm.NAME` that gives a `ty` has a meaning here.
+pub(super) fn is_modelled(name: &str, ty: Type) -> bool {
+    IDLE.iter().chain(&IDENTITIES).chain(&OTHERS).any(|stem| has_stem(name, stem))
+        || is_transfer(name)
+        || reduction(name, ty).is_some()
+}
+
+fn has_stem(name: &str, stem: &str) -> bool {
+    name.strip_prefix(stem).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+}
+
+fn is_transfer(name: &str) -> bool {
+    ["memcpy", "memmove", "memset"].iter().any(|stem| has_stem(name, stem))
+        && !name.contains(".element")
+        && !name.contains(".pattern")
+}
+
+/// The operator that combines the lanes, if it is a reduction.
+fn reduction(name: &str, ty: Type) -> Option<Op> {
+    combiner(name.strip_prefix("vector.reduce.")?.split('.').next()?, ty)
+}
+
 impl<'a> Machine<'a> {
     /// Runs `llvm.NAME`, where `name` still has its type suffixes.
     pub(super) fn intrinsic(
@@ -38,13 +74,7 @@ impl<'a> Machine<'a> {
         arguments: Vec<Typed>,
     ) -> Result<Option<Event>, Stop> {
         let ty = self.func()[inst].ty;
-        let is =
-            |stem: &str| name.strip_prefix(stem).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'));
-        let reduction =
-            name.strip_prefix("vector.reduce.").and_then(|rest| combiner(rest.split('.').next()?, ty));
-        let is_transfer = ["memcpy", "memmove", "memset"].into_iter().any(is)
-            && !name.contains(".element")
-            && !name.contains(".pattern");
+        let is = |stem: &str| has_stem(name, stem);
         if arguments.iter().any(|(ty, _)| ty.lanes().is_some_and(|lanes| lanes.scalable))
             && name.starts_with("vector.")
         {
@@ -68,7 +98,7 @@ impl<'a> Machine<'a> {
                 self.mark_lifetime(pointer[0], is("lifetime.start"));
                 Datum::new()
             }
-            _ if is_transfer && ty.is_void() && suit_a_transfer(&arguments) => {
+            _ if is_transfer(name) && ty.is_void() && suit_a_transfer(&arguments) => {
                 event = self.transfer(inst, &arguments, is("memcpy"))?;
                 Datum::new()
             }
@@ -90,7 +120,7 @@ impl<'a> Machine<'a> {
             }
             [(from, lanes)]
                 if from.scalar() == ty
-                    && let Some(op) = reduction =>
+                    && let Some(op) = reduction(name, ty) =>
             {
                 let fold = |sum, &lane: &Lane| self.lanewise(op, Flags::empty(), ty, ty, &[sum, lane]);
                 [lanes[1..].iter().try_fold(lanes[0], fold)?].into()

@@ -10,7 +10,7 @@ use super::ledger::Ledger;
 use super::memory::{Contents, Object};
 use super::promise::Promise;
 use super::{Choices, Datum, Event, Lane, Program, Reply, Side, Stop, World, mix};
-use crate::ir::{Attribute, Context, Function, Global, Int, Op, Signature, Value};
+use crate::ir::{Attribute, Block, Context, Function, Global, Int, Op, Signature, Value};
 
 const MAX_FRAMES: usize = 48;
 
@@ -177,10 +177,22 @@ impl<'a> Machine<'a> {
     /// Whether a loop without effects in what is running may be undefined behaviour.
     pub fn must_progress(&self) -> bool {
         let func = self.func();
-        let mut attachments = func.all_insts().flat_map(|inst| func[inst].attachments.iter());
+        let says_so = |block: Block| {
+            let mut attachments = func[func.terminator(block)].attachments.iter();
+            attachments.any(|found| self.program.digests.promises(found).contains(&digest(MUST_PROGRESS)))
+        };
+        // A loop must make progress only if each of its back edges says so.
+        let is_bound = |&header: &Block| {
+            let latches = latches(func, header);
+            !latches.is_empty() && latches.into_iter().all(says_so)
+        };
         self.is_within("mustprogress")
             || self.is_within("willreturn")
-            || attachments.any(|found| self.program.digests.promises(found).contains(&digest(MUST_PROGRESS)))
+            || func
+                .blocks()
+                .filter(|&block| says_so(block))
+                .flat_map(|block| func.successors(block))
+                .any(is_bound)
     }
 
     pub fn has_ended(&self) -> bool {
@@ -274,4 +286,15 @@ impl<'a> Machine<'a> {
         frame.values.insert(inst, value);
         frame.inst = frame.func.next(inst).unwrap_or(inst);
     }
+}
+
+/// The predecessors of `header` that can be reached only through it.
+fn latches(func: &Function, header: Block) -> Vec<Block> {
+    let (mut pending, mut outside) = (vec![func.entry()], FxHashSet::default());
+    while let Some(block) = pending.pop() {
+        if block != header && outside.insert(block) {
+            pending.extend(func.successors(block));
+        }
+    }
+    func.predecessors(header).iter().copied().filter(|block| !outside.contains(block)).collect()
 }

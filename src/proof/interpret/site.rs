@@ -2,6 +2,7 @@
 
 use super::Machine;
 use super::aliasing::has_alias_metadata;
+use super::intrinsic::is_modelled;
 use super::promise::Promise;
 use crate::ir::{Attribute, Attributes, Call, Context, Function, Signature, Value, ValueData};
 
@@ -12,6 +13,8 @@ pub struct Site<'a> {
     pub inst: &'a ValueData,
     pub call: &'a Call,
     pub declared: Option<&'a Signature>,
+    /// The name of the callee without `llvm.`, if it is an intrinsic.
+    pub intrinsic: Option<&'a str>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -29,7 +32,8 @@ impl<'a> Site<'a> {
         let call = func[inst].call()?;
         let declared =
             func.callee(inst).and_then(|callee| cx.signature(callee)).filter(|found| found.ty == call.ty);
-        Some(Site { cx, inst: &func[inst], call, declared })
+        let intrinsic = func.callee(inst).and_then(|callee| cx.globals[callee].name.strip_prefix("llvm."));
+        Some(Site { cx, inst: &func[inst], call, declared, intrinsic })
     }
 
     /// The attributes of the call, of its result, and of each argument.
@@ -45,6 +49,12 @@ impl<'a> Site<'a> {
 
     pub fn has(self, keyword: &str) -> bool {
         self.attributes().any(|attribute| attribute.keyword() == keyword)
+    }
+
+    /// Whether it has this attribute, or may have it unsaid: LLVM gives an intrinsic its attributes whatever
+    /// is declared, so one that is not modelled may have any.
+    pub fn may_have(self, keyword: &str) -> bool {
+        self.has(keyword) || self.intrinsic.is_some_and(|name| !is_modelled(name, self.inst.ty))
     }
 
     /// What stands in the parentheses of this attribute.

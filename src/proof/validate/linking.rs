@@ -53,6 +53,8 @@ fn lost([old, new]: &[Version; 2], global: Global) -> Option<Verdict> {
         None
     } else if !entry.is_discardable() {
         Some(lost_definition(old, global))
+    } else if old.is_local(global) && !entry.clause("section").is_empty() {
+        Some(Verdict::undecided("it is gone, and a linker or a loader may look for it in its section"))
     } else {
         // The linker may take this module's copy of a comdat, and then needs all of it.
         let group = entry.clause("comdat");

@@ -3,6 +3,7 @@
 use indexmap::IndexSet;
 use rustc_hash::FxHashSet;
 
+use super::fingerprint::Fingerprint;
 use super::named_by;
 use crate::ir::{Block, Function, Value};
 use crate::proof::interpret::{MUST_PROGRESS, Program, Site, digest};
@@ -12,12 +13,17 @@ pub fn change(
     programs @ [old, new]: [&Program; 2],
     functions @ [source, target]: [&Function; 2],
 ) -> Option<String> {
+    if let Some(why) = hidden_paths(old, source).or(hidden_paths(new, target))
+        && Fingerprint::of_function(old, source) != Fingerprint::of_function(new, target)
+    {
+        return Some(format!("{why}, which is not modelled"));
+    }
     let [before, after] = [0, 1].map(|side| skeleton(programs[side], functions[side]));
     if before != after {
-        return Some("it has convergent calls, and they or its control flow changed".into());
+        return Some("it has calls that may be convergent, and they or its control flow changed".into());
     }
     if calls_with(new, target, "noduplicate").count() > calls_with(old, source, "noduplicate").count() {
-        return Some("it copies a `noduplicate` call".into());
+        return Some("it copies a call that may be `noduplicate`".into());
     }
     let mut wanted: Vec<(&str, u64)> = promises(new, target).collect();
     // Inlining brings the metadata of callees along.
@@ -37,6 +43,18 @@ pub fn change(
     wanted.first().map(|(kind, _)| format!("it has new `!{kind}` metadata, which is not modelled"))
 }
 
+/// Why control may leave or enter `func` in ways that no run takes.
+fn hidden_paths(program: &Program, func: &Function) -> Option<&'static str> {
+    let permissions = program.cx.permissions(func.global);
+    if permissions.is_coroutine() {
+        Some("it is a coroutine")
+    } else if permissions.has_hidden_paths() {
+        Some("it calls a function that returns twice")
+    } else {
+        permissions.catches_faults().then_some("a hardware fault may unwind in it")
+    }
+}
+
 fn promises<'a>(program: &'a Program, func: &'a Function) -> impl Iterator<Item = (&'a str, u64)> {
     func.all_insts().flat_map(|inst| func[inst].attachments.iter()).flat_map(|attachment| {
         program
@@ -49,10 +67,10 @@ fn promises<'a>(program: &'a Program, func: &'a Function) -> impl Iterator<Item 
 
 fn calls_with(program: &Program, func: &Function, keyword: &str) -> impl Iterator<Item = Value> {
     func.all_insts()
-        .filter(move |&inst| Site::of(program.cx, func, inst).is_some_and(|site| site.has(keyword)))
+        .filter(move |&inst| Site::of(program.cx, func, inst).is_some_and(|site| site.may_have(keyword)))
 }
 
-/// A hash of the control flow and of where the convergent calls are in it, if there are any.
+/// A hash of the control flow and of the calls in it that may be convergent, if there are any.
 fn skeleton(program: &Program, func: &Function) -> Option<u64> {
     let blocks: IndexSet<Block> = func.blocks().collect();
     let call = |inst| {

@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::ir::{
-    Attribute, Constant, ConstantKind, Context, Function, Global, GlobalKind, Linkage, Module, Op, Value,
+    Attribute, Constant, ConstantKind, Context, Function, Global, GlobalKind, Module, Op, Value,
 };
 use crate::proof::interpret::{Program, Usage};
 
@@ -57,7 +57,7 @@ pub fn follow<'a>(program: &Program<'a>, start: &'a Function, pointer: Value) ->
         }
         for (user, index) in func.uses(pointer) {
             let callee = func.callee(user).map_or("", |callee| program.name(callee));
-            let is_final = |&callee: &Global| program.cx.globals[callee].linkage != Linkage::Interposable;
+            let is_final = |&callee: &Global| !program.cx.is_interposable(callee);
             let receiver = match func.callee(user).filter(is_final).and_then(|callee| program.body(callee)) {
                 Some(body) if index < func.arguments(user).len() => {
                     body.params().get(index).map(|&param| (body, param, true))

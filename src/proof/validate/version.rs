@@ -24,7 +24,7 @@ impl<'a> Version<'a> {
         for (name, entry) in &outline.globals {
             if let Some((alias, aliasee)) =
                 program.global(name).zip(entry.aliasee().and_then(|name| program.global(name)))
-                && module.context.globals[alias].linkage != Linkage::Interposable
+                && !module.context.is_interposable(alias)
             {
                 program.aliasees.insert(alias, aliasee);
             }

@@ -72,6 +72,7 @@ join:
 }
 
 ; count: 1
+; unverified: the validator does not model these intrinsics, so they may be convergent
 define void @bare_arithmetic_goes(float %x, <16 x i8> %lanes) {
   %root = call float @llvm.sqrt.f32(float %x)
   %signs = call i32 @llvm.x86.sse2.pmovmskb.128(<16 x i8> %lanes)
