@@ -96,6 +96,7 @@ impl Driver<'_> {
         self.module_steps(rest, &mut work)?;
         work.each_function(|func, cx, job| {
             job.running = "verify";
+            edit::hide_authenticated_callees(func);
             job.verify(func, cx)
         })?;
         let functions = work.jobs.into_iter().map(|job| job.finish(self.optimizer.rounds)).collect();
