@@ -65,11 +65,22 @@ impl Placement<'_> {
     fn demands(&self, order: &[Class]) -> Demands {
         let Placement { func, scope, lifted, problem, selection, .. } = *self;
         let (mut demands, thawed) = (Demands::default(), self.reached_by_frozen(order));
-        for (&root, &class) in lifted.roots.iter().zip(&problem.roots) {
+        let roots = lifted.roots.iter().copied().zip(problem.roots.iter().copied());
+        let (twins, roots): (Vec<_>, Vec<_>) =
+            roots.partition(|&(root, class)| self.may_stay_apart(root, class));
+        for (root, class) in roots {
             self.demand(&mut demands, class, root);
             demands.used.insert(root, class);
         }
         for &class in order.iter().rev() {
+            for &(twin, _) in twins.iter().filter(|&&(_, of)| of == class) {
+                let is_in_line = |&place: &Value| [place, twin].contains(&scope.meet(func, place, twin));
+                if demands.places.get(&class).is_some_and(is_in_line) {
+                    self.demand(&mut demands, class, twin);
+                    demands.used.insert(twin, class);
+                }
+            }
+
             let (way, Some(&place)) = (&problem.classes[class][selection[class]], demands.places.get(&class))
             else {
                 continue;
@@ -91,6 +102,18 @@ impl Placement<'_> {
             }
         }
         demands
+    }
+
+    /// Whether a root has twins and needs no member. It then shares a term only with what is on its own paths.
+    fn may_stay_apart(&self, root: Value, class: Class) -> bool {
+        let Lifted { graph, region, .. } = self.lifted;
+        matches!(self.problem.classes[class][self.selection[class]].source, Source::Member(_))
+            && graph[self.problem.id(class)].members.len() > 1
+            && graph[self.problem.id(class)]
+                .members
+                .iter()
+                .all(|&twin| self.func.operands(twin) == self.func.operands(root))
+            && !self.func.operands(root).iter().any(|&operand| region.contains(operand))
     }
 
     /// The classes that are computed from a frozen leaf. No old instruction will do for those.

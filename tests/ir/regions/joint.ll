@@ -98,3 +98,23 @@ define void @signed_zeros(float %p, float %q, float %r, float %s) {
   call void @keep.float(float %second)
   ret void
 }
+
+; The product in the other arm stays where it is, and does not hold this one back.
+; check: %area = mul i16 %w, %d
+; count: 10
+define void @twin_in_another_arm(i16 %w, i16 %d, i16 %h, i8 %kind, ptr %out) {
+  switch i8 %kind, label %none [i8 1, label %box i8 7, label %other]
+box:
+  %side = mul i16 %w, %h
+  %volume = mul i16 %side, %d
+  store i16 %volume, ptr %out
+  %floor = mul i16 %w, %d
+  call void @keep(i16 %floor)
+  ret void
+other:
+  %area = mul i16 %w, %d
+  store volatile i16 %area, ptr %out
+  ret void
+none:
+  ret void
+}
