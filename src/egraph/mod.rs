@@ -42,8 +42,8 @@ pub use history::History;
 pub use record::{GraphNode, Limit, Record, Recording, RegionRecord, RuleRecord};
 pub use round::Task;
 
+use self::region::Region;
 use self::round::{Round, Surroundings};
-use crate::ir::Value;
 
 /// Changes no edge, and edits the function only to lower its measure.
 pub fn run(engine: &Engine, mut task: Task) {
@@ -61,16 +61,19 @@ fn run_round(engine: &Engine, task: &mut Task) {
     let (mut round, cache) = Round::new(engine, task, &surroundings);
     if engine.budget.level == Level::O3 && round.since.is_none() {
         // The walk's canonical forms can hide what the input still shows.
-        let everywhere = region::all_seeds(&round);
-        search(&mut round, everywhere);
+        let mut regions = region::around(&round, region::all_seeds(&round));
+        // Until it has found the loads and phis that are equal, though, what is computed from them seems unshared.
+        regions.retain(|region| !region.has_unsettled_leaf(round.func));
+        search(&mut round, regions);
     }
     let seeds = refine::refine(&mut round, cache);
-    search(&mut round, seeds);
+    let regions = region::around(&round, seeds);
+    search(&mut round, regions);
     round.trace.finish();
 }
 
-fn search(round: &mut Round, seeds: Vec<Value>) {
-    for region in region::around(round, seeds) {
+fn search(round: &mut Round, regions: Vec<Region>) {
+    for region in regions {
         let Some(mut lifted) = lift::lift(round, region) else { continue };
         let saturation = saturate::saturate(round, &mut lifted);
         if let Some((terms, chosen)) = extract::extract(round, &lifted, saturation) {

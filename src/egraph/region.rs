@@ -77,6 +77,14 @@ impl Region {
         func.users(member).any(|user| !self.contains(user))
     }
 
+    /// Whether it takes a value that no rule, but only the walk, can find equal to another.
+    pub fn has_unsettled_leaf(&self, func: &Function) -> bool {
+        self.members
+            .iter()
+            .flat_map(|&member| func.operands(member))
+            .any(|&leaf| matches!(func[leaf].op, Op::Load | Op::Phi))
+    }
+
     /// A hash of all that a search looks at, whatever the leaves are.
     pub fn shape(&self, round: &Round) -> u64 {
         let (func, mut hasher, mut values) = (&*round.func, FxHasher::default(), Values::default());
