@@ -47,7 +47,10 @@ fn rules_are_listed_with_their_places() {
     sandbox.eqopt("rules list").exits(0).prints(&["identity", "rules/", ".rules:"]);
     let listed =
         report(sandbox.eqopt("rules list no-* --no-default-rules --rules . --disable-rule *-luck --json"));
-    assert_eq!(listed, json!([{ "name": "no-match", "kind": "identity", "file": "./new.rules", "line": 2 }]));
+    assert_eq!(
+        listed,
+        json!([{ "name": "no-match", "kind": "identity", "file": "./new.rules", "line": 2, "groups": [] }])
+    );
     sandbox.eqopt("rules list --disable-rule misspelt").exits(1).tells(&["no rule matches `misspelt`"]);
 }
 

@@ -9,6 +9,7 @@ use super::input;
 use super::rule_files::add_files;
 use crate::egraph::{Budget, Extractor, Level};
 use crate::pipeline::{PASSES, Schedule};
+use crate::rules::{Rule, built_in_groups};
 use crate::{Costs, Optimizer, Rules};
 
 #[derive(clap::Args)]
@@ -70,7 +71,7 @@ pub struct RuleChoice {
     #[arg(long, help_heading = "Rules")]
     no_default_rules: bool,
 
-    /// Turn off the rules whose names match, such as 'udiv-*'
+    /// Turn off the rules and groups whose names match, such as 'udiv-*', or the rules of a file, such as 'shifts'
     #[arg(long, value_name = "GLOB", help_heading = "Rules")]
     disable_rule: Vec<glob::Pattern>,
 
@@ -132,14 +133,15 @@ impl RuleChoice {
     pub fn load(&self) -> Result<Rules, Failure> {
         let mut rules = if self.no_default_rules { Rules::none() } else { Rules::built_in() };
         let mut idle: Vec<_> = self.disable_rule.iter().collect();
-        let mut is_disabled = |name: &str| {
-            idle.retain(|pattern| !pattern.matches(name));
-            self.disable_rule.iter().any(|pattern| pattern.matches(name))
+        let mut is_disabled = |rule: &Rule| {
+            idle.retain(|pattern| !means(pattern, rule));
+            self.disable_rule.iter().any(|pattern| means(pattern, rule))
         };
         // Turning off a built-in rule makes room for another version of it.
-        rules.remove(&mut is_disabled);
+        rules.0.retain(|rule| !is_disabled(rule));
         add_files(&mut rules, &self.added, !self.unchecked)?;
-        rules.remove(is_disabled);
+        rules.0.retain(|rule| !is_disabled(rule));
+        idle.retain(|pattern| !built_in_groups().iter().any(|group| pattern.matches(group)));
         match idle.first() {
             Some(pattern) => {
                 Err(Failure::new(format!("no rule matches `{pattern}`; `eqopt rules list` shows all")))
@@ -147,4 +149,9 @@ impl RuleChoice {
             None => Ok(rules),
         }
     }
+}
+
+/// Whether a glob on the command line is about this rule. A file takes its name without wildcards.
+pub fn means(pattern: &glob::Pattern, rule: &Rule) -> bool {
+    rule.names().any(|name| pattern.matches(name)) || rule.is_in_file(pattern.as_str())
 }

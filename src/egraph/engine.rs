@@ -25,15 +25,8 @@ pub struct Engine {
     pub(super) budget: Budget,
 }
 
-/// A `(native NAME)` that names no rule written in Rust.
-#[derive(Debug)]
-pub struct UnknownNative {
-    /// Its place in the list of rules.
-    pub rule: usize,
-}
-
 impl Engine {
-    pub fn new(rules: &[Rule], cost: CostModel, budget: Budget) -> Result<Engine, UnknownNative> {
+    pub fn new(rules: &[Rule], cost: CostModel, budget: Budget) -> Engine {
         let [mut simplifying, mut growing, mut refinements, mut real] = <[Index; 4]>::default();
         let (mut natives, mut experiments, mut regrouped) = (Vec::new(), Vec::new(), [false; Op::COUNT]);
         for (rule, Rule { name, rewrite, .. }) in rules.iter().enumerate() {
@@ -60,13 +53,12 @@ impl Engine {
                     }
                     growing.insert(rule, rewrite, growth);
                 }
-                None if Natives::exists(name) => natives.push(rule),
-                None => return Err(UnknownNative { rule }),
+                None => natives.push((rule, name.as_str())),
             }
         }
-        let natives = Natives::new(|name| natives.iter().copied().find(|&rule| rules[rule].name == name));
+        let natives = Natives::new(&natives);
         let names = rules.iter().map(|rule| rule.name.clone()).collect();
-        Ok(Engine {
+        Engine {
             simplifying,
             growing,
             refinements,
@@ -77,7 +69,7 @@ impl Engine {
             experiments,
             cost,
             budget,
-        })
+        }
     }
 
     pub(super) fn regroups(&self, op: Op) -> bool {

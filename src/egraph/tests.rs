@@ -40,7 +40,7 @@ fn wrap(params: &str, body: &str, result: &str) -> String {
 }
 
 fn engine(rules: &[Rule]) -> Engine {
-    Engine::new(rules, CostModel::default(), Budget::default()).unwrap()
+    Engine::new(rules, CostModel::default(), Budget::default())
 }
 
 /// Runs rounds until nothing changes. Returns the module, and the cost of its pure instructions.
@@ -122,8 +122,7 @@ fn several_results(seed: u64) -> String {
 /// By how many percent an extractor misses the optimum, over all regions with several results.
 fn gap(extractor: Extractor) -> f64 {
     let engine =
-        Engine::new(&rules::built_in(), CostModel::default(), Budget { extractor, ..Budget::default() })
-            .unwrap();
+        Engine::new(&rules::built_in(), CostModel::default(), Budget { extractor, ..Budget::default() });
     let mut record = Record { level: Recording::Proofs, ..Record::default() };
     (0..SEEDS).for_each(|seed| _ = converge(&engine, several_results(seed), &mut record));
     let (mut ours, mut least, mut optimal, mut count) = (0, 0, 0, 0);

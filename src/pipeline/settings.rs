@@ -1,7 +1,7 @@
 //! The rules and the costs that an optimizer is made from.
 
 use super::Error;
-use crate::egraph::{Budget, CostModel, Engine};
+use crate::egraph::CostModel;
 use crate::proof::rules::screen;
 use crate::rules::{self, REVERSED, Rule, RuleError};
 
@@ -43,7 +43,7 @@ impl Rules {
         text: &str,
         check: impl FnOnce(&[Rule]) -> Result<(), RuleError>,
     ) -> Result<(), Error> {
-        let added = self.read(file, text).and_then(|added| check(&added).map(|()| added));
+        let added = self.read(file, text, check);
         self.0.extend(added.map_err(|error| Error::on_line(text, error.line, error.message))?);
         Ok(())
     }
@@ -58,16 +58,27 @@ impl Rules {
             .count()
     }
 
-    /// The rules in `text`, if they can join these.
-    fn read(&self, file: &str, text: &str) -> Result<Vec<Rule>, RuleError> {
-        let added = rules::read(file, text)?;
+    /// Removes the rules of a group or of a file, such as `phi-sink` or `shifts`, and says how many there were.
+    pub fn remove_group(&mut self, name: &str) -> usize {
+        self.0.extract_if(.., |rule| rule.names().any(|own| own == name) || rule.is_in_file(name)).count()
+    }
+
+    /// The rules in `text`, if they can join these, and the missing built-in ones that it names.
+    fn read(
+        &self,
+        file: &str,
+        text: &str,
+        check: impl FnOnce(&[Rule]) -> Result<(), RuleError>,
+    ) -> Result<Vec<Rule>, RuleError> {
+        let (mut added, references): (Vec<_>, Vec<_>) =
+            rules::read(file, text)?.into_iter().partition(|rule| rule.rewrite.is_some());
         // A stored file must go on loading when eqopt comes to have one of its rules.
-        let earlier: Vec<Rule> = self.0.iter().filter(|rule| !rule.is_built_in()).cloned().collect();
+        let (built_in, earlier): (Vec<_>, Vec<_>) = self.0.iter().cloned().partition(Rule::is_built_in);
         rules::check_distinct(&earlier, &added)?;
-        Engine::new(&added, CostModel::default(), Budget::default()).map_err(|unknown| {
-            let Rule { name, origin, .. } = &added[unknown.rule];
-            RuleError::new(origin.line, format!("no rule named `{name}` is written in Rust"))
-        })?;
+        let mut named = rules::resolve(&references)?;
+        named.retain(|rule| built_in.iter().all(|known| known.name != rule.name));
+        check(&added)?;
+        added.extend(named);
         Ok(added)
     }
 }

@@ -1,4 +1,4 @@
-//! Unrolls `for`.
+//! Unrolls `for`, and opens `group`.
 
 use std::slice;
 
@@ -13,7 +13,10 @@ pub const MAX_SIZE: usize = 500;
 /// The characters of one word.
 pub const MAX_WORD: usize = 200;
 
-type Visit<'a> = dyn FnMut(&List) -> Result<(), RuleError> + 'a;
+const GROUP_FORM: &str = "expected `(group NAME FORM…)`";
+
+/// Gets a form and the names of the groups around it.
+type Visit<'a> = dyn FnMut(&List, &[Text]) -> Result<(), RuleError> + 'a;
 
 /// `(for NAMES (ROW…) BODY…)`, with a value in each row for each name.
 struct Loop<'a> {
@@ -22,12 +25,24 @@ struct Loop<'a> {
     body: Vec<&'a List>,
 }
 
-/// The loops' variables, innermost last.
-#[derive(Default)]
-struct Bindings<'a>(Vec<(&'a str, Syntax)>);
+/// `(group NAME BODY…)`
+struct Group<'a> {
+    name: &'a Syntax,
+    body: Vec<&'a List>,
+}
 
-/// Visits each form that is not a loop, once for each round of the loops around it.
-pub fn each_rule(forms: &[List], visit: &mut Visit) -> Result<(), RuleError> {
+/// What stands around a form, innermost last.
+#[derive(Default)]
+struct Nesting<'a> {
+    variables: Vec<(&'a str, Syntax)>,
+    groups: Vec<Text>,
+    /// The groups that have been met, of which some may hold no rule.
+    named: Vec<Text>,
+}
+
+/// Visits each form that is neither a loop nor a group, once for each round of the loops around it.
+/// Returns the names of the groups.
+pub fn each_rule(forms: &[List], visit: &mut Visit) -> Result<Vec<Text>, RuleError> {
     let mut total = 0usize;
     for form in forms {
         total = total.saturating_add(count(form)?);
@@ -35,13 +50,32 @@ pub fn each_rule(forms: &[List], visit: &mut Visit) -> Result<(), RuleError> {
             return Err(form.error(format!("with this form the file has more than {MAX_RULES} rules")));
         }
     }
-    forms.iter().try_for_each(|form| Bindings::default().unroll(form, visit))
+    let mut nesting = Nesting::default();
+    forms.iter().try_for_each(|form| nesting.unroll(form, visit))?;
+    Ok(nesting.named)
 }
 
+/// An empty group counts as one rule, since a loop around it takes time too.
 fn count(form: &List) -> Result<usize, RuleError> {
-    let Some(Loop { rows, body, .. }) = Loop::read(form)? else { return Ok(1) };
+    let (rounds, body) = match (Loop::read(form)?, Group::read(form)?) {
+        (Some(Loop { rows, body, .. }), _) => (rows.len(), body),
+        (_, Some(Group { body, .. })) => (1, body),
+        _ => return Ok(1),
+    };
     let round = body.into_iter().try_fold(0usize, |sum, form| Ok(sum.saturating_add(count(form)?)))?;
-    Ok(round.saturating_mul(rows.len()))
+    Ok(round.max(1).saturating_mul(rounds))
+}
+
+impl<'a> Group<'a> {
+    fn read(form: &'a List) -> Result<Option<Group<'a>>, RuleError> {
+        if form.head() != Some("group") {
+            return Ok(None);
+        }
+        let malformed = || form.error(GROUP_FORM);
+        let [_, name, body @ ..] = &form.items[..] else { return Err(malformed()) };
+        let body = body.iter().map(Syntax::list).collect::<Option<_>>().ok_or_else(malformed)?;
+        Ok(Some(Group { name, body }))
+    }
 }
 
 impl<'a> Loop<'a> {
@@ -69,19 +103,28 @@ impl<'a> Loop<'a> {
     }
 }
 
-impl<'a> Bindings<'a> {
+impl<'a> Nesting<'a> {
     fn unroll(&mut self, form: &'a List, visit: &mut Visit) -> Result<(), RuleError> {
+        if let Some(Group { name, body }) = Group::read(form)? {
+            let Syntax::Word(name) = self.substitute(name, form, 1, &mut 0)? else {
+                return Err(form.error(GROUP_FORM));
+            };
+            self.groups.push(name);
+            body.iter().try_for_each(|form| self.unroll(form, visit))?;
+            self.named.extend(self.groups.pop());
+            return Ok(());
+        }
         let Some(Loop { names, rows, body }) = Loop::read(form)? else {
-            return visit(&self.substitute_list(form, 1, &mut 0)?);
+            return visit(&self.substitute_list(form, 1, &mut 0)?, &self.groups);
         };
-        let outer = self.0.len();
+        let outer = self.variables.len();
         for row in rows {
             let mut size = 0;
             let values = row.iter().map(|value| self.substitute(value, form, 1, &mut size));
             let values: Vec<_> = values.collect::<Result<_, _>>()?;
-            self.0.extend(names.iter().copied().zip(values));
+            self.variables.extend(names.iter().copied().zip(values));
             body.iter().try_for_each(|form| self.unroll(form, visit))?;
-            self.0.truncate(outer);
+            self.variables.truncate(outer);
         }
         Ok(())
     }
@@ -115,7 +158,7 @@ impl<'a> Bindings<'a> {
         let (mut result, mut rest) = (Text::default(), word.as_str());
         while let Some(at) = rest.bytes().position(|byte| byte == b'$') {
             let tail = &rest[at + 1..];
-            let known = self.0.iter().filter(|(name, _)| tail.starts_with(name));
+            let known = self.variables.iter().filter(|(name, _)| tail.starts_with(name));
             let Some((name, value)) = known.max_by_key(|(name, _)| name.len()) else {
                 return Err(parent.error(format!("no `for` around `{word}` gives it a value")));
             };

@@ -10,7 +10,7 @@ pub const MAX_COMMUTATIVE: usize = 12;
 
 pub fn check(rule: &Rule) -> Result<(), RuleError> {
     let fail = |cause| RuleError::new(rule.origin.line, format!("rule `{}`: {cause}", rule.name));
-    if !rule.name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.+/".contains(c)) {
+    if !rule.names().flat_map(str::chars).all(|c| c.is_ascii_alphanumeric() || "-_.+/".contains(c)) {
         return Err(fail("a name has only letters, digits and the characters - _ . + /".to_owned()));
     }
     rule.rewrite.as_ref().map_or(Ok(()), check_rewrite).map_err(fail)

@@ -1,7 +1,6 @@
 //! From one form to a typed rule.
 
 use std::slice;
-use std::sync::Arc;
 
 use smallvec::SmallVec;
 
@@ -16,12 +15,12 @@ const RULE_FORM: &str =
     "expected `(rule NAME LEFT = RIGHT)`, or `=>` or `<=>` for `=`, then perhaps `if CONDITION…`";
 
 /// The rule that a form states. For `<=>` there is a second, from right to left.
-pub fn rules(form: &List, file: &Arc<str>) -> Result<(Rule, Option<Rule>), RuleError> {
+pub fn rules(form: &List, origin: &Origin) -> Result<(Rule, Option<Rule>), RuleError> {
     let [keyword, Syntax::Word(name), left, arrow, right, rest @ ..] = &form.items[..] else {
-        return Ok((rule(form, file)?, None));
+        return Ok((rule(form, origin)?, None));
     };
     if arrow.word() != Some("<=>") {
-        return Ok((rule(form, file)?, None));
+        return Ok((rule(form, origin)?, None));
     }
     let one_way = |name: &str, left: &Syntax, right: &Syntax| {
         let mut items = vec![
@@ -32,7 +31,7 @@ pub fn rules(form: &List, file: &Arc<str>) -> Result<(Rule, Option<Rule>), RuleE
             right.clone(),
         ];
         items.extend_from_slice(rest);
-        let mut rule = rule(&List { line: form.line, items }, file)?;
+        let mut rule = rule(&List { line: form.line, items }, origin)?;
         if let Some(rewrite) = rule.rewrite.as_mut().filter(|rewrite| {
             rewrite.left.parts().chain(rewrite.right.parts()).any(|part| part.form.is_beyond_bits())
         }) {
@@ -43,7 +42,7 @@ pub fn rules(form: &List, file: &Arc<str>) -> Result<(Rule, Option<Rule>), RuleE
     Ok((one_way(name, left, right)?, Some(one_way(&format!("{name}{REVERSED}"), right, left)?)))
 }
 
-fn rule(form: &List, file: &Arc<str>) -> Result<Rule, RuleError> {
+fn rule(form: &List, origin: &Origin) -> Result<Rule, RuleError> {
     let (name, rewrite) = match (form.head(), &form.items[..]) {
         (Some("native"), [_, Syntax::Word(name)]) => (name, None),
         (Some("native"), _) => return Err(form.error("expected `(native NAME)`")),
@@ -53,10 +52,9 @@ fn rule(form: &List, file: &Arc<str>) -> Result<Rule, RuleError> {
             (name, Some(Parser::default().rewrite(form, rest).map_err(named)?))
         }
         (Some("rule"), _) => return Err(form.error(RULE_FORM)),
-        _ => return Err(form.error("a form starts with `rule`, `native` or `for`")),
+        _ => return Err(form.error("a form starts with `rule`, `native`, `group` or `for`")),
     };
-    let origin = Origin { file: file.clone(), line: form.line };
-    Ok(Rule { name: name.clone(), origin, rewrite })
+    Ok(Rule { name: name.clone(), origin: origin.clone(), groups: Vec::new(), rewrite })
 }
 
 /// Until the end, the `sort` of each term is an [`Unknown`].

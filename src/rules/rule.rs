@@ -1,5 +1,6 @@
 //! A rule as it is after reading: shorthands expanded, every term typed.
 
+use std::path::Path;
 use std::sync::Arc;
 use std::{fmt, iter, slice};
 
@@ -13,6 +14,8 @@ pub const REVERSED: &str = "/reversed";
 pub struct Rule {
     pub name: Text,
     pub origin: Origin,
+    /// The groups that it stands in, besides its file.
+    pub groups: Vec<Text>,
     /// `None` for a rule written in Rust.
     pub rewrite: Option<Rewrite>,
 }
@@ -21,6 +24,8 @@ pub struct Rule {
 pub struct Origin {
     pub file: Arc<str>,
     pub line: usize,
+    /// Whether the file is one that is compiled in, and not just named like one.
+    pub is_built_in: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
@@ -110,6 +115,24 @@ pub enum Builtin {
     Width,
     /// A whole condition of a refinement: its operand, a variable, is neither `undef` nor poison.
     NoUndef,
+}
+
+impl Rule {
+    pub fn is_built_in(&self) -> bool {
+        self.origin.is_built_in
+    }
+
+    /// Its own name, that of the `<=>` rule that it is the way back of, and those of its groups.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        let own = iter::once(self.name.as_str()).chain(self.name.strip_suffix(REVERSED));
+        own.chain(self.groups.iter().map(Text::as_str))
+    }
+
+    /// Whether `name` is the path of its file, or the end of that, with or without `.rules`.
+    pub fn is_in_file(&self, name: &str) -> bool {
+        let file = Path::new(&*self.origin.file);
+        !name.is_empty() && (file.ends_with(name) || file.with_extension("").ends_with(name))
+    }
 }
 
 impl Rewrite {

@@ -19,14 +19,20 @@ fn assert_refused(text: &str, line: usize, cause: &str) {
 
 #[test]
 fn built_in_rules_are_well_formed_and_distinct() {
-    let mut known = Vec::new();
-    for (file, text) in BUILT_IN {
-        let added = read(file, text).unwrap_or_else(|error| panic!("{file}: {error}"));
-        check_distinct(&known, &added).unwrap_or_else(|error| panic!("{file}: {error}"));
-        known.extend(added);
+    for (file, text) in built_in::FILES {
+        read(file, text).unwrap_or_else(|error| panic!("{file}: {error}"));
     }
-    assert!(!known.is_empty());
-    assert_eq!(known.len(), built_in().len());
+    check_distinct(&[], &built_in()).unwrap();
+}
+
+#[test]
+fn groups_nest_and_take_the_words_of_loops() {
+    let text = "(group zeros (for $op (add sub) (group $op-zeros (rule $op ($op ?x 0) = ?x))) (group none))
+        (rule alone (mul ?x 1) = ?x)";
+    let rules = rules(text).unwrap();
+    let names: Vec<Vec<&str>> = rules.iter().map(|rule| rule.names().collect()).collect();
+    assert_eq!(names, [&["add", "zeros", "add-zeros"][..], &["sub", "zeros", "sub-zeros"], &["alone"]]);
+    assert!(rules[0].is_in_file("test") && rules[0].is_in_file("test.rules") && !rules[0].is_in_file("est"));
 }
 
 #[test]
@@ -113,6 +119,8 @@ fn malformed_files_are_refused_with_line_and_cause() {
         ("(rule a (add ?x 0) = ?x if)", 1, "(rule NAME LEFT = RIGHT)"),
         ("(rule a* (add ?x 0) = ?x)", 1, "only letters"),
         ("(native)", 1, "(native NAME)"),
+        ("(group (native a))", 1, "(group NAME FORM…)"),
+        ("(group g a)", 1, "(group NAME FORM…)"),
         ("(for a (x) (native y))", 1, "(for $NAME"),
         ("(for $a () (native y))", 1, "(for $NAME"),
         ("(for ($a $b) ((x y)\n(z)) (native $a))", 2, "`(z)` does not match"),

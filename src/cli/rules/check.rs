@@ -13,6 +13,7 @@ use crate::Rules;
 use crate::cli::failure::Failure;
 use crate::cli::llvm::seconds;
 use crate::cli::rule_files::add_files;
+use crate::cli::settings::means;
 use crate::cli::table::counted;
 use crate::cli::{notes, output};
 use crate::lab::{hunt, place};
@@ -62,7 +63,7 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
     let mut rules = if args.files.is_empty() { Rules::built_in() } else { Rules::none() };
     add_files(&mut rules, &args.files, false)?;
     if let Some(pattern) = &args.only {
-        rules.remove(|name| !pattern.matches(name));
+        rules.0.retain(|rule| means(pattern, rule));
     }
     if rules.0.is_empty() {
         let which = args.only.map_or(String::new(), |pattern| format!(" that matches `{pattern}`"));

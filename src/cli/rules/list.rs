@@ -6,7 +6,7 @@ use serde_json::json;
 
 use crate::cli::failure::Failure;
 use crate::cli::output;
-use crate::cli::settings::RuleChoice;
+use crate::cli::settings::{RuleChoice, means};
 use crate::cli::table::Table;
 use crate::lab::place;
 use crate::rules::{Kind, Rule};
@@ -28,7 +28,7 @@ pub struct Args {
 pub fn run(args: Args) -> Result<ExitCode, Failure> {
     let mut rules = args.rules.load()?;
     if let Some(pattern) = &args.pattern {
-        rules.remove(|name| !pattern.matches(name));
+        rules.0.retain(|rule| means(pattern, rule));
         if rules.0.is_empty() {
             return Err(Failure::new(format!("no rule matches `{pattern}`")));
         }
@@ -36,15 +36,19 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
     if args.json {
         output::print_json(&rules.0.iter().map(entry).collect::<Vec<_>>())?;
     } else {
-        let mut table = Table::new(&["rule", "kind", "place"]);
-        rules.0.iter().for_each(|rule| table.row(&[&rule.name, &kind(rule), &place(rule)]));
+        let mut table = Table::new(&["rule", "kind", "place", "groups"]);
+        rules
+            .0
+            .iter()
+            .for_each(|rule| table.row(&[&rule.name, &kind(rule), &place(rule), &rule.groups.join(" ")]));
         output::print(table)?;
     }
     Ok(ExitCode::SUCCESS)
 }
 
 fn entry(rule: &Rule) -> serde_json::Value {
-    json!({ "name": *rule.name, "kind": kind(rule), "file": *rule.origin.file, "line": rule.origin.line })
+    let groups: Vec<&str> = rule.groups.iter().map(|group| group.as_str()).collect();
+    json!({ "name": *rule.name, "kind": kind(rule), "file": *rule.origin.file, "line": rule.origin.line, "groups": groups })
 }
 
 fn kind(rule: &Rule) -> &'static str {

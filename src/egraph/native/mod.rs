@@ -105,8 +105,9 @@ pub struct Natives {
 }
 
 impl Natives {
-    /// `find` gives the place of the rule of that name, if it is on.
-    pub fn new(find: impl Fn(&str) -> Option<usize>) -> Natives {
+    /// Takes the place and the name of each rule that is on.
+    pub fn new(on: &[(usize, &str)]) -> Natives {
+        debug_assert!(on.iter().all(|&(_, name)| NATIVES.iter().any(|native| native.0 == name)));
         let mut natives = Natives {
             on_node: vec![Vec::new(); Op::COUNT],
             on_instruction: vec![Vec::new(); Op::COUNT],
@@ -115,7 +116,7 @@ impl Natives {
             forwarding: None,
         };
         for &(name, operators, hook) in NATIVES {
-            let Some(rule) = find(name) else { continue };
+            let Some(&(rule, _)) = on.iter().find(|known| known.1 == name) else { continue };
             let is_tried =
                 |operator| operators == "*" || operators.split(' ').any(|listed| listed == operator);
             for (row, _) in Op::names().enumerate().filter(|&(_, operator)| is_tried(operator)) {
@@ -129,10 +130,6 @@ impl Natives {
             }
         }
         natives
-    }
-
-    pub fn exists(name: &str) -> bool {
-        NATIVES.iter().any(|native| native.0 == name)
     }
 
     pub fn on_node(&self, op: Op) -> &[(usize, OnNode)] {
