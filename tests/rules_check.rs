@@ -130,6 +130,42 @@ fn added_rules_that_are_only_tested_get_a_note() {
 }
 
 #[test]
+fn proved_only_keeps_constant_folding_and_the_proved_built_in_rules() {
+    let sandbox = sandbox();
+    let listed = |options: &str| -> Vec<serde_json::Value> {
+        serde_json::from_str(&sandbox.eqopt_alone(&format!("rules list --json {options}")).exits(0).stdout)
+            .unwrap()
+    };
+    let (proved, rest): (Vec<_>, Vec<_>) =
+        listed("--proved-only").into_iter().partition(|rule| rule["proved"] == true);
+    assert_eq!(
+        rest.iter().map(|rule| &rule["name"]).collect::<Vec<_>>(),
+        ["fold-constants", "fold-undefined"]
+    );
+    assert_eq!(proved, listed("").into_iter().filter(|rule| rule["proved"] == true).collect::<Vec<_>>());
+    assert!(proved.iter().all(|rule| rule["kind"] != "native" && rule["name"] != "fptrunc-fdiv"));
+
+    let body = "%k = add i8 2, 3\n  %d = sub i8 %k, %x\n  %r = add i8 %d, %x\n  ret i8 %r";
+    sandbox.write("in.ll", &INPUT.replace("ret i8 %x", body));
+    sandbox.eqopt_alone("in.ll --proved-only").exits(0).prints(&["ret i8 5"]);
+}
+
+#[test]
+fn proved_only_keeps_an_added_rule_only_if_it_is_proved_as_it_loads() {
+    let list = "rules list --no-default-rules --rules right.rules --proved-only";
+    let (bare, solving) = (sandbox(), with_agreeable_z3());
+    let run = bare.eqopt_alone(list).exits(0).tells(&["no z3", "leaves out 1 added rule"]);
+    assert!(!run.stdout.contains("my-cancel"));
+    // The second verdict comes from the cache.
+    for _ in 0..2 {
+        assert_eq!(solving.eqopt_alone(list).exits(0).prints(&["my-cancel", "yes"]).stderr, "");
+    }
+    let run =
+        solving.eqopt_alone(&format!("{list} --unchecked")).exits(0).tells(&["--unchecked proves none"]);
+    assert!(!run.stdout.contains("my-cancel"));
+}
+
+#[test]
 #[ignore = "needs z3"]
 fn a_rule_that_only_the_solver_refutes_stops_every_run() {
     let sandbox = sandbox();

@@ -33,7 +33,7 @@ pub fn add_files(rules: &mut Rules, paths: &[PathBuf], check: bool) -> Result<()
 fn add_each(
     rules: &mut Rules,
     paths: &[PathBuf],
-    mut check: impl FnMut(&[Rule]) -> Result<(), RuleError>,
+    mut check: impl FnMut(&mut [Rule]) -> Result<(), RuleError>,
 ) -> Result<(), Failure> {
     for path in input::expand(paths, &["rules"])? {
         let known = rules.0.len();

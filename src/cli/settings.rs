@@ -5,10 +5,12 @@ use std::path::{Path, PathBuf};
 use clap::builder::RangedU64ValueParser;
 
 use super::failure::{Failure, name};
-use super::input;
 use super::rule_files::add_files;
+use super::table::counted;
+use super::{input, output};
 use crate::egraph::{Budget, Extractor, Level};
 use crate::pipeline::{PASSES, Schedule};
+use crate::proof::rules::Status;
 use crate::rules::{Rule, built_in_groups};
 use crate::{Costs, Optimizer, Rules};
 
@@ -75,9 +77,13 @@ pub struct RuleChoice {
     #[arg(long, value_name = "GLOB", help_heading = "Rules")]
     disable_rule: Vec<glob::Pattern>,
 
+    /// Use just constant folding and the rules that are proved at 32 bits
+    #[arg(long, help_heading = "Rules")]
+    proved_only: bool,
+
     /// Use added rules without first proving or testing that they hold
     #[arg(long, help_heading = "Rules")]
-    pub unchecked: bool,
+    unchecked: bool,
 }
 
 fn passes_help() -> String {
@@ -142,11 +148,27 @@ impl RuleChoice {
         add_files(&mut rules, &self.added, !self.unchecked)?;
         rules.0.retain(|rule| !is_disabled(rule));
         idle.retain(|pattern| !built_in_groups().iter().any(|group| pattern.matches(group)));
-        match idle.first() {
-            Some(pattern) => {
-                Err(Failure::new(format!("no rule matches `{pattern}`; `eqopt rules list` shows all")))
-            }
-            None => Ok(rules),
+        if let Some(pattern) = idle.first() {
+            return Err(Failure::new(format!("no rule matches `{pattern}`; `eqopt rules list` shows all")));
+        }
+        if self.proved_only {
+            self.note_left_out(&rules);
+            rules.keep_proved();
+        }
+        Ok(rules)
+    }
+
+    /// Whether an added rule with this verdict is used.
+    pub fn admits(&self, status: Status) -> bool {
+        if self.proved_only { status == Status::Proved } else { status != Status::Refuted || self.unchecked }
+    }
+
+    fn note_left_out(&self, rules: &Rules) {
+        let count = rules.0.iter().filter(|rule| !rule.is_built_in() && !rule.is_proved).count();
+        if count > 0 {
+            let reason =
+                if self.unchecked { "--unchecked proves none" } else { "there is no proof at 32 bits" };
+            output::note(format!("--proved-only leaves out {}, as {reason}", counted(count, "added rule")));
         }
     }
 }

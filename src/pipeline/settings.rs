@@ -5,6 +5,9 @@ use crate::egraph::CostModel;
 use crate::proof::rules::screen;
 use crate::rules::{self, REVERSED, Rule, RuleError};
 
+/// The rules in Rust that only evaluate, by the semantics that proofs rest on too.
+const CONSTANT_FOLDING: [&str; 2] = ["fold-constants", "fold-undefined"];
+
 /// A set of rewrite rules, in the language that `docs/rules.md` describes.
 ///
 /// ```
@@ -34,14 +37,14 @@ impl Rules {
     /// Adds the rules in `text`, which reports will place in `file`. If one of them is malformed, was
     /// added already or fails a quick test of its truth, none is added.
     pub fn add(&mut self, file: &str, text: &str) -> Result<(), Error> {
-        self.add_checked_by(file, text, screen)
+        self.add_checked_by(file, text, |added| screen(added))
     }
 
     pub(crate) fn add_checked_by(
         &mut self,
         file: &str,
         text: &str,
-        check: impl FnOnce(&[Rule]) -> Result<(), RuleError>,
+        check: impl FnOnce(&mut [Rule]) -> Result<(), RuleError>,
     ) -> Result<(), Error> {
         let added = self.read(file, text, check);
         self.0.extend(added.map_err(|error| Error::on_line(text, error.line, error.message))?);
@@ -63,12 +66,26 @@ impl Rules {
         self.0.extract_if(.., |rule| rule.names().any(|own| own == name) || rule.is_in_file(name)).count()
     }
 
+    /// Keeps just constant folding and the rules that are proved at 32 bits, and says how many went.
+    /// [`Rules::add`] proves nothing, so the rules of a text go too.
+    ///
+    /// ```
+    /// let mut rules = eqopt::Rules::built_in();
+    /// assert!(rules.keep_proved() > 0);
+    /// rules.add("mine.rules", "(rule mine (sub (add ?x ?x) ?x) = ?x)").unwrap();
+    /// assert_eq!(rules.keep_proved(), 1);
+    /// ```
+    pub fn keep_proved(&mut self) -> usize {
+        let folds = |rule: &Rule| rule.rewrite.is_none() && CONSTANT_FOLDING.contains(&rule.name.as_str());
+        self.0.extract_if(.., |rule| !rule.is_proved && !folds(rule)).count()
+    }
+
     /// The rules in `text`, if they can join these, and the missing built-in ones that it names.
     fn read(
         &self,
         file: &str,
         text: &str,
-        check: impl FnOnce(&[Rule]) -> Result<(), RuleError>,
+        check: impl FnOnce(&mut [Rule]) -> Result<(), RuleError>,
     ) -> Result<Vec<Rule>, RuleError> {
         let (mut added, references): (Vec<_>, Vec<_>) =
             rules::read(file, text)?.into_iter().partition(|rule| rule.rewrite.is_some());
@@ -77,7 +94,7 @@ impl Rules {
         rules::check_distinct(&earlier, &added)?;
         let mut named = rules::resolve(&references)?;
         named.retain(|rule| built_in.iter().all(|known| known.name != rule.name));
-        check(&added)?;
+        check(&mut added)?;
         added.extend(named);
         Ok(added)
     }

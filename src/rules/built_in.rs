@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use indexmap::IndexMap;
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 
 use super::reader::read_unlinted;
 use super::{Rule, RuleError, expand, syntax};
@@ -11,6 +12,9 @@ use crate::ir::Text;
 
 /// The name and text of each of `rules/*.rules`.
 pub(super) const FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/rule_files.rs"));
+
+/// The names of those that lack a proof at 32 bits, one to a line. A test proves the others.
+const UNPROVED: &str = include_str!("../../rules/unproved.txt");
 
 /// A test lints them, which spares every run the time.
 pub fn built_in() -> Vec<Rule> {
@@ -27,8 +31,16 @@ pub fn built_in() -> Vec<Rule> {
             None => natives.push(native),
         }
     }
+    let unproved: FxHashSet<&str> = unproved_names().collect();
+    for rule in &mut rules {
+        rule.is_proved = !unproved.contains(rule.name.as_str());
+    }
     rules.extend(natives);
     rules
+}
+
+pub fn unproved_names() -> impl Iterator<Item = &'static str> {
+    UNPROVED.lines().filter(|line| !line.is_empty() && !line.starts_with(';'))
 }
 
 /// The names of their groups, those without a rule too.

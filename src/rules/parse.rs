@@ -54,7 +54,7 @@ fn rule(form: &List, origin: &Origin) -> Result<Rule, RuleError> {
         (Some("rule"), _) => return Err(form.error(RULE_FORM)),
         _ => return Err(form.error("a form starts with `rule`, `native`, `group` or `for`")),
     };
-    Ok(Rule { name: name.clone(), origin: origin.clone(), groups: Vec::new(), rewrite })
+    Ok(Rule { name: name.clone(), origin: origin.clone(), groups: Vec::new(), rewrite, is_proved: false })
 }
 
 /// Until the end, the `sort` of each term is an [`Unknown`].

@@ -18,6 +18,8 @@ pub struct Rule {
     pub groups: Vec<Text>,
     /// `None` for a rule written in Rust.
     pub rewrite: Option<Rewrite>,
+    /// Whether its verdict is "proved": by the record if it is built in, and otherwise as it was loaded.
+    pub is_proved: bool,
 }
 
 #[derive(Clone, PartialEq, Eq, Debug)]

@@ -36,11 +36,11 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
     if args.json {
         output::print_json(&rules.0.iter().map(entry).collect::<Vec<_>>())?;
     } else {
-        let mut table = Table::new(&["rule", "kind", "place", "groups"]);
-        rules
-            .0
-            .iter()
-            .for_each(|rule| table.row(&[&rule.name, &kind(rule), &place(rule), &rule.groups.join(" ")]));
+        let mut table = Table::new(&["rule", "kind", "proved", "place", "groups"]);
+        for rule in &rules.0 {
+            let proved = if rule.is_proved { "yes" } else { "no" };
+            table.row(&[&rule.name, &kind(rule), &proved, &place(rule), &rule.groups.join(" ")]);
+        }
         output::print(table)?;
     }
     Ok(ExitCode::SUCCESS)
@@ -48,7 +48,14 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
 
 fn entry(rule: &Rule) -> serde_json::Value {
     let groups: Vec<&str> = rule.groups.iter().map(|group| group.as_str()).collect();
-    json!({ "name": *rule.name, "kind": kind(rule), "file": *rule.origin.file, "line": rule.origin.line, "groups": groups })
+    json!({
+        "name": *rule.name,
+        "kind": kind(rule),
+        "proved": rule.is_proved,
+        "file": *rule.origin.file,
+        "line": rule.origin.line,
+        "groups": groups,
+    })
 }
 
 fn kind(rule: &Rule) -> &'static str {

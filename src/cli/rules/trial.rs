@@ -92,7 +92,7 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
     let prover = Prover::new(solver.as_ref());
     let mut reports = new.par_iter().map(|rule| prove(rule, prover)).collect::<Result<Vec<_>, _>>()?;
 
-    let is_tried = |report: &RuleReport| report.status != Status::Refuted || args.settings.rules.unchecked;
+    let is_tried = |report: &RuleReport| args.settings.rules.admits(report.status);
     all.0.extend(new.into_iter().zip(&reports).filter(|(_, report)| is_tried(report)).map(|(rule, _)| rule));
     let batch = if all.0.len() > old.0.len() { try_out(&args, old, all)? } else { Batch::default() };
     if !batch.files.is_empty() {

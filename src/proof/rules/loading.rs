@@ -1,5 +1,6 @@
 //! The check of rules that are being loaded, which must not hold up a run for long.
 
+use std::borrow::Borrow;
 use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
@@ -15,9 +16,9 @@ const QUERY_LIMIT: Duration = Duration::from_secs(1);
 const TOTAL_LIMIT: Duration = Duration::from_secs(20);
 
 /// Tests rules, and fails on the first that is refuted.
-pub fn screen(rules: &[Rule]) -> Result<(), RuleError> {
+pub fn screen(rules: &[impl Borrow<Rule> + Sync]) -> Result<(), RuleError> {
     let prover = Prover { effort: QUICK, ..Prover::new(None) };
-    let refuted = rules.par_iter().find_map_first(|rule| {
+    let refuted = rules.par_iter().map(Borrow::borrow).find_map_first(|rule| {
         let verdict = prover.check(rule.rewrite.as_ref()?).ok()?;
         admit(rule, &verdict).err()
     });
@@ -54,15 +55,15 @@ impl Admission {
         self.solver.is_some()
     }
 
-    /// Fails on the first rule that is refuted.
-    pub fn check(&mut self, rules: &[Rule]) -> Result<(), RuleError> {
-        let mut open: Vec<&Rule> = rules.iter().filter(|rule| rule.rewrite.is_some()).collect();
+    /// Marks the rules that are proved. Fails on the first that is refuted.
+    pub fn check(&mut self, rules: &mut [Rule]) -> Result<(), RuleError> {
+        let mut open: Vec<&mut Rule> = rules.iter_mut().filter(|rule| rule.rewrite.is_some()).collect();
         self.recall(&mut open);
         if open.is_empty() {
             return Ok(());
         }
         // Tests take a moment, so a plain mistake is reported before anything is proved.
-        screen(rules)?;
+        screen(&open)?;
         let start = Instant::now();
         let allowance = TOTAL_LIMIT.saturating_sub(self.spent);
         let _turn = self.cache.as_ref().and_then(|cache| cache.await_turn(allowance));
@@ -86,15 +87,16 @@ impl Admission {
     }
 
     /// Takes from `open` the rules that have a verdict in the cache.
-    fn recall(&mut self, open: &mut Vec<&Rule>) {
-        open.retain(|rule| {
+    fn recall(&mut self, open: &mut Vec<&mut Rule>) {
+        open.retain_mut(|rule| {
             let known = self.cache.as_ref().and_then(|cache| cache.get(rule.rewrite.as_ref()?));
             known.inspect(|&status| self.record(rule, status)).is_none()
         });
     }
 
-    fn record(&mut self, rule: &Rule, status: Status) {
-        if status != Status::Proved {
+    fn record(&mut self, rule: &mut Rule, status: Status) {
+        rule.is_proved = status == Status::Proved;
+        if !rule.is_proved {
             self.unproved.push(rule.name.to_string());
         }
     }
