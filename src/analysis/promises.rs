@@ -180,15 +180,6 @@ pub fn has_promises(func: &Function, inst: Value) -> bool {
             .any(|found| Change::Reused(None).fate_of_metadata(&found.kind) == Fate::Bind)
 }
 
-/// `Some(true)` for a call of `llvm.scmp`, and `Some(false)` for one of `llvm.ucmp`.
-pub fn is_signed_three_way(func: &Function, cx: &Context, inst: Value) -> Option<bool> {
-    match effects::intrinsic(func, cx, inst)? {
-        Intrinsic::SignedOrder => Some(true),
-        Intrinsic::UnsignedOrder => Some(false),
-        _ => None,
-    }
-}
-
 /// The condition that holds after a call of `llvm.assume` or `llvm.experimental.guard`.
 pub fn assumption(func: &Function, cx: &Context, inst: Value) -> Option<Value> {
     let assumes = func[inst].op == Op::Call && cx.assumers().contains(&func.callee(inst)?);

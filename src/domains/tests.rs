@@ -54,6 +54,7 @@ fn signatures(width: u32) -> Vec<(Op, Vec<u32>, u32)> {
     let plain = plain.chain(width.is_multiple_of(16).then_some(Op::BSwap));
     let mut all: Vec<_> = plain.map(|op| (op, vec![width; op.arity()], width)).collect();
     all.extend(tests.chain(Predicate::ALL.map(Op::ICmp)).map(|op| (op, vec![width; 2], 1)));
+    all.extend(named("ucmp scmp").map(|op| (op, vec![width; 2], width.max(2))));
     all.push((Op::Select, vec![1, width, width], width));
     all.extend(
         [1, width / 2]
@@ -63,6 +64,21 @@ fn signatures(width: u32) -> Vec<(Op, Vec<u32>, u32)> {
     );
     all.extend(named("zext sext").filter(|_| width < 127).map(|op| (op, vec![width], width + 2)));
     all
+}
+
+#[test]
+fn a_reduction_holds_what_any_lanes_give() {
+    let reductions = Op::names().filter_map(Op::from_name).filter_map(|op| Some((op, op.reduces_by()?)));
+    for (reduction, binary) in reductions {
+        for (lane, values) in facts(3) {
+            let whole = transfer(reduction, &[lane], 3);
+            assert!(values.iter().all(|&value| whole.contains(value)), "{reduction:?} {lane:?}");
+            for so_far in ints(3).filter(|&so_far| whole.contains(so_far)) {
+                let holds = |&value: &Int| whole.contains(evaluate(binary, &[so_far, value], 3));
+                assert!(values.iter().all(holds), "{reduction:?} {lane:?}");
+            }
+        }
+    }
 }
 
 #[test]

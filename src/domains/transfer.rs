@@ -10,6 +10,9 @@ const FEW_AMOUNTS: u32 = 8;
 /// A fact about `op` on any operands that satisfy these facts. `width` is that of the result.
 pub fn transfer(op: Op, operands: &[Fact], width: u32) -> Fact {
     use Op::*;
+    if let Some(binary) = op.reduces_by() {
+        return reduce(binary, &operands[0]);
+    }
     if let Some(fact) = enumerate(op, operands, width) {
         return fact;
     }
@@ -21,6 +24,8 @@ pub fn transfer(op: Op, operands: &[Fact], width: u32) -> Fact {
         SExt => both(a.bits().map(|bits| bits.sext(width)), map(signed(a), |end| end.sext(width))),
         CtPop | Ctlz | Cttz => count(op, a),
         Abs => abs(a),
+        UCmp => order(Predicate::Ult, a, b, width),
+        SCmp => order(Predicate::Slt, a, b, width),
         _ if operands.iter().all(Fact::is_unknown) => Fact::unknown(width),
         Add => both(a.bits().sum(b.bits(), false), a.range().plus(b.range())),
         Sub => subtract(a, b),
@@ -119,6 +124,23 @@ fn corners(a: Bounds, b: Bounds, function: impl Fn(i128, i128) -> Option<i128>) 
 fn fit_signed(width: u32, ends: [i128; 2]) -> Option<Range> {
     let [low, high] = ends.map(|end| Int::from_signed(width, end));
     ([low.signed(), high.signed()] == ends).then(|| Range::new(low, high))
+}
+
+/// What any number of lanes that satisfy one fact give when `op` combines them.
+fn reduce(op: Op, lane: &Fact) -> Fact {
+    match op {
+        Op::UMin | Op::UMax | Op::SMin | Op::SMax => *lane,
+        Op::And | Op::Or => only_bits(lane.bits()),
+        Op::Xor => only_bits(lane.bits().only(lane.zeros())),
+        _ => only_bits(KnownBits::aligned(lane.width(), lane.bits().trailing_zeros())),
+    }
+}
+
+fn order(less: Predicate, a: &Fact, b: &Fact, width: u32) -> Fact {
+    let outcomes = [(less, -1), (Predicate::Eq, 0), (less.swapped(), 1)].into_iter();
+    let possible = outcomes.filter(|&(test, _)| decide(test, a, b) != Some(false));
+    let results = possible.map(|(_, result)| Fact::constant(Int::from_signed(width, result)));
+    results.reduce(Fact::join).expect("a total operator has a result")
 }
 
 fn not(a: &Fact) -> Fact {

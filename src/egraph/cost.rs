@@ -123,10 +123,11 @@ fn latency(name: &str) -> u64 {
         "select" | "umin" | "umax" | "smin" | "smax" | "abs" | "fshl" | "fshr" => 2,
         "mul" | "ctpop" | "ctlz" | "cttz" | "load" | "fadd" | "fsub" | "fcmp" => 3,
         "uadd.sat" | "usub.sat" | "sadd.sat" | "ssub.sat" | "umul.with.overflow" | "smul.with.overflow" => 3,
-        "minnum" | "maxnum" | "minimum" | "maximum" => 3,
+        "minnum" | "maxnum" | "minimum" | "maximum" | "ucmp" | "scmp" => 3,
         "floor" | "ceil" | "ftrunc" | "round" | "roundeven" | "rint" | "nearbyint" => 4,
-        "fmul" | "bitreverse" => 4,
-        "udiv" | "urem" | "fdiv" | "frem" | "sdiv" | "srem" | "call" | "invoke" => 11,
+        "fmul" | "fma" | "fmuladd" | "bitreverse" => 4,
+        _ if name.starts_with("vector.reduce.") => 6,
+        "udiv" | "urem" | "fdiv" | "frem" | "sdiv" | "srem" | "sqrt" | "call" | "invoke" => 11,
         _ => 1,
     }
 }

@@ -5,7 +5,7 @@ use small_map::FxSmallMap;
 use smallvec::SmallVec;
 
 use super::graph::Graph;
-use super::graph::values::LATITUDE;
+use super::graph::values::has_latitude;
 
 use super::round::Round;
 use super::scope::Scope;
@@ -115,7 +115,7 @@ impl Lowering<'_> {
             self.func.set_name(inst, derived_name(stem, term.op));
         }
         if let Some(node) = term.node
-            && !term.flags.intersects(LATITUDE)
+            && !has_latitude(term.op, term.flags)
         {
             self.graph.admit(inst, node);
         }

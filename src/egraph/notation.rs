@@ -110,7 +110,7 @@ fn operator(op: Op, ty: Type, mut flags: Flags) -> String {
         Op::FCmp(predicate) => format!("fcmp {}", predicate.name()),
         Op::Gep(source) => format!("getelementptr:{source}"),
         Op::ExtractValue(path) | Op::InsertValue(path) => format!("{}:{:?}", op.name(), *path),
-        _ if op.family() == Family::Cast => format!("{}:{ty}", op.name()),
+        _ if matches!(op.family(), Family::Cast | Family::ThreeWay) => format!("{}:{ty}", op.name()),
         _ => op.name().into(),
     };
     for (keyword, set) in Flags::KEYWORDS {

@@ -9,7 +9,7 @@ use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHasher};
 
 use super::budget::Level;
-use super::graph::values::LATITUDE;
+use super::graph::values::has_latitude;
 use super::pattern::is_ring_operator;
 use super::round::Round;
 use crate::analysis::loops::Loop;
@@ -140,7 +140,7 @@ struct Kin<'a> {
 impl Kin<'_> {
     fn admits(&self, value: Value) -> bool {
         let (func, data) = (&*self.round.func, &self.round.func[value]);
-        let is_exact = !data.flags.intersects(LATITUDE);
+        let is_exact = !has_latitude(data.op, data.flags);
         let holds_undef = |&operand: &Value| func.constant(operand).is_some_and(Constant::holds_undef);
         data.op.is_lanewise()
             && !self.taken.contains(value)

@@ -6,7 +6,7 @@ use super::budget::Limits;
 use super::engine::Engine;
 use super::graph::Graph;
 use super::graph::language::{Head, Node};
-use super::graph::values::LATITUDE;
+use super::graph::values::has_latitude;
 use super::native::{Conclusion, Search};
 use super::pattern::{Growth, Index, Instance, Match, Matcher, Pattern};
 use super::record::Limit;
@@ -59,7 +59,7 @@ impl<'a> Simplifier<'a> {
         let Some(id) = graph.lifted(inst) else { return };
         let is_open =
             |this: &Self, graph: &Graph| graph[id].constant.is_none() && this.spent(graph).is_none();
-        if func[inst].flags.intersects(LATITUDE) || !is_open(self, graph) {
+        if has_latitude(func[inst].op, func[inst].flags) || !is_open(self, graph) {
             return;
         }
         self.match_patterns(&self.engine.growing, graph, trace, &graph.node(id).clone());

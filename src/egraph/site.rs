@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 
 use super::graph::heads::Heads;
 use super::graph::language::{Head, Home, Node};
-use super::graph::values::LATITUDE;
+use super::graph::values::has_latitude;
 use super::graph::{Graph, as_number};
 use super::pattern::{Application, Index, Instance, Matcher, Subject, Target};
 use super::scope::Scope;
@@ -118,7 +118,7 @@ pub fn lift_offer(
             None if term.op == Op::Phi => {
                 graph.add(Node::new(Head::Phi(func.block_of(term.place)?), term.ty, &operands))
             }
-            None if term.op == Op::Freeze || term.flags.intersects(LATITUDE) => {
+            None if term.op == Op::Freeze || has_latitude(term.op, term.flags) => {
                 graph.add_leaf(term.ty, Home::In(func.block_of(term.place)?))
             }
             None => graph.apply(term.op, term.ty, &operands),

@@ -30,8 +30,7 @@ pub enum Intrinsic {
     InlineMemCpy,
     InlineMemSet,
     ObjectSize,
-    SignedOrder,
-    UnsignedOrder,
+    ThreeWay,
     /// Only a coroutine that is yet to be split, or its first part, calls it.
     Coroutine,
     Other,
@@ -86,8 +85,7 @@ const TABLE: &[Row] = { use Intrinsic::*; &[
     ("uadd.with.overflow umul.with.overflow usub.with.overflow", "struct(I, I)",                 Other, TOTAL),
     ("smul.fix smul.fix.sat umul.fix umul.fix.sat",             "I(I, I, i32:imm)",              Other, TOTAL),
     ("sdiv.fix sdiv.fix.sat udiv.fix udiv.fix.sat",             "I(I, I, i32:imm)",              Other, PLAIN),
-    ("scmp",                                                    "I(J, J)",                 SignedOrder, TOTAL),
-    ("ucmp",                                                    "I(J, J)",               UnsignedOrder, TOTAL),
+    ("scmp ucmp",                                               "I(J, J)",                    ThreeWay, TOTAL),
 
     ("canonicalize ceil fabs floor nearbyint rint round roundeven sqrt trunc", "F(F)",           Other, TOTAL),
     ("acos asin atan cos cosh exp exp10 exp2 log log10 log2 sin sinh tan tanh", "F(F)",          Other, TOTAL),
@@ -212,7 +210,7 @@ fn prototype(cx: &Context, name: &str, ty: Type) -> Result<Option<Prototype>, St
         })
     };
     match Prototype::choose(prototypes, cx, ty) {
-        Some(_) if matches!(kind, Intrinsic::SignedOrder | Intrinsic::UnsignedOrder) && !holds_order() => {
+        Some(_) if kind == Intrinsic::ThreeWay && !holds_order() => {
             Err("`I (J, J)` with two bits or more for each lane".into())
         }
         Some(found) => Ok(Some(found)),

@@ -158,12 +158,16 @@ pub enum Family {
     /// The same, written as a call of `llvm.NAME`.
     FloatIntrinsic,
     Compare,
+    /// A call of `llvm.NAME` that gives -1, 0 or 1 at a width of its own, as two integers are ordered.
+    ThreeWay,
     /// The second field of a `Checked` operation. Rules use these, but no instruction does.
     Overflow,
     Cast,
     Select,
     /// A call of `llvm.NAME` that gives a result and whether it overflowed.
     Checked,
+    /// A call of `llvm.NAME` that combines the lanes of a vector of integers.
+    Reduction,
     /// Addresses, and parts of vectors and aggregates.
     Structure,
     Freeze,
@@ -276,10 +280,17 @@ operators! {
         RoundEven "roundeven" 1 FAST;
         Rint "rint" 1 FAST;
         NearbyInt "nearbyint" 1 FAST;
+        Sqrt "sqrt" 1 FAST;
+        Fma "fma" 3 FAST;
+        FMulAdd "fmuladd" 3 FAST;
     }
     Compare {
         ICmp(Predicate) "icmp" 2 SAMESIGN;
         FCmp(FloatPredicate) "fcmp" 2 FAST;
+    }
+    ThreeWay {
+        UCmp "ucmp" 2 NONE;
+        SCmp "scmp" 2 NONE;
     }
     Overflow {
         UAddOverflow "uadd.overflow" 2 NONE;
@@ -315,6 +326,17 @@ operators! {
         SSubChecked "ssub.with.overflow" 2 NONE;
         UMulChecked "umul.with.overflow" 2 NONE;
         SMulChecked "smul.with.overflow" 2 NONE;
+    }
+    Reduction {
+        ReduceAdd "vector.reduce.add" 1 NONE;
+        ReduceMul "vector.reduce.mul" 1 NONE;
+        ReduceAnd "vector.reduce.and" 1 NONE;
+        ReduceOr "vector.reduce.or" 1 NONE;
+        ReduceXor "vector.reduce.xor" 1 NONE;
+        ReduceUMin "vector.reduce.umin" 1 NONE;
+        ReduceUMax "vector.reduce.umax" 1 NONE;
+        ReduceSMin "vector.reduce.smin" 1 NONE;
+        ReduceSMax "vector.reduce.smax" 1 NONE;
     }
     Structure {
         Gep(Type) "getelementptr" 0 ADDRESS;
@@ -423,7 +445,8 @@ impl Op {
     }
 
     pub fn is_intrinsic(self) -> bool {
-        matches!(self.family(), Family::IntegerIntrinsic | Family::FloatIntrinsic | Family::Checked)
+        use Family::*;
+        matches!(self.family(), IntegerIntrinsic | FloatIntrinsic | ThreeWay | Checked | Reduction)
     }
 
     pub fn is_terminator(self) -> bool {
@@ -469,6 +492,23 @@ impl Op {
             Op::Gep(_) | Op::Trunc | Op::UIToFP => 19,
             Op::ICmp(_) | Op::FPTrunc | Op::FPExt => 20,
             _ => 0,
+        }
+    }
+
+    /// The binary operator with which a reduction combines the lanes.
+    pub fn reduces_by(self) -> Option<Op> {
+        use Op::*;
+        match self {
+            ReduceAdd => Some(Add),
+            ReduceMul => Some(Mul),
+            ReduceAnd => Some(And),
+            ReduceOr => Some(Or),
+            ReduceXor => Some(Xor),
+            ReduceUMin => Some(UMin),
+            ReduceUMax => Some(UMax),
+            ReduceSMin => Some(SMin),
+            ReduceSMax => Some(SMax),
+            _ => None,
         }
     }
 

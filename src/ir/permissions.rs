@@ -5,8 +5,8 @@
 use rayon::prelude::*;
 
 use super::{
-    Attribute, Behavior, ConstantKind, Context, Float, Function, Global, Intrinsic, Metadata, Module,
-    Restrictions, Signature, Type,
+    Attribute, Behavior, ConstantKind, Context, Family, Float, Function, Global, Intrinsic, Metadata, Module,
+    Op, Restrictions, Signature, Type,
 };
 
 /// Under these personalities a hardware fault unwinds too, even out of a `nounwind` function.
@@ -38,6 +38,8 @@ bitflags::bitflags! {
         /// What a call does may differ from what the body says.
         const OPAQUE = 1 << 12;
         const FIXED_SIGNATURE = 1 << 13;
+        /// The module may be for an LLVM that lacks `scmp` and `ucmp`.
+        const NO_THREE_WAY = 1 << 14;
     }
 }
 
@@ -111,6 +113,11 @@ impl Permissions {
     /// Whether stores may become a call of `llvm.memset`, for which the code generator may call the library.
     pub fn allows_memset(self) -> bool {
         !self.0.contains(Traits::NO_MEMSET)
+    }
+
+    /// Whether every LLVM that can read the module knows this operator.
+    pub fn allows_operator(self, op: Op) -> bool {
+        op.family() != Family::ThreeWay || !self.0.contains(Traits::NO_THREE_WAY)
     }
 
     /// Whether a load means the same here as in `callee`, just after the call.
@@ -233,6 +240,7 @@ impl Module {
         let mut shared = Traits::empty();
         shared.set(Traits::ASYNCHRONOUS, cx.has_flag("eh-asynch"));
         shared.set(Traits::NO_MEMSET, !cx.target.has_library);
+        shared.set(Traits::NO_THREE_WAY, cx.dialect.version < 19);
         for global in cx.globals.keys() {
             if let Some(signature) = cx.signature(global) {
                 cx.permissions[global] = Permissions(shared | Traits::of_signature(cx, signature));

@@ -26,7 +26,7 @@ impl Type {
 }
 
 impl Context {
-    /// The type that a pure operator gives. Only a cast looks at `target`.
+    /// The type that a pure operator gives. Only casts and three-way comparisons look at `target`.
     /// `constant` gives the value of the operand at an index, if that is a constant integer.
     pub fn result_type(
         &self,
@@ -62,6 +62,17 @@ impl Context {
                 first.with_scalar(Type::bool()),
                 "takes floating-point values of one type",
             ),
+            (_, Family::ThreeWay) => {
+                let holds_order = target.is_integer() && target.scalar() != Type::bool();
+                (
+                    alike && first.is_integer() && holds_order && target.lanes() == first.lanes(),
+                    target,
+                    "takes integers of one type, and gives two bits or more for each lane",
+                )
+            }
+            (_, Family::Reduction) => {
+                (first.is_vector() && first.is_integer(), first.scalar(), "takes a vector of integers")
+            }
             (_, Family::Checked) => {
                 let fields = [first, first.with_scalar(Type::bool())].into();
                 let ty = Type::new(TypeKind::Struct { packed: false, fields });

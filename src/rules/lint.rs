@@ -48,7 +48,9 @@ fn check_term(rewrite: &Rewrite, term: &Term, place: Place, in_phi: bool) -> Res
     let name = term.form.name();
     let is_phi = matches!(term.form, Form::Phi(_));
     let beyond_bits = match term.form {
-        Form::Undef | Form::Poison | Form::Apply { op: Op::Freeze, .. } => Some(format!("`{name}`")),
+        Form::Undef | Form::Poison | Form::Apply { op: Op::Freeze | Op::FMulAdd, .. } => {
+            Some(format!("`{name}`"))
+        }
         Form::Apply { flags, same, .. } if same || !flags.is_empty() => Some(format!("flags on `{name}`")),
         _ => None,
     };

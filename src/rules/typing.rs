@@ -132,6 +132,7 @@ impl Types {
         let (alike, takes, gives) = match (op, op.family()) {
             (_, Integer | IntegerIntrinsic) => (operands, INTEGER, None),
             (_, Float | FloatIntrinsic) => (operands, FLOAT, None),
+            (_, ThreeWay) => (operands, INTEGER, Some(INTEGER)),
             (_, Overflow) => (operands, INTEGER, Some(boolean())),
             (Op::ICmp(_), _) => (operands, Bound::Comparable, Some(boolean())),
             (Op::FCmp(_), _) => (operands, FLOAT, Some(boolean())),

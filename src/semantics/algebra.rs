@@ -64,6 +64,9 @@ pub trait Bits:
 pub trait Floats: Bits {
     /// `fadd`, `fsub`, `fmul`, `fdiv` or `frem`.
     fn arithmetic(self, op: Op, other: Self, format: Format) -> Self;
+    /// `self * factor + addend`, rounded once.
+    fn multiply_add(self, factor: Self, addend: Self, format: Format) -> Self;
+    fn square_root(self, format: Format) -> Self;
     /// To a whole number.
     fn round(self, direction: Round, format: Format) -> Self;
     fn convert(self, from: Format, to: Format) -> Self;

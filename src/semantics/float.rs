@@ -10,7 +10,8 @@ use crate::ir::{Family, Flags, FloatPredicate, Int, Op, Type};
 pub const NAN_CHOICE: u32 = 4;
 
 /// What any lanewise `op` gives as a total operator: a float that an integer cannot hold becomes zero.
-/// A NaN from an operator that [`chooses_nan`] is one of several that LLVM allows.
+/// A NaN from an operator that [`chooses_nan`] is one of several that LLVM allows. So is the result of
+/// `fmuladd`: it rounds its product only if it is given a fourth operand, of one bit, that says so.
 pub fn compute_float<B: Floats>(op: Op, from: Scalar, to: Scalar, operands: &[B]) -> B {
     use {Op::*, Scalar::Float};
     let (a, b) = first_two(operands);
@@ -20,6 +21,12 @@ pub fn compute_float<B: Floats>(op: Op, from: Scalar, to: Scalar, operands: &[B]
         (FAbs, Float(format), _) => format.magnitude(a),
         (CopySign, Float(format), _) => format.magnitude(a) | (b & sign_bit()),
         (FAdd | FSub | FMul | FDiv | FRem, Float(format), _) => a.arithmetic(op, b, format),
+        (Fma | FMulAdd, Float(format), _) => {
+            let fused = a.multiply_add(b, operands[2], format);
+            let unfused = || a.arithmetic(FMul, b, format).arithmetic(FAdd, operands[2], format);
+            operands.get(3).map_or(fused, |rounds| rounds.select(unfused(), fused))
+        }
+        (Sqrt, Float(format), _) => a.square_root(format),
         (MinNum | MaxNum | Minimum | Maximum, Float(format), _) => extremum(op, format, a, b),
         (Floor, Float(format), _) => a.round(Direction::TowardNegative, format),
         (Ceil, Float(format), _) => a.round(Direction::TowardPositive, format),
@@ -47,7 +54,10 @@ pub fn float_poison<B: Floats>(op: Op, flags: Flags, from: Scalar, to: Scalar, o
     };
     if flags.intersects(Flags::NNAN | Flags::NINF) {
         // The flags of a `select` say nothing of the operand that it does not pick.
-        let operands_seen = operands.iter().filter(|_| op != Op::Select).map(|&operand| (from, operand));
+        let operands_seen = operands
+            .iter()
+            .take(if op == Op::Select { 0 } else { op.arity() })
+            .map(|&operand| (from, operand));
         for (ty, value) in operands_seen.chain([(to, compute_float(op, from, to, operands))]) {
             let Scalar::Float(format) = ty else { continue };
             found = found | (value.truth(flags.contains(Flags::NNAN)) & format.is_nan(value));
@@ -68,10 +78,14 @@ pub fn chooses_nan(op: Op) -> bool {
 
 /// One of the NaNs that an operator may give. From the lowest, the bits of `choice` say: whether
 /// it is negative; whether it has an operand's payload; whose; and whether it may still signal.
+/// The third bit without the second stands for the payload of a third operand.
 pub fn choose_nan<B: Bits>(from: Format, to: Format, operands: &[B], choice: B) -> B {
     let bit = |index| choice.shift_right(choice.number(index)).zext(1);
     let (a, b) = first_two(operands);
-    let source = bit(2).select(b, a);
+    let (mut inherits, mut source) = (bit(1), bit(2).select(b, a));
+    if let Some(&third) = operands.get(2) {
+        (inherits, source) = (bit(1) | bit(2), bit(1).select(source, third));
+    }
     let fraction = source & source.constant(Int::low_mask(from.width(), from.fraction_width()));
     let wide = fraction.zext(from.width().max(to.width()));
     let gap = wide.number(from.fraction_width().abs_diff(to.fraction_width()).into());
@@ -81,7 +95,7 @@ pub fn choose_nan<B: Bits>(from: Format, to: Format, operands: &[B], choice: B) 
     let preferred = a.constant(to.nan());
     let unchanged = a.constant(to.infinity()) | payload;
     let inherited = (bit(3) & !payload.is(0)).select(unchanged, preferred | payload);
-    let positive = (bit(1) & from.is_nan(source)).select(inherited, preferred);
+    let positive = (inherits & from.is_nan(source)).select(inherited, preferred);
     bit(0).select(positive | a.constant(Int::signed_min(to.width())), positive)
 }
 

@@ -31,6 +31,11 @@ pub fn fold(cx: &Context, op: Op, flags: Flags, ty: Type, operands: &[&Constant]
             None => Some(Constant::poison(ty)),
         },
         (Op::ShuffleVector, &[first, second, mask]) => shuffle(ty, [first, second], mask),
+        (_, &[vector]) if let Some(op) = op.reduces_by() => {
+            let mut lanes = elements(cx, vector)?.into_iter();
+            let first = lanes.next()?;
+            lanes.try_fold(first, |so_far, lane| fold_lane(op, flags, ty, &[&so_far, &lane]))
+        }
         _ if op.family() == Family::Checked => checked(cx, op, ty, operands),
         _ if op.is_lanewise() => by_lane(ty, operands, |lanes| fold_lane(op, flags, ty.scalar(), lanes)),
         _ => None,

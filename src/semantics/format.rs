@@ -138,6 +138,7 @@ impl Scalar {
             Op::ZExt | Op::SExt | Op::FPExt => self.width() < result.width(),
             Op::BitCast => self.width() == result.width() && is_pointer(self) == is_pointer(result),
             Op::PtrToAddr => self.width() >= result.width(),
+            Op::UCmp | Op::SCmp => result.width() > 1,
             Op::BSwap => self.width().is_multiple_of(16),
             _ => true,
         }

@@ -4,7 +4,7 @@ use super::Bits;
 use crate::ir::{Flags, Int, Op, Predicate};
 
 /// The `width` bits that `op` gives as a total operator: an oversized shift or a zero divisor has
-/// SMT-LIB's result. It covers the integer families, `icmp`, `select` and the casts that only resize.
+/// SMT-LIB's result. It covers the integer families, comparisons, `select` and the casts that only resize.
 pub fn compute<B: Bits>(op: Op, operands: &[B], width: u32) -> B {
     use Op::*;
     let (a, b) = first_two(operands);
@@ -45,6 +45,8 @@ pub fn compute<B: Bits>(op: Op, operands: &[B], width: u32) -> B {
         SSubSat => overflows(SSubOverflow, a, b).select(signed_limit(a), a - b),
 
         ICmp(predicate) => compare(predicate, a, b),
+        UCmp => b.ult(a).zext(width) - a.ult(b).zext(width),
+        SCmp => b.slt(a).zext(width) - a.slt(b).zext(width),
         Trunc | ZExt | PtrToInt | PtrToAddr | IntToPtr | BitCast => a.zext(width),
         SExt => a.sext(width),
         Select => a.select(b, operands[2]),

@@ -46,6 +46,28 @@ impl Floats for Int {
         Int::new(format.width(), bits)
     }
 
+    fn multiply_add(self, factor: Int, addend: Int, format: Format) -> Int {
+        let bits = in_format!(format, F => {
+            let [a, b, c] = [self, factor, addend].map(|bits| F::from_bits(bits.unsigned()));
+            a.mul_add(b, c).value.to_bits()
+        });
+        Int::new(format.width(), bits)
+    }
+
+    fn square_root(self, format: Format) -> Int {
+        let value = widen(self, format);
+        if value.is_nan() || value.is_negative() && !value.is_zero() {
+            return format.nan();
+        }
+        if !value.is_finite_non_zero() {
+            return self;
+        }
+        // Two digits beyond the format's own, the last of them sticky, decide the rounding.
+        let (exponent, digits) = (value.ilogb().div_euclid(2), format.fraction_width() as i32 + 3);
+        let root = root_digits(value.scalbn(126 - 2 * exponent).to_u128(128).value, digits);
+        narrow(Quad::from_u128(root).value.scalbn(exponent + 1 - digits), format)
+    }
+
     fn round(self, direction: Round, format: Format) -> Int {
         narrow(widen(self, format).round_to_integral(direction).value, format)
     }
@@ -75,6 +97,18 @@ impl Floats for Int {
         let fits = !converted.status.contains(Status::INVALID_OP) && converted.value <= greatest.unsigned();
         (if whole.is_negative() { -magnitude } else { magnitude }, Int::bool(fits))
     }
+}
+
+/// The leading binary digits of a square root, by long division. The last is set if the rest are not all zero.
+fn root_digits(mut radicand: u128, digits: i32) -> u128 {
+    let (mut root, mut rest) = (0, 0);
+    for _ in 0..digits {
+        (root, rest, radicand) = (root << 1, rest << 2 | radicand >> 126, radicand << 2);
+        if rest > 2 * root {
+            (root, rest) = (root + 1, rest - 2 * root - 1);
+        }
+    }
+    root | u128::from(rest != 0 || radicand != 0)
 }
 
 /// The widest format holds every value of the others.

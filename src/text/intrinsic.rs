@@ -2,13 +2,16 @@
 
 use std::fmt::Write;
 
-use crate::ir::{Float, Op, Type};
+use crate::ir::{Family, Float, Op, Type};
 
 /// The operator that the function of this name computes.
 pub fn operator(name: &str) -> Option<Op> {
     let name = name.strip_prefix("llvm.")?;
-    // Recent LLVMs take the name without its type, too.
-    named(name).or_else(|| named(name.rsplit_once('.')?.0))
+    // Recent LLVMs take the name without its types, too.
+    named(name).or_else(|| {
+        let (stem, _) = name.rsplit_once('.')?;
+        named(stem).or_else(|| named(stem.rsplit_once('.')?.0).filter(|op| op.family() == Family::ThreeWay))
+    })
 }
 
 fn named(name: &str) -> Option<Op> {
@@ -16,9 +19,17 @@ fn named(name: &str) -> Option<Op> {
     (op.intrinsic_name() == name).then_some(op)
 }
 
-/// Writes the name of the function that computes `op` on operands of type `ty`.
-pub fn mangle(out: &mut String, op: Op, ty: Type) {
-    _ = write!(out, "llvm.{}.", op.intrinsic_name());
+/// Writes the name of the function that computes `op` between these types.
+pub fn mangle(out: &mut String, op: Op, operand: Type, result: Type) {
+    _ = write!(out, "llvm.{}", op.intrinsic_name());
+    if op.family() == Family::ThreeWay {
+        write_suffix(out, result);
+    }
+    write_suffix(out, operand);
+}
+
+fn write_suffix(out: &mut String, ty: Type) {
+    out.push('.');
     if let Some(lanes) = ty.lanes() {
         _ = write!(out, "{}v{}", if lanes.scalable { "nx" } else { "" }, lanes.count);
     }

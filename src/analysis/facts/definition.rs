@@ -133,7 +133,7 @@ impl Query<'_> {
                 Some(if stays_nonnull { Fact::nonzero(width) } else { unknown })
             }
             Op::Trunc | Op::ZExt | Op::SExt | Op::ICmp(_) => self.compute_arithmetic(inst, point, depth),
-            _ if matches!(op.family(), Family::Integer | Family::IntegerIntrinsic | Family::Overflow) => {
+            _ if op.is_intrinsic() || matches!(op.family(), Family::Integer | Family::Overflow) => {
                 self.compute_arithmetic(inst, point, depth)
             }
             _ => Some(unknown),

@@ -3,8 +3,7 @@
 use super::guards::Point;
 use super::{Query, either};
 use crate::analysis::promises::{
-    argument_attributes, assumption, is_signed_three_way, null_is_invalid, null_is_invalid_across,
-    result_attributes,
+    argument_attributes, assumption, null_is_invalid, null_is_invalid_across, result_attributes,
 };
 use crate::analysis::transfer::Transfer;
 use crate::domains::{Fact, KnownBits, Range};
@@ -72,9 +71,6 @@ impl Query<'_> {
                 "dereferenceable" if null_is_invalid(self.func, self.cx, value) => Fact::nonzero(width),
                 _ => continue,
             })?;
-        }
-        if is_signed_three_way(self.func, self.cx, value).is_some() {
-            return fact.within(Range::new(Int::all_ones(width), Int::one(width)));
         }
         Some(fact)
     }

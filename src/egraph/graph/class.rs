@@ -206,11 +206,11 @@ pub fn of_constant(constant: &Constant) -> Option<Fact> {
 /// Whether `domains::transfer` knows this operator, given integer operands.
 pub fn has_transfer(op: Op) -> bool {
     matches!(op.family(), Family::Integer | Family::IntegerIntrinsic | Family::Overflow | Family::Select)
-        || matches!(op, Op::ICmp(_) | Op::Trunc | Op::ZExt | Op::SExt)
+        || matches!(op, Op::ICmp(_) | Op::UCmp | Op::SCmp | Op::Trunc | Op::ZExt | Op::SExt)
 }
 
 fn of_operator(op: Op, operands: &[&Class], width: u32) -> Option<Fact> {
-    if !has_transfer(op) {
+    if !has_transfer(op) && op.family() != Family::Reduction {
         return None;
     }
     let mut facts = [operands[0].bits?; 3];

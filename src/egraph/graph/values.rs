@@ -11,6 +11,11 @@ use crate::ir::{Block, Flags, Function, Op, Value};
 /// These flags let a result differ from the exact one without being poison. Such a result is a leaf.
 pub const LATITUDE: Flags = Flags::FAST.difference(Flags::NNAN).difference(Flags::NINF);
 
+/// Whether each instruction of this kind may give another result. So may `fmuladd`, which fuses or does not.
+pub fn has_latitude(op: Op, flags: Flags) -> bool {
+    op == Op::FMulAdd || flags.intersects(LATITUDE)
+}
+
 /// How deep the operands of a value are lifted with it, if they are not in the graph yet.
 const DEPTH: u32 = 5;
 
@@ -64,7 +69,7 @@ impl Graph {
     fn node_of(&mut self, func: &Function, inst: Value, depth: u32) -> Option<Id> {
         let (data, block, dom) = (&func[inst], func.block_of(inst)?, &self.egraph.analysis.dom);
         let head = match data.op {
-            _ if data.flags.intersects(LATITUDE) => return None,
+            op if has_latitude(op, data.flags) => return None,
             Op::Phi if func.targets(inst).iter().all(|&from| dom.rank(from) < dom.rank(block)) => {
                 return self.phi_node(func, inst, depth);
             }

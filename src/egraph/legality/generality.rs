@@ -20,7 +20,7 @@ use crate::edit::{self, Journal};
 use crate::egraph::engine::Engine;
 use crate::egraph::graph::Graph;
 use crate::egraph::graph::class::{has_transfer, of_constant};
-use crate::egraph::graph::values::LATITUDE;
+use crate::egraph::graph::values::has_latitude;
 use crate::egraph::record::Record;
 use crate::egraph::scope::Scope;
 use crate::egraph::simplify::Simplifier;
@@ -71,7 +71,7 @@ impl<'a> Cone<'a> {
     /// The operands of an item that is an exact function of them.
     fn parts(&self, item: Item) -> SmallVec<[Item; 3]> {
         let op = self.draft.op(item);
-        let is_exact = op.is_pure() && op != Op::Freeze && !self.draft.flags(item).intersects(LATITUDE);
+        let is_exact = op.is_pure() && op != Op::Freeze && !has_latitude(op, self.draft.flags(item));
         if is_exact && !self.draft.graph.is_real() { self.draft.operands(item) } else { SmallVec::new() }
     }
 

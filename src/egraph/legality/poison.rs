@@ -196,7 +196,8 @@ impl<'a> PoisonCheck<'a> {
             };
             return op.is_pure() && op != Op::Freeze && old.reach.covering(cases).any(is_copy);
         }
-        if op == Op::BitCast && !keeps_lanes_apart(draft, item, operands[0], old.reach.parts)
+        let mixes_lanes = op == Op::BitCast || op.reduces_by().is_some();
+        if mixes_lanes && !keeps_lanes_apart(draft, item, operands[0], old.reach.parts)
             || cases != 0 && semantics::is_poison_source(op) && !self.is_safe_source(old, item, cases)
         {
             return false;

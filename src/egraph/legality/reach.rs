@@ -115,7 +115,7 @@ pub fn propagates(draft: Draft, item: Item) -> bool {
     match draft.op(item) {
         Op::Gep(_) => true,
         Op::ExtractValue(_) => draft.op(draft.operands(item)[0]).family() == Family::Checked,
-        op => op.is_lanewise() || op.family() == Family::Checked,
+        op => op.is_lanewise() || matches!(op.family(), Family::Checked | Family::Reduction),
     }
 }
 

@@ -7,7 +7,6 @@
 use std::collections::BTreeMap;
 
 use super::poison::Edge;
-use crate::analysis::promises::is_signed_three_way;
 use crate::egraph::graph::language::Head;
 use crate::egraph::scope::Order;
 use crate::egraph::terms::{Draft, Item};
@@ -100,12 +99,12 @@ pub fn may_be_undef(Draft { func, scope, .. }: Draft, value: Value, place: Value
 }
 
 /// Whether no rule can have looked inside a value.
-fn is_opaque(Draft { func, graph, scope, .. }: Draft, value: Value) -> bool {
+fn is_opaque(Draft { func, graph, .. }: Draft, value: Value) -> bool {
     let op = func[value].op;
     if graph.is_region() {
         return graph.lifted(value).is_none_or(|node| matches!(graph.node(node).head, Head::Leaf(..)));
     }
-    !(op.is_pure() || op == Op::Phi || is_signed_three_way(func, scope.cx, value).is_some())
+    !(op.is_pure() || op == Op::Phi)
 }
 
 /// How often each value is used, in the order of their definitions.

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::chain::logical;
 use super::intervals::{Test, tests};
 use super::search::Search;
-use crate::egraph::graph::values::LATITUDE;
+use crate::egraph::graph::values::has_latitude;
 use crate::ir::{Int, Op, Predicate, Value};
 
 const DEPTH: u32 = 4;
@@ -94,7 +94,7 @@ impl Assumptions {
             return Some(search.graph.add_int(data.ty, constant));
         }
         let mixes_lanes = data.op == Op::BitCast && func[operands[0]].ty.lanes() != data.ty.lanes();
-        if depth == 0 || !data.op.is_lanewise() || data.flags.intersects(LATITUDE) || mixes_lanes {
+        if depth == 0 || !data.op.is_lanewise() || has_latitude(data.op, data.flags) || mixes_lanes {
             return None;
         }
         let simpler: SmallVec<[Option<Id>; 3]> =

@@ -19,7 +19,6 @@ mod products;
 mod search;
 mod sums;
 mod synthesis;
-mod three_way;
 mod vectors;
 
 pub use self::search::{Conclusion, Search};
@@ -60,7 +59,6 @@ const NATIVES: &[(&str, &str, Hook)] = &[
     ("change-width",          "trunc zext sext",                      Hook::Instruction(demanded::change_width)),
     ("compare-interval",      "icmp",                                 Hook::Node(intervals::restate)),
     ("combine-intervals",     "and or xor",                           Hook::Node(intervals::combine)),
-    ("compare-three-way",     "icmp",                                 Hook::Offer(three_way::compare)),
     ("fcmp-table",            "fcmp",                                 Hook::Node(float_compare::restate)),
     ("combine-fcmps",         "and or xor",                           Hook::Node(float_compare::combine)),
     ("combine-fast-fcmps",    "and or select",                        Hook::Offer(float_compare::combine_fast)),

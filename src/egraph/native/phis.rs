@@ -14,7 +14,7 @@ use crate::egraph::graph::Graph;
 use crate::egraph::graph::class::Sweep;
 use crate::egraph::graph::heads::Heads;
 use crate::egraph::graph::language::{Head, Node, Operands};
-use crate::egraph::graph::values::{LATITUDE, by_predecessor};
+use crate::egraph::graph::values::{by_predecessor, has_latitude};
 use crate::egraph::site::Site;
 use crate::egraph::terms::{Item, Items};
 use crate::ir::{Block, Constant, Family, Flags, Int, Op, Type, Value};
@@ -80,7 +80,7 @@ impl Bisimulation {
         self.steps += 1;
         let (op, of_a, of_b) = (func[a].op, func.operands(a), func.operands(b));
         let is_alike = op == func[b].op && func[a].ty == func[b].ty && of_a.len() == of_b.len();
-        if !is_alike || self.steps > NEIGHBOURS || (func[a].flags | func[b].flags).intersects(LATITUDE) {
+        if !is_alike || self.steps > NEIGHBOURS || has_latitude(func[a].op, func[a].flags | func[b].flags) {
             return false;
         }
         let before = self.assumed.len();
@@ -213,7 +213,7 @@ pub fn fold_in(search: &mut Search, inst: Value) -> Option<()> {
     let is_own = |operand: Value| func[operand].op == Op::Phi && func.block_of(operand) == Some(block);
     if func.predecessors(block).iter().any(|&from| scope.dom.rank(from) >= scope.dom.rank(block))
         || !operands.iter().all(|&operand| is_own(operand) || scope.is_above(func, operand, block))
-        || operands.iter().any(|&operand| func[operand].flags.intersects(LATITUDE))
+        || operands.iter().any(|&operand| has_latitude(func[operand].op, func[operand].flags))
     {
         return None;
     }

@@ -127,7 +127,9 @@ impl<T: Target> Instance<'_, T> {
                 self.target.build_phi(block, ty, &operands?)
             }
             Form::Apply { op, flags, same, operands } => {
-                if !is_well_typed(*op, self.lane_type(&operands[0])?, ty.scalar()) {
+                if !is_well_typed(*op, self.lane_type(&operands[0])?, ty.scalar())
+                    || !self.target.permissions().allows_operator(*op)
+                {
                     return None;
                 }
                 let mut built = SmallVec::<[T::Built; 3]>::new();
@@ -249,6 +251,9 @@ fn fitting_cast(builtin: Builtin, from: u32, to: u32) -> Option<Op> {
 
 /// Sorts say nothing of which type is the wider, so a cast is checked match by match.
 fn is_well_typed(op: Op, from: Type, to: Type) -> bool {
+    if op.family() == Family::ThreeWay {
+        return to.int_width() > Some(1);
+    }
     if op.family() != Family::Cast {
         return op != Op::BSwap || to.int_width().is_some_and(|width| width.is_multiple_of(16));
     }

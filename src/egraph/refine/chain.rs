@@ -13,7 +13,7 @@ use smallvec::SmallVec;
 use crate::domains::Fact;
 use crate::egraph::graph::as_number;
 use crate::egraph::graph::heads::Heads;
-use crate::egraph::graph::values::LATITUDE;
+use crate::egraph::graph::values::has_latitude;
 use crate::egraph::pattern::{Application, Index, Instance, Matcher, Subject, Target};
 use crate::egraph::site::Site;
 use crate::egraph::terms::{Item, Items, Link, Offer};
@@ -84,7 +84,7 @@ impl Chain<'_, '_> {
         let func = self.site.func;
         let (op, operands) = func.operation(value);
         // All the uses of a value must agree on what it chose, so no one of them may see another form.
-        let chooses = op == Op::Freeze || chooses_nan(op) || func[value].flags.intersects(LATITUDE);
+        let chooses = op == Op::Freeze || chooses_nan(op) || has_latitude(func[value].op, func[value].flags);
         if depth == 0
             || !op.is_pure()
             || chooses && !self.site.is_private(value)

@@ -90,7 +90,7 @@ impl Sweep<'_> {
         if !self.journal.may_step() {
             return;
         }
-        if op == Op::Call || op.is_pure() && self.func.is_used(inst) && !self.fold_to_constant(inst) {
+        if op.is_pure() && self.func.is_used(inst) && !self.fold_to_constant(inst) {
             self.simplify_operator(inst);
         }
     }

@@ -1,7 +1,6 @@
 //! Operators that do less than they might on the operands that reach them.
 
 use super::Sweep;
-use crate::analysis::promises::is_signed_three_way;
 use crate::domains::{Fact, decide, transfer};
 use crate::ir::{Constant, Flags, Int, Op, Predicate, Value};
 
@@ -28,7 +27,7 @@ impl Sweep<'_> {
             AShr => self.shifted_sign(inst).or_else(|| self.unsigned(inst)),
             SIToFP => self.unsigned(inst),
             UAddSat | USubSat | SAddSat | SSubSat => self.saturating(inst),
-            Call => self.three_way(inst),
+            UCmp | SCmp => self.three_way(inst),
             ExtractValue(path) => self.checked(inst, path[0]),
             _ => None,
         };
@@ -217,14 +216,12 @@ impl Sweep<'_> {
 
     /// A call of `llvm.ucmp` or `llvm.scmp` on operands whose order is known.
     fn three_way(&mut self, call: Value) -> Option<Value> {
-        let less =
-            if is_signed_three_way(self.func, self.cx, call)? { Predicate::Slt } else { Predicate::Ult };
+        let less = if self.func[call].op == Op::SCmp { Predicate::Slt } else { Predicate::Ult };
         let ([a, b], width) =
             ([0, 1].map(|index| self.operand(call, index)), self.func[call].ty.int_width()?);
         let outcomes = [(less, -1), (Predicate::Eq, 0), (less.swapped(), 1)];
         let (_, result) =
             outcomes.into_iter().find(|&(test, _)| self.compare(test, a, b, call) == Some(true))?;
         self.constant(call, Fact::constant(Int::from_signed(width, result)))
-            .filter(|_| self.func.is_used(call))
     }
 }

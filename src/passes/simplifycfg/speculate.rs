@@ -26,7 +26,8 @@ pub fn cost(func: &Function, cx: &Context, arm: Block) -> Option<usize> {
         let cost = match func[inst].op {
             Op::Trunc | Op::BitCast | Op::PtrToInt | Op::IntToPtr | Op::Freeze | Op::ExtractValue(_) => 0,
             Op::Gep(_) if is_offset() => 0,
-            Op::UDiv | Op::SDiv | Op::URem | Op::SRem | Op::FDiv | Op::FRem | Op::Call => 4,
+            Op::UDiv | Op::SDiv | Op::URem | Op::SRem | Op::FDiv | Op::FRem | Op::Sqrt | Op::Call => 4,
+            op if op.reduces_by().is_some() => 4,
             _ => 1,
         };
         may_speculate(func, cx, inst).then_some(sum + cost)

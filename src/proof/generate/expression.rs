@@ -17,7 +17,14 @@ const CHECKED: &[Op] = {
 };
 const RARE_FLOATS: &[Op] = {
     use Op::*;
-    &[MinNum, MaxNum, Minimum, Maximum, Floor, Ceil, FTrunc, Round, RoundEven, Rint, NearbyInt]
+    &[
+        MinNum, MaxNum, Minimum, Maximum, Floor, Ceil, FTrunc, Round, RoundEven, Rint, NearbyInt, Sqrt, Fma,
+        FMulAdd,
+    ]
+};
+const REDUCTIONS: &[Op] = {
+    use Op::*;
+    &[ReduceAdd, ReduceMul, ReduceAnd, ReduceOr, ReduceXor, ReduceUMin, ReduceUMax, ReduceSMin, ReduceSMax]
 };
 const FLOATS: &[Op] = {
     use Op::*;
@@ -76,6 +83,7 @@ impl Builder<'_> {
             _ if self.chance(casts) => self.convert(ty, depth),
             Kind::Float(_) if self.avoids_floats || self.chance(4) => self.through_bits(ty, depth),
             Kind::Int(_) if self.chance(2) => self.checked(ty, 0, depth),
+            Kind::Int(2..) if self.chance(2) => self.three_way(ty, depth),
             Kind::Int(_) | Kind::Float(_) => {
                 let op = self.some_operator(ty);
                 let operands = self.operands(op, ty, depth);
@@ -135,7 +143,7 @@ impl Builder<'_> {
     pub(super) fn operands(&mut self, op: Op, ty: Ty, depth: u32) -> Vec<String> {
         let mut operands = vec![self.value(ty, depth)];
         for position in 1..op.arity() {
-            let is_amount = op.is_shift() || position == 2;
+            let is_amount = op.is_shift() || position == 2 && !ty.is_float();
             operands.push(match () {
                 () if is_amount && self.chance(75) => self.constant_below(ty, ty.width()),
                 () if op.is_division() && self.chance(50) => self.constant(ty),
@@ -188,6 +196,14 @@ impl Builder<'_> {
         let fields = [ty, ty.truth()];
         self.define(fields[1 - field], format_args!("extractvalue {both} {pair}, {}", 1 - field));
         self.define(fields[field], format_args!("extractvalue {both} {pair}, {field}"))
+    }
+
+    fn three_way(&mut self, ty: Ty, depth: u32) -> String {
+        let from = ty.with(self.pick(&[self.other.kind, ty.kind]));
+        let arguments = [(from, self.value(from, depth)), (from, self.second_operand(from, depth))];
+        let name = format!("llvm.{}.{}.{}", self.pick(&["ucmp", "scmp"]), ty.suffix(), from.suffix());
+        let call = self.declared_call(&ty.to_string(), &name, &arguments, "");
+        self.define(ty, format_args!("call {call}"))
     }
 
     fn compare(&mut self, truth: Ty, depth: u32) -> String {
@@ -271,7 +287,11 @@ impl Builder<'_> {
         let (vector, index) =
             (Ty { lanes: if ty.lanes > 0 { ty.lanes } else { self.main.lanes }, ..ty }, Ty::int(32));
         let (whole, at) = (self.value(vector, depth), self.constant_below(index, vector.lanes));
-        if ty.lanes == 0 {
+        if ty.lanes == 0 && !ty.is_float() && self.chance(25) {
+            let name = format!("llvm.{}.{}", self.pick(REDUCTIONS).name(), vector.suffix());
+            let call = self.declared_call(&ty.to_string(), &name, &[(vector, whole)], "");
+            self.define(ty, format_args!("call {call}"))
+        } else if ty.lanes == 0 {
             self.define(ty, format_args!("extractelement {vector} {whole}, i32 {at}"))
         } else if self.rng.bool() {
             let part = self.value(ty.scalar(), depth);

@@ -111,6 +111,13 @@ impl Machine<'_> {
                     .map(|selector| pick(selector).unwrap_or(Lane::poison(first[0].width())))
                     .collect())
             }
+            _ if let Some(op) = op.reduces_by() => {
+                if first_ty.lanes().is_some_and(|lanes| lanes.scalable) {
+                    self.ledger.gap(SCALABLE);
+                }
+                let combine = |so_far, &lane: &Lane| self.lanewise(op, flags, ty, ty, &[so_far, lane]);
+                Ok([first[1..].iter().try_fold(first[0], combine)?].into())
+            }
             _ => {
                 let parts = match op.fields() {
                     Some([value, overflow]) => SmallVec::from([(value, *last_ty), (overflow, Type::bool())]),

@@ -2,15 +2,13 @@
 //! that is called at other types than its own counts as unknown.
 
 use super::compute::{SCALABLE, Typed};
-use super::lanewise::combiner;
 use super::objects::Place;
 use super::promise::{Promise, class_bit};
 use super::site::rights;
-use super::value::lane_width;
 use super::{
     Background, Callee, Datum, Ending, Event, Lane, Machine, Provenance, Reply, Side, Stop, Volatile, mix,
 };
-use crate::ir::{Flags, Int, Op, Predicate, Type, Value};
+use crate::ir::{Int, Type, Value};
 
 /// The most bytes that one `memcpy` or `memset` may touch.
 const MAX_TRANSFER: u64 = 1 << 13;
@@ -29,25 +27,21 @@ const IDLE: [&str; 8] = [
 
 const IDENTITIES: [&str; 5] = ["expect", "ssa.copy", "threadlocal.address", "annotation", "arithmetic.fence"];
 
-/// The rest of those that [`Machine::intrinsic`] runs, but for transfers and reductions.
-const OTHERS: [&str; 10] = [
+/// The rest of those that [`Machine::intrinsic`] runs, but for transfers.
+const OTHERS: [&str; 8] = [
     "assume",
     "eh.typeid.for",
     "is.fpclass",
     "lifetime.end",
     "lifetime.start",
-    "scmp",
     "trap",
     "ubsantrap",
-    "ucmp",
     "vector.reverse",
 ];
 
-/// Whether a call of `llvm.NAME` that gives a `ty` has a meaning here.
-pub(super) fn is_modelled(name: &str, ty: Type) -> bool {
-    IDLE.iter().chain(&IDENTITIES).chain(&OTHERS).any(|stem| has_stem(name, stem))
-        || is_transfer(name)
-        || reduction(name, ty).is_some()
+/// Whether a call of `llvm.NAME` has a meaning here.
+pub(super) fn is_modelled(name: &str) -> bool {
+    IDLE.iter().chain(&IDENTITIES).chain(&OTHERS).any(|stem| has_stem(name, stem)) || is_transfer(name)
 }
 
 fn has_stem(name: &str, stem: &str) -> bool {
@@ -58,11 +52,6 @@ fn is_transfer(name: &str) -> bool {
     ["memcpy", "memmove", "memset"].iter().any(|stem| has_stem(name, stem))
         && !name.contains(".element")
         && !name.contains(".pattern")
-}
-
-/// The operator that combines the lanes, if it is a reduction.
-fn reduction(name: &str, ty: Type) -> Option<Op> {
-    combiner(name.strip_prefix("vector.reduce.")?.split('.').next()?, ty)
 }
 
 impl<'a> Machine<'a> {
@@ -102,13 +91,6 @@ impl<'a> Machine<'a> {
                 event = self.transfer(inst, &arguments, is("memcpy"))?;
                 Datum::new()
             }
-            [(from, a), (other, b)]
-                if (is("scmp") || is("ucmp")) && from == other && are_alike(*from, ty) =>
-            {
-                let order = if is("scmp") { Predicate::Slt } else { Predicate::Ult };
-                let lane = |(&a, &b)| self.three_way(order, from.scalar(), ty.scalar(), a, b);
-                a.iter().zip(b).map(lane).collect::<Result<_, _>>()?
-            }
             [(from, value), (classes, mask)]
                 if is("is.fpclass")
                     && ty == from.with_scalar(Type::bool())
@@ -117,13 +99,6 @@ impl<'a> Machine<'a> {
             {
                 let lane = |&lane| self.is_in_class(from.scalar(), lane, mask[0].bits);
                 value.iter().map(lane).collect::<Result<_, _>>()?
-            }
-            [(from, lanes)]
-                if from.scalar() == ty
-                    && let Some(op) = reduction(name, ty) =>
-            {
-                let fold = |sum, &lane: &Lane| self.lanewise(op, Flags::empty(), ty, ty, &[sum, lane]);
-                [lanes[1..].iter().try_fold(lanes[0], fold)?].into()
             }
             [(from, lanes)] if is("vector.reverse") && *from == ty => lanes.iter().rev().copied().collect(),
             [(from, type_info)] if is("eh.typeid.for") && from.is_ptr() => {
@@ -254,18 +229,6 @@ impl<'a> Machine<'a> {
         }))
     }
 
-    fn three_way(&mut self, order: Predicate, from: Type, to: Type, a: Lane, b: Lane) -> Result<Lane, Stop> {
-        let width = lane_width(self.cx(), to)?;
-        let operands = [a, b].map(|lane| self.forget_provenance(lane));
-        let exact = self.over_undef(&operands, |machine, operands| {
-            let mut less =
-                |a, b| machine.lanewise(Op::ICmp(order), Flags::empty(), from, Type::bool(), &[a, b]);
-            let (below, above) = (less(operands[0], operands[1])?, less(operands[1], operands[0])?);
-            Ok(Lane::new(above.bits.zext(width) - below.bits.zext(width)))
-        })?;
-        Ok(exact.unwrap_or(Lane::undef(width)).poisoned_if(a.poison || b.poison))
-    }
-
     fn is_in_class(&mut self, ty: Type, lane: Lane, mask: Int) -> Result<Lane, Stop> {
         let lane = if self.side == Side::Target { self.choices.settle(lane) } else { lane };
         let class = class_bit(ty, lane.bits).ok_or(Stop::Unsupported("the class of what is no float"))?;
@@ -277,11 +240,6 @@ impl<'a> Machine<'a> {
 /// Whether it is one integer.
 fn is_number(ty: Type) -> bool {
     ty.int_width().is_some() && !ty.is_vector()
-}
-
-/// Whether both are integers, with as many lanes.
-fn are_alike(a: Type, b: Type) -> bool {
-    a.int_width().is_some() && b.int_width().is_some() && a.lanes() == b.lanes()
 }
 
 /// Whether these are a destination, a source or a byte, a length, and whether it is volatile.

@@ -50,6 +50,7 @@ impl Machine<'_> {
         let operands: Lanes = operands.iter().map(|&lane| self.forget_provenance(lane)).collect();
         match Scalar::of(from).zip(Scalar::of(to)) {
             Some((Scalar::Int(_), Scalar::Int(_))) => self.integer(op, flags, width, &operands),
+            Some((ty, _)) if op == Op::FMulAdd => self.multiply_add(flags, ty, operands),
             Some((from, to)) => self.float(op, flags, from, to, operands),
             None => Err(Stop::Unsupported("arithmetic on `ppc_fp128`")),
         }
@@ -227,6 +228,18 @@ impl Machine<'_> {
         let zero = to.format().is_some_and(|format| format.is_zero(result.bits).is_one());
         let signless = result.loosened(Int::signed_min(to.width()));
         Ok(if rewritable && zero { self.choices.among(result, signless) } else { result })
+    }
+
+    /// Whether `fmuladd` fuses is a choice.
+    fn multiply_add(&mut self, flags: Flags, ty: Scalar, operands: Lanes) -> Result<Lane, Stop> {
+        let product = self.float(Op::FMul, flags, ty, ty, operands[..2].into())?;
+        let unfused = self.float(Op::FAdd, flags, ty, ty, [product, operands[2]][..].into())?;
+        let fused = self.float(Op::Fma, flags, ty, ty, operands)?;
+        if fused == unfused {
+            return Ok(fused);
+        }
+        let rounds = self.choices.settle(Lane::undef(1));
+        Ok(self.select(rounds, unfused.poisoned_if(product.poison), fused))
     }
 
     /// Notes the licences that an operator takes, and the subnormals that its function may flush.

@@ -54,7 +54,7 @@ impl<'a> Site<'a> {
     /// Whether it has this attribute, or may have it unsaid: LLVM gives an intrinsic its attributes whatever
     /// is declared, so one that is not modelled may have any.
     pub fn may_have(self, keyword: &str) -> bool {
-        self.has(keyword) || self.intrinsic.is_some_and(|name| !is_modelled(name, self.inst.ty))
+        self.has(keyword) || self.intrinsic.is_some_and(|name| !is_modelled(name))
     }
 
     /// What stands in the parentheses of this attribute.

@@ -87,6 +87,8 @@ pub struct Operation {
     pub flips: SmallVec<[Pick; 3]>,
     /// Which NaN it gives, where that can be seen.
     pub nan: Option<Pick>,
+    /// Whether an `fmuladd` rounds its product.
+    pub rounds: Option<Pick>,
 }
 
 #[derive(Clone, Copy)]
@@ -323,6 +325,9 @@ impl<'r> Builder<'r> {
         };
         let flips = (0..zeros).map(|_| self.pick(Scalar::Int(1), role)).collect();
         let nan = (chooses_nan(op) && visible).then(|| self.pick(Scalar::Int(NAN_CHOICE), role));
-        Some(Operation { op, operands, total: role == Role::Total, flags, optional, flips, nan })
+        // Below the root it has other users, which have seen what it chose.
+        let chooser = if std::ptr::eq(term, left) { role } else { Role::Pinned };
+        let rounds = (op == Op::FMulAdd).then(|| self.pick(Scalar::Int(1), chooser));
+        Some(Operation { op, operands, total: role == Role::Total, flags, optional, flips, nan, rounds })
     }
 }

@@ -123,8 +123,9 @@ impl<'c, B: Floats> Run<'c, B> {
         let Operation { op, flags, ref operands, ref optional, ref flips, .. } = *operation;
         let last = operands[operands.len() - 1];
         let from = self.claim.nodes[last].ty;
-        let mut bits = [self.no; 3];
-        let bits = &mut bits[..operands.len()];
+        let rounds = operation.rounds.map(|pick| self.pick(pick, !self.no));
+        let mut bits = [rounds.unwrap_or(self.no); 4];
+        let bits = &mut bits[..operands.len() + usize::from(rounds.is_some())];
         let (mut poison, mut trapped) = (self.no, self.no);
         for (bits, &operand) in bits.iter_mut().zip(operands) {
             let outcome = self.outcomes[operand];
@@ -194,10 +195,14 @@ impl<'c, B: Floats> Run<'c, B> {
             return result;
         }
         // A NaN that only goes into more arithmetic need only pass on a payload.
-        let [first, second] = [0b1010, 0b1110].map(|choice| self.no.constant(Int::new(NAN_CHOICE, choice)));
+        let [first, mut later, third] =
+            [0b1010, 0b1110, 0b1100].map(|choice| self.no.constant(Int::new(NAN_CHOICE, choice)));
+        if operands.len() > 2 {
+            later = from.is_nan(operands[1]).select(later, third);
+        }
         let choice = match pick {
             Some(pick) => self.pick(pick, is_nan & matters),
-            None => from.is_nan(operands[0]).select(first, second),
+            None => from.is_nan(operands[0]).select(first, later),
         };
         is_nan.select(choose_nan(from, to, operands, choice), result)
     }

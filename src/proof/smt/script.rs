@@ -324,6 +324,16 @@ impl Floats for Symbolic<'_> {
         self.float([format; 2], &template, &operands)
     }
 
+    fn multiply_add(self, factor: Self, addend: Self, format: Format) -> Self {
+        let [a, b] = if self.id < factor.id { [self, factor] } else { [factor, self] };
+        let template = format!("(fp.fma RNE ({0} $0) ({0} $1) ({0} $2))", to_fp(format));
+        self.float([format; 2], &template, &[a, b, addend])
+    }
+
+    fn square_root(self, format: Format) -> Self {
+        self.float([format; 2], &format!("(fp.sqrt RNE ({} $0))", to_fp(format)), &[self])
+    }
+
     fn round(self, direction: Round, format: Format) -> Self {
         let mode = match direction {
             Round::NearestTiesToEven => "RNE",

@@ -21,11 +21,12 @@ pub fn cases(widths: &[u32], formats: &[Format]) -> Vec<Case> {
                       cttz bswap bitreverse fshl fshr uadd.sat usub.sat sadd.sat ssub.sat";
     let overflows = "uadd.overflow sadd.overflow usub.overflow ssub.overflow umul.overflow smul.overflow";
     let float_arithmetic = "fneg fadd fsub fmul fdiv frem fabs copysign minnum maxnum minimum maximum floor ceil \
-                            ftrunc round roundeven rint nearbyint";
-    let families: [(Vec<Op>, Scalars, Option<Scalars>); 9] = [
+                            ftrunc round roundeven rint nearbyint sqrt fma";
+    let families: [(Vec<Op>, Scalars, Option<Scalars>); 10] = [
         (named(arithmetic), &integers, None),
         (named(overflows), &integers, Some(&bit)),
         (Predicate::ALL.map(Op::ICmp).to_vec(), &integers, Some(&bit)),
+        (named("ucmp scmp"), &integers, Some(&integers)),
         (named("trunc zext sext"), &integers, Some(&integers)),
         (named(float_arithmetic), &floats, None),
         ((0..16).map(|outcomes| Op::FCmp(FloatPredicate(outcomes))).collect(), &floats, Some(&bit)),

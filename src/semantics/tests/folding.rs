@@ -49,6 +49,21 @@ fn constants_fold() {
         ),
         ("call {i8, i1} @llvm.uadd.with.overflow.i8(i8 200, i8 57)", "{i8, i1} {i8 1, i1 true}"),
         ("call {i8, i1} @llvm.uadd.with.overflow.i8(i8 undef, i8 57)", "{i8, i1} {i8 57, i1 false}"),
+        ("call i2 @llvm.scmp.i2.i8(i8 -3, i8 4)", "i2 -1"),
+        ("call i16 @llvm.ucmp.i16.i8(i8 -3, i8 4)", "i16 1"),
+        ("call half @llvm.sqrt.f16(half 2.0)", "half 0xH3DA8"),
+        (
+            "call x86_fp80 @llvm.sqrt.f80(x86_fp80 0xK40008000000000000000)",
+            "x86_fp80 0xK3FFFB504F333F9DE6484",
+        ),
+        (
+            "call fp128 @llvm.sqrt.f128(fp128 0xL00000000000000004000000000000000)",
+            "fp128 0xLC908B2FB1366EA953FFF6A09E667F3BC",
+        ),
+        ("call half @llvm.fma.f16(half 0xH3C01, half 0xH3C01, half 0xHBC02)", "half 0xH0010"),
+        ("call i8 @llvm.vector.reduce.mul.v3i8(<3 x i8> splat (i8 3))", "i8 27"),
+        ("call i8 @llvm.vector.reduce.smin.v2i8(<2 x i8> <i8 1, i8 -2>)", "i8 -2"),
+        ("call i8 @llvm.vector.reduce.or.v2i8(<2 x i8> <i8 -1, i8 poison>)", "i8 poison"),
         ("extractvalue {i8, [2 x i8]} {i8 1, [2 x i8] c\"ab\"}, 1, 1", "i8 98"),
         ("insertvalue {i8, i8} poison, i8 1, 1", "{i8, i8} {i8 poison, i8 1}"),
         ("extractelement <2 x i8> <i8 1, i8 2>, i64 2", "i8 poison"),
@@ -84,6 +99,7 @@ fn what_is_not_known_stays() {
         "fneg ppc_fp128 0xM3FF00000000000000000000000000000",
         "fadd x86_fp80 0xK40000000000000000001, 0xK40000000000000000001",
         "extractelement <vscale x 2 x i8> splat (i8 1), i32 2",
+        "call i8 @llvm.vector.reduce.add.nxv2i8(<vscale x 2 x i8> splat (i8 1))",
         "insertvalue [1000000 x i8] zeroinitializer, i8 1, 0",
     ] {
         check("e", instruction, None);

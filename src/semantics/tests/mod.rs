@@ -62,6 +62,20 @@ fn only_the_sources_of_poison_give_it_without_flags() {
 }
 
 #[test]
+fn roots_and_fused_sums_are_those_of_the_machine() {
+    let mut rng = fastrand::Rng::with_seed(0);
+    let bits = |value: f64| Int::new(64, value.to_bits().into());
+    for _ in 0..2000 {
+        let [a, b, c] = [(); 3].map(|()| f64::from_bits(rng.u64(..f64::INFINITY.to_bits()) >> rng.u8(..14)));
+        assert_eq!(bits(a).square_root(Format::Double), bits(a.sqrt()), "{a:e}");
+        for c in [c, -(a * b).min(f64::MAX)] {
+            let fused = bits(a).multiply_add(bits(b), bits(c), Format::Double);
+            assert_eq!(fused, bits(a.mul_add(b, c)), "{a:e} {b:e} {c:e}");
+        }
+    }
+}
+
+#[test]
 fn floats_are_classified_in_every_format() {
     for float in [Float::Half, Float::BFloat, Float::Single, Float::Double, Float::X87, Float::Quad] {
         let class = |value| classify(float, Format::of(float).unwrap().exactly(value).unwrap());
@@ -85,5 +99,6 @@ fn a_chosen_nan_is_preferred_or_has_an_operands_payload() {
         chosen(Format::Half, &[half(0), half(0xfc01)]),
         [0x7c01, 0x7e00, 0x7e01, 0xfc01, 0xfe00, 0xfe01]
     );
+    assert_eq!(chosen(Format::Half, &[half(0), half(0), half(0x7e05)]), [0x7e00, 0x7e05, 0xfe00, 0xfe05]);
     assert_eq!(chosen(Format::Single, &[Int::new(32, 0x7f80_0001)]), [0x7e00, 0xfe00]);
 }

@@ -9,7 +9,7 @@ use super::instruction::{BRACKETS, PARENTHESES};
 use super::{Parsed, fail, give_up};
 use crate::ir::{
     Attributes, Bundle, Call, Constant, ConstantKind, DebugArgument, DebugForm, DebugKind, DebugRecord,
-    Detail, Flags, Global, Op, Tail, Type, TypeKind,
+    Detail, Family, Flags, Global, Op, Tail, Type, TypeKind,
 };
 use crate::text::lexer::Token;
 use crate::text::{Span, intrinsic};
@@ -52,6 +52,9 @@ impl Body<'_, '_> {
             if op == Op::Call
                 && let Some(op) = self.as_operator(global, &call, &types, result)
             {
+                if op.family() == Family::ThreeWay {
+                    self.parser.since(19);
+                }
                 self.draft.callee = Some(global);
                 self.draft_operator(op, call);
                 return Ok(Some((op, result)));

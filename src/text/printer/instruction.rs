@@ -203,7 +203,7 @@ impl Printer<'_> {
             write!(out, " {} @", data.ty)?;
             match self.callee_as_read(inst) {
                 Some(global) => out.push_str(&self.cx.globals[global].name),
-                None => intrinsic::mangle(out, data.op, self.func[last].ty),
+                None => intrinsic::mangle(out, data.op, self.func[last].ty, data.ty),
             }
             return Ok(());
         };

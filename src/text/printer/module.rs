@@ -189,7 +189,7 @@ impl Intrinsic {
             );
         };
         let mut name = String::new();
-        intrinsic::mangle(&mut name, op, operand);
+        intrinsic::mangle(&mut name, op, operand, result);
         let mut params = vec![operand.to_string(); op.arity()];
         params.extend((op.flags() == Flags::EDGE).then(|| "i1".to_owned()));
         let declaration = format!("declare {result} @{name}({})", params.join(", "));

@@ -124,6 +124,11 @@ impl<'s> Encoder<'_, 's> {
                 };
                 (0..types.len()).map(pick).collect()
             }
+            op if let Some(op) = op.reduces_by() => {
+                let ty = data.ty;
+                let combine = |so_far, &lane: &Term<'s>| self.lane(op, data.flags, ty, ty, &[so_far, lane]);
+                Some(vec![first[1..].iter().try_fold(first[0], combine)?])
+            }
             op => {
                 let ops = op.fields().map_or(vec![op], Vec::from);
                 let count = types.len() / ops.len();

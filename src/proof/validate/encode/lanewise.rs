@@ -44,6 +44,9 @@ impl<'s> Encoder<'_, 's> {
         if !matches!(op.family(), Family::Select | Family::Compare) {
             bits.iter_mut().for_each(|operand| *operand = free_zero(self, from, *operand));
         }
+        if op == Op::FMulAdd {
+            bits.push(self.choose("rounds", 1));
+        }
         let mut result = semantics::compute_float(op, from, to, &bits);
         if let (Some(from), Some(to), true) = (from.format(), to.format(), semantics::chooses_nan(op)) {
             let nan = semantics::choose_nan(from, to, &bits, self.choose(op, semantics::NAN_CHOICE));
