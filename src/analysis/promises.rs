@@ -2,10 +2,9 @@
 //!
 //! Attributes count whether they stand on a call or on the function that it calls.
 
-use super::effects;
 use crate::ir::{
     Attachment, Attribute, Attributes, Block, Change, Constant, ConstantKind, Context, EntitySet, Fate,
-    Flags, Function, Intrinsic, Op, Signature, Tail, Value, ValueData,
+    Flags, Function, Op, Signature, Tail, Value, ValueData,
 };
 
 /// The promises that an instruction keeps through a change, by the table of promises.

@@ -67,8 +67,11 @@ impl CostModel {
         Ok(model)
     }
 
-    /// The cost of one instruction inside `depth` loops.
+    /// The cost of one instruction inside `depth` loops. An overflow bit takes two.
     pub fn of(&self, op: Op, depth: u32) -> u64 {
+        if let Some(checked) = op.checked() {
+            return self.of(checked, depth) + self.of(Op::field(1), depth);
+        }
         let Price { size, time } = self.prices[op.index()];
         size + time * self.loop_factor.pow(depth.min(MAX_LOOP_DEPTH))
     }

@@ -18,7 +18,7 @@ use super::terms::{Draft, Item, Offer, Term, Terms};
 use super::trace::Trace;
 use crate::analysis::facts::Facts;
 use crate::domains::Fact;
-use crate::ir::{Block, Constant, Family, Flags, Function, Int, Op, Permissions, Predicate, Type, Value};
+use crate::ir::{Block, Constant, Flags, Function, Int, Op, Permissions, Predicate, Type, Value};
 
 /// How many phis, and of how many edges, are compared with one that is about to be made, and how far
 /// a value is followed to its user.
@@ -71,7 +71,7 @@ impl Site<'_> {
     pub fn term(&mut self, op: Op, ty: Type, flags: Flags, operands: &[Item]) -> Item {
         let flags = flags & self.scope.cx.dialect.flags(op, ty);
         let place = self.scope.place_of(self.func, self.inst);
-        self.terms.push(Term { op, ty, flags, operands: operands.into(), place, node: None })
+        self.terms.spell(self.func, Term { op, ty, flags, operands: operands.into(), place, node: None })
     }
 
     /// A phi in `block`, with an operand for each predecessor in turn.
@@ -197,7 +197,7 @@ impl Target for Site<'_> {
     }
 
     fn build(&mut self, op: Op, ty: Type, flags: Flags, operands: &[Item]) -> Option<Item> {
-        (op.family() != Family::Overflow).then(|| self.term(op, ty, flags, operands))
+        Some(self.term(op, ty, flags, operands))
     }
 
     fn build_phi(&mut self, _: Block, _: Type, _: &[Item]) -> Option<Item> {

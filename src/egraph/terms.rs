@@ -93,6 +93,14 @@ impl Terms {
         Item::Term(self.terms.len() as u32 - 1)
     }
 
+    /// The same, with an overflow bit as the field of a call, which is how LLVM spells it.
+    pub fn spell(&mut self, func: &Function, term: Term) -> Item {
+        let Some(checked) = term.op.checked() else { return self.push(term) };
+        let ty = self.ty(func, term.operands[0]).with_overflow();
+        let call = self.push(Term { op: checked, ty, node: None, ..term.clone() });
+        self.push(Term { op: Op::field(1), operands: [call][..].into(), ..term })
+    }
+
     pub fn push_constant(&mut self, constant: Constant, place: Value, node: Option<Id>) -> Item {
         let (op, ty) = (Op::Constant(self.constants.len() as u32), constant.ty);
         self.constants.push(constant);

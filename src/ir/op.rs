@@ -160,7 +160,7 @@ pub enum Family {
     Compare,
     /// A call of `llvm.NAME` that gives -1, 0 or 1 at a width of its own, as two integers are ordered.
     ThreeWay,
-    /// The second field of a `Checked` operation. Rules use these, but no instruction does.
+    /// The second field of a `Checked` operation. Rules and nodes use these, and lowering spells them out.
     Overflow,
     Cast,
     Select,
@@ -510,6 +510,25 @@ impl Op {
             ReduceSMax => Some(SMax),
             _ => None,
         }
+    }
+
+    /// The `Checked` operator of which this is the second field.
+    pub fn checked(self) -> Option<Op> {
+        use Op::*;
+        match self {
+            UAddOverflow => Some(UAddChecked),
+            SAddOverflow => Some(SAddChecked),
+            USubOverflow => Some(USubChecked),
+            SSubOverflow => Some(SSubChecked),
+            UMulOverflow => Some(UMulChecked),
+            SMulOverflow => Some(SMulChecked),
+            _ => None,
+        }
+    }
+
+    /// The `extractvalue` that gives one field of a struct.
+    pub fn field(index: u32) -> Op {
+        Op::ExtractValue(Path::new(vec![index]))
     }
 
     /// The operators that give the two fields of a `Checked` operation.

@@ -11,6 +11,11 @@ impl Type {
         matches!(self.scalar().kind(), TypeKind::Int(_))
     }
 
+    /// What checked arithmetic gives on operands of this type.
+    pub fn with_overflow(self) -> Type {
+        Type::new(TypeKind::Struct { packed: false, fields: [self, self.with_scalar(Type::bool())].into() })
+    }
+
     /// Whether an instruction or parameter can have this type.
     pub fn is_first_class(self) -> bool {
         !matches!(self.kind(), TypeKind::Void | TypeKind::Function { .. })
@@ -74,9 +79,7 @@ impl Context {
                 (first.is_vector() && first.is_integer(), first.scalar(), "takes a vector of integers")
             }
             (_, Family::Checked) => {
-                let fields = [first, first.with_scalar(Type::bool())].into();
-                let ty = Type::new(TypeKind::Struct { packed: false, fields });
-                (alike && first.is_integer(), ty, "takes integers of one type")
+                (alike && first.is_integer(), first.with_overflow(), "takes integers of one type")
             }
             (_, Family::Cast) => (can_cast(op, first, target), target, "cannot convert between these types"),
             (Op::Select, _) => {

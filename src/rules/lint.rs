@@ -2,7 +2,7 @@
 
 use super::typing::Place;
 use super::{Builtin, Form, Kind, Literal, Rewrite, Rule, RuleError, Sort, Term};
-use crate::ir::{Family, Op};
+use crate::ir::Op;
 use crate::semantics::Scalar;
 
 /// The commutative operators of one left side. Each doubles the ways in which it can match.
@@ -68,11 +68,6 @@ fn check_term(rewrite: &Rewrite, term: &Term, place: Place, in_phi: bool) -> Res
         Form::Literal(literal) => misfit(*literal, rewrite.sorts[term.sort]),
         Form::Apply { same: true, .. } if place == Place::Left => {
             Some("`same` may only stand on the right".into())
-        }
-        Form::Apply { op, .. }
-            if op.family() == Family::Overflow && place == Place::Right && !rewrite.is_constant(term) =>
-        {
-            Some(format!("`{name}` can be matched and tested, but not built"))
         }
         Form::Apply { op, operands, .. } => ill_typed(rewrite, *op, operands[0].sort, term.sort),
         Form::Phi(_) if in_phi => Some("phis cannot nest".into()),

@@ -163,7 +163,6 @@ fn ill_formed_rules_are_refused() {
         ("(add ?x 1) => ?x if (eq (add nsw ?x 1) 0)", "a condition cannot name flags"),
         ("(add same ?x 0) => ?x", "only stand on the right"),
         ("(add ?x (width ?x)) = ?x", "`width` cannot stand on the left"),
-        ("(ult (add ?x ?y) ?x) = (uadd.overflow ?x ?y)", "not built"),
         ("(add ?x 0) = ?x if (noundef ?x)", "whole condition of a refinement"),
         ("(add ?x* 0) = ?x*", "inside `phi`"),
         ("(phi (phi ?x)) = ?x", "cannot nest"),

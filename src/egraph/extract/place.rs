@@ -167,6 +167,6 @@ impl Placement<'_> {
         let mut term = Term { op, ty: graph[id].ty, flags: Flags::empty(), operands, place, node };
         placed.terms.put_constant_last(&mut term);
         term.place = placed.terms.hoisted(func, scope, &term);
-        placed.terms.push(term)
+        placed.terms.spell(func, term)
     }
 }

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use crate::egraph::graph::language::Head;
 use crate::egraph::lift::Lifted;
 use crate::egraph::scope::{Scope, may_leave_loop};
-use crate::ir::{Family, Function, Op, Value};
+use crate::ir::{Function, Op, Value};
 
 /// An index into [`Problem::classes`].
 pub type Class = usize;
@@ -111,9 +111,7 @@ impl Problem {
             (Source::Member(member), func[member].op, operands.collect())
         });
         let nodes = graph.nodes(id).iter().filter_map(|node| match node.head {
-            Head::Op(op) if op.family() != Family::Overflow => {
-                Some((Source::Node(op, node.id), op, node.operands.clone()))
-            }
+            Head::Op(op) => Some((Source::Node(op, node.id), op, node.operands.clone())),
             _ => None,
         });
         // Over the reals, nothing says whether arithmetic on constants would stay in range.

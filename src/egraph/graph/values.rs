@@ -68,7 +68,9 @@ impl Graph {
 
     fn node_of(&mut self, func: &Function, inst: Value, depth: u32) -> Option<Id> {
         let (data, block, dom) = (&func[inst], func.block_of(inst)?, &self.egraph.analysis.dom);
-        let head = match data.op {
+        // The fields of a checked operation are the plain operation and its overflow.
+        let (op, operands) = func.operation(inst);
+        let head = match op {
             op if has_latitude(op, data.flags) => return None,
             Op::Phi if func.targets(inst).iter().all(|&from| dom.rank(from) < dom.rank(block)) => {
                 return self.phi_node(func, inst, depth);
@@ -81,7 +83,7 @@ impl Graph {
             op if op.is_pure() && op != Op::Freeze => Head::Op(op),
             _ => return None,
         };
-        let operands = self.operands(func, func.operands(inst), depth);
+        let operands = self.operands(func, operands, depth);
         Some(self.add(Node::new(head, data.ty, &operands)))
     }
 

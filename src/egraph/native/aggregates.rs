@@ -1,7 +1,5 @@
 //! Structs and arrays that are put together and taken apart again.
 
-use super::search::Search;
-use crate::egraph::graph::language::{Head, Node};
 use crate::egraph::graph::values::by_predecessor;
 use crate::egraph::site::Site;
 use crate::egraph::terms::{Item, Items};
@@ -9,17 +7,6 @@ use crate::ir::{Flags, Function, Op, Path, TypeKind, Value};
 
 /// How many insertions are looked through.
 const MAX_INSERTIONS: usize = 64;
-
-/// The fields of a checked operation are the plain operation and its overflow.
-pub fn checked_field(search: &mut Search, node: &Node) -> Option<()> {
-    let Head::Op(Op::ExtractValue(path)) = node.head else { return None };
-    let nodes = search.graph.nodes(node.operands[0]);
-    let (fields, operands) =
-        nodes.iter().find_map(|whole| Some((whole.op()?.fields()?, whole.operands.clone())))?;
-    search.graph[operands[0]].bits?;
-    let class = search.graph.apply(fields[path[0] as usize], node.ty, &operands);
-    search.equals(class)
-}
 
 /// A field is what was last inserted there, on each edge of a phi too.
 pub fn extract(site: &mut Site, inst: Value) -> Option<Item> {

@@ -85,7 +85,6 @@ const NATIVES: &[(&str, &str, Hook)] = &[
     ("address-distance",      "sub",                                  Hook::Offer(addresses::distance)),
     ("address-merge",         "getelementptr",                        Hook::Offer(addresses::merge)),
     ("address-order",         "icmp",                                 Hook::Offer(addresses::compare)),
-    ("checked-field",         "extractvalue",                         Hook::Node(aggregates::checked_field)),
     ("extract-inserted",      "extractvalue",                         Hook::Offer(aggregates::extract)),
     ("insert-extracted",      "insertvalue",                          Hook::Offer(aggregates::insert)),
     ("extract-lane",          "extractelement",                       Hook::Offer(vectors::extract)),

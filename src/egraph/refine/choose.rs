@@ -14,7 +14,7 @@ use crate::egraph::graph::Graph;
 use crate::egraph::graph::language::{Head, Node};
 use crate::egraph::scope::Scope;
 use crate::egraph::terms::{Draft, Item, Items, Term, Terms};
-use crate::ir::{Block, Family, Flags, Function, Op, Value};
+use crate::ir::{Block, Flags, Function, Op, Value};
 
 #[derive(Clone, Copy)]
 pub struct Choice {
@@ -144,7 +144,7 @@ impl<'a> Chooser<'a> {
 
     fn build(&mut self, node: &Node, place: Value, depth: usize) -> Option<Choice> {
         let (op, place) = match node.head {
-            Head::Op(op) if op.family() != Family::Overflow && !self.func[place].op.is_pad() => (op, place),
+            Head::Op(op) if !self.func[place].op.is_pad() => (op, place),
             Head::Access(access, _)
                 if access == place || self.scope.dom.is_available(self.func, access, place) =>
             {
@@ -153,8 +153,11 @@ impl<'a> Chooser<'a> {
             Head::Phi(block) => return self.new_phi(node, block, place),
             _ => return None,
         };
+        let call = self.call_for(node, place);
+        let (op, classes) =
+            if call.is_some() { (Op::field(1), call.as_slice()) } else { (op, &node.operands[..]) };
         let (mut cost, mut missing, mut weight, mut operands) = (0, 0, 1u64, Items::new());
-        for &operand in &node.operands {
+        for &operand in classes {
             let choice = self.choose(operand, place, depth + 1)?;
             // An operand that is used twice is computed once.
             if !operands.contains(&choice.item) {
@@ -167,9 +170,20 @@ impl<'a> Chooser<'a> {
         if depth > 0 {
             term.place = self.terms.hoisted(self.func, self.scope, &term);
         }
-        let item = self.terms.push(term);
+        let item = self.terms.spell(self.func, term);
         let draft = Draft { func: self.func, graph: self.graph, terms: self.terms, scope: self.scope };
+        if op.checked().is_some() {
+            cost = cost.saturating_add(draft.score(draft.operands(item)[0]));
+        }
         Some(Choice { item, cost: draft.score(item).saturating_add(cost), missing, weight })
+    }
+
+    /// The class of a checked operation that has this overflow bit, and is computed by `place`.
+    fn call_for(&self, node: &Node, place: Value) -> Option<Id> {
+        let checked = node.op()?.checked()?;
+        let call =
+            self.graph.existing(checked, self.graph[node.operands[0]].ty.with_overflow(), &node.operands)?;
+        self.members(call, place).next().map(|_| call)
     }
 
     /// Its operands wait for [`Self::complete`], so a web of any size needs no recursion.

@@ -120,7 +120,9 @@ impl<'w, 'a> Walk<'w, 'a> {
         let node = if may_wait { None } else { self.graph.lift(self.round.func, inst) };
         self.simplifier.search_instruction(&mut self.graph, self.round.func, &mut self.round.trace, inst);
         let class = self.graph.lifted(inst).map(|node| &self.graph[node]);
-        let has_alternative = class.is_some_and(|class| class.merged.is_some() || !class.members.is_empty());
+        let is_field = self.round.func.operation(inst).0 != self.round.func[inst].op;
+        let has_alternative =
+            is_field || class.is_some_and(|class| class.merged.is_some() || !class.members.is_empty());
         let is_constant = class.is_some_and(|class| class.constant.is_some());
         self.round.history.has_one_form.set(inst, !has_alternative);
         let offers = if is_constant { Vec::new() } else { self.refinements(inst) };

@@ -325,7 +325,9 @@ impl Floats for Symbolic<'_> {
     }
 
     fn multiply_add(self, factor: Self, addend: Self, format: Format) -> Self {
-        let [a, b] = if self.id < factor.id { [self, factor] } else { [factor, self] };
+        // With both signs on one factor, the solver sees at once that negations cancel.
+        let sign = factor & self.constant(Int::signed_min(self.width));
+        let (a, b) = (self ^ sign, format.magnitude(factor));
         let template = format!("(fp.fma RNE ({0} $0) ({0} $1) ({0} $2))", to_fp(format));
         self.float([format; 2], &template, &[a, b, addend])
     }

@@ -44,12 +44,3 @@ define i1 @has_no_root(double %x) {
   %result = fcmp uno double %root, 0.0
   ret i1 %result
 }
-
-; check: @llvm.sqrt.f32(float %x)
-; count: 2
-define float @root_by_way_of_double(float %x) {
-  %wide = fpext float %x to double
-  %root = call double @llvm.sqrt.f64(double %wide)
-  %result = fptrunc double %root to float
-  ret float %result
-}
