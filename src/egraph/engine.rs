@@ -5,19 +5,25 @@ use super::cost::CostModel;
 use super::native::Natives;
 use super::pattern::{Growth, Index, holds_over_reals};
 use crate::ir::{Op, Text};
-use crate::rules::{Form, Kind, Rule};
+use crate::rules::{Form, Kind, Rule, Term};
 
 pub struct Engine {
     /// The identities that make no term larger, and so may run until they find nothing new.
     pub(super) simplifying: Index,
     /// The others, which a scheduler has to keep in bounds.
     pub(super) growing: Index,
+    /// Those that would move an operation round a loop for ever, and get one step at each instruction.
+    pub(super) edgewise: Index,
     pub(super) refinements: Index,
     /// Those of the refinements that are identities of the real numbers.
     pub(super) real: Index,
     pub(super) natives: Natives,
     /// By operator, whether a growing rule names it.
     regrouped: [bool; Op::COUNT],
+    /// By operator, whether a rule has a load as its operand.
+    over_loads: [bool; Op::COUNT],
+    /// Whether a rule starts with a call.
+    pub(super) rewrites_calls: bool,
     pub(super) names: Vec<Text>,
     /// The growing rules that are not built in. Their author wants to hear when they reach a limit.
     pub(super) experiments: Vec<usize>,
@@ -27,7 +33,7 @@ pub struct Engine {
 
 impl Engine {
     pub fn new(rules: &[Rule], cost: CostModel, budget: Budget) -> Engine {
-        let [mut simplifying, mut growing, mut refinements, mut real] = <[Index; 4]>::default();
+        let [mut simplifying, mut growing, mut edgewise, mut refinements, mut real] = <[Index; 5]>::default();
         let (mut natives, mut experiments, mut regrouped) = (Vec::new(), Vec::new(), [false; Op::COUNT]);
         for (rule, Rule { name, rewrite, .. }) in rules.iter().enumerate() {
             match rewrite.as_ref().map(|rewrite| (rewrite.clone(), Growth::of(rewrite, &cost))) {
@@ -41,6 +47,9 @@ impl Engine {
                     }
                 }
                 Some((rewrite, Growth::None)) => simplifying.insert(rule, rewrite, Growth::None),
+                Some((rewrite, growth)) if rewrite.alternatives() > 1 => {
+                    edgewise.insert(rule, rewrite, growth)
+                }
                 Some((rewrite, growth)) => {
                     for part in rewrite.left.parts().chain(rewrite.right.parts()) {
                         if let Form::Apply { op, .. } = part.form {
@@ -58,7 +67,18 @@ impl Engine {
         }
         let natives = Natives::new(&natives);
         let names = rules.iter().map(|rule| rule.name.clone()).collect();
+        let lefts = || rules.iter().filter_map(|rule| Some(&rule.rewrite.as_ref()?.left));
+        let mut over_loads = [false; Op::COUNT];
+        for part in lefts().flat_map(Term::parts) {
+            if let Some(op) = part.op() {
+                over_loads[op.index()] |=
+                    part.operands().iter().any(|operand| operand.op() == Some(Op::Load));
+            }
+        }
         Engine {
+            edgewise,
+            over_loads,
+            rewrites_calls: lefts().any(|left| left.op() == Some(Op::Call)),
             simplifying,
             growing,
             refinements,
@@ -70,6 +90,10 @@ impl Engine {
             cost,
             budget,
         }
+    }
+
+    pub(super) fn reads_loads(&self, op: Op) -> bool {
+        self.over_loads[op.index()]
     }
 
     pub(super) fn regroups(&self, op: Op) -> bool {

@@ -12,7 +12,9 @@ use super::scope::Scope;
 use super::terms::{Draft, Item, Move, Term, Terms};
 use crate::analysis::address;
 use crate::edit;
-use crate::ir::{Change, Constant, ConstantExpr, ConstantKind, Detail, Function, Op, Text, Value};
+use crate::ir::{
+    Call, Change, Constant, ConstantExpr, ConstantKind, Detail, Function, Op, Signature, Text, Value,
+};
 
 /// The new instructions, each after its operands, with the terms that they were made from.
 pub type Made = SmallVec<[(Item, Value); 4]>;
@@ -107,6 +109,7 @@ impl Lowering<'_> {
                 self.func.insert_before(phi, term.place);
                 phi
             }
+            Op::Call => self.call(term, operands),
             op => self.func.create_before(term.place, op, term.ty, operands),
         };
         self.func[inst].flags = term.flags;
@@ -120,6 +123,19 @@ impl Lowering<'_> {
             self.graph.admit(inst, node);
         }
 
+        inst
+    }
+
+    /// The call says how its values are passed, and promises nothing.
+    fn call(&mut self, term: &Term, operands: &[Value]) -> Value {
+        let inst = self.func.create_before(term.place, Op::Call, term.ty, operands);
+        let callee = self.func.callee(inst).and_then(|callee| self.scope.cx.signature(callee));
+        let Signature { ty, convention, result, params, .. } =
+            callee.expect("a rule calls a function").clone();
+        let (attributes, bundles) = Default::default();
+        let site = Call { tail: None, convention, ty, result, arguments: params, attributes, bundles };
+        self.func[inst].detail = Detail::Call(Box::new(site));
+        edit::weaken(self.func, inst, Change::Rewired);
         inst
     }
 

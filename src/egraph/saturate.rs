@@ -14,6 +14,7 @@ use super::record::{Iteration, Limit, Saturation, Stop};
 use super::round::Round;
 use super::simplify::Simplifier;
 use super::trace::{Phase, Trace};
+use crate::ir::Context;
 
 /// Rules that never stop growing a term add few nodes each time, and each iteration searches them all.
 const MAX_ITERATIONS: usize = 32;
@@ -36,7 +37,7 @@ pub fn saturate(round: &mut Round, lifted: &mut Lifted) -> Saturation {
         backoff.ban_excess(&mut matches);
         for found in matches {
             if graph.size() <= lifted.limits.nodes {
-                found.apply(graph, trace);
+                found.apply(graph, scope.cx, trace);
             }
         }
         simplifier.settle(graph, func, trace);
@@ -79,9 +80,9 @@ fn match_all<'a>(graph: &Graph, rules: &'a Index, backoff: &Backoff, trace: &mut
 }
 
 impl Found<'_> {
-    fn apply(self, graph: &mut Graph, trace: &mut Trace) {
+    fn apply(self, graph: &mut Graph, cx: &Context, trace: &mut Trace) {
         let Found { pattern, node, bindings } = self;
-        let class = Instance { target: graph, pattern, found: &bindings }.result();
+        let class = Instance::new(graph, cx, pattern, &bindings).result();
         trace.count_match(pattern.rule, class.is_some());
         if let Some(class) = class.filter(|&class| !graph.same(node, class)) {
             graph.merge(node, class, trace.justify(Some(pattern.rule), node, class, bindings.premises));

@@ -5,7 +5,7 @@ use egg::Id;
 use super::budget::Limits;
 use super::engine::Engine;
 use super::graph::Graph;
-use super::graph::language::{Head, Node};
+use super::graph::language::Node;
 use super::graph::values::has_latitude;
 use super::native::{Conclusion, Search};
 use super::pattern::{Growth, Index, Instance, Match, Matcher, Pattern};
@@ -62,7 +62,9 @@ impl<'a> Simplifier<'a> {
         if has_latitude(func[inst].op, func[inst].flags) || !is_open(self, graph) {
             return;
         }
-        self.match_patterns(&self.engine.growing, graph, trace, &graph.node(id).clone());
+        let node = graph.node(id).clone();
+        self.match_patterns(&self.engine.growing, graph, trace, &node);
+        self.match_patterns(&self.engine.edgewise, graph, trace, &node);
         self.conclude(graph, trace, id);
         self.run(graph, func, trace);
         for &(rule, search) in self.engine.natives.on_instruction(func[inst].op) {
@@ -122,8 +124,14 @@ impl<'a> Simplifier<'a> {
         if graph.is_real() {
             return;
         }
-        let op = if let Head::Access(inst, _) = node.head { Some(func[inst].op) } else { node.op() };
-        for &(rule, search) in op.map_or(&[][..], |op| self.engine.natives.on_node(op)) {
+        if node.op().is_some_and(|op| self.engine.reads_loads(op)) {
+            for &operand in &node.operands {
+                if let Some(load) = graph.open_load(func, self.scope.cx, operand) {
+                    graph.merge(operand, load, trace.justify(None, operand, load, Vec::new()));
+                }
+            }
+        }
+        for &(rule, search) in node.op().map_or(&[][..], |op| self.engine.natives.on_node(op)) {
             let mut site =
                 Search { graph, func, scope: self.scope, rule, conclusions: &mut self.conclusions };
             trace.time(rule, || search(&mut site, &node));
@@ -148,7 +156,7 @@ impl<'a> Simplifier<'a> {
             trace.time(rule, || Matcher::search(graph, (pattern, swapped), root, &mut self.matches));
             self.work += self.matches.len();
             for found in &mut self.matches {
-                let Some(class) = (Instance { target: graph, pattern, found }).result() else {
+                let Some(class) = Instance::new(graph, self.scope.cx, pattern, found).result() else {
                     trace.count_match(rule, false);
                     continue;
                 };

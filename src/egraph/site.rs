@@ -12,10 +12,11 @@ use super::graph::heads::Heads;
 use super::graph::language::{Head, Home, Node};
 use super::graph::values::has_latitude;
 use super::graph::{Graph, as_number};
-use super::pattern::{Application, Index, Instance, Matcher, Subject, Target};
+use super::pattern::{Application, Index, Instance, Matcher, Subject, Target, operand_heads};
 use super::scope::Scope;
 use super::terms::{Draft, Item, Offer, Term, Terms};
 use super::trace::Trace;
+use crate::analysis::address::constant_offset;
 use crate::analysis::facts::Facts;
 use crate::domains::Fact;
 use crate::ir::{Block, Constant, Flags, Function, Int, Op, Permissions, Predicate, Type, Value};
@@ -27,6 +28,13 @@ const FEW: usize = 32;
 /// A refinement that is written in Rust.
 pub type Offering = fn(&mut Site, Value) -> Option<Item>;
 
+/// How much of an operand tree some patterns look at.
+#[derive(Clone, Copy, Default)]
+pub struct Depth {
+    pub levels: u32,
+    pub has_phis: bool,
+}
+
 /// An instruction, and the means to build what may replace it.
 pub struct Site<'a> {
     pub func: &'a Function,
@@ -37,18 +45,28 @@ pub struct Site<'a> {
 }
 
 impl Site<'_> {
-    pub fn offers(&mut self, rules: &Index, trace: &mut Trace) -> Vec<Offer> {
+    /// What the rules offer that match instructions as they stand, and the others that may match.
+    pub fn offers(&mut self, rules: &Index, trace: &mut Trace) -> (Vec<Offer>, Option<Depth>) {
         let (root, mut offers, mut matches) = (application(self.func, self.inst), Vec::new(), Vec::new());
+        let (cx, mut deferred) = (self.scope.cx, None::<Depth>);
         for (pattern, swapped) in rules.candidates(self, root) {
+            if let Some(levels) = pattern.reach {
+                let depth = deferred.get_or_insert_default();
+                *depth = Depth {
+                    levels: depth.levels.max(levels),
+                    has_phis: depth.has_phis || pattern.alternatives > 0,
+                };
+                continue;
+            }
             let rule = pattern.rule;
             trace.time(rule, || Matcher::search(self, (pattern, swapped), root, &mut matches));
             for found in &matches {
-                let item = trace.time(rule, || Instance { target: self, pattern, found }.result());
+                let item = trace.time(rule, || Instance::new(self, cx, pattern, found).result());
                 trace.count_match(rule, item.is_some());
                 offers.extend(item.map(|item| Offer { rule, item, earlier: Vec::new() }));
             }
         }
-        offers
+        (offers, deferred)
     }
 
     /// Whether the instruction's operands have the heads that some pattern asks for.
@@ -118,7 +136,7 @@ pub fn lift_offer(
             None if term.op == Op::Phi => {
                 graph.add(Node::new(Head::Phi(func.block_of(term.place)?), term.ty, &operands))
             }
-            None if term.op == Op::Freeze || has_latitude(term.op, term.flags) => {
+            None if matches!(term.op, Op::Freeze | Op::Call) || has_latitude(term.op, term.flags) => {
                 graph.add_leaf(term.ty, Home::In(func.block_of(term.place)?))
             }
             None => graph.apply(term.op, term.ty, &operands),
@@ -131,7 +149,7 @@ pub fn lift_offer(
 /// Rules see the fields of a checked operation as operations of their own.
 fn application(func: &Function, inst: Value) -> Application<'_, Value> {
     let (data, (op, operands)) = (&func[inst], func.operation(inst));
-    Application { op, ty: data.ty, flags: data.flags, operands, block: None, node: None }
+    Application { own: inst, op, ty: data.ty, flags: data.flags, operands, block: None, node: None }
 }
 
 impl Subject for Site<'_> {
@@ -148,6 +166,30 @@ impl Subject for Site<'_> {
     fn heads(&self, of: Value) -> Heads {
         let of_operation = || Heads::of(self.func.operation(of).0).with(Heads::of_type(self.func[of].ty));
         self.func.constant(of).map_or_else(of_operation, Heads::of_constant)
+    }
+
+    /// Those of a `getelementptr` are what its last `ptradd` may have.
+    fn operand_heads(&self, root: Application<Value>) -> [Heads; 3] {
+        let (Op::Gep(_), &[base, ref indices @ ..]) = (root.op, root.operands) else {
+            return operand_heads(self, root);
+        };
+        let (func, mut pointer) = (self.func, self.heads(base));
+        if func[base].ty != root.ty {
+            pointer = pointer.with(Heads::of(Op::BitCast));
+        }
+        let Some(&index) = indices.iter().rfind(|&&index| func.int(index).is_none()) else {
+            let offset = constant_offset(func, self.scope.cx, root.own).unwrap_or(0);
+            return [
+                pointer,
+                Heads::of_constant(&Constant::int(Int::from_signed(64, offset.into()))),
+                Heads::default(),
+            ];
+        };
+        let mut offset = self.heads(index).with(Heads::of(Op::Mul)).with(Heads::of(Op::SExt));
+        if indices.iter().filter(|&&index| !func.int(index).is_some_and(Int::is_zero)).count() > 1 {
+            (pointer, offset) = (pointer.with(Heads::of(root.op)), offset.with(Heads::CONSTANT));
+        }
+        [pointer, offset, Heads::default()]
     }
 
     fn number(&self, of: Value) -> Option<Cow<'_, Constant>> {
@@ -174,7 +216,12 @@ impl Subject for Site<'_> {
 }
 
 impl Target for Site<'_> {
+    type Subject = Self;
     type Built = Item;
+
+    fn subject(&self) -> &Self {
+        self
+    }
 
     fn permissions(&self) -> Permissions {
         self.scope.permissions
@@ -192,15 +239,15 @@ impl Target for Site<'_> {
         self.scope.is_defined_at(self.func, of, self.inst)
     }
 
+    fn is_never_poison(&mut self, of: Value) -> bool {
+        self.scope.definedness(self.func).never_poison(of) || self.is_defined(of)
+    }
+
     fn build_constant(&mut self, constant: Constant) -> Item {
         self.constant(constant)
     }
 
     fn build(&mut self, op: Op, ty: Type, flags: Flags, operands: &[Item]) -> Option<Item> {
         Some(self.term(op, ty, flags, operands))
-    }
-
-    fn build_phi(&mut self, _: Block, _: Type, _: &[Item]) -> Option<Item> {
-        None
     }
 }

@@ -8,7 +8,7 @@ use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxHashSet;
 
 use super::graph::Graph;
-use super::graph::language::{Head, Node};
+use super::graph::language::Node;
 use super::notation::Notation;
 use super::record::{GraphNode, Limit, Record, Recording, Refused, RegionRecord, Replacement, Step};
 use super::refusal::Refusal;
@@ -121,23 +121,12 @@ impl<'a> Trace<'a> {
     }
 
     /// Records that `old` is replaced by a value that needed no search.
-    pub fn note_reuse(
-        &mut self,
-        func: &Function,
-        (old, new): (Value, Value),
-        rule: Option<usize>,
-        names: &[Text],
-    ) {
-        self.journal.count("saturate", || step_in_words(func, old, rule.as_slice(), names));
-        if let Some(rule) = rule.filter(|_| self.is_explaining()) {
-            self.record.rules.entry(rule).or_default().used += 1;
-        }
+    pub fn note_reuse(&mut self, func: &Function, old: Value, new: Value) {
+        self.journal.count("saturate", || step_in_words(func, old, &[], &[]));
         if self.is_writing() {
             let [value, old, new] =
                 [self.name(func, old), self.notation.instruction(func, old), self.name(func, new)];
-            let steps =
-                rule.map(|rule| Step { rule, from: old.clone(), to: new.clone() }).into_iter().collect();
-            self.record.replacements.push(Replacement { value, old, new, steps });
+            self.record.replacements.push(Replacement { value, old, new, steps: Vec::new() });
         }
     }
 
@@ -319,19 +308,13 @@ impl<'a> Trace<'a> {
                 nodes.entry(key(node)).or_insert(node);
             }
         }
-        let describe = nodes.into_values().enumerate().map(|(at, node)| {
-            let op = match node.head {
-                Head::Access(access, _) => Some(func[access].op),
-                _ => node.op(),
-            };
-            GraphNode {
-                class: graph.find(node.id).into(),
-                label: self.notation.label(graph, func, node),
-                operands: node.operands.iter().map(|&operand| graph.find(operand).into()).collect(),
-                cost: op.map_or(0, |op| scope.cost.of(op, 0)),
-                chosen: at < count || node.operands.is_empty() && used.contains(&graph.find(node.id)),
-                root: roots.contains(&graph.find(node.id)),
-            }
+        let describe = nodes.into_values().enumerate().map(|(at, node)| GraphNode {
+            class: graph.find(node.id).into(),
+            label: self.notation.label(graph, func, node),
+            operands: node.operands.iter().map(|&operand| graph.find(operand).into()).collect(),
+            cost: node.op().map_or(0, |op| scope.cost.of(op, 0)),
+            chosen: at < count || node.operands.is_empty() && used.contains(&graph.find(node.id)),
+            root: roots.contains(&graph.find(node.id)),
         });
         describe.collect()
     }

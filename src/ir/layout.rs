@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
-use super::{Context, Type, TypeKind};
+use super::{Context, Int, Type, TypeKind};
 
 /// Widths are in bits and alignments in bytes.
 #[derive(Clone, Debug)]
@@ -137,6 +137,24 @@ impl Context {
     /// The width in which offsets from this pointer are computed.
     pub fn index_width(&self, pointer: Type) -> Option<u32> {
         Some(self.layout.pointer(pointer.address_space()?).index_width)
+    }
+
+    /// The width of a pointer that is a plain number, to all of whose bits an offset adds.
+    pub fn address_width(&self, pointer: Type) -> Option<u32> {
+        let space = pointer.address_space()?;
+        let PointerLayout { width, index_width, .. } = self.layout.pointer(space);
+        let is_plain = width == index_width && !self.layout.non_integral.contains(&space);
+        (is_plain && (1..=Int::MAX_WIDTH).contains(&width)).then_some(width)
+    }
+
+    /// How many lanes, elements or fields there are.
+    pub fn count(&self, ty: Type) -> Option<u64> {
+        match self.resolve(ty).kind() {
+            TypeKind::Struct { fields, .. } => Some(fields.len() as u64),
+            TypeKind::Array { len, .. } => Some(*len),
+            TypeKind::Vector { lanes, .. } if !lanes.scalable => Some(lanes.count.into()),
+            _ => None,
+        }
     }
 
     fn size_and_align(&self, ty: Type) -> Option<(u64, u64)> {

@@ -63,7 +63,7 @@ fn outline(rewrite: &Rewrite, term: &Term) -> u64 {
             let swapped = op.commuted().map(|op| (op, vec![operands[1], operands[0]]));
             hash((flags, same, swapped.into_iter().chain([(*op, operands)]).min()))
         }
-        Form::Literal(literal) => hash(literal),
+        leaf @ (Form::Literal(_) | Form::Field(_) | Form::Callee(_)) => hash(leaf),
         form => hash((form.name(), operands)),
     };
     hash((rewrite.sorts[term.sort], form))
@@ -72,11 +72,17 @@ fn outline(rewrite: &Rewrite, term: &Term) -> u64 {
 fn same_shape(a: &Rewrite, b: &Rewrite) -> bool {
     let mut pending: Vec<_> = conditions(a).zip(conditions(b)).collect();
     pending.extend([(&a.right, &b.right), (&a.left, &b.left)]);
-    let mut attempts = vec![Attempt { pending, variables: Vec::new(), sorts: Vec::new() }];
+    let mut attempts =
+        vec![Attempt { pending, variables: Vec::new(), sorts: Vec::new(), shapes: Vec::new() }];
     for _ in 0..MAX_STEPS {
         let Some(mut attempt) = attempts.pop() else { return false };
         let Some((x, y)) = attempt.pending.pop() else { return true };
-        if a.sorts[x.sort] != b.sorts[y.sort] || !pair(&mut attempt.sorts, x.sort, y.sort) {
+        let is_alike = (a.sorts[x.sort], a.shapes.get(x.shape), x.operands().len())
+            == (b.sorts[y.sort], b.shapes.get(y.shape), y.operands().len());
+        if !is_alike
+            || !pair(&mut attempt.sorts, x.sort, y.sort)
+            || !pair(&mut attempt.shapes, x.shape, y.shape)
+        {
             continue;
         }
         let matches = match (&x.form, &y.form) {
@@ -84,7 +90,10 @@ fn same_shape(a: &Rewrite, b: &Rewrite) -> bool {
                 let (v, w) = (&a.variables[x], &b.variables[y]);
                 (v.constant, v.per_edge) == (w.constant, w.per_edge) && pair(&mut attempt.variables, x, y)
             }
-            (Form::Apply { op, flags, same, operands }, Form::Apply { op: other, flags: f, same: s, .. }) => {
+            (
+                Form::Apply { op, flags, same, operands, .. },
+                Form::Apply { op: other, flags: f, same: s, .. },
+            ) => {
                 if op.commuted() == Some(*other) && (flags, same) == (f, s) {
                     let mut swapped = attempt.clone();
                     swapped.pending.extend(operands.iter().rev().zip(y.operands()));
@@ -109,6 +118,7 @@ struct Attempt<'a> {
     pending: Vec<(&'a Term, &'a Term)>,
     variables: Vec<(usize, usize)>,
     sorts: Vec<(usize, usize)>,
+    shapes: Vec<(usize, usize)>,
 }
 
 /// Adds a pair, unless that leaves `pairs` no longer one to one.

@@ -1,5 +1,6 @@
 //! Where each kind of term may stand.
 
+use super::rule::is_computable;
 use super::typing::Place;
 use super::{Builtin, Form, Kind, Literal, Rewrite, Rule, RuleError, Sort, Term};
 use crate::ir::Op;
@@ -28,20 +29,75 @@ fn check_rewrite(rewrite: &Rewrite) -> Result<(), String> {
     if left.parts().filter(commutes).count() > MAX_COMMUTATIVE {
         return Err(format!("the left side may have at most {MAX_COMMUTATIVE} commutative operators"));
     }
-    let has_phi = |side: &Term| side.parts().any(|term| matches!(term.form, Form::Phi(_)));
-    if has_phi(right) && !has_phi(left) {
-        return Err("a `phi` on the right needs one on the left, which gives it a block".into());
+    let lends = |term: &Term| matches!(term.form, Form::Apply { lends: true, .. });
+    if right.parts().any(|term| matches!(term.form, Form::Apply { same: true, .. }))
+        && !left.parts().any(lends)
+    {
+        return Err("`same` needs an operator on the left to take its flags from".into());
     }
+    check_phis(rewrite)?;
+    check_accesses(rewrite)?;
     check_term(rewrite, left, Place::Left, false)?;
     check_term(rewrite, right, Place::Right, false)?;
     conditions.iter().try_for_each(|condition| match &condition.form {
-        Form::Builtin(Builtin::NoUndef, operand)
+        Form::Builtin(Builtin::NoUndef | Builtin::NoPoison, operand)
             if rewrite.kind == Kind::Refinement && matches!(operand.form, Form::Variable(_)) =>
         {
             Ok(())
         }
         _ => check_term(rewrite, condition, Place::Condition, false),
     })
+}
+
+fn check_phis(rewrite: &Rewrite) -> Result<(), String> {
+    let (alternatives, phis) =
+        (rewrite.alternatives(), || rewrite.parts().filter(|part| part.op() == Some(Op::Phi)));
+    if alternatives == 0 && phis().next().is_some() {
+        return Err("a `phi` on the right needs one on the left, which gives it a block".into());
+    }
+    if phis().any(|phi| ![1, alternatives].contains(&phi.operands().len())) {
+        return Err(format!("each `phi` must have one term, or {alternatives} as on the left"));
+    }
+    let has_itself = |side: &Term| side.parts().any(|part| part.form == Form::Itself);
+    if has_itself(&rewrite.left) && rewrite.left.op() != Some(Op::Phi) {
+        return Err("`self` needs a left side that starts with `phi`".into());
+    }
+    if has_itself(&rewrite.right) && (rewrite.kind == Kind::Refinement || !has_itself(&rewrite.left)) {
+        return Err("`self` may stand on the right only in an identity that has it on the left".into());
+    }
+    Ok(())
+}
+
+/// A rule knows nothing of memory, so it can only make the one access that it matches in another way.
+fn check_accesses(rewrite: &Rewrite) -> Result<(), String> {
+    let Rewrite { left, right, kind, .. } = rewrite;
+    let is_access = |term: &&Term| matches!(term.op(), Some(Op::Load | Op::Store));
+    let Some(first) = rewrite.parts().find(is_access) else { return Ok(()) };
+    let name = first.form.name();
+    let stores = rewrite.parts().filter(|part| part.op() == Some(Op::Store)).count();
+    let on_edges = rewrite
+        .parts()
+        .filter(|part| part.op() == Some(Op::Phi))
+        .flat_map(Term::parts)
+        .filter(is_access)
+        .count();
+    let is_same =
+        |other: &Term| other.op() == first.op() && other.operands().last() == first.operands().last();
+    if *kind == Kind::Refinement {
+        Err(format!("`{name}` may only stand in an identity, without lanes, fields, `ptradd` or `call`"))
+    } else if left.op() == Some(Op::Load) {
+        Err("a left side cannot start with `load`".into())
+    } else if stores > 0 && (stores != 2 || [left.op(), right.op()] != [Some(Op::Store); 2]) {
+        Err("a `store` must be the whole of both sides".into())
+    } else if !left.parts().any(|part| is_access(&part))
+        || !rewrite.parts().filter(is_access).all(is_same)
+        || ![0, rewrite.parts().filter(is_access).count()].contains(&on_edges)
+        || left.parts().filter(is_access).any(|other| other != first)
+    {
+        Err(format!("a rule may make only the one `{name}` that it matches, with the same address and place"))
+    } else {
+        Ok(())
+    }
 }
 
 fn check_term(rewrite: &Rewrite, term: &Term, place: Place, in_phi: bool) -> Result<(), String> {
@@ -61,21 +117,34 @@ fn check_term(rewrite: &Rewrite, term: &Term, place: Place, in_phi: bool) -> Res
     }
 
     let fault = match &term.form {
-        Form::Variable(index) if rewrite.variables[*index].per_edge && !in_phi => Some(format!(
-            "`{}` differs by edge, so it may only stand inside `phi`",
-            rewrite.variables[*index].name
-        )),
+        Form::Variable(index)
+            if rewrite.variables[*index].per_edge && !in_phi && place != Place::Condition =>
+        {
+            Some(format!(
+                "`{}` differs by edge, so it may only stand inside `phi`",
+                rewrite.variables[*index].name
+            ))
+        }
         Form::Literal(literal) => misfit(*literal, rewrite.sorts[term.sort]),
         Form::Apply { same: true, .. } if place == Place::Left => {
             Some("`same` may only stand on the right".into())
         }
+        Form::Apply { op, .. } if place == Place::Condition && (!is_computable(*op) || term.is_recast()) => {
+            Some(format!("a condition cannot name `{name}`"))
+        }
+        Form::Apply { op: Op::Gep(_), operands, .. } if place == Place::Left && operands.len() > 2 => {
+            Some("on the left, each `ptradd` has one offset".into())
+        }
+        Form::Apply { op: Op::ShuffleVector, operands, .. } if !rewrite.is_constant(&operands[2]) => {
+            Some("the mask of a `shufflevector` must be a constant".into())
+        }
+        Form::Apply { .. } if term.is_recast() => None,
         Form::Apply { op, operands, .. } => ill_typed(rewrite, *op, operands[0].sort, term.sort),
         Form::Phi(_) if in_phi => Some("phis cannot nest".into()),
-        Form::Phi(_) if place == Place::Condition || rewrite.kind == Kind::Refinement => {
-            Some("`phi` may only stand on the sides of an identity".into())
-        }
-        Form::Builtin(Builtin::NoUndef, _) => {
-            Some("`noundef` takes a variable, and is a whole condition of a refinement".into())
+        Form::Phi(_) if place == Place::Condition => Some("a condition cannot name `phi`".into()),
+        Form::Itself if !in_phi => Some("`self` may only stand inside `phi`".into()),
+        Form::Builtin(Builtin::NoUndef | Builtin::NoPoison, _) => {
+            Some(format!("`{name}` takes a variable, and is a whole condition of a refinement"))
         }
         Form::Builtin(..) if place == Place::Left => Some(format!("`{name}` cannot stand on the left")),
         _ => None,

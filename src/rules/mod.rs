@@ -8,14 +8,19 @@ mod parse;
 mod reader;
 mod rule;
 mod syntax;
+mod terms;
 #[cfg(test)]
 mod tests;
 mod typing;
+mod words;
 
 pub use built_in::{built_in, built_in_groups, resolve};
 pub use duplicates::check_distinct;
 pub use reader::read;
-pub use rule::{Builtin, Form, Kind, Literal, Origin, REVERSED, Rewrite, Rule, Sort, Term, Variable};
+pub use rule::{
+    Builtin, Field, Form, Kind, Literal, MAX_FIELDS, Origin, REVERSED, Rewrite, Rule, Shape, Sort, Term,
+    Variable,
+};
 
 /// A mistake in a file of rules.
 #[derive(Clone, PartialEq, Eq, Debug, thiserror::Error)]

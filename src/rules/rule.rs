@@ -4,11 +4,14 @@ use std::path::Path;
 use std::sync::Arc;
 use std::{fmt, iter, slice};
 
-use crate::ir::{Flags, Int, Op, Text, Type};
+use crate::ir::{Family, Flags, Int, Op, Text, Type};
 use crate::semantics::Scalar;
 
 /// What the name of a `<=>` rule gets for its direction from right to left.
 pub const REVERSED: &str = "/reversed";
+
+/// How many fields one rule may give names to.
+pub const MAX_FIELDS: usize = 4;
 
 #[derive(Clone, Debug)]
 pub struct Rule {
@@ -46,8 +49,10 @@ pub struct Rewrite {
     /// Terms of type `i1`, under the total operators, that must all be known to be true.
     pub conditions: Vec<Term>,
     pub variables: Vec<Variable>,
-    /// The rule's types, which terms name by index. Each is `Exactly` a type or occurs on the left.
+    /// The types of the rule's lanes, which terms name by index. Each is `Exactly` a type or occurs on the left.
     pub sorts: Vec<Sort>,
+    /// Its numbers of lanes, likewise. There are none if the rule works lane by lane.
+    pub shapes: Vec<Shape>,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash, Debug)]
@@ -66,14 +71,26 @@ pub enum Sort {
     Integer,
     Float,
     Pointer,
+    /// A struct or an array.
+    Aggregate,
     Any,
     Exactly(Type),
+}
+
+/// How many lanes a type may have.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Shape {
+    Scalar,
+    Vector,
+    Any,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash, Debug)]
 pub struct Term {
     /// An index into `Rewrite::sorts`.
     pub sort: usize,
+    /// An index into `Rewrite::shapes`, or 0 if there are none.
+    pub shape: usize,
     pub form: Form,
 }
 
@@ -84,16 +101,32 @@ pub enum Form {
     Literal(Literal),
     Undef,
     Poison,
-    /// `same`: it also takes those flags of the left side's root that it can carry.
+    /// `same`: it also takes those flags that it can carry and all the terms that `lends` have.
+    /// A `Gep` adds bytes, and a `BitCast` between two shapes may change the number of lanes.
     Apply {
         op: Op,
         flags: Flags,
         same: bool,
+        lends: bool,
         operands: Vec<Term>,
     },
-    /// A phi with this term on each edge. All the phis of one match are in one block.
-    Phi(Box<Term>),
+    /// A phi with one of these terms on each edge, and the first on some. All the phis of one match are in
+    /// one block, and take the term of the same number on an edge, or their only one.
+    Phi(Vec<Term>),
+    /// On an edge, the phi that is the left side.
+    Itself,
+    /// The last operand of an `extractvalue` or `insertvalue`.
+    Field(Field),
+    /// The last operand of a call.
+    Callee(Text),
     Builtin(Builtin, Box<Term>),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Field {
+    Number(u32),
+    /// Any field, at any depth, that overlaps no other in the rule. The number is below [`MAX_FIELDS`].
+    Named(usize),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
@@ -115,8 +148,34 @@ pub enum Builtin {
     SignFit,
     /// The width of its operand's type.
     Width,
+    /// How many lanes or fields its operand has.
+    Count,
+    /// In each lane of its operand, the number of that lane.
+    Lane,
+    /// Whether no object has the address of null, for pointers of its operand's type.
+    NoNull,
     /// A whole condition of a refinement: its operand, a variable, is neither `undef` nor poison.
     NoUndef,
+    /// The same, but it may be `undef`.
+    NoPoison,
+}
+
+impl Builtin {
+    pub const NAMES: [(&str, Builtin); 8] = [
+        ("zfit", Builtin::ZeroFit),
+        ("sfit", Builtin::SignFit),
+        ("width", Builtin::Width),
+        ("count", Builtin::Count),
+        ("lane", Builtin::Lane),
+        ("nonull", Builtin::NoNull),
+        ("noundef", Builtin::NoUndef),
+        ("nopoison", Builtin::NoPoison),
+    ];
+
+    /// Whether it looks only at its operand's type.
+    pub fn is_of_type(self) -> bool {
+        matches!(self, Builtin::Width | Builtin::Count | Builtin::Lane | Builtin::NoNull)
+    }
 }
 
 impl Rule {
@@ -142,26 +201,56 @@ impl Rewrite {
     pub fn is_constant(&self, term: &Term) -> bool {
         match &term.form {
             Form::Variable(index) => self.variables[*index].constant,
-            Form::Builtin(Builtin::Width, _) => true,
-            Form::Undef | Form::Poison | Form::Phi(_) => false,
+            Form::Builtin(builtin, _) if builtin.is_of_type() => true,
+            Form::Undef | Form::Poison | Form::Phi(_) | Form::Itself => false,
+            Form::Apply { op, .. } if !is_computable(*op) || term.is_recast() => false,
             _ => term.operands().iter().all(|operand| self.is_constant(operand)),
         }
     }
+
+    /// The terms of both sides and of the conditions.
+    pub fn parts(&self) -> impl Iterator<Item = &Term> {
+        [&self.left, &self.right].into_iter().chain(&self.conditions).flat_map(Term::parts)
+    }
+
+    /// How many kinds of edge its phis tell apart: none if it has no phi.
+    pub fn alternatives(&self) -> usize {
+        let phis = self.left.parts().filter(|part| matches!(part.form, Form::Phi(_)));
+        phis.map(|phi| phi.operands().len()).max().unwrap_or(0)
+    }
+}
+
+/// Whether conditions, and the constant parts of a right side, can be computed through it.
+pub(super) fn is_computable(op: Op) -> bool {
+    op.is_lanewise() || matches!(op, Op::Freeze | Op::ExtractElement | Op::ShuffleVector)
 }
 
 impl Term {
+    pub fn op(&self) -> Option<Op> {
+        match self.form {
+            Form::Apply { op, .. } => Some(op),
+            Form::Phi(_) => Some(Op::Phi),
+            _ => None,
+        }
+    }
+
+    /// Whether it is a `bitcast` that may change the number of lanes.
+    pub fn is_recast(&self) -> bool {
+        self.op() == Some(Op::BitCast) && self.operands()[0].shape != self.shape
+    }
+
     pub fn operands(&self) -> &[Term] {
         match &self.form {
-            Form::Apply { operands, .. } => operands,
-            Form::Phi(operand) | Form::Builtin(_, operand) => slice::from_ref(operand),
+            Form::Apply { operands, .. } | Form::Phi(operands) => operands,
+            Form::Builtin(_, operand) => slice::from_ref(operand),
             _ => &[],
         }
     }
 
-    pub(super) fn operands_mut(&mut self) -> &mut [Term] {
+    pub fn operands_mut(&mut self) -> &mut [Term] {
         match &mut self.form {
-            Form::Apply { operands, .. } => operands,
-            Form::Phi(operand) | Form::Builtin(_, operand) => slice::from_mut(operand),
+            Form::Apply { operands, .. } | Form::Phi(operands) => operands,
+            Form::Builtin(_, operand) => slice::from_mut(operand),
             _ => &mut [],
         }
     }
@@ -183,6 +272,12 @@ impl Form {
         }
     }
 
+    /// Whether poison does not simply pass through it, so that a rule with it is a refinement, however written.
+    pub fn has_parts_apart(&self) -> bool {
+        matches!(self, Form::Apply { op, .. }
+            if matches!(op.family(), Family::Structure | Family::Reduction) || *op == Op::Call)
+    }
+
     /// What messages call it.
     pub(super) fn name(&self) -> &'static str {
         match self {
@@ -190,9 +285,13 @@ impl Form {
             Form::Literal(_) => "literal",
             Form::Undef => "undef",
             Form::Poison => "poison",
+            Form::Apply { op: Op::Gep(_), .. } => "ptradd",
             Form::Apply { op, .. } => op.name(),
+            Form::Itself => "self",
+            Form::Field(_) => "field",
+            Form::Callee(_) => "callee",
             Form::Phi(_) => "phi",
-            Form::Builtin(builtin, _) => ["zfit", "sfit", "width", "noundef"][*builtin as usize],
+            Form::Builtin(builtin, _) => Builtin::NAMES[*builtin as usize].0,
         }
     }
 }

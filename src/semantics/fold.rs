@@ -159,12 +159,7 @@ fn position(vector: Type, index: &Constant) -> Option<Option<u32>> {
 }
 
 fn elements(cx: &Context, whole: &Constant) -> Option<Vec<Constant>> {
-    let len = match cx.resolve(whole.ty).kind() {
-        TypeKind::Struct { fields, .. } => fields.len() as u64,
-        TypeKind::Array { len, .. } => *len,
-        TypeKind::Vector { lanes, .. } if !lanes.scalable => lanes.count.into(),
-        _ => return None,
-    };
+    let len = cx.count(whole.ty)?;
     let element = |index| whole.element(index as usize, cx.element(whole.ty, index)?);
     (len <= MAX_ELEMENTS).then(|| (0..len).map(element).collect())?
 }

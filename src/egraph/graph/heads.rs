@@ -14,7 +14,7 @@ impl Heads {
     pub const UNDEFINED: Heads = Heads(1 << 124);
     pub const BOOL: Heads = Heads(1 << 123);
     pub const POINTER: Heads = Heads(1 << 122);
-    /// Of a second operand that is the first again.
+    /// Of a second operand that is the first again, or of a phi that has one operand besides itself.
     pub const REPEATED: Heads = Heads(1 << 121);
     const FIRST_PREDICATE: usize = 110;
 
@@ -49,6 +49,10 @@ impl Heads {
 
     pub fn with(self, other: Heads) -> Heads {
         Heads(self.0 | other.0)
+    }
+
+    pub fn common(self, other: Heads) -> Heads {
+        Heads(self.0 & other.0)
     }
 
     pub fn covers(self, other: Heads) -> bool {

@@ -53,6 +53,7 @@ impl Node {
         match self.head {
             Head::Op(op) => Some(op),
             Head::Phi(_) => Some(Op::Phi),
+            Head::Access(..) => Some(if self.ty.is_void() { Op::Store } else { Op::Load }),
             _ => None,
         }
     }

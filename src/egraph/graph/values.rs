@@ -6,14 +6,15 @@ use smallvec::SmallVec;
 
 use super::Graph;
 use super::language::{Head, Home, Node, Operands};
-use crate::ir::{Block, Flags, Function, Op, Value};
+use crate::analysis::address::param_attributes;
+use crate::ir::{Block, Context, Flags, Function, Op, Value};
 
 /// These flags let a result differ from the exact one without being poison. Such a result is a leaf.
 pub const LATITUDE: Flags = Flags::FAST.difference(Flags::NNAN).difference(Flags::NINF);
 
 /// Whether each instruction of this kind may give another result. So may `fmuladd`, which fuses or does not.
 pub fn has_latitude(op: Op, flags: Flags) -> bool {
-    op == Op::FMulAdd || flags.intersects(LATITUDE)
+    op == Op::FMulAdd || flags.intersects(LATITUDE) && !matches!(op, Op::FCmp(_))
 }
 
 /// How deep the operands of a value are lifted with it, if they are not in the graph yet.
@@ -30,6 +31,20 @@ impl Graph {
         let node = self.node_of(func, inst, DEPTH)?;
         self.label(inst, node);
         Some(node)
+    }
+
+    /// A load is a leaf until a rule looks into it. This is the node for the one that `class` holds.
+    pub fn open_load(&mut self, func: &Function, cx: &Context, class: Id) -> Option<Id> {
+        let is_load = |&value: &Value| {
+            func[value].op == Op::Load && func.is_placed(value) && is_retypable(func, cx, value)
+        };
+        let load = self[class].members.last().copied().filter(is_load)?;
+        let address = self.class_of(func, func.operands(load)[0]);
+        Some(self.add(Node::new(
+            Head::Access(load, Home::In(func.block_of(load)?)),
+            func[load].ty,
+            &[address],
+        )))
     }
 
     /// Some of the phis of loops that are still leaves, each with its phi node. Lifting their operands
@@ -97,6 +112,16 @@ impl Graph {
         values.iter().for_each(|&value| operands.push(self.operand(func, value, depth)));
         operands
     }
+}
+
+/// Whether a load or store may be made at another type. A `swifterror` slot admits no cast.
+pub fn is_retypable(func: &Function, cx: &Context, access: Value) -> bool {
+    let Some(&address) = func.operands(access).last() else { return false };
+    let is_special = match func[address].op {
+        Op::Alloca(_) => func[address].access().is_some_and(|slot| !slot.is_simple()),
+        _ => param_attributes(func, cx, address).is_some_and(|attributes| attributes.has("swifterror")),
+    };
+    func[access].is_simple_access() && !is_special
 }
 
 /// A phi's operands in the order of its block's predecessors, which is the order that nodes and terms use.

@@ -18,7 +18,16 @@ const MAX_OPENED: usize = 24;
 /// A value that may be `undef` and that the terms of `new` use twice. The values are taken as they are,
 /// which is right where they stand for the variables of a rule.
 pub fn repeated_operand(draft: Draft, new: Item, place: Value) -> Option<Value> {
-    let uses = Uses::of(draft, new);
+    let mut uses = Uses::of(draft, new);
+    // One edge of a new phi is taken, so what its edges use counts once, beside what the other terms use.
+    for phi in draft.terms.reachable([new].into_iter()).into_iter().filter(|&term| draft.op(term) == Op::Phi)
+    {
+        let mut most = BTreeMap::new();
+        for (key, count) in draft.operands(phi).into_iter().flat_map(|edge| Uses::of(draft, edge).counts) {
+            most.entry(key).and_modify(|most| *most = count.max(*most)).or_insert(count);
+        }
+        most.into_iter().for_each(|((_, value), count)| uses.add(value, count));
+    }
     let mut repeated = uses.counts.into_iter().filter(|&(_, count)| count > 1).map(|((_, value), _)| value);
     repeated.find(|&value| may_be_undef(draft, value, place))
 }

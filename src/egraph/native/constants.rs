@@ -3,11 +3,12 @@
 use smallvec::SmallVec;
 
 use super::search::Search;
+use crate::analysis::address;
 use crate::egraph::graph::as_number;
 use crate::egraph::graph::language::{Head, Node};
 use crate::egraph::site::Site;
-use crate::egraph::terms::Item;
-use crate::ir::{Constant, Family, Flags, Op, Permissions, Value};
+use crate::egraph::terms::{Item, Items};
+use crate::ir::{Constant, ConstantKind, Context, Family, Flags, Int, Op, Permissions, Value};
 use crate::semantics::{self, Class};
 
 /// A class whose every bit is known is that constant, and so is an operation on numbers.
@@ -30,7 +31,7 @@ pub fn fold(search: &mut Search, node: &Node) -> Option<()> {
     search.reduces_to(class)
 }
 
-/// What no identity can fold: operations on `undef`, poison and aggregates, and those that give a NaN.
+/// What no identity can fold: operations on `undef`, poison, aggregates and addresses, and those that give a NaN.
 pub fn fold_undefined(site: &mut Site, inst: Value) -> Option<Item> {
     let (func, cx, data) = (site.func, site.scope.cx, &site.func[inst]);
     let constants = || func.operands(inst).iter().map(|&operand| func.constant(operand));
@@ -41,8 +42,34 @@ pub fn fold_undefined(site: &mut Site, inst: Value) -> Option<Item> {
         return Some(site.constant(Constant::poison(data.ty)));
     }
     let operands: SmallVec<[_; 3]> = constants().collect::<Option<_>>().filter(|_| data.op.is_pure())?;
-    let result = semantics::fold(cx, data.op, data.flags, data.ty, &operands)?;
-    (!may_differ(site.scope.permissions, data.op, &operands, &result)).then(|| site.constant(result))
+    match (semantics::fold(cx, data.op, data.flags, data.ty, &operands), data.op) {
+        (Some(result), op) => {
+            (!may_differ(site.scope.permissions, op, &operands, &result)).then(|| site.constant(result))
+        }
+        (_, Op::Sub) => distance(cx, operands[0], operands[1]).map(|bytes| site.int(bytes)),
+        // Lowering writes this as a constant expression.
+        (_, Op::Gep(_) | Op::BitCast | Op::AddrSpaceCast | Op::IntToPtr | Op::PtrToInt)
+            if !operands.iter().any(|operand| operand.is_undef_or_poison()) =>
+        {
+            let operands: Items = func.operands(inst).iter().map(|&operand| operand.into()).collect();
+            Some(site.term(data.op, data.ty, data.flags, &operands))
+        }
+        _ => None,
+    }
+}
+
+/// Two addresses in one global differ as their offsets do.
+fn distance(cx: &Context, end: &Constant, start: &Constant) -> Option<Int> {
+    let width = end.ty.int_width()?;
+    let place = |number: &Constant| {
+        let ConstantKind::Expr(expr) = &number.kind else { return None };
+        let pointer = expr.operands.first()?;
+        let is_whole =
+            expr.op == Op::PtrToInt && pointer.ty.is_ptr() && cx.index_width(pointer.ty) >= Some(width);
+        is_whole.then(|| address::within_global(cx, pointer))?
+    };
+    let ((global, end), (other, start)) = (place(end)?, place(start)?);
+    (global == other).then(|| Int::from_signed(width, i128::from(end) - i128::from(start)))
 }
 
 fn has_float(constant: &Constant, class: Class) -> bool {

@@ -9,9 +9,7 @@ use smallvec::{SmallVec, smallvec};
 use super::search::Search;
 use crate::egraph::graph::Graph;
 use crate::egraph::graph::language::Node;
-use crate::egraph::site::Site;
-use crate::egraph::terms::Item;
-use crate::ir::{Constant, FloatPredicate, Int, Op, Type, Value};
+use crate::ir::{Constant, FloatPredicate, Int, Op, Type};
 use crate::semantics::{Format, Scalar, compute_float, evaluate};
 
 /// How many `fneg` and `fabs` are seen through.
@@ -25,8 +23,12 @@ struct Test {
     bound: Option<Int>,
 }
 
+pub fn tabulate(search: &mut Search, node: &Node) -> Option<()> {
+    if let Some(Op::FCmp(_)) = node.op() { restate(search, node) } else { combine(search, node) }
+}
+
 /// One comparison, where a sign, a NaN, an infinity or an operand that is repeated may simplify it.
-pub fn restate(search: &mut Search, node: &Node) -> Option<()> {
+fn restate(search: &mut Search, node: &Node) -> Option<()> {
     let format = Format::of(search.graph[node.operands[0]].ty.float()?)?;
     let test = Test::of(search.graph, node)?;
     let is_plain = |bound: Int| format.magnitude(bound) < format.infinity() && !bound.is_negative();
@@ -37,7 +39,7 @@ pub fn restate(search: &mut Search, node: &Node) -> Option<()> {
     match_table(search, node.ty, format, &[&test], |point| test.on(format, point))
 }
 
-pub fn combine(search: &mut Search, node: &Node) -> Option<()> {
+fn combine(search: &mut Search, node: &Node) -> Option<()> {
     let (join, graph) = (node.op()?, &*search.graph);
     if node.ty.int_width() != Some(1) {
         return None;
@@ -62,22 +64,6 @@ pub fn combine(search: &mut Search, node: &Node) -> Option<()> {
         Format::of(graph[first.subject].ty.float()?).filter(|_| graph.same(first.subject, second.subject))?;
     let answer = |point| evaluate(join, &[first.on(format, point), second.on(format, point)], 1);
     match_table(search, node.ty, format, &[&first, &second], answer)
-}
-
-/// Comparisons with fast-math flags are leaves of the e-graph, so two of the same operands are joined here.
-pub fn combine_fast(site: &mut Site, inst: Value) -> Option<Item> {
-    let (func, data) = (site.func, &site.func[inst]);
-    let (join, first, second) = match (data.op, func.operands(inst)) {
-        (Op::Select, &[a, b, no]) if func.int(no) == Some(Int::bool(false)) => (Op::And, a, b),
-        (Op::Select, &[a, yes, b]) if func.int(yes) == Some(Int::bool(true)) => (Op::Or, a, b),
-        (join, &[a, b]) => (join, a, b),
-        _ => return None,
-    };
-    let (Op::FCmp(p), Op::FCmp(q)) = (func[first].op, func[second].op) else { return None };
-    let (&[a, b], others) = (func.operands(first), func.operands(second)) else { return None };
-    let q = if others == [a, b] { q } else { (others == [b, a]).then(|| q.swapped())? };
-    let flags = func[first].flags & func[second].flags;
-    Some(site.term(joined(join, p, q), data.ty, flags, &[a.into(), b.into()]))
 }
 
 /// A predicate is a set of outcomes, so `and`, `or` and `xor` apply to it as they are.

@@ -19,12 +19,22 @@ struct Bounds {
     nan: bool,
 }
 
-/// A comparison whose every possible outcome gives the same answer.
-pub fn compare(site: &mut Site, inst: Value) -> Option<Item> {
-    let (func, data) = (site.func, &site.func[inst]);
-    let (Op::FCmp(predicate), &[a, b]) = (data.op, func.operands(inst)) else { return None };
-    let (a, b) =
-        (Bounds::of(func, a, DEPTH)?.under(data.flags), Bounds::of(func, b, DEPTH)?.under(data.flags));
+/// A comparison or a conversion to an integer that has one result within its operands' bounds, poison aside.
+pub fn decide(site: &mut Site, inst: Value) -> Option<Item> {
+    let (func, data, operands) = (site.func, &site.func[inst], site.func.operands(inst));
+    let bounds = |at: usize| Some(Bounds::of(func, operands[at], DEPTH)?.under(data.flags));
+    let only = if let Op::FCmp(predicate) = data.op {
+        Int::bool(compare(predicate, bounds(0)?, bounds(1)?)?)
+    } else {
+        let Bounds { low, high, .. } = bounds(0)?;
+        let [low, high] =
+            [low, high].map(|end| evaluate_float(data.op, func[operands[0]].ty, data.ty, &[end]));
+        (low == high).then_some(low?)?
+    };
+    Some(site.constant(Constant::bits(data.ty, only)))
+}
+
+fn compare(predicate: FloatPredicate, a: Bounds, b: Bounds) -> Option<bool> {
     let possible = [
         (FloatPredicate::LESS, a.is_less(a.low, b.high)),
         (FloatPredicate::GREATER, a.is_less(b.low, a.high)),
@@ -32,19 +42,7 @@ pub fn compare(site: &mut Site, inst: Value) -> Option<Item> {
         (FloatPredicate::UNORDERED, a.nan || b.nan),
     ];
     let outcomes = possible.iter().fold(0, |all, &(outcome, may)| if may { all | outcome } else { all });
-    let answer = (predicate.0 & outcomes == 0 || predicate.0 & outcomes == outcomes)
-        .then_some(predicate.0 & outcomes != 0)?;
-    Some(site.constant(Constant::bits(data.ty, Int::bool(answer))))
-}
-
-/// A conversion to an integer that has one result wherever it is not poison.
-pub fn convert(site: &mut Site, inst: Value) -> Option<Item> {
-    let (func, data) = (site.func, &site.func[inst]);
-    let operand = func.operands(inst)[0];
-    let Bounds { low, high, .. } = Bounds::of(func, operand, DEPTH)?;
-    let [low, high] = [low, high].map(|bound| evaluate_float(data.op, func[operand].ty, data.ty, &[bound]));
-    let only = low.filter(|_| low == high)?;
-    Some(site.constant(Constant::bits(data.ty, only)))
+    [0, outcomes].contains(&(predicate.0 & outcomes)).then_some(predicate.0 & outcomes != 0)
 }
 
 impl Bounds {

@@ -1,10 +1,6 @@
 //! The rules that are written in Rust. A rule file turns each on by `(native NAME)`.
 
-mod addresses;
-mod aggregates;
 mod bitwise;
-mod blends;
-mod casts;
 mod chain;
 mod constants;
 mod context;
@@ -38,8 +34,6 @@ enum Hook {
     Offer(Offering),
     /// A refinement that is tried only where all else has failed.
     Costly(Offering),
-    /// Applied as loads are lifted.
-    Forwarding,
 }
 
 /// Name, the operators that it is tried on, and the rule. They are tried in this order.
@@ -47,7 +41,6 @@ enum Hook {
 const NATIVES: &[(&str, &str, Hook)] = &[
     ("fold-constants",        "*",                                    Hook::Node(constants::fold)),
     ("fold-undefined",        "*",                                    Hook::Offer(constants::fold_undefined)),
-    ("forward-store",         "load",                                 Hook::Forwarding),
     ("sum-normal-form",       "add sub mul shl or",                   Hook::Instruction(sums::arithmetic)),
     ("xor-normal-form",       "xor",                                  Hook::Instruction(sums::boolean)),
     ("compare-sums",          "icmp",                                 Hook::Instruction(sums::compare)),
@@ -59,36 +52,12 @@ const NATIVES: &[(&str, &str, Hook)] = &[
     ("change-width",          "trunc zext sext",                      Hook::Instruction(demanded::change_width)),
     ("compare-interval",      "icmp",                                 Hook::Node(intervals::restate)),
     ("combine-intervals",     "and or xor",                           Hook::Node(intervals::combine)),
-    ("fcmp-table",            "fcmp",                                 Hook::Node(float_compare::restate)),
-    ("combine-fcmps",         "and or xor",                           Hook::Node(float_compare::combine)),
-    ("combine-fast-fcmps",    "and or select",                        Hook::Offer(float_compare::combine_fast)),
-    ("fcmp-bounds",           "fcmp",                                 Hook::Offer(float_range::compare)),
-    ("fptoi-bounds",          "fptosi fptoui",                        Hook::Offer(float_range::convert)),
+    ("fcmp-table",            "fcmp and or xor",                      Hook::Node(float_compare::tabulate)),
+    ("fcmp-bounds",           "fcmp fptosi fptoui",                   Hook::Offer(float_range::decide)),
     ("fast-normal-form",      "fadd fsub fmul fneg",                  Hook::Offer(float_sums::regroup)),
     ("assume-condition",      "select and or",                        Hook::Instruction(context::assume)),
     ("smaller-term",          "*",                                    Hook::Costly(synthesis::offer)),
-    ("phi-trivial",           "phi",                                  Hook::Node(phis::trivial)),
-    ("phi-web-trivial",       "phi",                                  Hook::Instruction(phis::trivial_web)),
     ("phi-twins",             "phi",                                  Hook::Instruction(phis::twins)),
-    ("phi-undefined",         "phi",                                  Hook::Offer(phis::undefined)),
-    ("phi-sink",              "phi",                                  Hook::Offer(phis::sink)),
-    ("cast-out-of-phi",       "phi",                                  Hook::Node(phis::cast_out)),
-    ("cast-into-phi",         "bitcast trunc zext sext",              Hook::Node(phis::cast_in)),
-    ("fold-into-phi",         "*",                                    Hook::Instruction(phis::fold_in)),
-    ("bitcast-bitcast",       "bitcast",                              Hook::Node(casts::compose)),
-    ("retype-load",           "bitcast",                              Hook::Node(casts::retype_load)),
-    ("retype-store",          "store",                                Hook::Node(casts::retype_store)),
-    ("pointer-round-trip",    "ptrtoint",                             Hook::Node(casts::round_trip)),
-    ("compare-pointer-casts", "icmp",                                 Hook::Node(casts::compare)),
-    ("address-zero",          "getelementptr",                        Hook::Offer(addresses::zero)),
-    ("address-constant",      "getelementptr bitcast addrspacecast inttoptr ptrtoint", Hook::Offer(addresses::constant)),
-    ("address-distance",      "sub",                                  Hook::Offer(addresses::distance)),
-    ("address-merge",         "getelementptr",                        Hook::Offer(addresses::merge)),
-    ("address-order",         "icmp",                                 Hook::Offer(addresses::compare)),
-    ("extract-inserted",      "extractvalue",                         Hook::Offer(aggregates::extract)),
-    ("insert-extracted",      "insertvalue",                          Hook::Offer(aggregates::insert)),
-    ("extract-lane",          "extractelement",                       Hook::Offer(vectors::extract)),
-    ("blend-operations",      "shufflevector",                        Hook::Offer(blends::blend)),
     ("gather-lanes",          "insertelement shufflevector",          Hook::Offer(vectors::gather)),
 ];
 
@@ -98,7 +67,6 @@ pub struct Natives {
     on_instruction: Vec<Vec<(usize, OnInstruction)>>,
     offering: Vec<Vec<(usize, Offering)>>,
     costly: Vec<Vec<(usize, Offering)>>,
-    pub forwarding: Option<usize>,
 }
 
 impl Natives {
@@ -110,7 +78,6 @@ impl Natives {
             on_instruction: vec![Vec::new(); Op::COUNT],
             offering: vec![Vec::new(); Op::COUNT],
             costly: vec![Vec::new(); Op::COUNT],
-            forwarding: None,
         };
         for &(name, operators, hook) in NATIVES {
             let Some(&(rule, _)) = on.iter().find(|known| known.1 == name) else { continue };
@@ -122,7 +89,6 @@ impl Natives {
                     Hook::Instruction(search) => natives.on_instruction[row].push((rule, search)),
                     Hook::Offer(offer) => natives.offering[row].push((rule, offer)),
                     Hook::Costly(offer) => natives.costly[row].push((rule, offer)),
-                    Hook::Forwarding => natives.forwarding = Some(rule),
                 }
             }
         }

@@ -17,46 +17,6 @@ enum Source {
     Lane(Value, u32),
 }
 
-pub fn extract(site: &mut Site, inst: Value) -> Option<Item> {
-    let (func, ty) = (site.func, site.func[inst].ty);
-    let &[vector, index] = func.operands(inst) else { return None };
-    if func[vector].op == Op::InsertElement && func.operands(vector)[2] == index && func.int(index).is_none()
-    {
-        return Some(func.operands(vector)[1].into());
-    }
-    if func.constant(index).is_some_and(Constant::is_undef_or_poison) {
-        return Some(site.constant(Constant::poison(ty)));
-    }
-    let lane = match func.int(index) {
-        Some(lane) => lane.unsigned().min(u32::MAX.into()) as u32,
-        None => is_splat(func, vector).then_some(0)?,
-    };
-    Some(match trace(func, vector, lane) {
-        Source::Constant(constant) => site.constant(constant),
-        Source::Scalar(scalar) => scalar.into(),
-        Source::Lane(source, _) if source == vector => return scalarize(site, vector, lane),
-        Source::Lane(source, lane) => lane_of(site, source, lane),
-    })
-}
-
-/// One lane of an operation is the operation on that lane, which pays if the operands' lanes are at hand.
-fn scalarize(site: &mut Site, vector: Value, lane: u32) -> Option<Item> {
-    let (func, data) = (site.func, &site.func[vector]);
-    let operands = func.operands(vector);
-    let is_aligned = operands.iter().all(|&operand| func[operand].ty.lanes() == data.ty.lanes());
-    // A lane past the end of a scalable vector is poison, which is no divisor.
-    if !data.op.is_lanewise() || !is_aligned || data.op.is_division() && data.ty.lanes()?.scalable {
-        return None;
-    }
-    let scalar = |&operand: &Value| match trace(func, operand, lane) {
-        Source::Constant(constant) => site.constant(constant),
-        Source::Scalar(scalar) => scalar.into(),
-        Source::Lane(source, lane) => lane_of(site, source, lane),
-    };
-    let scalars: SmallVec<[Item; 3]> = operands.iter().map(scalar).collect();
-    Some(site.term(data.op, data.ty.scalar(), data.flags, &scalars))
-}
-
 /// A vector whose lanes come from two vectors at most is one shuffle, or one insertion, or nothing.
 pub fn gather(site: &mut Site, inst: Value) -> Option<Item> {
     let (func, ty) = (site.func, site.func[inst].ty);
@@ -117,17 +77,6 @@ pub fn gather(site: &mut Site, inst: Value) -> Option<Item> {
         result = site.term(Op::InsertElement, ty, Flags::empty(), &[result, scalar.into(), index]);
     }
     Some(result)
-}
-
-fn lane_of(site: &mut Site, vector: Value, lane: u32) -> Item {
-    let index = site.int(Int::new(64, lane.into()));
-    site.term(Op::ExtractElement, site.func[vector].ty.scalar(), Flags::empty(), &[vector.into(), index])
-}
-
-fn is_splat(func: &Function, vector: Value) -> bool {
-    let mask = func.operands(vector).last().filter(|_| func[vector].op == Op::ShuffleVector);
-    func.constant(*mask.unwrap_or(&vector))
-        .is_some_and(|constant| constant.as_bits().is_some() || constant.is_undef_or_poison())
 }
 
 fn trace(func: &Function, vector: Value, lane: u32) -> Source {

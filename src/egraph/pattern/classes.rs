@@ -4,20 +4,28 @@ use std::borrow::Cow;
 
 use egg::Id;
 
-use super::instance::Target;
 use super::subject::{Application, Subject};
+use super::target::Target;
 use crate::domains::Fact;
 use crate::egraph::graph::Graph;
 use crate::egraph::graph::heads::Heads;
 use crate::egraph::graph::language::{Head, Node};
-use crate::ir::{Block, Constant, Flags, Op, Permissions, Predicate, Type};
+use crate::ir::{Block, Constant, Flags, Op, Permissions, Type};
 
 impl Graph {
     /// A node as the root of a match.
     pub fn application<'a>(&self, node: &'a Node) -> Option<Application<'a, Id>> {
         let block = if let Head::Phi(block) = node.head { Some(block) } else { None };
         let (ty, operands) = (node.ty, &node.operands[..]);
-        Some(Application { op: node.op()?, ty, flags: self.licence(), operands, block, node: None })
+        Some(Application {
+            own: node.id,
+            op: node.op()?,
+            ty,
+            flags: self.licence(),
+            operands,
+            block,
+            node: None,
+        })
     }
 }
 
@@ -57,7 +65,12 @@ impl Subject for Graph {
 }
 
 impl Target for Graph {
+    type Subject = Self;
     type Built = Id;
+
+    fn subject(&self) -> &Self {
+        self
+    }
 
     fn permissions(&self) -> Permissions {
         self.permissions
@@ -65,14 +78,6 @@ impl Target for Graph {
 
     fn fact(&mut self, of: Id) -> Option<Fact> {
         self[of].bits
-    }
-
-    fn compare(&mut self, _: Predicate, _: Id, _: Id) -> Option<bool> {
-        None
-    }
-
-    fn is_defined(&mut self, _: Id) -> bool {
-        false
     }
 
     fn build_constant(&mut self, constant: Constant) -> Id {
@@ -85,5 +90,18 @@ impl Target for Graph {
 
     fn build_phi(&mut self, block: Block, ty: Type, operands: &[Id]) -> Option<Id> {
         Some(self.add(Node::new(Head::Phi(block), ty, operands)))
+    }
+
+    fn build_access(&mut self, model: Id, accessed: Type, operands: &[Id]) -> Option<Id> {
+        let (mut node, &address) = (self.node(model).clone(), operands.last()?);
+        let pointer = self[address].ty.pointing_to(accessed);
+        node.operands = operands.into();
+        if pointer != self[address].ty {
+            node.operands[operands.len() - 1] = self.apply(Op::BitCast, pointer, &[address]);
+        }
+        if !node.ty.is_void() {
+            node.ty = accessed;
+        }
+        Some(self.add(node))
     }
 }

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::shape::{Growth, may_flush};
+use super::shape::{Growth, may_flush, reach, shrinks};
 use super::subject::{Application, Subject};
 use crate::egraph::graph::heads::Heads;
 use crate::ir::{Op, Predicate};
@@ -18,6 +18,10 @@ pub struct Pattern {
     pub subsumes: bool,
     pub growth: Growth,
     pub may_flush: bool,
+    pub shrinks: bool,
+    pub alternatives: usize,
+    /// How deep the forms of instructions must be spelled out for it, if at all.
+    pub reach: Option<u32>,
 }
 
 pub struct Index {
@@ -74,8 +78,14 @@ impl Index {
                     enter(commuted, [second, first.with(repeats), third], true);
                 }
             }
-            Form::Phi(incoming) => {
-                needs[0] = need_of(&rewrite, incoming);
+            Form::Phi(alternatives) => {
+                needs[usize::from(alternatives.len() > 1)] = need_of(&rewrite, &alternatives[0]);
+                let is_own_or_first = |other: &Term| other.form == Form::Itself || *other == alternatives[0];
+                if matches!(alternatives[0].form, Form::Variable(at) if !rewrite.variables[at].per_edge)
+                    && alternatives.iter().all(is_own_or_first)
+                {
+                    needs[1] = needs[1].with(Heads::REPEATED);
+                }
                 enter(Op::Phi, needs, false);
             }
             _ => {}
@@ -85,8 +95,19 @@ impl Index {
             variables_in_phis(side, false, &mut shared);
         }
         shared.retain(|&variable| !rewrite.variables[variable].per_edge);
-        let may_flush = may_flush(&rewrite);
-        self.patterns.push(Pattern { rule, rewrite, shared, subsumes, growth, may_flush });
+        let (may_flush, alternatives, reach) = (may_flush(&rewrite), rewrite.alternatives(), reach(&rewrite));
+        let shrinks = reach.is_some() && shrinks(&rewrite);
+        self.patterns.push(Pattern {
+            rule,
+            rewrite,
+            shared,
+            subsumes,
+            growth,
+            may_flush,
+            shrinks,
+            alternatives,
+            reach,
+        });
     }
 
     /// The patterns that may match at `root`, each with whether it takes the two operands exchanged.
@@ -96,15 +117,13 @@ impl Index {
         root: Application<S::Ref>,
     ) -> SmallVec<[(&Pattern, bool); 16]> {
         let (groups, mut found) = (&self.buckets[bucket(root.op)], SmallVec::new());
-        let mut heads = [Heads::default(); 3];
-        if !groups.is_empty() {
-            heads.iter_mut().zip(root.operands).for_each(|(heads, &operand)| *heads = subject.heads(operand));
+        if groups.is_empty() {
+            return found;
         }
-        let is_doubled = matches!(*root.operands, [a, b] if subject.same(a, b));
-        let second = if is_doubled { heads[1].with(Heads::REPEATED) } else { heads[1] };
+        let heads = subject.operand_heads(root);
         for group in groups.iter().filter(|group| heads[0].covers(group.needs)) {
             for entry in &group.entries {
-                if second.covers(entry.needs[0]) && heads[2].covers(entry.needs[1]) {
+                if heads[1].covers(entry.needs[0]) && heads[2].covers(entry.needs[1]) {
                     found.push((&self.patterns[entry.pattern as usize], entry.swapped));
                 }
             }
@@ -143,6 +162,7 @@ fn need_of(rewrite: &Rewrite, term: &Term) -> Heads {
         _ => Heads::default(),
     };
     of_sort.with(match term.form {
+        Form::Field(_) | Form::Callee(_) | Form::Itself => return Heads::default(),
         Form::Apply { op, .. } => Heads::of(op),
         Form::Phi(_) => Heads::of(Op::Phi),
         Form::Variable(variable) if !rewrite.variables[variable].constant => Heads::default(),

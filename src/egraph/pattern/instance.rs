@@ -1,40 +1,24 @@
-//! Decides the conditions of a match, and builds its right side.
+//! What is known of a term under a match: for conditions, and for the constants of a right side.
 
 use smallvec::SmallVec;
 
 use super::index::Pattern;
 use super::matcher::Match;
 use super::subject::Subject;
+use super::target::{Ref, Target};
 use crate::domains::{self, Fact};
 use crate::egraph::graph::class::has_transfer;
-use crate::ir::{Block, Constant, Family, Flags, Int, Op, Permissions, Predicate, Type};
-use crate::rules::{Builtin, Form, Literal, Sort, Term};
-use crate::semantics;
+use crate::ir::{Constant, Context, Family, Int, Op, Type};
+use crate::rules::{Builtin, Form, Literal, Shape, Sort, Term};
+use crate::semantics::{self, Scalar};
 
-/// Where conditions get their facts, and right sides are built.
-pub trait Target: Subject {
-    type Built: Copy + From<Self::Ref>;
-
-    fn permissions(&self) -> Permissions;
-    fn fact(&mut self, of: Self::Ref) -> Option<Fact>;
-
-    /// The outcome of a comparison, where more is known than the fact of each side.
-    fn compare(&mut self, predicate: Predicate, a: Self::Ref, b: Self::Ref) -> Option<bool>;
-
-    /// Whether it is neither `undef` nor poison.
-    fn is_defined(&mut self, of: Self::Ref) -> bool;
-
-    fn build_constant(&mut self, constant: Constant) -> Self::Built;
-
-    fn build(&mut self, op: Op, ty: Type, flags: Flags, operands: &[Self::Built]) -> Option<Self::Built>;
-
-    fn build_phi(&mut self, block: Block, ty: Type, operands: &[Self::Built]) -> Option<Self::Built>;
-}
-
+/// A match, seen at its root or on one edge of its phis.
 pub struct Instance<'a, T: Target> {
-    pub target: &'a mut T,
-    pub pattern: &'a Pattern,
-    pub found: &'a Match<T::Ref>,
+    pub(super) target: &'a mut T,
+    pub(super) cx: &'a Context,
+    pub(super) pattern: &'a Pattern,
+    pub(super) found: &'a Match<Ref<T>>,
+    pub(super) edge: Option<usize>,
 }
 
 /// What is known of one lane of a term.
@@ -60,149 +44,149 @@ impl Known {
     }
 }
 
-impl<T: Target> Instance<'_, T> {
-    /// The right side, if the rule applies and that is well typed.
-    pub fn result(&mut self) -> Option<T::Built> {
-        if self.flushes() || !self.holds() {
-            return None;
+impl<'a, T: Target> Instance<'a, T> {
+    pub fn new(target: &'a mut T, cx: &'a Context, pattern: &'a Pattern, found: &'a Match<Ref<T>>) -> Self {
+        Instance { target, cx, pattern, found, edge: None }
+    }
+
+    /// Whether a condition is known to hold in every lane, and on every edge that has its variables.
+    pub(super) fn holds(&mut self, condition: &Term) -> bool {
+        if self.found.edges.is_empty() || self.is_bound(condition) {
+            return self.holds_here(condition);
         }
-        self.build_term(&self.pattern.rewrite.right, 0, false)
-    }
-
-    /// Whether the function may flush subnormals, or round in another way than the rule was proved for.
-    /// Under `reassoc` a result is not exact anyway.
-    fn flushes(&self) -> bool {
-        let fixed = self
-            .pattern
-            .rewrite
-            .sorts
-            .iter()
-            .map(|sort| if let Sort::Exactly(ty) = *sort { Some(ty) } else { None });
-        let mut floats = self.found.types.iter().copied().chain(fixed).filter_map(|ty| ty?.float());
-        self.pattern.may_flush
-            && !self.found.flags.contains(Flags::REASSOC)
-            && floats.any(|float| !self.target.permissions().has_default_arithmetic(float))
-    }
-
-    /// Whether every condition is known to hold, in every lane and on every edge.
-    fn holds(&mut self) -> bool {
-        let conditions = &self.pattern.rewrite.conditions;
-        conditions.is_empty()
-            || (0..=self.found.later_edges.len()).all(|edge| {
-                let lanes = self.distinct_lanes(edge);
-                conditions.iter().all(|condition| (0..lanes).all(|lane| self.is_true(condition, edge, lane)))
+        let is_shared = |part: &Term| matches!(part.form, Form::Variable(at) if !self.pattern.rewrite.variables[at].per_edge);
+        condition.parts().filter(|part| is_shared(part)).all(|part| self.is_bound(part))
+            && (0..self.found.edges.len()).all(|edge| {
+                self.on_edge(edge, |this| !this.is_bound(condition) || this.holds_here(condition))
             })
     }
 
-    fn is_true(&mut self, condition: &Term, edge: usize, lane: usize) -> bool {
-        if let Form::Builtin(Builtin::NoUndef, operand) = &condition.form {
-            return self.variable(operand, edge).is_some_and(|value| self.target.is_defined(value));
-        }
-        if let Some(outcome) = self.evaluate(condition, edge, lane).and_then(Known::exact) {
-            return outcome.is_one();
-        }
-        let Form::Apply { op: Op::ICmp(predicate), ref operands, .. } = condition.form else { return false };
-        let sides = self.variable(&operands[0], edge).zip(self.variable(&operands[1], edge));
-        sides.and_then(|(a, b)| self.target.compare(predicate, a, b)) == Some(true)
+    pub(super) fn on_edge<U>(&mut self, edge: usize, then: impl FnOnce(&mut Self) -> U) -> U {
+        self.edge = Some(edge);
+        self.target.move_to(self.found.phis.map(|(block, _)| (block, edge)));
+        let result = then(self);
+        self.edge = None;
+        self.target.move_to(None);
+        result
     }
 
-    /// `as_condition`: the term selects, so it may be a scalar in a rule that matched vectors.
-    fn build_term(&mut self, term: &Term, edge: usize, as_condition: bool) -> Option<T::Built> {
-        let ty = self.found.ty.with_scalar(self.lane_type(term)?);
-        if self.pattern.rewrite.is_constant(term) {
-            return self.compute(term, ty, edge).map(|constant| self.target.build_constant(constant));
-        }
-        match &term.form {
-            Form::Variable(_) => {
-                let value = self.variable(term, edge)?;
-                let own = self.target.ty(value);
-                (own == ty || as_condition && !own.is_vector()).then(|| value.into())
-            }
-            Form::Undef => Some(self.target.build_constant(Constant::undef(ty))),
-            Form::Poison => Some(self.target.build_constant(Constant::poison(ty))),
-            Form::Phi(incoming) => {
-                let (block, edges) = self.found.phis?;
-                let operands: Option<Vec<_>> =
-                    (0..edges).map(|edge| self.build_term(incoming, edge, false)).collect();
-                self.target.build_phi(block, ty, &operands?)
-            }
-            Form::Apply { op, flags, same, operands } => {
-                if !is_well_typed(*op, self.lane_type(&operands[0])?, ty.scalar())
-                    || !self.target.permissions().allows_operator(*op)
-                {
-                    return None;
-                }
-                let mut built = SmallVec::<[T::Built; 3]>::new();
-                for (at, operand) in operands.iter().enumerate() {
-                    built.push(self.build_term(operand, edge, *op == Op::Select && at == 0)?);
-                }
-                let inherited = if *same { self.found.flags } else { Flags::empty() };
-                self.target.build(*op, ty, *flags | inherited, &built)
-            }
-            Form::Builtin(builtin, operand) => {
-                let built = self.build_term(operand, edge, false)?;
-                match fitting_cast(*builtin, self.lane_type(operand)?.int_width()?, ty.int_width()?) {
-                    Some(cast) => self.target.build(cast, ty, Flags::empty(), &[built]),
-                    None => Some(built),
-                }
-            }
-            Form::Literal(_) => None,
-        }
-    }
-
-    fn compute(&mut self, term: &Term, ty: Type, edge: usize) -> Option<Constant> {
+    pub(super) fn compute(&mut self, term: &Term, ty: Type) -> Option<Constant> {
         if ty.scalar().is_ptr() && matches!(term.form, Form::Literal(Literal::Null) | Form::Variable(_)) {
             return Some(Constant::zero(ty));
         }
-        let lanes = self.distinct_lanes(edge);
-        let mut lane = |lane, ty| Some(Constant::bits(ty, self.evaluate(term, edge, lane)?.exact()?));
+        let lanes = self.distinct_lanes(term)?;
+        let mut lane = |lane, ty| Some(Constant::bits(ty, self.evaluate(term, lane)?.exact()?));
         if lanes == 1 {
             return lane(0, ty);
         }
         Some(Constant::aggregate(ty, (0..lanes).map(|at| lane(at, ty.scalar())).collect::<Option<_>>()?))
     }
 
-    fn evaluate(&mut self, term: &Term, edge: usize, lane: usize) -> Option<Known> {
+    pub(super) fn variable(&self, term: &Term) -> Option<Ref<T>> {
+        let Form::Variable(variable) = term.form else { return None };
+        self.found.values[variable].or_else(|| self.found.edges[self.edge?].values[variable])
+    }
+
+    pub(super) fn lane_type(&self, term: &Term) -> Option<Type> {
+        if let Sort::Exactly(ty) = self.pattern.rewrite.sorts[term.sort] {
+            Some(ty)
+        } else {
+            self.found.types[term.sort]
+        }
+    }
+
+    pub(super) fn type_of(&self, term: &Term) -> Option<Type> {
+        let (rewrite, lane) = (&self.pattern.rewrite, self.lane_type(term)?);
+        match rewrite.shapes.get(term.shape) {
+            None => Some(self.found.ty.with_scalar(lane)),
+            Some(Shape::Scalar) => Some(lane),
+            Some(_) => Some(self.found.types[rewrite.sorts.len() + term.shape]?.with_scalar(lane)),
+        }
+    }
+
+    fn is_bound(&self, term: &Term) -> bool {
+        term.parts().all(|part| !matches!(part.form, Form::Variable(_)) || self.variable(part).is_some())
+    }
+
+    fn holds_here(&mut self, condition: &Term) -> bool {
+        match &condition.form {
+            Form::Builtin(Builtin::NoUndef, operand) => {
+                self.variable(operand).is_some_and(|value| self.target.is_defined(value))
+            }
+            Form::Builtin(Builtin::NoPoison, operand) => {
+                self.variable(operand).is_some_and(|value| self.target.is_never_poison(value))
+            }
+            _ => self
+                .distinct_lanes(condition)
+                .is_some_and(|lanes| (0..lanes).all(|lane| self.is_true(condition, lane))),
+        }
+    }
+
+    fn is_true(&mut self, condition: &Term, lane: usize) -> bool {
+        if let Some(outcome) = self.evaluate(condition, lane).and_then(Known::exact) {
+            return outcome.is_one();
+        }
+        let Form::Apply { op: Op::ICmp(predicate), ref operands, .. } = condition.form else { return false };
+        let sides = self.variable(&operands[0]).zip(self.variable(&operands[1]));
+        sides.and_then(|(a, b)| self.target.compare(predicate, a, b)) == Some(true)
+    }
+
+    fn evaluate(&mut self, term: &Term, lane: usize) -> Option<Known> {
         let ty = self.lane_type(term)?;
         match &term.form {
             Form::Variable(_) => {
-                let value = self.variable(term, edge)?;
-                let bits = self.target.number(value).map(|number| number.element(lane, ty)?.as_bits());
+                let value = self.variable(term)?;
+                let bits =
+                    self.target.subject().number(value).map(|number| number.element(lane, ty)?.as_bits());
                 bits.map_or_else(
                     || self.target.fact(value).map(Known::Within),
                     |bits| bits.map(Known::Exactly),
                 )
             }
             Form::Literal(literal) => literal.bits(ty).map(Known::Exactly),
-            Form::Builtin(Builtin::Width, operand) => {
-                let width = u128::from(semantics::Scalar::of(self.lane_type(operand)?)?.width());
-                Some(Int::new(ty.int_width()?, width))
-                    .filter(|bits| bits.unsigned() == width)
+            Form::Builtin(builtin, operand) if builtin.is_of_type() => {
+                let number = self.measure(*builtin, operand, lane)?.into();
+                Some(Int::new(ty.int_width()?, number))
+                    .filter(|bits| bits.unsigned() == number)
                     .map(Known::Exactly)
             }
             Form::Builtin(builtin, operand) => {
                 match fitting_cast(*builtin, self.lane_type(operand)?.int_width()?, ty.int_width()?) {
-                    Some(cast) => self.evaluate_operator(cast, ty, std::slice::from_ref(operand), edge, lane),
-                    None => self.evaluate(operand, edge, lane),
+                    Some(cast) => self.evaluate_operator(cast, ty, std::slice::from_ref(operand), lane),
+                    None => self.evaluate(operand, lane),
                 }
             }
-            Form::Apply { op, operands, .. } => self.evaluate_operator(*op, ty, operands, edge, lane),
-            Form::Undef | Form::Poison | Form::Phi(_) => None,
+            Form::Apply { op: Op::ExtractElement | Op::ShuffleVector, operands, .. } => {
+                let (index, vectors) = operands.split_last()?;
+                let index = usize::try_from(self.evaluate(index, lane)?.exact()?.unsigned()).ok()?;
+                let count = self.measure(Builtin::Count, &vectors[0], 0)? as usize;
+                self.evaluate(vectors.get(index / count)?, index % count)
+            }
+            Form::Apply { op, operands, .. } => self.evaluate_operator(*op, ty, operands, lane),
+            _ => None,
         }
     }
 
-    fn evaluate_operator(
-        &mut self,
-        op: Op,
-        ty: Type,
-        operands: &[Term],
-        edge: usize,
-        lane: usize,
-    ) -> Option<Known> {
+    /// A builtin that looks at the type of `operand`.
+    fn measure(&self, builtin: Builtin, operand: &Term, lane: usize) -> Option<u64> {
+        let ty = self.lane_type(operand)?;
+        match builtin {
+            Builtin::Width => {
+                Scalar::of(ty).map(Scalar::width).or_else(|| self.cx.address_width(ty)).map(u64::from)
+            }
+            Builtin::Lane => Some(lane as u64),
+            Builtin::NoNull => Some(self.target.permissions().null_is_invalid(ty).into()),
+            // Fields that lie deeper do not add up to those that are counted.
+            _ if ty.is_aggregate() && self.found.fields.iter().flatten().any(|path| path.len() > 1) => None,
+            _ => self.cx.count(self.type_of(operand)?),
+        }
+    }
+
+    fn evaluate_operator(&mut self, op: Op, ty: Type, operands: &[Term], lane: usize) -> Option<Known> {
         let from = self.lane_type(&operands[0]).filter(|&from| is_well_typed(op, from, ty))?;
         let mut known = SmallVec::<[Known; 3]>::new();
         for operand in operands {
-            known.push(self.evaluate(operand, edge, lane)?);
+            known.push(self.evaluate(operand, lane)?);
         }
         let mut bits = [Int::bool(false); 3];
         let is_exact =
@@ -218,39 +202,30 @@ impl<T: Target> Instance<'_, T> {
         })
     }
 
-    fn values(&self, edge: usize) -> &[Option<T::Ref>] {
-        edge.checked_sub(1).map_or(&self.found.values, |later| &self.found.later_edges[later])
-    }
-
-    fn variable(&self, term: &Term, edge: usize) -> Option<T::Ref> {
-        if let Form::Variable(variable) = term.form { self.values(edge)[variable] } else { None }
-    }
-
-    fn lane_type(&self, term: &Term) -> Option<Type> {
-        if let Sort::Exactly(ty) = self.pattern.rewrite.sorts[term.sort] {
-            Some(ty)
-        } else {
-            self.found.types[term.sort]
+    /// 1, unless the lanes of `term` may differ. `None` if there is no telling how many they are.
+    fn distinct_lanes(&self, term: &Term) -> Option<usize> {
+        if self.pattern.rewrite.shapes.is_empty() && !self.found.ty.is_vector() {
+            return Some(1);
         }
-    }
-
-    /// 1, unless a variable stands for a constant whose lanes differ.
-    fn distinct_lanes(&self, edge: usize) -> usize {
-        if !self.found.ty.is_vector() {
-            return 1;
-        }
-        let numbers = self.values(edge).iter().filter_map(|&value| self.target.number(value?));
-        numbers.fold(1, |most, number| most.max(number.lanes().len()))
+        let differs = |part: &Term| {
+            matches!(part.form, Form::Builtin(Builtin::Lane, _))
+                || self
+                    .variable(part)
+                    .and_then(|value| self.target.subject().number(value))
+                    .is_some_and(|number| number.lanes().len() > 1)
+        };
+        let ty = self.type_of(term)?;
+        if ty.is_vector() && term.parts().any(differs) { self.cx.count(ty)?.try_into().ok() } else { Some(1) }
     }
 }
 
-fn fitting_cast(builtin: Builtin, from: u32, to: u32) -> Option<Op> {
+pub fn fitting_cast(builtin: Builtin, from: u32, to: u32) -> Option<Op> {
     let extension = if builtin == Builtin::SignFit { Op::SExt } else { Op::ZExt };
     (from != to).then_some(if from < to { extension } else { Op::Trunc })
 }
 
 /// Sorts say nothing of which type is the wider, so a cast is checked match by match.
-fn is_well_typed(op: Op, from: Type, to: Type) -> bool {
+pub fn is_well_typed(op: Op, from: Type, to: Type) -> bool {
     if op.family() == Family::ThreeWay {
         return to.int_width() > Some(1);
     }

@@ -7,31 +7,49 @@ use smallvec::SmallVec;
 
 use super::index::Pattern;
 use super::subject::{Application, Subject};
-use crate::ir::{Block, Constant, Flags, Op, Type};
-use crate::rules::{Form, Literal, Sort, Term};
+use crate::ir::{Block, Constant, Flags, Op, Path, Type};
+use crate::rules::{Field, Form, Literal, MAX_FIELDS, Shape, Sort, Term};
 
 pub type Values<R> = SmallVec<[Option<R>; 8]>;
 
 pub struct Match<R> {
+    /// Of the variables that are the same on every edge.
     pub values: Values<R>,
-    /// By sort, the type of a lane.
+    /// By sort, the type of a lane; and then by shape, a type with that many lanes.
     pub types: SmallVec<[Option<Type>; 6]>,
-    /// The type and flags of the root.
+    pub fields: [Option<Path>; MAX_FIELDS],
+    /// The load or store.
+    pub access: Option<R>,
+    /// The root, with its type and flags.
+    pub root: R,
     pub ty: Type,
     pub flags: Flags,
+    /// What `same` stands for.
+    pub lent: Flags,
     /// Where the phis are, and how many edges lead there.
     pub phis: Option<(Block, usize)>,
-    /// The values on each edge after the first.
-    pub later_edges: Vec<Values<R>>,
+    pub edges: Vec<Edge<R>>,
     /// The inner nodes that were matched, each after the operand in whose class it was found.
     pub premises: Vec<(R, Id)>,
+}
+
+/// What was matched on one edge into the block of the phis.
+pub struct Edge<R> {
+    pub alternative: usize,
+    pub values: Values<R>,
+    pub access: Option<R>,
 }
 
 pub struct Matcher<'a, S: Subject> {
     subject: &'a S,
     pattern: &'a Pattern,
+    root: Application<'a, S::Ref>,
+    is_swapped: bool,
     current: Match<S::Ref>,
     edge: usize,
+    alternative: usize,
+    /// The most edges that a phi has had so far.
+    edges_seen: usize,
     found: &'a mut Vec<Match<S::Ref>>,
     /// Matching stops when `found` is this long.
     most: usize,
@@ -41,19 +59,23 @@ pub struct Matcher<'a, S: Subject> {
 struct Goal<'g, R> {
     term: &'g Term,
     against: R,
-    next: Option<&'g Goal<'g, R>>,
+    /// Whether it may be a scalar in place of a vector, as the condition of a select may.
+    is_condition: bool,
+    next: Next<'g, R>,
 }
+
+type Next<'g, R> = Option<&'g Goal<'g, R>>;
 
 /// Of one pattern at one node in one search. A class of `n` nodes can match a deep pattern `n^k` times.
 const MAX_MATCHES: usize = 64;
 
 impl<R: Copy> Match<R> {
-    /// The same on the first edge. This is several times as fast as a derived `Clone`.
+    /// The same without its edges. This is several times as fast as a derived `Clone`.
     fn copy(&self) -> Match<R> {
         Match {
             values: SmallVec::from_slice(&self.values),
             types: SmallVec::from_slice(&self.types),
-            later_edges: Vec::new(),
+            edges: Vec::new(),
             premises: self.premises.clone(),
             ..*self
         }
@@ -72,65 +94,119 @@ impl<'a, S: Subject> Matcher<'a, S> {
     /// Replaces the contents of `found` by the matches of `pattern` at `root`.
     pub fn search(
         subject: &'a S,
-        (pattern, swapped): (&'a Pattern, bool),
-        root: Application<S::Ref>,
+        (pattern, is_swapped): (&'a Pattern, bool),
+        root: Application<'a, S::Ref>,
         found: &'a mut Vec<Match<S::Ref>>,
     ) {
         found.clear();
         let current = Match {
             values: blanks(pattern.rewrite.variables.len()),
-            types: blanks(pattern.rewrite.sorts.len()),
+            types: blanks(pattern.rewrite.sorts.len() + pattern.rewrite.shapes.len()),
+            fields: [None; MAX_FIELDS],
+            access: None,
+            root: root.own,
             ty: root.ty,
             flags: root.flags,
+            lent: Flags::all(),
             phis: None,
-            later_edges: Vec::new(),
+            edges: Vec::new(),
             premises: Vec::new(),
         };
-        Matcher { subject, pattern, current, edge: 0, found, most: MAX_MATCHES }.match_root(root, swapped);
-        found.retain_mut(|first| Self::extend_to_all_edges(subject, pattern, root, swapped, first));
-    }
-
-    fn extend_to_all_edges(
-        subject: &S,
-        pattern: &Pattern,
-        root: Application<S::Ref>,
-        swapped: bool,
-        first: &mut Match<S::Ref>,
-    ) -> bool {
-        let Some((block, edges)) = first.phis else { return true };
-        let mut shared = pattern.shared.iter().filter_map(|&at| first.values[at]);
-        if !shared.all(|value| subject.is_above(value, block)) {
-            return false;
-        }
-        let mut current = first.copy();
-        for (value, variable) in current.values.iter_mut().zip(&pattern.rewrite.variables) {
-            *value = value.filter(|_| !variable.per_edge);
-        }
-        // Backtracking leaves `current` as it was, ready for the next edge.
-        let mut matcher = Matcher { subject, pattern, current, edge: 0, found: &mut Vec::new(), most: 1 };
-        (1..edges).all(|edge| {
-            matcher.edge = edge;
-            matcher.match_root(root, swapped);
-            matcher.found.pop().map(|on_edge| first.later_edges.push(on_edge.values)).is_some()
-        })
-    }
-
-    fn match_root(&mut self, root: Application<S::Ref>, swapped: bool) {
-        let left = &self.pattern.rewrite.left;
-        if self.bind_type(left.sort, root.ty).is_some() {
-            self.match_application(left, root, swapped, None);
-        }
-    }
-
-    fn solve(&mut self, goal: Option<&Goal<S::Ref>>) {
-        if self.found.len() >= self.most {
-            return;
-        }
-        let Some(&Goal { term, against, next }) = goal else {
-            return self.found.push(self.current.copy());
+        let (edge, alternative, edges_seen, most) = (0, 0, 0, MAX_MATCHES);
+        let mut matcher = Matcher {
+            subject,
+            pattern,
+            root,
+            is_swapped,
+            current,
+            edge,
+            alternative,
+            edges_seen,
+            found,
+            most,
         };
-        let subject = self.subject;
-        let Some(before) = self.bind_type(term.sort, subject.ty(against)) else { return };
+        matcher.match_root();
+        if pattern.alternatives > 0 {
+            matcher.match_other_edges();
+        }
+    }
+
+    /// Finds the first edge that has the first alternative, and extends each match there to all edges.
+    fn match_other_edges(&mut self) {
+        let mut matches = self.take_plausible();
+        while matches.is_empty() && self.pattern.alternatives > 1 && self.edge + 1 < self.edges_seen {
+            self.edge += 1;
+            self.match_root();
+            matches = self.take_plausible();
+        }
+        let first = self.edge;
+        self.most = 1;
+        *self.found = matches.into_iter().filter_map(|start| self.extend(start, first)).collect();
+    }
+
+    fn take_plausible(&mut self) -> Vec<Match<S::Ref>> {
+        let mut matches = std::mem::take(self.found);
+        matches.retain(|found| self.shares_from_above(found));
+        matches
+    }
+
+    fn shares_from_above(&self, found: &Match<S::Ref>) -> bool {
+        let mut shared = self.pattern.shared.iter().filter_map(|&at| found.values[at]);
+        found.phis.is_some_and(|(block, _)| shared.all(|value| self.subject.is_above(value, block)))
+    }
+
+    fn extend(&mut self, start: Match<S::Ref>, first: usize) -> Option<Match<S::Ref>> {
+        let (count, premises) = (start.phis?.1, start.premises.clone());
+        self.alternative = 0;
+        let (own, mut edges) = (self.leave_edge(start), Vec::new());
+        for edge in (0..count).filter(|&edge| edge != first) {
+            let on_edge = (0..self.pattern.alternatives).find_map(|alternative| {
+                (self.edge, self.alternative) = (edge, alternative);
+                self.match_root();
+                self.found.pop()
+            })?;
+            edges.push(self.leave_edge(on_edge));
+        }
+        let access = own.access;
+        edges.insert(first, own);
+        let whole = Match { edges, access, premises, ..self.current.copy() };
+        self.shares_from_above(&whole).then_some(whole)
+    }
+
+    /// Goes on from this match, with all that differs by edge taken out of it.
+    fn leave_edge(&mut self, mut found: Match<S::Ref>) -> Edge<S::Ref> {
+        let edge =
+            Edge { alternative: self.alternative, values: found.values.clone(), access: found.access.take() };
+        for (value, variable) in found.values.iter_mut().zip(&self.pattern.rewrite.variables) {
+            value.take_if(|_| variable.per_edge);
+        }
+        found.premises.clear();
+        self.current = found;
+        edge
+    }
+
+    /// Backtracking leaves `current` as it was.
+    fn match_root(&mut self) {
+        let (term, root) = (&self.pattern.rewrite.left, self.root);
+        let goal = Goal { term, against: root.own, is_condition: false, next: None };
+        self.with_type(&goal, root.ty, |this| this.match_application(&goal, root, this.is_swapped));
+    }
+
+    fn solve(&mut self, goal: Next<S::Ref>) {
+        match goal {
+            _ if self.found.len() >= self.most => {}
+            None => self.found.push(self.current.copy()),
+            Some(Goal { term: Term { form: Form::Callee(name), .. }, against, next, .. }) => {
+                if self.subject.is_named(*against, name) {
+                    self.solve(*next);
+                }
+            }
+            Some(goal) => self.with_type(goal, self.subject.ty(goal.against), |this| this.match_form(goal)),
+        }
+    }
+
+    fn match_form(&mut self, goal: &Goal<S::Ref>) {
+        let (subject, &Goal { term, against, next, .. }) = (self.subject, goal);
         match term.form {
             Form::Variable(variable) => self.match_variable(variable, against, next),
             Form::Literal(literal)
@@ -138,30 +214,31 @@ impl<'a, S: Subject> Matcher<'a, S> {
             {
                 self.solve(next);
             }
+            Form::Itself if subject.same(against, self.root.own) => self.solve(next),
             // Poison may stand for `undef`: what refines the one refines the other.
             Form::Undef if subject.undefined(against).is_some() => self.solve(next),
             Form::Poison if subject.undefined(against) == Some(true) => self.solve(next),
             // A pattern overlooks flags, which is to assume what `freeze` makes of their poison.
             Form::Apply { op: Op::Freeze, ref operands, .. }
                 if !matches!(operands[0].form, Form::Variable(_)) && !subject.is_private(against) => {}
-            Form::Apply { .. } | Form::Phi(_) => {
-                let wanted = if let Form::Apply { op, .. } = term.form { op } else { Op::Phi }.index();
+            _ if let Some(wanted) = term.op().map(Op::index) => {
                 for application in subject.applications(against).filter(|found| found.op.index() == wanted) {
                     let premises = self.current.premises.len();
                     if let Some(node) = application.node {
                         self.current.premises.push((against, node));
                     }
-                    self.match_application(term, application, false, next);
-                    self.match_application(term, application, true, next);
+                    self.match_application(goal, application, false);
+                    if application.op.commuted().is_some() {
+                        self.match_application(goal, application, true);
+                    }
                     self.current.premises.truncate(premises);
                 }
             }
             _ => {}
         }
-        self.current.types[term.sort] = before;
     }
 
-    fn match_variable(&mut self, variable: usize, against: S::Ref, next: Option<&Goal<S::Ref>>) {
+    fn match_variable(&mut self, variable: usize, against: S::Ref, next: Next<S::Ref>) {
         match self.current.values[variable] {
             Some(bound) if self.subject.same(bound, against) => self.solve(next),
             None if !self.pattern.rewrite.variables[variable].constant
@@ -175,54 +252,135 @@ impl<'a, S: Subject> Matcher<'a, S> {
         }
     }
 
-    fn match_application(
-        &mut self,
-        term: &Term,
-        found: Application<S::Ref>,
-        swapped: bool,
-        next: Option<&Goal<S::Ref>>,
-    ) {
-        let goal = |term, at: usize, next| Goal { term, against: found.operands[at], next };
-        match (&term.form, found.block) {
-            (Form::Phi(incoming), Some(block))
-                if !swapped && self.current.phis.is_none_or(|(at, _)| at == block) =>
-            {
-                let before = self.current.phis.replace((block, found.operands.len()));
-                self.solve(Some(&goal(incoming, self.edge, next)));
-                self.current.phis = before;
+    fn match_application(&mut self, goal: &Goal<S::Ref>, found: Application<S::Ref>, swapped: bool) {
+        let Form::Apply { op, flags, lends, ref operands, .. } = goal.term.form else {
+            return self.match_phi(goal, found);
+        };
+        if !found.flags.contains(flags) {
+            return;
+        }
+        let lent = self.current.lent;
+        if lends {
+            self.current.lent &= found.flags;
+        }
+        let inner = |term, at: usize, next| Goal { term, against: found.operands[at], next, ..*goal };
+        let (first, next) = (usize::from(swapped), goal.next);
+        match (found.op, &operands[..]) {
+            (
+                Op::ExtractValue(path) | Op::InsertValue(path),
+                [values @ .., Term { form: Form::Field(field), .. }],
+            ) => {
+                self.with_field(*field, path, |this| this.match_all(values, found.operands, next));
             }
-            (Form::Apply { op, flags, operands, .. }, _) => {
-                let found_op = if swapped { found.op.commuted() } else { Some(found.op) };
-                if found_op != Some(*op)
-                    || !found.flags.contains(*flags)
-                    || *op == Op::BitCast && self.subject.ty(found.operands[0]).lanes() != found.ty.lanes()
-                {
-                    return;
+            (own, _) if Some(op) != if swapped { own.commuted() } else { Some(own) } => {}
+            (Op::Load | Op::Store, _) => {
+                let before = self.current.access.replace(found.own);
+                if before.is_none_or(|before| self.subject.same(before, found.own)) {
+                    self.match_all(operands, found.operands, next);
                 }
-                let first = usize::from(swapped);
-                match &operands[..] {
-                    [a] => self.solve(Some(&goal(a, 0, next))),
-                    // The second operand is the likelier to be a constant, and so to fail at once.
-                    [a, b] => self.solve(Some(&goal(b, 1 - first, Some(&goal(a, first, next))))),
-                    [a, b, c] => self.solve(Some(&goal(c, 2, Some(&goal(b, 1, Some(&goal(a, 0, next))))))),
-                    _ => {}
-                }
+                self.current.access = before;
+            }
+            (Op::BitCast, _)
+                if !goal.term.is_recast()
+                    && self.subject.ty(found.operands[0]).lanes() != found.ty.lanes() => {}
+            (Op::Select, [c, a, b]) => {
+                let condition = Goal { is_condition: true, ..inner(c, 0, next) };
+                self.solve(Some(&inner(b, 2, Some(&inner(a, 1, Some(&condition))))));
+            }
+            (Op::Call, _) => self.match_all(operands, found.operands, next),
+            (_, [a]) => self.solve(Some(&Goal {
+                is_condition: goal.is_condition && a.shape == goal.term.shape,
+                ..inner(a, 0, next)
+            })),
+            // The second operand is the likelier to be a constant, and so to fail at once.
+            (_, [a, b]) if op != Op::ExtractElement => {
+                self.solve(Some(&inner(b, 1 - first, Some(&inner(a, first, next)))))
+            }
+            _ => self.match_all(operands, found.operands, next),
+        }
+        self.current.lent = lent;
+    }
+
+    fn match_all(&mut self, terms: &[Term], values: &[S::Ref], next: Next<S::Ref>) {
+        match (terms, values) {
+            ([], []) => self.solve(next),
+            ([term, terms @ ..], [against, values @ ..]) => {
+                self.match_all(
+                    terms,
+                    values,
+                    Some(&Goal { term, against: *against, is_condition: false, next }),
+                );
             }
             _ => {}
         }
     }
 
-    /// If the sort admits lanes of this type, fixes it, and returns what it was before.
-    fn bind_type(&mut self, sort: usize, ty: Type) -> Option<Option<Type>> {
-        let lane = ty.scalar();
-        let fits = match (self.current.types[sort], self.pattern.rewrite.sorts[sort]) {
+    fn match_phi(&mut self, goal: &Goal<S::Ref>, found: Application<S::Ref>) {
+        let (alternatives, Some(block)) = (goal.term.operands(), found.block) else { return };
+        self.edges_seen = self.edges_seen.max(found.operands.len());
+        if let Some(&against) = found.operands.get(self.edge)
+            && self.current.phis.is_none_or(|(at, _)| at == block)
+        {
+            let term = &alternatives[self.alternative.min(alternatives.len() - 1)];
+            let before = self.current.phis.replace((block, found.operands.len()));
+            self.solve(Some(&Goal { term, against, ..*goal }));
+            self.current.phis = before;
+        }
+    }
+
+    /// Goes on if `field` can stand for `path`.
+    fn with_field(&mut self, field: Field, path: Path, then: impl FnOnce(&mut Self)) {
+        let Field::Named(name) = field else {
+            return if matches!(path[..], [number] if field == Field::Number(number)) {
+                then(self)
+            };
+        };
+        let overlaps = |other: &Path| other.starts_with(&path) || path.starts_with(other);
+        let is_numbered = |part: &Term| part.form == Form::Field(Field::Number(path[0]));
+        let is_free = || {
+            !self.current.fields.iter().flatten().any(overlaps)
+                && !self.pattern.rewrite.parts().any(is_numbered)
+        };
+        if self.current.fields[name].map_or_else(is_free, |bound| bound == path) {
+            let before = self.current.fields[name].replace(path);
+            then(self);
+            self.current.fields[name] = before;
+        }
+    }
+
+    /// Goes on if the goal's term can have this type.
+    #[inline]
+    fn with_type(&mut self, goal: &Goal<S::Ref>, ty: Type, then: impl FnOnce(&mut Self)) {
+        let (&Term { sort, shape, .. }, rewrite, lane) = (goal.term, &self.pattern.rewrite, ty.scalar());
+        let fits = match (self.current.types[sort], rewrite.sorts[sort]) {
             (Some(fixed), _) | (None, Sort::Exactly(fixed)) => fixed == lane,
             (None, Sort::Integer) => lane.int_width().is_some(),
             (None, Sort::Float) => lane.float().is_some(),
             (None, Sort::Pointer) => lane.is_ptr(),
+            (None, Sort::Aggregate) => lane.is_aggregate(),
             (None, Sort::Any) => !lane.is_token(),
         };
-        fits.then(|| self.current.types[sort].replace(lane))
+        let slot = rewrite.sorts.len() + shape;
+        let lanes = self.current.types.get(slot).copied();
+        let has_shape = || match (lanes.flatten(), rewrite.shapes[shape]) {
+            (Some(fixed), _) => {
+                fixed.lanes() == ty.lanes() || goal.is_condition && !ty.is_vector() && !goal.term.is_recast()
+            }
+            (None, Shape::Any) => true,
+            (None, shape) => ty.is_vector() == (shape == Shape::Vector),
+        };
+        if !fits || lanes.is_some() && !has_shape() {
+            return;
+        }
+        let before = self.current.types[sort].replace(lane);
+        if lanes == Some(None) {
+            self.current.types[slot] = Some(ty);
+        }
+        then(self);
+        self.current.types[sort] = before;
+        if lanes == Some(None) {
+            self.current.types[slot] = None;
+        }
     }
 }
 

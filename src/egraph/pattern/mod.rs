@@ -1,14 +1,17 @@
 //! Finding and applying rules, alike over classes (identities) and instructions (refinements).
 
+mod build;
 mod classes;
 mod index;
 mod instance;
 mod matcher;
 mod shape;
 mod subject;
+mod target;
 
 pub use index::{Index, Pattern};
-pub use instance::{Instance, Target};
+pub use instance::Instance;
 pub use matcher::{Match, Matcher};
 pub use shape::{Growth, holds_over_reals, is_ring_operator};
-pub use subject::{Application, Subject};
+pub use subject::{Application, Subject, operand_heads};
+pub use target::Target;

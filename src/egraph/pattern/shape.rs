@@ -2,7 +2,7 @@
 
 use crate::egraph::cost::CostModel;
 use crate::ir::{Family, Flags, Op};
-use crate::rules::{Form, Literal, Rewrite, Term};
+use crate::rules::{Form, Kind, Literal, Rewrite, Term};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Growth {
@@ -17,6 +17,16 @@ pub enum Growth {
 
 impl Growth {
     pub fn of(rewrite: &Rewrite, cost: &CostModel) -> Growth {
+        // Casts meet and cancel, so moving them through phis comes to an end. Other operators may go round a loop.
+        if rewrite.alternatives() > 1 {
+            let is_cast =
+                |term: &&Term| term.op().is_none_or(|op| op == Op::Phi || op.family() == Family::Cast);
+            return if operations(rewrite, &rewrite.right).iter().all(is_cast) {
+                Growth::None
+            } else {
+                Growth::Enlarges
+            };
+        }
         let [left, right] = [&rewrite.left, &rewrite.right].map(|side| operations(rewrite, side));
         // A negation is mostly absorbed by what it meets.
         let solid = |side: &[&Term]| side.iter().filter(|term| !is_not(term)).count();
@@ -37,6 +47,26 @@ impl Growth {
             Growth::None
         }
     }
+}
+
+/// Whether the right side has fewer operations than the left, and no phi.
+pub fn shrinks(rewrite: &Rewrite) -> bool {
+    rewrite.alternatives() == 0
+        && operations(rewrite, &rewrite.right).len() < operations(rewrite, &rewrite.left).len()
+}
+
+/// How many instructions deep a refinement looks, if it names what no single instruction shows as it stands.
+pub fn reach(rewrite: &Rewrite) -> Option<u32> {
+    /// What a right side takes out of a vector or an aggregate is sought so much further down.
+    const INSERTIONS: u32 = 4;
+    fn height(term: &Term) -> u32 {
+        term.operands().iter().map(height).max().map_or(0, |below| below + 1)
+    }
+    let extracts = |part: &Term| matches!(part.op(), Some(Op::ExtractValue(_) | Op::ExtractElement));
+    let further = if rewrite.right.parts().any(extracts) { INSERTIONS } else { 0 };
+    let is_hidden = |part: &Term| part.op() == Some(Op::Phi) || part.form.has_parts_apart();
+    (rewrite.kind == Kind::Refinement && rewrite.parts().any(is_hidden))
+        .then(|| height(&rewrite.left) + further)
 }
 
 fn is_not(term: &Term) -> bool {
@@ -78,7 +108,5 @@ pub fn may_flush(rewrite: &Rewrite) -> bool {
         Op::FCmp(_) | Op::FPExt | Op::FPTrunc => true,
         _ => matches!(op.family(), Family::Float | Family::FloatIntrinsic),
     };
-    let mut parts =
-        [&rewrite.left, &rewrite.right].into_iter().chain(&rewrite.conditions).flat_map(Term::parts);
-    parts.any(|part| matches!(part.form, Form::Apply { op, .. } if flushes(op)))
+    rewrite.parts().any(|part| part.op().is_some_and(flushes))
 }

@@ -17,6 +17,11 @@ pub trait Subject {
 
     fn heads(&self, of: Self::Ref) -> Heads;
 
+    /// What the index of patterns goes by.
+    fn operand_heads(&self, root: Application<Self::Ref>) -> [Heads; 3] {
+        operand_heads(self, root)
+    }
+
     /// Its value, if it is a plain number or a vector of them.
     fn number(&self, of: Self::Ref) -> Option<Cow<'_, Constant>>;
 
@@ -25,6 +30,11 @@ pub trait Subject {
 
     /// Each way in which it is computed.
     fn applications(&self, of: Self::Ref) -> impl Iterator<Item = Application<'_, Self::Ref>>;
+
+    /// Whether it is the function of this name.
+    fn is_named(&self, _of: Self::Ref, _name: &str) -> bool {
+        false
+    }
 
     /// Whether it serves the root of the match alone.
     fn is_private(&self, _of: Self::Ref) -> bool {
@@ -38,6 +48,8 @@ pub trait Subject {
 /// A node or an instruction.
 #[derive(Clone, Copy)]
 pub struct Application<'a, R> {
+    /// What it computes. In an e-graph this is the node's own id.
+    pub own: R,
     pub op: Op,
     pub ty: Type,
     pub flags: Flags,
@@ -46,4 +58,24 @@ pub struct Application<'a, R> {
     pub block: Option<Block>,
     /// The node, if matches are to be explained.
     pub node: Option<Id>,
+}
+
+/// The heads of the first three operands. For a phi, those that all its operands have, and those that any has.
+#[inline]
+pub fn operand_heads<S: Subject + ?Sized>(subject: &S, root: Application<S::Ref>) -> [Heads; 3] {
+    let mut heads = [Heads::default(); 3];
+    let is_repeated = if root.op == Op::Phi {
+        let each = root.operands.iter().map(|&operand| subject.heads(operand));
+        let both = each.map(|own| (own, own)).reduce(|(all, any), (own, _)| (all.common(own), any.with(own)));
+        (heads[0], heads[1]) = both.unwrap_or_default();
+        let mut others = root.operands.iter().filter(|&&operand| !subject.same(operand, root.own));
+        others.next().is_none_or(|&first| others.all(|&other| subject.same(other, first)))
+    } else {
+        heads.iter_mut().zip(root.operands).for_each(|(heads, &operand)| *heads = subject.heads(operand));
+        matches!(*root.operands, [a, b] if subject.same(a, b))
+    };
+    if is_repeated {
+        heads[1] = heads[1].with(Heads::REPEATED);
+    }
+    heads
 }

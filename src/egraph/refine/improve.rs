@@ -114,7 +114,11 @@ impl Improver<'_, '_> {
         let mut candidates = SmallVec::new();
         for &(item, offer) in items.iter().filter(|&&(item, _)| item != inst.into() && !is_itself(item)) {
             let gain = gain::gain(draft, &[(inst, item)], &[]);
-            if gain >= 0 {
+            // An address that only takes in more arithmetic would compute that twice.
+            let is_variable = |index: Item| draft.constant(index).is_none();
+            let is_indexed = matches!((item, draft.op(item)), (Item::Term(_), Op::Gep(_)))
+                && draft.operands(item).into_iter().skip(1).any(is_variable);
+            if gain >= if is_indexed { REAL_GAIN } else { 0 } {
                 candidates.push(Candidate { item, offer, gain, weight: self.weights.of_item(draft, item) });
             }
         }

@@ -5,8 +5,11 @@
 //! code that is already improved, and no class rests on what a refinement has changed. Then the phis
 //! of loops are joined to their operands, a second sweep takes up what that shows, and phis move.
 
+mod address;
+mod build;
 mod chain;
 mod choose;
+mod forms;
 mod improve;
 mod numbering;
 mod phis;

@@ -84,7 +84,7 @@ fn key<'f>(func: &'f Function, scope: Scope, inst: Value, state: Option<State>) 
 }
 
 /// Whether a call's result is a function of its operands.
-fn is_mathematical(func: &Function, scope: Scope, call: Value) -> bool {
+pub fn is_mathematical(func: &Function, scope: Scope, call: Value) -> bool {
     let (cx, data) = (scope.cx, &func[call]);
     !data.ty.is_void()
         && !data.ty.is_token()

@@ -31,13 +31,13 @@ impl<'a> Reuse<'a> {
         }
         let (state, known) = self.memory_state(view_of(round), inst).unzip();
         if let Some(value) = known.flatten().and_then(|known| forwarded(round, inst, known)) {
-            replace(round, inst, value, round.engine.natives.forwarding);
+            replace(round, inst, value);
             return Some(value);
         }
         put_constant_last(round.func, inst);
         let twin = self.numbering.twin(round.func, round.scope, inst, state)?;
         edit::weaken(round.func, twin, Change::Reused(Some(inst)));
-        replace(round, inst, twin, None);
+        replace(round, inst, twin);
         Some(twin)
     }
 
@@ -61,33 +61,22 @@ fn view_of<'r>(round: &'r Round) -> View<'r> {
 }
 
 /// The value that can stand for a load. A cast of it is made here.
-fn forwarded(
-    Round { engine, func, scope, trace, .. }: &mut Round,
-    load: Value,
-    known: Known,
-) -> Option<Value> {
-    let (rule, ty) = (engine.natives.forwarding?, func[load].ty);
-    let value = match known {
-        Known::Constant(constant) => func.intern(constant),
-        Known::Value(value) if func[value].ty == ty => value,
+fn forwarded(Round { func, scope, .. }: &mut Round, load: Value, known: Known) -> Option<Value> {
+    let ty = func[load].ty;
+    match known {
+        Known::Constant(constant) => Some(func.intern(constant)),
+        Known::Value(value) if func[value].ty == ty => Some(value),
         Known::Value(value) if is_bitcastable(scope.cx, func[value].ty, ty) => {
             let cast = func.create_before(load, Op::BitCast, ty, &[value]);
             func.name_after(cast, load);
-            cast
+            Some(cast)
         }
-        Known::Value(_) => return None,
-    };
-    trace.count_match(rule, true);
-    Some(value)
+        Known::Value(_) => None,
+    }
 }
 
-fn replace(
-    Round { engine, func, scope, trace, .. }: &mut Round,
-    old: Value,
-    new: Value,
-    rule: Option<usize>,
-) {
-    trace.note_reuse(func, (old, new), rule, &engine.names);
+fn replace(Round { func, scope, trace, .. }: &mut Round, old: Value, new: Value) {
+    trace.note_reuse(func, old, new);
     func.replace_all_uses(old, new);
     edit::remove_with_operands(func, scope.cx, old);
 }

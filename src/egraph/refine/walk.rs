@@ -3,15 +3,19 @@
 
 use super::chain;
 use super::improve::Improver;
+use super::numbering::is_mathematical;
 use super::reuse::Reuse;
 use crate::analysis::cache::Cache;
 use crate::analysis::facts::{Facts, Induction};
+use crate::egraph::engine::Engine;
 use crate::egraph::gain::Weights;
 use crate::egraph::graph::Graph;
+use crate::egraph::graph::values::is_retypable;
 use crate::egraph::history::Change;
 use crate::egraph::legality::RESERVE;
 use crate::egraph::lower::lower;
 use crate::egraph::round::Round;
+use crate::egraph::scope::Scope;
 use crate::egraph::simplify::Simplifier;
 use crate::egraph::site::{Site, lift_offer};
 use crate::egraph::terms::{Move, Offer, Terms};
@@ -96,9 +100,9 @@ impl<'w, 'a> Walk<'w, 'a> {
             let is_new_cast = self.round.func[value].op == Op::BitCast && !self.graph.visited.contains(value);
             return is_new_cast.then_some(value);
         }
-        let Round { engine, ref func, ref mut history, .. } = *self.round;
+        let Round { engine, ref func, ref mut history, scope, .. } = *self.round;
         self.weights.update(func, inst);
-        if !may_have_other_forms(func, inst) {
+        if !may_have_other_forms(engine, func, scope, inst) {
             return None;
         }
         let change = history.change(func, inst);
@@ -143,11 +147,13 @@ impl<'w, 'a> Walk<'w, 'a> {
         let (engine, mut offered) = (self.round.engine, std::mem::take(&mut self.round.history.offered));
         let offers = self.offers(inst, |site, trace| {
             let mut offers = site.native_offers(engine.natives.offering(site.func[inst].op), trace);
-            let natives = offers.len();
-            offers.extend(site.offers(&engine.refinements, trace));
-            offered.set(inst, offers.len() > natives);
-            if offers.len() > natives || chain::has_other_forms(site, &offered) {
-                offers.extend(chain::offers(site, &engine.refinements, &offered, trace));
+            let (plain, deferred) = site.offers(&engine.refinements, trace);
+            offered.set(inst, !plain.is_empty());
+            let is_chained = !plain.is_empty() || chain::has_other_forms(site, &offered);
+            offers.extend(plain);
+            if is_chained || deferred.is_some() {
+                let depth = chain::depth(deferred.unwrap_or_default(), is_chained);
+                offers.extend(chain::offers(site, &engine.refinements, depth, &offered, trace));
             }
             offers
         });
@@ -232,11 +238,13 @@ fn is_address(op: Op) -> bool {
 }
 
 /// Whether rules can be about this instruction. A store may be better off at another type.
-fn may_have_other_forms(func: &Function, inst: Value) -> bool {
+fn may_have_other_forms(engine: &Engine, func: &Function, scope: Scope, inst: Value) -> bool {
     match func[inst].op {
         Op::Store => {
-            matches!(func[func.operands(inst)[0]].op, Op::BitCast | Op::Phi) && func[inst].is_simple_access()
+            matches!(func[func.operands(inst)[0]].op, Op::BitCast | Op::Phi)
+                && is_retypable(func, scope.cx, inst)
         }
+        Op::Call => engine.rewrites_calls && is_mathematical(func, scope, inst),
         // `x86_amx` has no constants, not even poison, and some target types are no different.
         op => (op.is_pure() || op == Op::Phi) && !matches!(func[inst].ty.kind(), TypeKind::Other(_)),
     }

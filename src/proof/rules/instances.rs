@@ -3,7 +3,8 @@
 use fastrand::Rng;
 
 use super::claim::Claim;
-use crate::rules::{Builtin, Form, Kind, Literal, Rewrite, Sort};
+use super::layout::Layout;
+use crate::rules::{Builtin, Form, Kind, Literal, Rewrite, Shape, Sort};
 use crate::semantics::{Format, Scalar};
 
 /// The width at which a rule is undecided without a proof, if it applies there.
@@ -11,10 +12,15 @@ pub const DECISIVE_WIDTH: u32 = 8;
 /// The width at which a proof earns the verdict "proved".
 pub const FULL_WIDTH: u32 = 32;
 
+/// How many times as many choices of types are proved at full width, if they differ in lanes or fields too.
+const LAYOUTS: usize = 3;
+
 /// Where a rule's sorts may take their types from, and how many combinations are kept.
 struct Palette<'a> {
     widths: &'a [u32],
     formats: &'a [Format],
+    /// The numbers of lanes that a vector may have.
+    lanes: &'a [u32],
     most: usize,
     /// The width that the widest type must have, which few combinations for a cast do.
     widest: Option<u32>,
@@ -32,26 +38,29 @@ pub fn instances(rewrite: &Rewrite, kind: Kind) -> Vec<Instance<'_>> {
     let mut wide = vec![3, 8, 9, 16, 24, 31, 32, 33, 48, 64, 65, 96, 127, 128];
     wide.extend(named_widths(rewrite));
     let all_formats = [Byte, Half, BFloat, Single, Double, X87, Quad];
-    let palette = |widths, formats, most| Palette { widths, formats, most, widest: None };
+    let lanes = [&[1, 2, 3, 8][..], &named_lanes(rewrite)].concat();
+    let palette = |widths, formats, most| Palette { widths, formats, lanes: &[2, 4], most, widest: None };
+    let layouts = if rewrite.shapes.is_empty() { 1 } else { LAYOUTS };
     let palettes = [
-        (palette(&[1, 2, 3, 4, 5, 6, 7, 8], &[Tiny, Byte], 36), false),
+        (Palette { lanes: &[1, 2, 3], ..palette(&[1, 2, 3, 4, 5, 6, 7, 8], &[Tiny, Byte], 36) }, false),
         (Palette { widest: Some(DECISIVE_WIDTH), ..palette(&[4, 8], &[Tiny, Byte], 2) }, true),
         (Palette { widest: Some(DECISIVE_WIDTH), ..palette(&[2, 4, 8], &[Byte], 1) }, true),
-        (Palette { widest: Some(FULL_WIDTH), ..palette(&[32], &[Single], 3) }, true),
-        (Palette { widest: Some(FULL_WIDTH), ..palette(&[4, 8, 16, 32], &[Half, Single], 1) }, true),
+        (Palette { widest: Some(FULL_WIDTH), ..palette(&[32], &[Single], 3 * layouts) }, true),
+        (Palette { widest: Some(FULL_WIDTH), ..palette(&[4, 8, 16, 32], &[Half, Single], layouts) }, true),
         (palette(&[1, 8, 16, 32, 64], &[Byte, Half, Single, Double], 10), true),
-        (palette(&wide, &all_formats, wide.len() + 6), false),
+        (Palette { lanes: &lanes, ..palette(&wide, &all_formats, wide.len() + 6) }, false),
     ];
 
-    let mut instances: Vec<Instance> = Vec::new();
+    let mut instances: Vec<(Layout, Instance)> = Vec::new();
     for (palette, for_solver) in palettes {
-        for claim in palette.claims(rewrite, kind) {
-            match instances.iter_mut().find(|known| known.claim.types == claim.types) {
-                Some(known) => known.for_solver |= for_solver,
-                None => instances.push(Instance { claim, for_solver }),
+        for (layout, claim) in palette.claims(rewrite, kind) {
+            match instances.iter_mut().find(|known| known.0 == layout) {
+                Some((_, known)) => known.for_solver |= for_solver,
+                None => instances.push((layout, Instance { claim, for_solver })),
             }
         }
     }
+    let mut instances: Vec<Instance> = instances.into_iter().map(|(_, instance)| instance).collect();
     instances.sort_by_cached_key(|instance| {
         instance.claim.open_types().iter().map(|ty| ty.width().abs_diff(4)).sum::<u32>()
     });
@@ -73,12 +82,24 @@ fn named_widths(rewrite: &Rewrite) -> Vec<u32> {
     numbers.flat_map(|number| [number - 1, number, number + 1]).collect()
 }
 
+/// A number that a rule names may be that of a lane, which the usual vectors lack.
+fn named_lanes(rewrite: &Rewrite) -> Vec<u32> {
+    let numbers = rewrite.parts().filter_map(|term| match term.form {
+        Form::Literal(Literal::Int(number @ 4..=64)) => Some(number as u32),
+        _ => None,
+    });
+    numbers.flat_map(|number| [number, number + 1]).collect()
+}
+
 impl Palette<'_> {
     /// Every combination that the rule applies at, or a seeded sample if there are too many.
-    fn claims<'r>(&self, rewrite: &'r Rewrite, kind: Kind) -> Vec<Claim<'r>> {
+    fn claims<'r>(&self, rewrite: &'r Rewrite, kind: Kind) -> Vec<(Layout, Claim<'r>)> {
         const ATTEMPTS: usize = 1500;
         let options: Vec<_> = rewrite.sorts.iter().map(|&sort| self.options(sort)).collect();
-        let total = options.iter().fold(1usize, |total, options| total.saturating_mul(options.len()));
+        let lanes: Vec<_> = rewrite.shapes.iter().map(|&shape| self.lanes(shape)).collect();
+        let spares = if rewrite.sorts.contains(&Sort::Aggregate) { &[false, true][..] } else { &[false] };
+        let sizes = options.iter().map(Vec::len).chain(lanes.iter().map(Vec::len));
+        let total = sizes.fold(spares.len(), usize::saturating_mul);
         let mut rng = Rng::with_seed(0);
         let mut order: Vec<usize> = if total <= ATTEMPTS {
             (0..total).collect()
@@ -88,22 +109,28 @@ impl Palette<'_> {
         rng.shuffle(&mut order);
 
         let suits = |claim: &Claim| self.widest.is_none_or(|width| widest(claim) == width);
-        let mut claims: Vec<Claim> = Vec::new();
+        let mut claims: Vec<(Layout, Claim)> = Vec::new();
         for mut number in order {
-            let digits = options.iter().map(|options| {
-                let ty = options[number % options.len()];
-                number /= options.len();
-                ty
-            });
-            let types: Vec<_> = digits.collect();
-            if claims.iter().all(|known| known.types != types) {
-                claims.extend(Claim::new(rewrite, kind, &types).filter(suits));
+            let layout = Layout {
+                types: options.iter().map(|options| digit(&mut number, options)).collect(),
+                lanes: lanes.iter().map(|options| digit(&mut number, options)).collect(),
+                has_spare_field: digit(&mut number, spares),
+            };
+            if claims.iter().all(|known| known.0 != layout) {
+                claims.extend(
+                    Claim::laid_out(rewrite, kind, &layout).filter(suits).map(|claim| (layout, claim)),
+                );
             }
             if claims.len() == self.most {
                 break;
             }
         }
         claims
+    }
+
+    fn lanes(&self, shape: Shape) -> Vec<Option<u32>> {
+        let vectors = if shape == Shape::Scalar { &[] } else { self.lanes }.iter().copied().map(Some);
+        (shape != Shape::Vector).then_some(None).into_iter().chain(vectors).collect()
     }
 
     fn options(&self, sort: Sort) -> Vec<Scalar> {
@@ -115,8 +142,16 @@ impl Palette<'_> {
             Sort::Integer => integers.collect(),
             Sort::Float => floats.collect(),
             Sort::Pointer => pointers.collect(),
+            Sort::Aggregate => vec![Scalar::Int(1)],
             Sort::Any => integers.chain(floats).chain(pointers).collect(),
             Sort::Exactly(ty) => Scalar::of(ty).into_iter().collect(),
         }
     }
+}
+
+/// Takes the last digit off `number`, in a base with these digits.
+fn digit<T: Copy>(number: &mut usize, digits: &[T]) -> T {
+    let digit = digits[*number % digits.len()];
+    *number /= digits.len();
+    digit
 }

@@ -5,9 +5,12 @@
 
 mod cache;
 mod claim;
+mod edges;
+mod elaborate;
 mod equations;
 mod instances;
 mod ladder;
+mod layout;
 mod loading;
 mod reals;
 mod run;
@@ -29,7 +32,8 @@ use self::verdict::{Counterexample, Evidence};
 pub use self::verdict::{Status, Verdict};
 use self::witness::Judge;
 use super::smt::{Solver, SolverError};
-use crate::rules::{Form, Kind, Rewrite};
+use crate::ir::Op;
+use crate::rules::{Kind, Rewrite};
 use crate::semantics::chooses_nan;
 
 const QUICK: Effort = Effort { exhaustive_bits: 12, samples: 200 };
@@ -66,14 +70,21 @@ impl<'s> Prover<'s> {
     }
 
     pub fn check(&self, rewrite: &Rewrite) -> Result<Verdict, SolverError> {
+        if rewrite.parts().any(|term| term.op() == Some(Op::Call)) {
+            return Ok(Verdict::Assumed);
+        }
+        let verdicts = edges::split(rewrite).into_iter().rev().map(|on_edge| self.check_values(&on_edge));
+        let worst = verdicts.collect::<Result<Vec<_>, _>>()?.into_iter().max_by_key(Verdict::status);
+        Ok(worst.expect("a rule has one kind of edge at least"))
+    }
+
+    fn check_values(&self, rewrite: &Rewrite) -> Result<Verdict, SolverError> {
         let verdict = self.check_as(rewrite, rewrite.kind)?;
         let Verdict::Refuted(mut counterexample) = verdict else { return Ok(verdict) };
         if let Some(verdict) = reals::check(rewrite) {
             return Ok(verdict);
         }
-        if rewrite.kind == Kind::Identity
-            && !rewrite.left.parts().any(|term| matches!(term.form, Form::Phi(_)))
-        {
+        if rewrite.kind == Kind::Identity {
             let brief = Prover { is_brief: true, ..*self };
             counterexample.holds_as_refinement =
                 brief.check_as(rewrite, Kind::Refinement)?.status() <= Status::Tested;

@@ -6,10 +6,10 @@ use super::claim::{Claim, Meaning, Operation, PROVENANCE, Pick, Side, Step, stor
 use crate::ir::{Flags, Int, Op};
 use crate::rules::Kind;
 use crate::semantics::{
-    Floats, NAN_CHOICE, Scalar, choose_nan, chooses_nan, compute_float, float_poison, undefined,
+    Floats, NAN_CHOICE, Scalar, choose_nan, chooses_nan, compute, compute_float, float_poison, undefined,
 };
 
-/// What a term gives. The other two are truth values.
+/// What a node gives, or the first part of a side. The other two are truth values.
 #[derive(Clone, Copy)]
 pub struct Outcome<B> {
     pub bits: B,
@@ -22,6 +22,8 @@ pub struct Run<'c, B> {
     pub claim: &'c Claim<'c>,
     no: B,
     outcomes: Vec<Outcome<B>>,
+    /// Whether one of the nodes that were last evaluated has undefined behaviour.
+    trapped: B,
     pub inputs: Vec<B>,
     pub choices: Vec<B>,
     /// Set for each that may have had a bearing, so that a search can skip the values of the others.
@@ -36,9 +38,10 @@ impl<'c, B: Floats> Run<'c, B> {
         Run {
             claim,
             no,
+            trapped: no,
             outcomes: vec![Outcome { bits: no, poison: no, undefined: no }; claim.nodes.len()],
             inputs: claim.inputs.iter().map(|input| fresh(stored_width(input.ty))).collect(),
-            choices: claim.choices.iter().map(|&ty| fresh(stored_width(ty))).collect(),
+            choices: claim.choices.iter().map(|choice| fresh(stored_width(choice.ty))).collect(),
             inputs_seen: vec![false; claim.inputs.len()],
             choices_seen: vec![false; claim.choices.len()],
         }
@@ -62,12 +65,18 @@ impl<'c, B: Floats> Run<'c, B> {
         self.side(&self.claim.left)
     }
 
+    /// Whether the sides agree in all their parts, as they were last evaluated.
     pub fn agree(&self, left: Outcome<B>, right: Outcome<B>) -> B {
+        let pairs = self.claim.left.parts.iter().zip(&self.claim.right.parts);
+        let all = pairs.fold(!self.no, |all, (&old, &new)| all & self.parts_agree(old, new));
+        if self.claim.kind == Kind::Refinement { left.undefined | (!right.undefined & all) } else { all }
+    }
+
+    fn parts_agree(&self, old: usize, new: usize) -> B {
+        let (left, right) = (self.outcomes[old], self.outcomes[new]);
         let equal = left.bits.equals(right.bits);
-        match (self.claim.kind, self.claim.nodes[self.claim.left.root].ty) {
-            (Kind::Refinement, _) => {
-                left.undefined | (!right.undefined & (left.poison | (!right.poison & equal)))
-            }
+        match (self.claim.kind, self.claim.nodes[old].ty) {
+            (Kind::Refinement, _) => left.poison | (!right.poison & equal),
             (Kind::Identity, Scalar::Float(format)) if self.claim.nans_agree => {
                 equal | (format.is_nan(left.bits) & format.is_nan(right.bits))
             }
@@ -75,9 +84,14 @@ impl<'c, B: Floats> Run<'c, B> {
         }
     }
 
+    /// A division is made in every lane, whichever of them the result takes.
     fn side(&mut self, side: &Side) -> Outcome<B> {
         self.evaluate(side.nodes.clone());
-        self.outcomes[side.root]
+        Outcome { undefined: self.trapped, ..self.outcomes[side.parts[0]] }
+    }
+
+    pub fn outcome(&self, node: usize) -> Outcome<B> {
+        self.outcomes[node]
     }
 
     /// What a node gave when it was last evaluated.
@@ -88,6 +102,7 @@ impl<'c, B: Floats> Run<'c, B> {
     pub fn evaluate(&mut self, nodes: Range<usize>) {
         let no = self.no;
         let plain = |bits| Outcome { bits, poison: no, undefined: no };
+        self.trapped = no;
         for index in nodes {
             let node = &self.claim.nodes[index];
             self.outcomes[index] = match node.step {
@@ -104,8 +119,9 @@ impl<'c, B: Floats> Run<'c, B> {
                     let Outcome { bits, poison, undefined } = self.outcomes[operand];
                     Outcome { bits: poison.select(self.pick(pick, poison), bits), poison: no, undefined }
                 }
-                Step::Clear(input) => plain(!self.inputs[input]),
+                Step::Clear(input) => plain(!self.pick(Pick::Input(input), !no)),
                 Step::Apply(ref operation) => self.apply(operation, node.ty),
+                Step::Offset(ref operation, objects) => self.offset(operation, objects, node.ty.width()),
             };
         }
     }
@@ -126,10 +142,10 @@ impl<'c, B: Floats> Run<'c, B> {
         let rounds = operation.rounds.map(|pick| self.pick(pick, !self.no));
         let mut bits = [rounds.unwrap_or(self.no); 4];
         let bits = &mut bits[..operands.len() + usize::from(rounds.is_some())];
-        let (mut poison, mut trapped) = (self.no, self.no);
+        let mut poison = self.no;
         for (bits, &operand) in bits.iter_mut().zip(operands) {
             let outcome = self.outcomes[operand];
-            (*bits, poison, trapped) = (outcome.bits, poison | outcome.poison, trapped | outcome.undefined);
+            (*bits, poison) = (outcome.bits, poison | outcome.poison);
             if matches!(from, Scalar::Pointer(_)) && !matches!(op, Op::Select | Op::BitCast) {
                 *bits = bits.zext(from.width());
             }
@@ -142,7 +158,7 @@ impl<'c, B: Floats> Run<'c, B> {
             } else if op.is_division() {
                 // A dividend that is poison may as well be the one that overflows.
                 let dividend = first.select(self.no.constant(Int::signed_min(from.width())), bits[0]);
-                trapped = trapped | second | undefined(op, &[dividend, bits[1]]);
+                self.trapped = self.trapped | second | undefined(op, &[dividend, bits[1]]);
             }
             poison = poison | float_poison(op, flags, from, to, bits);
             for &(flag, input) in optional {
@@ -173,7 +189,56 @@ impl<'c, B: Floats> Run<'c, B> {
         if chooses_nan(op) {
             result = self.settle_nan(operation.nan, [from, to], bits, result, !poison);
         }
-        Outcome { bits: result, poison, undefined: trapped }
+        Outcome { bits: result, poison, undefined: self.no }
+    }
+
+    /// A `ptradd` at this width. The result keeps the provenance of its base.
+    fn offset(&mut self, operation: &Operation, objects: Option<usize>, width: u32) -> Outcome<B> {
+        let Outcome { bits: base, mut poison, .. } = self.outcomes[operation.operands[0]];
+        let (no, provenance) = (self.no, base.shift_right(base.number(width.into())));
+        let object = objects.map(|first| self.object(first, provenance));
+        let is_outside =
+            |at: B| object.map_or(no, |(exists, start, end)| !exists | at.ult(start) | end.ult(at));
+        let (mut address, mut total) = (base.zext(width), base.zext(width).number(0));
+        let (mut moves, mut strays, mut wraps_signed, mut wraps_unsigned) = (no, is_outside(address), no, no);
+        for &operand in &operation.operands[1..] {
+            let Outcome { bits: offset, poison: is_poison, .. } = self.outcomes[operand];
+            let next = address + offset;
+            (poison, moves, strays) = (poison | is_poison, moves | !offset.is(0), strays | is_outside(next));
+            wraps_unsigned = wraps_unsigned | next.ult(address);
+            wraps_signed = wraps_signed
+                | offset.sign().select(address.ult(next), next.ult(address))
+                | compute(Op::SAddOverflow, &[total, offset], 1);
+            (address, total) = (next, total + offset);
+        }
+        let has = |flag: Flags| {
+            let optional = operation.optional.iter().find(|optional| optional.0 == flag);
+            no.truth(operation.flags.contains(flag)) | optional.map_or(no, |optional| self.inputs[optional.1])
+        };
+        let in_bounds = has(Flags::INBOUNDS);
+        poison = poison
+            | (in_bounds & moves & strays)
+            | ((in_bounds | has(Flags::NUSW)) & wraps_signed)
+            | (has(Flags::NUW) & wraps_unsigned);
+        let bits = provenance.shift_left(base.number(width.into())) | address.zext(base.width());
+        Outcome { bits, poison, undefined: no }
+    }
+
+    /// Whether the pointers of this provenance have an object, and its first and last address in bounds. No object
+    /// wraps round, or takes more than half of all addresses. That of null exists only where null is valid.
+    fn object(&mut self, first: usize, provenance: B) -> (B, B, B) {
+        let is_null_valid = self.pick(Pick::Input(first), !self.no);
+        let [start, end] = [1, 2].map(|bound| {
+            let each = (0..1 << PROVENANCE).map(|at| {
+                let is_own = provenance.is(at as i128);
+                (is_own, self.pick(Pick::Input(first + 2 * at + bound), is_own))
+            });
+            each.reduce(|(_, earlier), (is_own, own)| (is_own, is_own.select(own, earlier)))
+                .expect("there are several")
+                .1
+        });
+        let is_placed = is_null_valid | (!provenance.is(0) & !start.is(0));
+        (is_placed & !end.ult(start) & !(end - start).sign(), start, end)
     }
 
     fn flip_zero(&mut self, value: B, ty: Scalar, pick: Pick, allowed: B) -> B {

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::claim::{Claim, Meaning};
+use super::claim::{Claim, Input, Meaning, Side};
 use super::run::{Outcome, Run};
 use crate::ir::{Flags, Int};
 use crate::semantics::Scalar;
@@ -15,6 +15,8 @@ pub enum Verdict {
     Checked(Evidence),
     ProvedOverReals,
     UndecidedOverReals,
+    /// It names a function, of which nothing is known.
+    Assumed,
     /// It is written in Rust, and had a part in so many of so many results that were validated.
     Native {
         contributed: usize,
@@ -37,6 +39,7 @@ pub enum Status {
     Proved,
     /// Proved at narrow types only, though it applies at wider ones.
     Narrow,
+    Assumed,
     Tested,
     Undecided,
     Refuted,
@@ -69,8 +72,8 @@ pub struct Counterexample {
 }
 
 impl Status {
-    pub const ALL: [Status; 5] =
-        [Status::Proved, Status::Narrow, Status::Tested, Status::Undecided, Status::Refuted];
+    pub const ALL: [Status; 6] =
+        [Status::Proved, Status::Narrow, Status::Assumed, Status::Tested, Status::Undecided, Status::Refuted];
 }
 
 impl Verdict {
@@ -78,6 +81,7 @@ impl Verdict {
         match self {
             Verdict::Checked(evidence) => evidence.status,
             Verdict::ProvedOverReals => Status::Proved,
+            Verdict::Assumed => Status::Assumed,
             Verdict::Native { .. } => Status::Tested,
             Verdict::UndecidedOverReals | Verdict::NoTypes | Verdict::NeverApplies { .. } => {
                 Status::Undecided
@@ -89,17 +93,29 @@ impl Verdict {
 
 impl Counterexample {
     pub(super) fn new(claim: &Claim, values: &[Int]) -> Counterexample {
-        let is_set = |meaning| claim.input(meaning).is_some_and(|index| values[index].is_one());
         let mut inputs = Vec::new();
-        for (input, &value) in claim.inputs.iter().zip(values) {
+        for (at, (input, &value)) in claim.inputs.iter().zip(values).enumerate() {
             match input.meaning {
                 Meaning::Variable(index) => {
-                    let value =
-                        if is_set(Meaning::Poison(index)) { "poison".into() } else { show(input.ty, value) };
-                    inputs.push(format!("{} = {} {value}", claim.rewrite.variables[index].name, input.ty));
+                    let is_poison = at > 0
+                        && claim.inputs[at - 1].meaning == Meaning::Poison(index)
+                        && values[at - 1].is_one();
+                    let value = if is_poison { "poison".into() } else { show(input.ty, value) };
+                    let count = |inputs: &[Input]| {
+                        inputs.iter().filter(|other| other.meaning == input.meaning).count()
+                    };
+                    let part = if count(&claim.inputs) > 1 {
+                        format!("[{}]", count(&claim.inputs[..at]))
+                    } else {
+                        String::new()
+                    };
+                    inputs.push(format!(
+                        "{}{part} = {} {value}",
+                        claim.rewrite.variables[index].name, input.ty
+                    ));
                 }
                 Meaning::Flag(flag) if value.is_one() => {
-                    let keyword = Flags::KEYWORDS.iter().find(|(_, flags)| *flags == flag);
+                    let keyword = Flags::KEYWORDS.iter().find(|(_, flags)| *flags - Flags::NUSW == flag);
                     inputs.push(format!("same = {}", keyword.map_or("edge", |(keyword, _)| keyword)));
                 }
                 _ => {}
@@ -109,16 +125,19 @@ impl Counterexample {
         let mut run = Run::new(claim, Int::zero);
         run.inputs.copy_from_slice(values);
         let (_, right, left) = (run.premise(), run.right(), run.left());
-        let ty = claim.nodes[claim.left.root].ty;
-        let describe = |outcome: Outcome<Int>| match outcome {
+        let part = |&node: &usize| match (claim.nodes[node].ty, run.outcome(node)) {
+            (_, outcome) if outcome.poison.is_one() => "poison".to_owned(),
+            (ty, outcome) => format!("{ty} {}", show(ty, outcome.bits)),
+        };
+        let describe = |outcome: Outcome<Int>, side: &Side| match &side.parts[..] {
             _ if outcome.undefined.is_one() => "undefined behaviour".to_owned(),
-            _ if outcome.poison.is_one() => "poison".to_owned(),
-            _ => format!("{ty} {}", show(ty, outcome.bits)),
+            [only] => part(only),
+            parts => format!("<{}>", parts.iter().map(part).collect::<Vec<_>>().join(", ")),
         };
         Counterexample {
             inputs,
-            left: describe(left),
-            right: describe(right),
+            left: describe(left, &claim.left),
+            right: describe(right, &claim.right),
             left_varies: run.choices_seen.contains(&true),
             over_reals: false,
             holds_as_refinement: false,
@@ -147,7 +166,7 @@ fn show(ty: Scalar, bits: Int) -> String {
 
 impl fmt::Display for Status {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.pad(["proved", "narrow", "tested", "undecided", "refuted"][*self as usize])
+        f.pad(["proved", "narrow", "assumed", "tested", "undecided", "refuted"][*self as usize])
     }
 }
 
@@ -162,6 +181,7 @@ impl fmt::Display for Verdict {
                 write!(f, "written in Rust; had a part in {contributed} of {validated} validated results")
             }
             Verdict::Suspect(flaw) => write!(f, "written in Rust; had a part in {flaw}"),
+            Verdict::Assumed => f.write_str("it is about a function that it calls, and is taken on trust"),
             Verdict::NoTypes => f.write_str("it can never apply: no types fit its casts and literals"),
             Verdict::NeverApplies { proved: true } => f.write_str("its condition can never hold"),
             Verdict::NeverApplies { proved: false } => {
@@ -175,7 +195,9 @@ impl fmt::Display for Verdict {
 impl fmt::Display for Evidence {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let label = |types: &Vec<Scalar>| types.iter().map(Scalar::to_string).collect::<Vec<_>>().join("/");
-        let list = |instances: &[Vec<Scalar>]| instances.iter().map(label).collect::<Vec<_>>().join(" ");
+        let list = |instances: &[Vec<Scalar>]| {
+            instances.chunk_by(PartialEq::eq).map(|alike| label(&alike[0])).collect::<Vec<_>>().join(" ")
+        };
         let span = |instances: &[Vec<Scalar>]| match instances {
             [first, _, _, .., last] => {
                 format!("{} types from {} to {}", instances.len(), label(first), label(last))

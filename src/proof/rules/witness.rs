@@ -3,7 +3,7 @@
 //! A witness gives a choice as a function of the inputs. So one that is found on a few numbers
 //! usually serves for all, and a solver can confirm that without a quantifier.
 
-use super::claim::{Claim, stored_width};
+use super::claim::{Choice, Claim, stored_width};
 use super::run::{Outcome, Run};
 use crate::ir::{Int, Op};
 use crate::semantics::{Floats, NAN_CHOICE, Scalar, compute};
@@ -54,7 +54,7 @@ pub struct Judge<'c> {
 
 impl<'c> Judge<'c> {
     pub fn new(claim: &'c Claim) -> Judge<'c> {
-        let options: Vec<_> = claim.choices.iter().map(|&ty| options(claim, ty)).collect();
+        let options: Vec<_> = claim.choices.iter().map(|&choice| options(claim, choice)).collect();
         let strategies = vec![options.iter().map(|options| options[0]).collect()];
         Judge { claim, run: Run::new(claim, Int::zero), strategies, evaluations: 0, options }
     }
@@ -106,14 +106,15 @@ impl<'c> Judge<'c> {
 
 /// Whether the left side, with the choices of `strategy`, agrees with `right`.
 pub fn agrees<B: Floats>(run: &mut Run<B>, strategy: &[Witness], right: Outcome<B>) -> B {
-    for (choice, witness) in run.choices.iter_mut().zip(strategy) {
-        let width = choice.width();
-        *choice = match *witness {
-            Witness::Constant(value) => choice.constant(value),
+    for (at, witness) in strategy.iter().enumerate() {
+        let (width, result) =
+            (run.choices[at].width(), run.bits(result_for(run.claim, run.claim.choices[at])));
+        run.choices[at] = match *witness {
+            Witness::Constant(value) => result.constant(value),
             Witness::Input(input) => run.inputs[input],
-            Witness::Result => right.bits.zext(width),
+            Witness::Result => result.zext(width),
             Witness::Derived { op, input, exchanged } => {
-                let (result, input) = (right.bits.zext(width), run.inputs[input]);
+                let (result, input) = (result.zext(width), run.inputs[input]);
                 compute(op, &if exchanged { [input, result] } else { [result, input] }, width)
             }
         };
@@ -122,12 +123,17 @@ pub fn agrees<B: Floats>(run: &mut Run<B>, strategy: &[Witness], right: Outcome<
     run.agree(left, right)
 }
 
-/// The witnesses for a choice of this type, the more general first.
-fn options(claim: &Claim, ty: Scalar) -> Vec<Witness> {
+/// The part of the right side that a choice most likely has to match.
+fn result_for(claim: &Claim, choice: Choice) -> usize {
+    claim.right.parts[choice.part.min(claim.right.parts.len() - 1)]
+}
+
+/// The witnesses for a choice, the more general first.
+fn options(claim: &Claim, choice @ Choice { ty, .. }: Choice) -> Vec<Witness> {
     let width = stored_width(ty);
     let alike = || (0..claim.inputs.len()).rev().filter(|&input| claim.inputs[input].ty == ty);
     let mut options = Vec::new();
-    if claim.nodes[claim.right.root].ty == ty || width > NAN_CHOICE {
+    if claim.nodes[result_for(claim, choice)].ty == ty || width > NAN_CHOICE {
         options.push(Witness::Result);
         for (op, exchanged) in [(Op::Sub, false), (Op::Sub, true), (Op::Add, false), (Op::Xor, false)] {
             let inputs = alike().filter(|_| matches!(ty, Scalar::Int(_)));

@@ -81,7 +81,7 @@ define i1 @byte_is_small(i8 %i) {
 }
 
 define i1 @both_fast(float %x, float %y) {
-  ; check: fcmp fast ole
+  ; check: fcmp ole
   ; count: 2
   %a = fcmp fast olt float %x, %y
   %b = fcmp fast oeq float %y, %x
