@@ -4,7 +4,7 @@ use super::budget::Budget;
 use super::cost::CostModel;
 use super::native::Natives;
 use super::pattern::{Growth, Index, holds_over_reals};
-use crate::ir::{Op, Text};
+use crate::ir::{Flags, Op, Text};
 use crate::rules::{Form, Kind, Rule, Term};
 
 pub struct Engine {
@@ -42,7 +42,8 @@ impl Engine {
                         real.insert(rule, rewrite.clone(), growth);
                     }
                     // Regrouping floats at every instruction would only go round in circles.
-                    if !holds_over_reals(&rewrite) || growth != Growth::Regroups {
+                    let rounds = matches!(rewrite.left.form, Form::Apply { flags, .. } if flags.contains(Flags::REASSOC));
+                    if !(rounds && holds_over_reals(&rewrite) && growth == Growth::Regroups) {
                         refinements.insert(rule, rewrite, growth);
                     }
                 }

@@ -16,6 +16,7 @@ mod graph;
 mod history;
 mod legality;
 mod lift;
+mod linear;
 mod lower;
 mod native;
 mod notation;

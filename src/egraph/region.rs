@@ -109,7 +109,9 @@ impl Region {
 fn shares(round: &Round, members: &[Value], licence: Flags) -> usize {
     let (func, scope) = (&*round.func, round.scope);
     let outside = scope.before_loop(func, members[0]);
-    let (mut seen, mut gathered, mut repeats) = (Values::default(), 0, 0);
+    // A negation is a factor of -1.
+    let mut gathered = members.iter().filter(|&&member| func[member].op == Op::FNeg).count();
+    let (mut seen, mut repeats) = (Values::default(), 0);
     let regrouped =
         members.iter().filter(|&&member| !licence.is_empty() || round.engine.regroups(func[member].op));
     for &operand in regrouped.clone().flat_map(|&member| func.operands(member)) {

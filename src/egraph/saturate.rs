@@ -8,13 +8,15 @@ use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
 use super::graph::Graph;
+use super::graph::language::Node;
 use super::lift::Lifted;
+use super::linear::Ring;
 use super::pattern::{Index, Instance, Match, Matcher, Pattern};
 use super::record::{Iteration, Limit, Saturation, Stop};
 use super::round::Round;
 use super::simplify::Simplifier;
 use super::trace::{Phase, Trace};
-use crate::ir::Context;
+use crate::ir::{Constant, Context, Function, Int, Op};
 
 /// Rules that never stop growing a term add few nodes each time, and each iteration searches them all.
 const MAX_ITERATIONS: usize = 32;
@@ -55,7 +57,34 @@ pub fn saturate(round: &mut Round, lifted: &mut Lifted) -> Saturation {
     if is_experiment && stop != Stop::Saturated {
         trace.note_limit(simplifier.spent(graph));
     }
+    if graph.is_real() {
+        round_constants(graph, func);
+    }
     Saturation { iterations, stop }
+}
+
+/// Over the reals a constant is an unknown, since arithmetic on it rounds and two bracketings may disagree.
+/// Now that nothing more is merged, each class of constants alone gets the value of its oldest bracketing.
+fn round_constants(graph: &mut Graph, func: &mut Function) {
+    let nodes: Vec<Node> = graph.live_nodes().into_iter().cloned().collect();
+    for node in nodes {
+        let number =
+            |class: Id| graph[class].members.iter().find_map(|&member| func.constant(member)?.as_bits());
+        let numbers: Option<Vec<Int>> = node.operands.iter().map(|&operand| number(operand)).collect();
+        let (Some(ring), Some(op), Some(numbers), None) =
+            (Ring::of(Op::FAdd, node.ty), node.op(), numbers, number(node.id))
+        else {
+            continue;
+        };
+        let rounded = match (op, &numbers[..]) {
+            (Op::FAdd, &[a, b]) => ring.add(a, b),
+            (Op::FSub, &[a, b]) => ring.add(a, ring.opposite(b)),
+            (Op::FMul, &[a, b]) => ring.multiply(a, b),
+            (Op::FNeg, &[a]) => Some(ring.opposite(a)),
+            _ => None,
+        };
+        graph[node.id].members.extend(rounded.map(|bits| func.intern(Constant::bits(node.ty, bits))));
+    }
 }
 
 struct Found<'a> {

@@ -3,11 +3,12 @@
 //! A flag is free where breaking it would make the old value poison too.
 
 use egg::Id;
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use super::poison::is_same_operation;
 use super::reach::{ALWAYS, Reach, parts_of};
 use crate::egraph::graph::values::LATITUDE;
+use crate::egraph::linear::{Combination, Ring};
 use crate::egraph::terms::{Draft, Item, Switch};
 use crate::ir::{Flags, Int, Op};
 
@@ -55,7 +56,7 @@ pub fn jointly_inherited(draft: Draft, switches: &[Switch], weakens: bool) -> Ve
 fn of_equal_value(draft: Draft, old: Item, new: Item, new_depth: u32) -> Flags {
     let mut flags = Flags::empty();
     for flag in [Flags::NSW, Flags::NUW] {
-        let exact = |item, depth| Polynomial::of_operation(draft, item, flag, depth);
+        let exact = |item, depth| exact_sum(draft, item, flag, depth);
         if promises(draft, old, flag)
             && exact(old, DEPTH).zip(exact(new, new_depth)).is_some_and(|(old, new)| old == new)
         {
@@ -86,48 +87,44 @@ fn promises(draft: Draft, item: Item, flag: Flags) -> bool {
     draft.flags(item).contains(if draft.op(item) == Op::Or { Flags::DISJOINT } else { flag })
 }
 
-/// A sum of multiples of classes over the integers, sorted. The constant has no class.
-#[derive(PartialEq)]
-struct Polynomial(SmallVec<[(Option<Id>, i128); 4]>);
+/// A term of an exact sum. What may still be opened sorts after what is final, and a whole after its parts.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Summand {
+    One,
+    Class(Id),
+    /// To be read with so many more levels of its operands.
+    Operation(u32, Item),
+}
 
-impl Polynomial {
-    /// The true result of an operation, its operands read as signed for `nsw` and unsigned for `nuw`.
-    fn of_operation(draft: Draft, item: Item, flag: Flags, depth: u32) -> Option<Polynomial> {
-        let &[a, b] = &draft.operands(item)[..] else { return None };
-        let of = |operand| Polynomial::of_value(draft, operand, flag, depth);
-        let zero = Polynomial(SmallVec::new());
-        match draft.op(item) {
-            Op::Add => of(a)?.plus(of(b)?, 1),
-            Op::Or if promises(draft, item, flag) => of(a)?.plus(of(b)?, 1),
-            Op::Sub => of(a)?.plus(of(b)?, -1),
-            Op::Mul => zero.plus(of(a)?, number(draft.int(b)?, flag)?),
-            Op::Shl => zero.plus(of(a)?, 2i128.checked_pow(draft.int(b)?.shift_amount())?),
-            _ => None,
-        }
-    }
+/// The true result of an operation, its operands read as signed for `nsw` and unsigned for `nuw`.
+fn exact_sum(draft: Draft, item: Item, flag: Flags, depth: u32) -> Option<Combination<Summand>> {
+    Ring::integers().flatten(summands(draft, item, flag, depth)?, |summand, _| match *summand {
+        Summand::Operation(depth, item) => summands(draft, item, flag, depth)
+            .or_else(|| Some(smallvec![(Summand::Class(draft.class(item)?), Ring::integers().one)])),
+        _ => None,
+    })
+}
 
-    fn of_value(draft: Draft, item: Item, flag: Flags, depth: u32) -> Option<Polynomial> {
-        let single =
-            |class, factor| Polynomial(SmallVec::new()).plus(Polynomial([(class, 1)][..].into()), factor);
-        if let Some(constant) = draft.int(item) {
-            return single(None, number(constant, flag)?);
-        }
-        let is_exact = depth > 0 && promises(draft, item, flag);
-        let expanded = is_exact.then(|| Polynomial::of_operation(draft, item, flag, depth - 1)).flatten();
-        expanded.or_else(|| single(Some(draft.class(item)?), 1))
-    }
-
-    fn plus(mut self, other: Polynomial, times: i128) -> Option<Polynomial> {
-        for (class, factor) in other.0 {
-            let factor = factor.checked_mul(times)?;
-            match self.0.binary_search_by_key(&class, |&(class, _)| class) {
-                Ok(at) => self.0[at].1 = self.0[at].1.checked_add(factor)?,
-                Err(at) => self.0.insert(at, (class, factor)),
+fn summands(draft: Draft, item: Item, flag: Flags, depth: u32) -> Option<Combination<Summand>> {
+    let &[a, b] = &draft.operands(item)[..] else { return None };
+    let times = |weight: i128, operand| {
+        let (summand, weight) = match draft.int(operand) {
+            Some(constant) => (Summand::One, weight.checked_mul(number(constant, flag)?)?),
+            None if depth > 0 && promises(draft, operand, flag) => {
+                (Summand::Operation(depth - 1, operand), weight)
             }
-        }
-        self.0.retain(|&mut (_, factor)| factor != 0);
-        Some(self)
-    }
+            None => (Summand::Class(draft.class(operand)?), weight),
+        };
+        Some((summand, Int::from_signed(Int::MAX_WIDTH, weight)))
+    };
+    Some(match draft.op(item) {
+        Op::Add => smallvec![times(1, a)?, times(1, b)?],
+        Op::Or if promises(draft, item, flag) => smallvec![times(1, a)?, times(1, b)?],
+        Op::Sub => smallvec![times(1, a)?, times(-1, b)?],
+        Op::Mul => smallvec![times(number(draft.int(b)?, flag)?, a)?],
+        Op::Shl => smallvec![times(2i128.checked_pow(draft.int(b)?.shift_amount())?, a)?],
+        _ => return None,
+    })
 }
 
 fn number(bits: Int, flag: Flags) -> Option<i128> {

@@ -207,7 +207,7 @@ impl<'a> Replica<'a> {
 
     fn prove(mut self, engine: &Engine) -> bool {
         let (sides, ty) = (self.sides.clone(), self.func[self.sides[0]].ty);
-        // The normal forms of sums meet in a comparison.
+        // The normal form of the difference is read at a comparison.
         let test = ty
             .int_width()
             .map(|_| self.operation(Op::ICmp(Predicate::Eq), ty.with_scalar(Type::bool()), sides[..].into()));

@@ -8,9 +8,10 @@ use std::collections::BTreeMap;
 
 use super::poison::Edge;
 use crate::egraph::graph::language::Head;
+use crate::egraph::linear::Ring;
 use crate::egraph::scope::Order;
 use crate::egraph::terms::{Draft, Item};
-use crate::ir::{Op, Value};
+use crate::ir::{Int, Op, Value};
 
 /// How many instructions are written out before a proof is the quicker way.
 const MAX_OPENED: usize = 24;
@@ -73,34 +74,30 @@ pub fn repeated_on_edge(draft: Draft, Edge { olds, new, end }: &Edge) -> Option<
     if is_direct { repeated_operand(draft, *new, *end) } else { repeated_source(draft, *new, *end) }
 }
 
-/// Whether both are products of the same factors, each as often. Then their uses pair off.
+/// Whether both are products of numbers and of the same factors, each as often. Then their uses pair off.
 pub fn has_same_factors(draft: Draft, old: Item, new: Item) -> bool {
-    let op = draft.op(old);
-    let factors = |root: Item| {
-        let (mut open, mut factors) =
-            (BTreeMap::from([(((0, 0), root), 1u64)]), BTreeMap::<Item, u64>::new());
-        for _ in 0..4 * MAX_OPENED {
-            let Some(((_, item), count)) = open.pop_last() else { return Some(factors) };
-            if draft.op(item) != op {
-                let is_number = draft.constant(item).is_some_and(|constant| !constant.holds_undef());
-                if !is_number {
-                    *factors.entry(item).or_default() += count;
-                }
-                continue;
-            }
-            for operand in draft.operands(item) {
-                let order = if let Item::Value(value) = operand {
-                    draft.scope.order(draft.func, value)
-                } else {
-                    (u32::MAX, 0)
-                };
-                let total = open.entry((order, operand)).or_default();
-                *total = total.checked_add(count).filter(|&total| total < u32::MAX.into())?;
-            }
-        }
-        None
+    let is_number = |item| draft.constant(item).is_some_and(|constant| !constant.holds_undef());
+    let is_product = |item| match (draft.op(item), &draft.operands(item)[..]) {
+        (Op::Mul | Op::FMul | Op::FNeg, _) => true,
+        (Op::Shl, &[_, amount]) => is_number(amount),
+        (Op::Sub, &[minuend, _]) => draft.int(minuend).is_some_and(Int::is_zero),
+        _ => false,
     };
-    matches!(op, Op::Mul | Op::FMul) && factors(old).is_some_and(|of_old| factors(new) == Some(of_old))
+    let exponents = Ring::integers();
+    let once = |item| match item {
+        Item::Value(value) => ((draft.scope.order(draft.func, value), item), exponents.one),
+        Item::Term(_) => (((u32::MAX, 0), item), exponents.one),
+    };
+    let factors = |root| {
+        let mut opened = 0;
+        let factors = exponents.flatten([once(root)], |&(_, item), _| {
+            opened += 1;
+            let operands = draft.operands(item).into_iter().filter(|&operand| !is_number(operand));
+            (opened <= 4 * MAX_OPENED && is_product(item)).then(|| operands.map(once).collect())
+        });
+        if opened <= 4 * MAX_OPENED { factors } else { None }
+    };
+    is_product(old) && factors(old).is_some_and(|of_old| factors(new) == Some(of_old))
 }
 
 pub fn may_be_undef(Draft { func, scope, .. }: Draft, value: Value, place: Value) -> bool {

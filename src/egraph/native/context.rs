@@ -4,8 +4,8 @@
 use egg::Id;
 use smallvec::SmallVec;
 
-use super::chain::logical;
 use super::intervals::{Test, tests};
+use super::normal_form::logical;
 use super::search::Search;
 use crate::egraph::graph::values::has_latitude;
 use crate::ir::{Int, Op, Predicate, Value};

@@ -1,19 +1,16 @@
 //! The rules that are written in Rust. A rule file turns each on by `(native NAME)`.
 
 mod bitwise;
-mod chain;
 mod constants;
 mod context;
 mod demanded;
 mod float_compare;
 mod float_range;
-mod float_sums;
 mod intervals;
+mod normal_form;
 mod permutation;
 mod phis;
-mod products;
 mod search;
-mod sums;
 mod synthesis;
 mod vectors;
 
@@ -41,11 +38,7 @@ enum Hook {
 const NATIVES: &[(&str, &str, Hook)] = &[
     ("fold-constants",        "*",                                    Hook::Node(constants::fold)),
     ("fold-undefined",        "*",                                    Hook::Offer(constants::fold_undefined)),
-    ("sum-normal-form",       "add sub mul shl or",                   Hook::Instruction(sums::arithmetic)),
-    ("xor-normal-form",       "xor",                                  Hook::Instruction(sums::boolean)),
-    ("compare-sums",          "icmp",                                 Hook::Instruction(sums::compare)),
-    ("product-normal-form",   "mul",                                  Hook::Instruction(products::regroup)),
-    ("set-normal-form",       "and or select umin umax smin smax",    Hook::Instruction(products::regroup)),
+    ("normal-form",           "add sub mul shl and or xor select umin umax smin smax icmp", Hook::Instruction(normal_form::equate)),
     ("truth-table",           "and or xor select",                    Hook::Instruction(bitwise::minimize)),
     ("spelled-reversal",      "or fshl",                              Hook::Instruction(permutation::reverse)),
     ("demanded-bits",         "and or shl lshr ashr trunc icmp",      Hook::Instruction(demanded::simplify)),
@@ -54,7 +47,7 @@ const NATIVES: &[(&str, &str, Hook)] = &[
     ("combine-intervals",     "and or xor",                           Hook::Node(intervals::combine)),
     ("fcmp-table",            "fcmp and or xor",                      Hook::Node(float_compare::tabulate)),
     ("fcmp-bounds",           "fcmp fptosi fptoui",                   Hook::Offer(float_range::decide)),
-    ("fast-normal-form",      "fadd fsub fmul fneg",                  Hook::Offer(float_sums::regroup)),
+    ("normal-form",           "fadd fsub fmul fneg",                  Hook::Offer(normal_form::offer)),
     ("assume-condition",      "select and or",                        Hook::Instruction(context::assume)),
     ("smaller-term",          "*",                                    Hook::Costly(synthesis::offer)),
     ("phi-twins",             "phi",                                  Hook::Instruction(phis::twins)),

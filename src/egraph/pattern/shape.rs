@@ -1,7 +1,7 @@
 //! What the shape of a rule says about how to run it. No rule needs an annotation.
 
 use crate::egraph::cost::CostModel;
-use crate::ir::{Family, Flags, Op};
+use crate::ir::{Family, Op};
 use crate::rules::{Form, Kind, Literal, Rewrite, Term};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -89,16 +89,14 @@ pub fn is_ring_operator(op: Op) -> bool {
     matches!(op, Op::FAdd | Op::FSub | Op::FMul | Op::FNeg)
 }
 
-/// Whether a refinement is licensed by `reassoc`, and is an identity between polynomials in its variables.
+/// Whether a rule is an identity between polynomials in its variables. One that is exact for floats is that too.
 pub fn holds_over_reals(rewrite: &Rewrite) -> bool {
     let is_polynomial = |part: &Term| match part.form {
         Form::Apply { op, .. } => is_ring_operator(op),
         Form::Variable(_) => !rewrite.is_constant(part),
         _ => false,
     };
-    matches!(rewrite.left.form, Form::Apply { flags, .. } if flags.contains(Flags::REASSOC))
-        && rewrite.conditions.is_empty()
-        && rewrite.left.parts().chain(rewrite.right.parts()).all(is_polynomial)
+    rewrite.conditions.is_empty() && rewrite.left.parts().chain(rewrite.right.parts()).all(is_polynomial)
 }
 
 /// Whether it has an operator that may take a subnormal number for zero. Rules are proved without that.

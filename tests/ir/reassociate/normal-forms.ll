@@ -125,3 +125,14 @@ define i32 @flag_of_a_weakened_part(i32 %x, i32 %y) {
   %wider = sub nsw i32 %next, %y
   ret i32 %wider
 }
+
+; Collecting the two uses of %a gains nothing, and would lose the shared sum.
+; absent: shl
+; count: 4
+define i32 @like_terms_left_apart(i32 noundef %a, i32 %b) {
+  %ab = add i32 %a, %b
+  %aba = add i32 %a, %ab
+  call void @keep(i32 %aba)
+  %ba = add i32 %b, %a
+  ret i32 %ba
+}
