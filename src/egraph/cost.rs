@@ -145,7 +145,8 @@ fn awkwardness(op: Op, last: Option<Int>) -> Score {
         (Op::ICmp(Ule | Uge | Sle | Sge), Some(_)) => 5,
         (Op::ICmp(Ult | Ugt), Some(bound)) if at_sign(bound) => 4,
         (Op::ICmp(predicate), _) => 2 + Score::from(predicate.is_signed()),
-        (Op::Sub, Some(_)) | (Op::SExt | Op::AShr | Op::SDiv | Op::SRem | Op::SIToFP | Op::FShr, _) => 1,
+        (Op::SDiv | Op::SRem, _) => 2,
+        (Op::Sub, Some(_)) | (Op::SExt | Op::AShr | Op::SIToFP | Op::FShr, _) => 1,
         (Op::Mul | Op::UDiv | Op::URem, Some(factor)) if factor.is_power_of_two() => 1,
         _ => (op.family() == Family::Select).into(),
     }

@@ -3,9 +3,12 @@
 use super::budget::Budget;
 use super::cost::CostModel;
 use super::native::Natives;
-use super::pattern::{Growth, Index, holds_over_reals};
+use super::pattern::{Growth, Index, heeds_uses, holds_over_reals};
 use crate::ir::{Flags, Op, Text};
 use crate::rules::{Form, Kind, Rule, Term};
+
+/// The built-in rules that only the pass of this name runs.
+const CORRELATED: &str = "correlated-propagation";
 
 pub struct Engine {
     /// The identities that make no term larger, and so may run until they find nothing new.
@@ -17,6 +20,8 @@ pub struct Engine {
     pub(super) refinements: Index,
     /// Those of the refinements that are identities of the real numbers.
     pub(super) real: Index,
+    /// The refinements that `correlated-propagation` runs.
+    pub(super) correlated: Index,
     pub(super) natives: Natives,
     /// By operator, whether a growing rule names it.
     regrouped: [bool; Op::COUNT],
@@ -33,11 +38,23 @@ pub struct Engine {
 
 impl Engine {
     pub fn new(rules: &[Rule], cost: CostModel, budget: Budget) -> Engine {
-        let [mut simplifying, mut growing, mut edgewise, mut refinements, mut real] = <[Index; 5]>::default();
+        let [mut simplifying, mut growing, mut edgewise, mut refinements, mut real, mut correlated] =
+            <[Index; 6]>::default();
         let (mut natives, mut experiments, mut regrouped) = (Vec::new(), Vec::new(), [false; Op::COUNT]);
         for (rule, Rule { name, rewrite, .. }) in rules.iter().enumerate() {
             match rewrite.as_ref().map(|rewrite| (rewrite.clone(), Growth::of(rewrite, &cost))) {
+                Some((rewrite, growth))
+                    if rules[rule].is_built_in() && rules[rule].is_in_file(CORRELATED) =>
+                {
+                    debug_assert!(rewrite.kind == Kind::Refinement && heeds_uses(&rewrite), "{name}");
+                    correlated.insert(rule, rewrite, growth);
+                }
                 Some((rewrite, growth)) if rewrite.kind == Kind::Refinement => {
+                    if rewrite.conditions.iter().any(|condition| !rewrite.is_constant(condition))
+                        && heeds_uses(&rewrite)
+                    {
+                        correlated.insert(rule, rewrite.clone(), growth);
+                    }
                     if holds_over_reals(&rewrite) {
                         real.insert(rule, rewrite.clone(), growth);
                     }
@@ -84,6 +101,7 @@ impl Engine {
             growing,
             refinements,
             real,
+            correlated,
             natives,
             regrouped,
             names,
@@ -95,6 +113,11 @@ impl Engine {
 
     pub(super) fn reads_loads(&self, op: Op) -> bool {
         self.over_loads[op.index()]
+    }
+
+    /// Whether a refinement of `correlated-propagation` has this operator at its root.
+    pub fn correlates(&self, op: Op) -> bool {
+        self.correlated.has_root(op)
     }
 
     pub(super) fn regroups(&self, op: Op) -> bool {

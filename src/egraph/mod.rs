@@ -41,6 +41,7 @@ pub use cost::CostModel;
 pub use engine::Engine;
 pub use history::History;
 pub use record::{GraphNode, Limit, Record, Recording, RegionRecord, RuleRecord};
+pub use refine::Correlation;
 pub use round::Task;
 
 use self::region::Region;
@@ -58,7 +59,7 @@ pub fn run(engine: &Engine, mut task: Task) {
 }
 
 fn run_round(engine: &Engine, task: &mut Task) {
-    let surroundings = Surroundings::of(task);
+    let surroundings = Surroundings::of(task.func, task.dom);
     let (mut round, cache) = Round::new(engine, task, &surroundings);
     if engine.budget.level == Level::O3 && round.since.is_none() {
         // The walk's canonical forms can hide what the input still shows.

@@ -48,11 +48,21 @@ pub struct Round<'a> {
 }
 
 impl Surroundings {
-    pub fn of(Task { func, dom, .. }: &Task) -> Surroundings {
-        Surroundings {
-            dom: Rc::new((*dom).clone()),
-            loops: Loops::new(func, dom),
-            definedness: OnceCell::new(),
+    pub fn of(func: &Function, dom: &Dominators) -> Surroundings {
+        Surroundings { dom: Rc::new(dom.clone()), loops: Loops::new(func, dom), definedness: OnceCell::new() }
+    }
+
+    pub fn scope<'a>(&'a self, engine: &'a Engine, func: &Function, cx: &'a Context) -> Scope<'a> {
+        let Surroundings { dom, loops, definedness } = self;
+        let is_small = func.all_insts().nth(SMALL_FUNCTION).is_none();
+        Scope {
+            cx,
+            dom,
+            loops,
+            cost: &engine.cost,
+            permissions: cx.permissions(func.global),
+            is_small,
+            definedness,
         }
     }
 }
@@ -78,12 +88,9 @@ impl<'a> Round<'a> {
             None => edit::remove_dead(func, cx),
             Some(last) => edit::remove_unused_since(func, cx, last),
         }
-        let is_small = func.all_insts().nth(SMALL_FUNCTION).is_none();
-        history.note_size(is_small);
-        let Surroundings { dom, loops, definedness } = around;
-        let permissions = cx.permissions(func.global);
-        let scope = Scope { cx, dom, loops, cost: &engine.cost, permissions, is_small, definedness };
-        let trace = Trace::new(record, journal, func);
+        let scope = around.scope(engine, func, cx);
+        history.note_size(scope.is_small);
+        let trace = Trace::new("saturate", record, journal, func);
         (Round { engine, func, scope, since, history, trace }, cache)
     }
 }

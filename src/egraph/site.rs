@@ -42,6 +42,8 @@ pub struct Site<'a> {
     pub inst: Value,
     pub terms: &'a mut Terms,
     pub facts: &'a mut Facts,
+    /// Whether a fact need only hold where the instruction's result matters.
+    pub looks_at_uses: bool,
 }
 
 impl Site<'_> {
@@ -228,7 +230,8 @@ impl Target for Site<'_> {
     }
 
     fn fact(&mut self, of: Value) -> Option<Fact> {
-        self.facts.at(self.func, self.scope.cx, self.scope.dom, of, self.inst)
+        let ask = if self.looks_at_uses { Facts::at_uses } else { Facts::at };
+        ask(self.facts, self.func, self.scope.cx, self.scope.dom, of, self.inst)
     }
 
     fn compare(&mut self, predicate: Predicate, a: Value, b: Value) -> Option<bool> {

@@ -26,6 +26,8 @@ pub enum Phase {
 }
 
 pub struct Trace<'a> {
+    /// The pass whose steps these are.
+    pass: &'static str,
     record: &'a mut Record,
     journal: &'a mut Journal,
     /// Whether egg can explain the terms of the next move.
@@ -64,10 +66,15 @@ pub struct Drawing<'a> {
 const MAX_EQUALITIES: usize = 64;
 
 impl<'a> Trace<'a> {
-    pub fn new(record: &'a mut Record, journal: &'a mut Journal, func: &Function) -> Trace<'a> {
+    pub fn new(
+        pass: &'static str,
+        record: &'a mut Record,
+        journal: &'a mut Journal,
+        func: &Function,
+    ) -> Trace<'a> {
         let notation =
             if record.level >= Recording::Proofs { Notation::new(func) } else { Notation::default() };
-        Trace { record, journal, is_term_light: true, merges: Vec::new(), phase: None, notation }
+        Trace { pass, record, journal, is_term_light: true, merges: Vec::new(), phase: None, notation }
     }
 
     pub fn may_step(&self) -> bool {
@@ -122,7 +129,7 @@ impl<'a> Trace<'a> {
 
     /// Records that `old` is replaced by a value that needed no search.
     pub fn note_reuse(&mut self, func: &Function, old: Value, new: Value) {
-        self.journal.count("saturate", || step_in_words(func, old, &[], &[]));
+        self.journal.count(self.pass, || step_in_words(func, old, &[], &[]));
         if self.is_writing() {
             let [value, old, new] =
                 [self.name(func, old), self.notation.instruction(func, old), self.name(func, new)];
@@ -194,7 +201,7 @@ impl<'a> Trace<'a> {
             }
         }
         if let Some(first) = first {
-            self.journal.count("saturate", || step_in_words(func, first, &Vec::from_iter(rules), names));
+            self.journal.count(self.pass, || step_in_words(func, first, &Vec::from_iter(rules), names));
         }
     }
 

@@ -5,8 +5,8 @@
 use rayon::prelude::*;
 
 use super::{
-    Attribute, Behavior, ConstantKind, Context, Family, Float, Function, Global, Intrinsic, Metadata, Module,
-    Op, Restrictions, Signature, Type,
+    Attribute, Behavior, ConstantKind, Context, Family, Flags, Float, Function, Global, Intrinsic, Metadata,
+    Module, Op, Restrictions, Signature, Type,
 };
 
 /// Under these personalities a hardware fault unwinds too, even out of a `nounwind` function.
@@ -38,8 +38,8 @@ bitflags::bitflags! {
         /// What a call does may differ from what the body says.
         const OPAQUE = 1 << 12;
         const FIXED_SIGNATURE = 1 << 13;
-        /// The module may be for an LLVM that lacks `scmp` and `ucmp`.
-        const NO_THREE_WAY = 1 << 14;
+        /// The module may be for an LLVM before 19.
+        const OLD_LLVM = 1 << 14;
     }
 }
 
@@ -115,9 +115,11 @@ impl Permissions {
         !self.0.contains(Traits::NO_MEMSET)
     }
 
-    /// Whether every LLVM that can read the module knows this operator.
-    pub fn allows_operator(self, op: Op) -> bool {
-        op.family() != Family::ThreeWay || !self.0.contains(Traits::NO_THREE_WAY)
+    /// Whether a rule may build this. LLVM 19 brought `scmp` and `ucmp`, and the `nneg` without which
+    /// `uitofp` is slower than `sitofp`.
+    pub fn allows_operator(self, op: Op, flags: Flags) -> bool {
+        let is_recent = op.family() == Family::ThreeWay || op == Op::UIToFP && flags.contains(Flags::NNEG);
+        !is_recent || !self.0.contains(Traits::OLD_LLVM)
     }
 
     /// Whether a load means the same here as in `callee`, just after the call.
@@ -240,7 +242,7 @@ impl Module {
         let mut shared = Traits::empty();
         shared.set(Traits::ASYNCHRONOUS, cx.has_flag("eh-asynch"));
         shared.set(Traits::NO_MEMSET, !cx.target.has_library);
-        shared.set(Traits::NO_THREE_WAY, cx.dialect.version < 19);
+        shared.set(Traits::OLD_LLVM, cx.dialect.version < 19);
         for global in cx.globals.keys() {
             if let Some(signature) = cx.signature(global) {
                 cx.permissions[global] = Permissions(shared | Traits::of_signature(cx, signature));

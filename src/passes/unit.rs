@@ -7,6 +7,7 @@ use crate::analysis::calls::CallGraph;
 use crate::analysis::changes::Changes;
 use crate::analysis::dominators::Dominators;
 use crate::edit::{self, Journal};
+use crate::egraph::{Engine, Record};
 use crate::ir::{Block, Context, Function, Module};
 
 /// A function being optimized. A pass finds no unreachable code in it and leaves none.
@@ -22,6 +23,9 @@ pub struct Unit<'a> {
     pub fuel: &'a mut Fuel,
     pub journal: &'a mut Journal,
     pub swept: &'a mut Swept,
+    /// The rules, and the account of their uses.
+    pub engine: &'a Engine,
+    pub record: &'a mut Record,
 }
 
 /// The revisions at which `simplifycfg` last found no step.

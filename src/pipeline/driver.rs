@@ -207,18 +207,19 @@ impl Driver<'_> {
         let dominators = &mut job.dominators;
         dominators.refresh(func);
         let (since, journal) = (progress.started.replace(before), &mut job.report.journal);
+        let (engine, record) = (&self.optimizer.engine, &mut job.report.record);
         match pass.run {
             Run::Saturate => {
-                let (history, record) = (&mut job.searched, &mut job.report.record);
+                let history = &mut job.searched;
                 egraph::run(
-                    &self.optimizer.engine,
+                    engine,
                     egraph::Task { func, cx, dom: dominators, cache, since, history, record, journal },
                 )
             }
             Run::Function(run) | Run::Fixpoint(run) => {
                 let (fuel, swept, changes) =
                     (&mut job.fuel, &mut job.swept, &Changes::since(func, dominators, since));
-                run(&mut Unit { func, cx, dominators, cache, changes, fuel, journal, swept })
+                run(&mut Unit { func, cx, dominators, cache, changes, fuel, journal, swept, engine, record })
             }
             Run::Module(_) => unreachable!("a local step holds no module pass"),
         }

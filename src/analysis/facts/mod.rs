@@ -129,17 +129,16 @@ impl Facts {
         })
     }
 
-    /// What holds of the operand at `index` of a pure instruction whenever its result matters: its
-    /// only use may be an arm of a select, or one edge of a phi.
-    pub fn of_operand(
+    /// What holds of `operand`, from which the lanewise `inst` is computed, whenever the result matters:
+    /// its only use may be an arm of a select, or one edge of a phi.
+    pub fn at_uses(
         &mut self,
         func: &Function,
         cx: &Context,
         dom: &Dominators,
+        operand: Value,
         inst: Value,
-        index: usize,
     ) -> Option<Fact> {
-        let operand = func.operands(inst)[index];
         self.ask(func, cx, dom, |query| {
             let point = query.before(inst);
             let fact = query.answer(operand, &point)?;

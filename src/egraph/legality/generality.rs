@@ -231,7 +231,7 @@ impl<'a> Replica<'a> {
             }
         }
         let (mut record, mut journal) = (Record::default(), Journal::default());
-        let mut trace = Trace::new(&mut record, &mut journal, &func);
+        let mut trace = Trace::new("saturate", &mut record, &mut journal, &func);
         let mut simplifier = Simplifier::new(engine, scope, engine.budget.for_instructions(MAX_SIZE));
         for inst in func.insts(block).filter(|&inst| inst != end) {
             let node = graph.lift(&func, inst).expect("a pure instruction without flags is a node");

@@ -72,7 +72,8 @@ impl<T: Target> Instance<'_, T> {
             }
             Form::Apply { op, flags, same, operands, .. } => {
                 let (op, operands) = self.with_path(*op, operands)?;
-                if !self.admits(term, op, operands) {
+                if !self.admits(term, op, operands) || !self.target.permissions().allows_operator(op, *flags)
+                {
                     return None;
                 }
                 let lent = if *same { self.lent_flags() } else { Flags::empty() };
@@ -136,7 +137,7 @@ impl<T: Target> Instance<'_, T> {
                 self.type_of(term)?,
             ))
         };
-        let is_typed = match op {
+        match op {
             Op::Call => true,
             Op::Gep(_) => {
                 types().is_some_and(|(from, to)| from[1].int_width() == self.cx.address_width(to.scalar()))
@@ -147,8 +148,7 @@ impl<T: Target> Instance<'_, T> {
                 .zip(self.lane_type(term))
                 .is_some_and(|(from, to)| is_well_typed(op, from, to)),
             _ => types().is_some_and(|(from, to)| self.cx.result_type(op, &from, to, &|_| None) == Ok(to)),
-        };
-        is_typed && self.target.permissions().allows_operator(op)
+        }
     }
 
     /// Offsets that stay inside one object can be added up. Others may overflow then, so `nusw` alone is not lent.

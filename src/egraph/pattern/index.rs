@@ -110,6 +110,10 @@ impl Index {
         });
     }
 
+    pub fn has_root(&self, op: Op) -> bool {
+        !self.buckets[bucket(op)].is_empty()
+    }
+
     /// The patterns that may match at `root`, each with whether it takes the two operands exchanged.
     pub fn candidates<S: Subject>(
         &self,

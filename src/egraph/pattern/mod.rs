@@ -12,6 +12,6 @@ mod target;
 pub use index::{Index, Pattern};
 pub use instance::Instance;
 pub use matcher::{Match, Matcher};
-pub use shape::{Growth, holds_over_reals, is_ring_operator};
+pub use shape::{Growth, heeds_uses, holds_over_reals, is_ring_operator};
 pub use subject::{Application, Subject, operand_heads};
 pub use target::Target;

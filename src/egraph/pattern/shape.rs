@@ -2,7 +2,7 @@
 
 use crate::egraph::cost::CostModel;
 use crate::ir::{Family, Op};
-use crate::rules::{Form, Kind, Literal, Rewrite, Term};
+use crate::rules::{Builtin, Form, Kind, Literal, Rewrite, Term};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Growth {
@@ -97,6 +97,26 @@ pub fn holds_over_reals(rewrite: &Rewrite) -> bool {
         _ => false,
     };
     rewrite.conditions.is_empty() && rewrite.left.parts().chain(rewrite.right.parts()).all(is_polynomial)
+}
+
+/// Whether a refinement may rest on facts that hold only in the lanes, and on the paths, where its result is
+/// used. It must keep lanes apart, and may not trap where its conditions fail.
+pub fn heeds_uses(rewrite: &Rewrite) -> bool {
+    let Rewrite { left, right, conditions, .. } = rewrite;
+    let is_lanewise = |part: &Term| match part.form {
+        Form::Apply { op, .. } => op.is_lanewise() && op != Op::BitCast,
+        Form::Variable(_) | Form::Literal(_) | Form::Undef | Form::Poison => true,
+        _ => matches!(part.form, Form::Builtin(Builtin::ZeroFit | Builtin::SignFit | Builtin::Width, _)),
+    };
+    let is_division = |part: &Term| matches!(part.form, Form::Apply { op, .. } if op.is_division());
+    let repeats_divisor = |part: &Term| {
+        matches!(part.form, Form::Apply { op: Op::UDiv | Op::URem, .. })
+            && is_division(left)
+            && part.operands()[1] == left.operands()[1]
+            && matches!(part.operands()[1].form, Form::Variable(_))
+    };
+    [left, right].into_iter().chain(conditions).flat_map(Term::parts).all(is_lanewise)
+        && right.parts().all(|part| !is_division(part) || rewrite.is_constant(part) || repeats_divisor(part))
 }
 
 /// Whether it has an operator that may take a subnormal number for zero. Rules are proved without that.

@@ -9,6 +9,7 @@ mod address;
 mod build;
 mod chain;
 mod choose;
+mod correlate;
 mod forms;
 mod improve;
 mod numbering;
@@ -17,6 +18,7 @@ mod reuse;
 mod walk;
 mod web;
 
+pub use self::correlate::Correlation;
 use self::walk::Walk;
 use super::round::Round;
 use crate::analysis::cache::Cache;

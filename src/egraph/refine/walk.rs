@@ -191,6 +191,7 @@ impl<'w, 'a> Walk<'w, 'a> {
             inst,
             terms: &mut self.terms,
             facts: &mut self.facts,
+            looks_at_uses: false,
         }
     }
 
@@ -198,7 +199,7 @@ impl<'w, 'a> Walk<'w, 'a> {
     fn offers(&mut self, inst: Value, find: impl FnOnce(&mut Site, &mut Trace) -> Vec<Offer>) -> Vec<Offer> {
         let Walk { round: Round { func, scope, trace, .. }, graph, terms, facts, .. } = self;
         terms.clear();
-        let offers = find(&mut Site { func, scope: *scope, inst, terms, facts }, trace);
+        let offers = find(&mut Site { func, scope: *scope, inst, terms, facts, looks_at_uses: false }, trace);
         for offer in &offers {
             if terms.get(offer.item).is_some_and(|term| !is_address(term.op)) {
                 lift_offer(graph, func, *scope, terms, offer.item);

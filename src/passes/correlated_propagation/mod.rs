@@ -1,10 +1,10 @@
 //! Replaces what is decided where it is used, by flags, dominating conditions and induction.
 //!
 //! Termination: one sweep. Each step removes an instruction, makes an operand a constant or an
-//! operand of what it was, or trades an operator for a plainer one. No edge changes: `simplifycfg`
+//! operand of what it was, or takes a refinement that lowers the cost. No edge changes: `simplifycfg`
 //! folds the branches and switches that this decides.
 
-mod operators;
+mod constants;
 mod phis;
 
 use super::{Journal, Unit};
@@ -13,6 +13,7 @@ use crate::analysis::facts::{Facts, Induction};
 use crate::analysis::promises::{assumption, null_is_invalid};
 use crate::domains::Fact;
 use crate::edit;
+use crate::egraph::Correlation;
 use crate::ir::{Constant, Context, EntitySet, Function, Op, Predicate, Value};
 
 /// How many levels of `and`, `or` and `not` are searched for the values that a condition pins down.
@@ -35,7 +36,7 @@ pub fn run(unit: &mut Unit) {
     let (facts, pinned, released) =
         (unit.cache.fresh_facts(unit.func, Induction::On), EntitySet::default(), Vec::new());
     let mut sweep = Sweep { func: unit.func, cx, dom, journal: unit.journal, facts, pinned, released };
-    let mut phis = Vec::new();
+    let (mut phis, mut open) = (Vec::new(), Vec::new());
     for &block in dom.reverse_postorder() {
         if !unit.changes.are_near(block) {
             let end = sweep.func.terminator(block);
@@ -50,11 +51,17 @@ pub fn run(unit: &mut Unit) {
             if !sweep.journal.may_step() {
                 break;
             } else if sweep.func[inst].op != Op::Phi {
-                sweep.visit(inst);
+                if sweep.visit(inst) && unit.engine.correlates(sweep.func.operation(inst).0) {
+                    open.push(inst);
+                }
             } else if !sweep.fold_to_constant(inst) {
                 phis.push(inst);
             }
         }
+    }
+    if !open.is_empty() {
+        let Sweep { func, facts, journal, .. } = &mut sweep;
+        Correlation { engine: unit.engine, func, cx, dom, facts, record: unit.record, journal }.refine(&open);
     }
     // Last, since the conditions on back edges come after their phis.
     for phi in phis {
@@ -68,7 +75,8 @@ pub fn run(unit: &mut Unit) {
 }
 
 impl Sweep<'_> {
-    fn visit(&mut self, inst: Value) {
+    /// Returns whether `inst` is left as an operator that is in use.
+    fn visit(&mut self, inst: Value) -> bool {
         let op = self.func[inst].op;
         let tests = matches!(op, Op::Br | Op::Switch) || assumption(self.func, self.cx, inst).is_some();
         for index in 0..self.func.operands(inst).len() {
@@ -87,12 +95,7 @@ impl Sweep<'_> {
         if tests {
             self.pin_tested(inst);
         }
-        if !self.journal.may_step() {
-            return;
-        }
-        if op.is_pure() && self.func.is_used(inst) && !self.fold_to_constant(inst) {
-            self.simplify_operator(inst);
-        }
+        self.journal.may_step() && op.is_pure() && self.func.is_used(inst) && !self.fold_to_constant(inst)
     }
 
     /// Notes what a branch, a switch or an assume may make a constant.
@@ -122,23 +125,6 @@ impl Sweep<'_> {
         }
     }
 
-    fn fold_to_constant(&mut self, inst: Value) -> bool {
-        if self.func[inst].ty.int_width().is_none() {
-            return false;
-        }
-        let fact = match (self.func[inst].op, self.func.operands(inst)) {
-            (Op::ICmp(predicate), &[a, b]) => self.compare(predicate, a, b, inst).map(Fact::bool),
-            // These lose nothing of their operands, so they are constant only if those are.
-            (Op::ZExt | Op::SExt | Op::PtrToInt, _) => None,
-            (Op::Add, &[_, offset]) if self.func.constant(offset).is_some() => None,
-            _ => self.facts.of(self.func, self.cx, self.dom, inst),
-        };
-        let constant = fact.and_then(|fact| self.constant(inst, fact));
-        constant
-            .inspect(|&constant| self.replace("correlated-propagation/constant", inst, constant))
-            .is_some()
-    }
-
     /// The constant that may stand for `value` where it satisfies `fact`. For a pointer that is only
     /// null: any other with the same address might give access to another object.
     fn constant(&mut self, value: Value, fact: Fact) -> Option<Value> {
@@ -153,10 +139,6 @@ impl Sweep<'_> {
 
     fn at(&mut self, value: Value, place: Value) -> Option<Fact> {
         self.facts.at(self.func, self.cx, self.dom, value, place)
-    }
-
-    fn compare(&mut self, predicate: Predicate, a: Value, b: Value, place: Value) -> Option<bool> {
-        self.facts.compare(self.func, self.cx, self.dom, predicate, a, b, place)
     }
 
     fn replace(&mut self, step: &'static str, old: Value, new: Value) {

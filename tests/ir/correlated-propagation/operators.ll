@@ -35,8 +35,19 @@ no:
   ret i64 0
 }
 
-; check: sub nuw i32 %a, %b
-; absent: with.overflow
+; check: udiv i32 %x, 256
+define i32 @by_a_power_of_two(i32 %x) {
+  %large = icmp sgt i32 %x, 255
+  br i1 %large, label %yes, label %no
+yes:
+  %high = sdiv i32 %x, 256
+  ret i32 %high
+no:
+  ret i32 0
+}
+
+; check: ret i32 %difference
+; absent: %borrow
 define i32 @checked_after_a_test(i32 %a, i32 %b) {
   %less = icmp ult i32 %a, %b
   br i1 %less, label %out, label %subtract

@@ -9,8 +9,8 @@ mod read;
 use smallvec::SmallVec;
 
 use self::plan::{Operand, Plan, Term};
-use self::read::{LICENCE, Polynomial, Reach, Reader, continues, operator};
 pub use self::read::logical;
+use self::read::{LICENCE, Polynomial, Reach, Reader, continues, operator};
 use super::search::Search;
 use crate::egraph::graph::Graph;
 use crate::egraph::linear::Ring;

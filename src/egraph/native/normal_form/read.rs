@@ -149,7 +149,9 @@ impl Reader<'_> {
             (_, Op::Xor) => smallvec![(first, minus_one), (second, one)],
             (_, Op::Or) if (self.are_disjoint)(a, b) => smallvec![(first, one), (second, one)],
             (Op::Xor, Op::Or) => smallvec![(first, !func.int(b)?), (second, one)],
-            (_, Op::PtrToInt | Op::BitCast) if func[a].ty.is_ptr() && self.scope.cx.address_width(func[a].ty) == Some(one.width()) => {
+            (_, Op::PtrToInt | Op::BitCast)
+                if func[a].ty.is_ptr() && self.scope.cx.address_width(func[a].ty) == Some(one.width()) =>
+            {
                 smallvec![(first, one)]
             }
             (_, Op::Gep(source)) => {
