@@ -25,6 +25,104 @@ fn built_in_rules_are_well_formed_and_distinct() {
     check_distinct(&[], &built_in()).unwrap();
 }
 
+fn manual_rows(section: &str) -> impl Iterator<Item = Vec<&'static str>> {
+    let text = include_str!("../../docs/rules.md").split("\n## ").find(|text| text.starts_with(section));
+    let rows = text.unwrap().lines().filter(|line| line.starts_with("| `"));
+    rows.map(|row| row.split('|').skip(1).map(str::trim).collect())
+}
+
+fn quoted(cell: &str) -> impl Iterator<Item = &str> {
+    cell.split('`').skip(1).step_by(2)
+}
+
+#[test]
+fn the_manual_lists_every_operator_with_its_types_and_flags() {
+    let mut listed = Vec::new();
+    for row in manual_rows("Operators") {
+        for name in quoted(row[0]) {
+            let predicate = if name.ends_with("icmp") || name == "fcmp" { "ult" } else { "" };
+            let head = |flags: &str, suffix: &str| format!("{name}{suffix} {predicate} {flags}");
+            for signature in row[1].split("; ") {
+                let (operands, result) = signature.split_once(" → ").unwrap();
+                let reads = |flags, wrong| reads_as(&head, flags, operands, result, wrong);
+                assert_eq!(reads("", false), Ok(()), "{name}");
+                // The operators that take any type accept the wrong one too.
+                assert!(reads("", true).is_err() || operands.contains('T'), "{name}");
+                for (flag, bits) in Flags::KEYWORDS.into_iter().chain([("edge", Flags::EDGE)]) {
+                    let is_listed =
+                        quoted(row[2]).any(|it| it == flag || it == "fast" && Flags::FAST.contains(bits));
+                    let is_refused = reads(flag, false).is_err_and(|cause| cause.contains("cannot carry"));
+                    assert_eq!(is_listed, !is_refused, "{name} {flag}");
+                }
+            }
+            listed.push(if name == "ptradd" { "getelementptr" } else { name });
+        }
+    }
+    let pure = Op::names().take_while(|&name| name != "parameter").filter(|name| !name.contains(".with."));
+    let mut expected: Vec<_> = pure.chain(["load", "store", "call"]).collect();
+    expected.sort_unstable();
+    listed.sort_unstable();
+    assert_eq!(listed, expected);
+}
+
+/// Reads a term with the types of a row of the manual. `is_wrong` gives its first operand another kind.
+fn reads_as(
+    head: &dyn Fn(&str, &str) -> String,
+    flags: &str,
+    operands: &str,
+    result: &str,
+    is_wrong: bool,
+) -> Result<(), String> {
+    let suffix = |ty: &str| match ty {
+        "I" => ":int:I",
+        "I′" => ":int",
+        "F" => ":fp:F",
+        "F′" => ":fp",
+        "P" => ":ptr:P",
+        "P′" => ":ptr",
+        "i1" => ":i1",
+        "T" => ":fp:T",
+        "V" => ":vector:V",
+        "V′" => ":vector",
+        "E" => ":scalar",
+        "A" => ":A",
+        _ => "",
+    };
+    let operand = |(at, ty): (usize, &str)| match ty {
+        "field" => ".i".to_owned(),
+        "mask" => "#m".to_owned(),
+        "callee" => "@f".to_owned(),
+        "F" if is_wrong && at == 0 => "?wrong:i8".to_owned(),
+        _ if is_wrong && at == 0 => "?wrong:float:scalar".to_owned(),
+        _ => format!("?x{at}{}", suffix(ty)),
+    };
+    let operands: Vec<String> = operands.split(", ").enumerate().map(operand).collect();
+    let text = format!("(({} {}))", head(flags, suffix(result)), operands.join(" "));
+    let parsed = syntax::forms(&text).unwrap();
+    let list = &parsed[0];
+    terms::Parser::default().left(&list.items[0], list).map(drop).map_err(|error| error.message)
+}
+
+#[test]
+fn the_manual_gives_the_reason_for_each_rule_in_rust() {
+    let mut listed: Vec<_> = manual_rows("Rules in Rust").flat_map(|row| quoted(row[0])).collect();
+    let rules = built_in();
+    let mut native: Vec<_> =
+        rules.iter().filter(|rule| rule.rewrite.is_none()).map(|rule| &*rule.name).collect();
+    listed.sort_unstable();
+    native.sort_unstable();
+    assert_eq!(listed, native);
+}
+
+#[test]
+fn the_examples_of_the_manual_are_rules() {
+    let examples: Vec<_> = include_str!("../../docs/rules.md").split("```lisp").skip(1).collect();
+    assert!(!examples.is_empty());
+    for example in examples {
+        assert!(!rules(example.split("```").next().unwrap()).unwrap().is_empty());
+    }
+}
+
 #[test]
 fn groups_nest_and_take_the_words_of_loops() {
     let text = "(group zeros (for $op (add sub) (group $op-zeros (rule $op ($op ?x 0) = ?x))) (group none))
@@ -141,7 +239,18 @@ fn ill_formed_rules_are_refused() {
         ("(add ?x 999999999999999999999999999999999999999999) = ?x", "is neither"),
         ("((add) ?x 0) = ?x", "must start with an operator"),
         ("(icmp olt ?x ?y) = true", "one of its predicates"),
-        ("(load ?x) = ?x", "cannot name `load`"),
+        ("(fence ?x) = ?x", "cannot name `fence`"),
+        ("(getelementptr ?p 0) => ?p", "with `ptradd`"),
+        ("(ptradd ?p 0 0) => ?p", "each `ptradd` has one offset"),
+        ("(extractvalue ?a first) => poison", "`first` is no field"),
+        ("(extractvalue ?a .i) => (extractvalue ?a .j)", "`.j` does not occur on the left"),
+        ("(extractelement ?v:scalar 0) => poison", "a scalar meets a vector"),
+        ("(shufflevector ?a ?a ?m) => poison", "must be a constant"),
+        ("(call f ?x) => ?x", "a name such as `@f`"),
+        ("(load ?p) = 0", "cannot start with `load`"),
+        ("(add (load ?p) (load ?q)) = (load ?p)", "only the one `load`"),
+        ("(add nsw (load ?p) 0) => (load ?p)", "only stand in an identity"),
+        ("(store ?x ?p) = (store ?x null)", "only the one `store`"),
         ("(add exact ?x 0) => ?x", "cannot carry the flag `exact`"),
         ("(add ?x 0) = ?y", "`?y` does not occur on the left"),
         ("(add ?x 0) = ?x if (eq #c 0)", "`#c` does not occur on the left"),
@@ -166,7 +275,8 @@ fn ill_formed_rules_are_refused() {
         ("(add ?x 0) = ?x if (noundef ?x)", "whole condition of a refinement"),
         ("(add ?x* 0) = ?x*", "inside `phi`"),
         ("(phi (phi ?x)) = ?x", "cannot nest"),
-        ("(phi ?x) => ?x", "sides of an identity"),
+        ("(add (phi ?x self) 0) = ?x", "a left side that starts with `phi`"),
+        ("(phi #a* ?x* self) = (phi #a* ?x*)", "one term, or 3"),
         ("(add ?x 0) = (phi ?x)", "needs one on the left"),
     ] {
         assert_refused(&format!("\n(rule r {text})"), 2, cause);
@@ -220,4 +330,21 @@ fn a_double_arrow_states_both_directions() {
         1,
         "`r/reversed`: `?b` does not occur on the left",
     );
+}
+
+#[test]
+fn every_name_that_a_stored_file_may_give_to_native_resolves() {
+    let names =
+        "fold-constants fold-undefined forward-store sum-normal-form xor-normal-form compare-sums product-
+        normal-form set-normal-form truth-table spelled-reversal demanded-bits change-width compare-
+        interval combine-intervals compare-three-way fcmp-table combine-fcmps combine-fast-fcmps fcmp-
+        bounds fptoi-bounds fast-normal-form assume-condition smaller-term phi-trivial phi-web-trivial
+        phi-twins phi-undefined phi-sink cast-out-of-phi cast-into-phi fold-into-phi bitcast-bitcast
+        retype-load retype-store pointer-round-trip compare-pointer-casts address-zero address-constant
+        address-distance address-merge address-order checked-field extract-inserted insert-extracted
+        extract-lane blend-operations gather-lanes";
+    for name in names.split_whitespace() {
+        let found = resolve(rules(&format!("(native {name})")).unwrap()).unwrap();
+        assert_eq!(found.is_empty(), name == "forward-store", "{name}");
+    }
 }

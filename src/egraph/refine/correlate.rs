@@ -44,7 +44,7 @@ impl Correlation<'_> {
             }
             terms.clear();
             let mut site = Site { func: round.func, scope, inst, terms, facts, looks_at_uses: true };
-            let offers = site.offers(&engine.correlated, &mut round.trace);
+            let (offers, _) = site.offers(&engine.correlated, &mut round.trace);
             if offers.is_empty() {
                 continue;
             }

@@ -66,6 +66,15 @@ const RIGHT: &[&str] = &[
     "(fptrunc:T (fpext ?x:T)) => ?x",
     "(frem (fneg ?x) ?y) => (fneg (frem ?x ?y))",
     "(sitofp (zext ?x)) = (uitofp ?x)",
+    "(ult (ptradd nuw ?p ?a) ?p) => false",
+    "(ptradd inbounds (ptradd inbounds ?p ?a:T) ?b:T) => (ptradd inbounds ?p (add ?a ?b))",
+    "(extractvalue (insertvalue ?a ?x .i) .j) => (extractvalue ?a .j)",
+    "(extractelement (add ?v (splat ?x)) #i) => (add (extractelement ?v #i) ?x)",
+    "(vector.reduce.umax (splat ?x)) => ?x",
+    "(recast:T (recast ?x:T)) = ?x",
+    "(phi ?x self) = ?x",
+    "(add (phi #a* ?x*) #b) = (phi (add #a* #b) (add ?x* #b))",
+    "(recast (load ?p)) = (load ?p)",
 ];
 
 const WRONG: &[&str] = &[
@@ -100,6 +109,24 @@ const WRONG: &[&str] = &[
     // Provenance.
     "(select (eq ?p:ptr ?q) ?p ?q) = ?q",
     "(inttoptr:T (ptrtoint:i64 ?p:T)) => ?p",
+    "(ptradd ?p (sub (ptrtoint:i64 ?q:P) (ptrtoint ?p:P))) => ?q",
+    // Addresses that wrap, or leave their object.
+    "(ult (ptradd ?p ?a) ?p) => (slt ?a 0)",
+    "(ptradd (ptradd ?p ?a:T) ?b:T) => (ptradd inbounds ?p (add ?a ?b))",
+    "(ptradd inbounds (ptradd inbounds ?p ?a:T) ?b:T) => (ptradd inbounds (ptradd inbounds ?p ?b) ?a)",
+    "(eq (ptradd inbounds ?p ?a) null) => (eq ?p null)",
+    // Fields and lanes, and the poison in them.
+    "(extractvalue (insertvalue ?a ?x .i) .i) => (extractvalue ?a .i)",
+    "(insertvalue ?a undef .i) => ?a",
+    "(extractelement (insertelement ?v ?x ?i) ?j) => ?x",
+    "(insertelement ?v ?x #i) => ?v",
+    "(vector.reduce.xor (splat ?x)) => ?x",
+    "(recast:T (add (recast ?x:int:T) 1)) = (add ?x 1)",
+    // Phis with several kinds of edge, and loads.
+    "(phi ?x #c*) = ?x",
+    "(phi undef ?x) => ?x",
+    "(phi (zext ?x*) #c*) = (zext (phi ?x* (trunc #c*)))",
+    "(bswap (load ?p)) = (load ?p)",
     // Floats: zeros, NaNs and their bits, infinities, rounding.
     "(fadd ?x 0.0) => ?x",
     "(fmul nnan ?x 0.0) => 0.0",

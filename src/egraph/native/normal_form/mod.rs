@@ -69,7 +69,9 @@ pub fn offer(site: &mut Site, root: Value) -> Option<Item> {
 fn compared_as(func: &Function, scope: Scope, root: Value, ty: Type) -> Type {
     match scope.cx.index_width(ty) {
         Some(width)
-            if func.constant(func.operands(root)[1]).is_none() && is_plain_address(scope, ty, width) =>
+            if func.constant(func.operands(root)[1]).is_none()
+                && ty.is_ptr()
+                && scope.cx.address_width(ty) == Some(width) =>
         {
             Type::int(width)
         }
