@@ -45,11 +45,13 @@ fn report(run: Run) -> Value {
 fn rules_are_listed_with_their_places() {
     let sandbox = sandbox();
     sandbox.eqopt("rules list").exits(0).prints(&["identity", "rules/", ".rules:"]);
-    let listed =
-        report(sandbox.eqopt("rules list no-* --no-default-rules --rules . --disable-rule *-luck --json"));
+    let listed = report(
+        sandbox
+            .eqopt("rules list no-* --no-default-rules --rules . --disable-rule *-luck --unchecked --json"),
+    );
     assert_eq!(
         listed,
-        json!([{ "name": "no-match", "kind": "identity", "file": "./new.rules", "line": 2, "groups": [] }])
+        json!([{ "name": "no-match", "kind": "identity", "file": "./new.rules", "line": 2, "groups": [], "proved": false }])
     );
     sandbox.eqopt("rules list --disable-rule misspelt").exits(1).tells(&["no rule matches `misspelt`"]);
 }

@@ -140,7 +140,7 @@ fn proved_only_keeps_constant_folding_and_the_proved_built_in_rules() {
         listed("--proved-only").into_iter().partition(|rule| rule["proved"] == true);
     assert_eq!(
         rest.iter().map(|rule| &rule["name"]).collect::<Vec<_>>(),
-        ["fold-constants", "fold-undefined"]
+        ["fold-undefined", "fold-constants"]
     );
     assert_eq!(proved, listed("").into_iter().filter(|rule| rule["proved"] == true).collect::<Vec<_>>());
     assert!(proved.iter().all(|rule| rule["kind"] != "native" && rule["name"] != "fptrunc-fdiv"));

@@ -250,7 +250,7 @@ fn ill_formed_rules_are_refused() {
         ("(load ?p) = 0", "cannot start with `load`"),
         ("(add (load ?p) (load ?q)) = (load ?p)", "only the one `load`"),
         ("(add nsw (load ?p) 0) => (load ?p)", "only stand in an identity"),
-        ("(store ?x ?p) = (store ?x null)", "only the one `store`"),
+        ("(store ?x ?p:P) = (store ?x null:P)", "only the one `store`"),
         ("(add exact ?x 0) => ?x", "cannot carry the flag `exact`"),
         ("(add ?x 0) = ?y", "`?y` does not occur on the left"),
         ("(add ?x 0) = ?x if (eq #c 0)", "`#c` does not occur on the left"),
@@ -334,17 +334,17 @@ fn a_double_arrow_states_both_directions() {
 
 #[test]
 fn every_name_that_a_stored_file_may_give_to_native_resolves() {
-    let names =
-        "fold-constants fold-undefined forward-store sum-normal-form xor-normal-form compare-sums product-
-        normal-form set-normal-form truth-table spelled-reversal demanded-bits change-width compare-
-        interval combine-intervals compare-three-way fcmp-table combine-fcmps combine-fast-fcmps fcmp-
-        bounds fptoi-bounds fast-normal-form assume-condition smaller-term phi-trivial phi-web-trivial
-        phi-twins phi-undefined phi-sink cast-out-of-phi cast-into-phi fold-into-phi bitcast-bitcast
-        retype-load retype-store pointer-round-trip compare-pointer-casts address-zero address-constant
-        address-distance address-merge address-order checked-field extract-inserted insert-extracted
-        extract-lane blend-operations gather-lanes";
+    let names = "fold-constants fold-undefined forward-store sum-normal-form xor-normal-form compare-sums
+        product-normal-form set-normal-form truth-table spelled-reversal demanded-bits change-width
+        compare-interval combine-intervals compare-three-way fcmp-table combine-fcmps
+        combine-fast-fcmps fcmp-bounds fptoi-bounds fast-normal-form assume-condition smaller-term
+        phi-trivial phi-web-trivial phi-twins phi-undefined phi-sink cast-out-of-phi cast-into-phi
+        fold-into-phi bitcast-bitcast retype-load retype-store pointer-round-trip
+        compare-pointer-casts address-zero address-constant address-distance address-merge
+        address-order checked-field extract-inserted insert-extracted extract-lane blend-operations
+        gather-lanes";
     for name in names.split_whitespace() {
-        let found = resolve(rules(&format!("(native {name})")).unwrap()).unwrap();
+        let found = resolve(&rules(&format!("(native {name})")).unwrap()).unwrap();
         assert_eq!(found.is_empty(), name == "forward-store", "{name}");
     }
 }

@@ -58,6 +58,9 @@ impl<T: Target> Instance<'_, T> {
             Form::Poison => Some(self.target.build_constant(Constant::poison(ty))),
             Form::Phi(alternatives) => {
                 let (block, edges) = self.found.phis?;
+                if is_opaque(ty) {
+                    return None;
+                }
                 let on_edge = |edge: usize| {
                     let incoming =
                         &alternatives[self.found.edges[edge].alternative.min(alternatives.len() - 1)];
@@ -110,7 +113,11 @@ impl<T: Target> Instance<'_, T> {
             self.cx.bit_size(ty).is_some()
                 && self.cx.bit_size(ty.scalar()).is_some_and(|bits| bits.is_multiple_of(8))
         };
-        if !is_recastable(self.cx, before, after) || !fills_whole_bytes(before) || !fills_whole_bytes(after) {
+        if is_opaque(before)
+            || !is_recastable(self.cx, before, after)
+            || !fills_whole_bytes(before)
+            || !fills_whole_bytes(after)
+        {
             return None;
         }
         let built = self.build_all(Op::Load, operands)?;
@@ -159,7 +166,10 @@ impl<T: Target> Instance<'_, T> {
 }
 
 /// Types such as `x86_amx` can be cast, but have neither constants nor phis.
+fn is_opaque(ty: Type) -> bool {
+    matches!(ty.kind(), TypeKind::Other(_))
+}
+
 fn is_recastable(cx: &Context, from: Type, to: Type) -> bool {
-    ![from, to].iter().any(|ty| matches!(ty.kind(), TypeKind::Other(_)))
-        && cx.result_type(Op::BitCast, &[from], to, &|_| None).is_ok()
+    !is_opaque(to) && cx.result_type(Op::BitCast, &[from], to, &|_| None).is_ok()
 }

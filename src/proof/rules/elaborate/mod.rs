@@ -100,11 +100,20 @@ impl<'r> Builder<'r, '_> {
                 if self.claim.kind == Kind::Refinement && !variable.constant {
                     self.input(Scalar::Int(1), Meaning::Poison(index));
                 }
-                inputs.push(self.input(ty, Meaning::Variable(index)));
+                let bits = self.last_lane(index).map(|last| Scalar::Int(last.ilog2() + 1));
+                inputs.push(self.input(bits.unwrap_or(ty), Meaning::Variable(index)));
             }
             self.variables.push(inputs);
         }
         Some(())
+    }
+
+    /// If this variable is the mask of a matched shuffle, the greatest number that it can hold.
+    fn last_lane(&self, variable: usize) -> Option<u32> {
+        let shuffles = self.claim.rewrite.left.parts().filter(|part| part.op() == Some(Op::ShuffleVector));
+        let masked =
+            shuffles.map(Term::operands).filter(|operands| operands[2].form == Form::Variable(variable));
+        masked.filter_map(|operands| Some(2 * self.layout.lanes(&operands[0])? - 1)).min()
     }
 
     fn input(&mut self, ty: Scalar, meaning: Meaning) -> usize {
@@ -202,6 +211,9 @@ impl<'r> Builder<'r, '_> {
                 .map(Step::Constant)
         };
         match &term.form {
+            &Form::Variable(index) if let Some(last) = self.last_lane(index) => {
+                Some(self.mask_lane(self.variables[index][self.part], last))
+            }
             &Form::Variable(index) => {
                 let bits = self.variables[index][self.part];
                 Some(Step::Variable {

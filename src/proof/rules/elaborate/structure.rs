@@ -64,10 +64,18 @@ impl Builder<'_, '_> {
         self.push(Scalar::Int(width), Step::Constant(Int::new(width, value)))
     }
 
-    /// The lane that `index` names, or poison if there is none.
+    /// A lane of a mask, from an input that has just enough bits.
+    pub(super) fn mask_lane(&mut self, input: usize, last: u32) -> Step {
+        let bits = self.push(self.claim.inputs[input].ty, Step::Variable { bits: input, poison: None });
+        let wide = self.plain(Op::ZExt, Scalar::Int(32), &[bits], Role::Total);
+        Step::Apply(Operation::plain(Op::UMin, &[wide, self.number(32, last.into())], true))
+    }
+
+    /// The lane that `index` names. If there is none it is poison, or any value where there is no poison.
     fn lane_at(&mut self, lanes: &[usize], index: usize, role: Role) -> usize {
         let (ty, width) = (self.claim.nodes[lanes[0]].ty, self.claim.nodes[index].ty.width());
-        let mut result = self.push(ty, Step::Poison);
+        let beyond = if role == Role::Total { Step::Undef(self.pick(ty, role)) } else { Step::Poison };
+        let mut result = self.push(ty, beyond);
         for (at, &lane) in (0..=Int::all_ones(width).unsigned()).zip(lanes) {
             let at = self.number(width, at);
             let is_named = self.equal(index, at, role);
