@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 
 use super::remove_if_dead;
+use super::salvage::hand_back_records;
 use crate::ir::{Attachment, Block, Constant, Context, Function, Metadata, Op, Type, Value};
 
 const LOOP: &str = "llvm.loop";
@@ -192,6 +193,7 @@ pub fn bypass(func: &mut Function, blocks: &[Block], to: Block, sources: &[(Bloc
         }
     }
     for &block in blocks.iter().rev() {
+        hand_back_records(func, block);
         func.remove_block(block);
     }
     for (from, row) in sources {
@@ -204,6 +206,10 @@ pub fn bypass(func: &mut Function, blocks: &[Block], to: Block, sources: &[(Bloc
 /// Has `head` jump straight to `to`, with this row, in place of choosing among `arms` that only lead there.
 pub fn collapse(func: &mut Function, head: Block, arms: &[Block], to: Block, row: Row) {
     let shared = shared_loop(func, head, &unique(arms), to);
+    // What an arm's debug records say is not true of all the runs through `head`.
+    for inst in arms.iter().flat_map(|&arm| func.insts(arm)).collect::<SmallVec<[Value; 4]>>() {
+        func.debug_records_mut(inst).clear();
+    }
     jump(func, head, arms.first().copied().unwrap_or(to));
     bypass(func, arms, to, &[(head, row)]);
     set_loop(func, func.terminator(head), shared);

@@ -20,6 +20,8 @@ pub struct DebugRecord {
     pub values: SmallVec<[Value; 4]>,
     /// As spelled: the last argument of a record, or all that follows the arguments of a call.
     pub location: Text,
+    /// Whether the values of the first argument no longer tell what the variable holds here.
+    pub is_lost: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -121,6 +123,7 @@ impl DebugRecord {
             ],
             values: smallvec![value],
             location: self.location.clone(),
+            is_lost: false,
         })
     }
 
@@ -129,7 +132,7 @@ impl DebugRecord {
     }
 
     /// What is in the brackets of the `!DIExpression` at `index`.
-    fn operations(&self, index: usize) -> Option<&str> {
+    pub(super) fn operations(&self, index: usize) -> Option<&str> {
         Some(self.node(index)?.strip_prefix("!DIExpression(")?.strip_suffix(')')?.trim())
     }
 }

@@ -97,6 +97,7 @@ impl Driver<'_> {
         work.each_function(|func, cx, job| {
             job.running = "verify";
             edit::hide_authenticated_callees(func);
+            edit::salvage_debug_records(func, cx);
             job.verify(func, cx)
         })?;
         let functions = work.jobs.into_iter().map(|job| job.finish(self.optimizer.rounds)).collect();

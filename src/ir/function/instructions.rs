@@ -1,7 +1,9 @@
 //! Instructions in their blocks.
 
+use thin_vec::ThinVec;
+
 use super::{Block, Edit, Function, Value};
-use crate::ir::{Op, Type};
+use crate::ir::{DebugRecord, Op, Type};
 
 const POSITION_STEP: u64 = 1 << 32;
 
@@ -114,7 +116,21 @@ impl Function {
             self.detach(inst);
         }
         self.touch_operands(inst);
+        self.values[inst].last_arity = self.last_operands(inst).len().try_into().unwrap_or(0);
         self.uses.truncate(&mut self.values[inst].operands, 0);
+    }
+
+    /// The operands of an instruction, or those that it had when it was removed.
+    pub fn last_operands(&self, inst: Value) -> &[Value] {
+        match self.operands(inst) {
+            [] => self.uses.former(self[inst].operands, self[inst].last_arity.into()),
+            operands => operands,
+        }
+    }
+
+    /// Changing these counts as no edit, so that no pass runs differently for them.
+    pub fn debug_records_mut(&mut self, inst: Value) -> &mut ThinVec<DebugRecord> {
+        &mut self.values[inst].debug
     }
 
     /// Gives the uses of an instruction to `new`, and removes it.

@@ -68,6 +68,8 @@ pub struct ValueData {
     pub op: Op,
     pub ty: Type,
     pub flags: Flags,
+    /// How many operands it had when it was removed.
+    last_arity: u16,
     block: PackedOption<Block>,
     previous: PackedOption<Value>,
     next: PackedOption<Value>,

@@ -56,6 +56,11 @@ impl Uses {
         &self.pool[start as usize..start as usize + len as usize]
     }
 
+    /// The first operands that a span held before it was emptied. They stay in the pool, unlinked.
+    pub fn former(&self, span: Span, len: u32) -> &[Value] {
+        self.operands(Span { len, ..span })
+    }
+
     pub fn count(&self, value: Value) -> usize {
         self.entries[value].use_count as usize
     }

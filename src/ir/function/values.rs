@@ -16,6 +16,7 @@ impl Function {
             op,
             ty,
             flags: Flags::empty(),
+            last_arity: 0,
             block: None.into(),
             previous: None.into(),
             next: None.into(),
@@ -175,14 +176,21 @@ impl Function {
 
     /// What stands for `value` now: itself, what replaced it, or nothing if it was just removed.
     pub fn survivor(&self, value: Value) -> Option<Value> {
-        let stands = |&value: &Value| match self[value].op {
+        self.heirs(value).find(|&value| self.exists(value))
+    }
+
+    /// A value, what took over its uses, what took over those, and so on.
+    pub fn heirs(&self, value: Value) -> impl Iterator<Item = Value> {
+        successors(Some(value), |&value| self[value].replaced_by.expand()).take(self.values.len())
+    }
+
+    /// Whether it is a constant, a parameter or an instruction in a block.
+    pub fn exists(&self, value: Value) -> bool {
+        match self[value].op {
             Op::Constant(_) => true,
             Op::Param(index) => self.params.get(index as usize) == Some(&value),
             _ => self.is_placed(value),
-        };
-        successors(Some(value), |&value| self[value].replaced_by.expand())
-            .take(self.values.len())
-            .find(stands)
+        }
     }
 
     /// The function that a call names directly.

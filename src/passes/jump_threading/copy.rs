@@ -127,9 +127,6 @@ pub fn copy_for(func: &mut Function, cx: &Context, block: Block, groups: &[(Opti
             for index in 0..func.operands(new).len() {
                 func.set_operand(new, index, counterpart(values, func.operands(new)[index]));
             }
-            for value in func[new].debug.iter_mut().flat_map(|record| &mut record.values) {
-                *value = counterpart(values, *value);
-            }
             new
         };
         for &original in &originals[values.len()..originals.len() - 1] {
@@ -141,6 +138,12 @@ pub fn copy_for(func: &mut Function, cx: &Context, block: Block, groups: &[(Opti
             Some(target) => edit::create_terminator(func, Op::Br, &[], &[target]),
             None => duplicate(func, &values, terminator),
         };
+        *func.debug_records_mut(end) = func[terminator].debug.clone();
+        for &inst in values[arrivals.get(copy).map_or(0, <[_]>::len)..].iter().chain([&end]) {
+            for value in func.debug_records_mut(inst).iter_mut().flat_map(|record| &mut record.values) {
+                *value = counterpart(&values, *value);
+            }
+        }
         edit::replace_terminator_with(func, copy, end, |func, to| {
             edit::values_from(func, block, to).into_iter().map(|value| counterpart(&values, value)).collect()
         });

@@ -48,6 +48,10 @@ pub fn run(unit: &mut Unit) {
             edit::decide(unit.func, unit.cx, block, target);
             unit.journal.note_at("jump-threading/correlated-phis", unit.func, block);
         }
+        // A copy can rename only the values that exist.
+        if !sites.is_empty() {
+            edit::salvage_debug_records(unit.func, unit.cx);
+        }
         for site in sites {
             if !unit.journal.may_step() {
                 break;
@@ -62,6 +66,8 @@ pub fn run(unit: &mut Unit) {
         if unit.func.revision() == before {
             return;
         }
+        // What a copied phi folds to is true only of the runs that still pass it.
+        edit::salvage_debug_records(unit.func, unit.cx);
         unit.tidy();
         super::simplifycfg::run(unit);
         changes = Changes::since(unit.func, unit.dominators, Some(before));

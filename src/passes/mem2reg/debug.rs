@@ -43,7 +43,7 @@ impl Variables {
     /// Says that from `place` on the variables of `slot` are `value`.
     pub fn assign(&self, func: &mut Function, cx: &Context, slot: Value, value: Value, place: Value) {
         for (record, bits) in self.tenants.get(&slot).into_iter().flatten() {
-            func[place].debug.extend(record.with_value(cx, value, bits.clone()));
+            func.debug_records_mut(place).extend(record.with_value(cx, value, bits.clone()));
         }
     }
 
@@ -58,7 +58,7 @@ impl Variables {
     ) {
         let value = func.operands(store)[0];
         for (record, _) in self.tenants.get(&slot).into_iter().flatten() {
-            func[store].debug.extend(record.with_value(cx, value, Some(bits(bytes))));
+            func.debug_records_mut(store).extend(record.with_value(cx, value, Some(bits(bytes))));
         }
     }
 
@@ -70,8 +70,7 @@ impl Variables {
     pub fn finish(self, func: &mut Function) {
         if !self.vacated.is_empty() {
             for inst in func.all_insts().collect::<Vec<_>>() {
-                func[inst]
-                    .debug
+                func.debug_records_mut(inst)
                     .retain(|record| record.slot().is_none_or(|slot| !self.vacated.contains(&slot)));
             }
         }

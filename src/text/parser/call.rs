@@ -216,7 +216,14 @@ impl Body<'_, '_> {
 
     fn debug_arguments(&mut self, kind: DebugKind, form: DebugForm) -> Parsed<()> {
         let (start, arguments) = (self.parser.start(), Vec::with_capacity(4));
-        let mut record = DebugRecord { kind, form, arguments, values: SmallVec::new(), location: "".into() };
+        let mut record = DebugRecord {
+            kind,
+            form,
+            arguments,
+            values: SmallVec::new(),
+            location: "".into(),
+            is_lost: false,
+        };
         self.list(PARENTHESES, |body| {
             if form != DebugForm::Record && !body.parser.eat_word("metadata") {
                 return give_up(body.parser.span(), "a debug intrinsic has an argument that is not metadata");

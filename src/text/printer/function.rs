@@ -163,8 +163,9 @@ impl<'a> Printer<'a> {
         };
         out.extend([start, record.kind.name(), "("]);
         let mut values = record.values.iter().copied();
-        let write_value = |out: &mut String, value| self.write_debug_value(out, value);
-        separated(out, &record.arguments, |out, argument| {
+        separated(out, record.arguments.iter().enumerate(), |out, (index, argument)| {
+            let is_lost = record.is_lost && index == 0;
+            let write_value = |out: &mut String, value| self.write_debug_value(out, value, is_lost);
             out.push_str(prefix);
             match argument {
                 DebugArgument::Node(text) => out.write_str(text),
@@ -180,10 +181,10 @@ impl<'a> Printer<'a> {
         out.write_str(self.newline)
     }
 
-    fn write_debug_value(&self, out: &mut String, value: Value) -> fmt::Result {
+    fn write_debug_value(&self, out: &mut String, value: Value, is_lost: bool) -> fmt::Result {
         let ty = self.func[value].ty;
         let is_stale = |constant| is_stale(constant, self.cx, self.removed);
-        match self.func.survivor(value) {
+        match self.func.survivor(value).filter(|_| !is_lost) {
             Some(survivor)
                 if self.func[survivor].ty == ty && !self.func.constant(survivor).is_some_and(is_stale) =>
             {
