@@ -84,7 +84,7 @@ fn a_verdict_is_kept_until_the_rule_or_the_solver_changes() {
     assert!(asks(&sandbox) && !asks(&sandbox));
     sandbox.write("right.rules", format!("; Renamed.\n{}", RIGHT.replace("my-", "our-")));
     assert!(!asks(&sandbox));
-    sandbox.write("right.rules", RIGHT.replace("xor", "sub"));
+    sandbox.write("right.rules", RIGHT.replace("= 0", "= (xor ?x ?x)"));
     assert!(asks(&sandbox));
     sandbox.script("bin/z3", &sandbox.read("bin/z3"));
     assert!(asks(&sandbox) && !asks(&sandbox));
@@ -146,7 +146,7 @@ fn proved_only_keeps_constant_folding_and_the_proved_built_in_rules() {
     assert!(proved.iter().all(|rule| rule["kind"] != "native" && rule["name"] != "fptrunc-fdiv"));
 
     let body = "%k = add i8 2, 3\n  %d = sub i8 %k, %x\n  %r = add i8 %d, %x\n  ret i8 %r";
-    sandbox.write("in.ll", &INPUT.replace("ret i8 %x", body));
+    sandbox.write("in.ll", INPUT.replace("ret i8 %x", body));
     sandbox.eqopt_alone("in.ll --proved-only").exits(0).prints(&["ret i8 5"]);
 }
 
@@ -185,6 +185,24 @@ fn a_proof_at_narrow_widths_has_its_own_verdict() {
     let sandbox = Sandbox::with(&[("mixed.rules", mixed)]);
     sandbox.eqopt("rules check mixed.rules --brief").exits(0).prints(&["1 rule: 1 narrow"]);
     sandbox.eqopt("rules check mixed.rules").exits(0).prints(&["1 rule: 1 proved"]);
+}
+
+#[test]
+fn a_record_is_renewed_by_checking_the_rules_that_it_lacks() {
+    let (sandbox, renew) = (with_agreeable_z3(), "rules check right.rules --record .");
+    sandbox.eqopt_alone("rules check right.rules wrong.rules --record .").exits(1).prints(&["2 rules"]);
+    let (proved, unproved) = (sandbox.read("proved.txt"), sandbox.read("unproved.txt"));
+    assert!(proved.contains("\nmy-cancel ") && !proved.contains("my-halve"), "{proved}");
+    assert!(unproved.ends_with("\n\nmy-halve\n"), "{unproved}");
+
+    sandbox.eqopt_alone(renew).exits(0).prints(&["no rule is left"]);
+    assert_eq!(sandbox.read("proved.txt"), proved);
+    sandbox.write("right.rules", RIGHT.replace("xor", "sub"));
+    sandbox.eqopt_alone(renew).exits(0).prints(&["1 rule: 1 proved"]);
+    assert_ne!(sandbox.read("proved.txt"), proved);
+
+    sandbox.eqopt_alone("rules check right.rules --record nowhere").exits(1).tells(&["cannot read"]);
+    self::sandbox().eqopt_alone(renew).exits(1).tells(&["needs a solver"]);
 }
 
 #[test]

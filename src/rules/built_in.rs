@@ -13,7 +13,7 @@ use crate::ir::Text;
 /// The name and text of each of `rules/*.rules`.
 pub(super) const FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/rule_files.rs"));
 
-/// The names of those that lack a proof at 32 bits, one to a line. A test proves the others.
+/// The names of those that lack a proof at 32 bits, one to a line. A test holds it against the record of proofs.
 const UNPROVED: &str = include_str!("../../rules/unproved.txt");
 
 /// A test lints them, which spares every run the time.

@@ -58,6 +58,27 @@ pub trait Bits:
     fn sign(self) -> Self {
         self.slt(self.number(0))
     }
+
+    fn negated_if(self, condition: Self) -> Self {
+        condition.select(-self, self)
+    }
+
+    fn absolute(self) -> Self {
+        self.negated_if(self.sign())
+    }
+
+    fn sdiv(self, divisor: Self) -> Self {
+        self.absolute().udiv(divisor.absolute()).negated_if(self.sign() ^ divisor.sign())
+    }
+
+    fn srem(self, divisor: Self) -> Self {
+        self.absolute().urem(divisor.absolute()).negated_if(self.sign())
+    }
+
+    /// The number of zeros below the lowest bit that is set.
+    fn low_zeros(self) -> Self {
+        (!self & (self - self.number(1))).population()
+    }
 }
 
 /// IEEE 754 arithmetic on the bits of floats, rounded to nearest. Which NaN it gives is left open.

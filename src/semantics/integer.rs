@@ -14,8 +14,8 @@ pub fn compute<B: Bits>(op: Op, operands: &[B], width: u32) -> B {
         Mul => a * b,
         UDiv => a.udiv(b),
         URem => a.urem(b),
-        SDiv => negate_if(a.sign() ^ b.sign(), magnitude(a).udiv(magnitude(b))),
-        SRem => negate_if(a.sign(), magnitude(a).urem(magnitude(b))),
+        SDiv => a.sdiv(b),
+        SRem => a.srem(b),
         Shl => a.shift_left(b),
         LShr => a.shift_right(b),
         AShr => a.shift_right_signed(b),
@@ -27,10 +27,10 @@ pub fn compute<B: Bits>(op: Op, operands: &[B], width: u32) -> B {
         UMax => a.ult(b).select(b, a),
         SMin => a.slt(b).select(a, b),
         SMax => a.slt(b).select(b, a),
-        Abs => magnitude(a),
+        Abs => a.absolute(),
         CtPop => a.population(),
-        Ctlz => trailing_zeros(a.reversed()),
-        Cttz => trailing_zeros(a),
+        Ctlz => a.reversed().low_zeros(),
+        Cttz => a.low_zeros(),
         BSwap => swap_bytes(a),
         BitReverse => a.reversed(),
         FShl | FShr => {
@@ -109,7 +109,7 @@ fn breaks<B: Bits>(op: Op, flag: Flags, a: B, b: B, width: u32) -> B {
         (Trunc, Flags::NUW) => !a.zext(width).zext(a.width()).equals(a),
         (Trunc, Flags::NSW) => !a.zext(width).sext(a.width()).equals(a),
         (UDiv, Flags::EXACT) => !a.urem(b).is(0),
-        (SDiv, Flags::EXACT) => !magnitude(a).urem(magnitude(b)).is(0),
+        (SDiv, Flags::EXACT) => !a.srem(b).is(0),
         (LShr | AShr, Flags::EXACT) => !a.shift_right(b).shift_left(b).equals(a),
         (Or, Flags::DISJOINT) => !(a & b).is(0),
         (ZExt | UIToFP, Flags::NNEG) => a.sign(),
@@ -152,14 +152,6 @@ pub(super) fn first_two<B: Bits>(operands: &[B]) -> (B, B) {
     (operands[0], *operands.get(1).unwrap_or(&operands[0]))
 }
 
-fn negate_if<B: Bits>(condition: B, a: B) -> B {
-    condition.select(-a, a)
-}
-
-fn magnitude<B: Bits>(a: B) -> B {
-    negate_if(a.sign(), a)
-}
-
 fn is_least<B: Bits>(a: B) -> B {
     a.equals(a.constant(Int::signed_min(a.width())))
 }
@@ -168,10 +160,6 @@ fn is_least<B: Bits>(a: B) -> B {
 fn signed_limit<B: Bits>(a: B) -> B {
     let least = a.constant(Int::signed_min(a.width()));
     a.sign().select(least, !least)
-}
-
-fn trailing_zeros<B: Bits>(a: B) -> B {
-    (!a & (a - a.number(1))).population()
 }
 
 fn swap_bytes<B: Bits>(a: B) -> B {

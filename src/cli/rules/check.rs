@@ -1,7 +1,9 @@
 //! `eqopt rules check`
 
 use std::fmt::Write;
-use std::path::PathBuf;
+use std::fs;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
@@ -17,7 +19,7 @@ use crate::cli::settings::means;
 use crate::cli::table::counted;
 use crate::cli::{notes, output};
 use crate::lab::{hunt, place};
-use crate::proof::rules::{Prover, Status, Verdict};
+use crate::proof::rules::{Prover, Record, Status, Verdict};
 use crate::proof::smt::{Solver, SolverError};
 use crate::rules::Rule;
 
@@ -42,13 +44,17 @@ pub struct Args {
     #[arg(long, conflicts_with = "solver")]
     no_solver: bool,
 
-    /// The solver's time for each rule at each width [default: 60 up to 8 bits, up to 5 above]
+    /// The solver's time for each query [default: a fixed number of z3's steps]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     timeout: Option<Duration>,
 
     /// Prove each rule only up to 8 bits, or the narrowest width that it applies to, and test the rest
     #[arg(long, conflicts_with = "no_solver")]
     brief: bool,
+
+    /// Renew proved.txt and unproved.txt in this directory, checking only the rules that the first lacks
+    #[arg(long, value_name = "DIR", conflicts_with_all = ["no_solver", "brief", "timeout"])]
+    record: Option<PathBuf>,
 
     /// Leave out the rules that hold
     #[arg(short, long)]
@@ -62,6 +68,7 @@ pub struct Args {
 pub fn run(args: Args) -> Result<ExitCode, Failure> {
     let mut rules = if args.files.is_empty() { Rules::built_in() } else { Rules::none() };
     add_files(&mut rules, &args.files, false)?;
+    let all = rules.0.clone();
     if let Some(pattern) = &args.only {
         rules.0.retain(|rule| means(pattern, rule));
     }
@@ -71,6 +78,14 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
     }
     let solver =
         if args.no_solver { None } else { Solver::find(args.solver.as_deref()).map_err(Failure::new)? };
+    let mut record = Record::default();
+    if let Some(folder) = &args.record {
+        if solver.is_none() {
+            return Err(Failure::new("--record needs a solver: install z3, or name one with --solver"));
+        }
+        record = read_record(folder)?;
+        rules.0.retain(|rule| rule.rewrite.is_some() && !record.has(rule));
+    }
     if solver.is_none() && !args.no_solver {
         output::note(
             "no z3 is on PATH, so the rules are only tested; install it, or name a solver with --solver",
@@ -80,6 +95,11 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
     let mut prover = Prover::new(solver.as_ref());
     (prover.limit, prover.is_brief) = (args.timeout, args.brief);
     let mut verdicts = check(&rules, prover).map_err(Failure::new)?;
+    if let Some(folder) = &args.record {
+        let proved = verdicts.iter().filter(|(_, verdict)| verdict.status() == Status::Proved);
+        proved.for_each(|(rule, _)| record.add(rule));
+        record.files(&all).iter().try_for_each(|(name, text)| output::write(&folder.join(name), text))?;
+    }
 
     let (summary, worst) = (summary(&verdicts), verdicts.iter().map(|(_, verdict)| verdict.status()).max());
     verdicts.retain(|(_, verdict)| !args.quiet || verdict.status() > Status::Tested);
@@ -93,6 +113,16 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
         Some(Status::Undecided) => notes::UNDECIDED.into(),
         _ => ExitCode::SUCCESS,
     })
+}
+
+/// An empty one if the folder has none yet.
+fn read_record(folder: &Path) -> Result<Record, Failure> {
+    let path = folder.join(Record::PROVED);
+    match fs::read_to_string(&path) {
+        Ok(text) => Ok(Record::read(&text)),
+        Err(error) if error.kind() == ErrorKind::NotFound && folder.is_dir() => Ok(Record::default()),
+        Err(error) => Err(Failure::cannot("read", &path, error)),
+    }
 }
 
 fn check<'r>(rules: &'r Rules, prover: Prover) -> Result<Vec<(&'r Rule, Verdict)>, SolverError> {
@@ -125,6 +155,9 @@ fn report(verdicts: &mut [(&Rule, Verdict)]) -> String {
 }
 
 fn summary(verdicts: &[(&Rule, Verdict)]) -> String {
+    if verdicts.is_empty() {
+        return "no rule is left to check\n".to_owned();
+    }
     let counts = Status::ALL
         .map(|status| (verdicts.iter().filter(|(_, verdict)| verdict.status() == status).count(), status));
     let counts =

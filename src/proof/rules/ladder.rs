@@ -1,4 +1,4 @@
-//! Which queries a solver is asked about a rule, from narrow to wide, and for how long.
+//! Which queries a solver is asked about a rule, from narrow to wide, and how hard it tries.
 
 use std::time::Duration;
 
@@ -9,24 +9,25 @@ use super::verdict::{Evidence, Status, Verdict};
 use super::witness::Judge;
 use super::{Case, refutation, testing};
 use crate::ir::Op;
-use crate::proof::smt::{Solver, SolverError};
+use crate::proof::smt::{Encoding, Limit, Solver, SolverError};
 use crate::semantics::chooses_nan;
 
-/// Up to the decisive width, where a rule must be proved.
-pub const DECISIVE_LIMIT: Duration = Duration::from_secs(60);
+/// The solver's steps for each query up to the decisive width, where a rule must be proved.
+const DECISIVE_STEPS: u32 = 200_000_000;
 /// At the full width, where a proof is worth waiting for.
-const FULL_LIMIT: Duration = Duration::from_secs(5);
-const WIDE_LIMIT: Duration = Duration::from_millis(600);
-/// Wide products, quotients and float arithmetic are decided either at once or hardly at all, so
-/// their limits are divided by this.
+const FULL_STEPS: u32 = 20_000_000;
+/// At the other widths, on which no verdict but a refutation depends.
+const WIDE_STEPS: u32 = 1_000_000;
+/// In the exact encoding, wide products, quotients and float arithmetic are decided either at once or
+/// hardly at all, so its limit is divided by this.
 const NONLINEAR_SHARE: u32 = 4;
 
 pub struct Ladder<'s> {
     pub solver: &'s Solver,
     /// One limit for every query, in place of the usual ones.
     pub limit: Option<Duration>,
-    /// What none of the usual limits exceeds.
-    pub ceiling: Duration,
+    /// The steps that none of the usual limits exceeds.
+    pub ceiling: u32,
     pub is_brief: bool,
 }
 
@@ -56,17 +57,13 @@ impl Ladder<'_> {
         for (rung, &index) in asked.iter().enumerate() {
             let (Case { judge, tally, .. }, is_decisive) = (&mut cases[index], rung < decisive);
             let is_full = widest(judge.claim) == full;
-            let share = if is_nonlinear(judge.claim) { NONLINEAR_SHARE } else { 1 };
-            let decision = match self.limit {
-                _ if tally.exhaustive => Decision::True,
-                _ if is_decisive => self.insist(judge)?,
-                Some(limit) => solving::prove(judge, self.solver, limit)?,
+            let decision = match () {
+                () if tally.exhaustive => Decision::True,
+                () if is_decisive => self.insist(judge)?,
                 // A rule may be hard to prove at one width, and yet easy to refute at the next.
-                None if is_full && evidence.status != Status::Narrow => {
-                    solving::prove(judge, self.solver, self.limit_for(FULL_LIMIT / share))?
-                }
-                None if !evidence.undecided.is_empty() => Decision::Open,
-                None => solving::prove(judge, self.solver, self.limit_for(WIDE_LIMIT / share))?,
+                () if is_full && evidence.status != Status::Narrow => self.attempt(judge, FULL_STEPS)?,
+                () if self.limit.is_none() && !evidence.undecided.is_empty() => Decision::Open,
+                () => self.attempt(judge, WIDE_STEPS)?,
             };
             match decision {
                 Decision::True => evidence.proved.push(judge.claim.open_types()),
@@ -81,8 +78,14 @@ impl Ladder<'_> {
         Ok(Verdict::Checked(evidence))
     }
 
-    fn limit_for(&self, usual: Duration) -> Duration {
-        self.limit.unwrap_or(usual.min(self.ceiling))
+    fn attempt(&self, judge: &mut Judge, steps: u32) -> Result<Decision, SolverError> {
+        let exact = if is_nonlinear(judge.claim) { steps / NONLINEAR_SHARE } else { steps };
+        let steps_for = |encoding| if encoding == Encoding::Exact { exact } else { steps };
+        solving::prove(judge, self.solver, |encoding| Some(self.limit_for(steps_for(encoding))))
+    }
+
+    fn limit_for(&self, steps: u32) -> Limit {
+        self.limit.map_or(Limit::Steps(steps.min(self.ceiling)), Limit::Time)
     }
 
     /// The cases at the usual types at which the rule may apply. If none reaches the decisive width,
@@ -101,7 +104,7 @@ impl Ladder<'_> {
                 if reached && !is_wanted {
                     continue;
                 }
-                let limit = self.limit_for(if reached { WIDE_LIMIT } else { DECISIVE_LIMIT });
+                let limit = self.limit_for(if reached { WIDE_STEPS } else { DECISIVE_STEPS });
                 let may_apply = case.tally.applies()
                     || !case.tally.exhaustive
                         && solving::applies(case.judge.claim, self.solver, limit)? != Decision::False;
@@ -112,18 +115,26 @@ impl Ladder<'_> {
         Ok(rungs)
     }
 
-    /// Trying every input is a proof too, and the quicker one with a quotient, or where small floats meet wide arithmetic.
+    /// Trying every input is a proof too. With a quotient, or where small floats meet wide arithmetic, it
+    /// is quicker than the exact encoding.
     fn insist(&self, judge: &mut Judge) -> Result<Decision, SolverError> {
         let is_wide = widest(judge.claim) > DECISIVE_WIDTH;
         let evaluate_first = judge
             .claim
             .operators()
             .any(|op| op.is_division() || op == Op::FRem || is_wide && chooses_nan(op));
-        let mut decision = if evaluate_first { testing::exhaust(judge) } else { Decision::Open };
-        if decision == Decision::Open {
-            decision = solving::prove(judge, self.solver, self.limit_for(DECISIVE_LIMIT))?;
+        let exact = |encoding| (encoding == Encoding::Exact).then(|| self.limit_for(DECISIVE_STEPS));
+        let mut decision = self.attempt(judge, FULL_STEPS)?;
+        if decision == Decision::Open && evaluate_first {
+            decision = testing::exhaust(judge);
         }
-        Ok(if decision == Decision::Open && !evaluate_first { testing::exhaust(judge) } else { decision })
+        if decision == Decision::Open {
+            decision = solving::prove(judge, self.solver, exact)?;
+        }
+        if decision == Decision::Open && !evaluate_first {
+            decision = testing::exhaust(judge);
+        }
+        Ok(decision)
     }
 }
 

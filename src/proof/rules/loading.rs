@@ -10,8 +10,8 @@ use super::{Prover, QUICK, Status, Verdict};
 use crate::proof::smt::{Solver, SolverError};
 use crate::rules::{Rule, RuleError};
 
-/// The most that one query may take.
-const QUERY_LIMIT: Duration = Duration::from_secs(1);
+/// The most steps that the solver may take on one query, which is about a second.
+const QUERY_LIMIT: u32 = 4_000_000;
 /// After this long, the remaining rules are left for the next run to prove.
 const TOTAL_LIMIT: Duration = Duration::from_secs(20);
 

@@ -13,6 +13,7 @@ mod ladder;
 mod layout;
 mod loading;
 mod reals;
+mod record;
 mod run;
 mod solving;
 mod testing;
@@ -27,6 +28,7 @@ use self::claim::Claim;
 use self::instances::{Instance, instances, widest};
 use self::ladder::Ladder;
 pub use self::loading::{Admission, screen};
+pub use self::record::Record;
 use self::testing::{Effort, Tally};
 use self::verdict::{Counterexample, Evidence};
 pub use self::verdict::{Status, Verdict};
@@ -38,6 +40,8 @@ use crate::semantics::chooses_nan;
 
 const QUICK: Effort = Effort { exhaustive_bits: 12, samples: 200 };
 const THOROUGH: Effort = Effort { exhaustive_bits: 16, samples: 2000 };
+/// More nodes than a rule about scalars has.
+const LARGE_CLAIM: usize = 40;
 
 #[derive(Clone, Copy)]
 pub struct Prover<'s> {
@@ -45,8 +49,8 @@ pub struct Prover<'s> {
     effort: Effort,
     /// One limit for every query, in place of the usual ones.
     pub limit: Option<Duration>,
-    /// What none of the usual limits exceeds.
-    ceiling: Duration,
+    /// The steps that none of the usual limits exceeds.
+    ceiling: u32,
     /// Whether to ask only about the widths up to the decisive one.
     pub is_brief: bool,
 }
@@ -64,7 +68,7 @@ impl<'s> Prover<'s> {
             solver,
             effort: if solver.is_some() { QUICK } else { THOROUGH },
             limit: None,
-            ceiling: Duration::MAX,
+            ceiling: u32::MAX,
             is_brief: false,
         }
     }
@@ -132,10 +136,14 @@ impl<'s> Prover<'s> {
         Ok(Verdict::Checked(evidence))
     }
 
-    /// Rules with casts have many instances, and float arithmetic is slow: both get less at each.
+    /// Rules with casts have many instances, and float arithmetic and lanes are slow: they get less at each.
     fn effort_for(&self, claim: &Claim, instances: usize) -> Effort {
         let is_costly = instances > 32 || claim.operators().any(chooses_nan);
-        let bits = if is_costly { QUICK.exhaustive_bits } else { self.effort.exhaustive_bits };
+        let bits = match () {
+            () if claim.nodes.len() > LARGE_CLAIM => self.effort.exhaustive_bits / 2,
+            () if is_costly => QUICK.exhaustive_bits,
+            () => self.effort.exhaustive_bits,
+        };
         Effort { exhaustive_bits: bits, ..self.effort }
     }
 }

@@ -2,16 +2,19 @@
 //!
 //! The solver looks for inputs on which no strategy so far makes the sides agree. The evaluator
 //! then judges them, so a refutation never rests on the solver alone, and finds one more strategy
-//! if there is one.
-
-use std::time::{Duration, Instant};
+//! if there is one. So the inputs may as well come from a relaxed encoding, and those are tried first.
 
 use super::claim::{Claim, Input};
 use super::run::Run;
-use super::witness::{Judge, Judgement, Witness, agrees};
+use super::witness::{Judge, Judgement, Strategy, Witness, agrees};
 use crate::ir::Int;
-use crate::proof::smt::{Answer, Script, Solver, SolverError};
+use crate::proof::smt::{
+    Answer, Encoding, Limit, Script, Solver, SolverError, Symbolic, enter_tables, merge_polynomials,
+};
 use crate::semantics::Bits;
+
+/// How often one encoding is asked again with one more strategy.
+const MAX_ROUNDS: usize = 64;
 
 #[derive(Clone, Copy, PartialEq, Debug)]
 pub enum Decision {
@@ -21,49 +24,79 @@ pub enum Decision {
     Open,
 }
 
-pub fn prove(judge: &mut Judge, solver: &Solver, limit: Duration) -> Result<Decision, SolverError> {
-    let deadline = Instant::now() + limit;
+/// What comes of the inputs that a solver suggests.
+enum Finding {
+    Counterexample,
+    Served(Strategy),
+    Nothing,
+}
+
+/// Tries the encodings for which there is a limit.
+pub fn prove(
+    judge: &mut Judge,
+    solver: &Solver,
+    limit_for: impl Fn(Encoding) -> Option<Limit>,
+) -> Result<Decision, SolverError> {
     let script = Script::default();
     let mut run = Run::new(judge.claim, |width| script.variable(width));
     let mut goal = run.premise();
     let right = run.right();
-    for strategy in &judge.strategies {
+    let mut strategies = judge.strategies.clone();
+    for strategy in &strategies {
         goal = goal & !agrees(&mut run, strategy, right);
     }
-    while let Some(limit) = deadline.checked_duration_since(Instant::now()) {
-        judge.run.inputs = match solver.check(goal, &run.inputs, limit)? {
-            Answer::Unsatisfiable => return Ok(Decision::True),
-            Answer::Unknown => break,
-            Answer::Satisfied(inputs) => inputs,
-        };
-        let canonical = |(input, &bits): (&Input, _)| input.ty.format().is_none_or(|f| f.is_canonical(bits));
-        if !judge.claim.inputs.iter().zip(&judge.run.inputs).all(canonical) {
-            break;
-        }
-        let strategy = match judge.judge() {
-            Judgement::Differ => return Ok(Decision::False),
-            Judgement::Inapplicable => break,
-            Judgement::Agree => judge.strategies[0].clone(),
-            Judgement::Unsettled => match choices(judge.claim, &judge.run.inputs, solver, limit)? {
-                Answer::Unsatisfiable => return Ok(Decision::False),
+    for encoding in Encoding::suited_to(simplified(goal)) {
+        let Some(limit) = limit_for(encoding) else { continue };
+        for _ in 0..MAX_ROUNDS {
+            let answer = solver.check(encoding, simplified(goal), &run.inputs, limit)?;
+            log::debug!("{encoding:?} at {:?}: {answer:?}", judge.claim.open_types());
+            judge.run.inputs = match answer {
+                Answer::Unsatisfiable => return Ok(Decision::True),
                 Answer::Unknown => break,
-                Answer::Satisfied(choices) => choices.into_iter().map(Witness::Constant).collect(),
-            },
-        };
-        // Without choices the sides can only agree because the model was spurious.
-        if strategy.is_empty() {
-            break;
+                Answer::Satisfied(inputs) => inputs,
+            };
+            match examine(judge, solver, limit)? {
+                Finding::Counterexample => return Ok(Decision::False),
+                Finding::Served(strategy) if !strategies.contains(&strategy) => {
+                    goal = goal & !agrees(&mut run, &strategy, right);
+                    strategies.push(strategy);
+                }
+                // The model was spurious.
+                _ => break,
+            }
         }
-        goal = goal & !agrees(&mut run, &strategy, right);
     }
     Ok(Decision::Open)
 }
 
+fn simplified(goal: Symbolic) -> Symbolic {
+    merge_polynomials(enter_tables(goal))
+}
+
+fn examine(judge: &mut Judge, solver: &Solver, limit: Limit) -> Result<Finding, SolverError> {
+    let canonical = |(input, &bits): (&Input, _)| input.ty.format().is_none_or(|f| f.is_canonical(bits));
+    if !judge.claim.inputs.iter().zip(&judge.run.inputs).all(canonical) {
+        return Ok(Finding::Nothing);
+    }
+    Ok(match judge.judge() {
+        Judgement::Differ => Finding::Counterexample,
+        Judgement::Inapplicable => Finding::Nothing,
+        Judgement::Agree => Finding::Served(judge.strategies[0].clone()),
+        Judgement::Unsettled => match choices(judge.claim, &judge.run.inputs, solver, limit)? {
+            Answer::Unsatisfiable => Finding::Counterexample,
+            Answer::Unknown => Finding::Nothing,
+            Answer::Satisfied(choices) => {
+                Finding::Served(choices.into_iter().map(Witness::Constant).collect())
+            }
+        },
+    })
+}
+
 /// Whether the conditions can hold.
-pub fn applies(claim: &Claim, solver: &Solver, limit: Duration) -> Result<Decision, SolverError> {
+pub fn applies(claim: &Claim, solver: &Solver, limit: Limit) -> Result<Decision, SolverError> {
     let script = Script::default();
     let premise = Run::new(claim, |width| script.variable(width)).premise();
-    Ok(match solver.check(premise, &[], limit)? {
+    Ok(match solver.check(Encoding::Exact, premise, &[], limit)? {
         Answer::Satisfied(_) => Decision::True,
         Answer::Unsatisfiable => Decision::False,
         Answer::Unknown => Decision::Open,
@@ -71,10 +104,10 @@ pub fn applies(claim: &Claim, solver: &Solver, limit: Duration) -> Result<Decisi
 }
 
 /// Choices with which the sides agree on these inputs.
-fn choices(claim: &Claim, inputs: &[Int], solver: &Solver, limit: Duration) -> Result<Answer, SolverError> {
+fn choices(claim: &Claim, inputs: &[Int], solver: &Solver, limit: Limit) -> Result<Answer, SolverError> {
     let script = Script::default();
     let mut run = Run::new(claim, |width| script.variable(width));
     run.inputs.iter_mut().zip(inputs).for_each(|(input, &value)| *input = input.constant(value));
     let (premise, right, left) = (run.premise(), run.right(), run.left());
-    solver.check(premise & run.agree(left, right), &run.choices, limit)
+    solver.check(Encoding::Exact, premise & run.agree(left, right), &run.choices, limit)
 }

@@ -10,6 +10,9 @@ use super::witness::{Judge, Judgement};
 use crate::ir::Int;
 use crate::semantics::{Format, Scalar};
 
+/// A claim with more comparisons gets fewer rounds at their thresholds.
+const USUAL_COMPARISONS: usize = 8;
+
 /// How hard to test at each choice of types.
 #[derive(Clone, Copy)]
 pub struct Effort {
@@ -102,7 +105,9 @@ fn test_at_thresholds(
     tally: &mut Tally,
 ) -> Option<()> {
     let comparisons = equations::comparisons(judge.claim);
-    for _ in 0..if comparisons.is_empty() { 0 } else { rounds } {
+    // Each comparison costs an evaluation in each round, and a shuffle has one for each pair of lanes.
+    let affordable = (rounds * USUAL_COMPARISONS).checked_div(comparisons.len()).unwrap_or(0);
+    for _ in 0..rounds.min(affordable) {
         sampler.draw_defined(judge);
         let (rng, mut pinned) = (&mut sampler.rng, Vec::new());
         for &(nodes, is_condition) in &comparisons {

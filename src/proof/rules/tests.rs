@@ -1,13 +1,15 @@
 //! The prover on rules that are known to be right or wrong, and on the built-in ones.
 
-use rayon::prelude::*;
+use std::hash::BuildHasher;
 
-use super::ladder::DECISIVE_LIMIT;
+use rayon::prelude::*;
+use rustc_hash::FxBuildHasher;
+
 use super::*;
-use crate::rules::{built_in, read};
+use crate::rules::{Rule, built_in, read};
 
 const QUICKLY: Prover =
-    Prover { solver: None, effort: QUICK, limit: None, ceiling: Duration::MAX, is_brief: false };
+    Prover { solver: None, effort: QUICK, limit: None, ceiling: u32::MAX, is_brief: false };
 
 fn z3() -> Solver {
     Solver::find(Some("z3")).unwrap().unwrap()
@@ -75,6 +77,9 @@ const RIGHT: &[&str] = &[
     "(phi ?x self) = ?x",
     "(add (phi #a* ?x*) #b) = (phi (add #a* #b) (add ?x* #b))",
     "(recast (load ?p)) = (load ?p)",
+    "(add (mul (udiv ?x ?y) ?y) (urem ?x ?y)) = ?x",
+    "(select (ult ?c:i128 1) (urem (urem ?x:i8 ?y) ?y) (urem ?x ?y)) = (urem ?x ?y)",
+    "(mul (add ?x ?y) (sub ?x ?y)) = (sub (mul ?x ?x) (mul ?y ?y))",
 ];
 
 const WRONG: &[&str] = &[
@@ -165,6 +170,18 @@ const SUBTLY_WRONG: &[&str] = &[
     "(or ?x:i32 undef) => undef",
 ];
 
+/// These are right up to 8 bits, so it is a relaxed encoding that first meets their fault.
+const WRONG_WHEN_WIDE: &[&str] = &[
+    "(udiv (mul ?x ?y) ?y) => ?x if (ult (or ?x ?y) (shl 1 (sub (mul 3 (lshr (width ?x) 2)) 2)))",
+    "(urem (urem ?x ?y) ?z) = (urem ?x ?z) if (eq (urem (and ?y 127) ?z) 0) (sgt ?y 0) (sgt ?z 0)",
+    "(mul (lshr ?x 1) ?y) = (mul (and (lshr ?x 1) 127) ?y)",
+    "(fptosi:T (sitofp:float ?x:T)) => ?x",
+];
+
+/// It is right, but no encoding helps with it.
+const HARD: &str =
+    "(add (mul (and ?x ?y) (or ?x ?y)) (mul (and ?x (not ?y)) (and (not ?x) ?y))) = (mul ?x ?y)";
+
 #[test]
 fn right_rules_pass_their_tests() {
     assert_all(QUICKLY, Status::Tested, RIGHT);
@@ -179,22 +196,14 @@ fn wrong_rules_are_refuted() {
 #[test]
 #[ignore = "needs z3"]
 fn right_rules_are_proved() {
-    let solver = z3();
-    let (hard, easy): (Vec<_>, Vec<_>) = RIGHT
-        .iter()
-        .partition(|text| ["(udiv ?x #c", "(f", "(sitofp"].iter().any(|start| text.starts_with(start)));
-    assert_all(Prover { limit: Some(DECISIVE_LIMIT), ..Prover::new(Some(&solver)) }, Status::Proved, &easy);
-    for text in hard {
-        let verdict = verdict(Prover { is_brief: true, ..Prover::new(Some(&solver)) }, text);
-        assert_eq!(verdict.status(), Status::Narrow, "{text}: {verdict}");
-    }
+    assert_all(Prover::new(Some(&z3())), Status::Proved, RIGHT);
 }
 
 #[test]
 #[ignore = "needs z3"]
 fn a_proof_counts_in_full_only_at_32_bits_or_as_near_as_the_rule_applies() {
     let solver = z3();
-    let (prover, hard) = (Prover::new(Some(&solver)), "(add (mul (udiv ?x ?y) ?y) (urem ?x ?y)) = ?x");
+    let (prover, hard) = (Prover { ceiling: 1_000_000, ..Prover::new(Some(&solver)) }, HARD);
     let wide = verdict(prover, hard);
     assert!(
         wide.status() == Status::Narrow && wide.to_string().starts_with("proved only at i1 i8"),
@@ -210,11 +219,7 @@ fn a_proof_counts_in_full_only_at_32_bits_or_as_near_as_the_rule_applies() {
 #[ignore = "needs z3"]
 fn the_solver_refutes_what_tests_miss() {
     let solver = z3();
-    assert_all(
-        Prover { limit: Some(DECISIVE_LIMIT), ..Prover::new(Some(&solver)) },
-        Status::Refuted,
-        SUBTLY_WRONG,
-    );
+    assert_all(Prover::new(Some(&solver)), Status::Refuted, SUBTLY_WRONG);
 }
 
 #[test]
@@ -222,13 +227,24 @@ fn the_solver_refutes_what_tests_miss() {
 fn the_solver_alone_refutes_wrong_rules() {
     let solver = z3();
     let untested = Effort { exhaustive_bits: 0, samples: 0 };
-    let prover = Prover { effort: untested, limit: Some(DECISIVE_LIMIT), ..Prover::new(Some(&solver)) };
+    let prover = Prover { effort: untested, ..Prover::new(Some(&solver)) };
     let at_unusual_widths = |text: &&str| ["fshl", "100"].iter().any(|word| text.contains(word));
     assert_all(
         prover,
         Status::Refuted,
         &WRONG.iter().copied().filter(|text| !at_unusual_widths(text)).collect::<Vec<_>>(),
     );
+}
+
+#[test]
+#[ignore = "needs z3"]
+fn no_encoding_proves_a_rule_that_is_wrong_when_wide() {
+    let solver = z3();
+    let prover = Prover { effort: Effort { exhaustive_bits: 0, samples: 0 }, ..Prover::new(Some(&solver)) };
+    for text in WRONG_WHEN_WIDE {
+        assert_eq!(verdict(Prover { is_brief: true, ..prover }, text).status(), Status::Narrow, "{text}");
+        assert_ne!(verdict(prover, text).status(), Status::Proved, "{text}");
+    }
 }
 
 #[test]
@@ -272,14 +288,14 @@ fn a_rule_that_cannot_apply_is_reported() {
 #[ignore = "needs z3"]
 fn the_report_says_what_the_solver_showed() {
     let solver = z3();
-    let prover = Prover { limit: Some(DECISIVE_LIMIT), ..Prover::new(Some(&solver)) };
+    let prover = Prover::new(Some(&solver));
     let report = |text| verdict(prover, text).to_string();
     assert!(report("(xor (xor ?x ?y) ?y) = ?x").starts_with("proved at i1 i8 i16 i32 i64; exhaustive"));
     assert!(report("(zext (not ?x)) = (xor (zext ?x) (zext (or ?x -1)))").contains("i8/i16"));
     assert_eq!(report("(add ?x #c) = ?x if (ult #c 0)"), "its condition can never hold");
 
     let hurried = Prover { limit: Some(Duration::from_millis(50)), ..prover };
-    let hard = verdict(hurried, "(add (mul (udiv ?x:i64 ?y) ?y) (urem ?x ?y)) = ?x");
+    let hard = verdict(hurried, &HARD.replacen("?x", "?x:i64", 1));
     assert!(hard.status() == Status::Undecided && hard.to_string().starts_with("undecided at i64"), "{hard}");
 }
 
@@ -292,10 +308,10 @@ fn loading_stops_at_the_first_wrong_rule() {
     assert!(error.line == 3 && error.message.starts_with("rule `c` is refuted"), "{error}");
 }
 
-fn assert_built_in_rules(prover: Prover, fails: fn(Status) -> bool) {
-    let failures = built_in().into_par_iter().filter_map(|rule| {
+fn assert_at_worst(prover: Prover, worst: Status, rules: Vec<Rule>) {
+    let failures = rules.into_par_iter().with_max_len(1).filter_map(|rule| {
         let verdict = prover.check(rule.rewrite.as_ref()?).unwrap();
-        fails(verdict.status())
+        (verdict.status() > worst)
             .then(|| format!("{}:{}: {}: {verdict}", rule.origin.file, rule.origin.line, rule.name))
     });
     let failures: Vec<_> = failures.collect();
@@ -304,13 +320,33 @@ fn assert_built_in_rules(prover: Prover, fails: fn(Status) -> bool) {
 
 #[test]
 fn built_in_rules_pass_their_tests() {
-    assert_built_in_rules(QUICKLY, |status| status > Status::Tested);
+    assert_at_worst(QUICKLY, Status::Tested, built_in());
+}
+
+const PROVED: &str = include_str!("../../../rules/proved.txt");
+
+#[test]
+fn the_record_is_of_the_built_in_rules_as_they_stand() {
+    let record = Record::read(PROVED);
+    let is_stale = |rule: &Rule| rule.is_proved != record.has(rule);
+    let stale: Vec<_> = built_in().into_iter().filter(is_stale).map(|rule| rule.name).collect();
+    assert!(stale.is_empty(), "run `cargo run -- rules check --record rules` for {stale:?}");
+}
+
+/// The sample moves with every change of the record, and is the same for one commit.
+#[test]
+#[ignore = "needs z3"]
+fn a_sample_of_the_recorded_proofs_is_made_again() {
+    let mut rng = fastrand::Rng::with_seed(FxBuildHasher.hash_one(PROVED));
+    let sample = rng.choose_multiple(built_in().into_iter().filter(|rule| rule.is_proved), 200);
+    assert_at_worst(Prover::new(Some(&z3())), Status::Proved, sample);
 }
 
 #[test]
 #[ignore = "needs z3"]
-fn built_in_rules_are_proved() {
-    assert_built_in_rules(Prover { is_brief: true, ..Prover::new(Some(&z3())) }, |status| {
-        status > Status::Narrow
-    });
+fn the_few_other_built_in_rules_are_proved_at_8_bits() {
+    let others: Vec<_> =
+        built_in().into_iter().filter(|rule| rule.rewrite.is_some() && !rule.is_proved).collect();
+    assert!(others.len() <= 50, "{} rules lack a proof at 32 bits", others.len());
+    assert_at_worst(Prover { is_brief: true, ..Prover::new(Some(&z3())) }, Status::Narrow, others);
 }

@@ -10,12 +10,24 @@ use std::time::{Duration, Instant};
 
 use symbolic_expressions::{Sexp, parser::parse_str};
 
-use super::script::{Logic, Symbolic};
+use super::Symbolic;
+use super::query::{Encoding, Logic, Query};
 use crate::ir::Int;
 use crate::semantics::Bits;
 
 /// How long past its limit a solver that was told the limit may take before it is killed.
 const GRACE: Duration = Duration::from_millis(500);
+/// About how many steps z3 takes in a second. Other solvers get their limits as times at this rate.
+const STEPS_PER_SECOND: u32 = 4_000_000;
+/// z3 does some work without counting it, so it is stopped if it is this many times slower than usual.
+const SLOWEST: u32 = 40;
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Limit {
+    Time(Duration),
+    /// z3's own count of its work, which does not depend on the machine or its load.
+    Steps(u32),
+}
 
 /// Threads may share it. Each query takes an idle process, or starts one.
 pub struct Solver {
@@ -77,53 +89,74 @@ impl Solver {
     }
 
     /// Whether the one-bit `goal` can be true, and if so with which values of `wanted`.
-    pub fn check(&self, goal: Symbolic, wanted: &[Symbolic], limit: Duration) -> Result<Answer, SolverError> {
+    /// Values that satisfy another encoding than the exact one need not satisfy `goal`.
+    pub fn check(
+        &self,
+        encoding: Encoding,
+        goal: Symbolic,
+        wanted: &[Symbolic],
+        limit: Limit,
+    ) -> Result<Answer, SolverError> {
         if goal.as_constant().is_some_and(Int::is_zero) {
             return Ok(Answer::Unsatisfiable);
         }
         let idle = self.idle.lock().unwrap_or_else(PoisonError::into_inner).pop();
         let process = idle.map_or_else(|| self.start(), Ok)?;
-        let (logic, assertion) = goal.assertion(wanted);
-        let (query, closing) = self.query(logic, &assertion, limit);
+        let Query { logic, commands, wanted: names } = encoding.query(goal, wanted);
+        let (query, time) = (self.query(logic, &commands, limit), self.time_for(limit));
         log::trace!("asking {}:\n{query}", self.name());
 
-        let deadline = Instant::now() + limit + GRACE;
+        let deadline = Instant::now() + time + GRACE;
         let Some(verdict) = self.exchange(&process, query, deadline)? else { return Ok(Answer::Unknown) };
         let answer = match verdict.trim() {
             "unsat" => Answer::Unsatisfiable,
             "unknown" | "timeout" => Answer::Unknown,
             "sat" if wanted.is_empty() => Answer::Satisfied(Vec::new()),
             "sat" => {
-                let names: Vec<String> = wanted.iter().map(|term| term.name()).collect();
                 let request = format!("(get-value ({}))\n", names.join(" "));
-                let Some(model) = self.exchange(&process, request, deadline + limit)? else {
+                let Some(model) = self.exchange(&process, request, deadline + time)? else {
                     return Ok(Answer::Unknown);
                 };
                 Answer::Satisfied(values(&model, wanted).ok_or_else(|| self.unexpected(&model))?)
             }
             // z3 reports a limit that strikes between two tactics as an error, and may still say more.
-            error if error.contains("canceled") || error.contains("memory") => return Ok(Answer::Unknown),
+            error if ["canceled", "memory", "resource limit"].iter().any(|word| error.contains(word)) => {
+                return Ok(Answer::Unknown);
+            }
             other => return Err(self.unexpected(other)),
         };
-        let _ = process.input.send(closing.to_owned());
+        // Nothing is left over, so an answer does not depend on the queries before it.
+        let _ = process.input.send("(reset)\n".to_owned());
         self.idle.lock().unwrap_or_else(PoisonError::into_inner).push(process);
         Ok(answer)
     }
 
-    /// The commands that ask whether `assertion` can hold, and those that then make room for the next query.
-    fn query(&self, logic: Logic, assertion: &str, limit: Duration) -> (String, &'static str) {
+    fn time_for(&self, limit: Limit) -> Duration {
+        match limit {
+            Limit::Time(time) => time,
+            Limit::Steps(steps) => {
+                let usual = Duration::from_secs(steps.into()) / STEPS_PER_SECOND;
+                if self.is_z3 { usual * SLOWEST } else { usual }
+            }
+        }
+    }
+
+    /// The commands that ask whether `assertion` can hold.
+    fn query(&self, logic: Logic, assertion: &str, limit: Limit) -> String {
         let (name, tactic) = match logic {
             Logic::Bits => ("QF_BV", "qfbv"),
             Logic::Floats => ("QF_BVFP", "qffp"),
+            Logic::Integers => ("QF_LIA", "(then simplify propagate-values solve-eqs smt)"),
         };
-        if self.is_z3 {
-            let timeout = format!("(set-option :timeout {})", limit.as_millis().max(1));
-            let query = format!("(push)\n{assertion}{timeout} (check-sat-using {tactic})\n");
-            (query, "(set-option :timeout 4294967295) (pop)\n")
-        } else {
-            let options = format!("(set-option :produce-models true)\n(set-logic {name})");
-            (format!("{options}\n{assertion}(check-sat)\n"), "(reset)\n")
+        let problem = format!("(set-option :produce-models true)\n(set-logic {name})\n{assertion}");
+        if !self.is_z3 {
+            return problem + "(check-sat)\n";
         }
+        let steps = if let Limit::Steps(steps) = limit { steps.max(1) } else { 0 };
+        let time = self.time_for(limit).as_millis().clamp(1, u32::MAX.into());
+        format!(
+            "(set-option :rlimit {steps}) (set-option :timeout {time})\n{problem}(check-sat-using {tactic})\n"
+        )
     }
 
     /// Sends `request` and reads one reply, or `None` if that takes past `deadline`.
@@ -190,9 +223,9 @@ fn values(reply: &str, wanted: &[Symbolic]) -> Option<Vec<Int>> {
     pairs.iter().zip(wanted).map(value).collect()
 }
 
-/// A bit vector, in any of its three spellings.
+/// A bit vector, in any of its three spellings, or a natural number.
 fn number(value: &Sexp) -> Option<u128> {
     let word = value.string().ok().or_else(|| value.list().ok()?.get(1)?.string().ok())?;
     let radix = |(prefix, radix)| u128::from_str_radix(word.strip_prefix(prefix)?, radix).ok();
-    [("#b", 2), ("#x", 16), ("bv", 10)].into_iter().find_map(radix)
+    [("#b", 2), ("#x", 16), ("bv", 10), ("", 10)].into_iter().find_map(radix)
 }

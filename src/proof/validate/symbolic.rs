@@ -10,7 +10,7 @@ use super::named_by;
 use super::trial::Pair;
 use crate::ir::{Attribute, Attributes, Context, Function, Int, Op, Signature, Type};
 use crate::proof::interpret::{Datum, Lane, Program, Role, Side, Site, lane_types, role};
-use crate::proof::smt::{Answer, Script, Solver, SolverError};
+use crate::proof::smt::{Answer, Encoding, Limit, Script, Solver, SolverError};
 use crate::semantics::Bits;
 
 /// Larger functions are only tested.
@@ -104,7 +104,7 @@ fn ask(Pair { programs, functions, .. }: Pair, solver: &Solver, limit: Duration)
     let wrong_effects = !before.state.equals(after.state) | (before.returns ^ after.returns);
     let goal = !before.undefined & (after.undefined | wrong_effects | (before.returns & wrong_result));
     let wanted: Vec<_> = arguments.iter().flatten().flat_map(|term| [term.bits, term.poison]).collect();
-    Some(match solver.check(goal, &wanted, limit) {
+    Some(match solver.check(Encoding::Exact, goal, &wanted, Limit::Time(limit)) {
         Err(error) => Proof::Failed(error),
         Ok(Answer::Unknown) => Proof::Unknown,
         Ok(Answer::Unsatisfiable) => {

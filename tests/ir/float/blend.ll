@@ -9,12 +9,11 @@ define <2 x i8> @with_the_operand(<2 x i8> %v) {
   ret <2 x i8> %r
 }
 
-define <2 x float> @of_two_values(<2 x float> %v, <2 x float> %w) {
-  ; check: shufflevector <2 x float> %v, <2 x float> %w
-  ; check: fdiv nnan <2 x float> <float 1.000000e+00, float 4.000000e+00>
-  %a = fdiv nnan ninf <2 x float> <float 1.0, float 2.0>, %v
-  %b = fdiv nnan <2 x float> <float 3.0, float 4.0>, %w
-  %r = shufflevector <2 x float> %a, <2 x float> %b, <2 x i32> <i32 0, i32 3>
+define <2 x float> @a_copied_lane_has_one_nan(<2 x float> %v, <2 x float> %w) {
+  ; check: fdiv <2 x float> <float 1.000000e+00, float 2.000000e+00>, %v
+  %a = fdiv <2 x float> <float 1.0, float 2.0>, %v
+  %b = fdiv <2 x float> <float 3.0, float 4.0>, %w
+  %r = shufflevector <2 x float> %a, <2 x float> %b, <2 x i32> <i32 0, i32 0>
   ret <2 x float> %r
 }
 
