@@ -6,6 +6,7 @@ mod compare;
 mod fuzz;
 mod growth;
 mod laboratory;
+mod launchers;
 mod missed;
 mod rules_check;
 mod sandbox;

@@ -52,6 +52,8 @@ impl Sandbox {
             .args(args.split_whitespace())
             .current_dir(&self.0)
             .env_remove("RUST_LOG")
+            .env_remove("EQOPT_FLAGS")
+            .env_remove("EQOPT_CAPTURE")
             .env("XDG_CACHE_HOME", self.path("cache"))
             .stdin(Stdio::null());
         command

@@ -7,6 +7,7 @@ mod explain;
 mod failure;
 mod hunt;
 mod input;
+mod launch;
 mod llvm;
 mod missed;
 mod notes;
@@ -35,6 +36,7 @@ Examples:
   eqopt in.ll -p saturate --stats            Run one pass, and say what it did
   eqopt in.ll --rules mine.rules --verify    Add rules, and check the result
   eqopt compare in.ll --html report.html     Compare with LLVM's opt
+  make CC='eqopt cc clang'                   Use it in a build
 
 As in opt, a long option may start with one dash. RUST_LOG=debug logs each pass as it runs.
 
@@ -61,6 +63,12 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Run a C or C++ compiler with eqopt after its optimizer, as in `make CC="eqopt cc clang"`
+    #[command(after_help = launch::ENVIRONMENT)]
+    Cc(launch::cc::Args),
+    /// Run cargo with eqopt after rustc's optimizer, as in `eqopt cargo test --release`
+    #[command(after_help = launch::ENVIRONMENT)]
+    Cargo(launch::cargo::Args),
     /// Check that each function of one file refines its namesake in another
     Verify(verify::Args),
     /// Look for miscompiles on random programs
@@ -81,9 +89,13 @@ enum Command {
 /// Runs the `eqopt` command on the arguments of the process.
 pub fn run_command() -> ExitCode {
     env_logger::init();
-    let args = dashes::doubled(std::env::args_os(), &mut Cli::command());
-    let cli = Cli::parse_from(args.unwrap_or_else(|error| error.exit()));
-    run(cli).unwrap_or_else(|failure| {
+    let mut args: Vec<_> = std::env::args_os().collect();
+    let outcome = launch::run_as_wrapper(&args).unwrap_or_else(|| {
+        launch::shield(&mut args);
+        let args = dashes::doubled(args, &mut Cli::command());
+        run(Cli::parse_from(args.unwrap_or_else(|error| error.exit())))
+    });
+    outcome.unwrap_or_else(|failure| {
         output::tell(failure.render());
         ExitCode::FAILURE
     })
@@ -99,6 +111,8 @@ fn run(cli: Cli) -> Result<ExitCode, Failure> {
     match cli.command {
         // On a thread of the pool, no step waits for another thread to wake.
         None => rayon::scope(|_| optimize::run(cli.optimize)),
+        Some(Command::Cc(args)) => launch::cc::run(args),
+        Some(Command::Cargo(args)) => launch::cargo::run(args),
         Some(Command::Verify(args)) => verify::run(args),
         Some(Command::Hunt(args)) => hunt::run(args),
         Some(Command::Compare(args)) => compare::run(args),

@@ -59,10 +59,17 @@ pub struct Args {
     verify: bool,
 
     #[command(flatten)]
-    settings: Settings,
+    pub settings: Settings,
 
     #[command(flatten)]
     checks: verify::Checks,
+}
+
+impl Args {
+    /// Whether they say what to read, or where to write.
+    pub fn chooses_streams(&self) -> bool {
+        self.input.is_some() || self.output.is_some() || self.disable_output
+    }
 }
 
 fn pass_names() -> PossibleValuesParser {

@@ -114,6 +114,11 @@ impl Settings {
         Ok(optimizer)
     }
 
+    /// The files and directories that may be read.
+    pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.rules.added.iter().chain(&self.cost)
+    }
+
     /// Whether the user chose rules or budgets, and so wants to hear when a budget runs out.
     pub fn is_experiment(&self) -> bool {
         !self.rules.added.is_empty()

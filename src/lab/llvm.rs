@@ -7,11 +7,12 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 use std::time::{Duration, Instant};
 
+use serde::{Deserialize, Serialize};
 use wait_timeout::ChildExt;
 
 const VERSION_TIMEOUT: Duration = Duration::from_secs(20);
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash, Serialize, Deserialize)]
 pub struct Tool {
     pub path: PathBuf,
     /// LLVM's major version.

@@ -1,0 +1,188 @@
+//! One run of rustc, as cargo spells it, and what eqopt can do for it.
+
+use std::ffi::OsString;
+use std::fs;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+/// On these, objects are made as `llc` makes them, and linked by `cc`.
+const SYSTEMS: [&str; 4] = ["-linux-", "-darwin", "bsd", "-illumos"];
+
+/// A crate that eqopt optimizes.
+#[derive(Serialize, Deserialize)]
+pub struct Unit {
+    pub name: String,
+    /// What the names of its files start with.
+    pub stem: String,
+    pub folder: PathBuf,
+    /// The real linker, if anything is linked.
+    pub linker: Option<PathBuf>,
+    /// The libraries that hold its objects.
+    pub archives: Vec<PathBuf>,
+    /// Those that have `llc` generate code as rustc does.
+    pub llc_flags: Vec<String>,
+    /// Whether the user asked for rustc's temporary files.
+    pub keeps_temporaries: bool,
+}
+
+/// rustc's arguments.
+pub struct Arguments(Vec<String>);
+
+impl Arguments {
+    /// With those in the files that they name after an `@`.
+    pub fn read(args: &[OsString]) -> Arguments {
+        let words = args.iter().map(|arg| arg.to_string_lossy()).flat_map(|arg| {
+            match arg.strip_prefix('@').and_then(|file| fs::read_to_string(file).ok()) {
+                Some(text) => text.lines().map(str::to_owned).collect(),
+                None => vec![arg.into_owned()],
+            }
+        });
+        Arguments(words.collect())
+    }
+
+    pub fn asks_for_version(&self) -> bool {
+        self.0 == ["-vV"]
+    }
+
+    pub fn crate_name(&self) -> Option<&str> {
+        self.values("--crate-name").last()
+    }
+
+    pub fn folder(&self) -> Option<PathBuf> {
+        self.values("--out-dir").last().and_then(|folder| std::path::absolute(folder).ok())
+    }
+
+    /// There is none if no machine code is made, or none that the user's program will run. The error says
+    /// why code that it will run is left alone.
+    pub fn unit(&self) -> Result<Option<Unit>, &'static str> {
+        let (Some(name), Some(folder)) = (self.crate_name(), self.folder()) else { return Ok(None) };
+        let list = |option| self.values(option).flat_map(|value| value.split(',')).collect::<Vec<_>>();
+        let types = list("--crate-type");
+        let is_tool = name.starts_with("build_script_") || types.contains(&"proc-macro");
+        // A build script that probes the compiler gives no `--emit=dep-info`, as cargo does.
+        if is_tool || !["dep-info", "link"].iter().all(|kind| list("--emit").contains(kind)) {
+            return Ok(None);
+        }
+        let is_rlib = |kind: &&str| ["lib", "rlib"].contains(kind);
+        let is_linked = types.is_empty() || types.iter().any(|kind| !is_rlib(kind) && *kind != "staticlib");
+        let stem = format!("{name}{}", self.codegen("extra-filename").unwrap_or_default());
+        // Link-time optimization reads a library's bitcode, and eqopt has its turn after that.
+        let is_for_lto = self.is_on("embed-bitcode") != Some(false);
+        let archives =
+            [(types.iter().any(is_rlib) && !is_for_lto, "rlib"), (types.contains(&"staticlib"), "a")];
+        let archives = archives.into_iter().filter(|&(is_made, _)| is_made);
+        let archives: Vec<_> = archives.map(|(_, kind)| folder.join(format!("lib{stem}.{kind}"))).collect();
+        if !is_linked && archives.is_empty() {
+            return Ok(None);
+        }
+
+        let level = match self.codegen("opt-level").unwrap_or(if self.0.iter().any(|word| word == "-O") {
+            "3"
+        } else {
+            "0"
+        }) {
+            // What build scripts and macros depend on is not optimized in any profile.
+            "0" if std::env::var_os("CARGO_PRIMARY_PACKAGE").is_none() => return Ok(None),
+            "0" => return Err("its opt-level is 0; try --release"),
+            "s" | "z" => "2",
+            level => level,
+        };
+        self.check_code_generation()?;
+        let relocation = self.codegen("relocation-model").filter(|model| !["pie", "default"].contains(model));
+        let mut llc_flags =
+            vec![format!("-O{level}"), format!("-relocation-model={}", relocation.unwrap_or("pic"))];
+        llc_flags.extend(
+            [
+                "-function-sections",
+                "-data-sections",
+                "-trap-unreachable",
+                "-no-trap-after-noreturn",
+                "-generate-arange-section",
+            ]
+            .map(String::from),
+        );
+        llc_flags.extend(self.all_codegen("llvm-args").flat_map(str::split_whitespace).map(String::from));
+        Ok(Some(Unit {
+            name: name.to_owned(),
+            stem,
+            folder,
+            linker: is_linked.then(|| self.codegen("linker").unwrap_or("cc").into()),
+            archives,
+            llc_flags,
+            keeps_temporaries: self.is_on("save-temps") == Some(true),
+        }))
+    }
+
+    fn check_code_generation(&self) -> Result<(), &'static str> {
+        let is_known = |target: &str| SYSTEMS.iter().any(|system| target.contains(system));
+        if !self.values("--target").last().map_or(cfg!(unix), is_known) {
+            Err("its target is no Unix")
+        } else if self.is_on("linker-plugin-lto") == Some(true) {
+            Err("linker-plugin-lto leaves the optimizing to the linker")
+        } else if self.codegen("split-debuginfo").is_some_and(|split| split != "off") {
+            Err("its debug information is split; set split-debuginfo to `off`")
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Those of `--option VALUE` and `--option=VALUE`, or of `-C VALUE` and `-CVALUE`.
+    fn values<'a>(&'a self, option: &'a str) -> impl Iterator<Item = &'a str> {
+        self.0.iter().enumerate().filter_map(move |(at, word)| match word.strip_prefix(option)? {
+            "" => self.0.get(at + 1).map(String::as_str),
+            rest if option.starts_with("--") => rest.strip_prefix('='),
+            rest => Some(rest),
+        })
+    }
+
+    /// The values of `-C name=VALUE`. One that is left out is empty.
+    fn all_codegen<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a str> {
+        self.values("-C").chain(self.values("--codegen")).filter_map(move |option| {
+            let (key, value) = option.split_once('=').unwrap_or((option, ""));
+            (key.replace('_', "-") == name).then_some(value)
+        })
+    }
+
+    fn codegen<'a>(&'a self, name: &'a str) -> Option<&'a str> {
+        self.all_codegen(name).last()
+    }
+
+    fn is_on(&self, name: &str) -> Option<bool> {
+        self.codegen(name).map(|value| !["n", "no", "off", "false"].contains(&value))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn unit(more: &str) -> Result<Option<Unit>, &'static str> {
+        let usual = "--crate-name x --out-dir /out --emit=dep-info,link -C opt-level=s -Cextra-filename=-1";
+        Arguments(usual.split(' ').chain(more.split(' ')).map(String::from).collect()).unit()
+    }
+
+    #[test]
+    fn libraries_are_archived_and_programs_linked() {
+        let library = unit("--crate-type lib -C embed-bitcode=no").unwrap().unwrap();
+        assert_eq!((library.archives, library.linker), (vec!["/out/libx-1.rlib".into()], None));
+        let test = unit("--test -C linker=clang -Cllvm-args=-a").unwrap().unwrap();
+        assert_eq!((test.archives.len(), test.linker), (0, Some("clang".into())));
+        assert_eq!([&test.llc_flags[0], test.llc_flags.last().unwrap()], ["-O2", "-a"]);
+    }
+
+    #[test]
+    fn only_code_that_the_program_runs_earns_a_note() {
+        for silent in [
+            "--crate-type proc-macro",
+            "--crate-type lib -C linker-plugin-lto",
+            "--crate-name build_script_build",
+        ] {
+            assert!(matches!(unit(silent), Ok(None)), "{silent}");
+        }
+        for noted in ["-C linker-plugin-lto", "--target wasm32-unknown-unknown", "-C split-debuginfo=packed"]
+        {
+            assert!(unit(noted).is_err(), "{noted}");
+        }
+    }
+}
