@@ -1,7 +1,7 @@
 //! An equality-saturation optimizer for LLVM IR.
 //!
 //! Read a [`Module`], give it to an [`Optimizer`], and print the result. An optimizer is made from
-//! [`Rules`] and [`Costs`].
+//! [`Rules`], [`Costs`] and [`Options`], and can give [`Statistics`] of a run.
 //!
 //! ```
 //! use eqopt::{Module, Optimizer};
@@ -36,4 +36,7 @@ mod text;
 
 #[doc(hidden)]
 pub use cli::run_command;
-pub use pipeline::{Costs, Error, Fault, Module, Optimized, Optimizer, Rules};
+pub use egraph::{Extractor, Level};
+pub use glob::Pattern;
+pub use lab::{FunctionStatistics, RuleStatistics, Size, Statistics};
+pub use pipeline::{Costs, Error, Fault, Module, Optimized, Optimizer, Options, Rules, Schedule};

@@ -124,14 +124,66 @@ fn real_versions_of_opt_take_the_pipelines() {
         "in.ll",
         "define i32 @f(i32* %p) noinline optnone {\n  %v = load i32, i32* %p\n  %w = or i32 %v, 0\n  ret i32 %w\n}\n",
     )]);
-    for (opt, against) in
-        [("opt-14", "classical"), ("opt-14", "O2"), ("opt-22", "classical"), ("opt-22", "early-cse")]
-    {
+    for (opt, against) in [
+        ("opt-14", "classical"),
+        ("opt-14", "O2"),
+        ("opt-22", "classical"),
+        ("opt-14", "peer"),
+        ("opt-22", "peer"),
+        ("opt-22", "early-cse"),
+    ] {
         let run =
             sandbox.eqopt(&format!("compare in.ll --json --ignore-optnone --opt {opt} --against {against}"));
         assert_eq!(run.exits(0).json()["totals"]["llvm"]["instructions"], 2, "{opt} {against}");
     }
     sandbox.eqopt("compare in.ll --against no-such-pass").exits(1).tells(&["no-such-pass"]);
+}
+
+/// The same sum in two ways. In x86's machine code, the longer IR is the shorter.
+fn sums(target: &str) -> Sandbox {
+    let function = |body| {
+        format!(
+            "target triple = \"{target}\"\ndefine i32 @_ZN3geo4areaEi(i32 %x) {{\n{body}\n  ret i32 %y\n}}\n\
+             define private void @hidden() {{\n  ret void\n}}\n"
+        )
+    };
+    let ours = function("  %a = mul i32 %x, 4\n  %y = add i32 %a, %x");
+    Sandbox::with(&[("deep/in.ll", &ours), ("theirs.ll", &function("  %y = mul i32 %x, 1234567"))])
+}
+
+#[test]
+fn names_are_demangled_and_paths_shortened() {
+    let sandbox = sums("x86_64-pc-linux-gnu");
+    sandbox.write("deep/er/in.ll", sandbox.read("theirs.ll"));
+    let run = sandbox.eqopt_alone("compare deep --against input -p verify").exits(0);
+    run.prints(&["  er/in.ll\n", "  in.ll\n", "geo::area(int) in in.ll"]);
+    sandbox.eqopt_alone("compare deep --against input --function geo::area").exits(0).prints(&["mul i32"]);
+    sandbox
+        .eqopt_alone("compare deep --against input --machine")
+        .exits(1)
+        .tells(&["`llc` is not on PATH", "--llc"]);
+}
+
+#[test]
+#[ignore = "needs llvm-22"]
+fn machine_code_decides_the_verdict() {
+    let compare = "compare deep/in.ll --against theirs.ll -p verify";
+    for target in ["x86_64-pc-linux-gnu", "x86_64-apple-darwin", "x86_64-pc-windows-msvc"] {
+        let sandbox = sums(target);
+        let report = sandbox.eqopt(&format!("{compare} --machine --json")).exits(0).json();
+        let [area, hidden] = [0, 1].map(|index| &report["files"][0]["functions"][index]);
+        assert_eq!(hidden["eqopt"]["bytes"], 1, "{target}");
+        if target.contains("linux") {
+            assert_eq!(
+                json!([area["llvm"]["bytes"], area["eqopt"]["bytes"], area["verdict"]]),
+                json!([7, 4, "win"])
+            );
+            assert_eq!(report["totals"]["eqopt"]["bytes"], 17);
+            sandbox.eqopt(compare).exits(0).prints(&["Losses: 1"]);
+        }
+        let shown = sandbox.eqopt(&format!("{compare} --machine --function geo::area")).exits(0);
+        shown.prints(&["bytes", "imull", "+   leal", "retq"]);
+    }
 }
 
 /// Works the page as a reader would, and leaves what was seen in place of its body.
@@ -149,15 +201,20 @@ const READER: &str = r##"<script>
   await route();
   Object.assign(seen, { name: byId("name").innerText, gone: all("#listing .gone").length });
   Object.assign(seen, { images: all("img").length, title: document.title });
+  byId("view-assembly").click();
+  seen.assembly = all("#listing .gone").length + " of " + all("#listing tbody tr").at(-1).innerText.split(/\s+/).filter(Boolean);
   document.body.textContent = "seen:" + btoa(JSON.stringify(seen)) + ":seen";
 })();
 </script>"##;
 
 #[test]
-#[ignore = "needs chromium"]
+#[ignore = "needs chromium and llvm-22"]
 fn the_page_sorts_filters_and_keeps_names_as_text() {
     let sandbox = sandbox();
-    sandbox.eqopt("compare in.ll --against theirs.ll --html page.html").exits(0);
+    for file in ["in.ll", "theirs.ll"] {
+        sandbox.write(file, format!("target triple = \"x86_64-pc-linux-gnu\"\n{}", sandbox.read(file)));
+    }
+    sandbox.eqopt("compare in.ll --against theirs.ll --machine --html page.html").exits(0);
     sandbox.write("page.html", sandbox.read("page.html") + READER);
     let mut browser = sandbox.command(
         "chromium",
@@ -171,7 +228,7 @@ fn the_page_sorts_filters_and_keeps_names_as_text() {
     let seen: Value = serde_json::from_slice(&BASE64_STANDARD.decode(packed).unwrap()).unwrap();
     let expected = json!({
         "tally": "1 win\n1 tie\n1 loss", "first": "\"</,won,tie,inl", "sorted": "\"</,inl,tie,won", "filtered": "\"</",
-        "name": format!("@\"{HOSTILE}\""), "gone": 8, "images": 0, "title": "eqopt compare",
+        "name": format!("@\"{HOSTILE}\""), "gone": 8, "images": 0, "title": "eqopt compare", "assembly": "0 of retq,retq",
     });
     assert_eq!(seen, expected);
 }

@@ -1,4 +1,4 @@
-//! `eqopt rules list`, `profile` and `trial`, and `eqopt explain`.
+//! `eqopt rules list`, `profile`, `trial` and `ablate`, and `eqopt explain`.
 
 use serde_json::{Value, json};
 
@@ -118,6 +118,51 @@ fn a_trial_says_what_each_rule_did_or_why_it_did_nothing() {
     ]);
     let trial = report(sandbox.eqopt_alone("rules trial new.rules in.ll --no-default-rules --json"));
     assert_eq!([&trial["without"]["instructions"], &trial["with"]["instructions"]], [6, 5]);
+}
+
+#[test]
+#[ignore = "needs llvm-22"]
+fn machine_code_judges_a_trial_and_an_ablation() {
+    let sandbox = sandbox();
+    let trial = report(sandbox.eqopt("rules trial new.rules in.ll --no-default-rules --machine --json"));
+    let saved = trial["without"]["bytes"].as_i64().unwrap() - trial["with"]["bytes"].as_i64().unwrap();
+    assert!(saved > 0 && trial["rules"][0]["helped"]["bytes_change"] == -saved, "{trial:#}");
+    let ablation =
+        report(sandbox.eqopt("rules ablate in.ll --no-default-rules --rules . --unchecked --machine --json"));
+    assert_eq!(ablation["losses"][0]["bytes"], saved, "{ablation:#}");
+}
+
+#[test]
+fn an_ablation_reruns_only_what_a_rule_touched() {
+    let sandbox = sandbox();
+    let ablate = |more| {
+        sandbox.eqopt(&format!("rules ablate in.ll --no-default-rules --rules new.rules --unchecked {more}"))
+    };
+    let figures = |more| {
+        let loss = &report(ablate(more))["losses"][0];
+        json!([loss["name"], loss["rules"], loss["rerun"], loss["worse"], loss["instructions"]])
+    };
+    assert_eq!(figures("--json"), json!(["new.rules", 3, 1, 1, 1]));
+    assert_eq!(figures("--json --by rule --whole"), json!(["nested-rem", 1, 2, 1, 1]));
+    assert_eq!(figures("--json --by rule --only no-l*"), json!(["no-luck", 1, 0, 0, 0]));
+    ablate("--by rule").exits(0).prints(&[
+        "nested-rem",
+        "+1",
+        "@helped in in.ll",
+        "3 ablations",
+        "2 never applied",
+    ]);
+    ablate("--only misspelt").exits(1).tells(&["no rule matches `misspelt`"]);
+}
+
+#[test]
+fn an_ablation_blames_no_rule_for_what_was_learnt_across_calls() {
+    let module = "define internal i32 @seven() {\n  ret i32 7\n}\n\
+                  define i32 @f(i32 %x) {\n  %a = urem i32 %x, 3600\n  %b = urem i32 %a, 60\n  %c = call i32 @seven()\n  %d = xor i32 %b, %c\n  ret i32 %d\n}\n";
+    let sandbox = Sandbox::with(&[("in.ll", module), ("new.rules", RULES)]);
+    let ablation =
+        report(sandbox.eqopt("rules ablate in.ll --no-default-rules --rules new.rules --unchecked --json"));
+    assert_eq!([&ablation["losses"][0]["rerun"], &ablation["losses"][0]["instructions"]], [1, 1]);
 }
 
 #[test]

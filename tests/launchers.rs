@@ -195,7 +195,10 @@ const WORKSPACE: [(&str, &str); 7] = [
          [dependencies]\nmix = { path = 'mix' }\nthree = { path = 'three' }\n\
          [profile.whole]\ninherits = 'release'\nlto = 'thin'\n",
     ),
-    ("build.rs", "fn main() { println!(\"cargo::rustc-env=BUILT={}\", std::hint::black_box(6) ^ 3); }"),
+    (
+        "build.rs",
+        "fn main() { println!(\"cargo::rerun-if-changed=build.rs\\ncargo::rustc-env=BUILT={}\", std::hint::black_box(6) ^ 3); }",
+    ),
     (
         "src/main.rs",
         "use std::hint::black_box;\nfn main() {\n\

@@ -51,3 +51,47 @@ fn a_wrong_result_is_no_finding() {
     let run = sandbox.eqopt("missed . --no-default-rules --rules wrong.rules --unchecked --opt opt-22");
     run.exits(70).tells(&["refuted", "xor"]).prints(&["0 shapes"]);
 }
+
+const LOCATED: &str = r#"target triple = "x86_64-pc-linux-gnu"
+define i32 @_Z6secondj(i32 %x) !dbg !3 {
+  %wide = urem i32 %x, 3600, !dbg !4
+  %narrow = urem i32 %wide, 60, !dbg !4
+  ret i32 %narrow
+}
+!llvm.module.flags = !{!0}
+!llvm.dbg.cu = !{!1}
+!0 = !{i32 2, !"Debug Info Version", i32 3}
+!1 = distinct !DICompileUnit(language: DW_LANG_C99, file: !2)
+!2 = !DIFile(filename: "clo`ck.cpp", directory: "/")
+!3 = distinct !DISubprogram(name: "file: !9", file: !2, unit: !1, spFlags: DISPFlagDefinition)
+!4 = !DILocation(line: 12, column: 3, scope: !3)
+"#;
+
+#[test]
+#[ignore = "needs llvm-22"]
+fn a_finding_is_ready_to_file_unless_its_machine_code_is_longer() {
+    let sandbox = Sandbox::with(&[("in.ll", LOCATED), ("new.rules", RULES)]);
+    let missed = |more| {
+        sandbox.eqopt(&format!("missed in.ll --no-default-rules --rules new.rules --unchecked {more}"))
+    };
+    // A code generator that is bad at the better form.
+    sandbox.script("llc", r#"sed '/%0, 60/a call void asm sideeffect ".skip 99", ""()' | llc-22 "$@""#);
+    missed("--llc ./llc").exits(0).prints(&["0 shapes", "besides 1 with longer machine code"]);
+    missed("--emit out").exits(0).prints(&["1 shape", "machine code: from"]);
+    assert_holds(
+        &sandbox.read("out/missed-001.md"),
+        &[
+            "# Missed optimization: `urem`, ",
+            " could be `urem`\n",
+            "@src",
+            "`opt -O2` of LLVM 22.",
+            "urem i32 %0, 3600",
+            "@tgt",
+            "```asm",
+            "imul",
+            "```asm",
+            "validator",
+            "- 1 in `second(unsigned int)` of `in.ll`, `` clo`ck.cpp:12 ``",
+        ],
+    );
+}

@@ -10,7 +10,7 @@ use crate::sandbox::{EQOPT, Run, Sandbox, assert_holds};
 const TUTORIAL: &str = include_str!("../docs/tutorial.md");
 
 #[test]
-#[ignore = "needs clang-22, llvm-22 and z3"]
+#[ignore = "needs clang-22, llvm-22, make and z3"]
 fn its_commands_print_what_it_shows() {
     let sandbox = Sandbox::with(&[]);
     let mut commands = 0;

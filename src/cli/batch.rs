@@ -14,6 +14,7 @@ use serde::Serialize;
 use super::failure::{Failure, name};
 use super::settings::Settings;
 use super::{STACK_SIZE, input, notes, output};
+use crate::lab::names::shortened;
 use crate::{Module, Optimized};
 
 const TICK: Duration = Duration::from_millis(100);
@@ -32,6 +33,8 @@ pub struct Inputs {
 /// One file, while it is worked on.
 pub struct Item<'a> {
     pub path: &'a Path,
+    /// As much of the path as tells it from the other inputs.
+    pub short: &'a str,
     settings: &'a Settings,
     progress: &'a ProgressBar,
     faulted: &'a AtomicBool,
@@ -49,8 +52,21 @@ pub struct Batch<T> {
 #[derive(Serialize)]
 pub struct Done<T> {
     pub file: String,
+    /// As much of the path as tells it from the other inputs.
+    #[serde(skip)]
+    pub short: String,
     #[serde(flatten)]
     pub result: T,
+}
+
+/// A change to a function, with the file that has it.
+#[derive(Serialize)]
+pub struct Example<'a, T> {
+    file: &'a str,
+    #[serde(skip)]
+    pub short: &'a str,
+    #[serde(flatten)]
+    pub change: &'a T,
 }
 
 #[derive(Serialize)]
@@ -77,12 +93,13 @@ impl Inputs {
         progress.enable_steady_tick(TICK);
         let faulted = AtomicBool::new(false);
         let mut outcomes: Vec<Option<Result<T, Failure>>> = paths.iter().map(|_| None).collect();
-        let queue = Mutex::new(paths.iter().zip(&mut outcomes));
+        let shorts: Vec<String> = shortened(&paths).into_iter().map(name).collect();
+        let queue = Mutex::new(paths.iter().zip(&shorts).zip(&mut outcomes));
         let next = || queue.lock().ok()?.next();
         let work = || {
-            while let Some((path, outcome)) = next() {
+            while let Some(((path, short), outcome)) = next() {
                 progress.set_message(name(path));
-                let item = Item { path, settings, progress: &progress, faulted: &faulted };
+                let item = Item { path, short, settings, progress: &progress, faulted: &faulted };
                 *outcome = Some(input::module(path, settings.llvm).and_then(|module| task(&item, module)));
                 progress.inc(1);
             }
@@ -97,9 +114,11 @@ impl Inputs {
         progress.finish_and_clear();
 
         batch.faulted = faulted.into_inner();
-        for (file, outcome) in paths.iter().map(|path| name(path)).zip(outcomes.into_iter().flatten()) {
+        for ((file, short), outcome) in
+            paths.iter().map(|path| name(path)).zip(shorts).zip(outcomes.into_iter().flatten())
+        {
             match outcome {
-                Ok(result) => batch.files.push(Done { file, result }),
+                Ok(result) => batch.files.push(Done { file, short, result }),
                 Err(failure) => batch.fail(file, &failure),
             }
         }
@@ -119,6 +138,12 @@ impl Item<'_> {
             notes::faults(optimized).iter().for_each(|fault| output::tell(format_args!("{file}: {fault}")));
         });
         self.faulted.fetch_or(!optimized.faults().is_empty(), Ordering::Relaxed);
+    }
+}
+
+impl<T> Done<T> {
+    pub fn example<'a, C>(&'a self, change: &'a C) -> Example<'a, C> {
+        Example { file: &self.file, short: &self.short, change }
     }
 }
 
@@ -144,8 +169,10 @@ impl<T> Batch<T> {
 impl<T> Batch<Option<T>> {
     /// Without the files in which nothing was found.
     pub fn found(self) -> Batch<T> {
-        let files =
-            self.files.into_iter().filter_map(|Done { file, result }| Some(Done { file, result: result? }));
+        let files = self
+            .files
+            .into_iter()
+            .filter_map(|Done { file, short, result }| Some(Done { file, short, result: result? }));
         Batch { files: files.collect(), failures: self.failures, faulted: self.faulted }
     }
 }

@@ -10,28 +10,33 @@ use serde_json::json;
 
 use super::batch::{Batch, Done, Inputs};
 use super::failure::{Failure, name};
-use super::llvm::OptChoice;
+use super::llvm::{MachineChoice, OptChoice, cannot_measure};
 use super::settings::Settings;
-use super::table::{Table, change, counted, side_by_side};
+use super::table::{Table, change, columns, counted, side_by_side};
 use super::{input, output};
 use crate::Module;
 use crate::lab::compare::{Comparison, FunctionComparison, Reference, Shown, Totals, Verdict, compare};
-use crate::lab::is_named;
+use crate::lab::listing::Listing;
 use crate::lab::llvm::Trouble;
+use crate::lab::names::label;
 use crate::lab::opt::{Opt, without_optnone};
 use crate::lab::page::page;
+use crate::lab::{Size, is_named};
 
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
     inputs: Inputs,
 
-    /// `classical`, `O2`, `O3`, a list of opt's passes, or a file that holds the result for the one input
+    /// `classical`, `peer`, `input`, `O2`, `O3`, a list of opt's passes, or a file that holds the result for the one input
     #[arg(long, value_name = "WHAT", default_value = "classical")]
     against: String,
 
     #[command(flatten)]
     opt: OptChoice,
+
+    #[command(flatten)]
+    machine: MachineChoice,
 
     /// Show the input and both results for this function, side by side
     #[arg(long, value_name = "NAME", conflicts_with = "html")]
@@ -49,16 +54,33 @@ pub struct Args {
     settings: Settings,
 }
 
+/// The figure that stands beside the instructions in a table.
+#[derive(Clone, Copy)]
+struct Figure {
+    /// For LLVM's column and eqopt's.
+    headings: [&'static str; 2],
+    gap: &'static str,
+    of: fn(Size) -> Option<u64>,
+}
+
+const COST: Figure =
+    Figure { headings: [">LLVM cost", ">eqopt cost"], gap: ">gap", of: |size| Some(size.cost) };
+const BYTES: Figure =
+    Figure { headings: [">LLVM bytes", ">eqopt bytes"], gap: ">gap in bytes", of: |size| size.bytes };
+
 pub fn run(args: Args) -> Result<ExitCode, Failure> {
     let optimizer = args.settings.optimizer()?;
     let saved = Path::new(&args.against);
-    let is_saved = saved.is_file() || saved.extension().is_some_and(|kind| kind == "ll" || kind == "bc");
+    let is_input = args.against == "input";
+    let is_saved =
+        !is_input && saved.is_file() || saved.extension().is_some_and(|kind| kind == "ll" || kind == "bc");
     if is_saved && !matches!(&args.inputs.paths[..], [path] if !path.is_dir()) {
         return Err(Failure::new(
             "a file given to --against holds the result for one input, so give one input file",
         ));
     }
-    let opt = if is_saved { None } else { Some(args.opt.find()?) };
+    let opt = if is_saved || is_input { None } else { Some(args.opt.find(args.machine.tools.timeout)?) };
+    let llc = args.machine.find()?;
     let shown = match (&args.function, &args.html) {
         (Some(name), _) => Shown::Named(name),
         (None, Some(_)) => Shown::All,
@@ -69,9 +91,13 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
         let reference = match &opt {
             Some(opt) => run_opt(opt, &args.against, &module, optimizer.ignore_optnone)
                 .map_err(|cause| Failure::cannot("compare", item.path, cause))?,
+            None if is_input => {
+                Reference { name: args.against.clone(), result: Ok(module.original()), time: None }
+            }
             None => Reference { name: name(saved), result: Ok(input::module(saved, None)?), time: None },
         };
-        let (comparison, optimized) = compare(&module, reference, &optimizer, shown);
+        let (comparison, optimized) = compare(&module, reference, &optimizer, llc.as_ref(), shown)
+            .map_err(|trouble| cannot_measure(item.path, trouble))?;
         let functions = &comparison.functions;
         if is_saved && !functions.is_empty() && functions.iter().all(|function| function.llvm.is_none()) {
             let cause = format!("{} defines none of its functions", name(saved));
@@ -101,14 +127,14 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
     } else if args.function.is_some() {
         output::print(batch.files.iter().map(listings).collect::<String>())?;
     } else if !batch.files.is_empty() {
-        output::print(summary(&args, &batch.files, totals))?;
+        output::print(summary(&args, &batch.files, totals, if llc.is_some() { BYTES } else { COST }))?;
     }
     Ok(batch.status())
 }
 
 /// The details are for the page alone, so they are then dropped from `batch`.
 fn write_page(path: &Path, against: &str, batch: &mut Batch<Comparison>) -> Result<(), Failure> {
-    let files: Vec<_> = batch.files.iter().map(|done| (&*done.file, &done.result)).collect();
+    let files: Vec<_> = batch.files.iter().map(|done| (&*done.short, &done.result)).collect();
     let failures: Vec<_> = batch.failures.iter().map(|failed| failed.error.clone()).collect();
     output::write(path, page(against, &files, &failures).map_err(Failure::new)?)?;
     for done in &mut batch.files {
@@ -136,21 +162,26 @@ fn run_opt(opt: &Opt, pipeline: &str, module: &Module, ignore_optnone: bool) -> 
     }
 }
 
-fn summary(args: &Args, files: &[Done<Comparison>], totals: Totals) -> String {
+fn summary(args: &Args, files: &[Done<Comparison>], totals: Totals, figure: Figure) -> String {
     let mut references: Vec<&str> = files.iter().map(|done| &*done.result.reference).collect();
     references.sort_unstable();
     references.dedup();
     references.retain(|&reference| reference != args.against);
     let by = if references.is_empty() { String::new() } else { format!(" ({})", references.join(", ")) };
-    let mut text = format!("eqopt against {}{by}\n\n{}", args.against, file_table(files, totals));
+    let mut text = format!("eqopt against {}{by}\n\n{}", args.against, file_table(files, totals, figure));
     for done in files {
         text += &trouble(done);
     }
     if let Some(llvm) = totals.llvm.filter(|llvm| llvm.instructions > 0) {
+        let bytes = llvm
+            .bytes
+            .zip(totals.eqopt.bytes)
+            .map(|(old, new)| format!(", machine code {}", change(old, new)));
         text += &format!(
-            "\nCompared with LLVM's result: instructions {}, cost {}\n",
+            "\nCompared with LLVM's result: instructions {}, cost {}{}\n",
             change(llvm.instructions, totals.eqopt.instructions),
-            change(llvm.cost, totals.eqopt.cost)
+            change(llvm.cost, totals.eqopt.cost),
+            bytes.unwrap_or_default()
         );
         text += &removed(files);
     }
@@ -163,7 +194,7 @@ fn summary(args: &Args, files: &[Done<Comparison>], totals: Totals) -> String {
     for (verdict, title) in groups {
         let all = files
             .iter()
-            .flat_map(|done| done.result.functions.iter().map(|function| (&*done.file, function)));
+            .flat_map(|done| done.result.functions.iter().map(|function| (&*done.short, function)));
         let mut group: Vec<_> = all.filter(|(_, function)| function.verdict == verdict).collect();
         group.sort_by_key(|(_, function)| {
             Reverse((function.gap().map(i64::abs), function.input.instructions))
@@ -174,7 +205,7 @@ fn summary(args: &Args, files: &[Done<Comparison>], totals: Totals) -> String {
         }
         group.truncate(args.top);
         if !group.is_empty() {
-            text += &function_table(&group, files.len() > 1).to_string();
+            text += &function_table(&group, files.len() > 1, figure).to_string();
         }
     }
     text
@@ -196,13 +227,13 @@ fn removed(files: &[Done<Comparison>]) -> String {
     )
 }
 
-fn file_table(files: &[Done<Comparison>], totals: Totals) -> Table {
+fn file_table(files: &[Done<Comparison>], totals: Totals, figure: Figure) -> Table {
     let mut table = Table::new(&[
         ">input",
         ">LLVM",
         ">eqopt",
-        ">LLVM cost",
-        ">eqopt cost",
+        figure.headings[0],
+        figure.headings[1],
         ">LLVM ms",
         ">eqopt ms",
         ">losses",
@@ -210,14 +241,14 @@ fn file_table(files: &[Done<Comparison>], totals: Totals) -> Table {
         ">ties",
         "file",
     ]);
-    let rows = files.iter().map(|done| (&*done.file, done.result.totals));
+    let rows = files.iter().map(|done| (&*done.short, done.result.totals));
     for (file, totals) in rows.chain((files.len() > 1).then_some(("total", totals))) {
         table.row(&[
             &totals.input.instructions,
             &or_dash(totals.llvm.map(|size| size.instructions)),
             &totals.eqopt.instructions,
-            &or_dash(totals.llvm.map(|size| size.cost)),
-            &totals.eqopt.cost,
+            &or_dash(totals.llvm.and_then(figure.of)),
+            &or_dash((figure.of)(totals.eqopt)),
             &or_dash(totals.llvm_ms),
             &totals.eqopt_ms,
             &totals.losses,
@@ -229,14 +260,14 @@ fn file_table(files: &[Done<Comparison>], totals: Totals) -> Table {
     table
 }
 
-fn function_table(functions: &[(&str, &FunctionComparison)], name_files: bool) -> Table {
+fn function_table(functions: &[(&str, &FunctionComparison)], name_files: bool, figure: Figure) -> Table {
     let mut table = Table::new(&[
         ">input",
         ">LLVM",
         ">eqopt",
-        ">gap",
-        ">LLVM cost",
-        ">eqopt cost",
+        figure.gap,
+        figure.headings[0],
+        figure.headings[1],
         ">eqopt ms",
         "function",
     ]);
@@ -246,10 +277,10 @@ fn function_table(functions: &[(&str, &FunctionComparison)], name_files: bool) -
             &or_dash(function.llvm.map(|size| size.instructions)),
             &function.eqopt.instructions,
             &or_dash(function.gap().map(|gap| format!("{gap:+}"))),
-            &or_dash(function.llvm.map(|size| size.cost)),
-            &function.eqopt.cost,
+            &or_dash(function.llvm.and_then(figure.of)),
+            &or_dash((figure.of)(function.eqopt)),
             &function.eqopt_ms,
-            &if name_files { format!("@{} in {file}", function.name) } else { format!("@{}", function.name) },
+            &if name_files { format!("{} in {file}", label(&function.name)) } else { label(&function.name) },
         ]);
     }
     table
@@ -265,7 +296,10 @@ fn listings(done: &Done<Comparison>) -> String {
             format!("eqopt: {}", function.eqopt),
         ];
         let listing = side_by_side(&headings, &detail.input, &[&detail.llvm, &detail.eqopt]);
-        text += &format!("@{} in {}\n\n{listing}\n", function.name, done.file);
+        text += &format!("{} in {}\n\n{listing}\n", label(&function.name), done.short);
+        if let Some([theirs, ours]) = &detail.assembly {
+            text += &format!("{}\n", columns(&headings[1..], Listing::of_assembly(theirs, ours)));
+        }
         let rules: Vec<_> = detail.rules.iter().map(|(name, count)| format!("{name} ({count})")).collect();
         if !rules.is_empty() {
             text += &format!("eqopt used: {}\n", rules.join(", "));
@@ -274,7 +308,7 @@ fn listings(done: &Done<Comparison>) -> String {
     text
 }
 
-fn trouble(Done { file, result }: &Done<Comparison>) -> String {
+fn trouble(Done { file, result, .. }: &Done<Comparison>) -> String {
     result
         .trouble
         .as_ref()

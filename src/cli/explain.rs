@@ -9,6 +9,7 @@ use super::output;
 use super::settings::Settings;
 use super::table::{Table, counted, side_by_side};
 use crate::lab::explain::{Explanation, explain};
+use crate::lab::names::label;
 use crate::lab::{graph, is_named};
 
 #[derive(clap::Args)]
@@ -93,13 +94,16 @@ fn write_graph(args: &Args, explanation: &Explanation) -> Result<(), Failure> {
     Ok(())
 }
 
-fn render(Done { file, result }: &Done<Explanation>) -> String {
+fn render(Done { short, result, .. }: &Done<Explanation>) -> String {
     let Explanation {
         function, input, output, values, searches, not_taken, graph_passes, budgets_hit, ..
     } = result;
     let headings = [format!("input: {}", input.size), format!("output: {}", output.size)];
-    let mut text =
-        format!("@{function} in {file}\n\n{}", side_by_side(&headings, &input.text, &[&output.text]));
+    let mut text = format!(
+        "{} in {short}\n\n{}",
+        label(function),
+        side_by_side(&headings, &input.text, &[&output.text])
+    );
     if input.text == output.text {
         text += "\nNothing changed.\n";
     }

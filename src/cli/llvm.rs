@@ -1,10 +1,11 @@
-//! The options that choose LLVM's `opt`.
+//! The options that choose LLVM's `opt` and `llc`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::failure::Failure;
-use crate::lab::llvm::Tool;
+use crate::lab::llvm::{Tool, Trouble};
+use crate::lab::machine::Llc;
 use crate::lab::opt::Opt;
 
 #[derive(clap::Args)]
@@ -12,10 +13,27 @@ pub struct OptChoice {
     /// LLVM's opt [default: the newest opt or opt-NN on PATH that reads the input]
     #[arg(long, value_name = "PATH")]
     opt: Option<PathBuf>,
+}
 
-    /// Stop a run of opt after this long
+#[derive(clap::Args)]
+pub struct LlcChoice {
+    /// LLVM's llc [default: the newest llc or llc-NN on PATH]
+    #[arg(long, value_name = "PATH")]
+    llc: Option<PathBuf>,
+
+    /// Stop a run of one of LLVM's tools after this long
     #[arg(long, value_name = "SECONDS", default_value = "120", value_parser = seconds)]
-    timeout: Duration,
+    pub timeout: Duration,
+}
+
+#[derive(clap::Args)]
+pub struct MachineChoice {
+    /// Run llc on the results, and judge them by their bytes of machine code
+    #[arg(long)]
+    machine: bool,
+
+    #[command(flatten)]
+    pub tools: LlcChoice,
 }
 
 /// Reads the time limit of another program.
@@ -25,19 +43,43 @@ pub fn seconds(text: &str) -> Result<Duration, &'static str> {
 }
 
 impl OptChoice {
-    pub fn find(&self) -> Result<Opt, Failure> {
-        let candidates = match &self.opt {
-            Some(path) => vec![
-                Tool::at(path).map_err(|trouble| Failure::new(format!("{} {trouble}", path.display())))?,
-            ],
-            None => Tool::installed("opt"),
-        };
-        if candidates.is_empty() {
-            return Err(Failure::new(
-                "LLVM's `opt` is not on PATH; install it (`apt install llvm-22` on Debian, `brew install llvm` \
-                 on macOS), or name it with --opt",
-            ));
-        }
-        Ok(Opt { candidates, timeout: self.timeout })
+    pub fn find(&self, timeout: Duration) -> Result<Opt, Failure> {
+        let candidates = candidates("opt", self.opt.as_deref())?;
+        if candidates.is_empty() { Err(missing("opt")) } else { Ok(Opt { candidates, timeout }) }
     }
+}
+
+impl LlcChoice {
+    /// It is an error only if the one that the user named cannot be run.
+    pub fn find(&self) -> Result<Option<Llc>, Failure> {
+        let newest = candidates("llc", self.llc.as_deref())?.into_iter().next();
+        Ok(newest.map(|tool| Llc { tool, timeout: self.timeout }))
+    }
+}
+
+impl MachineChoice {
+    /// There is one if machine code was asked for. Naming an `llc` asks for it too.
+    pub fn find(&self) -> Result<Option<Llc>, Failure> {
+        if !self.machine && self.tools.llc.is_none() {
+            return Ok(None);
+        }
+        self.tools.find()?.ok_or_else(|| missing("llc")).map(Some)
+    }
+}
+
+/// That `llc` gave no code for a result of this file.
+pub fn cannot_measure(path: &Path, trouble: Trouble) -> Failure {
+    Failure::cannot("measure", path, format_args!("llc {trouble}"))
+}
+
+fn candidates(name: &str, chosen: Option<&Path>) -> Result<Vec<Tool>, Failure> {
+    let Some(path) = chosen else { return Ok(Tool::installed(name)) };
+    Ok(vec![Tool::at(path).map_err(|trouble| Failure::new(format!("{} {trouble}", path.display())))?])
+}
+
+fn missing(name: &str) -> Failure {
+    Failure::new(format!(
+        "LLVM's `{name}` is not on PATH; install it (`apt install llvm-22` on Debian, `brew install llvm` \
+         on macOS), or name it with --{name}"
+    ))
 }

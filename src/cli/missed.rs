@@ -7,11 +7,12 @@ use serde_json::json;
 
 use super::batch::{Inputs, spinner};
 use super::failure::{Failure, name};
-use super::llvm::OptChoice;
+use super::llvm::{LlcChoice, OptChoice};
 use super::settings::Settings;
 use super::table::counted;
 use super::{notes, output};
-use crate::lab::missed::{Example, Findings, Shape, find, harvest};
+use crate::lab::llvm::Tool;
+use crate::lab::missed::{Example, Findings, Judges, Machine, Releases, Shape, find, harvest};
 use crate::proof::Effort;
 use crate::proof::smt::Solver;
 
@@ -24,7 +25,7 @@ pub struct Args {
     #[command(flatten)]
     inputs: Inputs,
 
-    /// Write each shape to this directory, as an @src and @tgt pair for Alive2
+    /// Write each shape to this directory, as a report in Markdown and as an @src and @tgt pair for Alive2
     #[arg(long, value_name = "DIR")]
     emit: Option<PathBuf>,
 
@@ -36,12 +37,15 @@ pub struct Args {
     opt: OptChoice,
 
     #[command(flatten)]
+    tools: LlcChoice,
+
+    #[command(flatten)]
     settings: Settings,
 }
 
 pub fn run(args: Args) -> Result<ExitCode, Failure> {
     let optimizer = args.settings.optimizer()?;
-    let mut opt = args.opt.find()?;
+    let mut opt = args.opt.find(args.tools.timeout)?;
     opt.candidates.truncate(1);
     let (tool, version) = (opt.candidates[0].name(), opt.candidates[0].version);
     if version < OLDEST_OPT {
@@ -49,28 +53,46 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
             "{tool} is from LLVM {version}; `missed` needs LLVM {OLDEST_OPT} or later"
         )));
     }
+    let llc = args.tools.find()?;
+    if llc.is_none() {
+        output::note("no llc is on PATH, so shapes are ranked by IR, and some may be longer in machine code");
+    }
+    let release =
+        |tool: &Tool| tool.release().map_err(|trouble| Failure::new(format!("{} {trouble}", tool.name())));
+    let releases = Releases {
+        opt: release(&opt.candidates[0])?,
+        llc: llc.as_ref().map(|llc| release(&llc.tool)).transpose()?.unwrap_or_default(),
+    };
     let solver = Solver::find(None).map_err(Failure::new)?;
     let mut batch = args.inputs.each(&args.settings, |item, module| {
-        let (samples, optimized) = harvest(&name(item.path), module, &optimizer);
+        let (samples, optimized) = harvest(&name(item.path), item.short, module, &optimizer);
         item.remark(&optimized);
         Ok(samples)
     })?;
     let samples = batch.files.iter_mut().flat_map(|done| std::mem::take(&mut done.result)).collect();
     let spinner = spinner(format!("shrinking the cuts against {tool}"));
-    let findings = find(samples, &optimizer, &opt, &Effort { solver: solver.as_ref(), ..Effort::default() });
+    let effort = Effort { solver: solver.as_ref(), ..Effort::default() };
+    let findings = find(samples, &optimizer, &Judges { opt: &opt, llc: llc.as_ref(), effort: &effort });
     spinner.finish_and_clear();
-    let findings = findings.map_err(|trouble| Failure::new(format!("{tool} {trouble}")))?;
+    let findings = findings.map_err(|(tool, trouble)| Failure::new(format!("{tool} {trouble}")))?;
 
     for Example { src, tgt, validation, .. } in &findings.refuted {
         output::tell(format_args!("internal error: this result is {validation}\n{src}{tgt}"));
     }
     if let Some(folder) = &args.emit {
-        emit(folder, &findings.shapes)?;
+        emit(folder, &findings.shapes, &releases)?;
     }
     if args.inputs.json {
-        let Findings { examined, shapes, refuted } = &findings;
+        let Findings { examined, shapes, longer, refuted } = &findings;
+        let with_report = |shape: &Shape| {
+            let mut value = json!(shape);
+            value["markdown"] = shape.markdown(&releases).into();
+            value
+        };
+        let shapes: Vec<_> = shapes.iter().map(with_report).collect();
         output::print_json(&json!({
-            "opt": tool, "examined": examined, "shapes": shapes, "refuted": refuted, "failures": batch.failures,
+            "opt": tool, "examined": examined, "shapes": shapes, "longer": longer, "refuted": refuted,
+            "failures": batch.failures,
         }))?;
     } else if !batch.files.is_empty() {
         output::print(render(&findings, &tool, args.top))?;
@@ -78,25 +100,39 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
     Ok(if findings.refuted.is_empty() { batch.status() } else { notes::INTERNAL_ERROR.into() })
 }
 
-fn emit(folder: &Path, shapes: &[Shape]) -> Result<(), Failure> {
+fn emit(folder: &Path, shapes: &[Shape], releases: &Releases) -> Result<(), Failure> {
     std::fs::create_dir_all(folder).map_err(|error| Failure::cannot("create", folder, error))?;
     let file = |rank: usize| folder.join(format!("missed-{rank:03}.ll"));
     let next = file(shapes.len() + 1);
     if next.exists() {
         output::note(format_args!("{} and those after it are from an earlier run", name(&next)));
     }
-    (1..).zip(shapes).try_for_each(|(rank, shape)| output::write(&file(rank), shape.pair()))
+    (1..).zip(shapes).try_for_each(|(rank, shape)| {
+        output::write(&file(rank), shape.pair())?;
+        output::write(&file(rank).with_extension("md"), shape.markdown(releases))
+    })
 }
 
 fn render(findings: &Findings, tool: &str, top: usize) -> String {
-    let Findings { examined, shapes, .. } = findings;
+    let Findings { examined, shapes, longer, .. } = findings;
     let (values, found) = (counted(*examined, "changed value"), counted(shapes.len(), "shape"));
-    let mut text = format!("Among {values}: {found} that {tool} -O2 misses\n");
+    let dropped =
+        if *longer > 0 { format!(", besides {longer} with longer machine code") } else { String::new() };
+    let mut text = format!("Among {values}: {found} that {tool} -O2 misses{dropped}\n");
     for (rank, Shape { frequency, example, places, .. }) in (1..).zip(shapes).take(top) {
-        let Example { saving, src, tgt, validation, .. } = example;
+        let Example { saving, src, tgt, validation, machine, .. } = example;
         let (saving, frequency) = (counted(*saving, "instruction"), counted(*frequency, "place"));
         text += &format!("\n; {rank}. Saves {saving} at {frequency}; {validation}\n");
-        text.extend(places.iter().take(PLACES_SHOWN).map(|place| format!(";   {place}\n")));
+        if let Some(Machine { llvm, tgt, .. }) = machine {
+            text += &format!(
+                ";   machine code: from {} to {} instructions, and from {} to {} bytes\n",
+                llvm.instructions, tgt.instructions, llvm.bytes, tgt.bytes
+            );
+        }
+        let places = places.iter().take(PLACES_SHOWN);
+        text.extend(
+            places.map(|place| format!(";   {}\n", place.to_string().replace(char::is_control, " "))),
+        );
         text += &format!("{src}{tgt}");
     }
     if shapes.len() > top {

@@ -79,7 +79,7 @@ enum Command {
     Explain(explain::Args),
     /// Find the improvements that LLVM's -O2 misses, as minimal functions
     Missed(missed::Args),
-    /// List, prove, try and profile rewrite rules
+    /// List, prove, try, profile and ablate rewrite rules
     #[command(subcommand)]
     Rules(rules::Command),
     /// Print a script that completes eqopt's arguments in a shell

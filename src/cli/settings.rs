@@ -8,11 +8,11 @@ use super::failure::{Failure, name};
 use super::rule_files::add_files;
 use super::table::counted;
 use super::{input, output};
-use crate::egraph::{Budget, Extractor, Level};
+use crate::egraph::{Extractor, Level};
 use crate::pipeline::{PASSES, Schedule};
 use crate::proof::rules::Status;
 use crate::rules::{Rule, built_in_groups};
-use crate::{Costs, Optimizer, Rules};
+use crate::{Costs, Optimizer, Options, Rules};
 
 #[derive(clap::Args)]
 pub struct Settings {
@@ -101,15 +101,17 @@ impl Settings {
     }
 
     pub fn optimizer_with(&self, rules: Rules) -> Result<Optimizer, Failure> {
-        let usual = Budget::at(self.level);
-        let (nodes, matches) =
-            (self.max_nodes.unwrap_or(usual.nodes), self.max_matches.unwrap_or(usual.matches));
-        let budget = Budget { extractor: self.extract, nodes, matches, ..usual };
-        let mut optimizer = Optimizer::with_budget(rules, self.costs()?, budget);
-        optimizer.schedule = self.passes.clone().unwrap_or_default();
-        optimizer.rounds = self.max_rounds;
-        optimizer.ignore_optnone = self.ignore_optnone;
-        optimizer.only = self.only_function.clone();
+        let options = Options {
+            passes: self.passes.clone().unwrap_or_default(),
+            level: self.level,
+            extractor: self.extract,
+            max_nodes: self.max_nodes,
+            max_matches: self.max_matches,
+            max_rounds: self.max_rounds,
+            ignore_optnone: self.ignore_optnone,
+            only_functions: self.only_function.clone(),
+        };
+        let mut optimizer = Optimizer::with_options(rules, self.costs()?, options);
         optimizer.checks_analyses |= self.check_analyses;
         Ok(optimizer)
     }

@@ -1,15 +1,13 @@
 //! The report of `--stats`.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
-
-use indexmap::IndexMap;
 
 use super::table::{Table, change, counted};
 use crate::egraph::{Record, RegionRecord};
-use crate::lab::Milliseconds;
 use crate::lab::explain::Search;
+use crate::lab::names::label;
+use crate::lab::{Milliseconds, statistics};
 use crate::pipeline::Report;
 use crate::{Optimized, Optimizer};
 
@@ -41,7 +39,7 @@ impl Stats {
         let mut budgets = Table::new(&["budget hit", "function"]);
         for function in &report.functions {
             for budget in function.exhausted() {
-                budgets.row(&[&budget, &format_args!("@{}", module.name(function.global))]);
+                budgets.row(&[&budget, &label(module.name(function.global))]);
             }
         }
         let mut text = format!(
@@ -63,13 +61,9 @@ impl Stats {
 }
 
 fn rules(report: &Report, optimizer: &Optimizer) -> Table {
-    let mut used: Vec<_> =
-        report.rule_totals(optimizer.rules.0.len()).into_iter().zip(&optimizer.rules.0).collect();
-    used.retain(|(record, _)| record.used > 0);
-    used.sort_by_key(|(record, _)| Reverse(record.used));
     let mut table = Table::new(&["rule", ">used"]);
-    for (record, rule) in used {
-        table.row(&[&rule.name, &record.used]);
+    for rule in statistics::rules(report, optimizer).iter().take_while(|rule| rule.used > 0) {
+        table.row(&[&rule.name, &rule.used]);
     }
     table
 }
@@ -111,35 +105,25 @@ fn regions(Optimized { module, report }: &Optimized, optimizer: &Optimizer) -> [
         for (number, iteration) in (1..).zip(&search.iterations) {
             largest.row(&[&number, &iteration.nodes, &iteration.classes, &iteration.banned.join(", ")]);
         }
-        largest.row(&[&"", &"", &"", &format_args!("@{}: {search}", module.name(global))]);
+        largest.row(&[&"", &"", &"", &format_args!("{}: {search}", label(module.name(global)))]);
     }
     [stops, largest]
 }
 
 fn steps(report: &Report) -> Table {
-    let mut counts = BTreeMap::<&str, usize>::new();
-    for (step, count) in report.functions.iter().flat_map(|function| &function.journal.counts) {
-        *counts.entry(step).or_default() += count;
-    }
     let mut table = Table::new(&["step", ">times"]);
-    for (step, count) in counts {
+    for (step, count) in statistics::steps(report) {
         table.row(&[&step, &count]);
     }
     table
 }
 
 fn passes(report: &Report) -> Table {
-    let mut times = IndexMap::<&str, Duration>::new();
-    for &(pass, time) in
-        report.functions.iter().flat_map(|function| &function.times).chain(&report.module_times)
-    {
-        *times.entry(pass).or_default() += time;
-    }
     let total = |part: fn(&Record) -> Duration| {
         Milliseconds::from(report.functions.iter().map(|function| part(&function.record)).sum::<Duration>())
     };
     let mut table = Table::new(&["pass", ">ms, all threads"]);
-    for (pass, time) in times {
+    for (pass, time) in statistics::passes(report) {
         table.row(&[&pass, &Milliseconds::from(time)]);
         if pass == "saturate" {
             table.row(&[&"  refine", &total(|record| record.refine)]);

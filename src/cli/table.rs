@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Display};
 
+pub use crate::lab::counted;
 use crate::lab::listing::{Cell, Listing};
 
 /// A heading that starts with `>` is that of a column aligned to the right.
@@ -53,16 +54,15 @@ pub fn change(old: u64, new: u64) -> String {
     if old == 0 { "n/a".into() } else { format!("{:+.1}%", (new as f64 / old as f64 - 1.0) * 100.0) }
 }
 
-/// Such as `1 function` or `2 functions`.
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
 /// A function beside other versions of it, with `+` on the lines that it lacks. Long lines wrap.
 pub fn side_by_side(headings: &[String], input: &str, results: &[&str]) -> String {
+    columns(headings, Listing::new(input, results))
+}
+
+pub fn columns(headings: &[String], listing: Listing) -> String {
     const WIDTH: usize = 56;
     let mut table = Table::new(&headings.iter().map(String::as_str).collect::<Vec<_>>());
-    for row in Listing::new(input, results).0 {
+    for row in listing.0 {
         let cells: Vec<Vec<char>> = row.iter().map(|Cell(line, _)| line.chars().collect()).collect();
         for part in 0..cells.iter().map(|cell| cell.len().div_ceil(WIDTH)).fold(1, usize::max) {
             let parts = row.iter().zip(&cells).map(|(&Cell(_, is_new), cell)| {

@@ -12,6 +12,7 @@ pub enum Level {
     O3,
 }
 
+/// How the best form of a region is chosen from its e-graph.
 #[derive(Clone, Copy, PartialEq, Eq, Debug, Default, clap::ValueEnum)]
 pub enum Extractor {
     /// The cheapest term for each result in turn, with what the earlier ones need for free

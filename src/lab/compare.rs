@@ -7,6 +7,8 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
+use super::llvm::Trouble;
+use super::machine::{Assembly, Bytes, Llc};
 use super::{Milliseconds, Size};
 use crate::egraph::Recording;
 use crate::ir::Function;
@@ -32,6 +34,7 @@ pub struct Comparison {
     pub functions: Vec<FunctionComparison>,
 }
 
+/// Its bytes are those of whole sections, with the padding between functions.
 #[derive(Clone, Copy, Default, Serialize)]
 pub struct Totals {
     pub input: Size,
@@ -58,7 +61,7 @@ pub struct FunctionComparison {
     pub detail: Option<Detail>,
 }
 
-/// For eqopt, by the number of instructions.
+/// For eqopt: by the bytes of machine code if that was generated, or else by the number of instructions.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Verdict {
@@ -74,6 +77,9 @@ pub struct Detail {
     pub eqopt: String,
     /// The rules and the steps of graph passes that had a part in the result, and how often.
     pub rules: Vec<(String, usize)>,
+    /// LLVM's, then eqopt's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub assembly: Option<[String; 2]>,
 }
 
 /// Which functions are shown in detail.
@@ -89,8 +95,9 @@ pub fn compare(
     input: &Module,
     reference: Reference,
     optimizer: &Optimizer,
+    llc: Option<&Llc>,
     shown: Shown,
-) -> (Comparison, Optimized) {
+) -> Result<(Comparison, Optimized), Trouble> {
     let start = Instant::now();
     let mut ours = optimizer.optimize(input.original());
     std::hint::black_box(ours.to_string());
@@ -104,11 +111,21 @@ pub fn compare(
     let reports: FxHashMap<_, _> =
         ours.report.functions.iter().map(|report| (report.global, report)).collect();
 
-    let measure = |module: &Module| -> Vec<Size> {
-        module.ir.functions.par_iter().map(|func| Size::of(func, module, &optimizer.costs)).collect()
-    };
     let theirs = reference.result.as_ref().ok();
-    let (before, after, their_sizes) = (measure(input), measure(&ours.module), theirs.map(measure));
+    let is_shown = input.ir.functions.iter().any(|func| shown.includes(input.name(func.global)));
+    let llc = llc.filter(|_| is_shown || !matches!(shown, Shown::Named(_)));
+    let code =
+        llc.zip(theirs).map(|(llc, theirs)| generate(llc, [theirs, &ours.module], is_shown)).transpose()?;
+    let [their_bytes, our_bytes] = [0, 1].map(|side| code.as_ref().map(|code| &code[side].0));
+    let measure = |module: &Module, bytes: Option<&Bytes>| -> Vec<Size> {
+        let size = |func: &Function| {
+            Size::of(func, module, &optimizer.costs)
+                .with_bytes(bytes.map(|bytes| bytes.of(module.name(func.global))))
+        };
+        module.ir.functions.par_iter().map(size).collect()
+    };
+    let (before, after) = (measure(input, None), measure(&ours.module, our_bytes));
+    let their_sizes = theirs.map(|theirs| measure(theirs, their_bytes));
     let mut counterparts = FxHashMap::<&str, (&Module, &Function, Size)>::default();
     for (module, sizes) in theirs.iter().zip(&their_sizes) {
         let functions = module.ir.functions.iter().zip(sizes);
@@ -127,6 +144,9 @@ pub fn compare(
                 .get(&func.global)
                 .map(|report| contributions(report, optimizer))
                 .unwrap_or_default(),
+            assembly: code
+                .as_ref()
+                .map(|code| code.each_ref().map(|(_, assembly)| assembly.of(name).to_owned())),
         });
         FunctionComparison {
             name: name.to_owned(),
@@ -140,17 +160,39 @@ pub fn compare(
     });
     let functions: Vec<_> = functions.collect();
     let count = |verdict| functions.iter().filter(|function| function.verdict == Some(verdict)).count();
+    let total = |sizes: Vec<Size>, bytes: Option<&Bytes>| {
+        sizes.into_iter().sum::<Size>().with_bytes(bytes.map(|bytes| bytes.text))
+    };
     let totals = Totals {
-        input: before.into_iter().sum(),
-        llvm: their_sizes.map(|sizes| sizes.into_iter().sum()),
-        eqopt: after.into_iter().sum(),
+        input: total(before, None),
+        llvm: their_sizes.map(|sizes| total(sizes, their_bytes)),
+        eqopt: total(after, our_bytes),
         llvm_ms: reference.time,
         eqopt_ms,
         wins: count(Verdict::Win),
         ties: count(Verdict::Tie),
         losses: count(Verdict::Loss),
     };
-    (Comparison { reference: reference.name, trouble: reference.result.err(), totals, functions }, ours)
+    Ok((Comparison { reference: reference.name, trouble: reference.result.err(), totals, functions }, ours))
+}
+
+/// Runs `llc` on both modules at once.
+fn generate(
+    llc: &Llc,
+    modules: [&Module; 2],
+    with_assembly: bool,
+) -> Result<[(Bytes, Assembly); 2], Trouble> {
+    let generate = |text: &str| -> Result<_, Trouble> {
+        Ok((
+            llc.bytes(text, &[])?,
+            if with_assembly { llc.assembly(text, &[])? } else { Assembly::default() },
+        ))
+    };
+    let [first, second] = modules.map(Module::to_string);
+    std::thread::scope(|scope| {
+        let other = scope.spawn(|| generate(&second));
+        Ok([generate(&first)?, other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?])
+    })
 }
 
 fn contributions(report: &FunctionReport, optimizer: &Optimizer) -> Vec<(String, usize)> {
@@ -182,15 +224,20 @@ impl Totals {
 }
 
 impl FunctionComparison {
-    /// By how many instructions eqopt's result is the larger.
+    /// By how many bytes or instructions eqopt's result is the larger.
     pub fn gap(&self) -> Option<i64> {
-        Some(self.eqopt.instructions as i64 - self.llvm?.instructions as i64)
+        Some(gap(self.eqopt, self.llvm?))
     }
+}
+
+fn gap(eqopt: Size, llvm: Size) -> i64 {
+    let (ours, theirs) = eqopt.bytes.zip(llvm.bytes).unwrap_or((eqopt.instructions, llvm.instructions));
+    ours as i64 - theirs as i64
 }
 
 impl Verdict {
     fn between(eqopt: Size, llvm: Size) -> Verdict {
-        match eqopt.instructions.cmp(&llvm.instructions) {
+        match gap(eqopt, llvm).cmp(&0) {
             Ordering::Less => Verdict::Win,
             Ordering::Equal => Verdict::Tie,
             Ordering::Greater => Verdict::Loss,

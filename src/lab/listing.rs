@@ -19,7 +19,26 @@ pub struct Cell<'a>(pub &'a str, pub bool);
 impl<'a> Listing<'a> {
     pub fn new(input: &'a str, results: &[&'a str]) -> Listing<'a> {
         let input = code(input);
-        let columns: Vec<_> = results.iter().map(|result| beside(&input, &code(result))).collect();
+        let columns: Vec<_> = results.iter().map(|result| beside(&input, &code(result), shape)).collect();
+        Listing::join(&input, &columns)
+    }
+
+    /// Instructions are lined up by their mnemonics, and count as new if an operand differs.
+    pub fn of_assembly(first: &'a str, second: &'a str) -> Listing<'a> {
+        let [first, second] = [first, second].map(|text| text.lines().collect::<Vec<_>>());
+        let first = if first.is_empty() { vec![""] } else { first };
+        let mnemonic = |line: &str| {
+            if line.ends_with(':') { ":" } else { line.split_whitespace().next().unwrap_or_default() }
+                .to_owned()
+        };
+        let mut column = beside(&first, &second, mnemonic);
+        for (cells, old) in column.iter_mut().zip(&first) {
+            cells.iter_mut().for_each(|Cell(line, is_new)| *is_new |= line != old);
+        }
+        Listing::join(&first, &[column])
+    }
+
+    fn join(input: &[&'a str], columns: &[Vec<Vec<Cell<'a>>>]) -> Listing<'a> {
         let mut rows = Vec::new();
         for (index, &line) in input.iter().enumerate() {
             let height = columns.iter().map(|column| column[index].len()).fold(1, usize::max);
@@ -34,7 +53,7 @@ impl<'a> Listing<'a> {
 }
 
 /// For each line of the input, what the result has in its place and just after it.
-fn beside<'a>(input: &[&str], result: &[&'a str]) -> Vec<Vec<Cell<'a>>> {
+fn beside<'a>(input: &[&str], result: &[&'a str], shape: fn(&str) -> String) -> Vec<Vec<Cell<'a>>> {
     let shapes = |lines: &[&str]| lines.iter().map(|line| shape(line)).collect::<Vec<_>>();
     let deadline = Some(Instant::now() + PATIENCE);
     let mut column = vec![Vec::new(); input.len()];

@@ -39,10 +39,8 @@ pub enum Trouble {
 impl Tool {
     /// Asks the program for its version.
     pub fn at(path: &Path) -> Result<Tool, Trouble> {
-        let said = run(path, &["--version"], b"", VERSION_TIMEOUT)?.output;
-        let version =
-            said.split_once("LLVM version ").and_then(|(_, rest)| rest.split('.').next()?.parse().ok());
-        let version = version.ok_or_else(|| Trouble::Refused("`--version` names no LLVM".into()))?;
+        let version = release(path)?.split('.').next().and_then(|major| major.parse().ok());
+        let version = version.ok_or_else(no_llvm)?;
         Ok(Tool { path: path.to_owned(), version })
     }
 
@@ -61,6 +59,11 @@ impl Tool {
         tools
     }
 
+    /// LLVM's whole version, such as `22.1.8`.
+    pub fn release(&self) -> Result<String, Trouble> {
+        release(&self.path)
+    }
+
     pub fn name(&self) -> String {
         self.path.file_name().unwrap_or_default().to_string_lossy().into_owned()
     }
@@ -69,6 +72,16 @@ impl Tool {
     pub fn run(&self, args: &[&str], input: &[u8], timeout: Duration) -> Result<Run, Trouble> {
         run(&self.path, args, input, timeout)
     }
+}
+
+fn release(program: &Path) -> Result<String, Trouble> {
+    let said = run(program, &["--version"], b"", VERSION_TIMEOUT)?.output;
+    let release = said.split_once("LLVM version ").and_then(|(_, rest)| rest.split_whitespace().next());
+    release.map(String::from).ok_or_else(no_llvm)
+}
+
+fn no_llvm() -> Trouble {
+    Trouble::Refused("`--version` names no LLVM".into())
 }
 
 fn run(program: &Path, args: &[&str], input: &[u8], timeout: Duration) -> Result<Run, Trouble> {
@@ -104,8 +117,10 @@ pub fn execute(mut command: Command, input: &[u8], timeout: Duration) -> Result<
 }
 
 fn contents(mut file: File) -> io::Result<String> {
-    let mut text = String::new();
+    let mut bytes = Vec::new();
     file.rewind()?;
-    file.read_to_string(&mut text)?;
-    Ok(text)
+    file.read_to_end(&mut bytes)?;
+    // The comments in assembly hold names as they are.
+    Ok(String::from_utf8(bytes)
+        .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()))
 }

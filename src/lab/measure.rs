@@ -9,23 +9,38 @@ use serde::Serialize;
 use crate::ir::Function;
 use crate::{Costs, Module, edit};
 
+/// How large some code is.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Debug, Serialize)]
 pub struct Size {
     /// Without hints, such as lifetime markers.
     pub instructions: u64,
+    /// By the optimizer's [`Costs`].
     pub cost: u64,
+    /// Of machine code, which only the laboratory's commands generate.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub bytes: Option<u64>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, PartialOrd, Debug, Serialize)]
 pub struct Milliseconds(pub f64);
 
 impl Size {
-    pub fn of(func: &Function, module: &Module, costs: &Costs) -> Size {
+    pub(crate) fn of(func: &Function, module: &Module, costs: &Costs) -> Size {
         // Costs weigh loops, which are only found in a function without unreachable code.
         let mut reachable = func.clone();
         edit::remove_unreachable(&mut reachable);
         let cost = costs.0.of_function(&reachable, &module.ir.context);
-        Size { instructions: module.instructions_in(func) as u64, cost }
+        Size { instructions: module.instructions_in(func) as u64, cost, bytes: None }
+    }
+
+    pub(crate) fn with_bytes(self, bytes: Option<u64>) -> Size {
+        Size { bytes, ..self }
+    }
+
+    /// By how much it is larger than `other`: in machine code if both have that, or else in cost.
+    pub(crate) fn excess_over(self, other: Size) -> i128 {
+        let (own, other) = self.bytes.zip(other.bytes).unwrap_or((self.cost, other.cost));
+        i128::from(own) - i128::from(other)
     }
 }
 
@@ -34,6 +49,7 @@ impl Sum for Size {
         sizes.fold(Size::default(), |a, b| Size {
             instructions: a.instructions + b.instructions,
             cost: a.cost.saturating_add(b.cost),
+            bytes: a.bytes.into_iter().chain(b.bytes).reduce(|a, b| a + b),
         })
     }
 }
@@ -59,6 +75,7 @@ impl fmt::Display for Milliseconds {
 impl fmt::Display for Size {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let plural = if self.instructions == 1 { "" } else { "s" };
-        write!(f, "{} instruction{plural}, cost {}", self.instructions, self.cost)
+        write!(f, "{} instruction{plural}, cost {}", self.instructions, self.cost)?;
+        self.bytes.map_or(Ok(()), |bytes| write!(f, ", {bytes} byte{}", if bytes == 1 { "" } else { "s" }))
     }
 }

@@ -1,5 +1,6 @@
 //! The laboratory: measuring eqopt against LLVM, trying rules on real code, and explaining results.
 
+pub mod ablate;
 pub mod bisect;
 pub mod compare;
 pub mod explain;
@@ -7,22 +8,25 @@ pub mod graph;
 pub mod hunt;
 pub mod listing;
 pub mod llvm;
+pub mod machine;
 mod measure;
 pub mod missed;
+pub mod names;
 pub mod opt;
 pub mod page;
 pub mod profile;
+pub mod statistics;
 pub mod trial;
 
 pub use measure::{Milliseconds, Size};
+pub use names::is_named;
+pub use statistics::{FunctionStatistics, RuleStatistics, Statistics};
 
 use crate::rules::Rule;
-use crate::text::unescape;
 
-/// Whether the user means the function that is spelled `name`. The `@`, quotes and escapes are optional.
-pub fn is_named(name: &str, wanted: &str) -> bool {
-    let bytes = |spelled: &str| unescape(spelled.trim_matches('"'));
-    bytes(name) == bytes(wanted.strip_prefix('@').unwrap_or(wanted))
+/// Such as `1 function` or `2 functions`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 /// Where a rule is written, as `file:line`.

@@ -12,7 +12,7 @@ pub struct Opt {
 }
 
 impl Opt {
-    /// Runs the first `opt` that reads this module. `pipeline` is `classical`, a level such as `O2`, or passes.
+    /// Runs the first `opt` that reads this module. `pipeline` is `classical`, `peer`, a level such as `O2`, or passes.
     pub fn run(&self, pipeline: &str, module: &str) -> (&Tool, Result<Run, Trouble>) {
         let invoke = |tool: &Tool, args: &[&str]| tool.run(args, module.as_bytes(), self.timeout);
         let mut first_refusal = None;
@@ -38,6 +38,16 @@ fn passes(pipeline: &str, version: u32) -> Cow<'_, str> {
              correlated-propagation),cgscc(argpromotion),function(early-cse,{instcombine},simplifycfg,adce)"
         )
         .into(),
+        // LLVM's counterpart of each pass that eqopt has, in as many trips as eqopt takes on real code.
+        "peer" => {
+            let trip = format!(
+                "function(sroa,early-cse<memssa>,{instcombine},simplifycfg,reassociate,jump-threading,\
+                 correlated-propagation,gvn,memcpyopt,dse,bdce,{instcombine},\
+                 simplifycfg<hoist-common-insts;sink-common-insts>,adce)"
+            );
+            format!("ipsccp,cgscc(function-attrs),{trip},cgscc(function-attrs,argpromotion),{trip},{trip}")
+                .into()
+        }
         "O1" | "O2" | "O3" | "Os" | "Oz" => format!("default<{pipeline}>").into(),
         _ => pipeline.into(),
     }

@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 
 use super::compare::{Comparison, Detail, Totals};
 use super::listing::Listing;
+use super::names::{demangled, label};
 
 const TEMPLATE: &str = include_str!("page/page.html");
 
@@ -25,12 +26,14 @@ pub fn page(against: &str, files: &[(&str, &Comparison)], failures: &[String]) -
             Ok(json!({
                 "file": summaries.len() - 1,
                 "name": function.name,
+                "label": demangled(&function.name).map(|_| label(&function.name)),
+                "gap": function.gap(),
                 "verdict": function.verdict,
                 "input": function.input,
                 "llvm": function.llvm,
                 "eqopt": function.eqopt,
                 "ms": function.eqopt_ms,
-                "detail": function.detail.as_ref().map(pack).transpose()?,
+                "detail": function.detail.as_ref().map(|detail| pack(&function.name, detail)).transpose()?,
             }))
         });
         functions.extend(rows.collect::<io::Result<Vec<Value>>>()?);
@@ -47,9 +50,10 @@ pub fn page(against: &str, files: &[(&str, &Comparison)], failures: &[String]) -
 }
 
 /// A large program has tens of megabytes of listings. The page unpacks each when it is opened.
-fn pack(detail: &Detail) -> io::Result<String> {
+fn pack(name: &str, detail: &Detail) -> io::Result<String> {
     let listing = Listing::new(&detail.input, &[&detail.llvm, &detail.eqopt]);
-    let text = serde_json::to_vec(&(&detail.rules, listing))?;
+    let assembly = detail.assembly.as_ref().map(|[theirs, ours]| Listing::of_assembly(theirs, ours));
+    let text = serde_json::to_vec(&(demangled(name), &detail.rules, listing, assembly))?;
     let mut packer = GzEncoder::new(Vec::new(), Compression::new(3));
     io::Write::write_all(&mut packer, &text)?;
     Ok(BASE64_STANDARD.encode(packer.finish()?))

@@ -4,6 +4,8 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
+use super::llvm::Trouble;
+use super::machine::Llc;
 use super::{Milliseconds, Size};
 use crate::egraph::{Recording, RuleRecord};
 use crate::ir::{Function, Global};
@@ -14,6 +16,8 @@ pub struct Trial<'a> {
     pub baseline: &'a Optimizer,
     /// Its rules are the baseline's, then the new ones.
     pub candidate: &'a Optimizer,
+    /// If given, sizes are in machine code too.
+    pub llc: Option<&'a Llc>,
 }
 
 /// The trial of one file.
@@ -46,13 +50,15 @@ pub struct Change {
     pub rules: Vec<usize>,
     pub without: Load,
     pub with: Load,
-    /// The function without and with the new rules, if its cost differs.
+    #[serde(skip)]
+    global: Global,
+    /// The function without and with the new rules, if the two differ.
     pub texts: Option<[String; 2]>,
 }
 
 impl Trial<'_> {
     /// Also gives the result with the new rules, for the notes on it.
-    pub fn run(&self, module: Module) -> (Outcome, Optimized) {
+    pub fn run(&self, module: Module) -> Result<(Outcome, Optimized), Trouble> {
         let first_new = self.baseline.rules.0.len();
         let with = self.candidate.watch(module, &Watch { level: Recording::Rules, ..Watch::default() });
         let applied = |report: &FunctionReport| -> Vec<usize> {
@@ -62,7 +68,12 @@ impl Trial<'_> {
         let touched = with.report.functions.iter().filter(|report| !applied(report).is_empty());
         let without = self.rerun(&with, touched.collect());
 
-        let (results, loads) = self.measure(&with);
+        let (results, mut loads) = self.measure(&with);
+        if let Some(bytes) = self.llc.map(|llc| llc.bytes_of_each(&with.module)).transpose()? {
+            for (func, load) in results.iter().zip(&mut loads) {
+                load.size.bytes = Some(bytes.of(with.module.name(func.global)));
+            }
+        }
         let mut changes = Vec::new();
         if let Some(without) = &without {
             let index: FxHashMap<Global, usize> =
@@ -70,18 +81,27 @@ impl Trial<'_> {
             let (old_results, old_loads) = self.measure(without);
             for (old, old_load) in old_results.into_iter().zip(old_loads) {
                 let Some(&index) = index.get(&old.global) else { continue };
-                let texts = || [without.module.function_text(old), with.module.function_text(results[index])];
+                let texts = [without.module.function_text(old), with.module.function_text(results[index])];
                 changes.push(Change {
                     function: with.module.name(old.global).to_owned(),
                     rules: applied(&with.report.functions[index]),
-                    without: old_load,
+                    global: old.global,
+                    without: Load { size: old_load.size.with_bytes(loads[index].size.bytes), ..old_load },
                     with: loads[index],
-                    texts: (old_load.size.cost != loads[index].size.cost).then(texts),
+                    texts: (texts[0] != texts[1]).then_some(texts),
                 });
             }
         }
+        let differing: FxHashSet<_> =
+            changes.iter().filter(|change| change.texts.is_some()).map(|change| change.global).collect();
+        if let Some((llc, without)) = self.llc.zip(without).filter(|_| !differing.is_empty()) {
+            let bytes = llc.bytes_of_some(without.module, |global| differing.contains(&global))?;
+            for change in changes.iter_mut().filter(|change| change.texts.is_some()) {
+                change.without.size.bytes = Some(bytes.of(&change.function));
+            }
+        }
         let records = with.report.rule_totals(self.candidate.rules.0.len()).split_off(first_new);
-        (Outcome { records, total: loads.into_iter().sum(), changes }, with)
+        Ok((Outcome { records, total: loads.into_iter().sum(), changes }, with))
     }
 
     /// Runs the baseline on the functions in which a new rule applied: the others come out the same.
@@ -122,6 +142,8 @@ impl Outcome {
         let with: Load = changes.iter().map(|change| change.with).sum();
         load.size.instructions = load.size.instructions - with.size.instructions + without.size.instructions;
         load.size.cost = load.size.cost - with.size.cost + without.size.cost;
+        load.size.bytes =
+            load.size.bytes.map(|all| all - with.size.bytes.unwrap_or(0) + without.size.bytes.unwrap_or(0));
         load.nodes = load.nodes - with.nodes + without.nodes;
         load.budgets_hit = load.budgets_hit - with.budgets_hit + without.budgets_hit;
         load.ms.0 += without.ms.0 - with.ms.0;
@@ -144,5 +166,10 @@ impl Change {
     /// By how much the new rules raise the cost.
     pub fn cost(&self) -> i128 {
         i128::from(self.with.size.cost) - i128::from(self.without.size.cost)
+    }
+
+    /// The same for the machine code, if that was measured.
+    pub fn growth(&self) -> i128 {
+        self.with.size.excess_over(self.without.size)
     }
 }

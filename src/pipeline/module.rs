@@ -30,8 +30,9 @@ impl Module {
         Module::read_for(text.into(), None)
     }
 
-    /// `llvm` is the version that will read the output, if that is known.
-    pub(crate) fn read_for(text: String, llvm: Option<u32>) -> Result<Module, Error> {
+    /// The same, where `llvm` is the major version that will read the output, if that is known. The
+    /// output may then use all of that version's syntax.
+    pub fn read_for(text: String, llvm: Option<u32>) -> Result<Module, Error> {
         let options = Options { llvm };
         let (ir, source) = text::read(text, options).map_err(Error)?;
         verify_input(&ir, &source).map_err(Error)?;

@@ -6,6 +6,7 @@ use super::{DEFAULT, PASSES, Pass, Run};
 
 const MAX_NESTING: usize = 16;
 
+/// A list of passes. It is parsed from the text that `--passes` takes, and the default is the whole pipeline.
 #[derive(Clone)]
 pub struct Schedule(pub(super) Vec<Step>);
 

@@ -129,11 +129,13 @@ impl Crate {
         let archiver = || Command::new(&self.build.toolchain.archiver.path);
         let members = run_quietly(archiver().arg("t").arg(archive))?.stdout;
         let members = String::from_utf8_lossy(&members);
+        // The code that rustc makes to choose an allocator is in no rlib.
         let is_member = |object: &&PathBuf| members.lines().any(|member| object.ends_with(member));
-        match objects.iter().find(|object| !is_member(object)) {
-            Some(stranger) => Err(format!("{} has no member {}", archive.display(), file_name(stranger))),
-            None => run_quietly(archiver().arg("r").arg(archive).args(objects)).map(drop),
+        let replaced: Vec<_> = objects.iter().filter(is_member).collect();
+        if replaced.is_empty() && !objects.is_empty() {
+            return Err(format!("{} holds none of its objects", archive.display()));
         }
+        run_quietly(archiver().arg("r").arg(archive).args(replaced)).map(drop)
     }
 
     /// The new objects, each with the name of the one that it replaces. The first call makes them.

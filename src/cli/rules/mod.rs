@@ -1,5 +1,6 @@
 //! `eqopt rules`
 
+mod ablate;
 mod check;
 mod list;
 mod profile;
@@ -11,6 +12,8 @@ use super::failure::Failure;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    /// Show what is lost on real code when each file, group or rule is turned off
+    Ablate(ablate::Args),
     /// Prove rules, or find counterexamples to them
     Check(check::Args),
     /// Show all rules, each with its file and line
@@ -23,6 +26,7 @@ pub enum Command {
 
 pub fn run(command: Command) -> Result<ExitCode, Failure> {
     match command {
+        Command::Ablate(args) => ablate::run(args),
         Command::Check(args) => check::run(args),
         Command::List(args) => list::run(args),
         Command::Profile(args) => profile::run(args),

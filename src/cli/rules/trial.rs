@@ -8,13 +8,16 @@ use serde::Serialize;
 use serde_json::json;
 
 use crate::Rules;
-use crate::cli::batch::{Batch, Inputs};
+use crate::cli::batch::{Batch, Example, Inputs};
 use crate::cli::failure::{Failure, name};
+use crate::cli::llvm::{MachineChoice, cannot_measure};
 use crate::cli::rule_files::add_files;
 use crate::cli::settings::Settings;
 use crate::cli::table::{Table, change, counted, side_by_side};
 use crate::cli::{notes, output};
 use crate::egraph::RuleRecord;
+use crate::lab::machine::Llc;
+use crate::lab::names::label;
 use crate::lab::place;
 use crate::lab::trial::{Change, Load, Outcome, Trial};
 use crate::proof::rules::{Prover, Status};
@@ -36,6 +39,9 @@ pub struct Args {
     /// The SMT-LIB solver that proves them [default: z3, if it is on PATH]
     #[arg(long, value_name = "COMMAND")]
     solver: Option<String>,
+
+    #[command(flatten)]
+    machine: MachineChoice,
 
     #[command(flatten)]
     settings: Settings,
@@ -69,18 +75,14 @@ struct Effect<'a> {
 struct Functions<'a> {
     count: usize,
     cost_change: i128,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    bytes_change: Option<i128>,
     /// The smallest of them, since that is the easiest to read.
-    example: Option<Example<'a>>,
-}
-
-#[derive(Serialize)]
-struct Example<'a> {
-    file: &'a str,
-    #[serde(flatten)]
-    change: &'a Change,
+    example: Option<Example<'a, Change>>,
 }
 
 pub fn run(args: Args) -> Result<ExitCode, Failure> {
+    let llc = args.machine.find()?;
     let old = args.settings.rules.load()?;
     let mut all = old.clone();
     add_files(&mut all, std::slice::from_ref(&args.new), false)?;
@@ -94,7 +96,8 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
 
     let is_tried = |report: &RuleReport| args.settings.rules.admits(report.status);
     all.0.extend(new.into_iter().zip(&reports).filter(|(_, report)| is_tried(report)).map(|(rule, _)| rule));
-    let batch = if all.0.len() > old.0.len() { try_out(&args, old, all)? } else { Batch::default() };
+    let batch =
+        if all.0.len() > old.0.len() { try_out(&args, old, all, llc.as_ref())? } else { Batch::default() };
     if !batch.files.is_empty() {
         for (index, report) in reports.iter_mut().filter(|report| is_tried(report)).enumerate() {
             report.effect = Some(Effect::of(index, &batch));
@@ -128,10 +131,11 @@ fn prove<'a>(rule: &Rule, prover: Prover) -> Result<RuleReport<'a>, Failure> {
     Ok(RuleReport { name: rule.name.to_string(), place: place(rule), status, proof, effect: None })
 }
 
-fn try_out(args: &Args, old: Rules, all: Rules) -> Result<Batch<Outcome>, Failure> {
+fn try_out(args: &Args, old: Rules, all: Rules, llc: Option<&Llc>) -> Result<Batch<Outcome>, Failure> {
     let (baseline, candidate) = (args.settings.optimizer_with(old)?, args.settings.optimizer_with(all)?);
     args.inputs.each(&args.settings, |item, module| {
-        let (outcome, optimized) = Trial { baseline: &baseline, candidate: &candidate }.run(module);
+        let trial = Trial { baseline: &baseline, candidate: &candidate, llc };
+        let (outcome, optimized) = trial.run(module).map_err(|trouble| cannot_measure(item.path, trouble))?;
         item.remark(&optimized);
         Ok(outcome)
     })
@@ -143,15 +147,19 @@ impl<'a> Effect<'a> {
         let mut record = RuleRecord::default();
         batch.results().for_each(|outcome| record += outcome.records[index]);
         let RuleRecord { matched, applied, used, .. } = record;
+        let has_bytes = batch.results().any(|outcome| outcome.total.size.bytes.is_some());
         let functions = |sign: i128| {
-            let all = batch.files.iter().flat_map(|done| {
-                done.result.changes.iter().map(|change| Example { file: &done.file, change })
-            });
-            let is_meant = |change: &Change| change.rules.contains(&index) && change.cost().signum() == sign;
+            let all = batch
+                .files
+                .iter()
+                .flat_map(|done| done.result.changes.iter().map(|change| done.example(change)));
+            let is_meant =
+                |change: &Change| change.rules.contains(&index) && change.growth().signum() == sign;
             let meant: Vec<_> = all.filter(|example| is_meant(example.change)).collect();
             Functions {
                 count: meant.len(),
                 cost_change: meant.iter().map(|example| example.change.cost()).sum(),
+                bytes_change: has_bytes.then(|| meant.iter().map(|example| example.change.growth()).sum()),
                 example: meant.into_iter().min_by_key(|example| example.change.without.size.instructions),
             }
         };
@@ -180,10 +188,14 @@ fn render(RuleReport { name, place, status, proof, effect }: &RuleReport) -> Str
         times(*applied),
         times(*used)
     );
-    for (verb, Functions { count, cost_change, example }) in [("helped", helped), ("hurt", hurt)] {
+    for (verb, Functions { count, cost_change, bytes_change, example }) in
+        [("helped", helped), ("hurt", hurt)]
+    {
         text += &format!("  {verb} {}", counted(*count, "function"));
-        if let Some(Example { file, change }) = example {
-            text += &format!(" (cost {cost_change:+}), such as @{} in {file}", change.function);
+        if let Some(Example { short, change, .. }) = example {
+            let bytes = bytes_change.map(|bytes| format!("bytes {bytes:+}, ")).unwrap_or_default();
+            text +=
+                &format!(" ({bytes}cost {cost_change:+}), such as {} in {short}", label(&change.function));
             text.extend(listing(change).lines().map(|line| format!("\n    {line}")));
         }
         text += "\n";
@@ -204,15 +216,18 @@ fn totals(without: Load, with: Load) -> Table {
     let mut table = Table::new(&["", ">without", ">with", ">change"]);
     let figures = |load: Load| {
         [
-            ("instructions", load.size.instructions),
-            ("cost", load.size.cost),
-            ("e-graph nodes", load.nodes),
-            ("functions at a budget", load.budgets_hit),
-            ("ms in passes", load.ms.0.round() as u64),
+            ("instructions", Some(load.size.instructions)),
+            ("cost", Some(load.size.cost)),
+            ("bytes of machine code", load.size.bytes),
+            ("e-graph nodes", Some(load.nodes)),
+            ("functions at a budget", Some(load.budgets_hit)),
+            ("ms in passes", Some(load.ms.0.round() as u64)),
         ]
     };
     for ((title, old), (_, new)) in figures(without).into_iter().zip(figures(with)) {
-        table.row(&[&title, &old, &new, &change(old, new)]);
+        if let Some((old, new)) = old.zip(new) {
+            table.row(&[&title, &old, &new, &change(old, new)]);
+        }
     }
     table
 }

@@ -41,13 +41,13 @@ pub fn can_hold(func: &Function, value: Value) -> bool {
 }
 
 /// A module of these definitions, with the declarations that they need.
-pub fn module_text(layout: &str, definitions: &str) -> String {
+pub fn module_text(target: &str, definitions: &str) -> String {
     let is_called = |declaration: &&str| {
         declaration.split_inclusive([' ', '(']).nth(1).is_some_and(|callee| definitions.contains(callee))
     };
     let declarations =
         DECLARATIONS.into_iter().filter(is_called).map(|declared| format!("declare {declared}\n"));
-    let parts = [layout, definitions, &declarations.collect::<String>()];
+    let parts = [target, definitions, &declarations.collect::<String>()];
     parts
         .into_iter()
         .filter(|part| !part.is_empty())

@@ -6,6 +6,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::cut::{Cut, can_hold};
+use super::lines::SourceLines;
 use super::{Sample, Site};
 use crate::analysis::dominators::Dominators;
 use crate::ir::{Context, Function, Op, Value};
@@ -19,29 +20,32 @@ const GUARD: usize = 3;
 const GUARD_DISTANCE: usize = 8;
 const GUARDS: usize = 2;
 
-/// Also gives eqopt's result, for the notes on it.
-pub fn harvest(file: &str, module: Module, optimizer: &Optimizer) -> (Vec<Sample>, Optimized) {
+/// `short` is as much of the name of the file as tells it from others. Also gives eqopt's result, for the notes on it.
+pub fn harvest(file: &str, short: &str, module: Module, optimizer: &Optimizer) -> (Vec<Sample>, Optimized) {
     // A pass edits a function in place, so a value has the same index before and after.
     let mut inputs = module.ir.functions.clone();
     let optimized = optimizer.optimize(module);
     let Module { ir, source, .. } = &optimized.module;
-    let layout = source.text().lines().find(|line| line.starts_with("target datalayout")).unwrap_or_default();
+    let target =
+        source.text().lines().filter(|line| line.starts_with("target ")).collect::<Vec<_>>().join("\n");
+    let lines = SourceLines::of(source.text());
     let changed =
         inputs.par_iter_mut().zip(&ir.functions).filter(|(old, new)| old.revision() != new.revision());
     let samples = changed.flat_map_iter(|(old, new)| {
         edit::remove_unreachable(old);
         let function = optimized.module.name(old.global);
-        cuts(old, new, &ir.context).into_iter().map(move |text| Sample {
-            layout: layout.to_owned(),
-            text,
-            site: Site { file: file.to_owned(), function: function.to_owned(), is_indirect: false },
-        })
+        let sample = |(root, text)| {
+            let (file, short, function) = (file.to_owned(), short.to_owned(), function.to_owned());
+            let site = Site { file, short, function, line: lines.place(old, root), is_indirect: false };
+            Sample { target: target.clone(), text, site }
+        };
+        cuts(old, new, &ir.context).into_iter().map(sample).collect::<Vec<_>>()
     });
     (samples.collect(), optimized)
 }
 
 /// One for each value that is gone though a user of it stays.
-fn cuts(old: &Function, new: &Function, cx: &Context) -> Vec<String> {
+fn cuts(old: &Function, new: &Function, cx: &Context) -> Vec<(Value, String)> {
     let dom = Dominators::new(old);
     let is_old = |value: Value| value.index() < old.value_bound();
     let stays = |value| new.is_placed(value) && new[value].op == old[value].op;
@@ -66,7 +70,7 @@ fn cuts(old: &Function, new: &Function, cx: &Context) -> Vec<String> {
         let is_inside = |value| inside.contains(&value) || guards.contains(&value);
         let used_outside = inside.iter().copied().filter(|&value| !old.users(value).all(is_inside));
         let anchors = used_outside.chain([root]).chain(guards.iter().copied()).collect();
-        Cut { anchors, inside: inside.into_iter().collect() }.write(old, cx, &dom)
+        Some((root, Cut { anchors, inside: inside.into_iter().collect() }.write(old, cx, &dom)?))
     });
     cuts.collect()
 }

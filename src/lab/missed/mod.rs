@@ -2,6 +2,9 @@
 
 mod cut;
 mod harvest;
+mod lines;
+mod outcome;
+mod report;
 mod shrink;
 
 use std::cmp::Reverse;
@@ -12,9 +15,13 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 pub use harvest::harvest;
+use outcome::{Code, after_opt, as_cut, machine_code};
+pub use report::Releases;
 use shrink::{Judge, Miss};
 
 use super::llvm::Trouble;
+use super::machine::Llc;
+use super::names::label;
 use super::opt::Opt;
 use crate::ir::{Function, Op, Type};
 use crate::proof::{Effort, Verdict};
@@ -22,8 +29,8 @@ use crate::{Module, Optimizer};
 
 /// A cut around one improvement.
 pub struct Sample {
-    /// The `target datalayout` line of its module, or nothing.
-    layout: String,
+    /// The `target` lines of its module, or nothing.
+    target: String,
     text: String,
     site: Site,
 }
@@ -31,7 +38,10 @@ pub struct Sample {
 #[derive(Clone)]
 struct Site {
     file: String,
+    short: String,
     function: String,
+    /// In the source program, as `file:line`.
+    line: Option<String>,
     /// Whether the improvement lies among the operands of this site, where another site may count it.
     is_indirect: bool,
 }
@@ -41,6 +51,8 @@ struct Site {
 pub struct Shape {
     /// The instructions saved at all of its sites together.
     pub score: usize,
+    /// The same in bytes of machine code, if that was generated.
+    pub bytes: Option<u64>,
     pub frequency: usize,
     #[serde(flatten)]
     pub example: Example,
@@ -55,25 +67,54 @@ pub struct Example {
     /// The definitions of `@src` and `@tgt`.
     pub src: String,
     pub tgt: String,
+    /// What `opt -O2` makes of `@src`.
+    pub llvm: String,
     /// What the validator showed.
     pub validation: String,
+    pub machine: Option<Machine>,
     #[serde(skip)]
-    layout: String,
+    target: String,
+}
+
+/// The machine code of an example's forms.
+#[derive(Serialize)]
+pub struct Machine {
+    pub llvm: Code,
+    pub tgt: Code,
+    /// Against `opt`'s result or `@src` itself, whichever is shorter.
+    pub bytes_saved: i64,
+    pub instructions_saved: i64,
 }
 
 #[derive(Serialize)]
 pub struct Place {
     pub file: String,
+    #[serde(skip)]
+    pub short: String,
     pub function: String,
     pub count: usize,
+    /// In the source program, as `file:line`.
+    pub lines: Vec<String>,
 }
+
+/// What findings are judged by.
+pub struct Judges<'a> {
+    pub opt: &'a Opt,
+    pub llc: Option<&'a Llc>,
+    pub effort: &'a Effort<'a>,
+}
+
+/// Which tool failed, and how.
+pub type Failed = (String, Trouble);
 
 #[derive(Default, Serialize)]
 pub struct Findings {
     /// How many changed values were cut out.
     pub examined: usize,
-    /// The highest score first.
+    /// Those that are shorter in machine code first, and then by what they save in all their places.
     pub shapes: Vec<Shape>,
+    /// How many shapes were dropped, since their machine code is longer.
+    pub longer: usize,
     /// Results of eqopt's that are wrong.
     pub refuted: Vec<Example>,
 }
@@ -89,54 +130,99 @@ struct Variant {
 /// Each instruction's operator, and which earlier-seen value each of its operands is, if no constant.
 type Outline = Vec<(Op, Vec<Option<usize>>)>;
 
-pub fn find(
-    samples: Vec<Sample>,
-    optimizer: &Optimizer,
-    opt: &Opt,
-    effort: &Effort,
-) -> Result<Findings, Trouble> {
+pub fn find(samples: Vec<Sample>, optimizer: &Optimizer, judges: &Judges) -> Result<Findings, Failed> {
     let mut findings = Findings { examined: samples.len(), ..Findings::default() };
-    let mut by_layout = IndexMap::<String, IndexMap<String, Vec<Site>>>::new();
-    for Sample { layout, text, site } in samples {
-        by_layout.entry(layout).or_default().entry(text).or_default().push(site);
+    let mut by_target = IndexMap::<String, IndexMap<String, Vec<Site>>>::new();
+    for Sample { target, text, site } in samples {
+        by_target.entry(target).or_default().entry(text).or_default().push(site);
     }
     let mut groups = IndexMap::<Outline, Vec<Variant>>::new();
-    for (layout, cuts) in by_layout {
-        let minimal = Judge::new(optimizer, opt, &layout).shrink(cuts)?.into_par_iter();
-        let variants =
-            minimal.filter_map(|(text, miss, sites)| Variant::new(&layout, &text, miss, sites, effort));
-        for variant in variants.collect::<Vec<_>>() {
+    for (target, cuts) in by_target {
+        for variant in judges.variants(optimizer, &target, cuts)? {
             if variant.is_refuted {
                 findings.refuted.push(variant.example);
-            } else {
-                groups.entry(variant.outline.clone()).or_default().push(variant);
+                continue;
             }
+            let is_longer = variant.example.machine.as_ref().map_or(judges.llc.is_some(), Machine::is_longer);
+            groups.entry(variant.outline.clone()).or_default().extend((!is_longer).then_some(variant));
         }
     }
-    findings.shapes = groups.into_values().map(Shape::new).collect();
-    findings.shapes.sort_by_key(|shape| (Reverse(shape.score), shape.example.src.len()));
+    findings.longer = groups.values().filter(|variants| variants.is_empty()).count();
+    findings.shapes = groups.into_values().filter(|variants| !variants.is_empty()).map(Shape::new).collect();
+    findings.shapes.sort_by_key(|shape| {
+        (Reverse((shape.example.merit(), shape.bytes, shape.score)), shape.example.src.len())
+    });
     Ok(findings)
 }
 
-impl Variant {
-    fn new(layout: &str, text: &str, miss: Miss, sites: Vec<Site>, effort: &Effort) -> Option<Variant> {
-        let read = |definition| Module::read(cut::module_text(layout, definition)).ok();
-        let (before, after) = (read(text)?, read(&miss.result)?);
-        let verdict = before
-            .validate(&after, effort)
-            .findings
-            .into_iter()
-            .find(|finding| finding.name == "cut")?
-            .verdict;
-        let example = Example {
-            saving: miss.saving,
-            src: text.replacen("@cut(", "@src(", 1),
-            tgt: miss.result.replacen("@cut(", "@tgt(", 1),
-            validation: verdict.to_string(),
-            layout: layout.to_owned(),
-        };
-        let is_refuted = matches!(verdict, Verdict::Refuted(_));
-        Some(Variant { outline: outline(&before.ir.functions[0]), example, is_refuted, sites })
+impl Judges<'_> {
+    fn variants(
+        &self,
+        optimizer: &Optimizer,
+        target: &str,
+        cuts: IndexMap<String, Vec<Site>>,
+    ) -> Result<Vec<Variant>, Failed> {
+        let in_opt = |trouble| (self.opt.candidates[0].name(), trouble);
+        let minimal = Judge::new(optimizer, self.opt, target).shrink(cuts).map_err(in_opt)?;
+        let texts: Vec<&str> = minimal.iter().map(|(text, ..)| text.as_str()).collect();
+        let theirs = after_opt(self.opt, target, &texts, as_cut).map_err(in_opt)?;
+        let found: Vec<_> =
+            minimal.into_iter().zip(theirs).filter_map(|(cut, theirs)| Some((cut, theirs?))).collect();
+
+        let mut machines: Vec<Option<Machine>> = found.iter().map(|_| None).collect();
+        if let Some(llc) = self.llc {
+            let forms =
+                found.iter().flat_map(|((text, miss, _), theirs)| [text.as_str(), theirs, &miss.result]);
+            let code = machine_code(llc, target, &forms.collect::<Vec<_>>());
+            let code = code.map_err(|trouble| (llc.tool.name(), trouble))?;
+            machines = code.as_chunks().0.iter().map(Machine::new).collect();
+        }
+        let variants =
+            found.into_par_iter().zip(machines).filter_map(|(((text, miss, sites), theirs), machine)| {
+                let Miss { result, saving } = miss;
+                let read = |definition| Module::read(cut::module_text(target, definition)).ok();
+                let (before, after) = (read(&text)?, read(&result)?);
+                let findings = before.validate(&after, self.effort).findings;
+                let verdict = findings.into_iter().find(|finding| finding.name == "cut")?.verdict;
+                let example = Example {
+                    saving,
+                    src: text.replacen("@cut(", "@src(", 1),
+                    tgt: result.replacen("@cut(", "@tgt(", 1),
+                    llvm: theirs.replacen("@cut(", "@src(", 1),
+                    validation: verdict.to_string(),
+                    machine,
+                    target: target.to_owned(),
+                };
+                let is_refuted = matches!(verdict, Verdict::Refuted(_));
+                Some(Variant { outline: outline(&before.ir.functions[0]), example, is_refuted, sites })
+            });
+        Ok(variants.collect())
+    }
+}
+
+impl Machine {
+    /// From the code of the cut, of `opt`'s result and of eqopt's.
+    fn new(forms: &[Option<Code>; 3]) -> Option<Machine> {
+        let [Some(src), Some(llvm), Some(tgt)] = forms.clone() else { return None };
+        let bytes_saved = src.bytes.min(llvm.bytes) as i64 - tgt.bytes as i64;
+        let instructions_saved = src.instructions.min(llvm.instructions) as i64 - tgt.instructions as i64;
+        Some(Machine { llvm, tgt, bytes_saved, instructions_saved })
+    }
+
+    fn is_longer(&self) -> bool {
+        self.bytes_saved < 0 || self.instructions_saved < 0
+    }
+}
+
+impl Example {
+    /// In how many of bytes and instructions its machine code is shorter. A gain in bytes alone may be
+    /// luck in the choice of registers.
+    fn merit(&self) -> usize {
+        self.machine
+            .iter()
+            .flat_map(|it| [it.bytes_saved, it.instructions_saved])
+            .filter(|&saved| saved > 0)
+            .count()
     }
 }
 
@@ -158,44 +244,46 @@ fn outline(func: &Function) -> Outline {
 
 impl Shape {
     fn new(mut variants: Vec<Variant>) -> Shape {
-        variants.sort_by_key(|variant| Reverse(variant.sites.len()));
+        variants.sort_by_key(|variant| Reverse((variant.example.merit(), variant.sites.len())));
         let mut sites: Vec<_> = variants
             .iter()
-            .flat_map(|variant| variant.sites.iter().map(|site| (site, variant.example.saving)))
+            .flat_map(|variant| variant.sites.iter().map(|site| (site, &variant.example)))
             .collect();
         sites.sort_by_key(|(site, _)| site.is_indirect);
-        let (mut counts, mut score) = (BTreeMap::<_, usize>::new(), 0);
-        for (site, saving) in sites {
-            let count = counts.entry((site.file.clone(), site.function.clone())).or_default();
-            if !site.is_indirect || *count == 0 {
-                *count += 1;
-                score += saving;
+        let (mut places, mut score, mut bytes) = (BTreeMap::new(), 0, None);
+        for (Site { file, short, function, line, is_indirect }, example) in sites {
+            let place = places.entry((file, function)).or_insert_with(|| Place {
+                file: file.clone(),
+                short: short.clone(),
+                function: function.clone(),
+                count: 0,
+                lines: Vec::new(),
+            });
+            if !is_indirect || place.count == 0 {
+                place.count += 1;
+                place.lines.extend(line.clone().filter(|line| !place.lines.contains(line)));
+                score += example.saving;
+                if let Some(machine) = &example.machine {
+                    *bytes.get_or_insert(0) += machine.bytes_saved.unsigned_abs();
+                }
             }
         }
-        let mut places: Vec<_> =
-            counts.into_iter().map(|((file, function), count)| Place { file, function, count }).collect();
+        let mut places: Vec<_> = places.into_values().collect();
         places.sort_by_key(|place| Reverse(place.count));
         let frequency = places.iter().map(|place| place.count).sum();
-        Shape { score, frequency, example: variants.swap_remove(0).example, places }
+        Shape { score, bytes, frequency, example: variants.swap_remove(0).example, places }
     }
+}
 
-    /// A module with `@src` and `@tgt` for Alive2, which says in comments where the shape occurs.
-    pub fn pair(&self) -> String {
-        let Example { saving, src, tgt, validation, layout } = &self.example;
-        let mut comments = format!(
-            "Instructions saved: {saving}. Validator: {validation}.\nOccurrences: {}\n",
-            self.frequency
-        );
-        comments.extend(self.places.iter().map(|place| format!("  {place}\n")));
-        // A file's name may hold the end of a line, after which the comment must go on.
-        let comments: String =
-            comments.split_terminator(['\n', '\r']).map(|line| format!("; {line}\n")).collect();
-        format!("{comments}\n{}", cut::module_text(layout, &format!("{src}\n{tgt}")))
+impl Place {
+    fn label(&self) -> String {
+        label(&self.function)
     }
 }
 
 impl std::fmt::Display for Place {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(f, "{} in @{} of {}", self.count, self.function, self.file)
+        write!(f, "{} in {} of {}", self.count, self.label(), self.short)?;
+        self.lines.iter().try_for_each(|line| write!(f, ", {line}"))
     }
 }

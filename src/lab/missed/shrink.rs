@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::Site;
 use super::cut::{Cut, module_text};
+use super::outcome::after_opt;
 use crate::analysis::dominators::Dominators;
 use crate::ir::{Function, Op, Value};
 use crate::lab::llvm::Trouble;
@@ -19,11 +20,11 @@ const MAX_STEPS: usize = 64;
 /// The most functions in one run of `opt`.
 const BATCH: usize = 1000;
 
-/// Judges the cuts from modules with one data layout.
+/// Judges the cuts from modules for one target.
 pub struct Judge<'a> {
     optimizer: &'a Optimizer,
     opt: &'a Opt,
-    layout: &'a str,
+    target: &'a str,
     verdicts: FxHashMap<String, Option<Miss>>,
 }
 
@@ -43,8 +44,8 @@ struct Reduction {
 }
 
 impl<'a> Judge<'a> {
-    pub fn new(optimizer: &'a Optimizer, opt: &'a Opt, layout: &'a str) -> Judge<'a> {
-        Judge { optimizer, opt, layout, verdicts: FxHashMap::default() }
+    pub fn new(optimizer: &'a Optimizer, opt: &'a Opt, target: &'a str) -> Judge<'a> {
+        Judge { optimizer, opt, target, verdicts: FxHashMap::default() }
     }
 
     /// The cuts that are missed and cannot shrink further, with the sites of all that shrank to each.
@@ -78,7 +79,7 @@ impl<'a> Judge<'a> {
     }
 
     fn read(&self, definition: &str) -> Option<Module> {
-        let module = Module::read(module_text(self.layout, definition));
+        let module = Module::read(module_text(self.target, definition));
         module.inspect_err(|error| log::warn!("a cut is not valid: {error}\n{definition}")).ok()
     }
 
@@ -95,7 +96,9 @@ impl<'a> Judge<'a> {
         });
         let gains: Vec<_> = gains.collect();
         let texts: Vec<_> = gains.iter().map(|&(text, ..)| text.as_str()).collect();
-        let theirs = texts.par_chunks(BATCH).map(|batch| self.sizes_after_opt(batch));
+        let theirs = texts
+            .par_chunks(BATCH)
+            .map(|batch| after_opt(self.opt, self.target, batch, |_, func| size(func)));
         let theirs = theirs.collect::<Result<Vec<_>, _>>()?.concat();
         for ((text, before, ours, result), theirs) in gains.into_iter().zip(theirs) {
             let saving =
@@ -103,31 +106,6 @@ impl<'a> Judge<'a> {
             self.verdicts.insert(text.clone(), saving.map(|saving| Miss { result, saving }));
         }
         Ok(())
-    }
-
-    /// The functions are external and do not call each other, so each fares as it would alone.
-    fn sizes_after_opt(&self, texts: &[&str]) -> Result<Vec<Option<usize>>, Trouble> {
-        let renamed = texts
-            .iter()
-            .enumerate()
-            .map(|(index, text)| text.replacen("@cut(", &format!("@cut{index}("), 1) + "\n");
-        match self.opt.run("O2", &module_text(self.layout, &renamed.collect::<String>())).1 {
-            Ok(run) => {
-                let module = Module::read(run.output).map_err(|error| Trouble::Refused(error.to_string()))?;
-                let sizes = module.ir.functions.iter().map(|func| (module.name(func.global), size(func)));
-                let sizes: FxHashMap<_, _> = sizes.collect();
-                Ok((0..texts.len()).map(|index| sizes.get(&*format!("cut{index}")).copied()).collect())
-            }
-            Err(Trouble::Crashed(..)) if texts.len() > 1 => {
-                let (front, back) = texts.split_at(texts.len() / 2);
-                Ok([self.sizes_after_opt(front)?, self.sizes_after_opt(back)?].concat())
-            }
-            Err(trouble @ Trouble::Crashed(..)) => {
-                log::error!("opt {trouble}, on\n{}", texts[0]);
-                Ok(vec![None])
-            }
-            Err(trouble) => Err(trouble),
-        }
     }
 }
 

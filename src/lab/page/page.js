@@ -1,10 +1,12 @@
 "use strict";
 
+const FILES_AT_ONCE = 12;
 const FUNCTIONS_AT_ONCE = 200;
 const LINES_AT_ONCE = 1000;
 
 const byId = (id) => document.getElementById(id);
 const data = JSON.parse(byId("data").textContent);
+const hasBytes = data.totals.eqopt.bytes != null;
 
 // Strings among the children become text nodes: nothing here is ever parsed as markup.
 function element(tag, properties, ...children) {
@@ -37,6 +39,13 @@ function showSummary() {
       `Of ${number(input.instructions)} instructions, LLVM leaves ${number(llvm.instructions)} and eqopt ` +
       `${number(eqopt.instructions)}: ${(eqopt.instructions / llvm.instructions).toFixed(3)} times as many.`;
   }
+  if (llvm?.bytes) {
+    byId("headline").append(
+      ` Their machine code has ${number(llvm.bytes)} and ${number(eqopt.bytes)} bytes: ` +
+        `${(eqopt.bytes / llvm.bytes).toFixed(3)} times as many.`,
+    );
+  }
+  byId("unit").textContent = hasBytes ? "bytes" : "instructions";
   const removed = data.functions.filter((func) => !func.llvm && !data.files[func.file].trouble);
   if (removed.length) {
     byId("headline").append(
@@ -70,12 +79,13 @@ function showChart() {
   });
 }
 
+const FIGURE = hasBytes ? "bytes" : "cost";
 const SIZES = [
   ["Input", (row) => row.input.instructions],
   ["LLVM", (row) => row.llvm?.instructions],
   ["eqopt", (row) => row.eqopt.instructions],
-  ["LLVM cost", (row) => row.llvm?.cost],
-  ["eqopt cost", (row) => row.eqopt.cost],
+  [`LLVM ${FIGURE}`, (row) => row.llvm?.[FIGURE]],
+  [`eqopt ${FIGURE}`, (row) => row.eqopt[FIGURE]],
 ];
 
 function showFiles() {
@@ -88,20 +98,23 @@ function showFiles() {
     ["Losses", (row) => row.losses],
   ];
   const headings = ["File", "LLVM is"].map((title) => element("th", { className: "text" }, title));
-  byId("files").append(element("tr", {}, ...headings, ...columns.map(([title]) => element("th", {}, title))));
-  for (const { file, reference, totals } of data.files) {
+  const table = byId("files");
+  table.tHead.append(element("tr", {}, ...headings, ...columns.map(([title]) => element("th", {}, title))));
+  const toRow = ({ file, reference, totals }) => {
     const cells = columns.map(([, of]) => element("td", {}, number(of(totals))));
-    byId("files").append(element("tr", {}, textCell(file), textCell(reference), ...cells));
-  }
+    return element("tr", {}, textCell(file), textCell(reference), ...cells);
+  };
+  const largestFirst = data.files.toSorted((a, b) => b.totals.input.instructions - a.totals.input.instructions);
+  paginate(table.tBodies[0], byId("more-files"), largestFirst, FILES_AT_ONCE, toRow);
 }
 
 const COLUMNS = [
   {
     title: "Function",
-    of: (func) => func.name,
+    of: (func) => func.label,
     isText: true,
     cell: (func) =>
-      element("td", { className: "text", title: func.name }, element("a", { href: `#${func.index}` }, func.name)),
+      element("td", { className: "text", title: func.label }, element("a", { href: `#${func.index}` }, func.label)),
   },
   ...(data.files.length > 1 ? [{ title: "File", of: (f) => f.path, isText: true, cell: (f) => textCell(f.path) }] : []),
   {
@@ -142,16 +155,33 @@ async function unpack(packed) {
   return new Response(new Response(bytes).body.pipeThrough(new DecompressionStream("gzip"))).json();
 }
 
+const LEGENDS = {
+  ir: "Shaded lines are not in the input; hatched ones are gone. Names of values, comments and metadata are not compared.",
+  assembly: "Shaded lines differ from LLVM’s; hatched ones are gone.",
+};
+
 async function showDetail(func) {
-  const [rules, rows] = await unpack(func.detail);
-  byId("name").textContent = `@${func.name}`;
+  const [demangled, rules, ir, assembly] = await unpack(func.detail);
+  byId("name").textContent = demangled ? func.label : `@${func.name}`;
+  const otherNames = [demangled !== func.label && demangled, demangled && `@${func.name}`, func.path].filter(Boolean);
+  byId("symbol").replaceChildren(...otherNames.map((name) => element("div", {}, name)));
   const chips = rules.map(([name, count]) => element("span", {}, count > 1 ? `${name} × ${count}` : name));
   byId("rules").replaceChildren(rules.length ? "eqopt used " : "eqopt used no rule here.", ...chips);
-  const heading = (title, size) => {
-    const figures = size ? `${counted(size.instructions, "instruction", "instructions")}, cost ${number(size.cost)}` : "no result";
-    return element("th", {}, `${title}: ${figures}`);
+  byId("views").hidden = !assembly;
+  byId("views").onchange = () => {
+    const sides = [["Input", func.input], ["LLVM", func.llvm], ["eqopt", func.eqopt]];
+    if (assembly && byId("view-assembly").checked) showListing(sides.slice(1), assembly, LEGENDS.assembly);
+    else showListing(sides, ir, LEGENDS.ir);
   };
-  const headings = [heading("Input", func.input), heading("LLVM", func.llvm), heading("eqopt", func.eqopt)];
+  byId("views").onchange();
+}
+
+function showListing(sides, rows, legend) {
+  const figures = ({ instructions, cost, bytes }) =>
+    `${counted(instructions, "instruction", "instructions")}, cost ${number(cost)}` +
+    (bytes == null ? "" : `, ${counted(bytes, "byte", "bytes")}`);
+  const headings = sides.map(([title, size]) => element("th", {}, `${title}: ${size ? figures(size) : "no result"}`));
+  byId("legend").textContent = legend;
   byId("listing").tHead.replaceChildren(element("tr", {}, ...headings));
   const cell = ([line, isNew], _, [[original]]) =>
     element("td", { className: isNew ? "new" : original && !line ? "gone" : "" }, line);
@@ -173,8 +203,8 @@ async function route() {
 data.functions.forEach((func, index) => {
   func.index = index;
   func.path = data.files[func.file].file;
-  func.searched = `@${func.name} ${func.path}`.toLowerCase();
-  func.gap = func.llvm && func.eqopt.instructions - func.llvm.instructions;
+  func.label ??= func.name;
+  func.searched = `@${func.name} ${func.label} ${func.path}`.toLowerCase();
 });
 const headings = COLUMNS.map((column) => {
   const button = element("button", { onclick: () => sortBy(column, button.parentNode) }, column.title);

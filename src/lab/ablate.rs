@@ -1,0 +1,165 @@
+//! What is lost on real code when some rules are turned off.
+//!
+//! Only the functions in which those rules applied are optimized again: the others would come out the same.
+//! That rerun does not see across calls into the others. Where a pass over the whole module had a say in one
+//! of its functions, the run with all rules is repeated in the same way, so that only the rules differ.
+
+use indexmap::IndexMap;
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+use serde::Serialize;
+
+use super::Size;
+use super::llvm::Trouble;
+use super::machine::{Bytes, Llc};
+use crate::egraph::Recording;
+use crate::ir::{Function, Global};
+use crate::pipeline::{FunctionReport, Watch};
+use crate::rules::{REVERSED, Rule};
+use crate::{Module, Optimized, Optimizer, Rules};
+
+/// What is turned off at a time.
+#[derive(Clone, Copy, Default, Serialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Grain {
+    /// Each file of rules
+    #[default]
+    File,
+    /// Each group that the files declare
+    Group,
+    /// Each rule, with both directions of one that has two
+    Rule,
+}
+
+/// Rules that are turned off together.
+pub struct Part {
+    pub name: String,
+    /// By their places among the optimizer's.
+    pub rules: Vec<usize>,
+}
+
+/// One file, optimized with all rules.
+pub struct Ablation<'a> {
+    optimizer: &'a Optimizer,
+    llc: Option<&'a Llc>,
+    pub optimized: Optimized,
+    bytes: Option<Bytes>,
+}
+
+/// What turning off one part does to one file.
+#[derive(Default)]
+pub struct Effect {
+    /// How many functions were optimized again.
+    pub rerun: usize,
+    pub changes: Vec<Change>,
+}
+
+/// A function that comes out differently.
+#[derive(Serialize)]
+pub struct Change {
+    pub function: String,
+    pub with: Size,
+    pub without: Size,
+}
+
+impl Grain {
+    /// In the order in which the rules have them.
+    pub fn parts(self, rules: &[Rule]) -> Vec<Part> {
+        let mut parts = IndexMap::<&str, Vec<usize>>::new();
+        for (index, rule) in rules.iter().enumerate() {
+            let names: Vec<&str> = match self {
+                Grain::File => vec![&rule.origin.file],
+                Grain::Group => rule.groups.iter().map(|group| group.as_str()).collect(),
+                Grain::Rule => vec![rule.name.strip_suffix(REVERSED).unwrap_or(&rule.name)],
+            };
+            names.into_iter().for_each(|name| parts.entry(name).or_default().push(index));
+        }
+        parts.values_mut().for_each(Vec::dedup);
+        parts.into_iter().map(|(name, rules)| Part { name: name.to_owned(), rules }).collect()
+    }
+}
+
+impl Part {
+    /// All the others.
+    pub fn taken_from(&self, all: &Rules) -> Rules {
+        let kept = all.0.iter().enumerate().filter(|(index, _)| self.rules.binary_search(index).is_err());
+        Rules(kept.map(|(_, rule)| rule.clone()).collect())
+    }
+
+    fn applied_in(&self, function: &FunctionReport) -> bool {
+        let mut records = self.rules.iter().filter_map(|rule| function.record.rules.get(rule));
+        records.any(|record| record.applied > 0 || record.used > 0)
+    }
+}
+
+impl<'a> Ablation<'a> {
+    pub fn new(
+        module: Module,
+        optimizer: &'a Optimizer,
+        llc: Option<&'a Llc>,
+    ) -> Result<Ablation<'a>, Trouble> {
+        let optimized = optimizer.watch(module, &Watch { level: Recording::Rules, ..Watch::default() });
+        let bytes = llc.map(|llc| llc.bytes_of_each(&optimized.module)).transpose()?;
+        Ok(Ablation { optimizer, llc, optimized, bytes })
+    }
+
+    /// Of the whole file, with all rules.
+    pub fn size(&self) -> Size {
+        let module = &self.optimized.module;
+        let size = |func: &Function| {
+            let bytes = self.bytes.as_ref().map(|bytes| bytes.of(module.name(func.global)));
+            Size::of(func, module, &self.optimizer.costs).with_bytes(bytes)
+        };
+        module.ir.functions.par_iter().map(size).sum()
+    }
+
+    /// Whether turning off this part can change anything.
+    pub fn depends_on(&self, part: &Part) -> bool {
+        self.optimized.report.functions.iter().any(|function| part.applied_in(function))
+    }
+
+    /// `reduced` lacks the rules of `part`. With `is_whole`, it runs on every function.
+    pub fn effect(&self, part: &Part, reduced: &Optimizer, is_whole: bool) -> Result<Effect, Trouble> {
+        let Optimized { module: full, report } = &self.optimized;
+        let touched: Vec<_> =
+            report.functions.iter().filter(|function| is_whole || part.applied_in(function)).collect();
+        let only = (!is_whole).then(|| touched.iter().map(|function| function.global).collect());
+        let watch = Watch { only, ..Watch::default() };
+        let rerun = |optimizer: &Optimizer| optimizer.watch(full.original(), &watch).module;
+        let is_entangled =
+            touched.len() < report.functions.len() && touched.iter().any(|function| function.entangled);
+        let (without, again) = (rerun(reduced), is_entangled.then(|| rerun(self.optimizer)));
+        let with = again.as_ref().unwrap_or(full);
+
+        let counterparts: FxHashMap<_, _> =
+            without.ir.functions.iter().map(|func| (func.global, func)).collect();
+        let touched: FxHashSet<Global> = touched.iter().map(|function| function.global).collect();
+        let changes =
+            with.ir.functions.par_iter().filter(|func| touched.contains(&func.global)).filter_map(|func| {
+                let other = counterparts[&func.global];
+                let change = || Change {
+                    function: with.name(func.global).to_owned(),
+                    with: Size::of(func, with, &self.optimizer.costs),
+                    without: Size::of(other, &without, &self.optimizer.costs),
+                };
+                (with.function_text(func) != without.function_text(other)).then(|| (func.global, change()))
+            });
+        let (changed, mut changes): (FxHashSet<Global>, Vec<Change>) = changes.unzip();
+        if let Some((llc, all)) = self.llc.zip(self.bytes.as_ref()).filter(|_| !changes.is_empty()) {
+            let generate = |module| llc.bytes_of_some(module, |global| changed.contains(&global));
+            let (without, again) = (generate(without)?, again.map(generate).transpose()?);
+            for change in &mut changes {
+                change.with.bytes = Some(again.as_ref().unwrap_or(all).of(&change.function));
+                change.without.bytes = Some(without.of(&change.function));
+            }
+        }
+        Ok(Effect { rerun: touched.len(), changes })
+    }
+}
+
+impl Change {
+    /// In machine code if that was measured, or else in cost.
+    pub fn loss(&self) -> i128 {
+        self.without.excess_over(self.with)
+    }
+}

@@ -1,0 +1,90 @@
+//! What LLVM makes of many cuts at once: its own result, and machine code.
+
+use serde::Serialize;
+
+use super::cut::module_text;
+use crate::Module;
+use crate::ir::Function;
+use crate::lab::llvm::Trouble;
+use crate::lab::machine::{Llc, instructions};
+use crate::lab::opt::Opt;
+
+/// `opt` marks the calls that a cut adds as tail calls, which would be a gain that the original does not offer.
+pub const LLC_FLAGS: [&str; 1] = ["-disable-tail-calls"];
+
+/// The machine code of one function.
+#[derive(Clone, Serialize)]
+pub struct Code {
+    pub bytes: u64,
+    pub instructions: usize,
+    pub assembly: String,
+}
+
+/// What `read` makes of each cut after `opt -O2`. There is nothing for a cut on which `opt` crashes.
+pub fn after_opt<T>(
+    opt: &Opt,
+    target: &str,
+    cuts: &[&str],
+    read: impl Fn(&Module, &Function) -> T,
+) -> Result<Vec<Option<T>>, Trouble> {
+    together(target, cuts, &|module, names| {
+        let output = opt.run("O2", module).1?.output;
+        let module = Module::read(output).map_err(|error| Trouble::Refused(error.to_string()))?;
+        let mut functions = module.ir.functions.iter().peekable();
+        let results = names.iter().map(|name| functions.next_if(|func| module.name(func.global) == name));
+        Ok(results.map(|func| Some(read(&module, func?))).collect())
+    })
+}
+
+/// The text of a result of `opt` as a cut of its own, without its link to the attributes of its module.
+pub fn as_cut(module: &Module, func: &Function) -> String {
+    let text = module.function_text(func).replacen(&format!("@{}(", module.name(func.global)), "@cut(", 1);
+    let lines = text.lines().filter(|line| !line.starts_with(';')).map(|line| {
+        let line = line.split(", !").next().unwrap_or(line);
+        let is_group =
+            |word: &str| word.strip_prefix('#').is_some_and(|number| number.parse::<u32>().is_ok());
+        let words = line.split(' ').filter(|word| !is_group(word) && *word != "local_unnamed_addr");
+        words.collect::<Vec<_>>().join(" ") + "\n"
+    });
+    lines.collect()
+}
+
+/// There is none for a cut on which `llc` crashes.
+pub fn machine_code(llc: &Llc, target: &str, cuts: &[&str]) -> Result<Vec<Option<Code>>, Trouble> {
+    together(target, cuts, &|module, names| {
+        let (bytes, assembly) = (llc.bytes(module, &LLC_FLAGS)?, llc.assembly(module, &LLC_FLAGS)?);
+        let code = |name: &String| {
+            let assembly = assembly.of(name);
+            Some(Code {
+                bytes: bytes.of(name),
+                instructions: instructions(assembly),
+                assembly: assembly.to_owned(),
+            })
+        };
+        Ok(names.iter().map(code).collect())
+    })
+}
+
+type Tool<'a, T> = &'a dyn Fn(&str, &[String]) -> Result<Vec<Option<T>>, Trouble>;
+
+/// Gives a tool one module of all cuts, and their names in it. They are external and do not call each
+/// other, so each fares as it would alone. After a crash, the halves are tried.
+fn together<T>(target: &str, cuts: &[&str], tool: Tool<T>) -> Result<Vec<Option<T>>, Trouble> {
+    if cuts.is_empty() {
+        return Ok(Vec::new());
+    }
+    let names: Vec<_> = (0..cuts.len()).map(|index| format!("cut{index}")).collect();
+    let renamed =
+        cuts.iter().zip(&names).map(|(text, name)| text.replacen("@cut(", &format!("@{name}("), 1) + "\n");
+    match tool(&module_text(target, &renamed.collect::<String>()), &names) {
+        Err(Trouble::Crashed(..)) if cuts.len() > 1 => {
+            let (front, back) = cuts.split_at(cuts.len() / 2);
+            Ok(together(target, front, tool)?.into_iter().chain(together(target, back, tool)?).collect())
+        }
+        Err(trouble @ Trouble::Crashed(..)) => {
+            log::error!("LLVM {trouble}, on\n{}", cuts[0]);
+            Ok(vec![None])
+        }
+        outcome => outcome,
+    }
+}
