@@ -192,8 +192,7 @@ const WORKSPACE: [(&str, &str); 7] = [
     (
         "Cargo.toml",
         "[package]\nname = 'app'\nedition = '2021'\n[workspace]\n\
-         [dependencies]\nmix = { path = 'mix' }\nthree = { path = 'three' }\n\
-         [profile.whole]\ninherits = 'release'\nlto = 'thin'\n",
+         [dependencies]\nmix = { path = 'mix' }\nthree = { path = 'three' }\n",
     ),
     (
         "build.rs",
