@@ -61,6 +61,35 @@ pub(super) fn hand_back_records(func: &mut Function, block: Block) {
     }
 }
 
+/// After code has sunk into `join`: repeats there each record that all its predecessors end with.
+pub fn sink_debug_records(func: &mut Function, join: Block) {
+    let ending = |from: Block| &func[func.terminator(from)].debug;
+    let settled = |record: &DebugRecord| {
+        let values = record.values.iter().map(|&value| func.survivor(value)).collect::<Option<_>>()?;
+        Some(DebugRecord { values, ..record.clone() })
+    };
+    let last_like = |from: Block, model: &DebugRecord| {
+        ending(from)
+            .iter()
+            .rfind(|record| record.arguments.get(1) == model.arguments.get(1))
+            .and_then(settled)
+    };
+    let is_sunk = |record: &DebugRecord| {
+        record.kind == DebugKind::Value
+            && record.values.iter().any(|&value| func.block_of(value) == Some(join))
+            && func.predecessors(join).iter().all(|&from| last_like(from, record).as_ref() == Some(record))
+    };
+    let first = func.predecessors(join).first();
+    let sunk: Vec<_> =
+        first.into_iter().flat_map(|&from| ending(from)).filter_map(settled).filter(is_sunk).collect();
+    for record in sunk.into_iter().rev() {
+        let own = record.values.iter().copied().filter(|&value| func.block_of(value) == Some(join));
+        if let Some(place) = own.max_by_key(|&value| func.position(value)).and_then(|last| func.next(last)) {
+            func.debug_records_mut(place).insert(0, record);
+        }
+    }
+}
+
 /// The point just before an instruction.
 struct Site<'a> {
     func: &'a Function,

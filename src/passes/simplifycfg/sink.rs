@@ -266,6 +266,7 @@ impl Plan {
                 func.replace(other, kept);
             }
         }
+        edit::sink_debug_records(func, join);
         for &block in &self.blocks {
             if let &[head] = sweep.func.predecessors(block) {
                 sweep.revisit(head);
