@@ -23,6 +23,8 @@ pub enum Change {
     Retyped,
     /// It is given other operands.
     Rewired,
+    /// It accesses other memory, which holds the same but has another past.
+    Relocated,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -49,35 +51,36 @@ impl Change {
 
     #[rustfmt::skip]
     pub fn fate_of_flags(self) -> Fate {
-        //       reused merged moved  specul. retyped rewired
-        self.of([Share, Share, Keep,  Keep,   Drop,   Drop])
+        //       reused merged moved  specul. retyped rewired relocated
+        self.of([Share, Share, Keep,  Keep,   Drop,   Drop,   Keep])
     }
 
     #[rustfmt::skip]
     pub fn fate_of_metadata(self, kind: &str) -> Fate {
         self.of(match kind {
-            //                                                 reused merged moved  specul. retyped rewired
+            //                                                 reused merged moved  specul. retyped rewired relocated
             // A call must have a location if its function has one, and either is better than none.
-            "dbg"                                          => [Keep,  Keep,  Drop,  Keep,   Keep,   Keep],
+            "dbg"                                          => [Keep,  Keep,  Drop,  Keep,   Keep,   Keep,   Keep],
             // A breach makes poison.
-            "range" | "nonnull" | "align" | "nofpclass"    => [Bind,  Share, Keep,  Keep,   Drop,   Drop],
+            "range" | "nonnull" | "align" | "nofpclass"    => [Bind,  Share, Keep,  Keep,   Drop,   Drop,   Keep],
             // These loosen what the instruction does.
-            "fpmath"                                       => [Share, Share, Keep,  Keep,   Drop,   Drop],
-            "captures" | "mmra"                            => [Share, Share, Drop,  Drop,   Drop,   Drop],
+            "fpmath"                                       => [Share, Share, Keep,  Keep,   Drop,   Drop,   Keep],
+            "captures" | "mmra"                            => [Share, Share, Drop,  Drop,   Drop,   Drop,   Keep],
             // A breach is undefined behaviour.
-            "noundef" | "tbaa" | "invariant.load"          => [Keep,  Share, Keep,  Drop,   Keep,   Drop],
-            "dereferenceable" | "dereferenceable_or_null"  => [Keep,  Share, Keep,  Drop,   Drop,   Drop],
+            "noundef"                                      => [Keep,  Share, Keep,  Drop,   Keep,   Drop,   Keep],
+            "tbaa" | "invariant.load"                      => [Keep,  Share, Keep,  Drop,   Keep,   Drop,   Drop],
+            "dereferenceable" | "dereferenceable_or_null"  => [Keep,  Share, Keep,  Drop,   Drop,   Drop,   Keep],
             "tbaa.struct" | "invariant.group" | "nofree"
-            | "noalias.addrspace" | "callees"              => [Keep,  Share, Drop,  Drop,   Drop,   Drop],
+            | "noalias.addrspace" | "callees"              => [Keep,  Share, Drop,  Drop,   Drop,   Drop,   Drop],
             // The same, but only within some scope or loop.
             "alias.scope" | "noalias" | "llvm.access.group"
-            | "llvm.mem.parallel_loop_access"              => [Keep,  Share, Drop,  Drop,   Keep,   Drop],
-            "llvm.loop"                                    => [Keep,  Share, Drop,  Drop,   Drop,   Drop],
+            | "llvm.mem.parallel_loop_access"              => [Keep,  Share, Drop,  Drop,   Keep,   Drop,   Drop],
+            "llvm.loop"                                    => [Keep,  Share, Drop,  Drop,   Drop,   Drop,   Keep],
             // Hints.
-            "prof" | "unpredictable" | "annotation"        => [Keep,  Share, Drop,  Keep,   Keep,   Drop],
-            "nontemporal"                                  => [Keep,  Share, Keep,  Drop,   Keep,   Drop],
-            "DIAssignID" | "nosanitize" | "pcsections"     => [Keep,  Share, Drop,  Drop,   Keep,   Drop],
-            _                                              => [Share, Share, Drop,  Drop,   Drop,   Drop],
+            "prof" | "unpredictable" | "annotation"        => [Keep,  Share, Drop,  Keep,   Keep,   Drop,   Keep],
+            "nontemporal"                                  => [Keep,  Share, Keep,  Drop,   Keep,   Drop,   Keep],
+            "DIAssignID" | "nosanitize" | "pcsections"     => [Keep,  Share, Drop,  Drop,   Keep,   Drop,   Drop],
+            _                                              => [Share, Share, Drop,  Drop,   Drop,   Drop,   Drop],
         })
     }
 
@@ -85,24 +88,24 @@ impl Change {
     #[rustfmt::skip]
     pub fn fate_of_attribute(self, attribute: &Attribute) -> Fate {
         self.of(match if let Attribute::Pair(..) = attribute { "" } else { attribute.keyword() } {
-            //                                                 reused merged moved  specul. retyped rewired
+            //                                                 reused merged moved  specul. retyped rewired relocated
             // A breach makes poison.
-            "range" | "nonnull" | "align" | "nofpclass"    => [Bind,  Share, Keep,  Keep,   Drop,   Drop],
+            "range" | "nonnull" | "align" | "nofpclass"    => [Bind,  Share, Keep,  Keep,   Drop,   Drop,   Keep],
             // A breach is undefined behaviour.
-            "noundef"                                      => [Keep,  Share, Keep,  Drop,   Keep,   Drop],
-            "dereferenceable" | "dereferenceable_or_null"  => [Keep,  Share, Keep,  Drop,   Drop,   Drop],
+            "noundef"                                      => [Keep,  Share, Keep,  Drop,   Keep,   Drop,   Keep],
+            "dereferenceable" | "dereferenceable_or_null"  => [Keep,  Share, Keep,  Drop,   Drop,   Drop,   Keep],
             // What is done with a pointer, during the call and after.
             "noalias" | "nocapture" | "captures" | "nofree" | "readnone" | "readonly" | "writeonly"
             | "writable" | "initializes" | "dead_on_unwind" | "dead_on_return"
-            | "returned"                                   => [Share, Share, Keep,  Drop,   Drop,   Drop],
+            | "returned"                                   => [Share, Share, Keep,  Drop,   Drop,   Drop,   Keep],
             // How a value is passed.
             "zeroext" | "signext" | "noext" | "inreg" | "alignstack" | "immarg" | "allocalign"
-            | "allocptr"                                   => [Block, Block, Keep,  Keep,   Block,  Keep],
-            _                                              => [Block; 6],
+            | "allocptr"                                   => [Block, Block, Keep,  Keep,   Block,  Keep,   Keep],
+            _                                              => [Block; 7],
         })
     }
 
-    fn of(self, row: [Fate; 6]) -> Fate {
+    fn of(self, row: [Fate; 7]) -> Fate {
         row[match self {
             Change::Reused(_) => 0,
             Change::Merged(_) => 1,
@@ -110,6 +113,7 @@ impl Change {
             Change::Speculated => 3,
             Change::Retyped => 4,
             Change::Rewired => 5,
+            Change::Relocated => 6,
         }]
     }
 }

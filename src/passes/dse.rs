@@ -5,7 +5,7 @@
 use smallvec::SmallVec;
 
 use super::Unit;
-use crate::analysis::address::{self, Address, Base};
+use crate::analysis::address::{self, Address};
 use crate::analysis::alias::{Aliases, Location, Origin, Trips, View};
 use crate::analysis::clobbers::{self, Clobbers, Known, Markers, State};
 use crate::analysis::transfer::Transfer;
@@ -101,14 +101,14 @@ fn changes_nothing(view: View, clobbers: &mut Clobbers, store: Value) -> bool {
     // A write that changed a constant would be undefined, and any bytes will do for poison.
     let is_constant = matches!(location.origin, Origin::Global(_)) && location.is_constant(func, cx);
     if is_constant || func.constant(value).is_some_and(Constant::is_poison) {
-        return !may_initialize(func, cx, &location);
+        return !location.may_initialize(func, cx);
     } else if func[store].op != Op::Store {
         return false;
     }
     let is_reloaded = func[value].op == Op::Load
         && func[value].is_simple_access()
         && Address::of(func, cx, func.operands(value)[0]) == location.address;
-    if !is_reloaded && !may_repeat || is_reloaded && may_initialize(func, cx, &location) {
+    if !is_reloaded && !may_repeat || is_reloaded && location.may_initialize(func, cx) {
         return false;
     }
     // A store may give its bytes a new type, so an earlier write of another type still counts.
@@ -142,18 +142,6 @@ fn changes_nothing(view: View, clobbers: &mut Clobbers, store: Value) -> bool {
             func.constant(value) == Some(&known) && (known.is_undef_or_poison() || is_defined(state))
         }
         None => false,
-    }
-}
-
-/// Whether a write there may be the one that the `initializes` of a parameter promises.
-fn may_initialize(func: &Function, cx: &Context, location: &Location) -> bool {
-    let is_promised =
-        |param| address::param_attributes(func, cx, param).is_some_and(|found| found.has("initializes"));
-    match (location.origin, location.address.base) {
-        (Origin::Global(_), _) => false,
-        (Origin::Local(root), _) => is_promised(root),
-        (_, Base::Value(base)) if matches!(func[base].op, Op::Param(_)) => is_promised(base),
-        _ => func.params().iter().copied().any(is_promised),
     }
 }
 

@@ -108,6 +108,18 @@ impl Location {
         (start.checked_add(self.size?)? <= size).then_some(start)
     }
 
+    /// Whether a write there may be the one that the `initializes` of a parameter promises.
+    pub fn may_initialize(&self, func: &Function, cx: &Context) -> bool {
+        let is_promised =
+            |param| address::param_attributes(func, cx, param).is_some_and(|found| found.has("initializes"));
+        match (self.origin, self.address.base) {
+            (Origin::Global(_), _) => false,
+            (Origin::Local(root), _) => is_promised(root),
+            (_, Base::Value(base)) if matches!(func[base].op, Op::Param(_)) => is_promised(base),
+            _ => func.params().iter().copied().any(is_promised),
+        }
+    }
+
     /// Whether nothing changes these bytes while the function runs.
     pub fn is_constant(&self, func: &Function, cx: &Context) -> bool {
         match self.origin {

@@ -1,14 +1,50 @@
-//! `memcpyopt`: shortens chains of copies, and joins stores of constants that lie side by side.
+//! `memcpyopt`: shortens chains of copies, does without the slots at their ends, and joins stores of
+//! constants that lie side by side.
 //!
 //! It terminates because each step removes a write, turns a copy into a fill or either into a store,
 //! or makes a copy read from further up its chain.
 
+mod bypass;
+mod coalesce;
 mod forward;
 mod join;
+mod slot;
 
+use self::slot::{FixedCopy, Slot};
 use super::Unit;
+use crate::analysis::alias::View;
+use crate::edit;
+use crate::ir::Value;
 
 pub fn run(unit: &mut Unit) {
     forward::run(unit);
+    remove_slots(unit);
     join::run(unit);
+}
+
+/// Removes copies together with the slot at one of their ends.
+fn remove_slots(Unit { func, cx, dominators: dom, cache, changes, journal, .. }: &mut Unit) {
+    let permissions = cx.permissions(func.global);
+    // There a slot may be read on a path that the graph does not show.
+    if permissions.has_hidden_paths() || permissions.is_coroutine() || permissions.catches_faults() {
+        return;
+    }
+    let has_slot = |copy: FixedCopy| {
+        [copy.source, copy.target].iter().any(|end| Slot::under(func, cx, end.pointer).is_some())
+    };
+    let insts = changes.blocks(dom).flat_map(|block| func.insts(block));
+    let writes: Vec<Value> =
+        insts.filter(|&inst| FixedCopy::of(func, cx, inst).is_some_and(has_slot)).collect();
+    for write in writes {
+        let is_due = func.is_placed(write) && journal.may_step();
+        let Some(copy) = is_due.then(|| FixedCopy::of(func, cx, write)).flatten() else { continue };
+        let (view, aliases) = (View { func, cx, dom }, cache.aliases(func));
+        let plan =
+            bypass::plan_filling(view, aliases, copy).or_else(|| bypass::plan_reading(view, aliases, copy));
+        let step = plan.map(|plan| plan.apply(func, cx)).or_else(|| coalesce::try_copy(func, cx, copy));
+        if let Some(step) = step {
+            journal.note(step, || "removed a copy and its slot".into());
+            [copy.source, copy.target].iter().for_each(|end| edit::remove_if_dead(func, cx, end.pointer));
+        }
+    }
 }
