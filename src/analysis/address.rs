@@ -205,6 +205,13 @@ impl Address {
             .then(|| self.wrap(self.offset.wrapping_sub(other.offset)))
     }
 
+    /// A power of two of which its indices add only multiples, if it has any. Addresses wrap, so the
+    /// other factors of the strides do not count.
+    pub fn period(&self) -> Option<u64> {
+        let strides = self.terms.iter().fold(0, |all, &(_, stride)| all | stride);
+        (strides != 0).then(|| 1 << strides.trailing_zeros().min(self.width))
+    }
+
     /// The values that it is computed from.
     pub fn values(&self) -> impl Iterator<Item = Value> {
         let base = if let Base::Value(base) = self.base { Some(base) } else { None };

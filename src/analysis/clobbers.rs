@@ -312,6 +312,9 @@ pub fn known_at(func: &Function, cx: &Context, location: &Location, ty: Type, st
         State::Entry => return read_global(cx, &location.address, ty).map(Known::Constant),
         State::Join(_) => return None,
     };
+    if let Some(known) = at_any_index(func, cx, &location.address, ty, write) {
+        return Some(known);
+    }
     if func[write].op == Op::Store {
         let &[value, pointer] = func.operands(write) else { return None };
         let offset = location
@@ -338,6 +341,36 @@ pub fn known_at(func: &Function, cx: &Context, location: &Location, ty: Type, st
     read_global(cx, &source, ty).map(Known::Constant)
 }
 
+/// What a slot holds at `address`, whatever the indices are, if `write` fills all of it with one pattern.
+fn at_any_index(func: &Function, cx: &Context, address: &Address, ty: Type, write: Value) -> Option<Known> {
+    let (period, Base::Value(slot)) = (address.period()?, address.base) else { return None };
+    let all = address::slot_size(func, cx, slot)?;
+    let fills =
+        |pointer, size| size == Some(all) && Address::of(func, cx, pointer) == Address::of(func, cx, slot);
+    if let Some(fill) = Transfer::of(func, cx, write).filter(|it| !it.is_copy() && fills(it.to, it.size)) {
+        return contents::repeated(cx, func.int(fill.from)?.unsigned() as u8, ty).map(Known::Constant);
+    }
+    let (Op::Store, &[value, pointer]) = (func[write].op, func.operands(write)) else { return None };
+    if !func[write].is_simple_access() || !fills(pointer, cx.store_size(func[value].ty)) {
+        return None;
+    }
+    if let Some(stored) = func.constant(value) {
+        return contents::read_at_any_index(cx, stored, address, ty).map(Known::Constant);
+    }
+    let size = cx.store_size(ty).filter(|&size| Some(8 * size) == cx.bit_size(ty))?;
+    let is_lane = period.is_multiple_of(size) && (address.offset as u64).is_multiple_of(size);
+    splatted(func, value).filter(|&lane| is_lane && func[lane].ty == ty).map(Known::Value)
+}
+
+/// The value that an instruction puts in every lane.
+fn splatted(func: &Function, vector: Value) -> Option<Value> {
+    let (Op::ShuffleVector, &[first, _, mask]) = (func[vector].op, func.operands(vector)) else {
+        return None;
+    };
+    let (Op::InsertElement, &[_, lane, index]) = (func[first].op, func.operands(first)) else { return None };
+    (func.constant(mask)?.is_zero() && func.int(index)?.is_zero()).then_some(lane)
+}
+
 /// Whether a lifetime marker speaks of the whole of `slot`.
 pub fn marks_slot(func: &Function, cx: &Context, marker: Value, slot: Value) -> bool {
     let marked = func.arguments(marker).last().map(|&pointer| Address::of(func, cx, pointer));
@@ -356,7 +389,10 @@ fn read_global(cx: &Context, address: &Address, ty: Type) -> Option<Constant> {
     if stored.is_zero() {
         return contents::repeated(cx, 0, ty);
     }
-    contents::read(cx, stored, address.offset.try_into().ok().filter(|_| address.terms.is_empty())?, ty)
+    if !address.terms.is_empty() {
+        return contents::read_at_any_index(cx, stored, address, ty);
+    }
+    contents::read(cx, stored, address.offset.try_into().ok()?, ty)
 }
 
 /// What the memory holds that an allocator has just returned.

@@ -1,9 +1,12 @@
 //! Reading a constant as memory holds it.
 
+use super::address::Address;
 use crate::ir::{Constant, ConstantKind, Context, Float, Global, GlobalKind, Int, Type, TypeKind};
 
 /// The most elements of an aggregate or vector that are read one by one.
 const MAX_ELEMENTS: u64 = 64;
+/// The most places at which a load with an unknown index is tried.
+const MAX_POSITIONS: u64 = 1024;
 
 /// What a global holds for as long as the program runs.
 pub fn constant_contents(cx: &Context, global: Global) -> Option<&Constant> {
@@ -64,6 +67,14 @@ pub fn repeated(cx: &Context, byte: u8, ty: Type) -> Option<Constant> {
 /// What a load of type `ty` gives at `offset` in `stored`.
 pub fn read(cx: &Context, stored: &Constant, offset: u64, ty: Type) -> Option<Constant> {
     read_nested(cx, stored, offset, ty, 3)
+}
+
+/// What a load of type `ty` gives at `address`, whatever its indices are, in an object that holds just `stored`.
+pub fn read_at_any_index(cx: &Context, stored: &Constant, address: &Address, ty: Type) -> Option<Constant> {
+    let (last, period) = (cx.alloc_size(stored.ty)?.checked_sub(cx.store_size(ty)?)?, address.period()?);
+    let mut offsets = (address.offset as u64 % period..=last).step_by(period.try_into().ok()?);
+    let first = read(cx, stored, offsets.next().filter(|_| last / period < MAX_POSITIONS)?, ty)?;
+    offsets.all(|offset| read(cx, stored, offset, ty).as_ref() == Some(&first)).then_some(first)
 }
 
 fn read_nested(cx: &Context, stored: &Constant, offset: u64, ty: Type, depth: u32) -> Option<Constant> {

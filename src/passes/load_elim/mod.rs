@@ -3,7 +3,7 @@
 //! A load whose value is at hand on every edge into a join becomes a phi. One that reads part of a
 //! stored integer becomes a shift. Loads of which every path from a branch makes one become a load
 //! before it, and loads that only feed one phi become a load after it. A call that only reads takes
-//! the result of an equal one.
+//! the result of an equal one. A load from a slot that only ever gets one value becomes that value.
 //!
 //! It terminates because each step lowers the number of loads and calls.
 
@@ -11,10 +11,12 @@ mod available;
 mod calls;
 mod hoist;
 mod sink;
+mod uniform;
 
 use super::Unit;
 
 pub fn run(unit: &mut Unit) {
+    uniform::run(unit);
     available::run(unit);
     sink::run(unit);
     calls::run(unit);
