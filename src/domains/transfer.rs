@@ -13,6 +13,9 @@ pub fn transfer(op: Op, operands: &[Fact], width: u32) -> Fact {
     if let Some(binary) = op.reduces_by() {
         return reduce(binary, &operands[0]);
     }
+    if op == BitCast {
+        return recast(&operands[0], width);
+    }
     if let Some(fact) = enumerate(op, operands, width) {
         return fact;
     }
@@ -51,6 +54,24 @@ pub fn transfer(op: Op, operands: &[Fact], width: u32) -> Fact {
         ICmp(predicate) => verdict(decide(predicate, a, b)),
         _ if op.family() == Family::Overflow => verdict(overflows(op, a, b)),
         _ => Fact::unknown(width),
+    }
+}
+
+/// The lanes of `width` bits that are cut or joined from lanes with this fact. Their order does not matter.
+fn recast(lanes: &Fact, width: u32) -> Fact {
+    let from = lanes.width();
+    if from == width {
+        *lanes
+    } else if from.is_multiple_of(width) {
+        let piece = |start: u32| lanes.bits().map(|bits| Int::new(width, bits.lshr(start).unsigned()));
+        only_bits((0..from).step_by(width as usize).map(piece).fold(piece(0), KnownBits::join))
+    } else if width.is_multiple_of(from) {
+        let starts = (0..width).step_by(from as usize);
+        let repeated =
+            |bits: Int| starts.clone().fold(Int::zero(width), |all, start| all | bits.zext(width) << start);
+        only_bits(lanes.bits().map(repeated))
+    } else {
+        Fact::unknown(width)
     }
 }
 

@@ -118,6 +118,7 @@ impl Query<'_> {
                 Some(if fact.width() == width { fact } else { transfer(resize, &[fact], width) })
             }
             Op::BitCast if func[inst].ty.lanes() == func[operands[0]].ty.lanes() => operand(0),
+            Op::BitCast if func[inst].ty.int_width().is_some() => Some(transfer(op, &[operand(0)?], width)),
             Op::ExtractElement => operand(0),
             Op::InsertElement => either(operand(0), operand(1)),
             Op::ShuffleVector

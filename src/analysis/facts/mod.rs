@@ -11,9 +11,12 @@
 //! | `guards` | the conditions that dominate each block |
 //! | `place` | what those conditions add to a fact |
 //! | `relations` | the order of two values |
+//! | `arithmetic` | that order, through products, quotients and differences |
+//! | `supposition` | whether the conditions rule out one value |
 //!
 //! `memo` holds what was found, and takes back what an edit may have made false.
 
+mod arithmetic;
 mod definition;
 mod flags;
 mod guards;
@@ -21,6 +24,7 @@ mod leaves;
 mod memo;
 mod place;
 mod relations;
+mod supposition;
 
 use rustc_hash::FxHashMap;
 

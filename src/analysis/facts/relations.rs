@@ -6,6 +6,7 @@
 use smallvec::SmallVec;
 
 use super::Query;
+use super::arithmetic::Order;
 use super::guards::{CONDITION_DEPTH, Guard, Point, conveyed};
 use crate::analysis::alias;
 use crate::analysis::poison::is_stable_at;
@@ -32,7 +33,7 @@ type Relations = SmallVec<[Relation; RELATIONS]>;
 
 /// `low + gap <= high`.
 #[derive(Clone, Copy)]
-struct Bound {
+pub(super) struct Bound {
     low: Value,
     high: Value,
     gap: i128,
@@ -40,11 +41,11 @@ struct Bound {
 
 /// A value that a walk has reached, at least `gap` beyond the start.
 #[derive(Clone, Copy)]
-struct Reached {
-    value: Value,
-    gap: i128,
+pub(super) struct Reached {
+    pub value: Value,
+    pub gap: i128,
     /// Whether a condition was on the way. Its gap then holds for all choices of `undef`.
-    tested: bool,
+    pub tested: bool,
 }
 
 impl Query<'_> {
@@ -84,11 +85,10 @@ impl Query<'_> {
             return self.relate(predicate, a, b, point);
         }
         // One range cannot record every hole that the guards make, so the value in question is tried on each.
-        if predicate.is_equality() && !is_zero && self.guarded(a, right, point, 0).is_none() {
-            verdict(false)
-        } else {
-            None
-        }
+        let is_excluded = predicate.is_equality()
+            && (!is_zero && self.guarded(a, right, point, 0).is_none()
+                || func.int(b).is_some_and(|supposed| self.rules_out(a, supposed, point)));
+        if is_excluded { verdict(false) } else { None }
     }
 
     /// Tries the comparison on each edge into the block of `phi`, where `other` is the same on all.
@@ -149,8 +149,10 @@ impl Query<'_> {
         orders.iter().find_map(|&signed| {
             let bounds = self.bounds(&relations, signed, point);
             let mut gap = |low: Value, high: Value| {
-                self.gap(&bounds, low, high, signed, point)
-                    .map(|gap| if gap == 0 && differ { 1 } else { gap })
+                let plain = self.gap(&bounds, low, high, signed, point);
+                let order = Order { bounds: &bounds, signed, point };
+                let scaled = if plain > Some(0) { None } else { self.gap_by_arithmetic(order, low, high) };
+                plain.max(scaled).map(|gap| if gap == 0 && differ { 1 } else { gap })
             };
             // At least how far `b` is above `a`, and `a` above `b`.
             let (up, down) = (gap(a, b), gap(b, a));
@@ -270,7 +272,7 @@ impl Query<'_> {
     }
 
     /// The greatest `gap` found such that `low + gap <= high`.
-    fn gap(
+    pub(super) fn gap(
         &mut self,
         bounds: &[Bound],
         low: Value,
@@ -293,7 +295,7 @@ impl Query<'_> {
     }
 
     /// The values that bound `start` from above, or else from below.
-    fn walk(
+    pub(super) fn walk(
         &mut self,
         bounds: &[Bound],
         start: Value,

@@ -210,7 +210,7 @@ pub fn has_transfer(op: Op) -> bool {
 }
 
 fn of_operator(op: Op, operands: &[&Class], width: u32) -> Option<Fact> {
-    if !has_transfer(op) && op.family() != Family::Reduction {
+    if !has_transfer(op) && op != Op::BitCast && op.family() != Family::Reduction {
         return None;
     }
     let mut facts = [operands[0].bits?; 3];
