@@ -1,10 +1,12 @@
 //! `ipsccp`: carries constants across functions.
 //!
 //! A parameter that every call gives the same constant becomes it, and then goes, as does any other
-//! unused parameter. A call of a function that always returns one constant has its uses replaced. A
-//! local variable that is never written counts as a constant.
+//! parameter that is unused or only passed round a recursion. A call of a function that always returns
+//! one constant has its uses replaced. A local variable that is never written counts as a constant.
 //!
 //! It terminates because each step removes a parameter, or the uses of one or of a call.
+
+mod circular;
 
 use rayon::prelude::*;
 
@@ -39,6 +41,7 @@ pub fn run(program: &mut Program) {
         }
     }
     settle_variables(program.module, program.journals);
+    circular::drop_params(program);
 }
 
 /// The one constant among these, if none is missing.
@@ -134,9 +137,15 @@ fn drop_unused_params(module: &mut Module, index: usize, sites: &[Site], journal
     if !func.params().iter().any(is_unused) || edit::signature_obstacle(module, func, sites).is_some() {
         return;
     }
-    let dropped: Vec<_> = func.params().iter().map(|param| is_unused(param).then(Vec::new)).collect();
+    let unused: Vec<bool> = func.params().iter().map(is_unused).collect();
     journal.note("ipsccp/unused-parameter", || "removed unused parameters".into());
-    let callee = func.global;
+    remove_params(module, index, sites, &unused);
+}
+
+/// Removes the parameters that are marked, and their arguments.
+fn remove_params(module: &mut Module, index: usize, sites: &[Site], marks: &[bool]) {
+    let dropped: Vec<_> = marks.iter().map(|is_marked| is_marked.then(Vec::new)).collect();
+    let callee = module.functions[index].global;
     edit::replace_params(&mut module.functions[index], &mut module.context, &dropped);
     for site in sites {
         edit::replace_arguments(
