@@ -12,6 +12,7 @@ use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
+use super::polynomial;
 use super::undef::may_be_undef;
 use crate::analysis::dominators::Dominators;
 use crate::analysis::loops::Loops;
@@ -207,6 +208,9 @@ impl<'a> Replica<'a> {
 
     fn prove(mut self, engine: &Engine) -> bool {
         let (sides, ty) = (self.sides.clone(), self.func[self.sides[0]].ty);
+        if polynomial::are_equal(&self.func, sides[0], sides[1]) {
+            return true;
+        }
         // The normal form of the difference is read at a comparison.
         let test = ty
             .int_width()

@@ -7,6 +7,7 @@
 mod flags;
 mod generality;
 mod poison;
+mod polynomial;
 mod reach;
 
 mod undef;
