@@ -30,7 +30,7 @@ pub const DEFAULT: &str = "
         function-attrs, ipsccp, argpromotion,
         repeat(
             simplifycfg, saturate, correlated-propagation, infer-flags, jump-threading, simplifycfg,
-            load-elim, libcalls, memcpyopt, dse, mem2reg, adce
+            load-elim, libcalls, memcpyopt, dse, mem2reg, adce, indvars
         )
     )";
 
@@ -41,6 +41,7 @@ pub const PASSES: &[Pass] = &[
     Pass { name: "adce", run: Run::Fixpoint(passes::adce::run) },
     Pass { name: "correlated-propagation", run: Run::Function(passes::correlated_propagation::run) },
     Pass { name: "infer-flags", run: Run::Function(passes::infer_flags::run) },
+    Pass { name: "indvars", run: Run::Function(passes::indvars::run) },
     Pass { name: "mem2reg", run: Run::Fixpoint(passes::mem2reg::run) },
     Pass { name: "load-elim", run: Run::Function(passes::load_elim::run) },
     Pass { name: "memcpyopt", run: Run::Function(passes::memcpyopt::run) },

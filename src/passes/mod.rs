@@ -5,6 +5,7 @@ pub mod argpromotion;
 pub mod correlated_propagation;
 pub mod dse;
 pub mod function_attrs;
+pub mod indvars;
 pub mod infer_flags;
 pub mod ipsccp;
 pub mod jump_threading;
