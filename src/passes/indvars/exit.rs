@@ -167,9 +167,18 @@ impl Plan {
         let (Linear { constant, term }, start) = (self.distance, self.heir.start);
         let ty = builder.func[start].ty;
         if ty.is_ptr() {
+            // A typed pointer needs no casts to step over what it points to.
+            let size = |ty: Type| builder.cx.alloc_size(ty).filter(|&size| size > 0).map(i128::from);
+            let unit = term.map_or(constant, |(_, factor)| factor).signed();
+            let own = ty.pointee().and_then(|pointee| Some((pointee, size(pointee)?)));
+            let (element, size) = own.filter(|&(_, size)| unit % size == 0).unwrap_or((Type::int(8), 1));
             let (index, stride) = match term {
-                Some((value, factor)) => (value, Type::array(factor.unsigned() as u64, Type::int(8))),
-                None => (builder.func.intern(Constant::int(constant)), Type::int(8)),
+                Some((value, _)) if unit == size => (value, element),
+                Some((value, _)) => (value, Type::array((unit / size) as u64, element)),
+                None => (
+                    builder.func.intern(Constant::int(Int::from_signed(constant.width(), unit / size))),
+                    element,
+                ),
             };
             let base = builder.convert(start, ty.pointing_to(stride));
             let end = builder.create(Op::Gep(stride), ty.pointing_to(stride), &[base, index]);
