@@ -22,6 +22,7 @@
 
 mod analysis;
 mod cli;
+mod cost;
 mod domains;
 mod edit;
 mod egraph;

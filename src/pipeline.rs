@@ -22,22 +22,26 @@ use crate::passes::{self, Program, Unit};
 /// The default pipeline, as `--passes` would spell it. `repeat` goes round until nothing changes.
 ///
 /// One plain trip comes first. What is then learnt across calls is learnt of clean code, and in time.
+/// The last passes shape the code for the back end, once nothing is left to simplify.
 pub const DEFAULT: &str = "
     mem2reg, function-attrs, ipsccp, argpromotion,
-    simplifycfg, saturate, correlated-propagation, infer-flags, jump-threading,
+    early-simplifycfg, saturate, correlated-propagation, infer-flags, jump-threading,
     load-elim, libcalls, memcpyopt, dse, mem2reg, adce,
     repeat(
         function-attrs, ipsccp, argpromotion,
         repeat(
             simplifycfg, saturate, correlated-propagation, infer-flags, jump-threading, simplifycfg,
-            load-elim, libcalls, memcpyopt, dse, mem2reg, adce, indvars
+            loop-rotate, load-elim, libcalls, memcpyopt, dse, mem2reg, adce, indvars
         )
-    )";
+    ),
+    split-branches, sink, tail-calls";
 
 pub const PASSES: &[Pass] = &[
     Pass { name: "saturate", run: Run::Saturate },
     Pass { name: "simplifycfg", run: Run::Fixpoint(passes::simplifycfg::run) },
+    Pass { name: "early-simplifycfg", run: Run::Fixpoint(passes::simplifycfg::run_early) },
     Pass { name: "jump-threading", run: Run::Fixpoint(passes::jump_threading::run) },
+    Pass { name: "loop-rotate", run: Run::Function(passes::loop_rotate::run) },
     Pass { name: "adce", run: Run::Fixpoint(passes::adce::run) },
     Pass { name: "correlated-propagation", run: Run::Function(passes::correlated_propagation::run) },
     Pass { name: "infer-flags", run: Run::Function(passes::infer_flags::run) },
@@ -47,6 +51,9 @@ pub const PASSES: &[Pass] = &[
     Pass { name: "memcpyopt", run: Run::Function(passes::memcpyopt::run) },
     Pass { name: "dse", run: Run::Function(passes::dse::run) },
     Pass { name: "libcalls", run: Run::Function(passes::libcalls::run) },
+    Pass { name: "split-branches", run: Run::Fixpoint(passes::split_branches::run) },
+    Pass { name: "sink", run: Run::Function(passes::sink::run) },
+    Pass { name: "tail-calls", run: Run::Fixpoint(passes::tail_calls::run) },
     Pass { name: "function-attrs", run: Run::Module(passes::function_attrs::run) },
     Pass { name: "ipsccp", run: Run::Module(passes::ipsccp::run) },
     Pass { name: "argpromotion", run: Run::Module(passes::argpromotion::run) },

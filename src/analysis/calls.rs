@@ -18,6 +18,8 @@ pub struct CallGraph {
     sites: Vec<Vec<Site>>,
     /// The globals that anything but such a call names.
     exposed: EntitySet<Global>,
+    /// The functions that have had a call at some time.
+    once_called: EntitySet<Global>,
     order: Vec<usize>,
     recursive: Vec<bool>,
     mentions: Vec<Mentions>,
@@ -78,6 +80,7 @@ impl CallGraph {
             self.exposed.extend(mentions.exposed.iter().copied());
             for &(callee, call) in &mentions.calls {
                 self.sites[callee].push(Site { caller, call });
+                self.once_called.insert(module.functions[callee].global);
             }
         }
         (self.order, self.recursive) = components(&self.sites);
@@ -91,6 +94,11 @@ impl CallGraph {
     /// Whether [`Self::sites`] lists every way in which the function can be entered.
     pub fn knows_callers(&self, cx: &Context, func: &Function) -> bool {
         cx.globals[func.global].linkage == Linkage::Local && !self.exposed.contains(func.global)
+    }
+
+    /// Whether it has lost the last of its calls, and cannot be entered in any other way.
+    pub fn is_abandoned(&self, cx: &Context, index: usize, func: &Function) -> bool {
+        self.sites[index].is_empty() && self.once_called.contains(func.global) && self.knows_callers(cx, func)
     }
 
     /// Whether this body, and no other, is what every call of the function runs.

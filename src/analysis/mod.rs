@@ -13,6 +13,7 @@ pub mod contents;
 pub mod dominators;
 pub mod effects;
 pub mod facts;
+pub mod frequency;
 pub mod loops;
 pub mod motion;
 pub mod poison;

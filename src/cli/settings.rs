@@ -8,6 +8,7 @@ use super::failure::{Failure, name};
 use super::rule_files::add_files;
 use super::table::counted;
 use super::{input, output};
+use crate::cost::Goal;
 use crate::egraph::{Extractor, Level};
 use crate::pipeline::{PASSES, Schedule};
 use crate::proof::rules::Status;
@@ -130,7 +131,7 @@ impl Settings {
     fn costs(&self) -> Result<Costs, Failure> {
         match self.cost.as_deref() {
             None => Ok(Costs::default()),
-            Some(word) if word == Path::new("both") => Ok(Costs::default()),
+            Some(word) if word == Path::new("both") => Ok(Costs::default().aiming_at(Goal::Both)),
             Some(word) if word == Path::new("size") => Ok(Costs::size()),
             Some(word) if word == Path::new("speed") => Ok(Costs::speed()),
             Some(path) if !path.exists() => Err(Failure::new(format!(

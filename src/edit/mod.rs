@@ -32,4 +32,4 @@ pub use ptrauth::hide_authenticated_callees;
 pub use salvage::{salvage_debug_records, sink_debug_records};
 pub use signature::{disown_param, is_reserved, replace_arguments, replace_params, signature_obstacle};
 pub use ssa::{create_phi, repair_uses};
-pub use weights::{likely_target, set_weights, swap_targets, weights};
+pub use weights::{set_weights, swap_targets};

@@ -1,7 +1,7 @@
 //! How hard to search. Budgets count work, never seconds.
 
 /// The levels of effort, as `opt` spells them.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug, Default, clap::ValueEnum)]
+#[derive(Clone, Copy, PartialEq, Eq, Debug, Default, clap::ValueEnum)]
 pub enum Level {
     /// Search the regions that have something to cancel, factor, gather or share
     #[default]
@@ -10,6 +10,12 @@ pub enum Level {
     /// Search every region that a rule can regroup, and for longer
     #[value(name = "3")]
     O3,
+    /// As 2, and let time count for little beside size
+    #[value(name = "s")]
+    Os,
+    /// As 2, and let only size count
+    #[value(name = "z")]
+    Oz,
 }
 
 /// How the best form of a region is chosen from its e-graph.
@@ -48,7 +54,7 @@ impl Default for Budget {
 impl Budget {
     pub fn at(level: Level) -> Budget {
         let (nodes, matches) = match level {
-            Level::O2 => (12, 80),
+            Level::O2 | Level::Os | Level::Oz => (12, 80),
             Level::O3 => (60, 400),
         };
         Budget { level, extractor: Extractor::default(), nodes, matches }

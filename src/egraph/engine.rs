@@ -1,9 +1,9 @@
 //! A rule set made ready to run.
 
 use super::budget::Budget;
-use super::cost::CostModel;
 use super::native::Natives;
 use super::pattern::{Growth, Index, heeds_uses, holds_over_reals};
+use crate::cost::Model;
 use crate::ir::{Flags, Op, Text};
 use crate::rules::{Form, Kind, Rule, Term};
 
@@ -32,17 +32,17 @@ pub struct Engine {
     pub(super) names: Vec<Text>,
     /// The growing rules that are not built in. Their author wants to hear when they reach a limit.
     pub(super) experiments: Vec<usize>,
-    pub(super) cost: CostModel,
     pub(super) budget: Budget,
 }
 
 impl Engine {
-    pub fn new(rules: &[Rule], cost: CostModel, budget: Budget) -> Engine {
+    /// `cost` only tells which rules pay by themselves.
+    pub fn new(rules: &[Rule], cost: &Model, budget: Budget) -> Engine {
         let [mut simplifying, mut growing, mut edgewise, mut refinements, mut real, mut correlated] =
             <[Index; 6]>::default();
         let (mut natives, mut experiments, mut regrouped) = (Vec::new(), Vec::new(), [false; Op::COUNT]);
         for (rule, Rule { name, rewrite, .. }) in rules.iter().enumerate() {
-            match rewrite.as_ref().map(|rewrite| (rewrite.clone(), Growth::of(rewrite, &cost))) {
+            match rewrite.as_ref().map(|rewrite| (rewrite.clone(), Growth::of(rewrite, cost))) {
                 Some((rewrite, growth))
                     if rules[rule].is_built_in() && rules[rule].is_in_file(CORRELATED) =>
                 {
@@ -106,7 +106,6 @@ impl Engine {
             regrouped,
             names,
             experiments,
-            cost,
             budget,
         }
     }

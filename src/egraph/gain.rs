@@ -7,10 +7,11 @@ use cranelift_entity::SecondaryMap;
 use small_map::FxSmallMap;
 use smallvec::SmallVec;
 
-use super::cost::{REAL_GAIN, Score};
 use super::scope::Scope;
+use super::score::{REAL_GAIN, Score, of_cost};
 use super::terms::{Draft, Item, Switch, Term};
 use crate::analysis::effects;
+use crate::cost::Operand;
 use crate::ir::{Function, Op, Value};
 
 pub type Values = SmallVec<[Value; 8]>;
@@ -121,6 +122,26 @@ pub fn gain(draft: Draft, switches: &[Switch], dropped: &[Value]) -> Score {
     let (dead, terms) = exchange(draft, switches, dropped);
     dead.iter().map(|&inst| draft.scope.score(draft.func, inst)).sum::<Score>()
         - terms.iter().map(|&term| draft.score(term)).sum::<Score>()
+        + switches.iter().map(|&switch| gain_of_users(draft, switch, &dead)).sum::<Score>()
+}
+
+/// A user may take one instruction as an addressing mode, say, and not its replacement. To reuse a value or a
+/// constant makes no instruction, and is never refused for this.
+fn gain_of_users(draft: Draft, (old, new): Switch, dead: &[Value]) -> Score {
+    let Draft { func, scope, .. } = draft;
+    if !scope.model.minds_operands() || matches!(new, Item::Value(_)) || draft.is_constant(new) {
+        return 0;
+    }
+    let see = |value| if value == old { draft.as_operand(new) } else { Operand::of(func, value) };
+    let saving = |user: Value| {
+        let prices =
+            [scope.model.of(func, scope.cx, user), scope.model.with_operands(func, scope.cx, user, see)];
+        let [before, after] = prices.map(|price| of_cost(scope.cost_at(func, price, user)));
+        before - after
+    };
+    // A wide phi or call would be read again for each of its operands.
+    let users = func.users(old).filter(|user| !dead.contains(user) && func.operands(*user).len() <= 8);
+    if see(old) == Operand::of(func, old) { 0 } else { users.map(saving).sum() }
 }
 
 /// Whether some block would be reached at a higher cost than before. Work that has left a loop is no burden.

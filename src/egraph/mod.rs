@@ -8,7 +8,6 @@
 //! term replace a value only if it is no less defined. `docs/design.md` follows a function through.
 
 mod budget;
-mod cost;
 mod engine;
 mod extract;
 mod gain;
@@ -28,6 +27,7 @@ mod region;
 mod round;
 mod saturate;
 mod scope;
+mod score;
 mod simplify;
 mod site;
 mod terms;
@@ -37,7 +37,6 @@ mod trace;
 mod truth;
 
 pub use budget::{Budget, Extractor, Level};
-pub use cost::CostModel;
 pub use engine::Engine;
 pub use history::History;
 pub use record::{GraphNode, Limit, Record, Recording, RegionRecord, RuleRecord};

@@ -10,8 +10,10 @@ use super::scope::Scope;
 use super::trace::Trace;
 use crate::analysis::cache::Cache;
 use crate::analysis::dominators::Dominators;
+use crate::analysis::frequency::Frequencies;
 use crate::analysis::loops::Loops;
 use crate::analysis::poison::Definedness;
+use crate::cost::Model;
 use crate::edit::{self, Journal};
 use crate::ir::{Context, Function};
 
@@ -23,6 +25,7 @@ pub struct Task<'a> {
     pub func: &'a mut Function,
     pub cx: &'a Context,
     pub dom: &'a Dominators,
+    pub model: &'a Model,
     pub cache: &'a mut Cache,
     /// The revision at which the last round began.
     pub since: Option<u64>,
@@ -35,6 +38,7 @@ pub struct Task<'a> {
 pub struct Surroundings {
     dom: Rc<Dominators>,
     loops: Loops,
+    frequencies: OnceCell<Frequencies>,
     definedness: OnceCell<Definedness>,
 }
 
@@ -49,17 +53,19 @@ pub struct Round<'a> {
 
 impl Surroundings {
     pub fn of(func: &Function, dom: &Dominators) -> Surroundings {
-        Surroundings { dom: Rc::new(dom.clone()), loops: Loops::new(func, dom), definedness: OnceCell::new() }
+        let (frequencies, definedness) = Default::default();
+        Surroundings { dom: Rc::new(dom.clone()), loops: Loops::new(func, dom), frequencies, definedness }
     }
 
-    pub fn scope<'a>(&'a self, engine: &'a Engine, func: &Function, cx: &'a Context) -> Scope<'a> {
-        let Surroundings { dom, loops, definedness } = self;
+    pub fn scope<'a>(&'a self, model: &'a Model, func: &Function, cx: &'a Context) -> Scope<'a> {
+        let Surroundings { dom, loops, frequencies, definedness } = self;
         let is_small = func.all_insts().nth(SMALL_FUNCTION).is_none();
         Scope {
             cx,
             dom,
             loops,
-            cost: &engine.cost,
+            model,
+            frequencies,
             permissions: cx.permissions(func.global),
             is_small,
             definedness,
@@ -77,6 +83,7 @@ impl<'a> Round<'a> {
         let Task {
             ref mut func,
             cx,
+            model,
             ref mut cache,
             since,
             ref mut history,
@@ -88,7 +95,7 @@ impl<'a> Round<'a> {
             None => edit::remove_dead(func, cx),
             Some(last) => edit::remove_unused_since(func, cx, last),
         }
-        let scope = around.scope(engine, func, cx);
+        let scope = around.scope(model, func, cx);
         history.note_size(scope.is_small);
         let trace = Trace::new("saturate", record, journal, func);
         (Round { engine, func, scope, since, history, trace }, cache)

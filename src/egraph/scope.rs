@@ -3,10 +3,12 @@
 use std::cell::OnceCell;
 use std::rc::Rc;
 
-use super::cost::{CostModel, Score};
+use super::score::{Score, score};
 use crate::analysis::dominators::Dominators;
+use crate::analysis::frequency::Frequencies;
 use crate::analysis::loops::Loops;
 use crate::analysis::poison::Definedness;
+use crate::cost::{Model, Price};
 use crate::ir::{Block, Context, Family, Function, Op, Permissions, Value};
 
 #[derive(Clone, Copy)]
@@ -14,7 +16,9 @@ pub struct Scope<'a> {
     pub cx: &'a Context,
     pub dom: &'a Rc<Dominators>,
     pub loops: &'a Loops,
-    pub cost: &'a CostModel,
+    pub model: &'a Model,
+    /// Computed when first asked for.
+    pub frequencies: &'a OnceCell<Frequencies>,
     pub permissions: Permissions,
     /// Whether the function is so small that the costly rules may do their utmost at each instruction.
     pub is_small: bool,
@@ -44,9 +48,21 @@ impl<'a> Scope<'a> {
         func.block_of(value).map_or(0, |block| self.loops.depth(block))
     }
 
+    /// What paying `price` just before `place` costs.
+    pub fn cost_at(&self, func: &Function, price: Price, place: Value) -> u64 {
+        let frequency = match func.block_of(place) {
+            Some(block) if self.model.minds_time() => self
+                .frequencies
+                .get_or_init(|| self.model.frequencies(func, self.cx, self.dom))
+                .of(func, block),
+            _ => 1.0,
+        };
+        self.model.cost(price, frequency)
+    }
+
     pub fn score(&self, func: &Function, inst: Value) -> Score {
         let last = func.operands(inst).last().and_then(|&last| func.int(last));
-        self.cost.score(func[inst].op, last, self.depth(func, inst))
+        score(self.cost_at(func, self.model.of(func, self.cx, inst), inst), func[inst].op, last)
     }
 
     /// Whether `value` is defined before `block` on every path.

@@ -4,9 +4,10 @@ use egg::Id;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::cost::Score;
 use super::graph::Graph;
 use super::scope::{Scope, may_leave_loop};
+use super::score::{Score, score};
+use crate::cost::Operand;
 use crate::ir::{Constant, Flags, Function, Int, Op, Type, Value};
 
 /// A value of the function, or a term.
@@ -278,10 +279,19 @@ impl<'a> Draft<'a> {
         match self.terms.get(item) {
             Some(term) if !self.is_constant(item) => {
                 let last = term.operands.last().and_then(|&last| self.int(last));
-                self.scope.cost.score(term.op, last, self.scope.depth(self.func, term.place))
+                let operands = term.operands.iter().map(|&operand| self.as_operand(operand));
+                let price = self.scope.model.price(self.scope.cx, term.op, term.ty, operands);
+                score(self.scope.cost_at(self.func, price, term.place), term.op, last)
             }
             _ => 0,
         }
+    }
+
+    pub fn as_operand(&self, item: Item) -> Operand {
+        let of_term = |term: &Term| {
+            self.constant(item).map_or_else(|| Operand::computed(term.op, term.ty), Operand::constant)
+        };
+        self.read(item, |value| Operand::of(self.func, value), of_term)
     }
 
     fn has_constant_form(&self, term: &Term) -> bool {

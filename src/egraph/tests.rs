@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
-use super::{Budget, CostModel, Engine, Extractor, GraphNode, History, Record, Recording, Task};
+use super::{Budget, Engine, Extractor, GraphNode, History, Record, Recording, Task};
 use crate::analysis::cache::Cache;
 use crate::analysis::dominators::Dominators;
+use crate::cost::{Model, Preference};
 use crate::ir::{Module, Op};
 use crate::rules::{self, Rule};
 use crate::text;
@@ -39,29 +40,33 @@ fn wrap(params: &str, body: &str, result: &str) -> String {
     format!("declare void @keep(i16)\ndefine i16 @f({params}) {{\n{body}  ret i16 {result}\n}}\n")
 }
 
+fn model() -> Model {
+    Preference::default().general_model()
+}
+
 fn engine(rules: &[Rule]) -> Engine {
-    Engine::new(rules, CostModel::default(), Budget::default())
+    Engine::new(rules, &model(), Budget::default())
 }
 
 /// Runs rounds until nothing changes. Returns the module, and the cost of its pure instructions.
 fn converge(engine: &Engine, source: String, record: &mut Record) -> (Module, u64) {
     let (mut module, _) = text::read(source, text::Options::default()).unwrap();
     let (func, cx) = (&mut module.functions[0], &module.context);
-    let (dom, mut history) = (Dominators::new(func), History::default());
+    let (dom, mut history, model) = (Dominators::new(func), History::default(), &model());
     loop {
-        let (revision, cost) = (func.revision(), engine.cost.of_function(func, cx));
+        let (revision, cost) = (func.revision(), model.of_function(func, cx));
         let (cache, journal) = (&mut Cache::default(), &mut Default::default());
         super::run(
             engine,
-            Task { func, cx, dom: &dom, cache, since: None, history: &mut history, record, journal },
+            Task { func, cx, dom: &dom, model, cache, since: None, history: &mut history, record, journal },
         );
-        assert!(engine.cost.of_function(func, cx) <= cost, "a round raised the cost");
+        assert!(model.of_function(func, cx) <= cost, "a round raised the cost");
         if func.revision() == revision {
             break;
         }
     }
     let pure = func.all_insts().map(|inst| func[inst].op).filter(|op| op.is_pure());
-    let cost = pure.map(|op| engine.cost.of(op, 0)).sum();
+    let cost = pure.map(|op| model.cost(model.plain(op), 1.0)).sum();
     (module, cost)
 }
 
@@ -121,8 +126,7 @@ fn several_results(seed: u64) -> String {
 
 /// By how many percent an extractor misses the optimum, over all regions with several results.
 fn gap(extractor: Extractor) -> f64 {
-    let engine =
-        Engine::new(&rules::built_in(), CostModel::default(), Budget { extractor, ..Budget::default() });
+    let engine = Engine::new(&rules::built_in(), &model(), Budget { extractor, ..Budget::default() });
     let mut record = Record { level: Recording::Proofs, ..Record::default() };
     (0..SEEDS).for_each(|seed| _ = converge(&engine, several_results(seed), &mut record));
     let (mut ours, mut least, mut optimal, mut count) = (0, 0, 0, 0);
@@ -184,19 +188,4 @@ fn a_thousand_terms_cancel_to_one() {
     let func = &module.functions[0];
     assert_eq!((cost, record.exhausted), (0, None));
     assert_eq!(func[func.operands(func.terminator(func.entry()))[0]].op, Op::Param(500));
-}
-
-#[test]
-fn a_cost_file_changes_prices_and_names_its_faults() {
-    let model = CostModel::parse("\u{feff}* 10 1 ; all\r\n\r\nmul\t7 2\r\nloop-factor 3").unwrap();
-    assert_eq!(
-        [model.of(Op::Add, 0), model.of(Op::Mul, 2), model.of(Op::Mul, 9)],
-        [11, 7 + 2 * 9, 7 + 2 * 27]
-    );
-    for (file, line, cause) in
-        [("add 1\nplus 1", 2, "no operator `plus`"), ("mul -3", 1, "whole number"), ("mul", 1, "expected")]
-    {
-        let error = CostModel::parse(file).unwrap_err();
-        assert!(error.line == line && error.message.contains(cause), "{error:?}");
-    }
 }

@@ -319,7 +319,7 @@ impl<'a> Trace<'a> {
             class: graph.find(node.id).into(),
             label: self.notation.label(graph, func, node),
             operands: node.operands.iter().map(|&operand| graph.find(operand).into()).collect(),
-            cost: node.op().map_or(0, |op| scope.cost.of(op, 0)),
+            cost: node.op().map_or(0, |op| scope.model.cost(scope.model.plain(op), 1.0)),
             chosen: at < count || node.operands.is_empty() && used.contains(&graph.find(node.id)),
             root: roots.contains(&graph.find(node.id)),
         });

@@ -60,6 +60,8 @@ pub struct Behavior {
     /// What it does with each of its first pointer parameters.
     pub params: [Touch; Behavior::PARAMS],
     pub intrinsic: Option<Intrinsic>,
+    /// Whether it is declared to be rarely called.
+    pub is_cold: bool,
 }
 
 #[derive(Clone, Default)]
@@ -106,6 +108,7 @@ impl Default for Behavior {
             other: Touch::ACCESS,
             params: [Touch::all(); Behavior::PARAMS],
             intrinsic: None,
+            is_cold: false,
         }
     }
 }
@@ -122,6 +125,7 @@ impl Behavior {
     pub fn narrow(&mut self, other: &Behavior) {
         self.promises |= other.promises;
         self.restrictions |= other.restrictions;
+        self.is_cold |= other.is_cold;
         self.restrict(other.arguments, other.hidden, other.other);
     }
 
@@ -184,6 +188,7 @@ impl Behavior {
             "willreturn" => self.promises |= Promises::WILLRETURN,
             "noreturn" => self.promises |= Promises::NORETURN,
             "speculatable" => self.promises |= Promises::SPECULATABLE,
+            "cold" => self.is_cold = true,
             "convergent" => self.restrictions |= Restrictions::PINNED,
             "noduplicate" => self.restrictions |= Restrictions::NO_COPY,
             "nomerge" => self.restrictions |= Restrictions::NO_MERGE,

@@ -425,7 +425,11 @@ impl Op {
     }
 
     pub fn arity(self) -> usize {
-        Op::TABLE[self.index()].1
+        Op::arity_of_row(self.index())
+    }
+
+    pub fn arity_of_row(row: usize) -> usize {
+        Op::TABLE[row].1
     }
 
     /// The flags it may carry. `select`, `phi` and `call` carry theirs on floats only.

@@ -5,6 +5,8 @@ const BIG_ENDIAN: &str = "aarch64_be bpfeb lanai m68k mips mips64 powerpc powerp
 /// For a module without a triple, the defaults of a hosted 64-bit system.
 #[derive(Clone, Debug)]
 pub struct Target {
+    /// The first word of the triple.
+    pub arch: String,
     /// The width of C's `int`.
     pub int_width: u32,
     /// Whether functions with the names of C's library are those functions.
@@ -26,6 +28,7 @@ impl Target {
         let is_bare =
             ["bpf", "amdgcn", "r600", "nvptx", "spir", "dxil"].iter().any(|it| arch.starts_with(it));
         Target {
+            arch: arch.into(),
             int_width: if matches!(arch, "avr" | "msp430") { 16 } else { 32 },
             has_library: !is_bare,
             is_windows: ["windows", "win32", "mingw"].iter().any(|system| triple.contains(system)),

@@ -29,7 +29,8 @@ impl Size {
         // Costs weigh loops, which are only found in a function without unreachable code.
         let mut reachable = func.clone();
         edit::remove_unreachable(&mut reachable);
-        let cost = costs.0.of_function(&reachable, &module.ir.context);
+        let cx = &module.ir.context;
+        let cost = costs.0.model(cx, func.global).of_function(&reachable, cx);
         Size { instructions: module.instructions_in(func) as u64, cost, bytes: None }
     }
 

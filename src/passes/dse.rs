@@ -89,6 +89,39 @@ fn remove_unread_slots(Unit { func, cx, journal, .. }: &mut Unit) {
     }
 }
 
+/// Whether a fill repeats part of an earlier one, or a copy is from fresh memory to fresh memory. A copy of
+/// fresh memory to any other must stay, for that may hold poison.
+fn repeats_contents(view: View, clobbers: &mut Clobbers, to: &Location, transfer: Transfer) -> bool {
+    let View { func, cx, .. } = view;
+    let mut is_fresh = |location: &Location| match location.origin {
+        Origin::Local(slot) if matches!(func[slot].op, Op::Alloca(_)) => {
+            match clobbers.state_before(view, location, to.inst) {
+                State::After(write) => {
+                    write == slot
+                        || effects::intrinsic(func, cx, write) == Some(Intrinsic::LifetimeStart)
+                            && clobbers::marks_slot(func, cx, write, slot)
+                }
+                state => state == State::Entry,
+            }
+        }
+        _ => false,
+    };
+    let to = &to.clone().untagged();
+    if transfer.is_copy() {
+        return transfer.size.is_some()
+            && is_fresh(&Location::new(func, cx, to.inst, transfer.from, transfer.size).untagged())
+            && is_fresh(to);
+    }
+    let State::After(write) = clobbers.state_before(view, to, to.inst) else { return false };
+    // A write with a type could be passed over by a later load, which this fill now stops.
+    Transfer::of(func, cx, write).is_some_and(|earlier| {
+        !earlier.is_copy()
+            && earlier.from == transfer.from
+            && func[write].attachments.iter().all(|attachment| attachment.kind == "dbg")
+            && Location::new(func, cx, write, earlier.to, earlier.size).position_of(to).is_some()
+    })
+}
+
 fn changes_nothing(view: View, clobbers: &mut Clobbers, store: Value) -> bool {
     let View { func, cx, .. } = view;
     let value = func.operands(store)[if func[store].op == Op::Store { 0 } else { Transfer::FROM }];
@@ -102,8 +135,8 @@ fn changes_nothing(view: View, clobbers: &mut Clobbers, store: Value) -> bool {
     let is_constant = matches!(location.origin, Origin::Global(_)) && location.is_constant(func, cx);
     if is_constant || func.constant(value).is_some_and(Constant::is_poison) {
         return !location.may_initialize(func, cx);
-    } else if func[store].op != Op::Store {
-        return false;
+    } else if let Some(transfer) = Transfer::of(func, cx, store) {
+        return repeats_contents(view, clobbers, &location, transfer) && !location.may_initialize(func, cx);
     }
     let is_reloaded = func[value].op == Op::Load
         && func[value].is_simple_access()

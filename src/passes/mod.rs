@@ -11,9 +11,13 @@ pub mod ipsccp;
 pub mod jump_threading;
 pub mod libcalls;
 pub mod load_elim;
+pub mod loop_rotate;
 pub mod mem2reg;
 pub mod memcpyopt;
 pub mod simplifycfg;
+pub mod sink;
+pub mod split_branches;
+pub mod tail_calls;
 mod unit;
 
 pub use crate::edit::Journal;

@@ -6,6 +6,7 @@ use crate::analysis::cache::Cache;
 use crate::analysis::calls::CallGraph;
 use crate::analysis::changes::Changes;
 use crate::analysis::dominators::Dominators;
+use crate::cost::{Model, Preference};
 use crate::edit::{self, Journal};
 use crate::egraph::{Engine, Record};
 use crate::ir::{Block, Context, Function, Module};
@@ -18,6 +19,7 @@ pub struct Unit<'a> {
     /// Current when a pass starts. A pass that changes edges refreshes it before further use.
     pub dominators: &'a mut Dominators,
     pub cache: &'a mut Cache,
+    pub model: &'a Model,
     /// Since this pass last started.
     pub changes: &'a Changes,
     pub fuel: &'a mut Fuel,
@@ -35,6 +37,8 @@ pub struct Swept {
     /// For the steps that compare blocks with each other.
     pub compared: u64,
     pub blocks: SecondaryMap<Block, u64>,
+    /// Whether those sweeps left out the merging of tails.
+    pub keeps_tails: bool,
 }
 
 /// The whole module, for a pass that works across calls. It edits the functions in place.
@@ -42,6 +46,7 @@ pub struct Program<'a> {
     pub module: &'a mut Module,
     /// As it was when the pass started.
     pub calls: &'a CallGraph,
+    pub costs: &'a Preference,
     /// One for each function.
     pub journals: &'a mut [Journal],
     /// For each function, the revision at which this pass last ran.

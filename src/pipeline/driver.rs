@@ -19,6 +19,7 @@ use crate::analysis::calls::CallGraph;
 use crate::analysis::changes::Changes;
 use crate::analysis::dominators::Dominators;
 use crate::analysis::verifier::verify;
+use crate::cost::Model;
 use crate::egraph::{Record, Recording};
 use crate::ir::{Context, Function, Logging, Module};
 use crate::passes::{Fuel, Journal, Program, Swept, Unit};
@@ -49,6 +50,7 @@ struct Work<'a> {
 struct Job {
     report: FunctionReport,
     history: History,
+    model: Model,
     dominators: Dominators,
     searched: egraph::History,
     swept: Swept,
@@ -76,7 +78,8 @@ struct Progress {
 impl Driver<'_> {
     /// After a fault, the module is in no state to be used.
     pub fn run(&self, module: &mut Module) -> Result<Report, Vec<Fault>> {
-        let jobs = module.functions.iter().map(|func| Job::new(func, self.watch)).collect();
+        let model = |func: &Function| self.optimizer.costs.0.model(&module.context, func.global);
+        let jobs = module.functions.iter().map(|func| Job::new(func, model(func), self.watch)).collect();
         let logging = if self.optimizer.checks_analyses { Logging::Checked } else { Logging::Open };
         let is_serial = self.watch.bisection.is_some();
         let mut work = Work {
@@ -147,8 +150,13 @@ impl Driver<'_> {
             journals.push(take(&mut job.report.journal));
             seen.push(job.history.of(pass).started);
         }
-        let mut program =
-            Program { module: work.module, calls: &work.calls, journals: &mut journals, seen: &seen };
+        let mut program = Program {
+            module: work.module,
+            calls: &work.calls,
+            costs: &self.optimizer.costs.0,
+            journals: &mut journals,
+            seen: &seen,
+        };
         catch_unwind(AssertUnwindSafe(|| run(&mut program)))
             .map_err(|panic| vec![Fault { function: None, pass, message: panic_message(panic) }])?;
         for (index, (job, journal)) in work.jobs.iter_mut().zip(journals).enumerate() {
@@ -208,19 +216,31 @@ impl Driver<'_> {
         let dominators = &mut job.dominators;
         dominators.refresh(func);
         let (since, journal) = (progress.started.replace(before), &mut job.report.journal);
-        let (engine, record) = (&self.optimizer.engine, &mut job.report.record);
+        let (engine, model, record) = (&self.optimizer.engine, &job.model, &mut job.report.record);
         match pass.run {
             Run::Saturate => {
                 let history = &mut job.searched;
                 egraph::run(
                     engine,
-                    egraph::Task { func, cx, dom: dominators, cache, since, history, record, journal },
+                    egraph::Task { func, cx, dom: dominators, model, cache, since, history, record, journal },
                 )
             }
             Run::Function(run) | Run::Fixpoint(run) => {
                 let (fuel, swept, changes) =
                     (&mut job.fuel, &mut job.swept, &Changes::since(func, dominators, since));
-                run(&mut Unit { func, cx, dominators, cache, changes, fuel, journal, swept, engine, record })
+                run(&mut Unit {
+                    func,
+                    cx,
+                    dominators,
+                    cache,
+                    model,
+                    changes,
+                    fuel,
+                    journal,
+                    swept,
+                    engine,
+                    record,
+                })
             }
             Run::Module(_) => unreachable!("a local step holds no module pass"),
         }
@@ -273,7 +293,7 @@ impl Work<'_> {
 }
 
 impl Job {
-    fn new(func: &Function, watch: &Watch) -> Job {
+    fn new(func: &Function, model: Model, watch: &Watch) -> Job {
         let focused = watch.focus == Some(func.global);
         let level = match watch.bisection {
             _ if focused => Recording::Proofs,
@@ -293,6 +313,7 @@ impl Job {
                 out_of_rounds: false,
             },
             history: History::default(),
+            model,
             dominators: Dominators::default(),
             searched: egraph::History::default(),
             swept: Swept::default(),

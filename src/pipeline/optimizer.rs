@@ -57,7 +57,7 @@ impl Optimizer {
     }
 
     pub(crate) fn with_budget(rules: Rules, costs: Costs, budget: Budget) -> Optimizer {
-        let engine = Engine::new(&rules.0, costs.0.clone(), budget);
+        let engine = Engine::new(&rules.0, &costs.0.general_model(), budget);
         let (schedule, rounds) = (Schedule::default(), Optimizer::ROUNDS);
         let (only, checks_analyses) = (Vec::new(), cfg!(debug_assertions));
         Optimizer { rules, costs, engine, schedule, rounds, ignore_optnone: false, only, checks_analyses }

@@ -1,6 +1,7 @@
 //! How to optimize, besides the rules and the costs.
 
 use super::{Costs, Optimizer, Rules, Schedule};
+use crate::cost::Goal;
 use crate::egraph::{Budget, Extractor, Level};
 
 /// What the command's options of the same names say. The default is the command's.
@@ -54,6 +55,11 @@ impl Optimizer {
         let usual = Budget::at(options.level);
         let (nodes, matches) =
             (options.max_nodes.unwrap_or(usual.nodes), options.max_matches.unwrap_or(usual.matches));
+        let costs = match options.level {
+            Level::Os => costs.aiming_at(Goal::Small),
+            Level::Oz => costs.aiming_at(Goal::Size),
+            _ => costs,
+        };
         Optimizer {
             schedule: options.passes,
             rounds: options.max_rounds,

@@ -1,7 +1,7 @@
 //! The rules and the costs that an optimizer is made from.
 
 use super::Error;
-use crate::egraph::CostModel;
+use crate::cost::{Goal, Preference, Table};
 use crate::proof::rules::screen;
 use crate::rules::{self, REVERSED, Rule, RuleError};
 
@@ -19,9 +19,9 @@ const CONSTANT_FOLDING: [&str; 2] = ["fold-constants", "fold-undefined"];
 pub struct Rules(pub(crate) Vec<Rule>);
 
 /// What each operation costs, and so which of two equal programs is the better.
-/// The default serves both size and speed.
+/// The default serves both size and speed on the module's target, and heeds `optsize` and `minsize`.
 #[derive(Clone, Default)]
-pub struct Costs(pub(crate) CostModel);
+pub struct Costs(pub(crate) Preference);
 
 impl Rules {
     /// The rules that come with eqopt.
@@ -103,16 +103,21 @@ impl Rules {
 impl Costs {
     /// For the smallest code.
     pub fn size() -> Costs {
-        Costs(CostModel::size())
+        Costs::default().aiming_at(Goal::Size)
     }
 
     /// For the fastest code.
     pub fn speed() -> Costs {
-        Costs(CostModel::speed())
+        Costs::default().aiming_at(Goal::Speed)
     }
 
     /// Reads a table of operators' costs, as `--cost FILE` does.
     pub fn read(text: &str) -> Result<Costs, Error> {
-        CostModel::parse(text).map(Costs).map_err(|error| Error::on_line(text, error.line, error.message))
+        let table = Table::parse(text).map_err(|error| Error::on_line(text, error.line, error.message))?;
+        Ok(Costs(Preference { table: Some(table.into()), goal: Some(Goal::Both) }))
+    }
+
+    pub(crate) fn aiming_at(self, goal: Goal) -> Costs {
+        Costs(Preference { goal: Some(goal), ..self.0 })
     }
 }

@@ -13,12 +13,12 @@ use self::greedy::Trees;
 use self::place::{Placed, Placement};
 use self::problem::{Problem, Selection};
 use super::budget::Extractor;
-use super::cost::REAL_GAIN;
 use super::legality::Judge;
 use super::lift::Lifted;
 use super::record::{RegionRecord, Saturation};
 use super::refusal::Refusal;
 use super::round::Round;
+use super::score::REAL_GAIN;
 use super::terms::{Draft, Move, Terms};
 use super::trace::{Drawing, Phase};
 use super::{gain, legality};
@@ -52,8 +52,7 @@ struct Contest<'a, 'r> {
 pub fn extract(round: &mut Round, lifted: &Lifted, saturation: Saturation) -> Option<Extraction> {
     round.trace.enter(Phase::Extract);
     let (func, scope, members) = (&*round.func, round.scope, &lifted.region.members);
-    let before =
-        members.iter().map(|&member| scope.cost.of(func[member].op, scope.depth(func, member))).sum();
+    let before = members.iter().map(|&member| Problem::cost_of_member(func, scope, lifted, member)).sum();
     let (problem, extractor) = (Problem::new(func, scope, lifted), round.engine.budget.extractor);
     let trees = Trees::new(&problem);
     let mut contest = Contest {
@@ -106,7 +105,7 @@ pub fn extract(round: &mut Round, lifted: &Lifted, saturation: Saturation) -> Op
 impl Contest<'_, '_> {
     fn enter(&mut self, selection: &Selection, cost: u64) -> Verdict {
         let (scope, first) = (self.round.scope, self.lifted.region.members[0]);
-        let price = scope.cost.of(Op::Freeze, scope.depth(self.round.func, first));
+        let price = scope.cost_at(self.round.func, scope.model.plain(Op::Freeze), first);
         let (mut frozen, mut cost) = (Vec::new(), cost);
         if cost >= self.cost {
             return Verdict::Refused;

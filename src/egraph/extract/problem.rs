@@ -5,6 +5,7 @@ use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
+use crate::cost::{Operand, Price};
 use crate::egraph::graph::language::Head;
 use crate::egraph::lift::Lifted;
 use crate::egraph::scope::{Scope, may_leave_loop};
@@ -26,6 +27,7 @@ pub struct Problem {
 
 pub struct Way {
     pub source: Source,
+    price: Price,
     pub cost: u64,
     pub operands: SmallVec<[Class; 3]>,
 }
@@ -56,6 +58,13 @@ impl Problem {
 
     pub fn id(&self, class: Class) -> Id {
         self.ids[class]
+    }
+
+    /// What the way that keeps `member` costs.
+    pub fn cost_of_member(func: &Function, scope: Scope, lifted: &Lifted, member: Value) -> u64 {
+        let operands = func.operands(member).iter().filter_map(|&operand| lifted.graph.lifted(operand));
+        let class = lifted.graph.lifted(member).expect("every member is lifted");
+        scope.cost_at(func, price(scope, lifted, func[member].op, class, operands), lifted.region.members[0])
     }
 
     /// Whether the class is there without any instruction.
@@ -104,7 +113,7 @@ impl Problem {
         let leaf =
             graph[id].members.iter().find(|&&value| !region.contains(value)).map(|&leaf| Source::Leaf(leaf));
         if let Some(source) = graph.constant(id).map(|_| Source::Constant).or(leaf) {
-            return vec![Way { source, cost: 0, operands: SmallVec::new() }];
+            return vec![Way { source, price: Price::FREE, cost: 0, operands: SmallVec::new() }];
         }
         let members = graph[id].members.iter().map(|&member| {
             let operands = func.operands(member).iter().filter_map(|&operand| graph.lifted(operand));
@@ -116,8 +125,7 @@ impl Problem {
         });
         // Over the reals, nothing says whether arithmetic on constants would stay in range.
         let is_number = |&id: &Id| graph[id].members.iter().any(|&value| func.constant(value).is_some());
-        let (depth, mut ways, mut seen) =
-            (scope.depth(func, region.members[0]), Vec::new(), IndexSet::<_, FxBuildHasher>::default());
+        let (mut ways, mut seen) = (Vec::new(), IndexSet::<_, FxBuildHasher>::default());
         for (source, op, ids) in members.chain(nodes) {
             if ids.iter().any(|&operand| graph.same(operand, id))
                 || graph.is_real() && ids.iter().all(is_number)
@@ -131,7 +139,13 @@ impl Problem {
                 _ => (op, operands.clone()),
             };
             if seen.insert(key) {
-                ways.push(Way { source, cost: scope.cost.of(op, depth), operands });
+                let price = price(scope, lifted, op, id, ids.iter().copied());
+                ways.push(Way {
+                    source,
+                    price,
+                    cost: scope.cost_at(func, price, region.members[0]),
+                    operands,
+                });
             }
         }
         ways
@@ -152,12 +166,25 @@ impl Problem {
                             may_leave_loop(op) && way.operands.iter().all(|&operand| is_invariant[operand])
                         }
                     };
-                    if let (true, Source::Node(op, _)) = (leaves_loop, way.source) {
-                        way.cost = scope.cost.of(op, scope.depth(func, outside));
+                    if leaves_loop && matches!(way.source, Source::Node(..)) {
+                        way.cost = scope.cost_at(func, way.price, outside);
                     }
                     has_grown |= leaves_loop && !std::mem::replace(&mut is_invariant[class], true);
                 }
             }
         }
     }
+}
+
+/// Of an operand it is known only whether it is a constant. The final count of a move's gain sees the rest.
+fn price(
+    scope: Scope,
+    Lifted { graph, .. }: &Lifted,
+    op: Op,
+    class: Id,
+    operands: impl Iterator<Item = Id>,
+) -> Price {
+    let operand =
+        |id: Id| graph.constant(id).map_or_else(|| Operand::unknown(graph[id].ty), Operand::constant);
+    scope.model.price(scope.cx, op, graph[class].ty, operands.map(operand))
 }

@@ -16,9 +16,9 @@ pub use self::flags::{inherited, jointly_inherited};
 use self::poison::PoisonCheck;
 
 use self::undef::repeated_operand;
-use super::cost::{REAL_GAIN, Score};
 use super::engine::Engine;
 use super::refusal::Refusal;
+use super::score::{REAL_GAIN, Score};
 use super::terms::{Draft, Item, Switch, Weakening};
 use crate::ir::{Op, Type, Value};
 

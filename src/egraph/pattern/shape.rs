@@ -1,6 +1,6 @@
 //! What the shape of a rule says about how to run it. No rule needs an annotation.
 
-use crate::egraph::cost::CostModel;
+use crate::cost::Model;
 use crate::ir::{Family, Op};
 use crate::rules::{Builtin, Form, Kind, Literal, Rewrite, Term};
 
@@ -16,7 +16,7 @@ pub enum Growth {
 }
 
 impl Growth {
-    pub fn of(rewrite: &Rewrite, cost: &CostModel) -> Growth {
+    pub fn of(rewrite: &Rewrite, cost: &Model) -> Growth {
         // Casts meet and cancel, so moving them through phis comes to an end. Other operators may go round a loop.
         if rewrite.alternatives() > 1 {
             let is_cast =
@@ -37,7 +37,9 @@ impl Growth {
                 && rewrite.variables.len() >= 3;
         let uses = |side: &Term| side.parts().filter(|part| matches!(part.form, Form::Variable(_))).count();
         let keeps_uses = uses(&rewrite.right) >= uses(&rewrite.left);
-        let price = |term: &&Term| if let Form::Apply { op, .. } = term.form { cost.of(op, 0) } else { 0 };
+        let price = |term: &&Term| {
+            if let Form::Apply { op, .. } = term.form { cost.cost(cost.plain(op), 1.0) } else { 0 }
+        };
         let pays = right.iter().map(price).sum::<u64>() < left.iter().map(price).sum();
         if right.len() >= left.len() && left.len() > 1 && is_general && keeps_uses && !pays {
             Growth::Regroups

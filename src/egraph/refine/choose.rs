@@ -8,11 +8,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use small_map::FxSmallMap;
 use smallvec::SmallVec;
 
-use crate::egraph::cost::Score;
 use crate::egraph::gain::{Upkeep, Weights};
 use crate::egraph::graph::Graph;
 use crate::egraph::graph::language::{Head, Node};
 use crate::egraph::scope::Scope;
+use crate::egraph::score::Score;
 use crate::egraph::terms::{Draft, Item, Items, Term, Terms};
 use crate::ir::{Block, Flags, Function, Op, Value};
 

@@ -6,6 +6,7 @@
 use super::improve::Improver;
 use crate::analysis::dominators::Dominators;
 use crate::analysis::facts::Facts;
+use crate::cost::Model;
 use crate::edit::Journal;
 use crate::egraph::engine::Engine;
 use crate::egraph::gain::Weights;
@@ -24,6 +25,7 @@ pub struct Correlation<'a> {
     pub func: &'a mut Function,
     pub cx: &'a Context,
     pub dom: &'a Dominators,
+    pub model: &'a Model,
     pub facts: &'a mut Facts,
     pub record: &'a mut Record,
     pub journal: &'a mut Journal,
@@ -32,9 +34,9 @@ pub struct Correlation<'a> {
 impl Correlation<'_> {
     /// Switches each of `insts` to the best of its offers, if one gains.
     pub fn refine(self, insts: &[Value]) {
-        let Correlation { engine, func, cx, dom, facts, record, journal } = self;
+        let Correlation { engine, func, cx, dom, model, facts, record, journal } = self;
         let surroundings = Surroundings::of(func, dom);
-        let scope = surroundings.scope(engine, func, cx);
+        let scope = surroundings.scope(model, func, cx);
         let trace = Trace::new("correlated-propagation", record, journal, func);
         let round = &mut Round { engine, func, scope, since: None, history: &mut History::default(), trace };
         let (terms, mut means) = (&mut Terms::default(), None);

@@ -5,12 +5,12 @@ use std::cmp::Reverse;
 use smallvec::{SmallVec, smallvec};
 
 use super::choose::Chooser;
-use crate::egraph::cost::{REAL_GAIN, Score};
 use crate::egraph::gain::{self, Weights};
 use crate::egraph::graph::Graph;
 use crate::egraph::legality::{self, Judge, NEARBY};
 use crate::egraph::refusal::Refusal;
 use crate::egraph::round::Round;
+use crate::egraph::score::{REAL_GAIN, Score};
 use crate::egraph::terms::{Draft, Item, Move, Offer, Switch, Terms};
 use crate::ir::{Op, Value};
 
@@ -118,7 +118,13 @@ impl Improver<'_, '_> {
             let is_variable = |index: Item| draft.constant(index).is_none();
             let is_indexed = matches!((item, draft.op(item)), (Item::Term(_), Op::Gep(_)))
                 && draft.operands(item).into_iter().skip(1).any(is_variable);
-            if gain >= if is_indexed { REAL_GAIN } else { 0 } {
+            // One that only reads more registers keeps them alive for longer.
+            let registers =
+                |item| draft.operands(item).into_iter().filter(|&operand| is_variable(operand)).count();
+            let is_wider = scope.model.minds_operands()
+                && matches!(item, Item::Term(_))
+                && registers(item) > registers(inst.into());
+            if gain >= if is_indexed || is_wider { REAL_GAIN } else { 0 } {
                 candidates.push(Candidate { item, offer, gain, weight: self.weights.of_item(draft, item) });
             }
         }

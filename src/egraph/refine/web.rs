@@ -9,8 +9,8 @@ use smallvec::SmallVec;
 
 use super::choose::Chooser;
 use super::improve::Improver;
-use crate::egraph::cost::REAL_GAIN;
 use crate::egraph::gain;
+use crate::egraph::score::REAL_GAIN;
 use crate::egraph::terms::{Move, Switch};
 use crate::ir::{Function, Op, Value};
 

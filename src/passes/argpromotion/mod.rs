@@ -16,8 +16,9 @@ use super::Program;
 use crate::analysis::address::{self, Address, Extent, align_at};
 use crate::analysis::calls::{CallGraph, Site};
 use crate::analysis::walker::{Role, Walker};
+use crate::cost::{Extra, Model, Preference, Price};
 use crate::edit::{self, Builder, Place};
-use crate::ir::{Context, Function, Module, Op, Value};
+use crate::ir::{Context, Function, Module, Op, Type, Value};
 
 pub fn run(program: &mut Program) {
     let (graph, mut walker, mut safety) = (program.calls, Walker::default(), Safety::new(program.module));
@@ -25,8 +26,8 @@ pub fn run(program: &mut Program) {
         if !program.is_new_or_newly_called(index) || !program.journals[index].may_step() {
             continue;
         }
-        let Program { module, journals, .. } = program;
-        let groups = choose(module, graph, index, &mut walker, &mut safety);
+        let Program { module, journals, costs, .. } = program;
+        let groups = choose(module, graph, costs, index, &mut walker, &mut safety);
         for member in groups.iter().flat_map(|group| &group.members) {
             let func = &module.functions[index];
             let describe = || format!("passed what is read of {} by value", spell(func, member.index));
@@ -48,6 +49,7 @@ pub fn run(program: &mut Program) {
 fn choose(
     module: &mut Module,
     graph: &CallGraph,
+    costs: &Preference,
     index: usize,
     walker: &mut Walker,
     safety: &mut Safety,
@@ -75,11 +77,12 @@ fn choose(
     let obstacle = edit::signature_obstacle(module, func, sites);
     let taken: u64 = func.params().iter().map(|&param| registers(func[param].ty).unwrap_or(2)).sum();
     let mut spare = cx.target.argument_registers.map(|all| all as i64 - taken as i64);
-    let mut groups = Group::all(candidates);
+    let (model, mut groups) = (costs.model(cx, func.global), Group::all(candidates));
     groups.retain(|group| {
         let verdict = obstacle
             .map_or(Ok(()), Err)
             .and_then(|()| group.check_parts(module, index, sites, graph.is_recursive(index)))
+            .and_then(|()| check_cost(module, &model, sites, group))
             .and_then(|()| safety.check(module, index, sites, group))
             .and_then(|()| spare.as_mut().map_or(Ok(()), |spare| take_registers(spare, group)));
         verdict
@@ -89,6 +92,29 @@ fn choose(
             .is_ok()
     });
     groups
+}
+
+/// Each call makes the loads that the callee made once, unless it passes a slot, whose parts are mostly at hand.
+fn check_cost(module: &Module, model: &Model, sites: &[Site], group: &Group) -> Result<(), Refusal> {
+    let (load, copy) = (model.plain(Op::Load) + model.plain(Op::Gep(Type::int(8))), model.extra(Extra::Copy));
+    let (parts, mut saving) = (group.parts.len() as f32, Price::FREE);
+    for member in &group.members {
+        saving += load * member.loads.len() as f32 + copy.only_time() - copy.run(0.0) * (parts - 1.0);
+        for site in sites {
+            let caller = &module.functions[site.caller];
+            let is_slot =
+                address::entry_slot(caller, &module.context, caller.arguments(site.call)[member.index])
+                    .is_some();
+            if !is_slot && !member.is_byval {
+                saving = saving - (load * parts - copy).run(0.0);
+            }
+        }
+    }
+    if !model.minds_operands() || model.weigh(saving, 1.0) >= 0.0 {
+        Ok(())
+    } else {
+        Err("its calls would grow by more than it saves")
+    }
 }
 
 fn take_registers(spare: &mut i64, group: &Group) -> Result<(), Refusal> {

@@ -61,7 +61,17 @@ pub fn run(unit: &mut Unit) {
     }
     if !open.is_empty() {
         let Sweep { func, facts, journal, .. } = &mut sweep;
-        Correlation { engine: unit.engine, func, cx, dom, facts, record: unit.record, journal }.refine(&open);
+        Correlation {
+            engine: unit.engine,
+            func,
+            cx,
+            dom,
+            model: unit.model,
+            facts,
+            record: unit.record,
+            journal,
+        }
+        .refine(&open);
     }
     // Last, since the conditions on back edges come after their phis.
     for phi in phis {

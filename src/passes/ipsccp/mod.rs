@@ -1,15 +1,18 @@
 //! `ipsccp`: carries constants across functions.
 //!
 //! A parameter that every call gives the same constant becomes it, and then goes, as does any other
-//! parameter that is unused or only passed round a recursion. A call of a function that always returns
-//! one constant has its uses replaced. A local variable that is never written counts as a constant.
+//! parameter that is unused or only passed round a recursion. Of the others, it is noted what range
+//! all calls keep to. A call of a function that always returns one constant has its uses replaced. A
+//! local variable that is never written counts as a constant.
 //!
-//! It terminates because each step removes a parameter, or the uses of one or of a call.
+//! It terminates because each step removes a parameter, or the uses of one or of a call, or narrows a range.
 
 mod circular;
+mod ranges;
 
 use rayon::prelude::*;
 
+use self::ranges::Callers;
 use super::{Journal, Program};
 use crate::analysis::calls::{self, Site};
 use crate::analysis::walker::{PointerUse, Walker};
@@ -23,9 +26,11 @@ pub fn run(program: &mut Program) {
         |program: &Program, index| !graph.sites(index).is_empty() && program.is_new_or_newly_called(index);
     let is_open =
         |module: &Module, index: usize| graph.knows_callers(&module.context, &module.functions[index]);
+    let mut callers = Callers::default();
     for &index in graph.bottom_up().iter().rev() {
         if is_open(program.module, index) && is_due(program, index) {
             bind_params(program.module, index, graph.sites(index), &mut program.journals[index]);
+            callers.narrow_params(program.module, index, graph.sites(index), &mut program.journals[index]);
         }
     }
     for &index in graph.bottom_up() {
@@ -42,6 +47,23 @@ pub fn run(program: &mut Program) {
     }
     settle_variables(program.module, program.journals);
     circular::drop_params(program);
+    empty_abandoned(program);
+}
+
+/// A local function that has lost its last call keeps its name, and no code.
+fn empty_abandoned(Program { module, calls, journals, .. }: &mut Program) {
+    for (index, func) in module.functions.iter_mut().enumerate() {
+        let first = func.first(func.entry()).expect("a block has a terminator");
+        if calls.is_abandoned(&module.context, index, func)
+            && func[first].op != Op::Unreachable
+            && journals[index].may_step()
+        {
+            journals[index]
+                .note("ipsccp/abandoned", || "emptied the function, which nothing calls any more".into());
+            edit::end_unreachable(func, first);
+            edit::remove_unreachable(func);
+        }
+    }
 }
 
 /// The one constant among these, if none is missing.

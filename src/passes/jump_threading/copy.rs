@@ -2,10 +2,11 @@
 
 use smallvec::SmallVec;
 
-use crate::analysis::effects::{is_hint, is_removable};
+use crate::analysis::effects::is_removable;
 use crate::analysis::motion;
+use crate::cost::{Extra, Model, Operand, Price};
 use crate::edit::{self, Arrivals, Row};
-use crate::ir::{Block, Context, Function, Op, Value};
+use crate::ir::{Block, Context, Function, Op, Type, Value};
 
 /// No longer block is looked at, phis aside.
 const MAX_LENGTH: usize = 16;
@@ -35,23 +36,25 @@ fn escapes(func: &Function, inst: Value, block: Block) -> bool {
     })
 }
 
-/// The instructions of a block, counted by what becomes of them in a copy.
-#[derive(Default)]
-pub struct Body {
+/// The instructions of a block, priced by what becomes of them in a copy.
+pub struct Body<'a> {
+    model: &'a Model,
     /// For each phi, whether a copy needs it.
     phis: SmallVec<[bool; 4]>,
-    /// The other instructions that a copy needs, hints aside, and those that only its branch does.
-    work: usize,
-    test: usize,
+    /// The other instructions that a copy needs, and those that only its branch does, with the branch.
+    work: Price,
+    test: Price,
     /// The values that are used beyond it.
     escaping_phis: usize,
     escaping_work: usize,
 }
 
-impl Body {
-    pub fn new(func: &Function, cx: &Context, block: Block) -> Body {
-        let (mut body, mut needed) = (Body::default(), Row::new());
-        let terminator = func.terminator(block);
+impl<'a> Body<'a> {
+    pub fn new(func: &Function, cx: &Context, model: &'a Model, block: Block) -> Body<'a> {
+        let (terminator, mut needed) = (func.terminator(block), Row::new());
+        let (phis, work, escaping_phis, escaping_work) = Default::default();
+        let test = model.of(func, cx, terminator);
+        let mut body = Body { model, phis, work, test, escaping_phis, escaping_work };
         for inst in std::iter::successors(func.previous(terminator), |&inst| func.previous(inst)) {
             let is_wanted = |user: Value| {
                 func.block_of(user) != Some(block) || func[user].op == Op::Phi || needed.contains(&user)
@@ -63,10 +66,10 @@ impl Body {
                 body.escaping_phis += escapes;
             } else if is_needed {
                 needed.push(inst);
-                body.work += usize::from(!is_hint(func, cx, inst));
+                body.work += model.of(func, cx, inst);
                 body.escaping_work += escapes;
             } else {
-                body.test += 1;
+                body.test += model.of(func, cx, inst);
             }
         }
         body.phis.reverse();
@@ -74,34 +77,42 @@ impl Body {
     }
 
     pub fn len(&self) -> usize {
-        self.work + 1
+        self.work.count as usize + 1
     }
 
-    /// What a copy adds even if the original sheds all that it can.
-    pub fn least_growth(&self) -> usize {
-        self.work.saturating_sub(self.phis.len() + self.test + 2)
-    }
-
-    /// About how many instructions a copy for these predecessors adds.
-    pub fn growth(&self, func: &Function, arrivals: &Arrivals, group: &[Block], is_complete: bool) -> usize {
-        let value = |from: Block, column: usize| arrivals.get(from).map(|row| row[column]);
+    /// What a copy for these predecessors saves on each of its runs. The size is negative as a rule.
+    pub fn saving(&self, func: &Function, arrivals: &Arrivals, group: &[Block], is_complete: bool) -> Price {
+        let (model, value) =
+            (self.model, |from: Block, column: usize| arrivals.get(from).map(|row| row[column]));
         let differs = |column| group.iter().any(|&from| value(from, column) != value(group[0], column));
-        let phis =
-            self.phis.iter().enumerate().filter(|&(column, &is_needed)| is_needed && differs(column)).count();
+        let columns = self.phis.iter().enumerate();
+        let own_phis = columns.clone().filter(|&(column, &is_needed)| is_needed && differs(column)).count();
         let merges_away = matches!(group, &[from] if func.successors(from).len() == 1);
-        let own = if self.work > 0 { self.work + phis + usize::from(!merges_away) } else { 0 };
         // Where each successor gets its own copy, a phi mostly turns into the values that it merged.
-        own + self.escaping_work + if is_complete { 0 } else { self.escaping_phis }
+        let mut phis = self.escaping_work + if is_complete { 0 } else { self.escaping_phis };
+        let mut growth = Price::FREE;
+        if self.work.count > 0.0 {
+            phis += own_phis;
+            growth = self.work + if merges_away { Price::FREE } else { model.extra(Extra::Jump) };
+        }
+        growth += (model.plain(Op::Phi) + model.on_edge(Operand::unknown(Type::bool()))) * phis as f32;
+        // The edges no longer bring what only the branch has read.
+        let tested = columns
+            .filter(|column| !column.1)
+            .flat_map(|(column, _)| group.iter().filter_map(move |&from| value(from, column)));
+        let copies: Price = tested.map(|value| model.on_edge(Operand::of(func, value))).sum();
+        self.test.only_time() + copies.run(1.0 / group.len() as f32) - growth.run(0.0)
     }
 
-    /// How many instructions the original sheds once only these predecessors are left.
-    pub fn savings(&self, func: &Function, left: &[Block], is_decided: bool) -> usize {
-        let joining = match left {
-            &[from] => self.phis.len() + usize::from(func.successors(from).len() == 1),
-            _ if is_decided => self.phis.iter().filter(|&&is_needed| !is_needed).count(),
-            _ => 0,
+    /// What the original sheds once only these predecessors are left.
+    pub fn shed(&self, func: &Function, left: &[Block], is_decided: bool) -> Price {
+        let (phis, jumps) = match left {
+            &[from] => (self.phis.len(), usize::from(func.successors(from).len() == 1)),
+            _ if is_decided => (self.phis.iter().filter(|&&is_needed| !is_needed).count(), 0),
+            _ => (0, 0),
         };
-        joining + if is_decided { self.test + 1 } else { 0 }
+        let joining = self.model.plain(Op::Phi) * phis as f32 + self.model.extra(Extra::Jump) * jumps as f32;
+        (joining + if is_decided { self.test } else { Price::FREE }).run(0.0)
     }
 }
 

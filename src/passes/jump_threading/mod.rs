@@ -6,8 +6,10 @@
 //! A round first asks the analyses about every edge, and then edits. Their answers are about runs
 //! of the program, and an edit only takes runs off an old edge, so they hold for the whole round.
 
-mod copy;
+pub(super) mod copy;
 mod outcome;
+
+use std::cell::OnceCell;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -16,12 +18,17 @@ use self::copy::Body;
 use self::outcome::{Analyses, Path};
 use super::Unit;
 use crate::analysis::changes::Changes;
+use crate::analysis::dominators::Dominators;
+use crate::analysis::frequency::Frequencies;
 use crate::analysis::loops::Loops;
 use crate::edit::{self, Arrivals};
 use crate::ir::{Block, Context, Function, Op, Value};
 
-/// The most instructions that one copy may add to the function, after what the original sheds.
-const MAX_GROWTH: usize = 2;
+/// A copy knows more than the original, and about so many of its instructions fold later. That is not counted on
+/// where only size matters.
+const LIKELY_FOLDS: f32 = 4.0;
+/// No hotter edge pays for a larger copy: a guess is not that good.
+const MAX_FREQUENCY: f32 = 4.0;
 /// The most blocks between a join and a branch that are searched for conditions on its phis.
 const MAX_PATH: usize = 3;
 /// The most edges into that join.
@@ -52,6 +59,7 @@ pub fn run(unit: &mut Unit) {
         if !sites.is_empty() {
             edit::salvage_debug_records(unit.func, unit.cx);
         }
+        let frequencies = OnceCell::new();
         for site in sites {
             if !unit.journal.may_step() {
                 break;
@@ -60,7 +68,7 @@ pub fn run(unit: &mut Unit) {
                 || unit.func.revision() != before
                 || copy::only_tests_phi(unit.func, site.block)
             {
-                thread(unit, &site);
+                thread(unit, &site, &frequencies);
             }
         }
         if unit.func.revision() == before {
@@ -69,7 +77,7 @@ pub fn run(unit: &mut Unit) {
         // What a copied phi folds to is true only of the runs that still pass it.
         edit::salvage_debug_records(unit.func, unit.cx);
         unit.tidy();
-        super::simplifycfg::run(unit);
+        super::simplifycfg::resume(unit);
         changes = Changes::since(unit.func, unit.dominators, Some(before));
     }
 }
@@ -90,7 +98,7 @@ fn survey(unit: &mut Unit, changes: &Changes) -> (Vec<Site>, Vec<(Block, Block)>
         if !copy::is_short(func, block) || !analyses.may_depend_on_edge(func, cx, block) {
             continue;
         }
-        if !copy::may_copy(func, cx, block) || Body::new(func, cx, block).least_growth() > MAX_GROWTH {
+        if !copy::may_copy(func, cx, block) {
             continue;
         }
         let arrivals = Arrivals::new(func, block);
@@ -154,7 +162,7 @@ fn only_outcome(func: &Function, cx: &Context, block: Block) -> Option<Block> {
     only
 }
 
-fn thread(unit: &mut Unit, site: &Site) {
+fn thread(unit: &mut Unit, site: &Site, frequencies: &OnceCell<Frequencies>) {
     let (func, cx, block) = (&*unit.func, unit.cx, site.block);
     if site.is_header && site.known.is_empty() || func.predecessors(block).is_empty() {
         return;
@@ -194,16 +202,25 @@ fn thread(unit: &mut Unit, site: &Site) {
                 .map(|from| (None, vec![from])),
         );
     }
-    let body = Body::new(func, cx, block);
+    let (model, body) = (unit.model, Body::new(func, cx, unit.model, block));
     let is_complete = others.is_empty();
     // The last group keeps the original.
     let last = if is_complete { groups.pop() } else { None };
-    let growth = |(_, group): &(_, Vec<Block>)| body.growth(func, &arrivals, group, is_complete);
+    let credit = model.plain(Op::Add).run(0.0) * if model.minds_time() { LIKELY_FOLDS } else { 0.0 };
+    let gain = |(_, group): &(_, Vec<Block>)| {
+        let saving = body.saving(func, &arrivals, group, is_complete) + credit;
+        if saving.size >= 0.0 || !model.minds_time() {
+            return model.weigh(saving, 0.0);
+        }
+        let frequencies = frequencies.get_or_init(|| model.frequencies(func, cx, &Dominators::new(func)));
+        let frequency: f32 = group.iter().map(|&from| frequencies.of_edge(func, cx, from, block)).sum();
+        model.weigh(saving, frequency.min(MAX_FREQUENCY))
+    };
     let left = last.as_ref().map_or(&others, |last| &last.1);
-    let saved = body.savings(func, left, last.as_ref().is_some_and(|last| last.0.is_some()));
-    let is_affordable = groups.iter().map(growth).sum::<usize>() <= saved + MAX_GROWTH * groups.len();
+    let shed = body.shed(func, left, last.as_ref().is_some_and(|last| last.0.is_some()));
+    let is_affordable = groups.iter().map(gain).sum::<f32>() + model.weigh(shed, 0.0) >= 0.0;
     if !is_affordable {
-        groups.retain(|group| growth(group) <= MAX_GROWTH);
+        groups.retain(|group| gain(group) >= 0.0);
     }
     if !groups.is_empty() && !unit.fuel.spend(groups.len() * body.len()) {
         return;

@@ -1,12 +1,15 @@
 //! Loads whose value can be had from earlier accesses, by a phi, a select or a shift, or shared with other loads.
 
+use std::cell::OnceCell;
+
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
-use super::hoist;
+use super::{hoist, partial};
 use crate::analysis::address::{self, Address, Base};
 use crate::analysis::alias::{Location, View};
 use crate::analysis::clobbers::{self, Clobbers, Known, Markers, State};
+use crate::cost::{Model, Price};
 use crate::edit::{self, Builder, is_convertible, is_whole_bytes};
 use crate::ir::{Block, Change, Context, Function, Op, Type, Value};
 use crate::passes::Unit;
@@ -23,13 +26,14 @@ struct Search<'a> {
     clobbers: &'a mut Clobbers,
 }
 
-pub fn run(Unit { func, cx, dominators: dom, cache, changes, journal, .. }: &mut Unit) {
-    let (accesses, mut loads) = survey(View { func, cx, dom });
+pub fn run(Unit { func, cx, dominators: dom, cache, model, changes, journal, .. }: &mut Unit) {
+    let (accesses, mut loads) = survey(View { func, cx, dom }, model);
     loads.retain(|&(load, _)| func.block_of(load).is_some_and(|block| changes.are_near(block)));
     if loads.is_empty() {
         return;
     }
     let mut search = Search { accesses, clobbers: cache.clobbers(View { func, cx, dom }, Markers::Starts) };
+    let frequencies = OnceCell::new();
     for (load, rank) in loads {
         if !journal.may_step() {
             return;
@@ -37,10 +41,20 @@ pub fn run(Unit { func, cx, dominators: dom, cache, changes, journal, .. }: &mut
         let view = View { func, cx, dom };
         let Some(location) = Location::of(func, cx, load) else { continue };
         let state = search.clobbers.state_before(view, &location, load);
+        let frequencies = |func: &Function| frequencies.get_or_init(|| model.frequencies(func, cx, dom));
         let (step, value) = if let State::Join(join) = state
             && let Some(values) = search.on_edges(view, &location, join)
-        {
-            ("load-elim/phi", merge(func, load, join, values))
+            && let gap = values.iter().position(Option::is_none).map(|edge| func.predecessors(join)[edge])
+            && gap.is_none_or(|from| {
+                partial::may_fill(view, load, from, join)
+                    && partial::pays(view, model, frequencies(func), load, from, &values)
+            }) {
+            let filled = gap.map(|from| Known::Value(partial::fill(func, cx, dom, load, from)));
+            let values = values.into_iter().filter_map(|known| known.or(filled.clone())).collect();
+            (
+                if gap.is_some() { "load-elim/partial" } else { "load-elim/phi" },
+                merge(func, load, join, values),
+            )
         } else if let Some((select, arms)) = search.on_arms(view, &location) {
             ("load-elim/select", choose(func, load, select, arms))
         } else if let State::After(store) = state
@@ -52,6 +66,12 @@ pub fn run(Unit { func, cx, dominators: dom, cache, changes, journal, .. }: &mut
             let plan =
                 |earlier| hoist::plan(View { func, cx, dom }, search.clobbers, &location, state, earlier);
             let Some((top, twins)) = earlier.and_then(plan) else { continue };
+            let fusions: Price = twins.iter().map(|&twin| model.present_fusion(func, twin)).sum();
+            let saving = model.of(func, cx, load).run(0.0) * (twins.len() - 1) as f32
+                - fusions.run(1.0 / twins.len() as f32);
+            if fusions != Price::FREE && model.weigh(saving, frequencies(func).of(func, top)) < 0.0 {
+                continue;
+            }
             ("load-elim/hoist", hoist::apply(func, cx, dom, top, &twins))
         };
         journal.note(step, || format!("replaced the load %{}", func.name(load)));
@@ -62,7 +82,7 @@ pub fn run(Unit { func, cx, dominators: dom, cache, changes, journal, .. }: &mut
 
 /// All simple accesses, and the loads for which there is hope, each with its place among those of its address.
 /// Outside a cycle there is none if the last access of the address dominates: `saturate` has seen to that.
-fn survey(View { func, cx, dom }: View) -> (Accesses, Vec<(Value, usize)>) {
+fn survey(View { func, cx, dom }: View, model: &Model) -> (Accesses, Vec<(Value, usize)>) {
     let (mut accesses, mut loads) =
         (Accesses::with_capacity_and_hasher(func.value_bound() / 8, FxBuildHasher), Vec::new());
     // The widest integer that is stored from each base.
@@ -87,6 +107,9 @@ fn survey(View { func, cx, dom }: View) -> (Accesses, Vec<(Value, usize)>) {
                 *width = stored.max(*width);
             }
         } else if same.last().is_some_and(|&last| is_in_cycle || !dom.is_available(func, last, inst))
+            || is_in_cycle
+                && model.minds_operands()
+                && func.block_of(inst).is_some_and(|block| func.predecessors(block).len() > 1)
             || matches!(base, Base::Value(base) if matches!(func[base].op, Op::Phi | Op::Select))
             || widest.get(&base).is_some_and(|&width| cx.bit_size(ty).is_some_and(|bits| bits < width.into()))
         {
@@ -98,16 +121,21 @@ fn survey(View { func, cx, dom }: View) -> (Accesses, Vec<(Value, usize)>) {
 }
 
 impl Search<'_> {
-    /// What the load's bytes hold on each edge into `join`.
-    fn on_edges(&mut self, view: View, location: &Location, join: Block) -> Option<Vec<Known>> {
+    /// What the load's bytes hold on each edge into `join`, if that is known of all but one.
+    fn on_edges(&mut self, view: View, location: &Location, join: Block) -> Option<Vec<Option<Known>>> {
         let edges = Some(view.func.predecessors(join)).filter(|edges| edges.len() <= MAX_EDGES)?;
-        let on_edge = |&from: &Block| {
+        let mut on_edge = |&from: &Block| {
             let location = location.across_edge(view, from, join)?;
             self.accesses.get(&location.address)?;
             let state = self.clobbers.state_after(view, &location, from);
             self.held(view, &location, state, view.func.terminator(from))
         };
-        edges.iter().map(on_edge).collect()
+        let mut gaps = 0;
+        let with_one_gap = |known: Option<Known>| {
+            gaps += usize::from(known.is_none());
+            (gaps < 2).then_some(known)
+        };
+        edges.iter().map(&mut on_edge).map(with_one_gap).collect()
     }
 
     /// The `select` that a load's address is based on, and what the load would read with either arm.

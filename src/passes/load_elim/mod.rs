@@ -1,15 +1,18 @@
 //! `load-elim`: removes the loads that no one dominating access makes redundant.
 //!
-//! A load whose value is at hand on every edge into a join becomes a phi. One that reads part of a
+//! A load whose value is at hand on every edge into a join becomes a phi, and so does one that
+//! lacks it on one edge that is seldom taken, such as the entry of a loop. One that reads part of a
 //! stored integer becomes a shift. Loads of which every path from a branch makes one become a load
 //! before it, and loads that only feed one phi become a load after it. A call that only reads takes
 //! the result of an equal one. A load from a slot that only ever gets one value becomes that value.
 //!
-//! It terminates because each step lowers the number of loads and calls.
+//! It terminates because each step lowers the number of loads and calls, or moves a load against the
+//! order of the blocks.
 
 mod available;
 mod calls;
 mod hoist;
+mod partial;
 mod sink;
 mod uniform;
 

@@ -3,6 +3,7 @@
 use std::iter::successors;
 
 use crate::analysis::{address, effects, motion};
+use crate::cost::{Model, Operand, Price};
 use crate::edit::{self, Builder};
 use crate::ir::{Block, Context, Function, Op, Value};
 use crate::passes::Unit;
@@ -10,9 +11,12 @@ use crate::passes::Unit;
 /// How many instructions may follow a load in its block.
 const MAX_DISTANCE: usize = 32;
 
-pub fn run(Unit { func, cx, dominators, journal, .. }: &mut Unit) {
+pub fn run(Unit { func, cx, dominators, model, journal, .. }: &mut Unit) {
     for &block in dominators.reverse_postorder() {
-        let phis: Vec<Value> = func.phis(block).filter(|&phi| merges_loads(func, cx, phi)).collect();
+        let phis: Vec<Value> = func
+            .phis(block)
+            .filter(|&phi| merges_loads(func, cx, phi) && pays(func, cx, model, phi))
+            .collect();
         let Some(place) = phis.first().and_then(|_| func.insertion_point(block)) else { continue };
         for phi in phis {
             if !journal.may_step() {
@@ -46,6 +50,18 @@ fn merges_loads(func: &Function, cx: &Context, phi: Value) -> bool {
             && motion::may_vary(func, cx, load, 0)
     };
     loads.iter().all(|&load| pointer(load) == pointer(loads[0])) || loads.iter().all(is_mergeable)
+}
+
+/// The edges then bring addresses, which may take an instruction each.
+fn pays(func: &Function, cx: &Context, model: &Model, phi: Value) -> bool {
+    let (loads, pointer) = (func.operands(phi), |load: Value| func.operands(load)[0]);
+    let on_edge = |&load: &Value| {
+        model.of(func, cx, load) + model.on_edge(Operand::of(func, load))
+            - model.on_edge(Operand::of(func, pointer(load)))
+    };
+    let saving =
+        loads.iter().map(on_edge).sum::<Price>().run(1.0 / loads.len() as f32) - model.plain(Op::Load);
+    loads.iter().all(|&load| pointer(load) == pointer(loads[0])) || model.weigh(saving, 1.0) > 0.0
 }
 
 fn sink(func: &mut Function, cx: &Context, phi: Value, block: Block, place: Value) {

@@ -2,10 +2,11 @@
 
 use smallvec::SmallVec;
 
-use super::undefined::is_doomed;
-use super::{Sweep, conditional, jump_target};
+use super::negation::{invert, is_invertible, negated};
+use super::shape::{conditional, is_undefined, jump_target};
+use super::sweep::Sweep;
 use crate::edit;
-use crate::ir::{Block, Constant, ConstantKind, Context, Function, Int, Op, Value};
+use crate::ir::{Block, Constant, ConstantKind, Context, Function, Op, Value};
 
 pub fn fold_constant(sweep: &mut Sweep, block: Block) -> bool {
     let func = &mut *sweep.func;
@@ -38,7 +39,7 @@ pub fn taken_on(func: &Function, cx: &Context, branch: Value, constant: &Constan
 
 pub fn simplify(sweep: &mut Sweep, block: Block) -> bool {
     let terminator = sweep.func.terminator(block);
-    if jump_target(sweep.func, block).is_some_and(|target| is_doomed(sweep.func, target)) {
+    if jump_target(sweep.func, block).is_some_and(|target| is_undefined(sweep.func, target)) {
         edit::end_unreachable(sweep.func, terminator);
         return true;
     }
@@ -50,8 +51,8 @@ pub fn simplify(sweep: &mut Sweep, block: Block) -> bool {
     let Some((condition, [yes, no])) = conditional(sweep.func, block) else { return false };
     if yes == no {
         edit::decide(sweep.func, sweep.cx, block, yes);
-    } else if let Some(doomed) = [yes, no].into_iter().find(|&target| is_doomed(sweep.func, target)) {
-        super::undefined::avoid(sweep, block, doomed);
+    } else if let Some(undefined) = [yes, no].into_iter().find(|&target| is_undefined(sweep.func, target)) {
+        super::undefined::avoid(sweep, block, undefined);
     } else if let Some(negated) = negated(sweep.func, condition) {
         sweep.func.set_operand(terminator, 0, negated);
         edit::swap_targets(sweep.func, sweep.cx, terminator);
@@ -60,40 +61,6 @@ pub fn simplify(sweep: &mut Sweep, block: Block) -> bool {
         return invert_logic(sweep, terminator, condition);
     }
     true
-}
-
-/// `x`, if `value` is `xor x, true`.
-pub fn negated(func: &Function, value: Value) -> Option<Value> {
-    let (Op::Xor, &[a, b]) = (func[value].op, func.operands(value)) else { return None };
-    [(a, b), (b, a)]
-        .into_iter()
-        .find(|&(_, mask)| func.int(mask).is_some_and(Int::is_all_ones))
-        .map(|pair| pair.0)
-}
-
-/// Whether [`invert`] can negate `condition` for its one user without a new instruction.
-pub fn is_invertible(func: &Function, condition: Value) -> bool {
-    func.int(condition).is_some()
-        || negated(func, condition).is_some()
-        || matches!(func[condition].op, Op::ICmp(_) | Op::FCmp(_)) && func.use_count(condition) == 1
-}
-
-/// The opposite of an invertible condition. A comparison changes in place.
-pub fn invert(func: &mut Function, condition: Value) -> Value {
-    if let Some(value) = func.int(condition) {
-        return func.intern(Constant::int(!value));
-    }
-    let inverse = match func[condition].op {
-        Op::ICmp(predicate) => Op::ICmp(predicate.inverse()),
-        Op::FCmp(predicate) => Op::FCmp(predicate.inverse()),
-        _ => return negated(func, condition).expect("the condition is invertible"),
-    };
-    // A new value, so that no debug record takes the opposite for the original.
-    let opposite = func.duplicate(condition);
-    func[opposite].op = inverse;
-    func[opposite].debug.clear();
-    func.insert_before(opposite, condition);
-    opposite
 }
 
 /// Applies De Morgan's laws to a branch on `and` or `or` where that does away with a negation.

@@ -8,8 +8,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::{SmallVec, smallvec};
 
 use super::dispatch::{Dispatch, Edge};
-use super::{Sweep, belongs_to, body, conditional};
+use super::shape::{belongs_to, body, conditional};
+use super::sweep::Sweep;
+use crate::analysis::frequency;
 use crate::analysis::poison::is_stable_at;
+use crate::cost::{Model, Price};
 use crate::domains::Range;
 use crate::edit;
 use crate::ir::{Block, Context, Function, Int, Op, Value};
@@ -27,6 +30,13 @@ struct Test {
 }
 
 impl Test {
+    /// Whether its cases are no larger than what tests them now, in `block`. A range of many is.
+    fn pays(&self, func: &Function, cx: &Context, model: &Model, block: Block) -> bool {
+        let insts = self.own.iter().copied().chain([func.terminator(block)]);
+        let now: Price = insts.map(|inst| model.of(func, cx, inst)).sum();
+        model.cases(self.switch.cases.len()).size <= now.size
+    }
+
     /// Whether it may test `value` in place of its own. A `freeze` that only it sees then goes with it.
     fn repeats(&mut self, func: &Function, value: Value) -> bool {
         let source = |value: Value| (func[value].op == Op::Freeze).then(|| func.operands(value)[0]);
@@ -41,11 +51,15 @@ impl Test {
 }
 
 pub fn gather(sweep: &mut Sweep, head: Block) -> bool {
-    let (func, cx) = (&mut *sweep.func, sweep.cx);
+    let (func, cx, model) = (&mut *sweep.func, sweep.cx, sweep.model);
     if !may_be_chain(func, head) {
         return false;
     }
-    let Some(Test { mut switch, comparisons, .. }) = read(func, cx, head) else { return false };
+    let Some(Test { mut switch, comparisons, .. }) =
+        read(func, cx, head).filter(|test| test.pays(func, cx, model, head))
+    else {
+        return false;
+    };
     let is_switch = func[func.terminator(head)].op == Op::Switch;
     let mut covered: FxHashSet<Int> = switch.cases.iter().map(|case| case.0).collect();
     // For each target, the block that says what its phis take.
@@ -58,6 +72,7 @@ pub fn gather(sweep: &mut Sweep, head: Block) -> bool {
         && let Some(mut next) = read(func, cx, link)
         && next.repeats(func, switch.value)
         && body(func, link).all(|inst| next.own.contains(&inst))
+        && next.pays(func, cx, model, link)
     {
         for to in edit::unique(func.successors(link)) {
             let source = *sources.entry(to).or_insert(link);
@@ -146,7 +161,7 @@ fn read(func: &Function, cx: &Context, block: Block) -> Option<Test> {
         }
         values.sort_unstable();
         values.dedup();
-        let weights = edit::weights(func, cx, terminator).unwrap_or_else(|| smallvec![0, 0]);
+        let weights = frequency::weights(func, cx, terminator).unwrap_or_else(|| smallvec![0, 0]);
         let edge = |side: bool, parts: usize| {
             let index = usize::from(!side);
             Edge { target: targets[index], weight: weights[index].div_ceil(parts as u64) }

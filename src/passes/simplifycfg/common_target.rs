@@ -1,19 +1,21 @@
 //! Two branches in a row that share a target become one branch on a logical `and` or `or`.
 
-use super::branches::{invert, is_invertible};
-use super::speculate::{cost, lift_body};
-use super::{Sweep, belongs_to, conditional};
-use crate::analysis::motion;
-use crate::edit;
-use crate::ir::{Block, Constant, Int, Op, Type};
+use smallvec::SmallVec;
 
-/// The most that the second condition may cost, since it is then computed even where the first decides.
-const MAX_WORK: usize = 2;
+use super::negation::{invert, is_invertible};
+use super::shape::{belongs_to, conditional};
+use super::speculate::{is_worth_it, lift_body, price};
+use super::sweep::Sweep;
+use crate::analysis::frequency;
+use crate::analysis::motion;
+use crate::cost::{Operand, Price};
+use crate::edit;
+use crate::ir::{Block, Constant, Function, Int, Op, Type, Value};
 
 pub fn fold_into_predecessor(sweep: &mut Sweep, block: Block) -> bool {
     let &[head] = sweep.func.predecessors(block) else { return false };
     let is_latch = sweep.func.successors(head).iter().any(|&to| sweep.is_back_edge(head, to));
-    let (func, cx) = (&mut *sweep.func, sweep.cx);
+    let (func, cx) = (&*sweep.func, sweep.cx);
     let (Some((mut first, outer)), Some((mut second, inner))) =
         (conditional(func, head), conditional(func, block))
     else {
@@ -26,14 +28,23 @@ pub fn fold_into_predecessor(sweep: &mut Sweep, block: Block) -> bool {
     let (outer_branch, inner_branch) = (func.terminator(head), func.terminator(block));
     if !belongs_to(func, block, head)
         || inner[0] == inner[1]
-        || cost(func, cx, block).is_none_or(|work| work > MAX_WORK)
         || !motion::may_join_predecessor(func, cx, block)
-        || edit::likely_target(func, cx, outer_branch) == Some(shared)
         || edit::values_from(func, head, shared) != edit::values_from(func, block, shared)
     {
         return false;
     }
-    let weights = edit::weights(func, cx, outer_branch).zip(edit::weights(func, cx, inner_branch));
+    let Some(work) = price(sweep, block) else { return false };
+    let work = if outer_side == 0 { [Price::FREE, work] } else { [work, Price::FREE] };
+    if !is_worth_it(
+        sweep,
+        head,
+        work,
+        Price::FREE - joining(sweep, [first, second], sweep.odds(head)[outer_side]),
+    ) {
+        return false;
+    }
+    let func = &mut *sweep.func;
+    let weights = frequency::weights(func, cx, outer_branch).zip(frequency::weights(func, cx, inner_branch));
     let odds = weights.map(|(outer, inner)| {
         let (direct, on) = (outer[outer_side], outer[1 - outer_side]);
         let share = |weight: u64, of: u64| ((weight as u128 * of as u128) >> 1) as u64;
@@ -69,4 +80,27 @@ pub fn fold_into_predecessor(sweep: &mut Sweep, block: Block) -> bool {
     }
     sweep.revisit(head);
     true
+}
+
+/// What it takes to join two conditions, of which the first decides at these odds. For conditions on one
+/// value it is nothing, since rules mostly make one of them. `split-branches` parts those that remain.
+fn joining(sweep: &Sweep, conditions: [Value; 2], odds: f32) -> Price {
+    let (func, model) = (&*sweep.func, sweep.model);
+    let [first, second] = conditions.map(|condition| subjects(func, condition));
+    if first.iter().any(|subject| second.contains(subject)) {
+        return Price::FREE;
+    }
+    model.joining(sweep.cx, conditions.map(|condition| Operand::of(func, condition)))
+        + model.plain(Op::Br).only_time() * odds
+}
+
+/// A condition, and the variables within two operators of it.
+fn subjects(func: &Function, condition: Value) -> SmallVec<[Value; 8]> {
+    let mut found = SmallVec::<[Value; 8]>::from_elem(condition, 1);
+    for at in 0..3 {
+        let Some(&value) = found.get(at).filter(|&&value| func[value].op.is_lanewise()) else { continue };
+        found
+            .extend(func.operands(value).iter().copied().filter(|&operand| func.constant(operand).is_none()));
+    }
+    found
 }

@@ -1,6 +1,7 @@
 //! A terminator that chooses by the value of one integer, in a form that is easy to edit.
 
-use super::undefined::is_doomed;
+use super::shape::is_undefined;
+use crate::analysis::frequency;
 use crate::edit;
 use crate::ir::{Block, Constant, Context, Function, Int, Op, Predicate, Type, Value};
 
@@ -22,7 +23,7 @@ impl Dispatch {
         if func[switch].op != Op::Switch {
             return None;
         }
-        let weights = edit::weights(func, cx, switch).unwrap_or_default();
+        let weights = frequency::weights(func, cx, switch).unwrap_or_default();
         let edge = |index: usize| Edge {
             target: func.targets(switch)[index],
             weight: weights.get(index).copied().unwrap_or(0),
@@ -48,8 +49,8 @@ impl Dispatch {
 
     /// Drops the cases that say no more than the default, or that are never taken.
     pub fn prune(&mut self, func: &Function) {
-        self.cases.retain(|case| !is_doomed(func, case.1.target));
-        if is_doomed(func, self.default.target) {
+        self.cases.retain(|case| !is_undefined(func, case.1.target));
+        if is_undefined(func, self.default.target) {
             // With more targets, a default that cannot happen spares a jump table its bounds check.
             let differing =
                 |from: &(Int, Edge)| self.cases.iter().filter(|case| case.1.target != from.1.target).count();

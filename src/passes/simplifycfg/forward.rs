@@ -3,7 +3,8 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{Sweep, body, jump_target};
+use super::shape::{body, jump_target};
+use super::sweep::Sweep;
 use crate::analysis::motion;
 use crate::edit::{self, Arrivals, Row};
 use crate::ir::{Block, Function, Op};

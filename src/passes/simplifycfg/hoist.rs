@@ -3,10 +3,11 @@
 use smallvec::SmallVec;
 
 use super::likeness::are_alike;
-use super::undefined::is_doomed;
-use super::{Sweep, belongs_to, body};
+use super::shape::{belongs_to, body, is_undefined};
+use super::sweep::Sweep;
 use crate::analysis::effects::{always_continues, is_hint, touch};
 use crate::analysis::motion::is_speculatable;
+use crate::cost::Price;
 use crate::edit;
 use crate::ir::{Block, Change, Context, Function, Op, Touch, Value};
 
@@ -14,7 +15,7 @@ use crate::ir::{Block, Change, Context, Function, Op, Touch, Value};
 const WINDOW: usize = 16;
 
 pub fn hoist_into(sweep: &mut Sweep, head: Block) -> bool {
-    let (func, cx) = (&mut *sweep.func, sweep.cx);
+    let (func, cx) = (&*sweep.func, sweep.cx);
     let (branch, before) = (func.terminator(head), func.revision());
     let successors = func.successors(head);
     if !matches!(func[branch].op, Op::Br | Op::Switch) || successors.len() < 2 {
@@ -24,12 +25,13 @@ pub fn hoist_into(sweep: &mut Sweep, head: Block) -> bool {
         return false;
     }
     let mut arms = edit::unique(successors);
-    arms.retain(|&mut arm| !is_doomed(func, arm));
+    arms.retain(|&mut arm| !is_undefined(func, arm));
     if arms.len() < 2 || !arms.iter().all(|&arm| belongs_to(func, arm, head)) {
         return false;
     }
     let (mut cursor, mut passed) = (func.first(arms[0]), 0);
-    while let Some(inst) = cursor.filter(|&inst| func.next(inst).is_some() && passed < WINDOW) {
+    while let Some(inst) = cursor.filter(|&inst| sweep.func.next(inst).is_some() && passed < WINDOW) {
+        let func = &*sweep.func;
         cursor = func.next(inst);
         let twin_in = |&arm: &Block| {
             let twin = body(func, arm).take(WINDOW).find(|&twin| is_same(func, cx, inst, twin));
@@ -43,17 +45,28 @@ pub fn hoist_into(sweep: &mut Sweep, head: Block) -> bool {
             .all(may_be_shared)
             .then(|| arms[1..].iter().map(twin_in).collect::<Option<SmallVec<[Value; 2]>>>())
             .flatten();
-        let Some(twins) = twins.filter(|_| may_rise(func, cx, inst)) else {
+        let Some(twins) = twins.filter(|twins| may_rise(func, cx, inst) && pays(sweep, head, inst, twins))
+        else {
             passed += 1;
             continue;
         };
+        let func = &mut *sweep.func;
         func.move_before(inst, branch);
         for twin in twins {
             edit::weaken(func, inst, Change::Merged(twin));
             func.replace(twin, inst);
         }
     }
-    func.revision() != before
+    sweep.func.revision() != before
+}
+
+/// The twins go, but a load that was the operand of its user becomes an instruction.
+fn pays(sweep: &Sweep, head: Block, inst: Value, twins: &[Value]) -> bool {
+    let fusions: Price =
+        twins.iter().chain([&inst]).map(|&load| sweep.model.present_fusion(sweep.func, load)).sum();
+    let saving =
+        sweep.price(inst).run(0.0) * twins.len() as f32 - fusions.run(1.0 / (twins.len() + 1) as f32);
+    fusions == Price::FREE || sweep.pays(saving, head)
 }
 
 fn is_same(func: &Function, cx: &Context, a: Value, b: Value) -> bool {

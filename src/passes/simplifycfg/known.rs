@@ -2,9 +2,8 @@
 //!
 //! All is decided first and edited afterwards, since the analyses need the graph as it was.
 
-use super::conditional;
 use super::dispatch::Dispatch;
-use super::undefined::is_doomed;
+use super::shape::{conditional, is_undefined};
 use crate::analysis::dominators::Dominators;
 use crate::analysis::facts::Induction;
 use crate::domains::Fact;
@@ -92,7 +91,7 @@ fn narrow(func: &Function, mut switch: Dispatch, fact: Fact) -> Option<Finding> 
     let count = switch.cases.len();
     switch.cases.retain(|case| fact.contains(case.0));
     let default = switch.default.target;
-    if !is_doomed(func, default) && !switch.cases.is_empty() && is_covered(fact, switch.cases.len()) {
+    if !is_undefined(func, default) && !switch.cases.is_empty() && is_covered(fact, switch.cases.len()) {
         if switch.cases.len() >= TABLE_CASES && func.predecessors(default).len() == 1 {
             return Some(Finding::DeadDefault(default));
         }

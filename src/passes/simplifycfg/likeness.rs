@@ -2,7 +2,8 @@
 
 use std::hash::{Hash, Hasher};
 
-use crate::analysis::{motion, promises};
+use crate::analysis::{effects, motion, promises};
+use crate::cost::Model;
 use crate::ir::{Call, Change, Context, Detail, Function, Op, Tail, Value};
 
 /// Hashes some of what [`are_alike`] compares.
@@ -37,11 +38,13 @@ fn are_alike_calls(x: &Call, y: &Call) -> bool {
 }
 
 /// Whether an operand may give way to a phi, without much worse machine code.
-pub fn may_vary(func: &Function, cx: &Context, inst: Value, index: usize) -> bool {
+pub fn may_vary(func: &Function, cx: &Context, model: &Model, inst: Value, index: usize) -> bool {
     let operand = func.operands(inst)[index];
     let is_constant = func.constant(operand).is_some();
-    // A stack slot whose address passes through a phi can no longer become a register.
-    let is_slot = matches!(func[operand].op, Op::Alloca(_));
+    // A slot whose address passes through a phi can no longer become a register, nor be told from other memory.
+    let is_lent = |user: Value| func[user].op.is_call() && effects::intrinsic(func, cx, user).is_none();
+    let is_slot = matches!(func[operand].op, Op::Alloca(_))
+        && (model.minds_time() || !func.users(operand).take(8).any(is_lent));
     let is_dear = match func[inst].op {
         Op::Load | Op::Store => is_slot && index + 1 == func.operands(inst).len(),
         Op::Gep(_) => is_slot,

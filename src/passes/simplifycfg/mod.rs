@@ -9,7 +9,7 @@
 //! 4. the edges;
 //! 5. the negations that branches test.
 //!
-//! Whether a step is worth taking is a separate question, which each file answers for its own.
+//! Whether a step is worth taking is a separate question, which each puts to the cost model.
 
 mod branches;
 mod chains;
@@ -19,8 +19,11 @@ mod forward;
 mod hoist;
 mod known;
 mod likeness;
+mod negation;
+mod shape;
 mod sink;
 mod speculate;
+mod sweep;
 mod switches;
 mod tables;
 mod traits;
@@ -29,13 +32,12 @@ mod undefined;
 mod unwind;
 
 pub use self::branches::taken_on;
-use cranelift_entity::SecondaryMap;
 
+use self::sweep::Sweep;
 use self::traits::Traits;
-use super::{Journal, Unit};
-use crate::analysis::dominators::Dominators;
+use super::{Swept, Unit};
 use crate::edit;
-use crate::ir::{Block, Context, EntitySet, Function, Op, Value};
+use crate::ir::Block;
 
 /// Its name, what a block must have one of, and the step, which says whether it changed anything.
 type Step = (&'static str, Traits, fn(&mut Sweep, Block) -> bool);
@@ -67,6 +69,20 @@ const KEEPING: [Step; 10] = [
 ];
 
 pub fn run(unit: &mut Unit) {
+    if std::mem::take(&mut unit.swept.keeps_tails) {
+        *unit.swept = Swept::default();
+    }
+    resume(unit);
+}
+
+/// `early-simplifycfg` merges no tails, since a phi would hide from the rules what its operands show.
+pub fn run_early(unit: &mut Unit) {
+    unit.swept.keeps_tails = true;
+    resume(unit);
+}
+
+/// Goes on as the last of these two did.
+pub fn resume(unit: &mut Unit) {
     if unit.swept.function == unit.func.revision() {
         return;
     }
@@ -95,38 +111,7 @@ pub fn run(unit: &mut Unit) {
     }
 }
 
-/// One visit of each block in reverse postorder, and more of those that a change gives a new chance.
-///
-/// A block is visited only after one of its predecessors, and a visit cuts no path to an earlier
-/// block. So a step finds its block reachable, though dead code may lead into it.
-struct Sweep<'a> {
-    func: &'a mut Function,
-    cx: &'a Context,
-    /// From the start of the sweep. No step gives a way around a block that it keeps.
-    dom: &'a Dominators,
-    journal: &'a mut Journal,
-    visited: EntitySet<Block>,
-    again: Vec<Block>,
-    /// By block, the last revision in which no step applied there.
-    swept: &'a mut SecondaryMap<Block, u64>,
-}
-
-impl<'a> Sweep<'a> {
-    fn new(unit: &'a mut Unit) -> Sweep<'a> {
-        let visited = EntitySet::with_capacity(unit.func.block_bound());
-        unit.swept.blocks.resize(unit.func.block_bound());
-        let (func, journal) = (&mut *unit.func, &mut *unit.journal);
-        Sweep {
-            func,
-            cx: unit.cx,
-            dom: unit.dominators,
-            journal,
-            visited,
-            again: Vec::new(),
-            swept: &mut unit.swept.blocks,
-        }
-    }
-
+impl Sweep<'_> {
     fn visit_all(&mut self) {
         for &block in self.dom.reverse_postorder() {
             while self.func.has_block(block) && self.admit(block) {
@@ -197,59 +182,4 @@ impl<'a> Sweep<'a> {
         }
         true
     }
-
-    fn note(&mut self, step: &'static str, block: Block) {
-        self.journal.note_at(step, self.func, block);
-    }
-
-    /// A switch waits for the next sweep, or each of its many successors would have it read again.
-    fn revisit(&mut self, block: Block) {
-        if self.visited.contains(block)
-            && self.func.has_block(block)
-            && self.func.successors(block).len() <= 2
-        {
-            self.again.push(block);
-        }
-    }
-
-    /// Whether the edge closes a cycle. Blocks made during the sweep close none.
-    fn is_back_edge(&self, from: Block, to: Block) -> bool {
-        self.dom.is_reachable(from) && self.dom.is_reachable(to) && self.dom.rank(to) <= self.dom.rank(from)
-    }
-}
-
-/// The target of the plain branch that ends `block`.
-#[inline]
-fn jump_target(func: &Function, block: Block) -> Option<Block> {
-    let terminator = func.terminator(block);
-    if let (Op::Br, &[target]) = (func[terminator].op, func.targets(terminator)) {
-        Some(target)
-    } else {
-        None
-    }
-}
-
-/// The condition of the branch that ends `block`, and its targets for true and false.
-#[inline]
-fn conditional(func: &Function, block: Block) -> Option<(Value, [Block; 2])> {
-    let terminator = func.terminator(block);
-    match (func[terminator].op, func.operands(terminator), func.targets(terminator)) {
-        (Op::Br, &[condition], &[yes, no]) => Some((condition, [yes, no])),
-        _ => None,
-    }
-}
-
-/// The instructions of a block but its phis and its terminator.
-fn body(func: &Function, block: Block) -> impl Iterator<Item = Value> {
-    func.insts(block)
-        .skip_while(|&inst| func[inst].op == Op::Phi)
-        .take_while(|&inst| func.next(inst).is_some())
-}
-
-/// Whether `block` has no phis, and can be reached from `from` alone.
-fn belongs_to(func: &Function, block: Block, from: Block) -> bool {
-    block != from
-        && !func[block].address_taken
-        && func.predecessors(block).iter().all(|&predecessor| predecessor == from)
-        && func.phis(block).next().is_none()
 }

@@ -5,33 +5,61 @@
 
 use smallvec::SmallVec;
 
-use super::{Sweep, belongs_to, body, conditional, jump_target};
+use super::shape::{belongs_to, body, conditional, jump_target};
+use super::sweep::Sweep;
 use crate::analysis::motion::may_speculate;
+use crate::cost::{Operand, Price};
 use crate::edit;
-use crate::ir::{Block, Change, Context, Function, Op, Value};
+use crate::ir::{Block, Change, Function, Op, Type, Value};
 
 /// The most instructions that an arm may have, however cheap they are.
 const MAX_LENGTH: usize = 8;
-/// The most that the arms may cost together, and the most selects, where the join goes with them.
-const MAX_WORK: usize = 4;
-const MAX_SELECTS: usize = 3;
+/// So much time hides behind the branch that goes, however well that is predicted.
+const FREE_TIME: f32 = 0.5;
+/// Where only size counts, so many times as much may be wasted as for a branch that cannot be predicted.
+const SIZE_PATIENCE: f32 = 2.0;
 
-/// What the body of `arm` costs on a path that did not need it, if it may run there at all.
-pub fn cost(func: &Function, cx: &Context, arm: Block) -> Option<usize> {
-    if body(func, arm).enumerate().any(|(index, inst)| index == MAX_LENGTH || func[inst].op == Op::Store) {
-        return None;
-    }
-    body(func, arm).try_fold(0, |sum, inst| {
-        let is_offset = || func.operands(inst)[1..].iter().all(|&index| func.int(index).is_some());
-        let cost = match func[inst].op {
-            Op::Trunc | Op::BitCast | Op::PtrToInt | Op::IntToPtr | Op::Freeze | Op::ExtractValue(_) => 0,
-            Op::Gep(_) if is_offset() => 0,
-            Op::UDiv | Op::SDiv | Op::URem | Op::SRem | Op::FDiv | Op::FRem | Op::Sqrt | Op::Call => 4,
-            op if op.reduces_by().is_some() => 4,
-            _ => 1,
-        };
-        may_speculate(func, cx, inst).then_some(sum + cost)
-    })
+/// The price of the body of `arm`, if it may run on a path that did not need it.
+pub fn price(sweep: &Sweep, arm: Block) -> Option<Price> {
+    let (func, cx) = (&*sweep.func, sweep.cx);
+    let is_fit = |(index, inst): (usize, Value)| index < MAX_LENGTH && func[inst].op != Op::Store;
+    let may_run =
+        body(func, arm).enumerate().all(is_fit) && body(func, arm).all(|inst| may_speculate(func, cx, inst));
+    may_run.then(|| body(func, arm).map(|inst| sweep.price(inst)).sum())
+}
+
+/// Whether to do without the branch of `head`, at this saving besides the branch itself. However much shorter
+/// that is, no more time is wasted on the `work` of the two ways than a wrong prediction would take.
+pub fn is_worth_it(sweep: &Sweep, head: Block, work: [Price; 2], saving: Price) -> bool {
+    let [yes, no] = sweep.odds(head);
+    let (waste, risk) =
+        (work[0].only_time() * no + work[1].only_time() * yes, sweep.model.mispredictions(yes));
+    let saving = saving + sweep.price(sweep.func.terminator(head)) + risk - waste;
+    let bearable =
+        if sweep.model.minds_time() { risk } else { sweep.model.mispredictions(0.5) * SIZE_PATIENCE };
+    waste.time <= bearable.time + FREE_TIME && sweep.pays(saving, head)
+}
+
+/// What is saved if a select takes the place of the copies on two edges. It is negative as a rule.
+fn select_saving(sweep: &Sweep, head: Block, operands @ [_, a, b]: [Value; 3]) -> Price {
+    let (func, model, [yes, no]) = (&*sweep.func, sweep.model, sweep.odds(head));
+    let [condition, first, second] = operands.map(|value| Operand::of(func, value));
+    let (ty, copies) = (func[a].ty, model.on_edge(first).run(yes) + model.on_edge(second).run(no));
+    let op = match (func.int(a), func.int(b)) {
+        // These come down to the condition itself, and to logic on it.
+        (Some(a), Some(b)) if (a - b).is_one() || (b - a).is_one() => {
+            return copies - model.as_argument(condition);
+        }
+        (Some(_), _) | (_, Some(_)) if ty == Type::bool() => Op::And,
+        _ => return copies - model.price(sweep.cx, Op::Select, ty, [condition, first, second].into_iter()),
+    };
+    copies
+        - model.price(
+            sweep.cx,
+            op,
+            ty,
+            [condition, if func.int(a).is_some() { second } else { first }].into_iter(),
+        )
 }
 
 /// Moves the body of `arm` to just before `place`.
@@ -54,20 +82,35 @@ pub fn flatten(sweep: &mut Sweep, head: Block) -> bool {
         _ => return false,
     };
     let arms: SmallVec<[Block; 2]> = ends.into_iter().filter(|&end| end != head).collect();
-    let Some(work) = arms.iter().map(|&arm| cost(func, cx, arm)).sum::<Option<usize>>() else { return false };
+    let [Some(first), Some(second)] =
+        ends.map(|end| if end == head { Some(Price::FREE) } else { price(sweep, end) })
+    else {
+        return false;
+    };
     let [if_true, if_false] = ends.map(|end| edit::values_from(func, end, join));
     let differing = || func.phis(join).zip(if_true.iter().zip(&if_false)).filter(|(_, (a, b))| a != b);
-    let selects = differing().count();
-    let is_worth_it = if func.predecessors(join).len() == 2 {
-        work <= MAX_WORK && selects <= MAX_SELECTS
-    } else {
-        let hides_thread = |(phi, (&a, &b)): (Value, (&Value, &Value))| {
-            (func.constant(a).is_some() || func.constant(b).is_some()) && decides_branch(func, phi, join)
-        };
-        work <= 1 && selects <= arms.len() && !differing().any(hides_thread)
+    let hides_thread = |(phi, (&a, &b)): (Value, (&Value, &Value))| {
+        (func.constant(a).is_some() || func.constant(b).is_some()) && decides_branch(func, phi, join)
     };
-    let branch = func.terminator(head);
-    if !is_worth_it || work > 0 && edit::likely_target(func, cx, branch).is_some() {
+    let is_whole = func.predecessors(join).len() == 2;
+    if !is_whole && differing().any(hides_thread) {
+        return false;
+    }
+    let (model, branch) = (sweep.model, func.terminator(head));
+    let mut saving: Price =
+        differing().map(|(_, (&a, &b))| select_saving(sweep, head, [condition, a, b])).sum();
+    saving += model.jumps(arms.len(), sweep.odds(head)[0].min(sweep.odds(head)[1]));
+    if is_whole {
+        saving += model.plain(Op::Phi) * func.phis(join).count() as f32;
+    } else {
+        // One jump and one copy for each select are still needed.
+        saving = saving
+            - model.jumps(1, 0.0)
+            - differing().map(|(phi, _)| model.on_edge(Operand::unknown(func[phi].ty))).sum();
+    }
+    let is_idiom = matches!(differing().collect::<SmallVec<[_; 1]>>()[..], [(_, (&a, &b))] if is_idiom(func, [condition, a, b]))
+        && (first + second).count <= 1.0;
+    if !is_idiom && !is_worth_it(sweep, head, [first, second], saving) {
         return false;
     }
     let phis: SmallVec<[Value; 4]> = func.phis(join).collect();
@@ -88,6 +131,19 @@ pub fn flatten(sweep: &mut Sweep, head: Block) -> bool {
     true
 }
 
+/// Whether a select would choose among what its condition compares, as a minimum or a saturating difference does.
+/// The rules then make one operation of it.
+fn is_idiom(func: &Function, [condition, a, b]: [Value; 3]) -> bool {
+    let compared =
+        if let Op::ICmp(_) = func[condition].op { func.operands(condition) } else { return false };
+    let is_given = |value: &Value| compared.contains(value) || func.int(*value).is_some();
+    let is_made_of = |value: Value| {
+        is_given(&value)
+            || matches!(func[value].op, Op::Add | Op::Sub) && func.operands(value).iter().all(is_given)
+    };
+    is_made_of(a) && is_made_of(b) && (func.constant(a).is_none() || func.constant(b).is_none())
+}
+
 /// Whether the terminator of `block` tests `phi`, as it is or against a constant.
 fn decides_branch(func: &Function, phi: Value, block: Block) -> bool {
     let terminator = func.terminator(block);
@@ -98,20 +154,26 @@ fn decides_branch(func: &Function, phi: Value, block: Block) -> bool {
 
 /// A branch between two returns becomes the return of a select.
 pub fn flatten_returns(sweep: &mut Sweep, head: Block) -> bool {
-    let (func, cx) = (&mut *sweep.func, sweep.cx);
+    let (func, cx) = (&*sweep.func, sweep.cx);
     let Some((condition, arms)) = conditional(func, head) else { return false };
     let returns = arms.map(|arm| func.terminator(arm));
     if arms[0] == arms[1]
         || returns.iter().any(|&exit| func[exit].op != Op::Ret)
         || !arms.iter().all(|&arm| belongs_to(func, arm, head))
-        || arms
-            .iter()
-            .map(|&arm| cost(func, cx, arm))
-            .sum::<Option<usize>>()
-            .is_none_or(|work| work > MAX_WORK)
     {
         return false;
     }
+    let [Some(first), Some(second)] = arms.map(|arm| price(sweep, arm)) else { return false };
+    let mut saving = sweep.model.plain(Op::Ret).run(0.0);
+    if let (&[a], &[b]) = (func.operands(returns[0]), func.operands(returns[1]))
+        && a != b
+    {
+        saving += select_saving(sweep, head, [condition, a, b]);
+    }
+    if !is_worth_it(sweep, head, [first, second], saving) {
+        return false;
+    }
+    let func = &mut *sweep.func;
     let branch = func.terminator(head);
     for arm in arms {
         lift_body(func, arm, branch);

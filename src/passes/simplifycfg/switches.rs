@@ -1,7 +1,7 @@
 //! Switches with needless cases, or on a value that is only a disguise for another.
 
-use super::Sweep;
 use super::dispatch::Dispatch;
+use super::sweep::Sweep;
 use crate::analysis::poison::is_stable_at;
 use crate::domains::Range;
 use crate::edit;

@@ -1,10 +1,11 @@
-//! A switch that only chooses values for phis becomes selects or arithmetic, where that is no longer.
+//! A switch that only chooses values for phis becomes selects or arithmetic, where that costs no more.
 
 use smallvec::SmallVec;
 
 use super::dispatch::Dispatch;
-use super::undefined::is_doomed;
-use super::{Sweep, belongs_to, body, jump_target};
+use super::shape::{belongs_to, body, is_undefined, jump_target};
+use super::sweep::Sweep;
+use crate::cost::{Extra, Operand, Price};
 use crate::domains::Range;
 use crate::edit::{self, Arrivals, Row};
 use crate::ir::{Block, Constant, Function, Int, Op, Predicate, Type, Value};
@@ -34,7 +35,7 @@ enum Rule {
 }
 
 pub fn compute(sweep: &mut Sweep, head: Block) -> bool {
-    let (func, cx) = (&mut *sweep.func, sweep.cx);
+    let (func, cx, model) = (&*sweep.func, sweep.cx, sweep.model);
     let terminator = func.terminator(head);
     if func[terminator].op != Op::Switch {
         return false;
@@ -44,7 +45,7 @@ pub fn compute(sweep: &mut Sweep, head: Block) -> bool {
     };
     let destination = |to: Block| if is_arm(to) { func.successors(to)[0] } else { to };
     let default = func.successors(head)[0];
-    let live = &func.successors(head)[usize::from(is_doomed(func, default))..];
+    let live = &func.successors(head)[usize::from(is_undefined(func, default))..];
     let Some(join) = live.first().map(|&to| destination(to)) else { return false };
     let targets = edit::unique(live);
     if !targets.iter().all(|&to| destination(to) == join) {
@@ -59,15 +60,27 @@ pub fn compute(sweep: &mut Sweep, head: Block) -> bool {
     let formula = |column: usize| {
         let cases: Vec<_> =
             switch.cases.iter().map(|&(case, edge)| (case, row(edge.target)[column])).collect();
-        Formula::find(func, &cases, (!is_doomed(func, default)).then(|| row(default)[column]))
+        Formula::find(func, &cases, (!is_undefined(func, default)).then(|| row(default)[column]))
     };
     let Some(formulas) = (0..phis.len()).map(formula).collect::<Option<Vec<_>>>() else { return false };
     let is_sole = arrivals.predecessors().len() == targets.len();
-    let saved = arms.len() + if is_sole { phis.len() + 1 } else { 0 };
     let width = func[switch.value].ty.int_width().expect("the switch was read");
-    if formulas.iter().map(|formula| formula.length(func, width)).sum::<usize>() > saved {
+    let share = 1.0 / targets.len() as f32;
+    let copies = targets.iter().flat_map(|&to| row(to)).map(|&value| model.on_edge(Operand::of(func, value)));
+    let mut saving = sweep.price(terminator) + model.mispredictions(0.5) + copies.sum::<Price>().run(share);
+    saving += model.jumps(arms.len(), 1.0 - share);
+    saving += if is_sole {
+        model.plain(Op::Phi) * phis.len() as f32
+    } else {
+        Price::FREE - model.extra(Extra::Jump)
+    };
+    // A step of a formula is about an addition of a constant.
+    let step = model.plain(Op::Add) + model.extra(Extra::LongImmediate);
+    let length: usize = formulas.iter().map(|formula| formula.length(func, width)).sum();
+    if !sweep.pays(saving - step * length as f32, head) {
         return false;
     }
+    let func = &mut *sweep.func;
     let mut builder = Builder { func, place: terminator, tested: switch.value };
     let values: Row = formulas.iter().zip(&phis).map(|(formula, &phi)| builder.build(formula, phi)).collect();
     edit::collapse(func, head, &arms, join, values);

@@ -7,8 +7,8 @@ use std::hash::{Hash, Hasher};
 
 use rustc_hash::{FxHashMap, FxHasher};
 
-use super::Sweep;
 use super::likeness::{are_alike, hash_shape};
+use super::sweep::Sweep;
 use crate::edit::{self, Arrivals, Row};
 use crate::ir::{Block, Change, EntitySet, Function, Op, Value};
 

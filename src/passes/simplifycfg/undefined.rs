@@ -2,25 +2,21 @@
 
 use smallvec::SmallVec;
 
-use super::branches::{invert, is_invertible};
 use super::dispatch::Dispatch;
-use super::{Sweep, body, conditional};
+use super::negation::{invert, is_invertible};
+use super::shape::{body, conditional, is_undefined};
+use super::sweep::Sweep;
 use crate::analysis::effects::{self, always_continues, never_returns};
 use crate::analysis::motion::is_bound_to_return;
 use crate::edit;
 use crate::ir::{
-    Attributes, Block, Call, Constant, ConstantKind, Context, Detail, Flags, Function, Intrinsic, Op, Text,
-    Type, Value,
+    Attributes, Block, Call, Constant, ConstantKind, Context, Detail, Flags, Function, Intrinsic, Op,
+    Predicate, Text, Type, Value,
 };
 use crate::passes::Unit;
 
 /// How far into a block the search goes for a use that makes a phi's value undefined behaviour.
 const REACH: usize = 12;
-
-/// Whether entering `block` is undefined behaviour at once.
-pub fn is_doomed(func: &Function, block: Block) -> bool {
-    func[func.terminator(block)].op == Op::Unreachable && body(func, block).next().is_none()
-}
 
 /// Ends each block after a call that does not return, or at an instruction that must be undefined.
 pub fn cut_after_dead_ends(unit: &mut Unit) {
@@ -93,7 +89,7 @@ pub fn trim(sweep: &mut Sweep, block: Block) -> bool {
         }
     }
     let changed = sweep.func.revision() != before;
-    if changed && is_doomed(sweep.func, block) {
+    if changed && is_undefined(sweep.func, block) {
         for predecessor in edit::unique(sweep.func.predecessors(block)) {
             sweep.revisit(predecessor);
         }
@@ -108,11 +104,9 @@ pub fn cut_undefined_edge(sweep: &mut Sweep, block: Block) -> bool {
     for phi in func.phis(block) {
         for (value, from) in func.entries(phi) {
             let is_suspect = |constant: &&Constant| constant.is_undef_or_poison() || constant.is_zero();
-            if func
-                .constant(value)
-                .filter(is_suspect)
-                .is_some_and(|constant| must_misuse(func, cx, phi, constant))
-                && !sweep.is_back_edge(from, block)
+            if func.constant(value).filter(is_suspect).is_some_and(|constant| {
+                must_misuse(func, cx, phi, constant) || breaks_assumption(func, cx, phi, constant)
+            }) && !sweep.is_back_edge(from, block)
             {
                 sources.push(from);
             }
@@ -120,6 +114,21 @@ pub fn cut_undefined_edge(sweep: &mut Sweep, block: Block) -> bool {
     }
     !sources.is_empty()
         && edit::unique(&sources).into_iter().fold(false, |changed, from| avoid(sweep, from, block) | changed)
+}
+
+/// Whether the block of `phi` is sure to assume that it is not this zero.
+fn breaks_assumption(func: &Function, cx: &Context, phi: Value, constant: &Constant) -> bool {
+    let denies = |test: Value| {
+        func[test].op == Op::ICmp(Predicate::Ne)
+            && matches!(*func.operands(test), [a, b] if a == phi && func.constant(b) == Some(constant))
+    };
+    let later = std::iter::successors(func.next(phi), |&inst| func.next(inst))
+        .filter(|&inst| func[inst].op != Op::Phi);
+    let mut reached = later.take(REACH).take_while(|&inst| always_continues(func, cx, inst));
+    constant.is_zero()
+        && reached.any(|inst| {
+            effects::intrinsic(func, cx, inst) == Some(Intrinsic::Assume) && denies(func.operands(inst)[0])
+        })
 }
 
 fn must_misuse(func: &Function, cx: &Context, phi: Value, constant: &Constant) -> bool {

@@ -1,6 +1,7 @@
 //! Calls that need no landing pad.
 
-use super::{Sweep, body, jump_target};
+use super::shape::{body, jump_target};
+use super::sweep::Sweep;
 use crate::analysis::effects::{intrinsic, may_throw, never_returns};
 use crate::edit;
 use crate::ir::{Block, Detail, Function, Intrinsic, Op, Piece, Value};
@@ -9,9 +10,9 @@ pub fn simplify_invoke(sweep: &mut Sweep, block: Block) -> bool {
     let (func, cx) = (&mut *sweep.func, sweep.cx);
     let invoke = func.terminator(block);
     let (Op::Invoke, &[normal, pad]) = (func[invoke].op, func.targets(invoke)) else { return false };
-    let is_doomed = func[func.terminator(pad)].op == Op::Unreachable
+    let is_undefined = func[func.terminator(pad)].op == Op::Unreachable
         && body(func, pad).all(|inst| func[inst].op == Op::LandingPad);
-    if is_doomed || !may_throw(func, cx, invoke) && !cx.permissions(func.global).catches_faults() {
+    if is_undefined || !may_throw(func, cx, invoke) && !cx.permissions(func.global).catches_faults() {
         edit::invoke_to_call(func, block);
         return true;
     }

@@ -144,7 +144,12 @@ pub fn generate(seed: u64) -> String {
     let nodes = [(" !tbaa ", TYPE_TAGS), (" !12", SCOPES), (" !llvm.loop ", PROGRESS)];
     let nodes: String =
         nodes.iter().filter(|(used, _)| bodies.contains(used)).map(|(_, text)| *text).collect();
-    format!("{PRELUDE}{}\n{declarations}{bodies}{nodes}", plan.variables())
+    // A known target has other costs, and passes of its own.
+    let triple = match pick(&mut rng, &["", "", "", "x86_64", "x86_64", "aarch64", "riscv64"]) {
+        "" => String::new(),
+        arch => format!("target triple = \"{arch}-unknown-linux-gnu\"\n"),
+    };
+    format!("{triple}{PRELUDE}{}\n{declarations}{bodies}{nodes}", plan.variables())
 }
 
 fn pick<T: Clone>(rng: &mut Rng, items: &[T]) -> T {

@@ -4,10 +4,14 @@ use indexmap::{IndexMap, IndexSet};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::effort::Effort;
 use super::fingerprint::Fingerprint;
-use super::trial::{Checked, Pair};
-use super::{Counterexample, Effort, Verdict, Version, library, linking, named_by, signatures, unmodelled};
-use crate::ir::{Attributes, Function, Global, GlobalData, GlobalKind, Value};
+use super::pair::Pair;
+use super::trial::Checked;
+use super::verdict::{Counterexample, Verdict};
+use super::version::{Version, named_by};
+use super::{library, linking, signatures, unmodelled};
+use crate::ir::{Attributes, Function, Global, GlobalData, GlobalKind, Op, Value};
 use crate::proof::interpret::{Program, Scope, Usage};
 
 pub(super) struct Comparison<'a> {
@@ -46,6 +50,10 @@ impl<'a> Comparison<'a> {
                 self.sort_global(global, verdict.is_some());
             }
             match (old.function(name), new.function(name)) {
+                (Some(_), Some(_)) if self.is_emptied(name) => {
+                    self.entered.insert(name);
+                    verdict = verdict.or(Some(Verdict::Removed));
+                }
                 (Some(a), Some(b)) if interface(old, a.global) != interface(new, b.global) => {
                     self.entered.insert(name);
                 }
@@ -64,6 +72,18 @@ impl<'a> Comparison<'a> {
             findings.insert(name, verdict);
         }
         findings
+    }
+
+    /// Whether a local function has lost its last mention, and its code with it.
+    fn is_emptied(&self, name: &str) -> bool {
+        let [before, after] = self.versions;
+        let [Some(source), Some(target)] = self.programs.map(|program| program.function(name)) else {
+            return false;
+        };
+        after.is_local(target.global)
+            && before.is_named(source.global)
+            && !after.is_named(target.global)
+            && target.all_insts().all(|inst| target[inst].op == Op::Unreachable)
     }
 
     /// Decides how runs treat a global of the first module. It `differs` if it has a verdict of its own.
@@ -151,7 +171,18 @@ impl<'a> Comparison<'a> {
         let may_be_promoted = self.looks_promoted(name)
             || self.effort.modular && source.params().iter().any(is_unnamed_pointer);
         self.versions[0].has_only_direct_calls(source.global)
-            && (may_be_promoted || !self.effort.modular && self.versions[0].has_other_caller(source.global))
+            && (may_be_promoted
+                || (!self.effort.modular || self.assumes_more(name))
+                    && self.versions[0].has_other_caller(source.global))
+    }
+
+    /// Whether a parameter has gained an attribute, which only its callers can be held to.
+    fn assumes_more(&self, name: &str) -> bool {
+        let [had, has] = self.programs.map(|program| program.cx.signature(program.global(name)?));
+        had.zip(has).is_some_and(|(had, has)| {
+            let mut params = had.params.iter().zip(&has.params);
+            params.any(|(had, has)| has.iter().any(|attribute| !had.contains(attribute)))
+        })
     }
 
     fn looks_promoted(&self, name: &str) -> bool {
@@ -162,7 +193,9 @@ impl<'a> Comparison<'a> {
     /// The verdict on a function, or `None` if it is unchanged and nothing speaks against it.
     pub(super) fn conclude(&self, name: &str, checked: &IndexMap<&str, Checked>) -> Option<Verdict> {
         let own = checked.get(name).map(|checked| &checked.verdict);
-        if !self.entered.contains(name) {
+        if self.is_emptied(name) {
+            return None;
+        } else if !self.entered.contains(name) {
             return own
                 .filter(|own| {
                     self.changed.contains(name)
@@ -171,7 +204,7 @@ impl<'a> Comparison<'a> {
                 .cloned();
         }
         let (global, target) = self.programs[0].global(name).zip(self.programs[1].function(name))?;
-        let own = if self.looks_promoted(name) { None } else { own };
+        let own = if self.looks_promoted(name) || self.assumes_more(name) { None } else { own };
         let unmodelled = self.programs[0]
             .body(global)
             .and_then(|source| unmodelled::change(self.programs, [source, target]));

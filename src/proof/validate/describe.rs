@@ -2,19 +2,13 @@
 
 use std::fmt::Write;
 
-use super::lockstep::Lockstep;
+use super::sides::Lockstep;
 use crate::ir::{Function, Type, Value};
 use crate::proof::interpret::{Callee, Datum, Ending, Event, Lane, Machine, Provenance, Reply, lane_types};
 use crate::semantics::Format;
 
 /// The most lines of memory, and of results of calls, that an input shows.
 const MAX_LINES: usize = 12;
-
-/// What each side did.
-pub struct Difference {
-    pub before: String,
-    pub after: String,
-}
 
 impl Lockstep<'_> {
     pub fn describe_input(&self, func: &Function, arguments: &[Datum]) -> Vec<String> {

@@ -6,7 +6,8 @@
 use rustc_hash::FxHashSet;
 
 use super::encode::topological_order;
-use super::{Version, variables};
+use super::variables;
+use super::version::Version;
 use crate::ir::{Attribute, ConstantKind, Function, GlobalKind, Op, Value};
 use crate::proof::interpret::{Pledge, Site, Usage, is_volatile, pledges};
 

@@ -6,7 +6,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::fingerprint::Fingerprint;
 use super::outline::Entry;
-use super::{Counterexample, Verdict, Version, signatures};
+use super::signatures;
+use super::verdict::{Counterexample, Verdict};
+use super::version::Version;
 use crate::ir::{Constant, ConstantKind, Global, GlobalKind, Linkage, Op, Variable};
 use crate::proof::interpret::Usage;
 

@@ -3,8 +3,9 @@
 //! A difference counts once the source has reached a point that it could be stopped at: its end, a
 //! call that need not return, or a volatile store. Undefined behaviour before that excuses everything.
 
-use super::describe::{self, Difference};
+use super::describe;
 use super::observe::Observation;
+use super::sides::{Difference, Interruption, Lockstep, Twins};
 use crate::ir::{Function, Global, Op, Type, TypeKind};
 use crate::proof::interpret::{
     Background, Callee, Datum, Ending, Event, Fate, Machine, Provenance, Reply, Request, Stop, Volatile,
@@ -20,32 +21,6 @@ pub enum Outcome {
     Unmodelled(&'static str),
     Stopped(Stop),
     Differed(Difference),
-}
-
-/// One object, as the source and the target know it.
-pub type Twins = [Provenance; 2];
-
-pub struct Lockstep<'a> {
-    pub world: &'a World<'a>,
-    pub source: Machine<'a>,
-    pub target: Machine<'a>,
-    /// The stack slots that unknown code has kept a pointer to.
-    pub escaped: Vec<Twins>,
-    /// How each call of unknown code ended.
-    pub replies: Vec<(Callee, Type, Reply)>,
-    difference: Option<Difference>,
-}
-
-/// Why the comparison of one event ended early.
-pub enum Interruption {
-    Differed(Difference),
-    Stopped(Stop),
-}
-
-impl From<Stop> for Interruption {
-    fn from(stop: Stop) -> Interruption {
-        Interruption::Stopped(stop)
-    }
 }
 
 impl<'a> Lockstep<'a> {

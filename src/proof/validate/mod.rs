@@ -9,6 +9,7 @@
 
 mod comparison;
 mod describe;
+mod effort;
 mod encode;
 mod fingerprint;
 mod inference;
@@ -17,6 +18,8 @@ mod linking;
 mod lockstep;
 mod observe;
 mod outline;
+mod pair;
+mod sides;
 mod signatures;
 mod symbolic;
 mod trial;
@@ -25,32 +28,12 @@ mod variables;
 mod verdict;
 mod version;
 
-use std::time::Duration;
-
-use super::smt::Solver;
-use crate::ir::{ConstantKind, Function, Global, Module};
+use crate::ir::Module;
 use crate::text::Source;
 use comparison::Comparison;
-pub use verdict::{Counterexample, Finding, Validation, Verdict};
+pub use effort::Effort;
+pub use verdict::{Finding, Validation, Verdict};
 use version::Version;
-
-/// How hard to try.
-#[derive(Clone, Copy)]
-pub struct Effort<'a> {
-    /// The most inputs for one function. Long runs leave time for fewer.
-    pub inputs: u32,
-    pub seed: u64,
-    pub solver: Option<&'a Solver>,
-    pub solver_limit: Duration,
-    /// Whether the optimizer is known to specialize no function to what its callers pass.
-    pub modular: bool,
-}
-
-impl Default for Effort<'_> {
-    fn default() -> Self {
-        Effort { inputs: 400, seed: 0, solver: None, solver_limit: Duration::from_secs(2), modular: false }
-    }
-}
 
 /// Judges all that differs between two modules, each with the text that it was read from.
 pub fn validate(modules: [(&Module, &Source); 2], effort: &Effort) -> Validation {
@@ -69,16 +52,4 @@ pub fn validate(modules: [(&Module, &Source); 2], effort: &Effort) -> Validation
     let judged = findings.iter().filter(|finding| before.program.function(&finding.name).is_some()).count();
     let solver_trouble = checked.into_values().find_map(|checked| checked.solver_trouble);
     Validation { unchanged: before.module.functions.len() - judged, findings, solver_trouble }
-}
-
-/// The globals in the operands of a function.
-fn named_by(func: &Function) -> impl Iterator<Item = Global> {
-    let mut found = Vec::new();
-    for (constant, _) in func.constants() {
-        constant.contains(&mut |part| {
-            found.extend(if let ConstantKind::Global(global) = part.kind { Some(global) } else { None });
-            false
-        });
-    }
-    found.into_iter()
 }

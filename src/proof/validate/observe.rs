@@ -3,8 +3,8 @@
 //! Stack slots lie at different addresses on the two sides. They are matched up as pointers to them
 //! are seen, and from then on compared like any other object.
 
-use super::describe::{self, Difference};
-use super::lockstep::{Interruption, Lockstep, Twins};
+use super::describe;
+use super::sides::{Difference, Interruption, Lockstep, Twins};
 use crate::ir::Type;
 use crate::proof::interpret::{
     Argument, Callee, Fate, Lane, Object, Provenance, Request, Stop, lane_types, reinterpret,

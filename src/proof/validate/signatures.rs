@@ -1,7 +1,8 @@
 //! What callers are told of a function: its type, its convention and its attributes.
 
 use super::inference::Inference;
-use super::{Counterexample, Verdict, Version};
+use super::verdict::{Counterexample, Verdict};
+use super::version::Version;
 use crate::ir::{Attribute, Global, Signature};
 use crate::proof::interpret::{Pledge, Role, pledges, with_role};
 

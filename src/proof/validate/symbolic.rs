@@ -6,8 +6,8 @@ use smallvec::SmallVec;
 
 use super::encode::{Encoder, Term, Unknowns};
 use super::fingerprint::Fingerprint;
-use super::named_by;
-use super::trial::Pair;
+use super::pair::Pair;
+use super::version::named_by;
 use crate::ir::{Attribute, Attributes, Context, Function, Int, Op, Signature, Type};
 use crate::proof::interpret::{Datum, Lane, Program, Role, Side, Site, lane_types, role};
 use crate::proof::smt::{Answer, Encoding, Limit, Script, Solver, SolverError};

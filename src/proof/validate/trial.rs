@@ -7,14 +7,16 @@
 
 use fastrand::Rng;
 use indexmap::IndexMap;
-use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::lockstep::{Lockstep, Outcome};
-use super::{Counterexample, Effort, Verdict, named_by, symbolic};
+use super::effort::Effort;
+use super::lockstep::Outcome;
+use super::pair::Pair;
+use super::sides::Lockstep;
+use super::symbolic;
+use super::verdict::{Counterexample, Verdict};
+use super::version::named_by;
 use crate::ir::{Function, Global, Int, Value};
-use crate::proof::interpret::{
-    Choices, Datum, Hints, Machine, Program, Scope, Side, Stop, Strategy, Usage, World, mix,
-};
+use crate::proof::interpret::{Choices, Datum, Hints, Machine, Program, Side, Stop, Strategy, World, mix};
 use crate::semantics::NAN_CHOICE;
 
 /// The steps that a function gets in all, for each input that it may be given.
@@ -25,17 +27,6 @@ const STEPS_PER_RUN: u64 = 3000;
 const MAX_TRIED_BITS: u32 = 8;
 /// How many numbers of each kind are tried as the source's choice.
 const MAX_MODELS: usize = 8;
-
-/// A function before and after.
-#[derive(Clone, Copy)]
-pub struct Pair<'a> {
-    pub programs: [&'a Program<'a>; 2],
-    pub functions: [&'a Function; 2],
-    pub scope: Scope<'a>,
-    /// The globals that the two modules define differently, in ways that a run follows.
-    pub revised: &'a FxHashSet<&'a str>,
-    pub usages: &'a FxHashMap<&'a str, Usage>,
-}
 
 pub struct Checked {
     pub verdict: Verdict,

@@ -4,7 +4,7 @@ use indexmap::IndexSet;
 use rustc_hash::FxHashSet;
 
 use super::fingerprint::Fingerprint;
-use super::named_by;
+use super::version::named_by;
 use crate::ir::{Block, Function, Value};
 use crate::proof::interpret::{MUST_PROGRESS, Program, Site, digest};
 

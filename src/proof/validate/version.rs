@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::outline::{Entry, Outline};
 use super::variables;
-use crate::ir::{Call, Constant, ConstantKind, Global, GlobalKind, Linkage, Module};
+use crate::ir::{Call, Constant, ConstantKind, Function, Global, GlobalKind, Linkage, Module};
 use crate::proof::interpret::{Program, Usage};
 
 pub struct Version<'a> {
@@ -75,4 +75,16 @@ impl<'a> Version<'a> {
             naming.flat_map(|(_, value)| func.users(value)).filter_map(|user| func[user].call())
         })
     }
+}
+
+/// The globals in the operands of a function.
+pub fn named_by(func: &Function) -> impl Iterator<Item = Global> {
+    let mut found = Vec::new();
+    for (constant, _) in func.constants() {
+        constant.contains(&mut |part| {
+            found.extend(if let ConstantKind::Global(global) = part.kind { Some(global) } else { None });
+            false
+        });
+    }
+    found.into_iter()
 }

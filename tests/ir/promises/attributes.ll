@@ -65,7 +65,7 @@ right:
 ; check: call range(i8 0, 9) i8 @total(i8 %x)
 ; check: select
 ; unverified: where the original makes no call, the validator has none to compare this one with
-define i8 @speculated_call(i8 %x, i1 %c) {
+define i8 @speculated_call(i8 %x, i1 %c) minsize {
 entry:
   br i1 %c, label %arm, label %join
 arm:

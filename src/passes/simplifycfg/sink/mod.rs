@@ -4,46 +4,44 @@
 //! operands form rows again, and each of those that differs and is not sunk in turn costs a phi.
 //! The blocks may be all or some predecessors of a join, or exits of the function.
 
+mod account;
+mod rows;
+
 use std::hash::{Hash, Hasher};
 
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHasher};
 use smallvec::SmallVec;
 
-use super::likeness::{are_alike, hash_shape, may_vary};
-use super::{Sweep, jump_target};
+use self::account::{Account, Join};
+use self::rows::{Search, column, is_passive, is_uniform};
+use super::likeness::hash_shape;
+use super::shape::jump_target;
+use super::sweep::Sweep;
 use crate::analysis::effects::is_hint;
 use crate::analysis::motion::is_bound_to_return;
 use crate::edit::{self, Arrivals, Row};
-use crate::ir::{Block, Change, Context, Flags, Function, Op, Value};
+use crate::ir::{Block, Change, Flags, Function, Op, Value};
 
 /// The most rows that one step sinks, and the most instructions that the search for a row passes.
 const MAX_ROWS: usize = 24;
-
-/// Where the sunk instructions go.
-#[derive(Clone, Copy)]
-enum Join<'a> {
-    /// Into the block that all of them, and no others, jump to.
-    Existing(&'a Arrivals),
-    /// Into a new block before the one that they jump to.
-    Split(&'a Arrivals),
-    /// Into a new block that leaves the function for them.
-    Exit,
-}
 
 struct Plan {
     blocks: Vec<Block>,
     /// Each before the rows that it uses.
     rows: Vec<Row>,
-    gain: isize,
+    gain: f32,
 }
 
 pub fn sink_into(sweep: &mut Sweep, join: Block) -> bool {
-    let (func, cx) = (&*sweep.func, sweep.cx);
+    let func = &*sweep.func;
     let predecessors = func.predecessors(join);
     let has_tail =
         |&from: &Block| from != join && jump_target(func, from).is_some() && last(func, from).is_some();
-    if predecessors.len() < 2 || predecessors.iter().filter(|from| has_tail(from)).nth(1).is_none() {
+    if sweep.keeps_tails
+        || predecessors.len() < 2
+        || predecessors.iter().filter(|from| has_tail(from)).nth(1).is_none()
+    {
         return false;
     }
     if matches!(predecessors, &[a, b] if !may_end_alike(func, a, b, join)) {
@@ -52,7 +50,7 @@ pub fn sink_into(sweep: &mut Sweep, join: Block) -> bool {
     let arrivals = Arrivals::new(func, join);
     let blocks: Vec<Block> = arrivals.predecessors().iter().copied().filter(has_tail).collect();
     let is_whole = blocks.len() == predecessors.len();
-    if is_whole && let Some(plan) = Plan::new(func, cx, &blocks, Join::Existing(&arrivals)) {
+    if is_whole && let Some(plan) = Plan::new(sweep, &blocks, Join::Existing(&arrivals)) {
         plan.apply(sweep, join);
         return true;
     }
@@ -62,7 +60,7 @@ pub fn sink_into(sweep: &mut Sweep, join: Block) -> bool {
     // A block for both an entry and a latch of a loop would be a second way into it.
     let (latches, entries): (Vec<Block>, Vec<Block>) =
         blocks.iter().partition(|&&from| sweep.is_back_edge(from, join));
-    let plans = [entries, latches].map(|blocks| Plan::for_groups(func, cx, &blocks, Join::Split(&arrivals)));
+    let plans = [entries, latches].map(|blocks| Plan::for_groups(sweep, &blocks, Join::Split(&arrivals)));
     let before = func.revision();
     for plan in plans.iter().flatten() {
         let shared = edit::split_predecessors(sweep.func, join, &plan.blocks);
@@ -85,6 +83,9 @@ fn may_end_alike(func: &Function, a: Block, b: Block, join: Block) -> bool {
 
 /// Gives blocks that leave the function in like ways one exit, if one of them has changed `since`.
 pub fn merge_exits(sweep: &mut Sweep, since: u64) -> bool {
+    if sweep.keeps_tails {
+        return false;
+    }
     let before = sweep.func.revision();
     let mut exits = sweep.dom.reverse_postorder().to_vec();
     exits.retain(|&block| sweep.func.successors(block).is_empty());
@@ -100,8 +101,8 @@ pub fn merge_exits(sweep: &mut Sweep, since: u64) -> bool {
         if blocks.iter().all(|&block| func.block_revision(block) <= since) {
             continue;
         }
-        let whole = Plan::new(func, cx, &blocks, Join::Exit);
-        for plan in whole.map_or_else(|| Plan::for_groups(func, cx, &blocks, Join::Exit), |plan| vec![plan]) {
+        let whole = Plan::new(sweep, &blocks, Join::Exit);
+        for plan in whole.map_or_else(|| Plan::for_groups(sweep, &blocks, Join::Exit), |plan| vec![plan]) {
             if !sweep.journal.may_step() {
                 break;
             }
@@ -118,11 +119,6 @@ fn last(func: &Function, block: Block) -> Option<Value> {
     func.previous(func.terminator(block)).filter(|&inst| func[inst].op != Op::Phi)
 }
 
-/// Whether an instruction may stay behind while an earlier one sinks past it.
-fn is_passive(func: &Function, inst: Value) -> bool {
-    func[inst].op.is_pure() && !func[inst].op.is_division()
-}
-
 /// The nearest instruction before `inst` that is not passive.
 fn previous_effect(func: &Function, inst: Value) -> Option<Value> {
     let earlier = std::iter::successors(func.previous(inst), |&inst| func.previous(inst));
@@ -131,7 +127,8 @@ fn previous_effect(func: &Function, inst: Value) -> Option<Value> {
 
 impl Plan {
     /// Plans for distinct groups of these blocks that end alike, or else in the very same way.
-    fn for_groups(func: &Function, cx: &Context, blocks: &[Block], join: Join) -> Vec<Plan> {
+    fn for_groups(sweep: &Sweep, blocks: &[Block], join: Join) -> Vec<Plan> {
+        let func = &*sweep.func;
         let group = |blocks: &[Block], with_operands: bool| {
             let mut groups = IndexMap::<u64, SmallVec<[Block; 4]>, FxBuildHasher>::default();
             for &block in blocks {
@@ -153,8 +150,8 @@ impl Plan {
         }
         for alike in group(blocks, false) {
             let same: Vec<Plan> =
-                group(&alike, true).filter_map(|same| Plan::new(func, cx, &same, join)).collect();
-            match Plan::new(func, cx, &alike, join) {
+                group(&alike, true).filter_map(|same| Plan::new(sweep, &same, join)).collect();
+            match Plan::new(sweep, &alike, join) {
                 Some(plan) if plan.gain >= same.iter().map(|plan| plan.gain).sum() => plans.push(plan),
                 _ => plans.extend(same),
             }
@@ -162,42 +159,45 @@ impl Plan {
         plans
     }
 
-    /// The rows whose sinking saves most instructions, if any save some.
-    fn new(func: &Function, cx: &Context, blocks: &[Block], join: Join) -> Option<Plan> {
+    /// The rows whose sinking saves most, if any save something.
+    fn new(sweep: &Sweep, blocks: &[Block], join: Join) -> Option<Plan> {
+        let (func, cx) = (&*sweep.func, sweep.cx);
         let copies = blocks.len().checked_sub(1).filter(|&copies| copies > 0)? as isize;
-        let mut search = Search { func, cx, blocks, wanted: IndexMap::default() };
+        let mut search = Search { func, cx, model: sweep.model, blocks, wanted: IndexMap::default() };
         let mut effects: Row = blocks.iter().map(|&block| func.terminator(block)).collect();
         let is_dead_end = func[effects[0]].op == Op::Unreachable;
-        // What is saved by the measure, and what it costs in jumps.
-        let (mut saved, jumps) = match join {
+        let (mut saved, mut rows, mut best) = (0, Vec::<Row>::new(), None);
+        match join {
             Join::Existing(arrivals) | Join::Split(arrivals) => {
                 let rows: Vec<&[Value]> =
                     blocks.iter().map(|&block| arrivals.get(block)).collect::<Option<_>>()?;
                 for column in 0..rows[0].len() {
                     search.want(rows.iter().map(|row| row[column]).collect());
                 }
-                if matches!(join, Join::Existing(_)) { (search.wanted.len() as isize, 0) } else { (0, 1) }
+                if matches!(join, Join::Existing(_)) {
+                    saved = search.wanted.len() as isize;
+                }
             }
-            Join::Exit if is_dead_end => (0, 1),
+            Join::Exit if is_dead_end => {}
             Join::Exit => {
                 search.want_operands(&effects);
-                (copies, copies + 1)
+                saved = copies;
             }
-        };
-        let (mut rows, mut best) = (Vec::<Row>::new(), None);
+        }
+        let first: Vec<Row> = search.wanted.keys().cloned().collect();
+        let mut account = None;
         let mut left: SmallVec<[usize; 4]> =
             blocks.iter().map(|&block| func.insts(block).take(2 * MAX_ROWS).count() - 1).collect();
         loop {
-            let measured = saved - search.wanted.len() as isize;
-            let emptied = left.iter().filter(|&&left| left == 0).count() as isize;
-            let gain = measured - jumps + emptied;
-            let is_progress =
-                measured >= 0 && (!rows.is_empty() || matches!(join, Join::Exit) && !is_dead_end);
-            // The constant for a path that fails would be set up before the branch, on the path that does not.
-            let slows =
-                is_dead_end && search.wanted.keys().flatten().any(|&value| func.constant(value).is_some());
-            if is_progress && !slows && gain > best.map_or(0, |(_, most)| most) {
-                best = Some((rows.len(), gain));
+            // The sweep's measure must fall too.
+            if saved >= search.wanted.len() as isize
+                && (!rows.is_empty() || matches!(join, Join::Exit) && !is_dead_end)
+            {
+                let account = account.get_or_insert_with(|| Account::open(sweep, blocks, join, &first));
+                let gain = account.gain(&rows, search.wanted.keys(), &left);
+                if gain > best.map_or(0.0, |(_, most)| most) {
+                    best = Some((rows.len(), gain));
+                }
             }
             let next_effects =
                 || effects.iter().map(|&inst| previous_effect(func, inst)).collect::<Option<Row>>();
@@ -273,65 +273,4 @@ impl Plan {
             }
         }
     }
-}
-
-struct Search<'a> {
-    func: &'a Function,
-    cx: &'a Context,
-    blocks: &'a [Block],
-    /// The rows of differing values that are needed after the join, and how often.
-    wanted: IndexMap<Row, usize, FxBuildHasher>,
-}
-
-impl Search<'_> {
-    fn want(&mut self, row: Row) {
-        if !is_uniform(&row) {
-            *self.wanted.entry(row).or_default() += 1;
-        }
-    }
-
-    fn want_operands(&mut self, row: &[Value]) {
-        for index in 0..self.func.operands(row[0]).len() {
-            self.want(column(self.func, row, index));
-        }
-    }
-
-    /// A wanted row of passive instructions that can sink for at most this many new phis.
-    fn passive_row(&self, max_phis: usize) -> Option<Row> {
-        let func = self.func;
-        let is_fit = |row: &&Row| {
-            let operands = (0..func.operands(row[0]).len()).map(|index| column(func, row, index));
-            is_passive(func, row[0])
-                && self.may_sink(row)
-                && operands.filter(|row| !is_uniform(row) && !self.wanted.contains_key(row)).count()
-                    <= max_phis
-        };
-        self.wanted.keys().find(is_fit).cloned()
-    }
-
-    /// Whether one instruction after the join can stand for the row, given that all its uses are there.
-    fn may_sink(&self, row: &Row) -> bool {
-        let (func, cx) = (self.func, self.cx);
-        let uses = self.wanted.get(row).copied().unwrap_or(0);
-        let fits = |(&inst, &block): (&Value, &Block)| {
-            func.block_of(inst) == Some(block)
-                && func.use_count(inst) == uses
-                && (inst == row[0] || are_alike(func, cx, row[0], inst))
-        };
-        let may_join = |index: usize| {
-            is_uniform(&column(func, row, index)) || row.iter().all(|&inst| may_vary(func, cx, inst, index))
-        };
-        !func[row[0]].op.is_pad()
-            && row.iter().zip(self.blocks).all(fits)
-            && (0..func.operands(row[0]).len()).all(may_join)
-    }
-}
-
-/// The operand at `index` of each instruction of a row.
-fn column(func: &Function, row: &[Value], index: usize) -> Row {
-    row.iter().map(|&inst| func.operands(inst)[index]).collect()
-}
-
-fn is_uniform(row: &[Value]) -> bool {
-    row.iter().all(|&value| value == row[0])
 }

@@ -1,0 +1,149 @@
+//! `split-branches`: a branch on an `and` or an `or` becomes two branches, where that is cheaper on the target.
+//!
+//! It runs once, after the rules have had their chance to make one condition of the two. It terminates
+//! because each step removes a logical operator.
+
+use rustc_hash::FxHashSet;
+
+use super::Unit;
+use crate::analysis::dominators::Dominators;
+use crate::analysis::frequency;
+use crate::analysis::poison::is_stable_at;
+use crate::cost::{Operand, Price};
+use crate::edit;
+use crate::ir::{Block, Function, Int, Op, Predicate, Value};
+
+/// A condition that has `outcome` as soon as one of its parts has.
+struct Logic {
+    whole: Value,
+    parts: [Value; 2],
+    outcome: bool,
+}
+
+pub fn run(unit: &mut Unit) {
+    let mut pending: Vec<Block> =
+        unit.func.blocks().filter(|&block| logic(unit.func, block).is_some()).collect();
+    if pending.is_empty() || !unit.model.minds_operands() {
+        return;
+    }
+    let (cx, model) = (unit.cx, unit.model);
+    let frequencies = model.frequencies(unit.func, cx, unit.dominators);
+    let fragile = fragile_parts(unit, &pending);
+    while let Some(block) = pending.pop() {
+        let Some(logic) = logic(unit.func, block).filter(|_| unit.journal.may_step()) else { continue };
+        let (func, branch) = (&*unit.func, unit.func.terminator(block));
+        // Each part decides half of the runs that end in the outcome.
+        let early = frequencies.odds(func, cx, block)[usize::from(!logic.outcome)] / 2.0;
+        let skipped = if func.use_count(logic.parts[1]) == 1 {
+            model.of(func, cx, logic.parts[1])
+        } else {
+            Price::FREE
+        };
+        let saving = model.joining(cx, logic.parts.map(|part| as_condition(func, part)))
+            + skipped.only_time() * early
+            - model.plain(Op::Br).run(1.0 - early)
+            - model.mispredictions(early) * 0.5;
+        if model.weigh(saving, frequencies.of(func, block)) > 0.0
+            && func[branch].attachment("unpredictable").is_none()
+        {
+            let second = split(unit, block, &logic, fragile.contains(&logic.parts[0]));
+            unit.journal.note_at("split-branches/split", unit.func, block);
+            pending.extend([block, second]);
+        }
+    }
+    unit.tidy();
+}
+
+/// Logic on conditions is split in its turn, and so is as good as a comparison.
+fn as_condition(func: &Function, part: Value) -> Operand {
+    match read(func, part) {
+        Some(_) => Operand::computed(Op::ICmp(Predicate::Ne), func[part].ty),
+        None => Operand::of(func, part),
+    }
+}
+
+/// The parts that may be `undef`. The whole may be decided all the same, but a branch on the part is undefined.
+fn fragile_parts(Unit { func, cx, dominators, .. }: &Unit, blocks: &[Block]) -> FxHashSet<Value> {
+    let (dom, mut fragile): (&Dominators, FxHashSet<Value>) = (dominators, Default::default());
+    for &block in blocks {
+        let branch = func.terminator(block);
+        let mut open = vec![func.operands(branch)[0]];
+        while let Some(Logic { parts, .. }) = open.pop().and_then(|part| read(func, part)) {
+            fragile.extend(parts.into_iter().filter(|&part| !is_stable_at(func, cx, dom, part, branch)));
+            open.extend(parts.into_iter().filter(|&part| read(func, part).is_some()));
+        }
+    }
+    fragile
+}
+
+fn logic(func: &Function, block: Block) -> Option<Logic> {
+    let branch = func.terminator(block);
+    let (Op::Br, &[condition], &[yes, no]) = (func[branch].op, func.operands(branch), func.targets(branch))
+    else {
+        return None;
+    };
+    // A second way round a loop would not carry the metadata of the first.
+    let is_plain = yes != no && func[branch].attachment("llvm.loop").is_none();
+    if is_plain && func.block_of(condition) == Some(block) { read(func, condition) } else { None }
+}
+
+fn read(func: &Function, whole: Value) -> Option<Logic> {
+    let is = |value: Value, truth: bool| func.int(value) == Some(Int::bool(truth));
+    let (parts, outcome) = match (func[whole].op, func.operands(whole)) {
+        _ if func.use_count(whole) != 1 => return None,
+        (Op::Or, &[a, b]) => ([a, b], true),
+        (Op::And, &[a, b]) => ([a, b], false),
+        (Op::Select, &[a, yes, b]) if is(yes, true) => ([a, b], true),
+        (Op::Select, &[a, b, no]) if is(no, false) => ([a, b], false),
+        _ => return None,
+    };
+    Some(Logic { whole, parts, outcome })
+}
+
+/// Returns the block that tests the second part.
+fn split(Unit { func, cx, .. }: &mut Unit, block: Block, logic: &Logic, is_fragile: bool) -> Block {
+    let (branch, side) = (func.terminator(block), usize::from(!logic.outcome));
+    let (weights, targets) =
+        (frequency::weights(func, cx, branch), [func.targets(branch)[0], func.targets(branch)[1]]);
+    let ([mut first, second], row) = (logic.parts, edit::values_from(func, block, targets[side]));
+    let next = edit::split_predecessors(func, targets[1 - side], &[block]);
+    let test = edit::create_terminator(func, Op::Br, &[second], &targets);
+    edit::replace_terminator_with(func, next, test, |_, _| row.clone());
+    if is_fragile {
+        first = freeze(func, first, branch);
+    }
+    func.set_operand(branch, 0, first);
+    func.remove(logic.whole);
+    for (part, place) in [(first, branch), (second, test)] {
+        if func.is_placed(part) && read(func, part).is_some() {
+            func.move_before(part, place);
+        }
+    }
+    if let Some(weights) = weights {
+        let (mut early, mut late) = ([weights[side]; 2], [weights[side]; 2]);
+        (early[1 - side], late[1 - side]) = (weights[side] + 2 * weights[1 - side], 2 * weights[1 - side]);
+        edit::set_weights(func, branch, &early);
+        edit::set_weights(func, test, &late);
+    }
+    next
+}
+
+/// Logic is frozen in its parts, so that it can be split in its turn.
+fn freeze(func: &mut Function, condition: Value, branch: Value) -> Value {
+    let mut open = vec![condition];
+    if read(func, condition).is_none() {
+        return func.create_before(branch, Op::Freeze, func[condition].ty, &[condition]);
+    }
+    while let Some(whole) = open.pop() {
+        for index in 0..func.operands(whole).len() {
+            let part = func.operands(whole)[index];
+            if read(func, part).is_some() {
+                open.push(part);
+            } else if func[part].op != Op::Freeze && func.int(part).is_none() {
+                let frozen = func.create_before(whole, Op::Freeze, func[part].ty, &[part]);
+                func.set_operand(whole, index, frozen);
+            }
+        }
+    }
+    condition
+}
