@@ -7,6 +7,7 @@ mod fuzz;
 mod growth;
 mod laboratory;
 mod launchers;
+mod learn;
 mod missed;
 mod rules_check;
 mod sandbox;

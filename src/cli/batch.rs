@@ -76,6 +76,19 @@ pub struct Failed {
 }
 
 impl Inputs {
+    /// The file that `--against` names, if it names one.
+    pub fn saved_result<'a>(&self, against: &'a str) -> Result<Option<&'a Path>, Failure> {
+        let saved = Path::new(against);
+        let is_saved = against != "input" && saved.is_file()
+            || saved.extension().is_some_and(|kind| kind == "ll" || kind == "bc");
+        if is_saved && !matches!(&self.paths[..], [path] if !path.is_dir()) {
+            return Err(Failure::new(
+                "a file given to --against holds the result for one input, so give one input file",
+            ));
+        }
+        Ok(is_saved.then_some(saved))
+    }
+
     pub fn each<T: Send>(
         &self,
         settings: &Settings,

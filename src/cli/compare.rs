@@ -70,16 +70,9 @@ const BYTES: Figure =
 
 pub fn run(args: Args) -> Result<ExitCode, Failure> {
     let optimizer = args.settings.optimizer()?;
-    let saved = Path::new(&args.against);
-    let is_input = args.against == "input";
-    let is_saved =
-        !is_input && saved.is_file() || saved.extension().is_some_and(|kind| kind == "ll" || kind == "bc");
-    if is_saved && !matches!(&args.inputs.paths[..], [path] if !path.is_dir()) {
-        return Err(Failure::new(
-            "a file given to --against holds the result for one input, so give one input file",
-        ));
-    }
-    let opt = if is_saved || is_input { None } else { Some(args.opt.find(args.machine.tools.timeout)?) };
+    let (saved, is_input) = (args.inputs.saved_result(&args.against)?, args.against == "input");
+    let opt =
+        if saved.is_some() || is_input { None } else { Some(args.opt.find(args.machine.tools.timeout)?) };
     let llc = args.machine.find()?;
     let shown = match (&args.function, &args.html) {
         (Some(name), _) => Shown::Named(name),
@@ -88,18 +81,23 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
     };
 
     let mut batch = args.inputs.each(&args.settings, |item, module| {
-        let reference = match &opt {
-            Some(opt) => run_opt(opt, &args.against, &module, optimizer.ignore_optnone)
+        let reference = match (&opt, saved) {
+            (Some(opt), _) => run_opt(opt, &args.against, &module, optimizer.ignore_optnone)
                 .map_err(|cause| Failure::cannot("compare", item.path, cause))?,
-            None if is_input => {
+            (None, Some(saved)) => {
+                Reference { name: name(saved), result: Ok(input::module(saved, None)?), time: None }
+            }
+            (None, None) => {
                 Reference { name: args.against.clone(), result: Ok(module.original()), time: None }
             }
-            None => Reference { name: name(saved), result: Ok(input::module(saved, None)?), time: None },
         };
         let (comparison, optimized) = compare(&module, reference, &optimizer, llc.as_ref(), shown)
             .map_err(|trouble| cannot_measure(item.path, trouble))?;
         let functions = &comparison.functions;
-        if is_saved && !functions.is_empty() && functions.iter().all(|function| function.llvm.is_none()) {
+        if let Some(saved) = saved
+            && !functions.is_empty()
+            && functions.iter().all(|function| function.llvm.is_none())
+        {
             let cause = format!("{} defines none of its functions", name(saved));
             return Err(Failure::cannot("compare", item.path, cause));
         }

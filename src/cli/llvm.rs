@@ -8,6 +8,9 @@ use crate::lab::llvm::{Tool, Trouble};
 use crate::lab::machine::Llc;
 use crate::lab::opt::Opt;
 
+/// From this version on, `opt` reads calls of intrinsics that are not declared, as cuts have them.
+const OLDEST_FOR_CUTS: u32 = 19;
+
 #[derive(clap::Args)]
 pub struct OptChoice {
     /// LLVM's opt [default: the newest opt or opt-NN on PATH that reads the input]
@@ -46,6 +49,19 @@ impl OptChoice {
     pub fn find(&self, timeout: Duration) -> Result<Opt, Failure> {
         let candidates = candidates("opt", self.opt.as_deref())?;
         if candidates.is_empty() { Err(missing("opt")) } else { Ok(Opt { candidates, timeout }) }
+    }
+
+    /// The newest alone, for a command that gives it cuts.
+    pub fn find_for_cuts(&self, timeout: Duration, command: &str) -> Result<Opt, Failure> {
+        let mut opt = self.find(timeout)?;
+        opt.candidates.truncate(1);
+        let (tool, version) = (opt.candidates[0].name(), opt.candidates[0].version);
+        if version < OLDEST_FOR_CUTS {
+            return Err(Failure::new(format!(
+                "{tool} is from LLVM {version}; `{command}` needs LLVM {OLDEST_FOR_CUTS} or later"
+            )));
+        }
+        Ok(opt)
     }
 }
 

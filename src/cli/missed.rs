@@ -16,8 +16,6 @@ use crate::lab::missed::{Example, Findings, Judges, Machine, Releases, Shape, fi
 use crate::proof::Effort;
 use crate::proof::smt::Solver;
 
-/// From this version on, `opt` reads calls of intrinsics that are not declared.
-const OLDEST_OPT: u32 = 19;
 const PLACES_SHOWN: usize = 3;
 
 #[derive(clap::Args)]
@@ -45,14 +43,8 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<ExitCode, Failure> {
     let optimizer = args.settings.optimizer()?;
-    let mut opt = args.opt.find(args.tools.timeout)?;
-    opt.candidates.truncate(1);
-    let (tool, version) = (opt.candidates[0].name(), opt.candidates[0].version);
-    if version < OLDEST_OPT {
-        return Err(Failure::new(format!(
-            "{tool} is from LLVM {version}; `missed` needs LLVM {OLDEST_OPT} or later"
-        )));
-    }
+    let opt = args.opt.find_for_cuts(args.tools.timeout, "missed")?;
+    let tool = opt.candidates[0].name();
     let llc = args.tools.find()?;
     if llc.is_none() {
         output::note("no llc is on PATH, so shapes are ranked by IR, and some may be longer in machine code");

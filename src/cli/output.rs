@@ -39,6 +39,19 @@ pub fn write(path: &Path, text: impl Display) -> Result<(), Failure> {
     unless_closed(written).map_err(|error| Failure::cannot("write", path, error))
 }
 
+/// Fails as [`write`] would, so that a long run does not end with nowhere to put its result.
+pub fn check_writable(path: &Path) -> Result<(), Failure> {
+    if path == Path::new("-") || is_stream(path) && !path.is_dir() {
+        return Ok(());
+    }
+    let tried = match File::options().append(true).open(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => std::path::absolute(path)
+            .and_then(|whole| tempfile::tempfile_in(whole.parent().unwrap_or(&whole))),
+        opened => opened,
+    };
+    tried.map(drop).map_err(|error| Failure::cannot("write", path, error))
+}
+
 /// Whether it is a device, a pipe or an open descriptor, none of which can be replaced.
 fn is_stream(path: &Path) -> bool {
     path.starts_with("/dev/fd")

@@ -5,10 +5,10 @@ use super::native::Natives;
 use super::pattern::{Growth, Index, heeds_uses, holds_over_reals};
 use crate::cost::Model;
 use crate::ir::{Flags, Op, Text};
-use crate::rules::{Form, Kind, Rule, Term};
+use crate::rules::{Form, Kind, Rule};
 
-/// The built-in rules that only the pass of this name runs.
-const CORRELATED: &str = "correlated-propagation";
+/// The built-in rules that only the pass of the same name runs.
+const CORRELATED: &str = "rules/correlated-propagation.rules";
 
 pub struct Engine {
     /// The identities that make no term larger, and so may run until they find nothing new.
@@ -32,7 +32,7 @@ pub struct Engine {
     pub(super) names: Vec<Text>,
     /// The growing rules that are not built in. Their author wants to hear when they reach a limit.
     pub(super) experiments: Vec<usize>,
-    pub(super) budget: Budget,
+    pub budget: Budget,
 }
 
 impl Engine {
@@ -44,7 +44,7 @@ impl Engine {
         for (rule, Rule { name, rewrite, .. }) in rules.iter().enumerate() {
             match rewrite.as_ref().map(|rewrite| (rewrite.clone(), Growth::of(rewrite, cost))) {
                 Some((rewrite, growth))
-                    if rules[rule].is_built_in() && rules[rule].is_in_file(CORRELATED) =>
+                    if rules[rule].is_built_in() && *rules[rule].origin.file == *CORRELATED =>
                 {
                     debug_assert!(rewrite.kind == Kind::Refinement && heeds_uses(&rewrite), "{name}");
                     correlated.insert(rule, rewrite, growth);
@@ -87,7 +87,10 @@ impl Engine {
         let names = rules.iter().map(|rule| rule.name.clone()).collect();
         let lefts = || rules.iter().filter_map(|rule| Some(&rule.rewrite.as_ref()?.left));
         let mut over_loads = [false; Op::COUNT];
-        for part in lefts().flat_map(Term::parts) {
+        // A rule with a load does not work lane by lane.
+        let with_shapes =
+            rules.iter().filter_map(|rule| rule.rewrite.as_ref()).filter(|it| !it.shapes.is_empty());
+        for part in with_shapes.flat_map(|rewrite| rewrite.left.parts()) {
             if let Some(op) = part.op() {
                 over_loads[op.index()] |=
                     part.operands().iter().any(|operand| operand.op() == Some(Op::Load));

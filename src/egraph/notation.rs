@@ -108,6 +108,7 @@ fn operator(op: Op, ty: Type, mut flags: Flags) -> String {
     let mut text = match op {
         Op::ICmp(predicate) => format!("icmp {}", predicate.name()),
         Op::FCmp(predicate) => format!("fcmp {}", predicate.name()),
+        Op::IsFpClass(classes) => format!("is.fpclass {}", classes.0),
         Op::Gep(source) => format!("getelementptr:{source}"),
         Op::ExtractValue(path) | Op::InsertValue(path) => format!("{}:{:?}", op.name(), *path),
         _ if matches!(op.family(), Family::Cast | Family::ThreeWay) => format!("{}:{ty}", op.name()),

@@ -37,7 +37,7 @@ pub use layout::{DataLayout, PointerLayout};
 pub use library::Library;
 pub use metadata::{Attachment, Attachments, Metadata};
 pub use module::{Context, Dialect, Global, GlobalData, GlobalKind, Linkage, Module, Signature, Variable};
-pub use op::{Family, Flags, FloatPredicate, Op, Path, Predicate};
+pub use op::{Family, Flags, FloatClasses, FloatPredicate, Op, Path, Predicate};
 pub use permissions::Permissions;
 pub use promise::{Change, Fate};
 pub use set::EntitySet;

@@ -116,6 +116,11 @@ impl Default for Dialect {
 }
 
 impl Dialect {
+    /// Whether its LLVM is known to have this operator, of those that came after 14 and before 19.
+    pub fn has(self, op: Op) -> bool {
+        self.version >= 15 || !matches!(op, Op::IsFpClass(_))
+    }
+
     /// The flags that this dialect can write on `op` with a result of type `ty`.
     pub fn flags(self, op: Op, ty: Type) -> Flags {
         match op {

@@ -146,6 +146,44 @@ impl FloatPredicate {
     }
 }
 
+/// A set of the classes of floats, as the mask of `llvm.is.fpclass`.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
+pub struct FloatClasses(pub u16);
+
+impl FloatClasses {
+    pub const ALL: u16 = 0x3ff;
+    pub const NAN: u16 = 0x003;
+    /// The words of `nofpclass`. The first ten are the bits in their order.
+    const NAMES: [(&str, u16); 16] = [
+        ("snan", 0x001),
+        ("qnan", 0x002),
+        ("ninf", 0x004),
+        ("nnorm", 0x008),
+        ("nsub", 0x010),
+        ("nzero", 0x020),
+        ("pzero", 0x040),
+        ("psub", 0x080),
+        ("pnorm", 0x100),
+        ("pinf", 0x200),
+        ("nan", Self::NAN),
+        ("inf", 0x204),
+        ("norm", 0x108),
+        ("sub", 0x090),
+        ("zero", 0x060),
+        ("all", Self::ALL),
+    ];
+
+    /// From those words or from numbers, with spaces or `|` between them.
+    pub fn from_names(names: &str) -> Option<FloatClasses> {
+        let mask = |name: &str| {
+            let named = Self::NAMES.iter().find(|known| known.0 == name).map(|known| known.1);
+            named.or_else(|| name.parse().ok()).filter(|&mask| mask <= Self::ALL)
+        };
+        let names = names.split([' ', '\t', '|']).filter(|name| !name.is_empty());
+        names.map(mask).reduce(|all, mask| Some(all? | mask?))?.map(FloatClasses)
+    }
+}
+
 /// How an operator is typed and written. The families before `Phi` are pure.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
 pub enum Family {
@@ -281,12 +319,14 @@ operators! {
         Rint "rint" 1 FAST;
         NearbyInt "nearbyint" 1 FAST;
         Sqrt "sqrt" 1 FAST;
+        Canonicalize "canonicalize" 1 FAST;
         Fma "fma" 3 FAST;
         FMulAdd "fmuladd" 3 FAST;
     }
     Compare {
         ICmp(Predicate) "icmp" 2 SAMESIGN;
         FCmp(FloatPredicate) "fcmp" 2 FAST;
+        IsFpClass(FloatClasses) "is.fpclass" 1 NONE;
     }
     ThreeWay {
         UCmp "ucmp" 2 NONE;
@@ -451,6 +491,7 @@ impl Op {
     pub fn is_intrinsic(self) -> bool {
         use Family::*;
         matches!(self.family(), IntegerIntrinsic | FloatIntrinsic | ThreeWay | Checked | Reduction)
+            || matches!(self, Op::IsFpClass(_))
     }
 
     pub fn is_terminator(self) -> bool {

@@ -62,7 +62,7 @@ impl Context {
                 first.with_scalar(Type::bool()),
                 "takes integers or pointers of one type",
             ),
-            (Op::FCmp(_), _) => (
+            (Op::FCmp(_) | Op::IsFpClass(_), _) => (
                 alike && first.float().is_some(),
                 first.with_scalar(Type::bool()),
                 "takes floating-point values of one type",

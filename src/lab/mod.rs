@@ -3,9 +3,11 @@
 pub mod ablate;
 pub mod bisect;
 pub mod compare;
+mod cut;
 pub mod explain;
 pub mod graph;
 pub mod hunt;
+pub mod learn;
 pub mod listing;
 pub mod llvm;
 pub mod machine;

@@ -48,6 +48,7 @@ fn passes(pipeline: &str, version: u32) -> Cow<'_, str> {
             format!("ipsccp,cgscc(function-attrs),{trip},cgscc(function-attrs,argpromotion),{trip},{trip}")
                 .into()
         }
+        "instcombine" => instcombine.into(),
         "O1" | "O2" | "O3" | "Os" | "Oz" => format!("default<{pipeline}>").into(),
         _ => pipeline.into(),
     }

@@ -9,6 +9,7 @@ use super::{Costs, Fault, Module, Report, Rules, Schedule, Watch};
 use crate::analysis::calls::add_names;
 use crate::egraph::{Budget, Engine};
 use crate::ir::{Context, Function};
+use crate::rules::Rule;
 
 /// Optimizes modules with one set of rules and costs. It can serve many threads at once.
 ///
@@ -61,6 +62,19 @@ impl Optimizer {
         let (schedule, rounds) = (Schedule::default(), Optimizer::ROUNDS);
         let (only, checks_analyses) = (Vec::new(), cfg!(debug_assertions));
         Optimizer { rules, costs, engine, schedule, rounds, ignore_optnone: false, only, checks_analyses }
+    }
+
+    /// The same optimizer, with these rules after its own.
+    pub(crate) fn extended(&self, more: impl IntoIterator<Item = Rule>) -> Optimizer {
+        let rules = Rules(self.rules.0.iter().cloned().chain(more).collect());
+        Optimizer {
+            schedule: self.schedule.clone(),
+            rounds: self.rounds,
+            ignore_optnone: self.ignore_optnone,
+            only: self.only.clone(),
+            checks_analyses: self.checks_analyses,
+            ..Optimizer::with_budget(rules, self.costs.clone(), self.engine.budget)
+        }
     }
 
     /// Optimizes every function but those marked `optnone`, in parallel on rayon's current pool.

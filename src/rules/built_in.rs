@@ -1,28 +1,26 @@
 //! The rules that are compiled in, and the references to them in other files.
 
-use std::sync::LazyLock;
+use std::sync::Arc;
 
 use indexmap::IndexMap;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use super::reader::read_unlinted;
-use super::{Rule, RuleError, expand, syntax};
+use super::reader::rules_of;
+use super::syntax::{List, Syntax};
+use super::{Origin, Rule, RuleError};
 use crate::ir::Text;
 
-/// The name and text of each of `rules/*.rules`.
-pub(super) const FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/rule_files.rs"));
+// `FILES` has the name of each of `rules/*.rules` and its rules, as `build.rs` unrolls them. `GROUPS` names their groups.
+include!(concat!(env!("OUT_DIR"), "/unrolled.rs"));
 
 /// The names of those that lack a proof at 32 bits, one to a line. A test holds it against the record of proofs.
 const UNPROVED: &str = include_str!("../../rules/unproved.txt");
 
 /// A test lints them, which spares every run the time.
 pub fn built_in() -> Vec<Rule> {
-    let files = FILES.par_iter().flat_map_iter(|(file, text)| {
-        read_unlinted(file, text, true)
-            .unwrap_or_else(|error| panic!("{file}:{}: {}", error.line, error.message))
-    });
-    let mut rules: Vec<Rule> = files.collect();
+    let mut rules: Vec<Rule> =
+        FILES.par_iter().flat_map_iter(|(file, lines)| rules_in(file, lines)).collect();
     // A rule that is written in Rust may stand in several groups, and is one rule for all that.
     let mut natives = Vec::<Rule>::new();
     for native in rules.extract_if(.., |rule| rule.rewrite.is_none()) {
@@ -39,20 +37,47 @@ pub fn built_in() -> Vec<Rule> {
     rules
 }
 
+fn rules_in(file: &str, lines: &str) -> Vec<Rule> {
+    let (file, mut rules) = (Arc::<str>::from(file), Vec::new());
+    for unrolled in lines.lines() {
+        let mut fields = unrolled.splitn(3, '\t');
+        let [line, groups, form] = [(); 3].map(|()| fields.next().unwrap_or_default());
+        let origin = Origin { file: file.clone(), line: line.parse().unwrap_or_default(), is_built_in: true };
+        let groups: Vec<Text> = groups.split_terminator(' ').map(Text::from).collect();
+        match rules_of(&list(&mut &form[1..], origin.line), &origin, &groups) {
+            Ok(both) => rules.extend(both),
+            Err(error) => panic!("{file}:{}: {}", error.line, error.message),
+        }
+    }
+    rules
+}
+
+/// Reads on after the opening parenthesis of a list, as that displays itself.
+fn list(rest: &mut &str, line: usize) -> List {
+    let mut items = Vec::with_capacity(8);
+    loop {
+        let end =
+            rest.bytes().position(|byte| matches!(byte, b' ' | b'(' | b')')).expect("the list is closed");
+        let (word, mark) = (&rest[..end], rest.as_bytes()[end]);
+        *rest = &rest[end + 1..];
+        if !word.is_empty() {
+            items.push(Syntax::Word(word.into()));
+        }
+        match mark {
+            b'(' => items.push(Syntax::List(list(rest, line))),
+            b')' => return List { line, items },
+            _ => {}
+        }
+    }
+}
+
 pub fn unproved_names() -> impl Iterator<Item = &'static str> {
     UNPROVED.lines().filter(|line| !line.is_empty() && !line.starts_with(';'))
 }
 
 /// The names of their groups, those without a rule too.
-pub fn built_in_groups() -> &'static [Text] {
-    static GROUPS: LazyLock<Vec<Text>> = LazyLock::new(|| {
-        let of_file = |text| expand::each_rule(&syntax::forms(text)?, &mut |_, _| Ok(()));
-        FILES
-            .iter()
-            .flat_map(|(_, text)| of_file(text).expect("the built-in rules are well formed"))
-            .collect()
-    });
-    &GROUPS
+pub fn built_in_groups() -> &'static [&'static str] {
+    GROUPS
 }
 
 /// The built-in rules that these `(native NAME)` forms mean, each once. They join the forms' groups.
@@ -61,7 +86,7 @@ pub fn resolve(references: &[Rule]) -> Result<Vec<Rule>, RuleError> {
     let mut meant = IndexMap::<&Text, Rule>::new();
     for Rule { name, origin, groups, .. } in references {
         let is_meant = |rule: &&Rule| rule.names().any(|own| own == name) || rule.is_in_file(name);
-        if !all.iter().any(|rule| is_meant(&rule)) && !built_in_groups().contains(name) {
+        if !all.iter().any(|rule| is_meant(&rule)) && !GROUPS.contains(&name.as_str()) {
             return Err(RuleError::new(
                 origin.line,
                 format!("no rule named `{name}` is built in, and no group"),

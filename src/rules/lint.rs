@@ -14,7 +14,7 @@ pub fn check(rule: &Rule) -> Result<(), RuleError> {
     if !rule.names().flat_map(str::chars).all(|c| c.is_ascii_alphanumeric() || "-_.+/".contains(c)) {
         return Err(fail("a name has only letters, digits and the characters - _ . + /".to_owned()));
     }
-    rule.rewrite.as_ref().map_or(Ok(()), check_rewrite).map_err(fail)
+    rule.rewrite.as_deref().map_or(Ok(()), check_rewrite).map_err(fail)
 }
 
 fn check_rewrite(rewrite: &Rewrite) -> Result<(), String> {

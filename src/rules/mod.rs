@@ -2,6 +2,7 @@
 
 mod built_in;
 mod duplicates;
+mod error;
 mod expand;
 mod lint;
 mod parse;
@@ -16,22 +17,9 @@ mod words;
 
 pub use built_in::{built_in, built_in_groups, resolve};
 pub use duplicates::check_distinct;
+pub use error::RuleError;
 pub use reader::read;
 pub use rule::{
     Builtin, Field, Form, Kind, Literal, MAX_FIELDS, Origin, REVERSED, Rewrite, Rule, Shape, Sort, Term,
     Variable,
 };
-
-/// A mistake in a file of rules.
-#[derive(Clone, PartialEq, Eq, Debug, thiserror::Error)]
-#[error("line {line}: {message}")]
-pub struct RuleError {
-    pub line: usize,
-    pub message: String,
-}
-
-impl RuleError {
-    pub fn new(line: usize, message: impl Into<String>) -> RuleError {
-        RuleError { line, message: message.into() }
-    }
-}

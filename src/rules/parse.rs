@@ -1,5 +1,7 @@
 //! From one form to a typed rule.
 
+use std::sync::Arc;
+
 use super::syntax::{List, Syntax};
 use super::terms::{Parser, lend_flags};
 use super::typing::{Clash, Numbering, Place, boolean};
@@ -26,7 +28,7 @@ pub fn rules(form: &List, origin: &Origin) -> Result<(Rule, Option<Rule>), RuleE
         ];
         items.extend_from_slice(rest);
         let mut rule = rule(&List { line: form.line, items }, origin)?;
-        if let Some(rewrite) = rule.rewrite.as_mut().filter(|rewrite| {
+        if let Some(rewrite) = rule.rewrite.as_mut().map(Arc::make_mut).filter(|rewrite| {
             rewrite.left.parts().chain(rewrite.right.parts()).any(|part| part.form.is_beyond_bits())
         }) {
             rewrite.kind = Kind::Refinement;
@@ -43,7 +45,7 @@ fn rule(form: &List, origin: &Origin) -> Result<Rule, RuleError> {
         (Some("rule"), [_, Syntax::Word(name), rest @ ..]) => {
             let named =
                 |error: RuleError| RuleError::new(error.line, format!("rule `{name}`: {}", error.message));
-            (name, Some(rewrite(form, rest).map_err(named)?))
+            (name, Some(rewrite(form, rest).map_err(named)?.into()))
         }
         (Some("rule"), _) => return Err(form.error(RULE_FORM)),
         _ => return Err(form.error("a form starts with `rule`, `native`, `group` or `for`")),

@@ -4,6 +4,8 @@ use std::path::Path;
 use std::sync::Arc;
 use std::{fmt, iter, slice};
 
+use smallvec::SmallVec;
+
 use crate::ir::{Family, Flags, Int, Op, Text, Type};
 use crate::semantics::Scalar;
 
@@ -20,7 +22,7 @@ pub struct Rule {
     /// The groups that it stands in, besides its file.
     pub groups: Vec<Text>,
     /// `None` for a rule written in Rust.
-    pub rewrite: Option<Rewrite>,
+    pub rewrite: Option<Arc<Rewrite>>,
     /// Whether its verdict is "proved": by the record if it is built in, and otherwise as it was loaded.
     pub is_proved: bool,
 }
@@ -257,14 +259,17 @@ impl Term {
 
     /// This term and all those inside it.
     pub fn parts(&self) -> impl Iterator<Item = &Term> {
-        let mut pending = vec![self];
-        iter::from_fn(move || pending.pop().inspect(|term| pending.extend(term.operands())))
+        let mut pending = SmallVec::<[&Term; 16]>::new();
+        pending.push(self);
+        iter::from_fn(move || {
+            pending.pop().inspect(|term| term.operands().iter().for_each(|operand| pending.push(operand)))
+        })
     }
 }
 
 impl Form {
     /// Whether only a refinement can have it.
-    pub(super) fn is_beyond_bits(&self) -> bool {
+    pub fn is_beyond_bits(&self) -> bool {
         match *self {
             Form::Undef | Form::Poison | Form::Apply { op: Op::Freeze, .. } => true,
             Form::Apply { flags, same, .. } => same || !flags.is_empty(),
@@ -279,7 +284,7 @@ impl Form {
     }
 
     /// What messages call it.
-    pub(super) fn name(&self) -> &'static str {
+    pub fn name(&self) -> &'static str {
         match self {
             Form::Variable(_) => "variable",
             Form::Literal(_) => "literal",

@@ -8,7 +8,7 @@ fn rules(text: &str) -> Result<Vec<Rule>, RuleError> {
 }
 
 fn rewrite(text: &str) -> Rewrite {
-    rules(&format!("(rule r {text})")).unwrap().remove(0).rewrite.unwrap()
+    Rewrite::clone(&rules(&format!("(rule r {text})")).unwrap().remove(0).rewrite.unwrap())
 }
 
 #[track_caller]
@@ -19,9 +19,7 @@ fn assert_refused(text: &str, line: usize, cause: &str) {
 
 #[test]
 fn built_in_rules_are_well_formed_and_distinct() {
-    for (file, text) in built_in::FILES {
-        read(file, text).unwrap_or_else(|error| panic!("{file}: {error}"));
-    }
+    built_in().iter().try_for_each(lint::check).unwrap();
     check_distinct(&[], &built_in()).unwrap();
 }
 
@@ -40,7 +38,11 @@ fn the_manual_lists_every_operator_with_its_types_and_flags() {
     let mut listed = Vec::new();
     for row in manual_rows("Operators") {
         for name in quoted(row[0]) {
-            let predicate = if name.ends_with("icmp") || name == "fcmp" { "ult" } else { "" };
+            let predicate = match name {
+                "icmp" | "fcmp" => "ult",
+                "is.fpclass" => "nan|pinf",
+                _ => "",
+            };
             let head = |flags: &str, suffix: &str| format!("{name}{suffix} {predicate} {flags}");
             for signature in row[1].split("; ") {
                 let (operands, result) = signature.split_once(" → ").unwrap();
@@ -322,7 +324,7 @@ fn input_past_a_limit_is_refused() {
 fn a_double_arrow_states_both_directions() {
     let both = rules("(rule r (mul ?a (add ?b ?c)) <=> (add (mul ?a ?b) (mul ?a ?c)))").unwrap();
     assert_eq!(both[1].name, "r/reversed");
-    assert_eq!(both[1].rewrite, Some(rewrite("(add (mul ?a ?b) (mul ?a ?c)) = (mul ?a (add ?b ?c))")));
+    assert_eq!(both[1].rewrite, Some(rewrite("(add (mul ?a ?b) (mul ?a ?c)) = (mul ?a (add ?b ?c))").into()));
     assert_eq!(rewrite("(shl nuw ?x 1) <=> (add nuw ?x ?x)").kind, Kind::Refinement);
     assert_eq!(rules("(rule r (add (add ?a ?b) ?c) <=> (add ?a (add ?b ?c)))").unwrap().len(), 1);
     assert_refused(

@@ -248,7 +248,7 @@ impl Types {
             (_, ThreeWay) => (operands, INTEGER, Some(INTEGER)),
             (_, Overflow) => (operands, INTEGER, Some(boolean())),
             (Op::ICmp(_), _) => (operands, Bound::Comparable, Some(boolean())),
-            (Op::FCmp(_), _) => (operands, FLOAT, Some(boolean())),
+            (Op::FCmp(_) | Op::IsFpClass(_), _) => (operands, FLOAT, Some(boolean())),
             (Op::Trunc | Op::ZExt | Op::SExt, _) => (operands, INTEGER, Some(INTEGER)),
             (Op::FPTrunc | Op::FPExt, _) => (operands, FLOAT, Some(FLOAT)),
             (Op::FPToUI | Op::FPToSI, _) => (operands, FLOAT, Some(INTEGER)),

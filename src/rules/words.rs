@@ -5,7 +5,7 @@ use std::slice;
 
 use super::syntax::Syntax;
 use super::{Builtin, Literal};
-use crate::ir::{Family, Flags, FloatPredicate, Op, Path, Predicate, Type};
+use crate::ir::{Family, Flags, FloatClasses, FloatPredicate, Op, Path, Predicate, Type};
 
 /// What the first word of a list stands for.
 #[derive(Clone, Copy, PartialEq)]
@@ -38,6 +38,11 @@ impl Head {
             "insertvalue" => Op::InsertValue(Path::default()),
             "getelementptr" => {
                 return Err("write a `getelementptr` as the bytes that it adds, with `ptradd`".into());
+            }
+            "is.fpclass" => {
+                let classes =
+                    rest.split_off_first().and_then(Syntax::word).and_then(FloatClasses::from_names);
+                Op::IsFpClass(classes.ok_or("`is.fpclass` must be followed by classes, such as `nan|pinf`")?)
             }
             "icmp" | "fcmp" => {
                 let word = rest.split_off_first().and_then(Syntax::word).unwrap_or_default();

@@ -4,7 +4,7 @@ use rustc_apfloat::Round as Direction;
 
 use super::integer::first_two;
 use super::{Bits, Floats, Format, Scalar, compute, poison};
-use crate::ir::{Family, Flags, FloatPredicate, Int, Op, Type};
+use crate::ir::{Family, Flags, FloatClasses, FloatPredicate, Int, Op, Type};
 
 /// The width of the choice that [`choose_nan`] takes.
 pub const NAN_CHOICE: u32 = 4;
@@ -26,6 +26,8 @@ pub fn compute_float<B: Floats>(op: Op, from: Scalar, to: Scalar, operands: &[B]
             let unfused = || a.arithmetic(FMul, b, format).arithmetic(FAdd, operands[2], format);
             operands.get(3).map_or(fused, |rounds| rounds.select(unfused(), fused))
         }
+        (Canonicalize, Float(format), _) => format.is_nan(a).select(a.constant(format.nan()), a),
+        (IsFpClass(classes), Float(format), _) => is_in_classes(classes, format, a),
         (Sqrt, Float(format), _) => a.square_root(format),
         (MinNum | MaxNum | Minimum | Maximum, Float(format), _) => extremum(op, format, a, b),
         (Floor, Float(format), _) => a.round(Direction::TowardNegative, format),
@@ -79,7 +81,7 @@ pub fn chooses_nan(op: Op) -> bool {
 /// One of the NaNs that an operator may give. From the lowest, the bits of `choice` say: whether
 /// it is negative; whether it has an operand's payload; whose; and whether it may still signal.
 /// The third bit without the second stands for the payload of a third operand.
-pub fn choose_nan<B: Bits>(from: Format, to: Format, operands: &[B], choice: B) -> B {
+pub fn choose_nan<B: Bits>(op: Op, from: Format, to: Format, operands: &[B], choice: B) -> B {
     let bit = |index| choice.shift_right(choice.number(index)).zext(1);
     let (a, b) = first_two(operands);
     let (mut inherits, mut source) = (bit(1), bit(2).select(b, a));
@@ -94,7 +96,8 @@ pub fn choose_nan<B: Bits>(from: Format, to: Format, operands: &[B], choice: B) 
 
     let preferred = a.constant(to.nan());
     let unchanged = a.constant(to.infinity()) | payload;
-    let inherited = (bit(3) & !payload.is(0)).select(unchanged, preferred | payload);
+    let may_signal = bit(3) & a.truth(op != Op::Canonicalize);
+    let inherited = (may_signal & !payload.is(0)).select(unchanged, preferred | payload);
     let positive = (inherits & from.is_nan(source)).select(inherited, preferred);
     bit(0).select(positive | a.constant(Int::signed_min(to.width())), positive)
 }
@@ -108,6 +111,16 @@ pub fn evaluate_float(op: Op, operand_ty: Type, result_ty: Type, operands: &[Int
     let canonical = from.format().is_none_or(|format| operands.iter().all(|&a| format.is_canonical(a)));
     (canonical && float_poison(op, Flags::empty(), from, to, operands).is_zero())
         .then(|| compute_float(op, from, to, operands))
+}
+
+fn is_in_classes<B: Bits>(FloatClasses(mask): FloatClasses, format: Format, a: B) -> B {
+    let has = |bit: u32| a.truth(mask >> bit & 1 == 1);
+    let signed = |rank: u32| a.sign().select(has(5 - rank), has(6 + rank));
+    let is_below = |bound: Int| format.magnitude(a).ult(a.constant(bound));
+    let tiny = format.is_zero(a).select(signed(0), signed(1));
+    let finite = is_below(format.least_normal()).select(tiny, signed(2));
+    let number = is_below(format.infinity()).select(finite, signed(3));
+    format.is_nan(a).select(is_below(format.nan()).select(has(0), has(1)), number)
 }
 
 /// -0.0 lies below 0.0. `minnum` and `maxnum` pass over a NaN, even one that signals, as LLVM may.

@@ -2,9 +2,9 @@
 
 use std::fmt::Write;
 
-use crate::ir::{Family, Float, Op, Type};
+use crate::ir::{Family, Float, FloatClasses, Op, Type};
 
-/// The operator that the function of this name computes.
+/// The operator that the function of this name computes. The classes of `is.fpclass` are still to be read.
 pub fn operator(name: &str) -> Option<Op> {
     let name = name.strip_prefix("llvm.")?;
     // Recent LLVMs take the name without its types, too.
@@ -15,8 +15,10 @@ pub fn operator(name: &str) -> Option<Op> {
 }
 
 fn named(name: &str) -> Option<Op> {
-    let op = Op::from_name(name).filter(|op| op.is_intrinsic()).unwrap_or(Op::FTrunc);
-    (op.intrinsic_name() == name).then_some(op)
+    let with_other_names = [Op::FTrunc, Op::IsFpClass(FloatClasses(0))];
+    let mut candidates =
+        Op::from_name(name).filter(|op| op.is_intrinsic()).into_iter().chain(with_other_names);
+    candidates.find(|op| op.intrinsic_name() == name)
 }
 
 /// Writes the name of the function that computes `op` between these types.

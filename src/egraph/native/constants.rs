@@ -89,6 +89,6 @@ fn may_differ(permissions: Permissions, op: Op, operands: &[&Constant], result: 
                 || permissions.flushes_denormals(float) && has_float(constant, Class::Subnormal)
         })
     };
-    !matches!(op, Op::BitCast | Op::Select | Op::FNeg | Op::FAbs | Op::CopySign)
+    !matches!(op, Op::BitCast | Op::Select | Op::FNeg | Op::FAbs | Op::CopySign | Op::IsFpClass(_))
         && operands.iter().chain([&result]).any(is_flushed)
 }

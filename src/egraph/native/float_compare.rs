@@ -1,7 +1,7 @@
-//! Comparisons of floats, alone or joined by `and`, `or` or `xor`, as one comparison.
+//! Tests of floats, alone or joined by `and`, `or` or `xor`, as one comparison or one test of the class.
 //!
-//! Comparisons of one value with constants change their answer only at those constants. So they
-//! are tabulated on each constant and its two neighbours, and the table is matched with a comparison.
+//! Such tests of one value change their answer only at their constants, and where one class ends. So they
+//! are tabulated on each of those numbers and its two neighbours, and the table is matched with a test.
 
 use egg::Id;
 use smallvec::{SmallVec, smallvec};
@@ -9,30 +9,34 @@ use smallvec::{SmallVec, smallvec};
 use super::search::Search;
 use crate::egraph::graph::Graph;
 use crate::egraph::graph::language::Node;
-use crate::ir::{Constant, FloatPredicate, Int, Op, Type};
+use crate::ir::{Constant, FloatClasses, FloatPredicate, Int, Op, Type};
 use crate::semantics::{Format, Scalar, compute_float, evaluate};
 
 /// How many `fneg` and `fabs` are seen through.
 const SIGN_DEPTH: usize = 2;
 
-/// `predicate` of `subject` under `signs`, innermost last, and of `bound` or else the same again.
+/// `op` on `subject` under `signs`, innermost last. A comparison is with `bound`, or else with the same again.
 struct Test {
-    predicate: FloatPredicate,
+    op: Op,
     subject: Id,
     signs: SmallVec<[Op; SIGN_DEPTH]>,
     bound: Option<Int>,
 }
 
 pub fn tabulate(search: &mut Search, node: &Node) -> Option<()> {
-    if let Some(Op::FCmp(_)) = node.op() { restate(search, node) } else { combine(search, node) }
+    if is_test(node) { restate(search, node) } else { combine(search, node) }
 }
 
-/// One comparison, where a sign, a NaN, an infinity or an operand that is repeated may simplify it.
+fn is_test(node: &Node) -> bool {
+    matches!(node.op(), Some(Op::FCmp(_) | Op::IsFpClass(_)))
+}
+
+/// One test, where a sign, a NaN, an infinity or an operand that is repeated may simplify it.
 fn restate(search: &mut Search, node: &Node) -> Option<()> {
     let format = Format::of(search.graph[node.operands[0]].ty.float()?)?;
     let test = Test::of(search.graph, node)?;
     let is_plain = |bound: Int| format.magnitude(bound) < format.infinity() && !bound.is_negative();
-    let reads_bound = !matches!(test.predicate.name(), "ord" | "uno");
+    let reads_bound = matches!(test.op, Op::FCmp(predicate) if !matches!(predicate.name(), "ord" | "uno"));
     if test.signs.is_empty() && reads_bound && test.bound.is_some_and(is_plain) {
         return None;
     }
@@ -44,19 +48,23 @@ fn combine(search: &mut Search, node: &Node) -> Option<()> {
     if node.ty.int_width() != Some(1) {
         return None;
     }
-    let comparison = |class| {
-        graph.nodes(class).iter().find_map(|node| match node.op()? {
-            Op::FCmp(predicate) => Some((predicate, node)),
-            _ => None,
-        })
-    };
-    let ((p, first), (q, second)) = (comparison(node.operands[0])?, comparison(node.operands[1])?);
-    let [a, b] = [first.operands[0], first.operands[1]];
-    let compares = |x, y| graph.same(second.operands[0], x) && graph.same(second.operands[1], y);
-    if compares(a, b) || compares(b, a) {
-        let q = if compares(a, b) { q } else { q.swapped() };
-        let class = search.graph.apply(joined(join, p, q), node.ty, &[a, b]);
+    let test_in = |class| graph.nodes(class).iter().find(|node| is_test(node));
+    let first = test_in(node.operands[0])?;
+    if let (Op::Xor, Some(Op::IsFpClass(classes))) = (join, first.op())
+        && graph.int(node.operands[1]).is_some_and(Int::is_one)
+    {
+        let (others, subject) = (FloatClasses(classes.0 ^ FloatClasses::ALL), first.operands[0]);
+        let class = search.graph.apply(Op::IsFpClass(others), node.ty, &[subject]);
         return search.equals(class);
+    }
+    let second = test_in(node.operands[1])?;
+    if let (Some(Op::FCmp(p)), Some(Op::FCmp(q)), &[a, b]) = (first.op(), second.op(), &first.operands[..]) {
+        let compares = |x, y| graph.same(second.operands[0], x) && graph.same(second.operands[1], y);
+        if compares(a, b) || compares(b, a) {
+            let q = if compares(a, b) { q } else { q.swapped() };
+            let class = search.graph.apply(joined(join, p, q), node.ty, &[a, b]);
+            return search.equals(class);
+        }
     }
 
     let (first, second) = (Test::of(graph, first)?, Test::of(graph, second)?);
@@ -74,11 +82,9 @@ fn joined(join: Op, p: FloatPredicate, q: FloatPredicate) -> Op {
 
 impl Test {
     fn of(graph: &Graph, node: &Node) -> Option<Test> {
-        let (Op::FCmp(mut predicate), &[mut subject, mut other]) = (node.op()?, &node.operands[..]) else {
-            return None;
-        };
+        let (mut op, mut subject, mut other) = (node.op()?, node.operands[0], *node.operands.last()?);
         if graph.constant(subject).is_some() {
-            (predicate, subject, other) = (predicate.swapped(), other, subject);
+            (op, subject, other) = (op.commuted()?, other, subject);
         }
         let bound = if graph.same(subject, other) { None } else { Some(graph.constant(other)?.as_bits()?) };
         let mut signs = SmallVec::new();
@@ -93,17 +99,17 @@ impl Test {
             signs.push(op);
             subject = inner;
         }
-        Some(Test { predicate, subject, signs, bound })
+        Some(Test { op, subject, signs, bound })
     }
 
     fn on(&self, format: Format, point: Int) -> Int {
         let float = Scalar::Float(format);
         let value = self.signs.iter().rfold(point, |value, &op| compute_float(op, float, float, &[value]));
-        compute_float(Op::FCmp(self.predicate), float, Scalar::Int(1), &[value, self.bound.unwrap_or(value)])
+        compute_float(self.op, float, Scalar::Int(1), &[value, self.bound.unwrap_or(value)])
     }
 }
 
-/// Concludes with a constant, or a comparison of the tests' subject or its magnitude, that gives `answer`.
+/// Concludes with a constant, or a test of the tests' subject or its magnitude, that gives `answer`.
 fn match_table(
     search: &mut Search,
     ty: Type,
@@ -121,6 +127,19 @@ fn match_table(
         }
         magnitudes.extend((magnitude < format.infinity()).then_some(magnitude));
     }
+    let (subject, float) = (tests[0].subject, search.graph[tests[0].subject].ty);
+    let classes = tests.iter().filter(|test| matches!(test.op, Op::IsFpClass(_))).count();
+    // A comparison may take a subnormal for zero, or raise an exception, where a test of the class does not.
+    let are_alike = search.scope.permissions.has_default_arithmetic(float.float()?);
+    if classes > 0 && (format == Format::X87 || classes < tests.len() && !are_alike) {
+        return None;
+    }
+    // One comparison is already the form that LLVM expects, unless it asks whether a number is normal.
+    let is_about_classes = classes > 0 || tests.len() > 1 || magnitudes.contains(&format.least_normal());
+    let may_be_class = is_about_classes && format != Format::X87 && (are_alike || classes == tests.len());
+    if may_be_class {
+        magnitudes.push(format.least_normal());
+    }
     // The neighbour above infinity is a NaN, and so is the one below zero.
     let points =
         magnitudes.iter().flat_map(|&at| [at - one, at, at + one]).flat_map(|point| [point, point ^ sign]);
@@ -131,15 +150,42 @@ fn match_table(
     }
 
     let bounds = || magnitudes.iter().flat_map(|&bound| [bound, bound ^ sign]);
-    let mut forms =
-        [false, true].into_iter().flat_map(|absolute| bounds().map(move |bound| (absolute, bound)));
-    let (absolute, bound, predicate) =
-        forms.find_map(|(absolute, bound)| Some((absolute, bound, fit(&table, format, absolute, bound)?)))?;
-    let (subject, float) = (tests[0].subject, search.graph[tests[0].subject].ty);
-    let value = if absolute { search.graph.apply(Op::FAbs, float, &[subject]) } else { subject };
-    let bound = search.graph.add_constant(&Constant::bits(float, bound));
-    let class = search.graph.apply(Op::FCmp(predicate), ty, &[value, bound]);
+    let forms = [false, true].into_iter().flat_map(|absolute| bounds().map(move |bound| (absolute, bound)));
+    let mut fits =
+        forms.filter_map(|(absolute, bound)| Some((absolute, bound, fit(&table, format, absolute, bound)?)));
+    let comparison = if classes == 0 || are_alike { fits.next() } else { None };
+    if let Some((absolute, bound, predicate)) = comparison {
+        let value = if absolute { search.graph.apply(Op::FAbs, float, &[subject]) } else { subject };
+        let bound = search.graph.add_constant(&Constant::bits(float, bound));
+        let class = search.graph.apply(Op::FCmp(predicate), ty, &[value, bound]);
+        search.equals(class);
+    }
+    let is_settled =
+        |(absolute, bound, _): (bool, Int, _)| !absolute || classes == 0 && bound != format.least_normal();
+    if !may_be_class || comparison.is_some_and(is_settled) {
+        return None;
+    }
+    let op = Op::IsFpClass(fit_classes(&table, format)?);
+    let class = search.scope.cx.dialect.has(op).then(|| search.graph.apply(op, ty, &[subject]))?;
     search.equals(class)
+}
+
+/// The classes on which the table says yes, if it says the same all over each.
+fn fit_classes(table: &[(Int, Int)], format: Format) -> Option<FloatClasses> {
+    let mut classes = [0; 2];
+    for &(point, answer) in table {
+        classes[usize::from(answer.is_one())] |= class_of(format, point);
+    }
+    (classes[0] & classes[1] == 0).then_some(FloatClasses(classes[1]))
+}
+
+/// The one bit of [`FloatClasses`] that a number has.
+pub fn class_of(format: Format, number: Int) -> u16 {
+    let is_in = |&mask: &u16| {
+        compute_float(Op::IsFpClass(FloatClasses(mask)), Scalar::Float(format), Scalar::Int(1), &[number])
+            .is_one()
+    };
+    (0..FloatClasses::ALL.count_ones()).map(|bit| 1 << bit).find(is_in).unwrap_or_default()
 }
 
 /// The predicate with which a point, or its magnitude, compares to `bound` as the table says.

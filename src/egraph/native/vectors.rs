@@ -46,6 +46,12 @@ pub fn gather(site: &mut Site, inst: Value) -> Option<Item> {
         Source::Scalar(_) => true,
     };
     let has_constants = lanes.iter().any(|lane| matches!(lane, Source::Constant(_)) && !is_free(lane));
+    if let ([], [(_, scalar), _, ..]) = (&vectors[..], &scalars[..])
+        && scalars.iter().all(|other| other.1 == *scalar)
+    {
+        let others = site.constant(constants(&poison));
+        return Some(spread(site, *scalar, others, &lanes, ty));
+    }
     let mut result = match vectors[..] {
         [] => site.constant(constants(&poison)),
         [only] if func[only].ty == ty && (0..).zip(&lanes).all(is_in_place) => only.into(),
@@ -77,6 +83,23 @@ pub fn gather(site: &mut Site, inst: Value) -> Option<Item> {
         result = site.term(Op::InsertElement, ty, Flags::empty(), &[result, scalar.into(), index]);
     }
     Some(result)
+}
+
+/// One insertion of `scalar`, and a shuffle that puts it in its lanes and takes the rest from `others`.
+fn spread(site: &mut Site, scalar: Value, others: Item, lanes: &[Source], ty: Type) -> Item {
+    let index = |(at, lane): (usize, &Source)| match lane {
+        Source::Constant(constant) if !constant.is_poison() => {
+            Constant::int(Int::new(32, (lanes.len() + at) as u128))
+        }
+        Source::Constant(_) => Constant::poison(Type::int(32)),
+        _ => Constant::int(Int::zero(32)),
+    };
+    let mask =
+        Constant::aggregate(ty.with_scalar(Type::int(32)), lanes.iter().enumerate().map(index).collect());
+    let [empty, first, mask] =
+        [Constant::poison(ty), Constant::int(Int::zero(64)), mask].map(|it| site.constant(it));
+    let inserted = site.term(Op::InsertElement, ty, Flags::empty(), &[empty, scalar.into(), first]);
+    site.term(Op::ShuffleVector, ty, Flags::empty(), &[inserted, others, mask])
 }
 
 fn trace(func: &Function, vector: Value, lane: u32) -> Source {

@@ -75,7 +75,9 @@ impl<T: Target> Instance<'_, T> {
             }
             Form::Apply { op, flags, same, operands, .. } => {
                 let (op, operands) = self.with_path(*op, operands)?;
-                if !self.admits(term, op, operands) || !self.target.permissions().allows_operator(op, *flags)
+                if !self.admits(term, op, operands)
+                    || !self.cx.dialect.has(op)
+                    || !self.target.permissions().allows_operator(op, *flags)
                 {
                     return None;
                 }

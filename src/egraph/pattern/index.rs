@@ -1,5 +1,7 @@
 //! Rules by the operator at their root, and by the operators of its operands.
 
+use std::sync::Arc;
+
 use smallvec::SmallVec;
 
 use super::shape::{Growth, may_flush, reach, shrinks};
@@ -11,7 +13,7 @@ use crate::rules::{Builtin, Form, Literal, Rewrite, Sort, Term};
 pub struct Pattern {
     /// Its place in the list that the engine was given.
     pub rule: usize,
-    pub rewrite: Rewrite,
+    pub rewrite: Arc<Rewrite>,
     /// The variables that stand for one value on all the edges of a phi.
     pub shared: Vec<usize>,
     /// Whether the right side makes all other forms of the left idle. Such patterns are tried first.
@@ -52,7 +54,7 @@ impl Default for Index {
 }
 
 impl Index {
-    pub fn insert(&mut self, rule: usize, rewrite: Rewrite, growth: Growth) {
+    pub fn insert(&mut self, rule: usize, rewrite: Arc<Rewrite>, growth: Growth) {
         let pattern = self.patterns.len() as u32;
         let subsumes = subsumes(&rewrite);
         let mut enter = |op, [first, needs @ ..]: [Heads; 3], swapped| {
@@ -90,12 +92,14 @@ impl Index {
             }
             _ => {}
         }
-        let mut shared = Vec::new();
-        for side in [&rewrite.left, &rewrite.right] {
-            variables_in_phis(side, false, &mut shared);
+        let (mut shared, alternatives) = (Vec::new(), rewrite.alternatives());
+        if alternatives > 0 {
+            [&rewrite.left, &rewrite.right]
+                .into_iter()
+                .for_each(|side| variables_in_phis(side, false, &mut shared));
         }
         shared.retain(|&variable| !rewrite.variables[variable].per_edge);
-        let (may_flush, alternatives, reach) = (may_flush(&rewrite), rewrite.alternatives(), reach(&rewrite));
+        let (may_flush, reach) = (may_flush(&rewrite), reach(&rewrite));
         let shrinks = reach.is_some() && shrinks(&rewrite);
         self.patterns.push(Pattern {
             rule,

@@ -1,8 +1,10 @@
 //! What the shape of a rule says about how to run it. No rule needs an annotation.
 
+use smallvec::SmallVec;
+
 use crate::cost::Model;
 use crate::ir::{Family, Op};
-use crate::rules::{Builtin, Form, Kind, Literal, Rewrite, Term};
+use crate::rules::{Builtin, Form, Kind, Literal, Rewrite, Sort, Term};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Growth {
@@ -28,6 +30,9 @@ impl Growth {
             };
         }
         let [left, right] = [&rewrite.left, &rewrite.right].map(|side| operations(rewrite, side));
+        if right.len() < left.len() {
+            return Growth::None;
+        }
         // A negation is mostly absorbed by what it meets.
         let solid = |side: &[&Term]| side.iter().filter(|term| !is_not(term)).count();
         let is_larger = right.len() > left.len() && solid(&right) > solid(&left);
@@ -41,7 +46,7 @@ impl Growth {
             if let Form::Apply { op, .. } = term.form { cost.cost(cost.plain(op), 1.0) } else { 0 }
         };
         let pays = right.iter().map(price).sum::<u64>() < left.iter().map(price).sum();
-        if right.len() >= left.len() && left.len() > 1 && is_general && keeps_uses && !pays {
+        if left.len() > 1 && is_general && keeps_uses && !pays {
             Growth::Regroups
         } else if is_larger {
             Growth::Enlarges
@@ -76,8 +81,8 @@ fn is_not(term: &Term) -> bool {
 }
 
 /// The instructions that one side stands for, each counted once.
-fn operations<'a>(rewrite: &Rewrite, side: &'a Term) -> Vec<&'a Term> {
-    let mut distinct: Vec<&Term> = Vec::new();
+fn operations<'a>(rewrite: &Rewrite, side: &'a Term) -> SmallVec<[&'a Term; 8]> {
+    let mut distinct = SmallVec::new();
     for part in side.parts().filter(|part| !part.operands().is_empty() && !rewrite.is_constant(part)) {
         if !distinct.contains(&part) {
             distinct.push(part);
@@ -128,5 +133,7 @@ pub fn may_flush(rewrite: &Rewrite) -> bool {
         Op::FCmp(_) | Op::FPExt | Op::FPTrunc => true,
         _ => matches!(op.family(), Family::Float | Family::FloatIntrinsic),
     };
-    rewrite.parts().any(|part| part.op().is_some_and(flushes))
+    let is_integer =
+        |sort: &Sort| *sort == Sort::Integer || matches!(sort, Sort::Exactly(ty) if ty.is_integer());
+    !rewrite.sorts.iter().all(is_integer) && rewrite.parts().any(|part| part.op().is_some_and(flushes))
 }

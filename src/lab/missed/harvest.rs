@@ -5,11 +5,11 @@ use indexmap::IndexSet;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use super::cut::{Cut, can_hold};
 use super::lines::SourceLines;
 use super::{Sample, Site};
 use crate::analysis::dominators::Dominators;
 use crate::ir::{Context, Function, Op, Value};
+use crate::lab::cut::{Cut, can_hold, nearest};
 use crate::{Module, Optimized, Optimizer, edit};
 
 /// The most instructions that are taken from the old computation, the new one and each guard.
@@ -52,7 +52,7 @@ fn cuts(old: &Function, new: &Function, cx: &Context) -> Vec<(Value, String)> {
     let roots = old.all_insts().filter(|&inst| can_hold(old, inst) && !stays(inst));
     let roots = roots.filter(|&root| old.users(root).any(|user| stays(user) || !can_hold(old, user)));
     let cuts = roots.filter_map(|root| {
-        let mut inside = nearest(old, [root], OLD);
+        let mut inside = nearest(old, [root], OLD, can_hold);
         // The new computation may draw on values that the old one had nothing to do with.
         let mut drawn_on: IndexSet<Value> = new.survivor(root).into_iter().collect();
         let mut next = 0;
@@ -61,11 +61,11 @@ fn cuts(old: &Function, new: &Function, cx: &Context) -> Vec<(Value, String)> {
             next += 1;
         }
         drawn_on.retain(|&value| is_old(value) && can_hold(old, value) && !inside.contains(&value));
-        inside.extend(nearest(old, drawn_on.iter().copied(), NEW));
+        inside.extend(nearest(old, drawn_on.iter().copied(), NEW, can_hold));
 
         let guards = guards(old, &dom, root, &inside);
         for &guard in &guards {
-            inside.extend(nearest(old, old.operands(guard).iter().copied(), GUARD));
+            inside.extend(nearest(old, old.operands(guard).iter().copied(), GUARD, can_hold));
         }
         let is_inside = |value| inside.contains(&value) || guards.contains(&value);
         let used_outside = inside.iter().copied().filter(|&value| !old.users(value).all(is_inside));
@@ -73,18 +73,6 @@ fn cuts(old: &Function, new: &Function, cx: &Context) -> Vec<(Value, String)> {
         Some((root, Cut { anchors, inside: inside.into_iter().collect() }.write(old, cx, &dom)?))
     });
     cuts.collect()
-}
-
-/// At most `count` instructions, breadth first from `starts` through operands.
-fn nearest(func: &Function, starts: impl IntoIterator<Item = Value>, count: usize) -> IndexSet<Value> {
-    let mut found: IndexSet<_> = starts.into_iter().filter(|&value| can_hold(func, value)).collect();
-    let mut next = 0;
-    while let Some(&value) = found.get_index(next).filter(|_| found.len() < count) {
-        found.extend(func.operands(value).iter().filter(|&&operand| can_hold(func, operand)));
-        next += 1;
-    }
-    found.truncate(count);
-    found
 }
 
 /// The branches that decide whether `root` is reached, by a value that the cut reads or computes.
@@ -98,7 +86,7 @@ fn guards(func: &Function, dom: &Dominators, root: Value, inside: &IndexSet<Valu
         let branch = func.terminator(block);
         let (Op::Br, &[condition]) = (func[branch].op, func.operands(branch)) else { return None };
         let decides = func.successors(block).iter().any(|&side| dom.edge_dominates(func, block, side, home));
-        let tested = nearest(func, [condition], GUARD);
+        let tested = nearest(func, [condition], GUARD, can_hold);
         let is_related =
             tested.iter().flat_map(with_operands).chain([condition]).any(|value| known.contains(&value));
         (decides && is_related).then_some(branch)

@@ -1,11 +1,9 @@
 //! What LLVM leaves on the table: eqopt's improvements, as minimal functions that `opt -O2` misses.
 
-mod cut;
 mod harvest;
+mod judge;
 mod lines;
-mod outcome;
 mod report;
-mod shrink;
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -15,17 +13,19 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 pub use harvest::harvest;
-use outcome::{Code, after_opt, as_cut, machine_code};
+use judge::{Miss, judge};
 pub use report::Releases;
-use shrink::{Judge, Miss};
 
+use super::cut::outcome::{Code, after_opt, as_cut, machine_code};
+use super::cut::read;
+use super::cut::shrink::{Minimal, Origin, shrink};
 use super::llvm::Trouble;
 use super::machine::Llc;
 use super::names::label;
 use super::opt::Opt;
+use crate::Optimizer;
 use crate::ir::{Function, Op, Type};
 use crate::proof::{Effort, Verdict};
-use crate::{Module, Optimizer};
 
 /// A cut around one improvement.
 pub struct Sample {
@@ -163,39 +163,43 @@ impl Judges<'_> {
         cuts: IndexMap<String, Vec<Site>>,
     ) -> Result<Vec<Variant>, Failed> {
         let in_opt = |trouble| (self.opt.candidates[0].name(), trouble);
-        let minimal = Judge::new(optimizer, self.opt, target).shrink(cuts).map_err(in_opt)?;
-        let texts: Vec<&str> = minimal.iter().map(|(text, ..)| text.as_str()).collect();
-        let theirs = after_opt(self.opt, target, &texts, as_cut).map_err(in_opt)?;
+        let texts: Vec<&str> = cuts.keys().map(String::as_str).collect();
+        let minimal =
+            shrink(target, &texts, |cuts| judge(optimizer, self.opt, target, cuts)).map_err(in_opt)?;
+        let texts: Vec<&str> = minimal.iter().map(|cut| cut.text.as_str()).collect();
+        let theirs = after_opt(self.opt, "O2", target, &texts, as_cut).map_err(in_opt)?;
         let found: Vec<_> =
             minimal.into_iter().zip(theirs).filter_map(|(cut, theirs)| Some((cut, theirs?))).collect();
 
         let mut machines: Vec<Option<Machine>> = found.iter().map(|_| None).collect();
         if let Some(llc) = self.llc {
             let forms =
-                found.iter().flat_map(|((text, miss, _), theirs)| [text.as_str(), theirs, &miss.result]);
+                found.iter().flat_map(|(cut, theirs)| [cut.text.as_str(), theirs, &cut.finding.result]);
             let code = machine_code(llc, target, &forms.collect::<Vec<_>>());
             let code = code.map_err(|trouble| (llc.tool.name(), trouble))?;
             machines = code.as_chunks().0.iter().map(Machine::new).collect();
         }
-        let variants =
-            found.into_par_iter().zip(machines).filter_map(|(((text, miss, sites), theirs), machine)| {
-                let Miss { result, saving } = miss;
-                let read = |definition| Module::read(cut::module_text(target, definition)).ok();
-                let (before, after) = (read(&text)?, read(&result)?);
-                let findings = before.validate(&after, self.effort).findings;
-                let verdict = findings.into_iter().find(|finding| finding.name == "cut")?.verdict;
-                let example = Example {
-                    saving,
-                    src: text.replacen("@cut(", "@src(", 1),
-                    tgt: result.replacen("@cut(", "@tgt(", 1),
-                    llvm: theirs.replacen("@cut(", "@src(", 1),
-                    validation: verdict.to_string(),
-                    machine,
-                    target: target.to_owned(),
-                };
-                let is_refuted = matches!(verdict, Verdict::Refuted(_));
-                Some(Variant { outline: outline(&before.ir.functions[0]), example, is_refuted, sites })
-            });
+        let variants = found.into_par_iter().zip(machines).filter_map(|((cut, theirs), machine)| {
+            let Minimal { text, finding: Miss { result, saving }, origins } = cut;
+            let sites_of = |Origin { index, is_indirect }| {
+                cuts[index].iter().map(move |site| Site { is_indirect, ..site.clone() })
+            };
+            let sites = origins.into_iter().flat_map(sites_of).collect();
+            let (before, after) = (read(target, &text)?, read(target, &result)?);
+            let findings = before.validate(&after, self.effort).findings;
+            let verdict = findings.into_iter().find(|finding| finding.name == "cut")?.verdict;
+            let example = Example {
+                saving,
+                src: text.replacen("@cut(", "@src(", 1),
+                tgt: result.replacen("@cut(", "@tgt(", 1),
+                llvm: theirs.replacen("@cut(", "@src(", 1),
+                validation: verdict.to_string(),
+                machine,
+                target: target.to_owned(),
+            };
+            let is_refuted = matches!(verdict, Verdict::Refuted(_));
+            Some(Variant { outline: outline(&before.ir.functions[0]), example, is_refuted, sites })
+        });
         Ok(variants.collect())
     }
 }

@@ -1,9 +1,9 @@
 //! A finding as a file: a pair for Alive2, and a report for LLVM's issue tracker.
 
-use super::cut::module_text;
-use super::outcome::LLC_FLAGS;
 use super::{Example, Machine, Shape};
 use crate::lab::counted;
+use crate::lab::cut::module_text;
+use crate::lab::cut::outcome::LLC_FLAGS;
 use crate::lab::machine::FLAGS;
 
 /// The most places that a report lists.

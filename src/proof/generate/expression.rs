@@ -1,7 +1,7 @@
 //! Trees of pure operators.
 
 use super::{Builder, Kind, Theme, Ty};
-use crate::ir::{Flags, FloatPredicate, Int, Op, Predicate};
+use crate::ir::{Flags, FloatClasses, FloatPredicate, Int, Op, Predicate};
 
 const SUMS: &[Op] = &[Op::Add, Op::Add, Op::Add, Op::Sub, Op::Sub, Op::Mul, Op::Mul, Op::Shl];
 const BITS: &[Op] = &[Op::And, Op::And, Op::Or, Op::Or, Op::Xor, Op::Xor, Op::Shl, Op::LShr, Op::AShr];
@@ -18,8 +18,21 @@ const CHECKED: &[Op] = {
 const RARE_FLOATS: &[Op] = {
     use Op::*;
     &[
-        MinNum, MaxNum, Minimum, Maximum, Floor, Ceil, FTrunc, Round, RoundEven, Rint, NearbyInt, Sqrt, Fma,
+        MinNum,
+        MaxNum,
+        Minimum,
+        Maximum,
+        Floor,
+        Ceil,
+        FTrunc,
+        Round,
+        RoundEven,
+        Rint,
+        NearbyInt,
+        Sqrt,
+        Fma,
         FMulAdd,
+        Canonicalize,
     ]
 };
 const REDUCTIONS: &[Op] = {
@@ -215,6 +228,18 @@ impl Builder<'_> {
         let ty = truth.with(kind);
         if matches!(kind, Kind::Int(_)) && self.chance(3) {
             return self.checked(ty, 1, depth);
+        }
+        if matches!(kind, Kind::Float(_)) && self.chance(20) {
+            let classes =
+                if self.chance(50) { self.float_classes().1 } else { self.rng.u16(..=FloatClasses::ALL) };
+            let arguments = [(ty, self.value(ty, depth)), (Ty::int(32), classes.to_string())];
+            let call = self.declared_call(
+                &truth.to_string(),
+                &format!("llvm.is.fpclass.{}", ty.suffix()),
+                &arguments,
+                "",
+            );
+            return self.define(truth, format_args!("call {call}"));
         }
         let (a, b) = (
             self.value(ty, depth),

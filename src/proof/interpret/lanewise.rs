@@ -215,7 +215,7 @@ impl Machine<'_> {
             machine.rewritable |= rewritable;
             let lane = match to.format() {
                 Some(format) if semantics::chooses_nan(op) && format.is_nan(result).is_one() => {
-                    machine.choose_nan(format, from, &bits)
+                    machine.choose_nan(op, format, from, &bits)
                 }
                 Some(format) => machine.free_zero_sign(flags, format, Lane::new(result)),
                 None => Lane::new(result),
@@ -267,7 +267,7 @@ impl Machine<'_> {
             }
             _ => attribute.keyword() == "denormal_fpenv",
         };
-        if !matches!(op, Op::FNeg | Op::FAbs | Op::CopySign)
+        if !matches!(op, Op::FNeg | Op::FAbs | Op::CopySign | Op::IsFpClass(_))
             && (is_subnormal(to, result) || operands.iter().any(|&bits| is_subnormal(from, bits)))
             && self.cx().expand(&self.signature().attributes).any(flushes)
         {
@@ -279,13 +279,13 @@ impl Machine<'_> {
     }
 
     /// The target gives the preferred NaN, of either sign. The source may also keep a payload.
-    fn choose_nan(&mut self, format: Format, from: Scalar, operands: &[Int]) -> Lane {
+    fn choose_nan(&mut self, op: Op, format: Format, from: Scalar, operands: &[Int]) -> Lane {
         if let Some((choice, from)) = self.choices.nan().zip(from.format()) {
-            return Lane::new(semantics::choose_nan(from, format, operands, choice));
+            return Lane::new(semantics::choose_nan(op, from, format, operands, choice));
         }
         let width = format.width();
         let preferred = self.choices.settle(Lane::new(format.nan()).loosened(Int::signed_min(width)));
-        let signals = operands.iter().any(|&bits| signals(from, bits));
+        let signals = op != Op::Canonicalize && operands.iter().any(|&bits| signals(from, bits));
         let payload = Int::low_mask(width, format.fraction_width() - u32::from(!signals));
         self.choices.among(preferred, preferred.loosened(payload))
     }

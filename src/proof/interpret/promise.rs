@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::value::lane_types;
 use super::{Lane, Machine, Side, Stop};
-use crate::ir::{Attribute, Context, Float, Int, Metadata, Type, ValueData};
+use crate::ir::{Attribute, Context, Float, FloatClasses, Int, Metadata, Type, ValueData};
 use crate::semantics::{Class, Format, classify};
 
 #[derive(Clone, Default, Debug)]
@@ -19,25 +19,6 @@ pub struct Promise {
     /// The classes of floats that it is not in, as a mask of `llvm.is.fpclass`.
     pub excluded: u16,
 }
-
-const CLASS_NAMES: [(&str, u16); 16] = [
-    ("snan", 0x001),
-    ("qnan", 0x002),
-    ("ninf", 0x004),
-    ("nnorm", 0x008),
-    ("nsub", 0x010),
-    ("nzero", 0x020),
-    ("pzero", 0x040),
-    ("psub", 0x080),
-    ("pnorm", 0x100),
-    ("pinf", 0x200),
-    ("nan", 0x003),
-    ("inf", 0x204),
-    ("norm", 0x108),
-    ("sub", 0x090),
-    ("zero", 0x060),
-    ("all", 0x3ff),
-];
 
 /// The bit of this float's class in a mask of `llvm.is.fpclass`.
 pub fn class_bit(ty: Type, bits: Int) -> Option<u16> {
@@ -75,11 +56,7 @@ impl Promise {
                     promise.dereferenceable_or_null = size.trim().parse().unwrap_or(0);
                 }
                 (Attribute::Applied(_, classes), "nofpclass") => {
-                    for class in classes.split_whitespace() {
-                        let named = CLASS_NAMES.iter().find(|(name, _)| *name == class);
-                        promise.excluded |=
-                            named.map_or_else(|| class.parse().unwrap_or(0), |&(_, mask)| mask);
-                    }
+                    promise.excluded |= FloatClasses::from_names(classes).map_or(0, |classes| classes.0);
                 }
                 _ => {}
             }

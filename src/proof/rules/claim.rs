@@ -143,6 +143,17 @@ impl Claim<'_> {
         open
     }
 
+    /// The bits that `inputs` give each variable, or its first part.
+    pub fn values_of_variables(&self, inputs: &[Int]) -> Vec<Int> {
+        let mut values = vec![Int::bool(false); self.rewrite.variables.len()];
+        for (input, &bits) in self.inputs.iter().zip(inputs).rev() {
+            if let Meaning::Variable(index) = input.meaning {
+                values[index] = bits;
+            }
+        }
+        values
+    }
+
     /// The operators that are applied.
     pub fn operators(&self) -> impl Iterator<Item = Op> {
         self.nodes.iter().filter_map(|node| {

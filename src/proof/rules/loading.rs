@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use rayon::prelude::*;
 
 use super::cache::Cache;
-use super::{Prover, QUICK, Status, Verdict};
+use super::{Prover, Status, Verdict};
 use crate::proof::smt::{Solver, SolverError};
 use crate::rules::{Rule, RuleError};
 
@@ -15,9 +15,15 @@ const QUERY_LIMIT: u32 = 4_000_000;
 /// After this long, the remaining rules are left for the next run to prove.
 const TOTAL_LIMIT: Duration = Duration::from_secs(20);
 
+impl Prover<'_> {
+    pub fn for_loading(solver: &Solver) -> Prover<'_> {
+        Prover::new(Some(solver)).within(QUERY_LIMIT)
+    }
+}
+
 /// Tests rules, and fails on the first that is refuted.
 pub fn screen(rules: &[impl Borrow<Rule> + Sync]) -> Result<(), RuleError> {
-    let prover = Prover { effort: QUICK, ..Prover::new(None) };
+    let prover = Prover::tester();
     let refuted = rules.par_iter().map(Borrow::borrow).find_map_first(|rule| {
         let verdict = prover.check(rule.rewrite.as_ref()?).ok()?;
         admit(rule, &verdict).err()
@@ -107,7 +113,7 @@ impl Admission {
         if Instant::now() >= deadline {
             return None;
         }
-        let verdict = Prover { ceiling: QUERY_LIMIT, ..Prover::new(Some(solver)) }.check(rewrite);
+        let verdict = Prover::for_loading(solver).check(rewrite);
         if let (Some(cache), Ok(verdict)) = (&self.cache, &verdict)
             && verdict.status() != Status::Refuted
             && let Err(error) = cache.put(rewrite, verdict.status())

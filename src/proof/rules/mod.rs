@@ -12,6 +12,7 @@ mod instances;
 mod ladder;
 mod layout;
 mod loading;
+mod probe;
 mod reals;
 mod record;
 mod run;
@@ -28,6 +29,7 @@ use self::claim::Claim;
 use self::instances::{Instance, instances, widest};
 use self::ladder::Ladder;
 pub use self::loading::{Admission, screen};
+pub use self::probe::{Finding, Probe, Variety, probe};
 pub use self::record::Record;
 use self::testing::{Effort, Tally};
 use self::verdict::{Counterexample, Evidence};
@@ -38,6 +40,7 @@ use crate::ir::Op;
 use crate::rules::{Kind, Rewrite};
 use crate::semantics::chooses_nan;
 
+const GLANCE: Effort = Effort { exhaustive_bits: 8, samples: 48 };
 const QUICK: Effort = Effort { exhaustive_bits: 12, samples: 200 };
 const THOROUGH: Effort = Effort { exhaustive_bits: 16, samples: 2000 };
 /// More nodes than a rule about scalars has.
@@ -71,6 +74,21 @@ impl<'s> Prover<'s> {
             ceiling: u32::MAX,
             is_brief: false,
         }
+    }
+
+    /// One that only tests, as hard as a proof does first.
+    pub fn tester() -> Prover<'s> {
+        Prover { effort: QUICK, ..Prover::new(None) }
+    }
+
+    /// One that refutes most wrong rules in a few milliseconds.
+    pub fn glancing() -> Prover<'s> {
+        Prover { effort: GLANCE, ..Prover::new(None) }
+    }
+
+    /// The same, with no query of more than so many steps.
+    pub fn within(self, ceiling: u32) -> Prover<'s> {
+        Prover { ceiling, ..self }
     }
 
     pub fn check(&self, rewrite: &Rewrite) -> Result<Verdict, SolverError> {

@@ -23,7 +23,7 @@ pub struct Run<'c, B> {
     no: B,
     outcomes: Vec<Outcome<B>>,
     /// Whether one of the nodes that were last evaluated has undefined behaviour.
-    trapped: B,
+    pub trapped: B,
     pub inputs: Vec<B>,
     pub choices: Vec<B>,
     /// Set for each that may have had a bearing, so that a search can skip the values of the others.
@@ -187,7 +187,7 @@ impl<'c, B: Floats> Run<'c, B> {
             result = self.flip_zero(result, to, flip, nsz & !poison);
         }
         if chooses_nan(op) {
-            result = self.settle_nan(operation.nan, [from, to], bits, result, !poison);
+            result = self.settle_nan(operation, [from, to], bits, result, !poison);
         }
         Outcome { bits: result, poison, undefined: self.no }
     }
@@ -248,7 +248,7 @@ impl<'c, B: Floats> Run<'c, B> {
 
     fn settle_nan(
         &mut self,
-        pick: Option<Pick>,
+        operation: &Operation,
         types: [Scalar; 2],
         operands: &[B],
         result: B,
@@ -265,11 +265,11 @@ impl<'c, B: Floats> Run<'c, B> {
         if operands.len() > 2 {
             later = from.is_nan(operands[1]).select(later, third);
         }
-        let choice = match pick {
+        let choice = match operation.nan {
             Some(pick) => self.pick(pick, is_nan & matters),
             None => from.is_nan(operands[0]).select(first, later),
         };
-        is_nan.select(choose_nan(from, to, operands, choice), result)
+        is_nan.select(choose_nan(operation.op, from, to, operands, choice), result)
     }
 }
 

@@ -108,14 +108,7 @@ fn test_at_thresholds(
     // Each comparison costs an evaluation in each round, and a shuffle has one for each pair of lanes.
     let affordable = (rounds * USUAL_COMPARISONS).checked_div(comparisons.len()).unwrap_or(0);
     for _ in 0..rounds.min(affordable) {
-        sampler.draw_defined(judge);
-        let (rng, mut pinned) = (&mut sampler.rng, Vec::new());
-        for &(nodes, is_condition) in &comparisons {
-            if rng.u8(..8) < if is_condition { 7 } else { 5 } {
-                let gap = if rng.u8(..4) == 0 { rng.i128(-1..=1) } else { 0 };
-                equations::solve(&mut judge.run, nodes, gap, &mut pinned, rng);
-            }
-        }
+        sampler.draw_at_thresholds(judge, &comparisons);
         tally.record(judge.judge())?;
     }
     Some(())
@@ -186,14 +179,14 @@ fn constant_terms(claim: &Claim) -> Vec<Int> {
     values.into_iter().flatten().collect()
 }
 
-struct Sampler {
-    rng: Rng,
+pub struct Sampler {
+    pub rng: Rng,
     /// The numbers that the rule names, or computes from those.
     literals: Vec<Int>,
 }
 
 impl Sampler {
-    fn new(judge: &Judge) -> Sampler {
+    pub fn new(judge: &Judge) -> Sampler {
         let literals = constant_terms(judge.claim);
         let seed = judge
             .claim
@@ -213,7 +206,19 @@ impl Sampler {
         }
     }
 
-    fn draw(&mut self, ty: Scalar, others: &[Int]) -> Int {
+    /// The same, and then steers some of the comparisons to where they tip over.
+    pub fn draw_at_thresholds(&mut self, judge: &mut Judge, comparisons: &[([usize; 2], bool)]) {
+        self.draw_defined(judge);
+        let (rng, mut pinned) = (&mut self.rng, Vec::new());
+        for &(nodes, is_condition) in comparisons {
+            if rng.u8(..8) < if is_condition { 7 } else { 5 } {
+                let gap = if rng.u8(..4) == 0 { rng.i128(-1..=1) } else { 0 };
+                equations::solve(&mut judge.run, nodes, gap, &mut pinned, rng);
+            }
+        }
+    }
+
+    pub fn draw(&mut self, ty: Scalar, others: &[Int]) -> Int {
         let width = stored_width(ty);
         let [first, second] = [(); 2].map(|()| {
             let related = self.rng.usize(..others.len() + self.literals.len());

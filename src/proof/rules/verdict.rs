@@ -69,6 +69,12 @@ pub struct Counterexample {
     pub over_reals: bool,
     /// It is written as an identity, and would hold with `=>`.
     pub holds_as_refinement: bool,
+    /// The type of each sort.
+    #[serde(skip)]
+    pub types: Vec<Scalar>,
+    /// The bits of each variable, or of its first part.
+    #[serde(skip)]
+    pub values: Vec<Int>,
 }
 
 impl Status {
@@ -141,6 +147,8 @@ impl Counterexample {
             left_varies: run.choices_seen.contains(&true),
             over_reals: false,
             holds_as_refinement: false,
+            types: claim.types.clone(),
+            values: claim.values_of_variables(values),
         }
     }
 }

@@ -3,6 +3,7 @@
 use std::io::{self, BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::sync::{Mutex, PoisonError};
 use std::thread;
@@ -17,6 +18,8 @@ use crate::semantics::Bits;
 
 /// How long past its limit a solver that was told the limit may take before it is killed.
 const GRACE: Duration = Duration::from_millis(500);
+/// How soon a query that is running sees that it is halted.
+const TICK: Duration = Duration::from_millis(100);
 /// About how many steps z3 takes in a second. Other solvers get their limits as times at this rate.
 const STEPS_PER_SECOND: u32 = 4_000_000;
 /// z3 does some work without counting it, so it is stopped if it is this many times slower than usual.
@@ -36,6 +39,7 @@ pub struct Solver {
     /// z3 is given its limit, and a tactic that suits the logic. Others get standard SMT-LIB only.
     is_z3: bool,
     idle: Mutex<Vec<Process>>,
+    is_halted: AtomicBool,
 }
 
 #[derive(Clone, PartialEq, Eq, Debug)]
@@ -77,7 +81,7 @@ impl Solver {
         } else if name.starts_with("cvc") && arguments.is_empty() {
             arguments.extend(["--lang=smt2", "--incremental"].map(str::to_owned));
         }
-        Ok(Some(Solver { program, arguments, is_z3, idle: Mutex::default() }))
+        Ok(Some(Solver { program, arguments, is_z3, idle: Mutex::default(), is_halted: false.into() }))
     }
 
     pub fn program(&self) -> &Path {
@@ -86,6 +90,15 @@ impl Solver {
 
     pub fn name(&self) -> String {
         self.program.file_name().unwrap_or_default().to_string_lossy().into_owned()
+    }
+
+    fn is_halted(&self) -> bool {
+        self.is_halted.load(Ordering::Relaxed)
+    }
+
+    /// Leaves the running queries and all later ones unanswered.
+    pub fn halt(&self) {
+        self.is_halted.store(true, Ordering::Relaxed);
     }
 
     /// Whether the one-bit `goal` can be true, and if so with which values of `wanted`.
@@ -99,6 +112,9 @@ impl Solver {
     ) -> Result<Answer, SolverError> {
         if goal.as_constant().is_some_and(Int::is_zero) {
             return Ok(Answer::Unsatisfiable);
+        }
+        if self.is_halted() {
+            return Ok(Answer::Unknown);
         }
         let idle = self.idle.lock().unwrap_or_else(PoisonError::into_inner).pop();
         let process = idle.map_or_else(|| self.start(), Ok)?;
@@ -170,9 +186,10 @@ impl Solver {
         let mut reply = String::new();
         while reply.is_empty() || reply.matches('(').count() > reply.matches(')').count() {
             let patience = deadline.checked_duration_since(Instant::now()).ok_or(RecvTimeoutError::Timeout);
-            match patience.and_then(|patience| process.output.recv_timeout(patience)) {
+            match patience.and_then(|patience| process.output.recv_timeout(patience.min(TICK))) {
                 Ok(line) if matches!(line.trim(), "" | "success") => {}
                 Ok(line) => reply = reply + line.trim() + " ",
+                Err(RecvTimeoutError::Timeout) if Instant::now() < deadline && !self.is_halted() => {}
                 Err(RecvTimeoutError::Timeout) => return Ok(None),
                 Err(RecvTimeoutError::Disconnected) => return Err(SolverError::Ended(self.name())),
             }

@@ -1,6 +1,6 @@
 //! Every lanewise operator on edge values, for comparing one account of the semantics with another.
 
-use crate::ir::{FloatPredicate, Int, Op, Predicate};
+use crate::ir::{FloatClasses, FloatPredicate, Int, Op, Predicate};
 use crate::semantics::{Format, Scalar};
 
 type Scalars<'a> = &'a [Scalar];
@@ -21,8 +21,8 @@ pub fn cases(widths: &[u32], formats: &[Format]) -> Vec<Case> {
                       cttz bswap bitreverse fshl fshr uadd.sat usub.sat sadd.sat ssub.sat";
     let overflows = "uadd.overflow sadd.overflow usub.overflow ssub.overflow umul.overflow smul.overflow";
     let float_arithmetic = "fneg fadd fsub fmul fdiv frem fabs copysign minnum maxnum minimum maximum floor ceil \
-                            ftrunc round roundeven rint nearbyint sqrt fma";
-    let families: [(Vec<Op>, Scalars, Option<Scalars>); 10] = [
+                            ftrunc round roundeven rint nearbyint sqrt canonicalize fma";
+    let families: [(Vec<Op>, Scalars, Option<Scalars>); 11] = [
         (named(arithmetic), &integers, None),
         (named(overflows), &integers, Some(&bit)),
         (Predicate::ALL.map(Op::ICmp).to_vec(), &integers, Some(&bit)),
@@ -30,6 +30,7 @@ pub fn cases(widths: &[u32], formats: &[Format]) -> Vec<Case> {
         (named("trunc zext sext"), &integers, Some(&integers)),
         (named(float_arithmetic), &floats, None),
         ((0..16).map(|outcomes| Op::FCmp(FloatPredicate(outcomes))).collect(), &floats, Some(&bit)),
+        ((0..10).map(|bit| Op::IsFpClass(FloatClasses(1 << bit))).collect(), &floats, Some(&bit)),
         (named("fptrunc fpext"), &floats, Some(&floats)),
         (named("fptoui fptosi"), &floats, Some(&integers)),
         (named("uitofp sitofp"), &integers, Some(&floats)),

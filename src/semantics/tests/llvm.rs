@@ -26,6 +26,7 @@ fn comparison(case: &Case, operands: &[String], result: &str) -> String {
     text += &match (op, op.family()) {
         (Op::ICmp(predicate), _) => format!("%r = icmp {} {from} %x0, %x1", predicate.name()),
         (Op::FCmp(predicate), _) => format!("%r = fcmp {} {from} %x0, %x1", predicate.name()),
+        (Op::IsFpClass(classes), _) => format!("%r = call {to} @llvm.{name}({typed}, i32 {})", classes.0),
         (_, Family::Cast) => format!("%r = {name} {typed} to {to}"),
         (_, Family::Overflow) => {
             let (name, pair) = (name.replace('.', ".with."), format!("{{{from}, i1}}"));

@@ -91,7 +91,8 @@ fn floats_are_classified_in_every_format() {
 fn a_chosen_nan_is_preferred_or_has_an_operands_payload() {
     let half = |bits| Int::new(16, bits);
     let chosen = |from, operands: &[Int]| {
-        let nans = all(NAN_CHOICE).map(|choice| choose_nan(from, Format::Half, operands, choice).unsigned());
+        let nans = all(NAN_CHOICE)
+            .map(|choice| choose_nan(Op::FAdd, from, Format::Half, operands, choice).unsigned());
         nans.collect::<std::collections::BTreeSet<_>>().into_iter().collect::<Vec<_>>()
     };
     assert_eq!(chosen(Format::Half, &[half(0x7c00), half(0)]), [0x7e00, 0xfe00]);

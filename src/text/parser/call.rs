@@ -9,7 +9,7 @@ use super::instruction::{BRACKETS, PARENTHESES};
 use super::{Parsed, fail, give_up};
 use crate::ir::{
     Attributes, Bundle, Call, Constant, ConstantKind, DebugArgument, DebugForm, DebugKind, DebugRecord,
-    Detail, Family, Flags, Global, Op, Tail, Type, TypeKind,
+    Detail, Flags, Float, FloatClasses, Global, Op, Tail, Type, TypeKind,
 };
 use crate::text::lexer::Token;
 use crate::text::{Span, intrinsic};
@@ -52,8 +52,10 @@ impl Body<'_, '_> {
             if op == Op::Call
                 && let Some(op) = self.as_operator(global, &call, &types, result)
             {
-                if op.family() == Family::ThreeWay {
-                    self.parser.since(19);
+                match op {
+                    Op::UCmp | Op::SCmp => self.parser.since(19),
+                    Op::IsFpClass(_) => self.parser.since(15),
+                    _ => {}
                 }
                 self.draft.callee = Some(global);
                 self.draft_operator(op, call);
@@ -178,23 +180,33 @@ impl Body<'_, '_> {
         let cx = self.parser.cx();
         let op = intrinsic::operator(&cx.globals[callee].name)?;
         let (operands, rest) = types.split_at_checked(op.arity())?;
-        let has_edge = |edge: usize| {
-            rest == [Type::bool()]
-                && self.func.int(self.draft.operands[edge]).is_some()
-                && call.arguments[edge].is_empty()
+        let immediate = |ty: Type| {
+            let is_bare = rest == [ty] && call.arguments[op.arity()].is_empty();
+            self.func.int(*self.draft.operands.get(op.arity())?).filter(|_| is_bare)
+        };
+        let op = match op {
+            // The class of a pair of doubles is not that of a format which is modelled.
+            Op::IsFpClass(_) if operands[0].float() == Some(Float::DoubleDouble) => return None,
+            Op::IsFpClass(_) => {
+                let mask = u16::try_from(immediate(Type::int(32))?.unsigned()).ok();
+                Op::IsFpClass(FloatClasses(mask.filter(|&mask| mask <= FloatClasses::ALL)?))
+            }
+            _ if op.flags() == Flags::EDGE => immediate(Type::bool()).and(Some(op))?,
+            _ => rest.is_empty().then_some(op)?,
         };
         let is_plain = call.tail != Some(Tail::Must)
             && call.convention.is_empty()
             && call.bundles.is_empty()
             && op.flags().contains(self.draft.flags)
-            && cx.expand(&call.attributes).all(|attribute| attribute.keyword() != "strictfp")
-            && if op.flags() == Flags::EDGE { has_edge(op.arity()) } else { rest.is_empty() };
+            && cx.expand(&call.attributes).all(|attribute| attribute.keyword() != "strictfp");
         (is_plain && cx.result_type(op, operands, result, &|_| None) == Ok(result)).then_some(op)
     }
 
     fn draft_operator(&mut self, op: Op, mut call: Call) {
-        if let Some(edge) = self.draft.operands.pop_if(|_| op.flags() == Flags::EDGE) {
-            self.draft.flags.set(Flags::EDGE, self.func.int(edge).is_some_and(|edge| edge.is_one()));
+        if let Some(&immediate) = self.draft.operands.get(op.arity()) {
+            let is_set = self.func.int(immediate).is_some_and(|bits| bits.is_one());
+            self.draft.flags.set(Flags::EDGE, is_set && op.flags() == Flags::EDGE);
+            self.draft.operands.pop();
             call.arguments.pop();
         }
         let lists = [&call.result, &call.attributes];

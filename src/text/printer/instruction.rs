@@ -174,6 +174,8 @@ impl Printer<'_> {
         })?;
         if data.op.flags() == Flags::EDGE {
             write!(out, ", i1 {}", data.flags.contains(Flags::EDGE))?;
+        } else if let Op::IsFpClass(classes) = data.op {
+            write!(out, ", i32 {}", classes.0)?;
         }
         let forwards = call.is_some_and(|call| call.tail == Some(Tail::Must)) && self.is_variadic();
         close_parameters(out, arguments.len(), forwards)?;

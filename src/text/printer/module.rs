@@ -192,6 +192,7 @@ impl Intrinsic {
         intrinsic::mangle(&mut name, op, operand, result);
         let mut params = vec![operand.to_string(); op.arity()];
         params.extend((op.flags() == Flags::EDGE).then(|| "i1".to_owned()));
+        params.extend(matches!(op, Op::IsFpClass(_)).then(|| "i32".to_owned()));
         let declaration = format!("declare {result} @{name}({})", params.join(", "));
         (name, declaration)
     }

@@ -29,7 +29,7 @@ impl<'r> Builder<'r, '_> {
 
     pub(super) fn application(&mut self, term: &'r Term, op: Op, reading: Reading) -> Option<Parts> {
         let visible = match op {
-            Op::BitCast | Op::CopySign => true,
+            Op::BitCast | Op::CopySign | Op::IsFpClass(_) => true,
             Op::FCmp(_) | Op::FPToSI | Op::FPToUI => false,
             _ => reading.visible && !chooses_nan(op),
         };

@@ -49,7 +49,7 @@ impl<'s> Encoder<'_, 's> {
         }
         let mut result = semantics::compute_float(op, from, to, &bits);
         if let (Some(from), Some(to), true) = (from.format(), to.format(), semantics::chooses_nan(op)) {
-            let nan = semantics::choose_nan(from, to, &bits, self.choose(op, semantics::NAN_CHOICE));
+            let nan = semantics::choose_nan(op, from, to, &bits, self.choose(op, semantics::NAN_CHOICE));
             result = to.is_nan(result).select(nan, result);
         }
         Some(Term {

@@ -3,6 +3,9 @@
 //! What they read from outside becomes a parameter, and what outside reads of them is passed to
 //! `@use`. Control flow is kept only around phis and the branches that are part of the cut.
 
+pub mod outcome;
+pub mod shrink;
+
 use cranelift_entity::EntityRef;
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxHashSet;
@@ -38,6 +41,38 @@ pub struct Cut {
 pub fn can_hold(func: &Function, value: Value) -> bool {
     let op = func[value].op;
     func.is_placed(value) && (op.is_pure() || op == Op::Phi && func.operands(value).len() <= EFFECTS.len())
+}
+
+/// At most `count` instructions that pass `test`, breadth first from `starts` through operands.
+pub fn nearest(
+    func: &Function,
+    starts: impl IntoIterator<Item = Value>,
+    count: usize,
+    test: fn(&Function, Value) -> bool,
+) -> IndexSet<Value> {
+    let mut found: IndexSet<_> = starts.into_iter().filter(|&value| test(func, value)).collect();
+    let mut next = 0;
+    while let Some(&value) = found.get_index(next).filter(|_| found.len() < count) {
+        found.extend(func.operands(value).iter().filter(|&&operand| test(func, operand)));
+        next += 1;
+    }
+    found.truncate(count);
+    found
+}
+
+/// Leaves out what a cut adds to hold itself together: plain jumps, returns, and calls without a result.
+pub fn size(func: &Function) -> usize {
+    let is_frame = |inst: Value| match func[inst].op {
+        Op::Br => func.operands(inst).is_empty(),
+        Op::Call => func[inst].ty.is_void(),
+        op => op == Op::Ret,
+    };
+    func.all_insts().filter(|&inst| !is_frame(inst)).count()
+}
+
+pub fn read(target: &str, definition: &str) -> Option<Module> {
+    let module = Module::read(module_text(target, definition));
+    module.inspect_err(|error| log::warn!("a cut is not valid: {error}\n{definition}")).ok()
 }
 
 /// A module of these definitions, with the declarations that they need.

@@ -1,8 +1,9 @@
 //! What LLVM makes of many cuts at once: its own result, and machine code.
 
+use rayon::prelude::*;
 use serde::Serialize;
 
-use super::cut::module_text;
+use super::module_text;
 use crate::Module;
 use crate::ir::Function;
 use crate::lab::llvm::Trouble;
@@ -12,6 +13,9 @@ use crate::lab::opt::Opt;
 /// `opt` marks the calls that a cut adds as tail calls, which would be a gain that the original does not offer.
 pub const LLC_FLAGS: [&str; 1] = ["-disable-tail-calls"];
 
+/// The most functions in one run of `opt`.
+const BATCH: usize = 1000;
+
 /// The machine code of one function.
 #[derive(Clone, Serialize)]
 pub struct Code {
@@ -20,20 +24,24 @@ pub struct Code {
     pub assembly: String,
 }
 
-/// What `read` makes of each cut after `opt -O2`. There is nothing for a cut on which `opt` crashes.
-pub fn after_opt<T>(
+/// What `read` makes of each cut after a pipeline of `opt`. There is nothing for a cut on which that crashes.
+pub fn after_opt<T: Send>(
     opt: &Opt,
+    pipeline: &str,
     target: &str,
     cuts: &[&str],
-    read: impl Fn(&Module, &Function) -> T,
+    read: impl Fn(&Module, &Function) -> T + Sync,
 ) -> Result<Vec<Option<T>>, Trouble> {
-    together(target, cuts, &|module, names| {
-        let output = opt.run("O2", module).1?.output;
-        let module = Module::read(output).map_err(|error| Trouble::Refused(error.to_string()))?;
-        let mut functions = module.ir.functions.iter().peekable();
-        let results = names.iter().map(|name| functions.next_if(|func| module.name(func.global) == name));
-        Ok(results.map(|func| Some(read(&module, func?))).collect())
-    })
+    let batches = cuts.par_chunks(BATCH).map(|batch| {
+        together(target, batch, &|module, names| {
+            let output = opt.run(pipeline, module).1?.output;
+            let module = Module::read(output).map_err(|error| Trouble::Refused(error.to_string()))?;
+            let mut functions = module.ir.functions.iter().peekable();
+            let results = names.iter().map(|name| functions.next_if(|func| module.name(func.global) == name));
+            Ok(results.map(|func| Some(read(&module, func?))).collect())
+        })
+    });
+    Ok(batches.collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect())
 }
 
 /// The text of a result of `opt` as a cut of its own, without its link to the attributes of its module.

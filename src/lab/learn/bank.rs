@@ -1,0 +1,208 @@
+//! Short terms over the constants and widths of a draft, with their values at some points.
+
+use rustc_hash::FxHashSet;
+
+use super::draft::{Draft, Point, apply, builtin, distinct_parts, leaf, number};
+use crate::ir::{Int, Op};
+use crate::rules::{Builtin, Form, Literal, Sort, Term};
+use crate::semantics::{Scalar, evaluate};
+
+/// Terms of one sort. Of those with the same values, only the shortest is there.
+pub struct Bank {
+    sort: usize,
+    /// The leaves come first, and then one operator on those.
+    pub entries: Vec<Entry>,
+    pub leaves: usize,
+    operators: Vec<Op>,
+    seen: FxHashSet<Vec<Int>>,
+}
+
+pub struct Entry {
+    pub term: Term,
+    /// How hard it is to read.
+    pub size: usize,
+    /// Whether it names a constant of the draft, rather than literals and widths alone.
+    pub is_symbolic: bool,
+    /// Its value at each point. The first is the example.
+    pub values: Vec<Int>,
+}
+
+/// An operator on one or two entries, which is too long to be one itself.
+#[derive(Clone, Copy)]
+pub struct Compound<'b> {
+    op: Op,
+    operands: [&'b Entry; 2],
+}
+
+const UNARY: [Op; 4] = [Op::Cttz, Op::Ctlz, Op::CtPop, Op::Abs];
+/// Of two terms that are equally long, the one with the earlier operator is taken.
+const BINARY: [Op; 8] = [Op::Xor, Op::Add, Op::Sub, Op::And, Op::Or, Op::Shl, Op::LShr, Op::AShr];
+
+impl Bank {
+    /// Over the constants of the left side. `computed` are further leaves.
+    pub fn of_constants(draft: &Draft, sort: usize, points: &[&Point], computed: &[Term]) -> Bank {
+        let (rewrite, width) = (&draft.rewrite, |sort: usize| draft.example.types[sort].width());
+        let mut bank = Bank::new(sort, operators(draft));
+        let is_symbol = |part: &Term| matches!(part.form, Form::Variable(_)) && rewrite.is_constant(part);
+        let (own, others): (Vec<_>, Vec<_>) =
+            distinct_parts(&rewrite.left, is_symbol).into_iter().rev().partition(|part| part.sort == sort);
+        let literals =
+            [Literal::Int(0), Literal::Int(-1), Literal::Int(1), Literal::SignedMin, Literal::SignedMax];
+        for term in own.into_iter().chain(literals.map(|literal| leaf(sort, Form::Literal(literal)))) {
+            bank.add_leaf(term, 1, points);
+        }
+        bank.add_leaf(number(sort, 2), 2, points);
+        let own_width = width_of(draft, sort, sort);
+        bank.add_leaf(own_width.clone(), 1, points);
+        bank.add_leaf(apply(Op::Sub, sort, [own_width, number(sort, 1)]), 2, points);
+        for other in others {
+            let casts =
+                if width(other.sort) < width(sort) { &[Op::ZExt, Op::SExt][..] } else { &[Op::Trunc] };
+            casts.iter().for_each(|&cast| bank.add_leaf(apply(cast, sort, [other.clone()]), 2, points));
+        }
+        for other in free_integers(draft).filter(|&other| other != sort) {
+            bank.add_leaf(width_of(draft, other, sort), 2, points);
+            if width(other) < width(sort) {
+                bank.add_leaf(apply(Op::ZExt, sort, [number(other, -1)]), 2, points);
+                bank.add_leaf(
+                    apply(Op::ZExt, sort, [leaf(other, Form::Literal(Literal::SignedMin))]),
+                    2,
+                    points,
+                );
+            }
+        }
+        for term in computed.iter().filter(|term| term.sort == sort) {
+            bank.add_leaf(term.clone(), term.parts().count(), points);
+        }
+        bank.combine_leaves()
+    }
+
+    /// Over the widths alone, as numbers of the sort `sort`.
+    pub fn of_widths(draft: &Draft, sort: usize, points: &[&Point]) -> Bank {
+        let mut bank = Bank::new(sort, vec![Op::Add, Op::Sub]);
+        free_integers(draft).for_each(|other| bank.add_leaf(width_of(draft, other, sort), 1, points));
+        bank.entries.iter_mut().for_each(|entry| entry.is_symbolic = true);
+        [1, 2, 3, 4, 8, 16, 32, 64]
+            .into_iter()
+            .for_each(|value| bank.add_leaf(number(sort, value), 1, points));
+        bank.combine_leaves()
+    }
+
+    fn new(sort: usize, operators: Vec<Op>) -> Bank {
+        Bank { sort, entries: Vec::new(), leaves: 0, operators, seen: FxHashSet::default() }
+    }
+
+    fn add_leaf(&mut self, term: Term, size: usize, points: &[&Point]) {
+        let values: Vec<Int> = points.iter().map(|point| point.bits(&term)).collect();
+        if self.seen.insert(values.clone()) {
+            self.entries.push(Entry { is_symbolic: names_constant(&term), term, size, values });
+        }
+    }
+
+    fn combine_leaves(mut self) -> Bank {
+        self.leaves = self.entries.len();
+        let mut compounds: Vec<_> = Bank::compounds(&self.operators, &self.entries, &self.entries).collect();
+        compounds.sort_by_key(Compound::size);
+        let mut more = Vec::new();
+        for compound in compounds {
+            let values: Vec<Int> = (0..self.entries[0].values.len()).map(|at| compound.value(at)).collect();
+            if self.seen.insert(values.clone()) {
+                let (term, size) = (compound.term(self.sort), compound.size());
+                more.push(Entry { term, size, is_symbolic: compound.is_symbolic(), values });
+            }
+        }
+        self.entries.extend(more);
+        self
+    }
+
+    /// The terms of two operators.
+    pub fn longer(&self) -> impl Iterator<Item = Compound<'_>> {
+        let (leaves, others) = self.entries.split_at(self.leaves);
+        Bank::compounds(&self.operators, others, leaves)
+    }
+
+    /// Each operator on one of `firsts`, and on one of `leaves` on either side of that.
+    fn compounds<'b>(
+        operators: &'b [Op],
+        firsts: &'b [Entry],
+        leaves: &'b [Entry],
+    ) -> impl Iterator<Item = Compound<'b>> {
+        let on = move |op: Op, a: &'b Entry| {
+            let partners = if op.arity() == 1 { std::slice::from_ref(a) } else { leaves };
+            let orders = if op.arity() == 1 || op.commuted().is_some() { 1 } else { 2 };
+            partners
+                .iter()
+                .flat_map(move |b| [[a, b], [b, a]].into_iter().take(orders))
+                .map(move |operands| Compound { op, operands })
+        };
+        operators.iter().flat_map(move |&op| firsts.iter().flat_map(move |a| on(op, a)))
+    }
+}
+
+impl Compound<'_> {
+    pub fn value(&self, point: usize) -> Int {
+        let operands = self.operands.map(|entry| entry.values[point]);
+        evaluate(self.op, &operands, operands[0].width())
+    }
+
+    pub fn size(&self) -> usize {
+        let is_rare = !BINARY.contains(&self.op) && self.op != Op::Mul;
+        1 + usize::from(is_rare)
+            + self.operands[..self.op.arity()].iter().map(|entry| entry.size).sum::<usize>()
+    }
+
+    pub fn is_symbolic(&self) -> bool {
+        self.operands.iter().any(|entry| entry.is_symbolic)
+    }
+
+    pub fn term(&self, sort: usize) -> Term {
+        apply(
+            self.op,
+            sort,
+            self.operands[..self.op.arity()].iter().map(|entry| entry.term.clone()).collect::<Vec<_>>(),
+        )
+    }
+}
+
+/// The sorts of integers whose widths are free.
+fn free_integers(draft: &Draft) -> impl Iterator<Item = usize> {
+    (0..draft.rewrite.sorts.len()).filter(|&sort| draft.rewrite.sorts[sort] == Sort::Integer)
+}
+
+/// Whether constants of this sort are given names.
+pub fn is_numeric(draft: &Draft, sort: usize) -> bool {
+    matches!(draft.example.types[sort], Scalar::Int(2..))
+}
+
+/// The width of the sort `of`, as a number of the sort `sort`.
+fn width_of(draft: &Draft, of: usize, sort: usize) -> Term {
+    let variables =
+        draft.rewrite.left.parts().filter(|part| part.sort == of && matches!(part.form, Form::Variable(_)));
+    builtin(Builtin::Width, sort, variables.last().cloned().unwrap_or_else(|| number(of, 0)))
+}
+
+fn names_constant(term: &Term) -> bool {
+    match term.form {
+        Form::Variable(_) => true,
+        Form::Builtin(..) => false,
+        _ => term.operands().iter().any(names_constant),
+    }
+}
+
+/// Products and quotients are hard to prove things about, so only a rule that has one gets more.
+fn operators(draft: &Draft) -> Vec<Op> {
+    let has = |test: fn(Op) -> bool| draft.rewrite.parts().any(|part| part.op().is_some_and(test));
+    let mut operators = [&BINARY[..], &UNARY, &[Op::UMin, Op::UMax]].concat();
+    if has(|op| op == Op::Mul || op.is_division()) {
+        operators.extend([Op::Mul, Op::UDiv, Op::URem, Op::SDiv, Op::SRem]);
+    }
+    operators.extend(
+        draft
+            .rewrite
+            .parts()
+            .filter_map(Term::op)
+            .filter(|op| matches!(op, Op::BitReverse | Op::SMin | Op::SMax))
+            .take(1),
+    );
+    operators
+}
