@@ -41,3 +41,5 @@ pub use egraph::{Extractor, Level};
 pub use glob::Pattern;
 pub use lab::{FunctionStatistics, RuleStatistics, Size, Statistics};
 pub use pipeline::{Costs, Error, Fault, Module, Optimized, Optimizer, Options, Rules, Schedule};
+#[doc(hidden)]
+pub use proof::generate;

@@ -36,6 +36,10 @@ pub const DEFAULT: &str = "
     ),
     split-branches, sink, tail-calls";
 
+/// The pipeline of `-O1`: one trip through the passes that remove most for their time.
+pub const QUICK: &str = "
+    mem2reg, simplifycfg, saturate, correlated-propagation, jump-threading, memcpyopt, dse, mem2reg, simplifycfg";
+
 pub const PASSES: &[Pass] = &[
     Pass { name: "saturate", run: Run::Saturate },
     Pass { name: "simplifycfg", run: Run::Fixpoint(passes::simplifycfg::run) },

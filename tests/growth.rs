@@ -1,17 +1,69 @@
-//! The shapes of the growth benchmark, at a size that is quick with every pass verified.
+//! The inputs of the growth benchmarks, at a size that is quick with every pass verified, and the budget of work.
 
+#[path = "../benches/common/repeat.rs"]
+mod repeat;
 #[path = "../benches/common/shapes.rs"]
 mod shapes;
 
+use eqopt::{Module, Optimizer};
+
 use crate::sandbox::Sandbox;
+
+fn text_of(name: &str, size: usize) -> String {
+    let (shape, mut text) =
+        (shapes::SHAPES.into_iter().find(|shape| shape.name == name).unwrap(), Vec::new());
+    (shape.write)(&mut text, size).unwrap();
+    String::from_utf8(text).unwrap()
+}
 
 #[test]
 fn every_shape_is_optimized_without_a_fault() {
     let sandbox = Sandbox::with(&[]);
     for shape in shapes::SHAPES {
-        let (file, mut text) = (format!("{}.ll", shape.name), Vec::new());
-        (shape.write)(&mut text, shape.size / 100).unwrap();
-        sandbox.write(&file, text);
+        let file = format!("{}.ll", shape.name);
+        sandbox.write(&file, text_of(shape.name, shape.size / 100));
         assert_eq!(sandbox.eqopt(&format!("{file} --disable-output")).exits(0).stderr, "", "{file}");
+    }
+}
+
+#[test]
+fn four_times_the_size_takes_under_six_times_the_work() {
+    let optimizer = Optimizer::default();
+    for name in ["unrolled", "maximum", "dispatch", "switch"] {
+        let work = |size| optimizer.optimize(Module::read(text_of(name, size)).unwrap()).work();
+        let (small, large) = (work(150), work(600));
+        assert!(large < 6 * small, "{name}: {small} steps, then {large}");
+    }
+}
+
+#[test]
+fn slots_that_would_need_too_many_entries_in_phis_stay() {
+    let sandbox = Sandbox::with(&[]);
+    let slots = |size| {
+        sandbox.write("in.ll", text_of("cleanup", size));
+        sandbox.eqopt("in.ll -p mem2reg").exits(0).stdout.matches("alloca").count()
+    };
+    assert_eq!(slots(40), 0);
+    assert!((100..400).contains(&slots(400)));
+}
+
+#[test]
+fn a_pass_that_runs_out_of_work_is_named_and_leaves_a_right_result() {
+    let sandbox = Sandbox::with(&[]);
+    sandbox.write("in.ll", text_of("options", 12));
+    sandbox.eqopt("in.ll --max-work 12 --stats --verify").exits(0).tells(&[
+        "--max-work",
+        "0 refuted",
+        "work, in ",
+        "jump-threading",
+    ]);
+}
+
+#[test]
+fn repeated_patterns_are_valid() {
+    let optimizer = Optimizer::default();
+    for (seed, layout) in (0..12).flat_map(|seed| repeat::Layout::ALL.map(|layout| (seed, layout))) {
+        let module = Module::read(repeat::repeat(&eqopt::generate(seed), layout, 3)).unwrap();
+        assert!(optimizer.optimize(module).faults().is_empty(), "{seed} {layout:?}");
     }
 }

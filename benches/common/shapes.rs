@@ -9,7 +9,7 @@ pub struct Shape {
     pub write: fn(&mut dyn Write, usize) -> Result<()>,
 }
 
-pub const SHAPES: [Shape; 12] = [
+pub const SHAPES: [Shape; 19] = [
     Shape { name: "chain", size: 100_000, write: chain },
     Shape { name: "sum", size: 100_000, write: sum },
     Shape { name: "shared", size: 10_000, write: shared },
@@ -22,6 +22,13 @@ pub const SHAPES: [Shape; 12] = [
     Shape { name: "slots", size: 10_000, write: slots },
     Shape { name: "calls", size: 5_000, write: calls },
     Shape { name: "functions", size: 100_000, write: functions },
+    Shape { name: "options", size: 5_000, write: options },
+    Shape { name: "unrolled", size: 3_000, write: unrolled },
+    Shape { name: "cleanup", size: 2_000, write: cleanup },
+    Shape { name: "fields", size: 4_000, write: fields },
+    Shape { name: "checked", size: 5_000, write: checked },
+    Shape { name: "maximum", size: 5_000, write: maximum },
+    Shape { name: "dispatch", size: 10_000, write: dispatch },
 ];
 
 /// Dependent operations of several kinds.
@@ -179,4 +186,114 @@ fn functions(out: &mut dyn Write, size: usize) -> Result<()> {
         writeln!(out, "define i32 @f{i}(i32 %x, i32 %y) {{\n  %a = add i32 %x, {i}\n  %b = sub i32 %a, %y")?;
         writeln!(out, "  %c = add i32 %b, %y\n  ret i32 %c\n}}")
     })
+}
+
+/// Tests of one variable against a few constants, over and over. Each test has later uses to repair.
+fn options(out: &mut dyn Write, size: usize) -> Result<()> {
+    writeln!(out, "declare void @apply(i32)\ndefine void @f(i16 %mode) {{")?;
+    for i in 0..size {
+        writeln!(out, "  %is{i} = icmp {} i16 %mode, {}", ["eq", "sgt"][i % 2], i % 23)?;
+        writeln!(out, "  br i1 %is{i}, label %yes{i}, label %next{i}")?;
+        writeln!(out, "yes{i}:\n  call void @apply(i32 {i})\n  br label %next{i}\nnext{i}:")?;
+    }
+    writeln!(out, "  ret void\n}}")
+}
+
+/// The trips of a loop with an invariant test, whose results are all used at the end.
+fn unrolled(out: &mut dyn Write, size: usize) -> Result<()> {
+    writeln!(out, "declare void @log(i32)\ndefine void @f(i32 %v0, i32 %key, i1 %verbose) {{")?;
+    for i in 0..size {
+        writeln!(
+            out,
+            "  %v{} = mul i32 %v{i}, %key\n  br i1 %verbose, label %log{i}, label %next{i}",
+            i + 1
+        )?;
+        writeln!(out, "log{i}:\n  call void @log(i32 %v{i})\n  br label %next{i}\nnext{i}:")?;
+    }
+    (0..size).try_for_each(|i| writeln!(out, "  call void @log(i32 %v{i})"))?;
+    writeln!(out, "  ret void\n}}")
+}
+
+/// Resources that are acquired in turn, and released at one label that every failure jumps to.
+fn cleanup(out: &mut dyn Write, size: usize) -> Result<()> {
+    writeln!(out, "declare ptr @acquire()\ndeclare void @release(ptr)\ndefine void @f() {{")?;
+    (0..size).try_for_each(|i| writeln!(out, "  %s{i} = alloca ptr\n  store ptr null, ptr %s{i}"))?;
+    for i in 0..size {
+        writeln!(out, "  %r{i} = call ptr @acquire()\n  store ptr %r{i}, ptr %s{i}")?;
+        writeln!(
+            out,
+            "  %failed{i} = icmp eq ptr %r{i}, null\n  br i1 %failed{i}, label %out, label %ok{i}\nok{i}:"
+        )?;
+    }
+    writeln!(out, "  br label %out\nout:")?;
+    for i in 0..size {
+        writeln!(out, "  %held{i} = load ptr, ptr %s{i}\n  call void @release(ptr %held{i})")?;
+    }
+    writeln!(out, "  ret void\n}}")
+}
+
+/// Each field of a struct is added to that of another, with type-based alias tags.
+fn fields(out: &mut dyn Write, size: usize) -> Result<()> {
+    writeln!(out, "define void @f(ptr %total, ptr %part) {{")?;
+    for (i, tag) in (0..size).zip(3..) {
+        for name in ["total", "part"] {
+            writeln!(out, "  %{name}.at{i} = getelementptr inbounds i8, ptr %{name}, i64 {}", 4 * i)?;
+            writeln!(out, "  %{name}{i} = load i32, ptr %{name}.at{i}, !tbaa !{tag}")?;
+        }
+        writeln!(
+            out,
+            "  %sum{i} = add i32 %total{i}, %part{i}\n  store i32 %sum{i}, ptr %total.at{i}, !tbaa !{tag}"
+        )?;
+    }
+    write!(
+        out,
+        "  ret void\n}}\n!0 = !{{!\"types\"}}\n!1 = !{{!\"count\", !0, i64 0}}\n!2 = !{{!\"counts\""
+    )?;
+    (0..size).try_for_each(|i| write!(out, ", !1, i64 {}", 4 * i))?;
+    writeln!(out, "}}")?;
+    (0..size).try_for_each(|i| writeln!(out, "!{} = !{{!2, !1, i64 {}}}", i + 3, 4 * i))
+}
+
+/// A length from which constants are taken, each time with a check. Every link has a form for each before it.
+fn checked(out: &mut dyn Write, size: usize) -> Result<()> {
+    let (pair, subtract) = ("{ i32, i1 }", "@llvm.usub.with.overflow.i32");
+    writeln!(out, "declare {pair} {subtract}(i32, i32)\ndefine i32 @f(i32 %left0) {{")?;
+    for i in 0..size {
+        writeln!(out, "  %pair{i} = call {pair} {subtract}(i32 %left{i}, i32 {})", 1 << (i % 4))?;
+        writeln!(out, "  %left{} = extractvalue {pair} %pair{i}, 0", i + 1)?;
+        writeln!(out, "  %under{i} = extractvalue {pair} %pair{i}, 1")?;
+        writeln!(out, "  br i1 %under{i}, label %short, label %next{i}\nnext{i}:")?;
+    }
+    writeln!(out, "  ret i32 %left{size}\nshort:\n  ret i32 -1\n}}")
+}
+
+/// A running maximum, whose links become one chain only as the walk reaches them.
+fn maximum(out: &mut dyn Write, size: usize) -> Result<()> {
+    writeln!(out, "declare i32 @input()\ndefine i32 @f(i32 %best0) {{")?;
+    for i in 0..size {
+        writeln!(out, "  %v{i} = call i32 @input()\n  %more{i} = icmp ugt i32 %v{i}, %best{i}")?;
+        writeln!(out, "  %best{} = select i1 %more{i}, i32 %v{i}, i32 %best{i}", i + 1)?;
+    }
+    writeln!(out, "  ret i32 %best{size}\n}}")
+}
+
+/// An automaton: a switch in a loop, on a phi with two edges from each case.
+fn dispatch(out: &mut dyn Write, size: usize) -> Result<()> {
+    writeln!(
+        out,
+        "declare i1 @accept(i32)\ndeclare void @skip()\ndefine void @f() {{\nentry:\n  br label %loop"
+    )?;
+    write!(out, "loop:\n  %state = phi i32 [ 0, %entry ]")?;
+    (0..size).try_for_each(|i| write!(out, ", [ {}, %case{i} ], [ {}, %miss{i} ]", i + 1, i / 2))?;
+    writeln!(out, "\n  switch i32 %state, label %done [")?;
+    (0..size).try_for_each(|i| writeln!(out, "    i32 {i}, label %case{i}"))?;
+    writeln!(out, "  ]")?;
+    for i in 0..size {
+        writeln!(
+            out,
+            "case{i}:\n  %hit{i} = call i1 @accept(i32 {i})\n  br i1 %hit{i}, label %loop, label %miss{i}"
+        )?;
+        writeln!(out, "miss{i}:\n  call void @skip()\n  br label %loop")?;
+    }
+    writeln!(out, "done:\n  ret void\n}}")
 }

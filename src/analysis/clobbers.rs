@@ -20,13 +20,8 @@ use super::transfer::Transfer;
 use super::{contents, effects};
 use crate::ir::{
     Attribute, Block, Bookmark, Constant, Context, Edit, EntitySet, Family, Function, Intrinsic, Op, Type,
-    Value,
+    Value, Work,
 };
-
-/// How many writes and blocks one search may pass.
-const MAX_STEPS: usize = 200;
-/// How many such earlier loads it tries.
-const MAX_ANCHORS: usize = 8;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
 pub enum State {
@@ -139,7 +134,7 @@ impl Clobbers {
             Some(edits) if !edits.iter().any(matters) => {
                 self.bookmark = bookmark;
                 if func.is_checked() {
-                    self.check(view);
+                    func.work().waive(|| self.check(view));
                 }
             }
             _ => self.list_writes(view, self.markers),
@@ -173,7 +168,7 @@ impl Clobbers {
             dom.dominates(earlier.block, point.block) && earlier.next <= point.next
         };
         let anchor =
-            self.anchors.get(&key).and_then(|all| all.iter().rev().take(MAX_ANCHORS).copied().find(is_above));
+            self.anchors.get(&key).and_then(|all| all.iter().rev().take(Work::FEW).copied().find(is_above));
         let state = self.search(view, location, point, anchor);
         self.anchors.entry(key).or_default().push((point, state));
         state
@@ -217,7 +212,7 @@ impl Clobbers {
             for index in (first..point.next).rev() {
                 steps += 1;
                 let write = self.writes[index as usize];
-                if steps > MAX_STEPS || self.clobbers(view, write, location, Trips::Same) {
+                if steps > Work::FAR || self.clobbers(view, write, location, Trips::Same) {
                     return State::After(write);
                 }
             }
@@ -225,8 +220,9 @@ impl Clobbers {
                 return state;
             }
             let Some(above) = view.dom.parent(point.block) else { return State::Entry };
+            view.func.work().spend(1);
             steps += 1;
-            if steps > MAX_STEPS {
+            if steps > Work::FAR {
                 return State::Join(point.block);
             }
             if view.func.predecessors(point.block).len() > 1 {
@@ -275,7 +271,7 @@ impl Clobbers {
                 let is_new = previous != above && self.marks[previous].replace(join) != Some(join);
                 let Range { start, end } = if is_new { self.blocks[previous].clone() } else { 0..0 };
                 size += 1 + (end - start) as usize;
-                if size > MAX_STEPS {
+                if size > Work::FAR {
                     return None;
                 }
                 self.writes.extend_from_within(start as usize..end as usize);

@@ -1,11 +1,12 @@
 //! The dominator tree, by the Semi-NCA algorithm, with constant-time queries.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
 
-use crate::ir::{Block, Function, Op, Value};
+use crate::ir::{Block, Function, Op, Value, Work};
 
 /// The default one is current for no function.
 #[derive(Clone, Default)]
@@ -19,6 +20,8 @@ pub struct Dominators {
 #[derive(Clone, Copy, Default)]
 struct Node {
     parent: PackedOption<Block>,
+    /// An ancestor by which any other is reached in logarithmic time.
+    leap: PackedOption<Block>,
     /// The place in `reverse_postorder`.
     rank: u32,
     depth: u32,
@@ -55,16 +58,19 @@ impl Graph for Function {
 
 impl Dominators {
     pub fn new(func: &Function) -> Dominators {
+        func.work().spend(Work::QUERY * func.block_bound());
         Dominators { cfg_revision: func.cfg_revision(), ..Dominators::of_graph(func) }
     }
 
     pub fn of_graph(graph: &impl Graph) -> Dominators {
         let mut search = Search::new(graph);
-        let parents = search.immediate_dominators(graph);
+        let tree = search.immediate_dominators(graph);
         let mut nodes = SecondaryMap::<Block, Node>::new();
         nodes.resize(graph.block_bound());
-        for (&block, &parent) in search.blocks.iter().zip(&parents).skip(1) {
-            nodes[block].parent = search.blocks[parent as usize].into();
+        for (&block, links) in search.blocks.iter().zip(&tree).skip(1) {
+            let [parent, leap] =
+                [links.parent, links.leap].map(|number| search.blocks[number as usize].into());
+            nodes[block] = Node { parent, leap, depth: links.depth, ..Node::default() };
         }
         for &block in &search.postorder {
             nodes[block].size += 1;
@@ -78,7 +84,7 @@ impl Dominators {
         let mut free = search.numbers;
         for (rank, &block) in reverse_postorder.iter().enumerate() {
             if let Some(parent) = nodes[block].parent.expand() {
-                (nodes[block].start, nodes[block].depth) = (free[parent], nodes[parent].depth + 1);
+                nodes[block].start = free[parent];
                 free[parent] += nodes[block].size;
             }
             nodes[block].rank = rank as u32;
@@ -90,6 +96,11 @@ impl Dominators {
 
     pub fn is_current(&self, func: &Function) -> bool {
         self.cfg_revision == func.cfg_revision()
+    }
+
+    /// Itself, or a new tree if an edge has changed since.
+    pub fn current(&self, func: &Function) -> Cow<'_, Dominators> {
+        if self.is_current(func) { Cow::Borrowed(self) } else { Cow::Owned(Dominators::new(func)) }
     }
 
     /// Computes the tree again if an edge has changed since.
@@ -150,11 +161,28 @@ impl Dominators {
 
     /// The nearest block that dominates two reachable blocks.
     pub fn common(&self, a: Block, b: Block) -> Block {
-        let (mut upper, lower) = if self.depth(a) <= self.depth(b) { (a, b) } else { (b, a) };
-        while !self.dominates(upper, lower) {
-            upper = self.parent(upper).expect("the entry dominates every reachable block");
+        if self.dominates(a, b) {
+            return a;
         }
-        upper
+        let top = self.climb(a, |above| !self.dominates(above, b));
+        self.parent(top).expect("the entry dominates every reachable block")
+    }
+
+    /// The child of `top` that dominates `block`, if `top` strictly dominates that.
+    pub fn child_towards(&self, top: Block, block: Block) -> Option<Block> {
+        self.strictly_dominates(top, block)
+            .then(|| self.climb(block, |above| self.depth(above) > self.depth(top)))
+    }
+
+    /// The highest of a block's dominators that passes a test, which all below it pass too.
+    fn climb(&self, mut block: Block, passes: impl Fn(Block) -> bool) -> Block {
+        loop {
+            let Node { parent, leap, .. } = self.nodes[block];
+            match [leap, parent].into_iter().filter_map(PackedOption::expand).find(|&above| passes(above)) {
+                Some(above) => block = above,
+                None => return block,
+            }
+        }
     }
 
     /// Whether every path to `block` takes the one edge from `from` to `to`.
@@ -184,6 +212,14 @@ struct Search {
     numbers: SecondaryMap<Block, u32>,
     parents: Vec<u32>,
     postorder: Vec<Block>,
+}
+
+/// A block's place in the tree, by numbers. Leaps double in length as in a skew binary number.
+#[derive(Clone, Copy, Default)]
+struct Links {
+    parent: u32,
+    leap: u32,
+    depth: u32,
 }
 
 const UNSEEN: u32 = u32::MAX;
@@ -218,8 +254,8 @@ impl Search {
         search
     }
 
-    /// By number, the number of each block's immediate dominator.
-    fn immediate_dominators(&self, graph: &impl Graph) -> Vec<u32> {
+    /// The tree, by number.
+    fn immediate_dominators(&self, graph: &impl Graph) -> Vec<Links> {
         let count = self.blocks.len();
         let mut semi: Vec<u32> = (0..count as u32).collect();
         // A forest over the blocks done so far, with the least semidominator on each compressed path.
@@ -244,12 +280,19 @@ impl Search {
             }
             least[number] = semi[number];
         }
-        let mut dominators = self.parents.clone();
+        let mut tree = vec![Links::default(); count];
         for number in 1..count {
-            while dominators[number] > semi[number] {
-                dominators[number] = dominators[dominators[number] as usize];
+            let mut parent = self.parents[number];
+            while parent > semi[number] {
+                let above = tree[parent as usize];
+                parent = if above.leap > semi[number] { above.leap } else { above.parent };
             }
+            let near = tree[parent as usize];
+            let far = tree[near.leap as usize];
+            let is_pair = near.depth - far.depth == far.depth - tree[far.leap as usize].depth;
+            tree[number] =
+                Links { parent, leap: if is_pair { far.leap } else { parent }, depth: near.depth + 1 };
         }
-        dominators
+        tree
     }
 }

@@ -44,6 +44,7 @@ impl Frequencies {
         let nesting = order.iter().map(|&block| loops.depth(block)).max().unwrap_or(0);
         let mut this =
             Frequencies { blocks: SecondaryMap::new(), cold, loops, exits, block_bound: func.block_bound() };
+        this.blocks.resize(func.block_bound());
         let odds: Vec<Odds> = order.iter().map(|&block| this.odds(func, cx, block)).collect();
         let mut scales = SecondaryMap::with_default(1.0);
         for _ in 0..=nesting.min(MAX_NESTING) {

@@ -38,6 +38,7 @@ impl Loops {
             if stack.is_empty() {
                 continue;
             }
+            forest.innermost.resize(func.block_bound());
             let this = forest.loops.push(LoopData { header, parent: None, depth: 1, start: 0, size: 1 });
             outer.push(this);
             forest.innermost[header] = this.into();

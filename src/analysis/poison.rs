@@ -5,11 +5,9 @@ use cranelift_entity::SecondaryMap;
 
 use super::dominators::Dominators;
 use super::promises::{argument_attributes, has_promises, result_attributes};
-use crate::ir::{Attribute, Constant, ConstantKind, Context, Family, Flags, Function, Op, Value};
+use crate::ir::{Attribute, Constant, ConstantKind, Context, Family, Flags, Function, Op, Value, Work};
 use crate::semantics::is_poison_source;
 
-/// How many uses of a value are searched for one that proves it defined.
-const USES_SEARCHED: usize = 24;
 /// How far a single query follows operands.
 const DEPTH: u32 = 3;
 
@@ -129,7 +127,7 @@ impl Search<'_> {
     fn excluded_by_uses(&self, value: Value, depth: u32) -> Taint {
         let func = self.func;
         let mut excluded = Taint::empty();
-        for (user, index) in func.uses(value).take(USES_SEARCHED) {
+        for (user, index) in func.uses(value).take(Work::NEAR) {
             // What is put before a branch is followed by it for sure.
             let is_branch_here = user == self.place && matches!(func[user].op, Op::Br | Op::Switch);
             if !is_branch_here && !self.dom.is_available(func, user, self.place) {

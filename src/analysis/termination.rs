@@ -2,10 +2,7 @@
 
 use super::address::constant_offset;
 use super::dominators::Dominators;
-use crate::ir::{Block, Context, Flags, Function, Metadata, Op, Predicate, Value};
-
-/// The most edges into a header that are looked at, for each of them.
-const MAX_EDGES: usize = 64;
+use crate::ir::{Block, Context, Flags, Function, Metadata, Op, Predicate, Value, Work};
 
 /// Whether a run without effects takes the edge from `latch` back to `header` only so often in a row.
 pub fn is_finite(func: &Function, cx: &Context, dom: &Dominators, latch: Block, header: Block) -> bool {
@@ -20,7 +17,7 @@ pub fn is_finite(func: &Function, cx: &Context, dom: &Dominators, latch: Block, 
 /// The metadata of a loop counts only if each of its back edges has it.
 fn all_must_progress(func: &Function, cx: &Context, dom: &Dominators, header: Block) -> bool {
     let edges = func.predecessors(header);
-    edges.len() <= MAX_EDGES
+    edges.len() <= Work::NEAR
         && edges.iter().all(|&from| dom.rank(from) < dom.rank(header) || must_progress(func, cx, dom, from))
 }
 

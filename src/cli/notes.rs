@@ -31,8 +31,8 @@ pub fn exhausted(Optimized { module, report }: &Optimized) -> Option<String> {
         report.functions.iter().filter_map(|func| Some((func.global, func.exhausted().next()?)));
     let (first, budget) = stopped.next()?;
     Some(format!(
-        "stopped at a budget ({budget}) in {}; the result is valid, and --max-nodes, --max-matches and \
-         --max-rounds allow more",
+        "stopped at a budget ({budget}) in {}; the result is valid, and --max-nodes, --max-matches, \
+         --max-rounds and --max-work allow more",
         some(module.name(first), 1 + stopped.count())
     ))
 }

@@ -103,7 +103,7 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
     let level = if args.stats { Recording::Rules } else { Recording::Totals };
     let bisection = args.opt_bisect_limit.map(|limit| Bisection::new(limit.try_into().unwrap_or(usize::MAX)));
     let watch = Watch { level, print_after: args.print_after, bisection, ..Watch::default() };
-    let optimized = optimizer.watch(module, &watch);
+    let mut optimized = optimizer.watch(module, &watch);
     stats.end_phase("optimize");
     for (number, taken) in (1..).zip(watch.bisection.iter().flat_map(|bisection| bisection.taken())) {
         let Taken { function, step, description } = taken;
@@ -133,13 +133,14 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
         stats.end_phase("verify");
     }
 
+    let counts = before.map(|before| [before, optimized.module.instruction_count()]);
     if !args.disable_output {
         let reprint = if args.reprint { Reprint::All } else { Reprint::Changed };
-        output::write(args.output.as_deref().unwrap_or(standard), optimized.module.printed(reprint))?;
+        output::write(args.output.as_deref().unwrap_or(standard), optimized.module.drain(reprint))?;
         stats.end_phase("print");
     }
-    if let Some(before) = before {
-        output::tell(stats.render(before, &optimized, &optimizer).trim_end());
+    if let Some(counts) = counts {
+        output::tell(stats.render(counts, &optimized, &optimizer).trim_end());
     }
     let status = if optimized.faults().is_empty() { status } else { notes::INTERNAL_ERROR.into() };
     // The process is about to end, which frees these sooner than dropping them does.

@@ -10,6 +10,7 @@ use super::table::counted;
 use super::{input, output};
 use crate::cost::Goal;
 use crate::egraph::{Extractor, Level};
+use crate::ir::Work;
 use crate::pipeline::{PASSES, Schedule};
 use crate::proof::rules::Status;
 use crate::rules::{Rule, built_in_groups};
@@ -62,6 +63,10 @@ pub struct Settings {
     /// Times that one pass may change one function
     #[arg(long, value_name = "N", default_value_t = Optimizer::ROUNDS, value_parser = budget(), help_heading = "Budgets")]
     max_rounds: usize,
+
+    /// Steps of the passes' walks for each value and operand of a function
+    #[arg(long, value_name = "N", default_value_t = Work::PER_VALUE, value_parser = budget(), help_heading = "Budgets")]
+    max_work: usize,
 }
 
 #[derive(clap::Args)]
@@ -109,6 +114,7 @@ impl Settings {
             max_nodes: self.max_nodes,
             max_matches: self.max_matches,
             max_rounds: self.max_rounds,
+            max_work: self.max_work,
             ignore_optnone: self.ignore_optnone,
             only_functions: self.only_function.clone(),
         };
@@ -125,7 +131,8 @@ impl Settings {
     /// Whether the user chose rules or budgets, and so wants to hear when a budget runs out.
     pub fn is_experiment(&self) -> bool {
         !self.rules.added.is_empty()
-            || (self.max_nodes, self.max_matches, self.max_rounds) != (None, None, Optimizer::ROUNDS)
+            || (self.max_nodes, self.max_matches) != (None, None)
+            || (self.max_rounds, self.max_work) != (Optimizer::ROUNDS, Work::PER_VALUE)
     }
 
     fn costs(&self) -> Result<Costs, Failure> {

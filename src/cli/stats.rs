@@ -29,9 +29,14 @@ impl Stats {
         self.phase_start = Instant::now();
     }
 
-    pub fn render(&self, before: usize, optimized: &Optimized, optimizer: &Optimizer) -> String {
+    /// `before` and `after` count instructions.
+    pub fn render(
+        &self,
+        [before, after]: [usize; 2],
+        optimized: &Optimized,
+        optimizer: &Optimizer,
+    ) -> String {
         let Optimized { module, report } = optimized;
-        let after = module.instruction_count();
         let mut phases = Table::new(&["phase", ">ms"]);
         for (name, time) in &self.phases {
             phases.row(&[name, &Milliseconds::from(*time)]);
@@ -39,14 +44,17 @@ impl Stats {
         let mut budgets = Table::new(&["budget hit", "function"]);
         for function in &report.functions {
             for budget in function.exhausted() {
+                let passes = function.out_of_work.join(", ");
+                let budget = if budget == "work" { format!("work, in {passes}") } else { budget.into() };
                 budgets.row(&[&budget, &label(module.name(function.global))]);
             }
         }
         let mut text = format!(
-            "instructions: {before} before, {after} after ({})\n{} optimized, {} hit a budget\n",
+            "instructions: {before} before, {after} after ({})\n{} optimized, {} hit a budget\nwork: {}\n",
             change(before as u64, after as u64),
             counted(report.functions.len(), "function"),
             report.functions.iter().filter(|function| function.exhausted().next().is_some()).count(),
+            counted(optimized.work(), "step"),
         );
         let [stops, largest] = regions(optimized, optimizer);
         for table in

@@ -37,6 +37,7 @@ pub struct Arrivals {
 impl Arrivals {
     pub fn new(func: &Function, block: Block) -> Arrivals {
         let (predecessors, width) = (unique(func.predecessors(block)), func.phis(block).count());
+        func.work().spend(func.predecessors(block).len());
         let mut values = SmallVec::from_elem(func.terminator(block), predecessors.len() * width);
         for (column, phi) in func.phis(block).enumerate() {
             for (value, from) in func.entries(phi) {
@@ -93,8 +94,8 @@ pub fn replace_terminator_with(
         let (to, gain) = (edges[0].0, edges.iter().map(|edge| edge.1).sum::<isize>());
         if gain > 0 {
             add_entries(func, block, to, &row(func, to), gain.unsigned_abs());
-        } else if gain < 0 {
-            remove_entries(func, to, gain.unsigned_abs(), |from| from == block);
+        } else {
+            remove_edges(func, block, to, gain.unsigned_abs());
         }
     }
     // The edge that goes may be the one that closed the loop, and the other may close an outer one.
@@ -166,14 +167,11 @@ pub fn end_unreachable(func: &mut Function, first: Value) {
 ///
 /// If a source reaches `new` already, it must be with these values.
 pub fn redirect(func: &mut Function, sources: &[(Block, &[Value])], old: Block, new: Block) {
-    let mut moved = 0;
     for &(from, values) in sources {
         let edges = retarget(func, from, |target| if target == old { new } else { target });
         add_entries(func, from, new, values, edges);
-        moved += edges;
+        remove_edges(func, from, old, edges);
     }
-    let gone = unique(&sources.iter().map(|source| source.0).collect::<SmallVec<[Block; 8]>>());
-    remove_entries(func, old, moved, |from| gone.binary_search(&from).is_ok());
 }
 
 /// Removes `blocks`, which only lead on to `to`. Their predecessors, the sources, go there directly.
@@ -183,7 +181,9 @@ pub fn bypass(func: &mut Function, blocks: &[Block], to: Block, sources: &[(Bloc
     let bypassed = unique(blocks);
     let stale =
         unique(&blocks.iter().copied().chain(sources.iter().map(|source| source.0)).collect::<Vec<_>>());
-    remove_entries(func, to, usize::MAX, |from| stale.binary_search(&from).is_ok());
+    for from in stale {
+        remove_edges(func, from, to, edges_between(func, from, to));
+    }
     for &(from, _) in sources {
         // With no edge to `to`, the metadata that a source has is about another loop.
         let terminator = func.terminator(from);
@@ -198,8 +198,7 @@ pub fn bypass(func: &mut Function, blocks: &[Block], to: Block, sources: &[(Bloc
     }
     for (from, row) in sources {
         retarget(func, *from, |target| if bypassed.binary_search(&target).is_ok() { to } else { target });
-        let edges = func.successors(*from).iter().filter(|&&target| target == to).count();
-        add_entries(func, *from, to, row, edges);
+        add_entries(func, *from, to, row, edges_between(func, *from, to));
     }
 }
 
@@ -244,6 +243,7 @@ pub fn retarget_all(func: &mut Function, stands_for: impl Fn(Block) -> Block) {
 /// Leaves the phis to the caller, and returns the number of edges moved.
 fn retarget(func: &mut Function, from: Block, stands_for: impl Fn(Block) -> Block) -> usize {
     let (terminator, mut moved) = (func.terminator(from), 0);
+    func.work().spend(func.targets(terminator).len());
     for index in (0..func.targets(terminator).len()).rev() {
         let old = func.targets(terminator)[index];
         if stands_for(old) != old {
@@ -264,6 +264,21 @@ fn add_entries(func: &mut Function, from: Block, to: Block, values: &[Value], co
     }
 }
 
+fn edges_between(func: &Function, from: Block, to: Block) -> usize {
+    func.successors(from).iter().filter(|&&target| target == to).count()
+}
+
+/// Removes from each phi of `to` so many entries for `from`. A lone one is found without a search.
+fn remove_edges(func: &mut Function, from: Block, to: Block, count: usize) {
+    if count > 1 {
+        remove_entries(func, to, count, |source| source == from);
+    } else if count == 1 {
+        for phi in func.phis(to).collect::<SmallVec<[Value; 8]>>() {
+            func.swap_remove_entry(phi, func.entry_for(phi, from).expect("a phi has an entry for each edge"));
+        }
+    }
+}
+
 /// Removes from each phi of `block` up to `count` entries for predecessors that are gone.
 pub(super) fn remove_entries(
     func: &mut Function,
@@ -273,6 +288,7 @@ pub(super) fn remove_entries(
 ) {
     for phi in func.phis(block).collect::<SmallVec<[Value; 8]>>() {
         let (mut end, mut left) = (func.targets(phi).len(), count);
+        func.work().spend(end);
         while left > 0
             && let Some(index) = func.targets(phi)[..end].iter().rposition(|&from| is_gone(from))
         {
@@ -284,13 +300,19 @@ pub(super) fn remove_entries(
 
 /// Tells the successors of `new` that the edges which came from `old` now come from `new`.
 pub(super) fn rename_source(func: &mut Function, old: Block, new: Block) {
-    for to in unique(func.successors(new)) {
-        for phi in func.phis(to).collect::<SmallVec<[Value; 8]>>() {
-            let mut start = 0;
-            while let Some(offset) = func.targets(phi)[start..].iter().position(|&from| from == old) {
-                start += offset + 1;
-                func.set_target(phi, start - 1, new);
-            }
+    let mut targets = SmallVec::<[Block; 8]>::from_slice(func.successors(new));
+    targets.sort_unstable();
+    for edges in targets.chunk_by(|a, b| a == b) {
+        for phi in func.phis(edges[0]).collect::<SmallVec<[Value; 8]>>() {
+            let indices: SmallVec<[usize; 2]> = match edges {
+                [_] => func.entry_for(phi, old).into_iter().collect(),
+                _ => (0..)
+                    .zip(func.entries(phi))
+                    .filter(|(_, entry)| entry.1 == old)
+                    .map(|found| found.0)
+                    .collect(),
+            };
+            indices.into_iter().for_each(|index| func.set_target(phi, index, new));
         }
     }
 }

@@ -1,11 +1,11 @@
-//! The steps that were taken on one function, and the limit on steps by which a wrong one is found.
+//! The steps that were taken on one function, and what limits them: the work, or the search for a wrong one.
 
 use std::sync::{Arc, Mutex};
 
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
-use crate::ir::{Block, Function, Global};
+use crate::ir::{Block, Function, Global, Work};
 
 /// A pass asks [`Journal::may_step`] before each step, and notes it. Each step leaves a right program.
 #[derive(Clone, Default, Debug)]
@@ -16,6 +16,7 @@ pub struct Journal {
     pub steps: Option<Vec<(&'static str, String)>>,
     /// Set by a pass over the module that has learnt something which may help this function.
     pub revisit: bool,
+    work: Work,
     bisection: Option<(Global, Arc<Bisection>)>,
 }
 
@@ -34,13 +35,15 @@ pub struct Taken {
 }
 
 impl Journal {
-    pub fn new(function: Global, keeps_words: bool, bisection: Option<Arc<Bisection>>) -> Journal {
-        let bisection = bisection.map(|bisection| (function, bisection));
-        Journal { steps: keeps_words.then(Vec::new), bisection, ..Journal::default() }
+    pub fn new(func: &Function, keeps_words: bool, bisection: Option<Arc<Bisection>>) -> Journal {
+        let (work, bisection) = (func.work().clone(), bisection.map(|bisection| (func.global, bisection)));
+        Journal { steps: keeps_words.then(Vec::new), work, bisection, ..Journal::default() }
     }
 
+    /// Whether neither the work nor the steps have run out.
+    #[inline]
     pub fn may_step(&self) -> bool {
-        self.bisection.as_ref().is_none_or(|(_, bisection)| bisection.may_step())
+        self.work.is_left() && self.bisection.as_ref().is_none_or(|(_, bisection)| bisection.may_step())
     }
 
     /// Notes a step that needs no more words than the block where it was taken.

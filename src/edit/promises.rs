@@ -1,5 +1,7 @@
 //! Giving up the promises that a change would break. `analysis::promises` says which those are.
 
+use std::sync::Arc;
+
 use crate::analysis::promises::{self, Kept};
 use crate::ir::{Change, Detail, Function, Value};
 
@@ -15,6 +17,7 @@ pub fn weaken(func: &mut Function, inst: Value, change: Change) {
     match &mut detail {
         Detail::Access(access) => access.align = kept.align(),
         Detail::Call(site) => {
+            let site = Arc::make_mut(site);
             site.tail = kept.tail();
             for (place, list) in site.arguments.iter_mut().chain([&mut site.result]).enumerate() {
                 *list = kept.attributes(place).collect();

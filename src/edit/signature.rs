@@ -3,7 +3,7 @@
 use crate::analysis::calls::Site;
 use crate::analysis::motion::is_must_tail;
 use crate::ir::{
-    Attribute, Attributes, Behavior, Change, Constant, ConstantKind, Context, Detail, Fate, Function, Global,
+    Attribute, Attributes, Behavior, Change, Constant, ConstantKind, Context, Fate, Function, Global,
     GlobalKind, Module, Op, Text, Touch, Type, TypeKind, Value,
 };
 
@@ -55,7 +55,7 @@ pub fn disown_param(module: &mut Module, function: Global, index: usize, sites: 
         signature.params[index].retain(holds);
     }
     for site in sites {
-        if let Detail::Call(call) = &mut module.functions[site.caller][site.call].detail {
+        if let Some(call) = module.functions[site.caller][site.call].detail.call_mut() {
             call.arguments[index].retain(holds);
         }
     }
@@ -93,7 +93,7 @@ pub fn replace_arguments(func: &mut Function, cx: &Context, call: Value, callee:
     operands.push(func.intern(Constant::new(cx.globals[callee].ty, ConstantKind::Global(callee))));
     func.set_operands(call, &operands);
     let gains_pointer = gains_pointer(func, new);
-    if let (Detail::Call(site), Some(signature)) = (&mut func[call].detail, cx.signature(callee)) {
+    if let (Some(site), Some(signature)) = (func[call].detail.call_mut(), cx.signature(callee)) {
         site.ty = signature.ty;
         site.arguments = splice(&site.arguments, new, |_| Attributes::default());
         adapt_attributes(cx, &mut site.attributes, new, gains_pointer);

@@ -1,15 +1,16 @@
-//! SSA form for a variable with several definitions, built on demand.
+//! SSA form again, after an instruction has been copied into other blocks.
 //!
 //! A query walks back from its block to the definitions and supposes a phi in each block on the way.
-//! It strikes out those that merge only one value, and creates the rest. The work is in proportion
-//! to the blocks walked, and no block is walked twice.
+//! It strikes out those that merge only one value, and creates the rest. Paths from the copies can first
+//! meet only in a child of the original's block in the dominator tree, so the walk skips all below those.
 
 use std::collections::VecDeque;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::ir::{Block, Constant, Function, Op, Text, Type, Value};
+use crate::analysis::dominators::Dominators;
+use crate::ir::{Block, Constant, Function, Op, Text, Type, Value, Work};
 
 /// A new phi without entries, first in `block`.
 pub fn create_phi(func: &mut Function, block: Block, ty: Type, name: Text) -> Value {
@@ -19,8 +20,11 @@ pub fn create_phi(func: &mut Function, block: Block, ty: Type, name: Text) -> Va
     phi
 }
 
-/// One variable. All its definitions come before the first query, and no edge changes in between.
-pub struct SsaUpdater {
+/// One variable. Where no definition reaches, it is `undef`.
+struct SsaUpdater<'a> {
+    dom: &'a Dominators,
+    /// The block of the original.
+    home: Block,
     ty: Type,
     name: Text,
     at_end: FxHashMap<Block, Value>,
@@ -44,29 +48,25 @@ struct Join {
     is_queued: bool,
 }
 
-impl SsaUpdater {
-    /// New phis take this name. Where no definition reaches, the variable is `undef`.
-    pub fn new(ty: Type, name: Text) -> SsaUpdater {
-        SsaUpdater { ty, name, at_end: FxHashMap::default(), at_start: FxHashMap::default() }
-    }
-
-    /// The variable is `value` at the end of `block`.
-    pub fn define(&mut self, block: Block, value: Value) {
-        self.at_end.insert(block, value);
-    }
-
-    pub fn at_end(&mut self, func: &mut Function, block: Block) -> Value {
+impl SsaUpdater<'_> {
+    fn at_end(&mut self, func: &mut Function, block: Block) -> Value {
         self.at_end.get(&block).copied().unwrap_or_else(|| self.at_start(func, block))
     }
 
     /// The value on entering `block`, before any definition in it.
-    pub fn at_start(&mut self, func: &mut Function, block: Block) -> Value {
+    fn at_start(&mut self, func: &mut Function, block: Block) -> Value {
+        let block = self.last_merge(block);
         if !self.at_start.contains_key(&block) {
             let mut joins = self.suppose(func, block);
             self.strike_out(func, &mut joins);
             self.create(func, &mut joins);
         }
         self.at_start[&block]
+    }
+
+    /// The highest block that is known to start with the same value as `block`.
+    fn last_merge(&self, block: Block) -> Block {
+        self.dom.child_towards(self.home, block).unwrap_or(block)
     }
 
     fn suppose(&self, func: &Function, start: Block) -> Vec<Join> {
@@ -81,7 +81,10 @@ impl SsaUpdater {
         let mut user = 0;
         while user < joins.len() {
             for &from in func.predecessors(joins[user].block) {
-                let known = self.at_end.get(&from).or_else(|| self.at_start.get(&from));
+                func.work().spend(Work::QUERY);
+                let defined = self.at_end.get(&from);
+                let from = self.last_merge(from);
+                let known = defined.or_else(|| self.at_start.get(&from));
                 let input = known.map(|&value| Source::Value(value)).unwrap_or_else(|| {
                     let index = *indices.entry(from).or_insert_with(|| {
                         joins.push(join(from, joins.len()));
@@ -162,7 +165,10 @@ fn resolve(joins: &mut [Join], source: Source) -> Source {
 
 /// Gives each use of the instruction `original` outside its block the definition that reaches it,
 /// now that each of `copies` stands for it at the end of some other block.
-pub fn repair_uses(func: &mut Function, original: Value, copies: &[(Block, Value)]) {
+///
+/// `dom` is from before the copying. It may also predate the copying of blocks that come earlier in
+/// reverse postorder, since that opens no way round a block below the original's.
+pub fn repair_uses(func: &mut Function, dom: &Dominators, original: Value, copies: &[(Block, Value)]) {
     let home = func.block_of(original).expect("the original is in a block");
     let place = |(user, index): (Value, usize)| match func[user].op {
         Op::Phi => (user, index, func.targets(user)[index]),
@@ -172,11 +178,9 @@ pub fn repair_uses(func: &mut Function, original: Value, copies: &[(Block, Value
     if uses.is_empty() {
         return;
     }
-    let mut updater = SsaUpdater::new(func[original].ty, func.name(original).clone());
-    updater.define(home, original);
-    for &(block, copy) in copies {
-        updater.define(block, copy);
-    }
+    let (ty, name) = (func[original].ty, func.name(original).clone());
+    let at_end = copies.iter().copied().chain([(home, original)]).collect();
+    let mut updater = SsaUpdater { dom, home, ty, name, at_end, at_start: FxHashMap::default() };
     for (user, index, block) in uses {
         let value = if func[user].op == Op::Phi {
             updater.at_end(func, block)

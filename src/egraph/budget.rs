@@ -3,6 +3,9 @@
 /// The levels of effort, as `opt` spells them.
 #[derive(Clone, Copy, PartialEq, Eq, Debug, Default, clap::ValueEnum)]
 pub enum Level {
+    /// Take one trip through the passes, and search no region
+    #[value(name = "1")]
+    O1,
     /// Search the regions that have something to cancel, factor, gather or share
     #[default]
     #[value(name = "2")]
@@ -45,6 +48,19 @@ pub struct Limits {
     pub matches: usize,
 }
 
+impl Limits {
+    pub fn plus(self, more: Limits) -> Limits {
+        Limits {
+            nodes: self.nodes.saturating_add(more.nodes),
+            matches: self.matches.saturating_add(more.matches),
+        }
+    }
+
+    pub fn within(self, most: Limits) -> Limits {
+        Limits { nodes: self.nodes.min(most.nodes), matches: self.matches.min(most.matches) }
+    }
+}
+
 impl Default for Budget {
     fn default() -> Budget {
         Budget::at(Level::default())
@@ -54,7 +70,7 @@ impl Default for Budget {
 impl Budget {
     pub fn at(level: Level) -> Budget {
         let (nodes, matches) = match level {
-            Level::O2 | Level::Os | Level::Oz => (12, 80),
+            Level::O1 | Level::O2 | Level::Os | Level::Oz => (12, 80),
             Level::O3 => (60, 400),
         };
         Budget { level, extractor: Extractor::default(), nodes, matches }

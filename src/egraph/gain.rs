@@ -4,7 +4,7 @@
 //! switch lowers it, so no sequence of switches is endless, whatever the rules are.
 
 use cranelift_entity::SecondaryMap;
-use small_map::FxSmallMap;
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::scope::Scope;
@@ -15,7 +15,7 @@ use crate::cost::Operand;
 use crate::ir::{Function, Op, Value};
 
 pub type Values = SmallVec<[Value; 8]>;
-pub type Upkeep = FxSmallMap<8, Value, Score>;
+pub type Upkeep = FxHashMap<Value, Score>;
 
 /// The size of each value's expression, written out as a tree over phis, loads and other leaves.
 ///
@@ -65,8 +65,8 @@ impl Weights {
             }
             _ => {}
         }
-        let mut weights = FxSmallMap::new();
-        let of = |weights: &FxSmallMap<8, Item, u64>, item| match item {
+        let mut weights = FxHashMap::default();
+        let of = |weights: &FxHashMap<Item, u64>, item| match item {
             Item::Value(value) => self.of(draft.func, value),
             Item::Term(_) => weights.get(&item).copied().unwrap_or(1),
         };
@@ -87,7 +87,7 @@ pub fn dying(func: &Function, scope: Scope, roots: Values, mut spared: Values, l
     let mut dead = roots;
     dead.iter().for_each(|&root| spared.push(root));
     spared.sort_unstable();
-    let (limit, mut lost_uses) = (limit + dead.len(), FxSmallMap::<16, Value, usize>::new());
+    let (limit, mut lost_uses) = (limit + dead.len(), FxHashMap::<Value, usize>::default());
     let mut next = 0;
     while next < dead.len() && dead.len() < limit {
         for &operand in func.operands(dead[next]) {
@@ -109,7 +109,7 @@ pub fn dying(func: &Function, scope: Scope, roots: Values, mut spared: Values, l
 
 /// What keeping each of these costs, with those of its operands that are among them.
 pub fn upkeep(func: &Function, scope: Scope, dead: &[Value]) -> Upkeep {
-    let mut costs = Upkeep::new();
+    let mut costs = Upkeep::default();
     for &inst in dead.iter().rev() {
         let operands = func.operands(inst).iter().filter_map(|operand| costs.get(operand).copied());
         costs.insert(inst, operands.fold(scope.score(func, inst), Score::saturating_add));

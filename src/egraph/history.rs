@@ -34,9 +34,9 @@ pub struct History {
 #[derive(Clone, Copy, Default)]
 struct Fingerprint {
     form: u32,
-    flags: u32,
+    flags: u16,
     /// What lies around a phi. It is of no concern to the users.
-    around: u32,
+    around: u16,
 }
 
 /// What is new in an operand tree.
@@ -53,7 +53,8 @@ impl History {
     /// Its operands must have been asked about first.
     pub fn change(&mut self, func: &Function, inst: Value) -> Change {
         if self.fingerprints.is_empty() {
-            self.fingerprints.resize(func.value_bound());
+            // With room for the values that passes add, since the table would double for them.
+            self.fingerprints.resize(func.value_bound() * 5 / 4);
         }
         let (data, [mut form, mut flags, mut around]) = (&func[inst], <[FxHasher; 3]>::default());
         (data.op.index(), self.was_unshared(func, inst), data.flags & LATITUDE).hash(&mut form);
@@ -79,7 +80,7 @@ impl History {
                 self.fingerprints[operand].flags.hash(&mut flags);
             }
         }
-        let [form, flags, around] = [form, flags, around].map(|hasher| hasher.finish() as u32);
+        let (form, flags, around) = (form.finish() as u32, flags.finish() as u16, around.finish() as u16);
         let old =
             std::mem::replace(&mut self.fingerprints[inst], Fingerprint { form: form | 1, flags, around });
         let is_postponed = self.postponed.contains(inst);

@@ -1,7 +1,7 @@
 //! Lowering: makes a move in the function. All that it does not name keeps its place, name, flags and metadata.
 
 use compact_str::format_compact;
-use small_map::FxSmallMap;
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::graph::Graph;
@@ -46,8 +46,8 @@ impl Lowering<'_> {
         let terms = self.terms.reachable(chosen.switches.iter().map(|&(_, new)| new));
         let first = chosen.switches.first().map(|&(old, _)| old).or(chosen.dropped.first().copied())?;
         let stem = self.func.name(chosen.dropped.first().copied().unwrap_or(first)).clone();
-        let mut made = FxSmallMap::new();
-        let value_of = |made: &FxSmallMap<8, Item, Value>, item| {
+        let mut made = FxHashMap::default();
+        let value_of = |made: &FxHashMap<Item, Value>, item| {
             if let Item::Value(value) = item { value } else { made[&item] }
         };
         let mut orphans = SmallVec::<[Value; 8]>::new();
@@ -134,7 +134,7 @@ impl Lowering<'_> {
             callee.expect("a rule calls a function").clone();
         let (attributes, bundles) = Default::default();
         let site = Call { tail: None, convention, ty, result, arguments: params, attributes, bundles };
-        self.func[inst].detail = Detail::Call(Box::new(site));
+        self.func[inst].detail = Detail::from(site);
         edit::weaken(self.func, inst, Change::Rewired);
         inst
     }

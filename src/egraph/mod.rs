@@ -51,14 +51,15 @@ pub fn run(engine: &Engine, mut task: Task) {
     let before = task.func.revision();
     run_round(engine, &mut task);
     // The costly rules sit out the first round, in which the others clear away most of the code.
-    if task.history.admit_costly_rules() && task.func.revision() == before {
+    if engine.budget.level != Level::O1 && task.history.admit_costly_rules() && task.func.revision() == before
+    {
         task.since = Some(before);
         run_round(engine, &mut task);
     }
 }
 
 fn run_round(engine: &Engine, task: &mut Task) {
-    let surroundings = Surroundings::of(task.func, task.dom);
+    let surroundings = Surroundings::of(task.dom, task.cache.flow(task.func));
     let (mut round, cache) = Round::new(engine, task, &surroundings);
     if engine.budget.level == Level::O3 && round.since.is_none() {
         // The walk's canonical forms can hide what the input still shows.
@@ -68,8 +69,10 @@ fn run_round(engine: &Engine, task: &mut Task) {
         search(&mut round, regions);
     }
     let seeds = refine::refine(&mut round, cache);
-    let regions = region::around(&round, seeds);
-    search(&mut round, regions);
+    if engine.budget.level != Level::O1 {
+        let regions = region::around(&round, seeds);
+        search(&mut round, regions);
+    }
     round.trace.finish();
 }
 

@@ -124,6 +124,7 @@ fn shares(round: &Round, members: &[Value], licence: Flags) -> usize {
         }
     }
     let each = match round.engine.budget.level {
+        Level::O1 => 0,
         Level::O3 => MAX_SHARES_PER_MEMBER,
         Level::O2 if repeats == 0 => usize::from(gathered > 1),
         Level::O2 | Level::Os | Level::Oz => MAX_SHARES_PER_MEMBER.min(repeats),

@@ -8,10 +8,8 @@ use super::history::History;
 use super::record::Record;
 use super::scope::Scope;
 use super::trace::Trace;
-use crate::analysis::cache::Cache;
+use crate::analysis::cache::{Cache, Flow};
 use crate::analysis::dominators::Dominators;
-use crate::analysis::frequency::Frequencies;
-use crate::analysis::loops::Loops;
 use crate::analysis::poison::Definedness;
 use crate::cost::Model;
 use crate::edit::{self, Journal};
@@ -37,8 +35,7 @@ pub struct Task<'a> {
 /// What a [`Scope`] borrows.
 pub struct Surroundings {
     dom: Rc<Dominators>,
-    loops: Loops,
-    frequencies: OnceCell<Frequencies>,
+    flow: Rc<Flow>,
     definedness: OnceCell<Definedness>,
 }
 
@@ -52,13 +49,13 @@ pub struct Round<'a> {
 }
 
 impl Surroundings {
-    pub fn of(func: &Function, dom: &Dominators) -> Surroundings {
-        let (frequencies, definedness) = Default::default();
-        Surroundings { dom: Rc::new(dom.clone()), loops: Loops::new(func, dom), frequencies, definedness }
+    pub fn of(dom: &Dominators, flow: Rc<Flow>) -> Surroundings {
+        Surroundings { dom: Rc::new(dom.clone()), flow, definedness: OnceCell::new() }
     }
 
     pub fn scope<'a>(&'a self, model: &'a Model, func: &Function, cx: &'a Context) -> Scope<'a> {
-        let Surroundings { dom, loops, frequencies, definedness } = self;
+        let Surroundings { dom, flow, definedness } = self;
+        let (loops, frequencies) = (flow.loops(func, dom), &flow.frequencies);
         let is_small = func.all_insts().nth(SMALL_FUNCTION).is_none();
         Scope {
             cx,

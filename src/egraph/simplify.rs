@@ -12,14 +12,21 @@ use super::pattern::{Growth, Index, Instance, Match, Matcher, Pattern};
 use super::record::Limit;
 use super::scope::Scope;
 use super::trace::Trace;
-use crate::ir::{Function, Value};
+use crate::ir::{Function, Value, Work};
 
 /// A rebuild visits every class, but spends far less on each than a match does.
 const CLASSES_PER_MATCH: usize = 2;
+/// A deep pattern may backtrack for long through large classes, and find nothing.
+const GOALS_PER_MATCH: usize = 32;
+/// Along a chain such as `x + 1 + 2 + …`, each link has a form for every link before it. So outside
+/// regions a rule adds only its last few matches, which reach furthest, and nothing to a class this large.
+const CROWD: usize = 2 * Work::FEW;
 
 pub struct Simplifier<'a> {
     engine: &'a Engine,
     scope: Scope<'a>,
+    /// What the graph may take in all, and by the end of the instruction in hand.
+    total: Limits,
     limits: Limits,
     work: usize,
     /// The budget for want of which a node was not searched.
@@ -33,6 +40,7 @@ impl<'a> Simplifier<'a> {
         Simplifier {
             engine,
             scope,
+            total: limits,
             limits,
             work: 0,
             exhausted: None,
@@ -41,11 +49,15 @@ impl<'a> Simplifier<'a> {
         }
     }
 
-    /// Raises the limits by the budget of so many instructions.
-    pub fn allow(&mut self, instructions: usize) {
-        let more = self.engine.budget.for_instructions(instructions);
-        self.limits.nodes = self.limits.nodes.saturating_add(more.nodes);
-        self.limits.matches = self.limits.matches.saturating_add(more.matches);
+    /// Raises the total.
+    pub fn earn(&mut self, more: Limits) {
+        self.total = self.total.plus(more);
+    }
+
+    /// Lets what follows take the budget of so many instructions, as far as the total goes.
+    pub fn allow(&mut self, graph: &Graph, instructions: usize) {
+        let taken = Limits { nodes: graph.size(), matches: self.work };
+        self.limits = taken.plus(self.engine.budget.for_instructions(instructions)).within(self.total);
     }
 
     pub fn spend(&mut self, matches: usize) {
@@ -148,14 +160,17 @@ impl<'a> Simplifier<'a> {
         let Some(root) = graph.application(node) else { return };
         for (pattern, swapped) in rules.candidates(graph, root) {
             let Pattern { rule, subsumes, growth, .. } = *pattern;
-            if !subsumes && self.is_subsumed() {
+            let is_thinned = !subsumes && !graph.is_region();
+            if !subsumes && self.is_subsumed() || is_thinned && graph.nodes(node.id).len() >= CROWD {
                 break;
             } else if growth == Growth::Regroups {
                 continue;
             }
-            trace.time(rule, || Matcher::search(graph, (pattern, swapped), root, &mut self.matches));
-            self.work += self.matches.len();
-            for found in &mut self.matches {
+            let goals =
+                trace.time(rule, || Matcher::search(graph, (pattern, swapped), root, &mut self.matches));
+            let passed = if is_thinned { self.matches.len().saturating_sub(Work::FEW) } else { 0 };
+            self.work += self.matches.len() + goals / GOALS_PER_MATCH;
+            for found in &mut self.matches[passed..] {
                 let Some(class) = Instance::new(graph, self.scope.cx, pattern, found).result() else {
                     trace.count_match(rule, false);
                     continue;

@@ -1,5 +1,7 @@
 //! What an instruction holds besides its operator, operands and flags.
 
+use std::sync::Arc;
+
 use thin_vec::ThinVec;
 
 use super::{Attributes, Text, Type};
@@ -11,7 +13,8 @@ pub enum Detail {
     /// Of `load`, `store` and `alloca`.
     Access(Access),
     /// Of `call`, `invoke` and `callbr`, and of an intrinsic operator that was read with attributes.
-    Call(Box<Call>),
+    /// Equal ones are shared.
+    Call(Arc<Call>),
     /// Of the instructions that no pass looks into: all that follows the opcode.
     Verbatim(ThinVec<Piece>),
 }
@@ -65,9 +68,19 @@ pub enum Piece {
 }
 
 impl Detail {
+    pub fn call_mut(&mut self) -> Option<&mut Call> {
+        if let Detail::Call(call) = self { Some(Arc::make_mut(call)) } else { None }
+    }
+
     /// That of a simple access, or an `alloca`, with this alignment in bytes.
     pub fn aligned(align: u64) -> Detail {
         Detail::Access(Access { align: Some(align.trailing_zeros() as u8), ..Access::default() })
+    }
+}
+
+impl From<Call> for Detail {
+    fn from(call: Call) -> Detail {
+        Detail::Call(Arc::new(call))
     }
 }
 

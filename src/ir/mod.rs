@@ -23,6 +23,7 @@ mod set;
 mod target;
 mod types;
 mod typing;
+mod work;
 
 pub use attribute::{Attribute, Attributes};
 pub use behavior::{Behavior, Promises, Restrictions, Touch};
@@ -43,6 +44,7 @@ pub use promise::{Change, Fate};
 pub use set::EntitySet;
 pub use target::Target;
 pub use types::{Float, Lanes, Type, TypeKind};
+pub use work::Work;
 
 /// A short piece of source text, such as a name.
 pub type Text = compact_str::CompactString;

@@ -43,7 +43,9 @@ pub struct FunctionStatistics {
     pub after: Size,
     /// The most nodes that an e-graph of it had.
     pub nodes: usize,
-    /// The budgets that cut its optimization short: `nodes`, `matches`, `rounds` or `fuel`.
+    /// The steps of work that its passes took. It is the same on every run.
+    pub work: usize,
+    /// The budgets that cut its optimization short: `work`, `nodes`, `matches`, `rounds` or `fuel`.
     pub budgets_hit: Vec<&'static str>,
     /// The time that its passes took.
     pub time: Duration,
@@ -90,6 +92,7 @@ impl Optimizer {
             before: before[&function.global],
             after: after[&function.global],
             nodes: function.record.nodes,
+            work: function.work,
             budgets_hit: function.exhausted().collect(),
             time: function.time(),
         });

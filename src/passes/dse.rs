@@ -12,11 +12,10 @@ use crate::analysis::transfer::Transfer;
 use crate::analysis::walker::{Role, Walker};
 use crate::analysis::{effects, promises};
 use crate::edit::remove_with_operands;
-use crate::ir::{Block, Change, Constant, Context, Function, Intrinsic, Op, Value};
+use crate::ir::{Block, Change, Constant, Context, Function, Intrinsic, Op, Value, Work};
 
-/// How many instructions the search for a reader passes, and how many of them may have effects.
-const MAX_STEPS: usize = 400;
-const MAX_EFFECTS: usize = 80;
+/// How many effects the search for a reader passes. Each is also asked whether it overwrites.
+const MAX_EFFECTS: usize = Work::FAR / 3;
 
 pub fn run(unit: &mut Unit) {
     remove_unread_slots(unit);
@@ -219,7 +218,7 @@ fn is_unread(view: View, aliases: &mut Aliases, write: Value) -> bool {
     let mut following = func.next(write);
     while let Some(inst) = following.take().or_else(|| pending.pop()) {
         steps += 1;
-        if steps + pending.len() > MAX_STEPS || queries > MAX_EFFECTS {
+        if steps + pending.len() > Work::FAR || queries > MAX_EFFECTS {
             return false;
         }
         let op = func[inst].op;
@@ -244,7 +243,7 @@ fn is_unread(view: View, aliases: &mut Aliases, write: Value) -> bool {
         let home = func.block_of(inst).filter(|_| op.is_terminator());
         for &next in home.map_or(&[][..], |home| func.successors(home)) {
             if !may_cycle && home.is_some_and(|home| dom.rank(next) <= dom.rank(home))
-                || seen.len() > MAX_STEPS
+                || seen.len() > Work::FAR
             {
                 return false;
             }
@@ -259,7 +258,7 @@ fn is_unread(view: View, aliases: &mut Aliases, write: Value) -> bool {
 
 /// The start of the lifetime that `end` ends, if only markers stand between them.
 fn start_of_empty_lifetime(func: &Function, cx: &Context, end: Value) -> Option<Value> {
-    let before = std::iter::successors(func.previous(end), |&inst| func.previous(inst));
+    let before = func.before(end);
     let mut markers = before.take(16).take_while(|&inst| effects::is_lifetime_marker(func, cx, inst));
     let start = markers.find(|&marker| func.arguments(marker) == func.arguments(end))?;
     (effects::intrinsic(func, cx, start) == Some(Intrinsic::LifetimeStart)).then_some(start)

@@ -3,12 +3,10 @@
 //! That saves a jump on each trip, and what the body always loads can then be loaded before the loop.
 //! Each copy spends fuel.
 
-use std::cell::OnceCell;
-
 use super::Unit;
 use super::jump_threading::copy;
+use crate::analysis::cache::Flow;
 use crate::analysis::dominators::Dominators;
-use crate::analysis::loops::Loops;
 use crate::cost::{Extra, Operand, Price};
 use crate::edit;
 use crate::ir::{Block, Function, Op, Value};
@@ -28,7 +26,8 @@ pub fn run(unit: &mut Unit) {
         return;
     }
     // Loops that touch would have to be surveyed again, so the later one waits for the next run.
-    let (rotations, start) = (survey(unit), unit.func.revision());
+    let flow = unit.cache.flow(unit.func);
+    let (rotations, start) = (survey(unit, &flow), unit.func.revision());
     for rotation in rotations {
         let Rotation { header, body, ref entries, ref latches } = rotation;
         let mut blocks = [&header, &body].into_iter().chain(entries).chain(latches);
@@ -43,9 +42,8 @@ pub fn run(unit: &mut Unit) {
     unit.tidy();
 }
 
-fn survey(Unit { func, cx, dominators, model, changes, .. }: &Unit) -> Vec<Rotation> {
+fn survey(Unit { func, cx, dominators, model, changes, .. }: &Unit, flow: &Flow) -> Vec<Rotation> {
     let (func, dom): (&Function, &Dominators) = (func, dominators);
-    let (loops, frequencies) = (OnceCell::new(), OnceCell::new());
     let rotation = |header: Block| {
         let &[yes, no] = func.successors(header) else { return None };
         let is_latch = |from: &Block| dom.rank(*from) >= dom.rank(header);
@@ -54,7 +52,7 @@ fn survey(Unit { func, cx, dominators, model, changes, .. }: &Unit) -> Vec<Rotat
         }
         let (latches, entries): (Vec<Block>, Vec<Block>) =
             edit::unique(func.predecessors(header)).into_iter().partition(is_latch);
-        let loops = loops.get_or_init(|| Loops::new(func, dom));
+        let loops = flow.loops(func, dom);
         let own = loops.innermost(header).filter(|&own| loops.header(own) == header)?;
         let body = match [yes, no].map(|to| loops.contains(own, to)) {
             [true, false] => yes,
@@ -75,7 +73,7 @@ fn survey(Unit { func, cx, dominators, model, changes, .. }: &Unit) -> Vec<Rotat
         {
             return None;
         }
-        let frequencies = frequencies.get_or_init(|| model.frequencies(func, cx, dom));
+        let frequencies = flow.frequencies.get_or_init(|| model.frequencies(func, cx, dom));
         let price = |inst: Value| match func[inst].op {
             Op::Phi => Price::FREE,
             // What is used beyond the header comes to need a phi.
@@ -97,7 +95,10 @@ fn survey(Unit { func, cx, dominators, model, changes, .. }: &Unit) -> Vec<Rotat
 }
 
 /// The body's first block comes to head the loop. It gets a block before it, for what leaves the loop.
-fn rotate(Unit { func, cx, .. }: &mut Unit, Rotation { header, body, entries, latches }: &Rotation) {
+fn rotate(
+    Unit { func, cx, dominators, .. }: &mut Unit,
+    Rotation { header, body, entries, latches }: &Rotation,
+) {
     let (test, ends): (_, Vec<Value>) =
         (func.terminator(*header), latches.iter().map(|&it| func.terminator(it)).collect());
     let hints = func[ends[0]].attachments.iter().find(|attachment| attachment.kind == "llvm.loop").cloned();
@@ -105,7 +106,7 @@ fn rotate(Unit { func, cx, .. }: &mut Unit, Rotation { header, body, entries, la
     for &end in ends.iter().chain([&test]) {
         func[end].attachments.retain(|attachment| attachment.kind != "llvm.loop");
     }
-    copy::copy_for(func, cx, *header, &[(None, entries.clone())]);
+    copy::copy_for(func, cx, dominators, *header, &[(None, entries.clone())]);
     func[test].attachments.extend(shared);
     if let Some(&guard) = func.predecessors(*body).iter().find(|&from| from != header) {
         edit::split_predecessors(func, *body, &[guard]);

@@ -182,7 +182,7 @@ fn passes_call(func: &Function, inst: Value, place: Value) -> bool {
     let is_adjacent =
         func.block_of(place).is_some_and(|block| func.predecessors(block) == func.block_of(inst).as_slice());
     let after = successors(Some(inst), |&inst| func.next(inst));
-    let before = successors(func.previous(place), |&inst| func.previous(inst));
+    let before = func.before(place);
     !is_adjacent || after.chain(before).take(MAX_DISTANCE).any(|inst| func[inst].op.is_call())
 }
 

@@ -4,7 +4,7 @@
 
 use super::Unit;
 use crate::analysis::{address, effects};
-use crate::ir::{Block, Detail, Function, Intrinsic, Op, Tail, Value};
+use crate::ir::{Block, Function, Intrinsic, Op, Tail, Value};
 
 pub fn run(Unit { func, cx, model, journal, .. }: &mut Unit) {
     let permissions = cx.permissions(func.global);
@@ -34,7 +34,7 @@ pub fn run(Unit { func, cx, model, journal, .. }: &mut Unit) {
     }
     for call in calls {
         if journal.may_step()
-            && let Detail::Call(site) = &mut func[call].detail
+            && let Some(site) = func[call].detail.call_mut()
         {
             site.tail = Some(Tail::May);
             journal.note("tail-calls/mark", || "marked a call as `tail`".into());

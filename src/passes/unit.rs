@@ -84,11 +84,18 @@ impl Fuel {
         Fuel { left: amount, ran_out: false }
     }
 
+    /// Whether that much is left.
+    pub fn covers(&mut self, amount: usize) -> bool {
+        self.ran_out |= amount > self.left;
+        amount <= self.left
+    }
+
     /// Takes `amount` if that much is left.
     pub fn spend(&mut self, amount: usize) -> bool {
-        let left = self.left.checked_sub(amount);
-        self.left = left.unwrap_or(self.left);
-        self.ran_out |= left.is_none();
-        left.is_some()
+        let is_covered = self.covers(amount);
+        if is_covered {
+            self.left -= amount;
+        }
+        is_covered
     }
 }

@@ -27,6 +27,8 @@ use crate::{edit, egraph, text};
 
 const FUEL_PER_VALUE: usize = 4;
 const FUEL_PER_FUNCTION: usize = 256;
+/// Every function has the work of so many values more than it has, so that no small one runs out.
+const HEAD_START: usize = 512;
 
 pub struct Driver<'a> {
     pub optimizer: &'a Optimizer,
@@ -36,7 +38,7 @@ pub struct Driver<'a> {
 }
 
 /// A module on its way through the schedule.
-struct Work<'a> {
+struct Batch<'a> {
     module: &'a mut Module,
     /// One for each function.
     jobs: Vec<Job>,
@@ -55,6 +57,8 @@ struct Job {
     searched: egraph::History,
     swept: Swept,
     fuel: Fuel,
+    /// The steps of work that its passes may take in all.
+    budget: usize,
     /// The last revision that is known to be valid.
     verified: u64,
     /// The pass to blame for a fault.
@@ -79,10 +83,10 @@ impl Driver<'_> {
     /// After a fault, the module is in no state to be used.
     pub fn run(&self, module: &mut Module) -> Result<Report, Vec<Fault>> {
         let model = |func: &Function| self.optimizer.costs.0.model(&module.context, func.global);
-        let jobs = module.functions.iter().map(|func| Job::new(func, model(func), self.watch)).collect();
+        let jobs = module.functions.iter().map(|func| Job::new(func, model(func), self)).collect();
         let logging = if self.optimizer.checks_analyses { Logging::Checked } else { Logging::Open };
         let is_serial = self.watch.bisection.is_some();
-        let mut work = Work {
+        let mut batch = Batch {
             module,
             jobs,
             history: History::default(),
@@ -90,36 +94,35 @@ impl Driver<'_> {
             logging,
             is_serial,
         };
-        let steps = &self.optimizer.schedule.0;
+        let steps = &self.optimizer.schedule.steps;
         let (first, rest) = steps.split_at(steps.iter().take_while(|step| step.is_local()).count());
-        work.each_function(|func, cx, job| {
+        batch.each_function(|func, cx, job| {
             job.remove_unreachable(func);
             self.function_steps(first, func, cx, &mut Cache::default(), job)
         })?;
-        self.module_steps(rest, &mut work)?;
-        work.each_function(|func, cx, job| {
+        self.module_steps(rest, &mut batch)?;
+        batch.each_function(|func, cx, job| {
             job.running = "verify";
             edit::hide_authenticated_callees(func);
             edit::salvage_debug_records(func, cx);
             job.verify(func, cx)
         })?;
-        let functions = work.jobs.into_iter().map(|job| job.finish(self.optimizer.rounds)).collect();
-        Ok(Report { functions, module_times: work.history.times(), ..Report::default() })
+        let functions = batch.jobs.into_iter().map(|job| job.finish(self.optimizer.rounds)).collect();
+        Ok(Report { functions, module_times: batch.history.times(), ..Report::default() })
     }
 
-    fn module_steps(&self, steps: &[Step], work: &mut Work) -> Result<(), Vec<Fault>> {
+    fn module_steps(&self, steps: &[Step], batch: &mut Batch) -> Result<(), Vec<Fault>> {
         for stage in steps.chunk_by(|a, b| a.is_local() && b.is_local()) {
             match stage {
-                &[Step::Pass(&Pass { name, run: Run::Module(run) })] => self.module_pass(name, run, work)?,
+                &[Step::Pass(&Pass { name, run: Run::Module(run) })] => self.module_pass(name, run, batch)?,
                 [step @ Step::Repeat(steps)] if !step.is_local() => loop {
-                    let before = work.revision();
-                    self.module_steps(steps, work)?;
-                    if work.revision() == before {
+                    let before = batch.revision();
+                    self.module_steps(steps, batch)?;
+                    if batch.revision() == before {
                         break;
                     }
                 },
-                _ => work.each_function(|func, cx, job| {
-                    func.prefetch();
+                _ => batch.each_function(|func, cx, job| {
                     self.function_steps(stage, func, cx, &mut Cache::default(), job)
                 })?,
             }
@@ -131,19 +134,19 @@ impl Driver<'_> {
         &self,
         pass: &'static str,
         run: fn(&mut Program),
-        work: &mut Work,
+        batch: &mut Batch,
     ) -> Result<(), Vec<Fault>> {
-        let before = work.revision();
+        let before = batch.revision();
         let failed = self.faults.iter().any(|fault| fault.function.is_none() && fault.pass == pass);
         let is_stopped = self.watch.bisection.as_ref().is_some_and(|bisection| !bisection.may_step());
-        if failed || is_stopped || !work.history.of(pass).is_due(before, self.optimizer.rounds) {
+        if failed || is_stopped || !batch.history.of(pass).is_due(before, self.optimizer.rounds) {
             return Ok(());
         }
         let start = Instant::now();
-        let revisions: Vec<u64> = work.module.functions.iter().map(Function::revision).collect();
-        let knows_more = work.calls.refresh(work.module);
+        let revisions: Vec<u64> = batch.module.functions.iter().map(Function::revision).collect();
+        let knows_more = batch.calls.refresh(batch.module);
         let (mut journals, mut seen) = (Vec::new(), Vec::new());
-        for job in &mut work.jobs {
+        for job in &mut batch.jobs {
             if knows_more {
                 job.history.forget_module_passes();
             }
@@ -151,27 +154,27 @@ impl Driver<'_> {
             seen.push(job.history.of(pass).started);
         }
         let mut program = Program {
-            module: work.module,
-            calls: &work.calls,
+            module: batch.module,
+            calls: &batch.calls,
             costs: &self.optimizer.costs.0,
             journals: &mut journals,
             seen: &seen,
         };
         catch_unwind(AssertUnwindSafe(|| run(&mut program)))
             .map_err(|panic| vec![Fault { function: None, pass, message: panic_message(panic) }])?;
-        for (index, (job, journal)) in work.jobs.iter_mut().zip(journals).enumerate() {
+        for (index, (job, journal)) in batch.jobs.iter_mut().zip(journals).enumerate() {
             job.report.journal = journal;
-            job.report.entangled |= work.module.functions[index].revision() != revisions[index];
+            job.report.entangled |= batch.module.functions[index].revision() != revisions[index];
             job.history.of(pass).started = Some(revisions[index]);
             if take(&mut job.report.journal.revisit) {
                 job.start_over();
             }
             job.running = pass;
         }
-        let after = work.revision();
-        work.history.of(pass).note(before, after, start.elapsed());
+        let after = batch.revision();
+        batch.history.of(pass).note(before, after, start.elapsed());
         let is_watched = cfg!(debug_assertions) || !self.watch.print_after.is_empty();
-        if is_watched { work.each_function(|func, cx, job| self.inspect(func, cx, job)) } else { Ok(()) }
+        if is_watched { batch.each_function(|func, cx, job| self.inspect(func, cx, job)) } else { Ok(()) }
     }
 
     fn function_steps(
@@ -207,17 +210,22 @@ impl Driver<'_> {
     ) -> Result<(), String> {
         let before = func.revision();
         let progress = job.history.of(pass.name);
-        if !progress.is_due(before, self.optimizer.rounds) || !job.report.journal.may_step() {
+        if !progress.is_due(before, self.optimizer.rounds)
+            || !job.report.journal.may_step()
+            || job.report.out_of_work.contains(&pass.name)
+        {
             return Ok(());
         }
         job.running = pass.name;
         log::debug!("{} on @{}", pass.name, cx.globals[func.global].name);
         let start = Instant::now();
+        // No pass can starve the others.
+        let (work, share) = (func.work().clone(), job.budget.saturating_sub(job.report.work) / 2);
         let dominators = &mut job.dominators;
         dominators.refresh(func);
         let (since, journal) = (progress.started.replace(before), &mut job.report.journal);
         let (engine, model, record) = (&self.optimizer.engine, &job.model, &mut job.report.record);
-        match pass.run {
+        let spent = work.allow(share, || match pass.run {
             Run::Saturate => {
                 let history = &mut job.searched;
                 egraph::run(
@@ -243,6 +251,10 @@ impl Driver<'_> {
                 })
             }
             Run::Module(_) => unreachable!("a local step holds no module pass"),
+        });
+        job.report.work += spent;
+        if spent > share {
+            job.report.out_of_work.push(pass.name);
         }
         progress.note(before, func.revision(), start.elapsed());
         if let Run::Fixpoint(_) = pass.run {
@@ -260,7 +272,7 @@ impl Driver<'_> {
     }
 }
 
-impl Work<'_> {
+impl Batch<'_> {
     fn revision(&self) -> u64 {
         self.module.functions.iter().map(Function::revision).sum()
     }
@@ -293,7 +305,7 @@ impl Work<'_> {
 }
 
 impl Job {
-    fn new(func: &Function, model: Model, watch: &Watch) -> Job {
+    fn new(func: &Function, model: Model, Driver { optimizer, watch, .. }: &Driver) -> Job {
         let focused = watch.focus == Some(func.global);
         let level = match watch.bisection {
             _ if focused => Recording::Proofs,
@@ -305,10 +317,12 @@ impl Job {
             report: FunctionReport {
                 global: func.global,
                 record: Record { level, ..Record::default() },
-                journal: Journal::new(func.global, focused, watch.bisection.clone()),
+                journal: Journal::new(func, focused, watch.bisection.clone()),
                 times: Vec::new(),
                 snapshots: Vec::new(),
                 entangled: false,
+                work: 0,
+                out_of_work: Vec::new(),
                 out_of_fuel: false,
                 out_of_rounds: false,
             },
@@ -319,6 +333,7 @@ impl Job {
             swept: Swept::default(),
 
             fuel: Fuel::new(FUEL_PER_FUNCTION + FUEL_PER_VALUE * func.value_bound()),
+            budget: optimizer.work.saturating_mul(HEAD_START + func.size()),
             verified: func.revision(),
             running: "",
         }
@@ -364,10 +379,18 @@ impl Job {
 
 impl History {
     fn of(&mut self, pass: &'static str) -> &mut Progress {
-        let index = self.0.iter().position(|progress| progress.pass == pass).unwrap_or_else(|| {
-            self.0.push(Progress { pass, settled: None, started: None, changes: 0, time: Duration::ZERO });
-            self.0.len() - 1
-        });
+        let index =
+            self.0.iter().position(|progress| std::ptr::eq(progress.pass, pass)).unwrap_or_else(|| {
+                self.0.reserve_exact(PASSES.len().saturating_sub(self.0.len()));
+                self.0.push(Progress {
+                    pass,
+                    settled: None,
+                    started: None,
+                    changes: 0,
+                    time: Duration::ZERO,
+                });
+                self.0.len() - 1
+            });
         &mut self.0[index]
     }
 

@@ -1,5 +1,6 @@
 //! A module with the text that it was read from.
 
+use std::borrow::Cow;
 use std::fmt::{self, Display};
 
 use rayon::prelude::*;
@@ -51,8 +52,14 @@ impl Module {
         validate([self, after].map(|module| (&module.ir, &module.source)), effort)
     }
 
-    pub(crate) fn printed(&self, reprint: Reprint) -> impl Display {
-        let pieces = text::print_pieces(&self.ir, &self.source, reprint);
+    /// Gives up each function for its text, so that memory never holds all of both.
+    pub(crate) fn drain(&mut self, reprint: Reprint) -> impl Display {
+        let functions = self.ir.functions.drain(..).map(Cow::Owned).collect();
+        self.printed(functions, reprint)
+    }
+
+    fn printed(&self, functions: Vec<Cow<Function>>, reprint: Reprint) -> impl Display + use<'_> {
+        let pieces = text::print_pieces(&self.ir.context, functions, &self.source, reprint);
         fmt::from_fn(move |f| pieces.iter().try_for_each(|piece| f.write_str(piece)))
     }
 
@@ -77,6 +84,6 @@ impl Module {
 
 impl Display for Module {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        self.printed(Reprint::Changed).fmt(f)
+        self.printed(self.ir.functions.iter().map(Cow::Borrowed).collect(), Reprint::Changed).fmt(f)
     }
 }

@@ -8,7 +8,7 @@ use super::driver::Driver;
 use super::{Costs, Fault, Module, Report, Rules, Schedule, Watch};
 use crate::analysis::calls::add_names;
 use crate::egraph::{Budget, Engine};
-use crate::ir::{Context, Function};
+use crate::ir::{Context, Function, Work};
 use crate::rules::Rule;
 
 /// Optimizes modules with one set of rules and costs. It can serve many threads at once.
@@ -36,6 +36,8 @@ pub struct Optimizer {
     pub(crate) schedule: Schedule,
     /// How often one pass may change one function.
     pub(crate) rounds: usize,
+    /// The steps of work for each value and operand of a function.
+    pub(crate) work: usize,
     pub(crate) ignore_optnone: bool,
     /// If there are any, a function whose name matches none is left as it is.
     pub(crate) only: Vec<glob::Pattern>,
@@ -59,9 +61,20 @@ impl Optimizer {
 
     pub(crate) fn with_budget(rules: Rules, costs: Costs, budget: Budget) -> Optimizer {
         let engine = Engine::new(&rules.0, &costs.0.general_model(), budget);
-        let (schedule, rounds) = (Schedule::default(), Optimizer::ROUNDS);
+        let (schedule, rounds, work) =
+            (Schedule::default().at(budget.level), Optimizer::ROUNDS, Work::PER_VALUE);
         let (only, checks_analyses) = (Vec::new(), cfg!(debug_assertions));
-        Optimizer { rules, costs, engine, schedule, rounds, ignore_optnone: false, only, checks_analyses }
+        Optimizer {
+            rules,
+            costs,
+            engine,
+            schedule,
+            rounds,
+            work,
+            ignore_optnone: false,
+            only,
+            checks_analyses,
+        }
     }
 
     /// The same optimizer, with these rules after its own.
@@ -70,6 +83,7 @@ impl Optimizer {
         Optimizer {
             schedule: self.schedule.clone(),
             rounds: self.rounds,
+            work: self.work,
             ignore_optnone: self.ignore_optnone,
             only: self.only.clone(),
             checks_analyses: self.checks_analyses,
@@ -155,6 +169,11 @@ impl Optimized {
     pub fn faults(&self) -> &[Fault] {
         &self.report.faults
     }
+
+    /// The steps of work that the passes took in all functions. It is the same on every run.
+    pub fn work(&self) -> usize {
+        self.report.functions.iter().map(|function| function.work).sum()
+    }
 }
 
 impl fmt::Display for Optimized {
@@ -177,7 +196,7 @@ mod tests {
     /// Runs the default pipeline, then `pass`.
     fn optimize_then(pass: &'static Pass) -> (String, Vec<String>) {
         let mut optimizer = Optimizer::default();
-        optimizer.schedule.0.push(Step::Pass(pass));
+        optimizer.schedule.steps.push(Step::Pass(pass));
         let optimized = optimizer.optimize(Module::read([CALLEE, BAD, GOOD].concat()).unwrap());
         (optimized.to_string(), optimized.faults().iter().map(Fault::to_string).collect())
     }
@@ -226,7 +245,8 @@ mod tests {
                 unit.func[entry].name.push('x');
             }),
         };
-        let schedule = Schedule(vec![Step::Repeat(vec![Step::Pass(&RESTLESS)])]);
+        let mut schedule = Schedule::default();
+        schedule.steps = vec![Step::Repeat(vec![Step::Pass(&RESTLESS)])];
         let optimized =
             Optimizer { schedule, rounds: 3, ..Optimizer::default() }.optimize(Module::read(CALLEE).unwrap());
         assert!(optimized.to_string().contains("\nxxx:"), "{optimized}");

@@ -3,6 +3,7 @@
 use super::{Costs, Optimizer, Rules, Schedule};
 use crate::cost::Goal;
 use crate::egraph::{Budget, Extractor, Level};
+use crate::ir::Work;
 
 /// What the command's options of the same names say. The default is the command's.
 ///
@@ -28,6 +29,8 @@ pub struct Options {
     pub max_matches: Option<usize>,
     /// How often one pass may change one function.
     pub max_rounds: usize,
+    /// The steps of work that the passes may take for each value and operand of a function.
+    pub max_work: usize,
     /// Whether functions marked `optnone` are optimized too.
     pub ignore_optnone: bool,
     /// If there are any, a function whose name matches none is left as it is.
@@ -43,6 +46,7 @@ impl Default for Options {
             max_nodes: None,
             max_matches: None,
             max_rounds: Optimizer::ROUNDS,
+            max_work: Work::PER_VALUE,
             ignore_optnone: false,
             only_functions: Vec::new(),
         }
@@ -61,8 +65,9 @@ impl Optimizer {
             _ => costs,
         };
         Optimizer {
-            schedule: options.passes,
+            schedule: options.passes.at(options.level),
             rounds: options.max_rounds,
+            work: options.max_work,
             ignore_optnone: options.ignore_optnone,
             only: options.only_functions,
             ..Optimizer::with_budget(

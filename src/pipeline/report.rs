@@ -44,6 +44,10 @@ pub struct FunctionReport {
     pub snapshots: Vec<(&'static str, String)>,
     /// Whether a pass over the whole module changed it, so that its result depends on other functions.
     pub entangled: bool,
+    /// The steps of work that its passes took.
+    pub work: usize,
+    /// The passes that ran out of work, and were not run again.
+    pub out_of_work: Vec<&'static str>,
     pub out_of_fuel: bool,
     pub out_of_rounds: bool,
 }
@@ -70,7 +74,8 @@ impl FunctionReport {
             Limit::Nodes => "nodes",
             Limit::Matches => "matches",
         });
-        [limit, self.out_of_rounds.then_some("rounds"), self.out_of_fuel.then_some("fuel")]
+        let work = (!self.out_of_work.is_empty()).then_some("work");
+        [work, limit, self.out_of_rounds.then_some("rounds"), self.out_of_fuel.then_some("fuel")]
             .into_iter()
             .flatten()
     }

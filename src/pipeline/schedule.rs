@@ -2,13 +2,18 @@
 
 use std::str::FromStr;
 
-use super::{DEFAULT, PASSES, Pass, Run};
+use super::{DEFAULT, PASSES, Pass, QUICK, Run};
+use crate::egraph::Level;
 
 const MAX_NESTING: usize = 16;
 
-/// A list of passes. It is parsed from the text that `--passes` takes, and the default is the whole pipeline.
+/// A list of passes. It is parsed from the text that `--passes` takes, and the default is the
+/// pipeline of the level.
 #[derive(Clone)]
-pub struct Schedule(pub(super) Vec<Step>);
+pub struct Schedule {
+    text: String,
+    pub(super) steps: Vec<Step>,
+}
 
 #[derive(Clone)]
 pub(super) enum Step {
@@ -19,25 +24,35 @@ pub(super) enum Step {
 impl Schedule {
     /// Whether it only checks the input.
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.steps.is_empty()
+    }
+
+    /// The same list, in which `default` is the pipeline of this level.
+    pub(super) fn at(self, level: Level) -> Schedule {
+        Schedule::parse(&self.text, level).expect("it was parsed before")
+    }
+
+    fn parse(text: &str, level: Level) -> Result<Schedule, String> {
+        let mut rest = text;
+        let steps = list(&mut rest, level, 0)?;
+        match rest.trim() {
+            "" => Ok(Schedule { text: text.into(), steps }),
+            rest => Err(format!("expected a comma before `{rest}`")),
+        }
     }
 }
 
 impl Default for Schedule {
     fn default() -> Schedule {
-        DEFAULT.parse().expect("the default pipeline names only known passes")
+        "default".parse().expect("the default pipeline names only known passes")
     }
 }
 
 impl FromStr for Schedule {
     type Err = String;
 
-    fn from_str(mut text: &str) -> Result<Schedule, String> {
-        let steps = list(&mut text, 0)?;
-        match text.trim() {
-            "" => Ok(Schedule(steps)),
-            rest => Err(format!("expected a comma before `{rest}`")),
-        }
+    fn from_str(text: &str) -> Result<Schedule, String> {
+        Schedule::parse(text, Level::default())
     }
 }
 
@@ -52,7 +67,7 @@ impl Step {
 }
 
 /// Takes steps and the commas between them from the front of `text`.
-fn list(text: &mut &str, depth: usize) -> Result<Vec<Step>, String> {
+fn list(text: &mut &str, level: Level, depth: usize) -> Result<Vec<Step>, String> {
     if depth > MAX_NESTING {
         return Err(format!("brackets nest more than {MAX_NESTING} deep"));
     }
@@ -61,7 +76,7 @@ fn list(text: &mut &str, depth: usize) -> Result<Vec<Step>, String> {
         let (name, rest) = text.split_at(text.find([',', '(', ')']).unwrap_or(text.len()));
         *text = rest;
         if take(text, '(') {
-            let inner = list(text, depth + 1)?;
+            let inner = list(text, level, depth + 1)?;
             if !take(text, ')') {
                 return Err(format!("`{}(` is not closed", name.trim()));
             }
@@ -72,7 +87,7 @@ fn list(text: &mut &str, depth: usize) -> Result<Vec<Step>, String> {
                 other => return Err(format!("`{other}` takes no brackets; `repeat` does")),
             }
         } else {
-            steps.extend(named(name.trim())?);
+            steps.extend(named(name.trim(), level)?);
         }
         if !take(text, ',') {
             return Ok(steps);
@@ -84,11 +99,11 @@ fn take(text: &mut &str, mark: char) -> bool {
     text.trim_start().strip_prefix(mark).map(|rest| *text = rest).is_some()
 }
 
-fn named(name: &str) -> Result<Vec<Step>, String> {
+fn named(name: &str, level: Level) -> Result<Vec<Step>, String> {
     match name {
         // The input and the output are verified in any case.
         "verify" => Ok(Vec::new()),
-        "default" => Ok(Schedule::default().0),
+        "default" => list(&mut if level == Level::O1 { QUICK } else { DEFAULT }, level, 0),
         "" => Err("expected the name of a pass".into()),
         "instcombine" | "instsimplify" | "reassociate" | "early-cse" | "gvn" => {
             Err(format!("the work of LLVM's `{name}` is done by `saturate`"))
@@ -119,7 +134,7 @@ mod tests {
     fn only_repeat_keeps_its_brackets() {
         let schedule: Schedule =
             "function(mem2reg, verify), repeat( saturate,cgscc(argpromotion) )".parse().unwrap();
-        assert_eq!(spell(&schedule.0), "mem2reg [saturate argpromotion]");
+        assert_eq!(spell(&schedule.steps), "mem2reg [saturate argpromotion]");
     }
 
     #[test]

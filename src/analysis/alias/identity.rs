@@ -2,10 +2,7 @@
 
 use crate::analysis::address::{self, Address, Base};
 use crate::analysis::effects;
-use crate::ir::{Context, Function, Op, Value};
-
-/// How many uses of a slot are searched for a lifetime marker.
-const MAX_USES: usize = 32;
+use crate::ir::{Context, Function, Op, Value, Work};
 
 /// What a pointer is strictly inside of.
 #[derive(Clone, Copy)]
@@ -33,14 +30,14 @@ pub fn are_distinct(func: &Function, cx: &Context, a: Value, b: Value) -> bool {
                 cx.dialect.version >= 22
                     || func
                         .users(user)
-                        .take(MAX_USES)
+                        .take(Work::NEAR)
                         .all(|user| !effects::is_lifetime_marker(func, cx, user))
             }
             op => matches!(op, Op::Load | Op::Store | Op::ICmp(_) | Op::Call),
         };
         func.block_of(slot) == Some(func.entry())
             && func[slot].ty.pointee().is_none()
-            && func.use_count(slot) <= MAX_USES
+            && func.use_count(slot) <= Work::NEAR
             && func.users(slot).all(|user| is_plain(user) && !effects::is_lifetime_marker(func, cx, user))
     };
     match (x, y) {

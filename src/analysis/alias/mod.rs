@@ -18,7 +18,7 @@ use super::address::{self, Address, Base};
 use super::dominators::Dominators;
 use super::effects;
 use super::transfer::Transfer;
-use crate::ir::{Block, Bookmark, Context, Edit, Function, GlobalKind, Op, Restrictions, Touch, Value};
+use crate::ir::{Block, Bookmark, Context, Edit, Function, GlobalKind, Op, Restrictions, Touch, Value, Work};
 
 /// What every question about memory needs.
 #[derive(Clone, Copy)]
@@ -294,20 +294,23 @@ impl Aliases {
     #[inline]
     fn ask(&mut self, view: View, question: impl Fn(&mut Aliases) -> Touch) -> Touch {
         self.catch_up(view);
+        view.func.work().spend(Work::QUERY);
         let cached = question(self);
         if view.func.is_checked() {
-            assert!(view.dom.is_current(view.func), "aliases were asked of an outdated dominator tree");
-            let (witness, revision) = &mut **self.witness.get_or_insert_default();
-            if std::mem::replace(revision, view.func.revision()) != view.func.revision() {
-                witness.reset();
-            }
-            let fresh = question(witness);
-            assert!(
-                cached.contains(fresh),
-                "a stale alias: {cached:?} is cached, but {fresh:?} is found afresh"
-            );
+            view.func.work().waive(|| self.check(view, cached, &question));
         }
         cached
+    }
+
+    #[cold]
+    fn check(&mut self, view: View, cached: Touch, question: &dyn Fn(&mut Aliases) -> Touch) {
+        assert!(view.dom.is_current(view.func), "aliases were asked of an outdated dominator tree");
+        let (witness, revision) = &mut **self.witness.get_or_insert_default();
+        if std::mem::replace(revision, view.func.revision()) != view.func.revision() {
+            witness.reset();
+        }
+        let fresh = question(witness);
+        assert!(cached.contains(fresh), "a stale alias: {cached:?} is cached, but {fresh:?} is found afresh");
     }
 
     #[inline]

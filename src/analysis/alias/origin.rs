@@ -7,10 +7,7 @@ use super::View;
 use crate::analysis::address::{self, Base};
 use crate::analysis::promises::result_attributes;
 use crate::analysis::walker::{Role, Walker};
-use crate::ir::{Attribute, Context, Function, Global, GlobalKind, Op, Touch, Value};
-
-/// How many values the search for an origin visits, and how many merges that for captures follows.
-const MAX_VISITS: usize = 24;
+use crate::ir::{Attribute, Context, Function, Global, GlobalKind, Op, Touch, Value, Work};
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Origin {
@@ -38,7 +35,7 @@ impl Origin {
             Op::Gep(_) | Op::BitCast => Origin::Unknown,
             _ => return Origin::of_root(func, cx, start),
         };
-        let (mut values, mut next): (SmallVec<[Value; MAX_VISITS]>, _) = (smallvec![start], 0);
+        let (mut values, mut next): (SmallVec<[Value; Work::NEAR]>, _) = (smallvec![start], 0);
         let mut found = None;
         while let Some(&value) = values.get(next) {
             next += 1;
@@ -60,7 +57,7 @@ impl Origin {
             };
             for &source in sources {
                 if !values.contains(&source) {
-                    if values.len() == MAX_VISITS {
+                    if values.len() == Work::NEAR {
                         return unclear;
                     }
                     values.push(source);
@@ -179,7 +176,7 @@ impl Escapes {
                 });
                 first = if is_earlier { Some(here) } else { first };
             }
-            merges <= MAX_VISITS
+            merges <= Work::NEAR
         });
         // After a second return, what comes later in the graph may have run already.
         let is_untimed = !is_complete || first.is_some() && cx.permissions(func.global).has_hidden_paths();

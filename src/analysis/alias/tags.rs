@@ -53,6 +53,7 @@ impl Tags {
 /// Remembers the answer for each pair of nodes.
 #[derive(Default)]
 pub struct TagTable {
+    paths: FxHashMap<u32, Option<AccessPath>>,
     types: FxHashMap<(u32, u32), bool>,
     scopes: FxHashMap<(u32, u32), bool>,
 }
@@ -60,7 +61,19 @@ pub struct TagTable {
 impl TagTable {
     pub fn types_differ(&mut self, cx: &Context, a: Tags, b: Tags) -> bool {
         let Some((a, b)) = a.ty.and(b.ty).filter(|(a, b)| a != b) else { return false };
-        *self.types.entry((a.min(b), a.max(b))).or_insert_with(|| may_overlap(cx, a, b) == Some(false))
+        if let Some(&differ) = self.types.get(&(a.min(b), a.max(b))) {
+            return differ;
+        }
+        let [Some(first), Some(second)] =
+            [a, b].map(|tag| *self.paths.entry(tag).or_insert_with(|| AccessPath::of(cx, tag)))
+        else {
+            return false;
+        };
+        // The pairs of fields of a wide struct are too many to remember.
+        if first.is_other_field_than(second) {
+            return true;
+        }
+        *self.types.entry((a.min(b), a.max(b))).or_insert(may_overlap(cx, first, second) == Some(false))
     }
 
     pub fn scopes_differ(&mut self, cx: &Context, a: Tags, b: Tags) -> bool {
@@ -101,6 +114,11 @@ impl AccessPath {
         matches!(members(cx, path.scalar), [Metadata::String(_), ..]).then_some(path)
     }
 
+    fn is_other_field_than(self, other: AccessPath) -> bool {
+        let is_field = |path: AccessPath| path.base != path.scalar;
+        self.base == other.base && self.offset != other.offset && is_field(self) && is_field(other)
+    }
+
     /// If this access passes through the base type of `inner`, whether the two can meet there.
     fn meets(self, cx: &Context, inner: AccessPath, common: u32) -> Option<bool> {
         if self.base == self.scalar && self.scalar == common {
@@ -116,9 +134,8 @@ impl AccessPath {
     }
 }
 
-/// `None` for tags that are not understood, or from different type systems.
-fn may_overlap(cx: &Context, a: u32, b: u32) -> Option<bool> {
-    let (a, b) = (AccessPath::of(cx, a)?, AccessPath::of(cx, b)?);
+/// `None` for tags from different type systems.
+fn may_overlap(cx: &Context, a: AccessPath, b: AccessPath) -> Option<bool> {
     let ancestors = |ty| successors(Some(ty), |&ty| number(members(cx, ty).get(1)?)).take(MAX_DEPTH);
     let common = ancestors(a.scalar).find(|&ty| ancestors(b.scalar).any(|other| other == ty))?;
     Some(a.meets(cx, b, common).or_else(|| b.meets(cx, a, common)).unwrap_or(false))
@@ -126,10 +143,14 @@ fn may_overlap(cx: &Context, a: u32, b: u32) -> Option<bool> {
 
 /// The field of a struct type that holds `offset`, or a scalar type's parent; and the offset in that.
 fn field_at(cx: &Context, ty: u32, offset: u128) -> Option<(u32, u128)> {
-    members(cx, ty).get(1..)?.chunks(2).rev().find_map(|field| {
-        let start = if let Some(Metadata::Int(start)) = field.get(1) { start.unsigned() } else { 0 };
-        Some((number(&field[0])?, offset.checked_sub(start)?))
-    })
+    let (fields, parent) = members(cx, ty).get(1..)?.as_chunks();
+    let start = |start: &Metadata| if let Metadata::Int(start) = start { start.unsigned() } else { 0 };
+    if let [parent] = parent {
+        return Some((number(parent)?, offset));
+    }
+    // LLVM's verifier has the offsets rise.
+    let [field, at] = fields[..fields.partition_point(|[_, at]| start(at) <= offset)].last()?;
+    Some((number(field)?, offset.checked_sub(start(at))?))
 }
 
 fn number(node: &Metadata) -> Option<u32> {

@@ -10,7 +10,7 @@ use super::{DEPTH, FUEL, Induction, Query, either};
 use crate::analysis::poison::is_stable_at;
 use crate::analysis::promises::null_is_invalid;
 use crate::domains::{Fact, Range, transfer};
-use crate::ir::{Block, Family, Flags, Int, Op, Predicate, Value};
+use crate::ir::{Block, Family, Flags, Int, Op, Predicate, Value, Work};
 
 /// How deep the facts that conditions need may nest inside each other.
 const MAX_NESTING: u32 = 6;
@@ -52,6 +52,7 @@ impl Query<'_> {
                 (value, start) = (operand, 0);
                 continue;
             }
+            self.func.work().spend(Work::QUERY);
             self.fuel = FUEL;
             let fact = self.define(value);
             self.facts.memo.insert(value, fact);

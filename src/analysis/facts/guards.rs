@@ -11,14 +11,12 @@ use super::{Query, either};
 use crate::analysis::effects::intrinsic;
 use crate::analysis::promises::{assuming_blocks, assumption};
 use crate::domains::{Fact, Range};
-use crate::ir::{Block, Context, EntitySet, Family, Function, Int, Intrinsic, Op, Value};
+use crate::ir::{Block, Context, EntitySet, Family, Function, Int, Intrinsic, Op, Value, Work};
 
 /// How many operators deep a condition is looked into.
 pub const CONDITION_DEPTH: u32 = 6;
 /// How many of the nearest guards a query considers.
 const CHAIN_LENGTH: usize = 96;
-/// The most ways into a block for which it is worked out what holds on all of them.
-const JOIN_WIDTH: usize = 8;
 
 /// A set of the values that conditions name. They take its bits in turn, so only distant ones share a bit.
 pub type Summary = u64;
@@ -199,6 +197,7 @@ impl Query<'_> {
 
     fn build(&mut self, block: Block) {
         let (func, cx, rank) = (self.func, self.cx, self.dom.rank(block));
+        func.work().spend(Work::QUERY + func.predecessors(block).len());
         let mut parent = self.dom.parent(block).map_or(0, |above| self.entrance(block, above));
         let may_assume = self.facts.guards.assuming.contains(block);
         let insts = func.insts(block).take_while(|_| may_assume);
@@ -229,12 +228,12 @@ impl Query<'_> {
         let (stop, forks) = (guards.exits[above].0, self.func[self.func.terminator(above)].op == Op::Br);
         let (mut on_all, mut further) = (Summary::MAX, 0);
         for (count, from) in self.ways_in(block).enumerate() {
-            if count == JOIN_WIDTH || self.dom.rank(from) >= self.dom.rank(block) || on_all == 0 {
+            if count == Work::FEW || self.dom.rank(from) >= self.dom.rank(block) || on_all == 0 {
                 return 0;
             }
             let (mut next, mut on_this) = guards.exits[from];
             further |= if forks && from == above { 0 } else { on_this };
-            for _ in 0..JOIN_WIDTH {
+            for _ in 0..Work::FEW {
                 let Some(guard) = (next != stop).then(|| guards.all[next as usize]) else { break };
                 let cancels = forks && matches!(guard.source, Source::Edge(from, _) if from == above);
                 further |= if cancels { 0 } else { guard.summary };

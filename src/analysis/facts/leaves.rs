@@ -7,10 +7,9 @@ use crate::analysis::promises::{
 };
 use crate::analysis::transfer::Transfer;
 use crate::domains::{Fact, KnownBits, Range};
-use crate::ir::{Attribute, Constant, ConstantKind, Flags, GlobalKind, Int, Linkage, Metadata, Op, Value};
-
-/// How many uses of a pointer, and of the addresses derived from it, are searched for a dereference.
-const USES_SEARCHED: usize = 48;
+use crate::ir::{
+    Attribute, Constant, ConstantKind, Flags, GlobalKind, Int, Linkage, Metadata, Op, Value, Work,
+};
 
 impl Query<'_> {
     pub(super) fn of_constant(&self, constant: &Constant, width: u32) -> Option<Fact> {
@@ -87,7 +86,7 @@ impl Query<'_> {
     /// Whether an instruction on every path to `point` would have been undefined had `pointer` been null.
     pub(super) fn was_dereferenced(&self, pointer: Value, point: &Point) -> bool {
         self.func.constant(pointer).is_none()
-            && self.search_dereference(pointer, point.place, &mut { USES_SEARCHED })
+            && self.search_dereference(pointer, point.place, &mut { Work::NEAR })
             && null_is_invalid(self.func, self.cx, pointer)
     }
 

@@ -33,7 +33,7 @@ use self::memo::Memo;
 use super::dominators::Dominators;
 use super::poison::is_stable_at;
 use crate::domains::Fact;
-use crate::ir::{Block, Bookmark, Context, Edit, Function, Op, Predicate, Type, Value};
+use crate::ir::{Block, Bookmark, Context, Edit, Function, Op, Predicate, Type, Value, Work};
 
 /// The steps that one query, or the definition of one value, may take beyond the cached facts.
 /// Every recursion here spends it or has a smaller bound of its own.
@@ -237,7 +237,7 @@ impl Facts {
         self.catch_up(func);
         let answer = question(&mut self.query(func, cx, dom));
         if let (true, Some(cached)) = (func.is_checked(), answer) {
-            self.check(func, cx, dom, cached, &question);
+            func.work().waive(|| self.check(func, cx, dom, cached, &question));
         }
         answer
     }
@@ -296,6 +296,7 @@ impl Facts {
     }
 
     fn query<'a>(&'a mut self, func: &'a Function, cx: &'a Context, dom: &'a Dominators) -> Query<'a> {
+        func.work().spend(Work::QUERY);
         Query { facts: self, func, cx, dom, fuel: FUEL, hypotheses: Vec::new(), nesting: 0 }
     }
 }
@@ -329,6 +330,7 @@ impl Query<'_> {
     }
 
     fn spend(&mut self) -> bool {
+        self.func.work().spend(Work::QUERY);
         let had_some = self.fuel > 0;
         self.fuel -= u32::from(had_some);
         self.facts.is_strained |= !had_some;

@@ -9,7 +9,7 @@ use super::{DEPTH, Query, either};
 use crate::analysis::poison::is_stable_at;
 use crate::analysis::promises::null_is_invalid;
 use crate::domains::{Fact, Range, inverse, transfer};
-use crate::ir::{Block, Flags, Function, Int, Op, Predicate, Value};
+use crate::ir::{Block, Flags, Function, Int, Op, Predicate, Value, Work};
 
 /// How many of the nearest guards that may name a value are applied to it.
 const GUARDS_APPLIED: usize = 12;
@@ -88,6 +88,7 @@ impl Query<'_> {
             (self.facts.guards.summary_of(value), SmallVec::<[Guard; GUARDS_APPLIED]>::new());
         let chain = self.facts.guards.chain(point, rank).filter(|guard| guard.summary & own != 0);
         chain.take(GUARDS_APPLIED).for_each(|guard| naming.push(guard));
+        self.func.work().spend(Work::QUERY * (1 + naming.len()));
         // In the order of execution, so that a test for one value can trim the end of an earlier range.
         naming.iter().rev().try_fold(fact, |fact, guard| self.apply(guard, value, fact, depth))
     }

@@ -11,14 +11,12 @@ use super::guards::{CONDITION_DEPTH, Guard, Point, conveyed};
 use crate::analysis::alias;
 use crate::analysis::poison::is_stable_at;
 use crate::domains::{Fact, decide, transfer};
-use crate::ir::{Flags, Int, Op, Predicate, Value};
+use crate::ir::{Flags, Int, Op, Predicate, Value, Work};
 
 /// How many of the nearest comparisons of two variables are considered.
 const RELATIONS: usize = 12;
 /// How many bounds a walk from one value collects.
 const BOUNDS: usize = 12;
-/// The most edges for which a comparison with a phi is tried on each.
-const PHI_WIDTH: usize = 8;
 
 /// `low predicate high` holds, and the predicate is `eq`, `ne`, or one that puts the lesser first.
 #[derive(Clone, Copy)]
@@ -96,7 +94,7 @@ impl Query<'_> {
         let func = self.func;
         let block = func
             .block_of(phi)
-            .filter(|_| func[phi].op == Op::Phi && func.operands(phi).len() <= PHI_WIDTH)?;
+            .filter(|_| func[phi].op == Op::Phi && func.operands(phi).len() <= Work::FEW)?;
         let home = func.block_of(other);
         let twin = home == Some(block) && func[other].op == Op::Phi;
         if !twin && home.is_some_and(|home| !self.dom.strictly_dominates(home, block)) {

@@ -43,7 +43,6 @@ pub fn verify(func: &Function, cx: &Context) -> Result<(), Fault> {
         let instruction = inst.map(|inst| (inst, Printer::new(func, cx).instruction(inst)));
         Fault { message, instruction }
     };
-    func.prefetch();
     require(func.blocks().next().is_some(), "the function has no block")
         .map_err(|message| fault(None, message))?;
     types::check_parameters(func, cx).map_err(|message| fault(None, message))?;

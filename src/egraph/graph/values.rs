@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::Graph;
 use super::language::{Head, Home, Node, Operands};
 use crate::analysis::address::param_attributes;
-use crate::ir::{Block, Context, Flags, Function, Op, Value};
+use crate::ir::{Block, Context, Flags, Function, Op, Value, Work};
 
 /// These flags let a result differ from the exact one without being poison. Such a result is a leaf.
 pub const LATITUDE: Flags = Flags::FAST.difference(Flags::NNAN).difference(Flags::NINF);
@@ -19,6 +19,8 @@ pub fn has_latitude(op: Op, flags: Flags) -> bool {
 
 /// How deep the operands of a value are lifted with it, if they are not in the graph yet.
 const DEPTH: u32 = 5;
+/// A wider phi stays a leaf. egg hashes all of a node again for each operand that merges, which is quadratic.
+const MAX_PHI_WIDTH: usize = Work::PER_VALUE;
 
 impl Graph {
     /// The class of an operand.
@@ -87,6 +89,7 @@ impl Graph {
         let (op, operands) = func.operation(inst);
         let head = match op {
             op if has_latitude(op, data.flags) => return None,
+            Op::Phi if operands.len() > MAX_PHI_WIDTH => return None,
             Op::Phi if func.targets(inst).iter().all(|&from| dom.rank(from) < dom.rank(block)) => {
                 return self.phi_node(func, inst, depth);
             }
@@ -127,7 +130,9 @@ pub fn is_retypable(func: &Function, cx: &Context, access: Value) -> bool {
 /// A phi's operands in the order of its block's predecessors, which is the order that nodes and terms use.
 pub fn by_predecessor(func: &Function, phi: Value) -> SmallVec<[Value; 4]> {
     let predecessors = func.block_of(phi).map_or(&[][..], |block| func.predecessors(block));
-    if predecessors.len() <= 16 {
+    if predecessors == func.targets(phi) {
+        return func.entries(phi).map(|(value, _)| value).collect();
+    } else if predecessors.len() <= 16 {
         return predecessors.iter().filter_map(|&from| func.incoming(phi, from)).collect();
     }
     let incoming: FxHashMap<Block, Value> = func.entries(phi).map(|(value, from)| (from, value)).collect();

@@ -6,7 +6,6 @@
 //! the claim assumed of earlier trips.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use small_map::FxSmallMap;
 use smallvec::SmallVec;
 
 use super::reach::{ALWAYS, Cases, Reach, parts_of, propagates};
@@ -43,7 +42,7 @@ pub struct PoisonCheck<'a> {
 /// The old side of one comparison, and what has been excused against it.
 struct Old {
     reach: Reach,
-    excused: FxSmallMap<8, Item, Cases>,
+    excused: FxHashMap<Item, Cases>,
     place: Value,
     on_edge: bool,
 }
@@ -106,7 +105,7 @@ impl<'a> PoisonCheck<'a> {
     fn old(&mut self, roots: &[Item], parts: u32, place: Value, on_edge: bool) -> Old {
         let reach = Reach::new(self.draft, roots, parts, self.limit);
         self.hit_limit |= reach.is_partial;
-        Old { reach, excused: FxSmallMap::new(), place, on_edge }
+        Old { reach, excused: FxHashMap::default(), place, on_edge }
     }
 
     /// Whether, in these cases, poison in `item` means poison in the old value.

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use crate::egraph::terms::{Draft, Item};
 use crate::egraph::truth::COLUMNS;
-use crate::ir::{Family, Op, Type};
+use crate::ir::{Family, Op, Type, Work};
 
 /// A set of outcomes of up to six conditions, as a truth table.
 pub type Cases = u64;
@@ -36,6 +36,7 @@ impl Reach {
         let mut queue: SmallVec<[(Item, Cases); 32]> = roots.iter().map(|&root| (root, ALWAYS)).collect();
         for next in 0..limit + roots.len() {
             let Some(&(item, cases)) = queue.get(next) else { return reach };
+            draft.func.work().spend(Work::QUERY);
             let known = reach.cases.entry(item).or_default();
             let fresh = cases & !*known;
             *known |= cases;

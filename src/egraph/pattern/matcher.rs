@@ -53,6 +53,7 @@ pub struct Matcher<'a, S: Subject> {
     found: &'a mut Vec<Match<S::Ref>>,
     /// Matching stops when `found` is this long.
     most: usize,
+    goals_tried: usize,
 }
 
 /// What is left to match, as a list on the stack.
@@ -91,13 +92,13 @@ where
 }
 
 impl<'a, S: Subject> Matcher<'a, S> {
-    /// Replaces the contents of `found` by the matches of `pattern` at `root`.
+    /// Replaces the contents of `found` by the matches of `pattern` at `root`. Returns how many goals it tried.
     pub fn search(
         subject: &'a S,
         (pattern, is_swapped): (&'a Pattern, bool),
         root: Application<'a, S::Ref>,
         found: &'a mut Vec<Match<S::Ref>>,
-    ) {
+    ) -> usize {
         found.clear();
         let current = Match {
             values: blanks(pattern.rewrite.variables.len()),
@@ -124,11 +125,13 @@ impl<'a, S: Subject> Matcher<'a, S> {
             edges_seen,
             found,
             most,
+            goals_tried: 0,
         };
         matcher.match_root();
         if pattern.alternatives > 0 {
             matcher.match_other_edges();
         }
+        matcher.goals_tried
     }
 
     /// Finds the first edge that has the first alternative, and extends each match there to all edges.
@@ -193,6 +196,7 @@ impl<'a, S: Subject> Matcher<'a, S> {
     }
 
     fn solve(&mut self, goal: Next<S::Ref>) {
+        self.goals_tried += 1;
         match goal {
             _ if self.found.len() >= self.most => {}
             None => self.found.push(self.current.copy()),

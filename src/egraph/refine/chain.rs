@@ -31,27 +31,30 @@ pub fn depth(patterns: Depth, is_chained: bool) -> Depth {
     Depth { levels: patterns.levels.max(if is_chained { 2 * DEPTH } else { 0 }), ..patterns }
 }
 
-/// What refinements offer the site's instruction, besides what [`Site::offers`] finds.
+/// What refinements offer the site's instruction, besides what [`Site::offers`] finds. The searches and
+/// matches that this takes are added to `spent`.
 pub fn offers(
     site: &mut Site,
     rules: &Index,
     depth: Depth,
     offered: &EntitySet<Value>,
+    spent: &mut usize,
     trace: &mut Trace,
 ) -> Vec<Offer> {
     let (func, scope, root) = (site.func, site.scope, site.inst);
     let (forms, mut below) = Forms::read(site, depth);
     below.retain(|&mut (value, level)| (1..=DEPTH).contains(&level) && offered.contains(value));
     below.sort_by_key(|&(value, _)| scope.order(func, value));
+    *spent += forms.all.len() / 4;
     let mut builder = Builder::new(forms, rules);
     for (value, _) in below {
-        refine(&mut builder, value, trace);
+        refine(&mut builder, value, spent, trace);
     }
-    refine(&mut builder, root, trace)
+    refine(&mut builder, root, spent, trace)
 }
 
 /// Applies the rules to each form of `value`, those that this adds too.
-fn refine(builder: &mut Builder, value: Value, trace: &mut Trace) -> Vec<Offer> {
+fn refine(builder: &mut Builder, value: Value, spent: &mut usize, trace: &mut Trace) -> Vec<Offer> {
     let (rules, cx) = (builder.rules, builder.forms.site.scope.cx);
     let (mut offers, mut items, mut matches, mut next) = (Vec::new(), Vec::new(), Vec::new(), 0);
     while let Some(&index) = builder.forms.of.get(&value.into()).and_then(|forms| forms.get(next)) {
@@ -61,6 +64,7 @@ fn refine(builder: &mut Builder, value: Value, trace: &mut Trace) -> Vec<Offer> 
         for (pattern, swapped) in rules.candidates(&builder.forms, root) {
             let rule = pattern.rule;
             trace.time(rule, || Matcher::search(&builder.forms, (pattern, swapped), root, &mut matches));
+            *spent += 1 + matches.len();
             for found in &matches {
                 builder.start(value);
                 let item = trace.time(rule, || Instance::new(builder, cx, pattern, found).result());

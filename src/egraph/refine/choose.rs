@@ -5,7 +5,6 @@
 
 use egg::Id;
 use rustc_hash::{FxHashMap, FxHashSet};
-use small_map::FxSmallMap;
 use smallvec::SmallVec;
 
 use crate::egraph::gain::{Upkeep, Weights};
@@ -39,7 +38,7 @@ pub struct Chooser<'a> {
     /// The phis made so far, if making them is allowed.
     pub new_phis: Option<FxHashMap<Id, Choice>>,
     /// `None` also marks a class whose term is being sought, which breaks cycles.
-    known: FxSmallMap<4, (Id, Value), Option<Choice>>,
+    known: FxHashMap<(Id, Value), Option<Choice>>,
     fuel: usize,
 }
 

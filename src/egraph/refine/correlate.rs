@@ -3,7 +3,10 @@
 //! Those follow the phis of loops, and hold only where the instruction's result is used. Elsewhere
 //! its replacement may be anything, even poison, but it still runs there.
 
+use std::rc::Rc;
+
 use super::improve::Improver;
+use crate::analysis::cache::Flow;
 use crate::analysis::dominators::Dominators;
 use crate::analysis::facts::Facts;
 use crate::cost::Model;
@@ -25,6 +28,7 @@ pub struct Correlation<'a> {
     pub func: &'a mut Function,
     pub cx: &'a Context,
     pub dom: &'a Dominators,
+    pub flow: Rc<Flow>,
     pub model: &'a Model,
     pub facts: &'a mut Facts,
     pub record: &'a mut Record,
@@ -34,8 +38,8 @@ pub struct Correlation<'a> {
 impl Correlation<'_> {
     /// Switches each of `insts` to the best of its offers, if one gains.
     pub fn refine(self, insts: &[Value]) {
-        let Correlation { engine, func, cx, dom, model, facts, record, journal } = self;
-        let surroundings = Surroundings::of(func, dom);
+        let Correlation { engine, func, cx, dom, flow, model, facts, record, journal } = self;
+        let surroundings = Surroundings::of(dom, flow);
         let scope = surroundings.scope(model, func, cx);
         let trace = Trace::new("correlated-propagation", record, journal, func);
         let round = &mut Round { engine, func, scope, since: None, history: &mut History::default(), trace };

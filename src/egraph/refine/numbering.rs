@@ -12,7 +12,7 @@ use crate::analysis::clobbers::State;
 use crate::analysis::{address, effects, motion};
 use crate::egraph::graph::values::by_predecessor;
 use crate::egraph::scope::Scope;
-use crate::ir::{Block, Function, Op, Tail, Type, Value};
+use crate::ir::{Block, Function, Op, Type, Value};
 
 type Operands = SmallVec<[Value; 4]>;
 
@@ -25,6 +25,8 @@ enum Key<'f> {
     Offset(Value, Type, i64),
     /// What memory holds at an address, after the last write that may clobber it.
     Load(Value, Type, State),
+    /// A call that writes nothing, after the last write of any kind if it reads.
+    Call(Type, &'f [Value], State),
 }
 
 /// The latest instruction of each kind. In a walk down the dominator tree no earlier one is available.
@@ -37,7 +39,7 @@ impl Numbering {
     }
 
     /// An available instruction that differs from `inst` only in what it promises. If there is none,
-    /// `inst` is remembered. `state` is that of a simple load.
+    /// `inst` is remembered. `state` is that of a simple load, or of a call that may be reused.
     pub fn twin(
         &mut self,
         func: &Function,
@@ -64,6 +66,7 @@ fn key<'f>(func: &'f Function, scope: Scope, inst: Value, state: Option<State>) 
     let (op, ty, operands) = (func[inst].op, func[inst].ty, func.operands(inst));
     Some(match (op, operands) {
         (Op::Load, &[address]) => Key::Load(address, ty, state?),
+        (Op::Call, _) => Key::Call(ty, operands, state?),
         (Op::Phi, _) => Key::Phi(func.block_of(inst)?, by_predecessor(func, inst)),
         (Op::Gep(_), &[base, ..]) if let Some(offset) = address::forward_offset(func, scope.cx, inst) => {
             Key::Offset(base, ty, offset)
@@ -76,9 +79,7 @@ fn key<'f>(func: &'f Function, scope: Scope, inst: Value, state: Option<State>) 
             }
         }
         // One `freeze` may serve all the uses of two.
-        _ if op.is_pure() || op == Op::Call && is_mathematical(func, scope, inst) => {
-            Key::Operation(op, ty, operands)
-        }
+        _ if op.is_pure() => Key::Operation(op, ty, operands),
         _ => return None,
     })
 }
@@ -87,11 +88,7 @@ fn key<'f>(func: &'f Function, scope: Scope, inst: Value, state: Option<State>) 
 pub fn is_mathematical(func: &Function, scope: Scope, call: Value) -> bool {
     let (cx, data) = (scope.cx, &func[call]);
     !data.ty.is_void()
-        && !data.ty.is_token()
-        && func.callee(call).is_some()
-        && !effects::may_write(func, cx, call)
+        && motion::may_reuse_call(func, cx, call)
         && !effects::may_read(func, cx, call)
         && effects::is_removable(func, cx, call)
-        && data.call().is_some_and(|call| call.bundles.is_empty() && call.tail != Some(Tail::Must))
-        && motion::may_reuse_call(func, cx, call)
 }

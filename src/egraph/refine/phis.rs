@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::walk::Walk;
+use super::walk::{LOAN, Walk, share_of};
 use super::web::web_of;
 use crate::egraph::graph::class::Sweep;
 
@@ -11,11 +11,16 @@ use crate::egraph::graph::language::Head;
 
 use crate::ir::{Op, Value};
 
+/// So many instructions go with each phi of a loop, such as casts on the ways in and out.
+const WEB_SIZE: usize = 3;
+
 impl Walk<'_, '_> {
     /// Joins the phis of loops to their operands. Returns whether there were any.
     pub(super) fn close_loops(&mut self) -> bool {
         self.graph.sweep = Sweep::Closed;
         let phis = self.graph.close_phis(self.round.func);
+        let shares: usize = phis.iter().map(|&(phi, _)| share_of(self.round.func, phi)).sum();
+        self.simplifier.allow(&self.graph, LOAN + WEB_SIZE * shares);
         for &(phi, node) in &phis {
             let leaf = self.graph.class_of(self.round.func, phi);
             let before = self.graph[leaf].bits;

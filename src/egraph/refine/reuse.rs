@@ -6,8 +6,8 @@ use crate::analysis::cache::Cache;
 use crate::analysis::changes::Changes;
 use crate::analysis::clobbers::{self, Clobbers, Known, Markers, State};
 use crate::analysis::contents::is_bitcastable;
+use crate::analysis::{effects, motion};
 use crate::edit;
-
 use crate::egraph::round::Round;
 use crate::ir::{Change, Function, Op, Value};
 
@@ -41,12 +41,19 @@ impl<'a> Reuse<'a> {
         Some(twin)
     }
 
-    /// The state of a simple load, and what memory is known to hold for it.
+    /// The state of a simple load or of a call that only reads, and what memory is known to hold for it.
     fn memory_state(
         &mut self,
         view @ View { func, cx, .. }: View,
         inst: Value,
     ) -> Option<(State, Option<Known>)> {
+        if func[inst].op == Op::Call && func.is_used(inst) && motion::may_reuse_call(func, cx, inst) {
+            let state = match effects::may_read(func, cx, inst) {
+                true => self.clobbers.state_before(view, &Location::anywhere(inst), inst),
+                false => State::Entry,
+            };
+            return Some((state, None));
+        }
         if func[inst].op != Op::Load || !func[inst].is_simple_access() {
             return None;
         }

@@ -26,6 +26,14 @@ use crate::ir::{Flags, Function, Op, TypeKind, Value};
 const MAX_RETRIES: usize = 4;
 /// Every function has the budget of this many instructions more than it has.
 const HEAD_START: usize = 60;
+/// One instruction may take the budget of so many others, or an explosion would use up all that they left.
+pub const LOAN: usize = 2 * HEAD_START;
+/// A large function needs only a few matches for each instruction, since its hard parts are rare. So after
+/// this many instructions, each earns only a fraction of its matches.
+const FULLY_PAID: usize = 4 * LOAN;
+const FRACTION: usize = 4;
+/// How many matches it takes as long to price and check a form.
+const MATCHES_PER_FORM: usize = 4;
 
 pub struct Walk<'w, 'a> {
     pub round: &'w mut Round<'a>,
@@ -37,6 +45,8 @@ pub struct Walk<'w, 'a> {
     facts: Facts,
     /// Steps for the checks that must look further than usual, shared by the whole walk.
     reserve: usize,
+    /// For how many instructions the budget has been earned.
+    shares: usize,
     seeds: Vec<Value>,
 }
 
@@ -59,6 +69,7 @@ impl<'w, 'a> Walk<'w, 'a> {
             reuse: Reuse::new(round, cache),
             facts: Facts::new(Induction::Off),
             reserve: RESERVE + 32 * round.func.value_bound(),
+            shares: 0,
             seeds: Vec::new(),
             round,
         }
@@ -84,7 +95,14 @@ impl<'w, 'a> Walk<'w, 'a> {
 
     pub fn visit(&mut self, inst: Value) {
         // The budget grows as the walk goes, so that one explosion cannot starve all later code.
-        self.simplifier.allow(1 + self.round.func.operands(inst).len() / 4);
+        let share = share_of(self.round.func, inst);
+        let mut earned = self.round.engine.budget.for_instructions(share);
+        self.shares += share;
+        if self.shares > FULLY_PAID {
+            earned.matches = earned.matches.div_ceil(FRACTION);
+        }
+        self.simplifier.earn(earned);
+        self.simplifier.allow(&self.graph, LOAN + share);
         let mut next = Some(inst);
         for _ in 0..=MAX_RETRIES {
             let Some(current) = next else { break };
@@ -145,19 +163,21 @@ impl<'w, 'a> Walk<'w, 'a> {
     /// What refinements offer `inst`, in one step or several.
     fn refinements(&mut self, inst: Value) -> Vec<Offer> {
         let (engine, mut offered) = (self.round.engine, std::mem::take(&mut self.round.history.offered));
+        let (may_chain, mut matches) = (self.simplifier.spent(&self.graph).is_none(), 0);
         let offers = self.offers(inst, |site, trace| {
             let mut offers = site.native_offers(engine.natives.offering(site.func[inst].op), trace);
             let (plain, deferred) = site.offers(&engine.refinements, trace);
             offered.set(inst, !plain.is_empty());
-            let is_chained = !plain.is_empty() || chain::has_other_forms(site, &offered);
+            let is_chained = may_chain && (!plain.is_empty() || chain::has_other_forms(site, &offered));
             offers.extend(plain);
             if is_chained || deferred.is_some() {
                 let depth = chain::depth(deferred.unwrap_or_default(), is_chained);
-                offers.extend(chain::offers(site, &engine.refinements, depth, &offered, trace));
+                offers.extend(chain::offers(site, &engine.refinements, depth, &offered, &mut matches, trace));
             }
             offers
         });
         self.round.history.offered = offered;
+        self.simplifier.spend(matches);
         offers
     }
 
@@ -210,6 +230,8 @@ impl<'w, 'a> Walk<'w, 'a> {
     }
 
     pub fn improve(&mut self, inst: Value, offers: &[Offer]) -> Option<Value> {
+        let forms = self.graph.lifted(inst).map_or(0, |class| self.graph.nodes(class).len());
+        self.simplifier.spend(MATCHES_PER_FORM * (forms + offers.len()));
         let chosen = self.improver().improve(inst, offers)?;
         self.make(&chosen)
     }
@@ -232,6 +254,11 @@ impl<'w, 'a> Walk<'w, 'a> {
         let Walk { round, graph, weights, terms, reserve, .. } = self;
         Improver { round, graph, weights, terms, reserve }
     }
+}
+
+/// For how many instructions one counts. A wide phi is many.
+pub fn share_of(func: &Function, inst: Value) -> usize {
+    1 + func.operands(inst).len() / 4
 }
 
 fn is_address(op: Op) -> bool {

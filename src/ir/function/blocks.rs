@@ -4,8 +4,9 @@ use std::iter::successors;
 
 use cranelift_entity::EntityList;
 
+use super::places::SHORT;
 use super::{Block, BlockData, Edit, Function, Value};
-use crate::ir::{Int, Op};
+use crate::ir::{Constant, Int, Op};
 
 impl Function {
     pub fn entry(&self) -> Block {
@@ -19,7 +20,7 @@ impl Function {
 
     /// The blocks in the order of printing.
     pub fn blocks(&self) -> impl Iterator<Item = Block> {
-        successors(self.first_block.expand(), |&block| self[block].next.expand())
+        self.metered(successors(self.first_block.expand(), |&block| self[block].next.expand()))
     }
 
     pub fn has_block(&self, block: Block) -> bool {
@@ -71,6 +72,7 @@ impl Function {
         self.record(Edit::Changed(inst));
         let old =
             std::mem::replace(&mut self.values[inst].targets.as_mut_slice(&mut self.targets)[index], target);
+        self.note_entry(inst, index);
         if let Some(from) = self.edge_source(inst) {
             self.forget_edge(from, old);
             self.record_edge(from, target);
@@ -80,6 +82,7 @@ impl Function {
     pub fn push_target(&mut self, inst: Value, target: Block) {
         self.record(Edit::Changed(inst));
         self.values[inst].targets.push(target, &mut self.targets);
+        self.note_entry(inst, self.targets(inst).len() - 1);
         if let Some(from) = self.edge_source(inst) {
             self.record_edge(from, target);
         }
@@ -87,22 +90,39 @@ impl Function {
 
     /// The entries of a phi, or the default and then the cases of a switch.
     pub fn entries(&self, inst: Value) -> impl Iterator<Item = (Value, Block)> {
-        self.operands(inst).iter().copied().zip(self.targets(inst).iter().copied())
+        self.metered(self.operands(inst).iter().copied().zip(self.targets(inst).iter().copied()))
     }
 
     /// Where a conditional branch or a switch goes if what it tests is `value`.
     pub fn target_for(&self, terminator: Value, value: Int) -> Option<Block> {
-        let case = || self.entries(terminator).skip(1).find(|&(case, _)| self.int(case) == Some(value));
         match (self[terminator].op, self.targets(terminator)) {
             (Op::Br, &[yes, no]) => Some(if value.is_one() { yes } else { no }),
-            (Op::Switch, &[default, ..]) => Some(case().map_or(default, |(_, target)| target)),
+            (Op::Switch, targets) => Some(targets[self.case_for(terminator, value).unwrap_or(0)]),
             _ => None,
         }
     }
 
+    /// The index of a case. In a wide switch it is found among the uses of its constant, if those are fewer.
+    fn case_for(&self, switch: Value, value: Int) -> Option<usize> {
+        let width = self.targets(switch).len();
+        if width > SHORT {
+            let case = self.interned(&Constant::int(value))?;
+            if self.use_count(case) < width {
+                return self.uses(case).find(|&(user, index)| user == switch && index > 0).map(|used| used.1);
+            }
+        }
+        self.entries(switch).skip(1).position(|(case, _)| self.int(case) == Some(value)).map(|at| at + 1)
+    }
+
+    /// The index of one of a phi's entries for the edges from `from`.
+    #[inline]
+    pub fn entry_for(&self, phi: Value, from: Block) -> Option<usize> {
+        self.entry_places.find(phi, self.targets(phi), from, &self.work)
+    }
+
     /// A phi's operand on the edges from `from`.
     pub fn incoming(&self, phi: Value, from: Block) -> Option<Value> {
-        self.entries(phi).find(|&(_, block)| block == from).map(|(value, _)| value)
+        self.entry_for(phi, from).map(|index| self.operands(phi)[index])
     }
 
     /// Adds an entry to a phi, or a case to a switch.
@@ -120,8 +140,16 @@ impl Function {
         self.uses.truncate(&mut self.values[inst].operands, last as u32);
         let old = self.targets(inst)[index];
         self.values[inst].targets.swap_remove(index, &mut self.targets);
+        self.note_entry(inst, index);
         if let Some(from) = self.edge_source(inst) {
             self.forget_edge(from, old);
+        }
+    }
+
+    fn note_entry(&mut self, inst: Value, index: usize) {
+        let data = &self.values[inst];
+        if data.op == Op::Phi {
+            self.entry_places.note(inst, data.targets.as_slice(&self.targets), index);
         }
     }
 
@@ -140,12 +168,15 @@ impl Function {
 
     pub(super) fn record_edge(&mut self, from: Block, to: Block) {
         self[to].predecessors.push(from);
+        let predecessors = &self.blocks[to].predecessors;
+        self.predecessor_places.note(to, predecessors, predecessors.len() - 1);
     }
 
     pub(super) fn forget_edge(&mut self, from: Block, to: Block) {
-        let predecessors = &mut self[to].predecessors;
-        let index = predecessors.iter().rposition(|&block| block == from).expect("every edge is recorded");
-        predecessors.swap_remove(index);
+        let index = self.predecessor_places.find(to, self.predecessors(to), from, &self.work);
+        let index = index.expect("every edge is recorded");
+        self[to].predecessors.swap_remove(index);
+        self.predecessor_places.note(to, &self.blocks[to].predecessors, index);
     }
 
     fn place_block(&mut self, block: Block, previous: Option<Block>, next: Option<Block>) {

@@ -1,5 +1,7 @@
 //! Instructions in their blocks.
 
+use std::iter::successors;
+
 use thin_vec::ThinVec;
 
 use super::{Block, Edit, Function, Value};
@@ -39,7 +41,17 @@ impl Function {
 
     pub fn insts(&self, block: Block) -> impl Iterator<Item = Value> {
         let mut cursor = self.first(block);
-        std::iter::from_fn(move || cursor.inspect(|&inst| cursor = self.next(inst)))
+        self.metered(std::iter::from_fn(move || cursor.inspect(|&inst| cursor = self.next(inst))))
+    }
+
+    /// What follows `inst` in its block.
+    pub fn after(&self, inst: Value) -> impl Iterator<Item = Value> {
+        self.metered(successors(self.next(inst), |&inst| self.next(inst)))
+    }
+
+    /// What precedes `inst` in its block, the nearest first.
+    pub fn before(&self, inst: Value) -> impl Iterator<Item = Value> {
+        self.metered(successors(self.previous(inst), |&inst| self.previous(inst)))
     }
 
     pub fn all_insts(&self) -> impl Iterator<Item = Value> {
@@ -178,6 +190,7 @@ impl Function {
     fn renumber(&mut self, block: Block) {
         let (mut cursor, mut position) = (self.first(block), 0);
         while let Some(inst) = cursor {
+            self.work.spend(1);
             position += POSITION_STEP;
             self.values[inst].position = position;
             cursor = self.next(inst);

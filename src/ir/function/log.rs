@@ -7,6 +7,7 @@
 use cranelift_entity::SecondaryMap;
 
 use super::{Block, Function, Value};
+use crate::ir::Work;
 
 /// How many of the latest edits the log is sure to hold while it is open.
 const WINDOW: usize = 1024;
@@ -94,6 +95,7 @@ impl Function {
                 self.log.graph_revision = self.log.revision;
             }
         }
+        self.work.spend(Work::QUERY);
         let log = &mut self.log;
         log.count += 1;
         if log.logging != Logging::Closed {

@@ -16,6 +16,7 @@
 mod blocks;
 mod instructions;
 mod log;
+mod places;
 mod uses;
 mod values;
 
@@ -30,9 +31,10 @@ use thin_vec::ThinVec;
 
 use self::log::Log;
 pub use self::log::{Bookmark, Edit, Logging};
+use self::places::Places;
 use self::uses::{Span, Uses};
 use super::{
-    Access, Attachments, Call, Constant, DebugRecord, Detail, Flags, Global, Metadata, Op, Text, Type,
+    Access, Attachments, Call, Constant, DebugRecord, Detail, Flags, Global, Metadata, Op, Text, Type, Work,
 };
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -48,17 +50,21 @@ pub struct Function {
     pub global: Global,
     params: Vec<Value>,
     values: PrimaryMap<Value, ValueData>,
-    /// Apart from `values`, since few passes read them and many files have none.
-    names: SecondaryMap<Value, Text>,
-    /// How many names to make room for, once there is one.
-    expected_values: usize,
+    /// How many values the tables have room for.
+    room: usize,
+    /// Indices into `names`, whose first is empty. Few passes read them, and many files name few values.
+    name_indices: SecondaryMap<Value, u32>,
+    names: Vec<Text>,
     uses: Uses,
     targets: ListPool<Block>,
     constants: IndexMap<Constant, Value, FxBuildHasher>,
     blocks: PrimaryMap<Block, BlockData>,
     first_block: PackedOption<Block>,
     last_block: PackedOption<Block>,
+    entry_places: Places<Value>,
+    predecessor_places: Places<Block>,
     log: Log,
+    work: Work,
 }
 
 /// What every walk over the instructions reads comes first, so that it shares a cache line.
@@ -125,15 +131,19 @@ impl Function {
             global,
             params: Vec::new(),
             values: PrimaryMap::new(),
-            names: SecondaryMap::new(),
-            expected_values: 0,
+            room: 0,
+            name_indices: SecondaryMap::new(),
+            names: vec![Text::default()],
             uses: Uses::default(),
             targets: ListPool::new(),
             constants: IndexMap::default(),
             blocks: PrimaryMap::new(),
             first_block: None.into(),
             last_block: None.into(),
+            entry_places: Places::default(),
+            predecessor_places: Places::default(),
             log: Log::default(),
+            work: Work::default(),
         }
     }
 
@@ -141,7 +151,7 @@ impl Function {
     pub fn with_capacity(global: Global, values: usize) -> Function {
         Function {
             values: PrimaryMap::with_capacity(values),
-            expected_values: values,
+            room: values,
             uses: Uses::with_capacity(values),
             constants: IndexMap::with_capacity_and_hasher(values / 16, FxBuildHasher),
             blocks: PrimaryMap::with_capacity(values / 6),
@@ -149,16 +159,26 @@ impl Function {
         }
     }
 
-    /// Reads the tables from end to end, which fills the cache far sooner than following links does.
-    pub fn prefetch(&self) {
-        let values = self.values.values().map(|data| (data.op == Op::Phi) ^ (data.position == 0));
-        let blocks = self.blocks.values().map(|data| data.placed);
-        std::hint::black_box(values.chain(blocks).filter(|&bit| bit).count());
-    }
-
     /// One more than the highest index of a value, removed ones included.
     pub fn value_bound(&self) -> usize {
         self.values.len()
+    }
+
+    /// How many values and operands it has had.
+    pub fn size(&self) -> usize {
+        self.values.len() + self.uses.bound()
+    }
+
+    /// What walks over it draw on.
+    #[inline]
+    pub fn work(&self) -> &Work {
+        &self.work
+    }
+
+    /// Pays a step for each item that is taken.
+    #[inline]
+    fn metered<T>(&self, items: impl Iterator<Item = T>) -> impl Iterator<Item = T> {
+        items.inspect(|_| self.work.spend(1))
     }
 
     pub fn params(&self) -> &[Value] {
@@ -172,6 +192,11 @@ impl Function {
         }
         self.params = params;
     }
+}
+
+/// By how much a full table grows. These tables are most of the memory, and passes add little to them.
+fn growth(len: usize) -> usize {
+    len / 4 + 16
 }
 
 impl Index<Value> for Function {

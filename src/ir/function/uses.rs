@@ -4,7 +4,7 @@
 
 use cranelift_entity::PrimaryMap;
 
-use super::Value;
+use super::{Value, growth};
 
 const END: u32 = u32::MAX;
 
@@ -40,9 +40,14 @@ struct Entry {
 
 impl Uses {
     pub fn with_capacity(values: usize) -> Uses {
-        let operands = values + values / 4;
+        let operands = values + values / 2;
         let entries = PrimaryMap::with_capacity(values);
         Uses { pool: Vec::with_capacity(operands), links: Vec::with_capacity(operands), entries }
+    }
+
+    /// Makes room for so many more values.
+    pub fn reserve(&mut self, values: usize) {
+        self.entries.reserve_exact(values);
     }
 
     /// Makes room for the next value, and gives it these operands.
@@ -59,6 +64,11 @@ impl Uses {
     /// The first operands that a span held before it was emptied. They stay in the pool, unlinked.
     pub fn former(&self, span: Span, len: u32) -> &[Value] {
         self.operands(Span { len, ..span })
+    }
+
+    /// How many places the pool has.
+    pub fn bound(&self) -> usize {
+        self.pool.len()
     }
 
     pub fn count(&self, value: Value) -> usize {
@@ -111,6 +121,10 @@ impl Uses {
     fn allocate(&mut self, user: Value, operands: &[Value], spare: usize) -> Span {
         let (start, capacity) = (self.pool.len() as u32, operands.len() + spare);
         self.entries[user].capacity = capacity as u32;
+        if self.pool.len() + capacity > self.pool.capacity() {
+            self.pool.reserve_exact(capacity + growth(self.pool.len()));
+            self.links.reserve_exact(capacity + growth(self.links.len()));
+        }
         for _ in 0..capacity {
             self.pool.push(user);
             self.links.push(Link { user, previous: END, next: END });

@@ -6,12 +6,13 @@ use cranelift_entity::EntityList;
 use smallvec::SmallVec;
 use thin_vec::ThinVec;
 
-use super::{Edit, Function, Value, ValueData};
+use super::{Edit, Function, Value, ValueData, growth};
 use crate::ir::{Attachments, Constant, ConstantKind, Detail, Flags, Global, Int, Op, Text, Type};
 
 impl Function {
     /// A new instruction, not yet in a block.
     pub fn create(&mut self, op: Op, ty: Type, operands: &[Value]) -> Value {
+        self.make_room();
         self.values.push(ValueData {
             op,
             ty,
@@ -34,6 +35,7 @@ impl Function {
     pub fn duplicate(&mut self, original: Value) -> Value {
         let operands = SmallVec::<[Value; 8]>::from_slice(self.operands(original));
         let data = self.values[original].clone();
+        self.make_room();
         let copy = self.values.push(ValueData {
             block: None.into(),
             operands: self.uses.add(&operands),
@@ -45,33 +47,53 @@ impl Function {
         copy
     }
 
-    /// As spelled after the `%`; empty if it is numbered. The printer makes names unique.
-    pub fn name(&self, value: Value) -> &Text {
-        &self.names[value]
-    }
-
-    pub fn set_name(&mut self, value: Value, name: Text) {
-        self.touch(value);
-        if !name.is_empty() || !self.names[value].is_empty() {
-            if self.names.get(value).is_none() {
-                self.names.resize(self.values.len().max(self.expected_values));
-            }
-            self.names[value] = name;
+    fn make_room(&mut self) {
+        if self.values.len() >= self.room {
+            let more = growth(self.values.len());
+            self.room = self.values.len() + more;
+            self.values.reserve_exact(more);
+            self.uses.reserve(more);
         }
     }
 
+    /// As spelled after the `%`; empty if it is numbered. The printer makes names unique.
+    pub fn name(&self, value: Value) -> &Text {
+        &self.names[self.name_indices[value] as usize]
+    }
+
+    pub fn set_name(&mut self, value: Value, name: Text) {
+        let index = if name.is_empty() { 0 } else { self.names.len() as u32 };
+        self.names.extend((index > 0).then_some(name));
+        self.set_name_index(value, index);
+    }
+
     pub fn name_after(&mut self, value: Value, model: Value) {
-        self.set_name(value, self.names[model].clone());
+        self.set_name_index(value, self.name_indices[model]);
+    }
+
+    fn set_name_index(&mut self, value: Value, index: u32) {
+        self.touch(value);
+        if self.name_indices[value] != index {
+            if self.name_indices.get(value).is_none() {
+                self.name_indices.resize(self.room);
+            }
+            self.name_indices[value] = index;
+        }
     }
 
     /// The one value that stands for this constant.
     pub fn intern(&mut self, constant: Constant) -> Value {
-        if let Some(&value) = self.constants.get(&constant) {
+        if let Some(value) = self.interned(&constant) {
             return value;
         }
         let value = self.create(Op::Constant(self.constants.len() as u32), constant.ty, &[]);
         self.constants.insert(constant, value);
         value
+    }
+
+    /// The same, if the function has ever had that constant.
+    pub(super) fn interned(&self, constant: &Constant) -> Option<Value> {
+        self.constants.get(constant).copied()
     }
 
     #[inline]
@@ -129,12 +151,13 @@ impl Function {
 
     /// Each use of a value, as the user and the index of its operand.
     pub fn uses(&self, value: Value) -> impl Iterator<Item = (Value, usize)> {
-        self.uses.of(value).map(|(user, slot)| (user, (slot - self[user].operands.start) as usize))
+        self.metered(self.uses.of(value))
+            .map(|(user, slot)| (user, (slot - self[user].operands.start) as usize))
     }
 
     /// The users of a value, once for each use.
     pub fn users(&self, value: Value) -> impl Iterator<Item = Value> {
-        self.uses.of(value).map(|(user, _)| user)
+        self.metered(self.uses.of(value)).map(|(user, _)| user)
     }
 
     pub fn use_count(&self, value: Value) -> usize {

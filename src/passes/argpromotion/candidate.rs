@@ -7,14 +7,12 @@ use crate::analysis::promises::Kept;
 use crate::analysis::walker::{Role, Walker};
 use crate::edit;
 use crate::ir::{
-    Attachment, Attribute, Attributes, Change, Context, Function, Global, Module, Op, Type, Value,
+    Attachment, Attribute, Attributes, Change, Context, Function, Global, Module, Op, Type, Value, Work,
 };
 
 /// More values than this, or larger ones, cost more to pass than a pointer saves.
 const MAX_PARTS: usize = 3;
 const MAX_PART_SIZE: u64 = 16;
-/// How far from the entry a load is still seen to be sure.
-const MAX_PROLOGUE: usize = 256;
 
 pub type Refusal = &'static str;
 
@@ -130,7 +128,7 @@ impl Candidate {
             (Op::Br, &[only]) => func.first(only),
             _ => func.next(inst).filter(|_| effects::always_continues(func, cx, inst)),
         };
-        let prologue = std::iter::successors(func.first(func.entry()), follow).take(MAX_PROLOGUE);
+        let prologue = std::iter::successors(func.first(func.entry()), follow).take(Work::FAR);
         for inst in prologue.filter(|&inst| func[inst].op == Op::Load) {
             if let Some(&(_, part)) = self.loads.iter().find(|&&(load, _)| load == inst) {
                 // It also serves the other loads of its part, and those that recursive calls make.

@@ -6,16 +6,18 @@ use crate::analysis::alias::{Aliases, Location, Origin, Trips, View};
 use crate::analysis::calls::Site;
 use crate::analysis::clobbers::{Clobbers, State};
 use crate::analysis::dominators::Dominators;
-use crate::ir::{Behavior, Context, Function, Module, Touch};
+use crate::ir::{Behavior, Module, Touch};
 
 /// Keeps each caller's analyses, which promotion does not spoil, so that a large one pays for them once.
 pub struct Safety {
     callers: Vec<Option<Box<(Dominators, Aliases)>>>,
+    /// The same for the callee in hand, with its number.
+    callee: Option<(usize, Dominators, Clobbers)>,
 }
 
 impl Safety {
     pub fn new(module: &Module) -> Safety {
-        Safety { callers: module.functions.iter().map(|_| None).collect() }
+        Safety { callers: module.functions.iter().map(|_| None).collect(), callee: None }
     }
 
     pub fn check(
@@ -57,9 +59,32 @@ impl Safety {
         }
         let is_unchanged = group.parts.is_empty()
             || group.members[0].is_byval
-            || is_read_on_entry(&module.functions[index], &module.context, group)
+            || self.is_read_on_entry(module, index, group)
             || self.is_unwritten_by_calls(module, index, sites, group);
         is_unchanged.then_some(()).ok_or("a write before a load may alias it")
+    }
+
+    /// Whether nothing may write a part between the entry and a load of it, or a call that passes it on.
+    fn is_read_on_entry(&mut self, module: &Module, index: usize, group: &Group) -> bool {
+        let (func, cx) = (&module.functions[index], &module.context);
+        self.callee.take_if(|callee| callee.0 != index);
+        let (_, dom, clobbers) = self.callee.get_or_insert_with(|| {
+            let dom = Dominators::new(func);
+            let clobbers = Clobbers::new(func, cx, &dom);
+            (index, dom, clobbers)
+        });
+        let mut is_intact = |location: Location| {
+            location.is_constant(func, cx)
+                || clobbers.state_before(View { func, cx, dom }, &location, location.inst) == State::Entry
+        };
+        group.members.iter().all(|member| {
+            let param = func.params()[member.index];
+            member.loads.iter().all(|&(load, _)| Location::of(func, cx, load).is_some_and(&mut is_intact))
+                && member
+                    .passes
+                    .iter()
+                    .all(|&(call, _)| is_intact(Location::new(func, cx, call, param, None).untagged()))
+        })
     }
 
     /// Whether each caller can tell that nothing in the whole call writes what it passes.
@@ -103,22 +128,4 @@ fn fresh_sites<'a>(
     let is_passed =
         move |site: &Site| group.members.iter().any(|other| other.passes.contains(&(site.call, index)));
     sites.iter().filter(move |site| site.caller != callee || !is_passed(site))
-}
-
-/// Whether nothing may write a part between the entry and a load of it, or a call that passes it on.
-fn is_read_on_entry(func: &Function, cx: &Context, group: &Group) -> bool {
-    let dom = &Dominators::new(func);
-    let mut clobbers = Clobbers::new(func, cx, dom);
-    let mut is_intact = |location: Location| {
-        location.is_constant(func, cx)
-            || clobbers.state_before(View { func, cx, dom }, &location, location.inst) == State::Entry
-    };
-    group.members.iter().all(|member| {
-        let param = func.params()[member.index];
-        member.loads.iter().all(|&(load, _)| Location::of(func, cx, load).is_some_and(&mut is_intact))
-            && member
-                .passes
-                .iter()
-                .all(|&(call, _)| is_intact(Location::new(func, cx, call, param, None).untagged()))
-    })
 }

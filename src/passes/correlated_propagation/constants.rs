@@ -2,10 +2,7 @@
 
 use super::Sweep;
 use crate::domains::{Fact, transfer};
-use crate::ir::{Constant, Op, Predicate, Value};
-
-/// The most edges of a phi that are judged one by one.
-const PHI_WIDTH: usize = 8;
+use crate::ir::{Constant, Op, Predicate, Value, Work};
 
 impl Sweep<'_> {
     pub(super) fn fold_to_constant(&mut self, inst: Value) -> bool {
@@ -51,7 +48,7 @@ impl Sweep<'_> {
         let is_undef = |value: Value| func.constant(value).is_some_and(Constant::is_undef_or_poison);
         if func[phi].op != Op::Phi
             || func.int(bound).is_none()
-            || func.operands(phi).len() > PHI_WIDTH
+            || func.operands(phi).len() > Work::FEW
             || !func.operands(phi).iter().any(|&operand| is_undef(operand))
         {
             return None;

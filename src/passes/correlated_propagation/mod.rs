@@ -32,7 +32,7 @@ struct Sweep<'a> {
 }
 
 pub fn run(unit: &mut Unit) {
-    let (cx, dom) = (unit.cx, &*unit.dominators);
+    let (cx, dom, flow) = (unit.cx, &*unit.dominators, unit.cache.flow(unit.func));
     let (facts, pinned, released) =
         (unit.cache.fresh_facts(unit.func, Induction::On), EntitySet::default(), Vec::new());
     let mut sweep = Sweep { func: unit.func, cx, dom, journal: unit.journal, facts, pinned, released };
@@ -66,6 +66,7 @@ pub fn run(unit: &mut Unit) {
             func,
             cx,
             dom,
+            flow,
             model: unit.model,
             facts,
             record: unit.record,

@@ -12,10 +12,7 @@ use super::Unit;
 use crate::analysis::alias::View;
 use crate::analysis::facts::Induction;
 use crate::analysis::loops::Loops;
-use crate::ir::Block;
-
-/// How many counters of one loop are compared with each other.
-const MAX_COUNTERS: usize = 8;
+use crate::ir::{Block, Work};
 
 pub fn run(unit: &mut Unit) {
     let headers: Vec<Block> = unit.changes.blocks(unit.dominators).collect();
@@ -33,7 +30,7 @@ fn remove_counter(unit: &mut Unit, loops: &mut Option<Loops>, header: Block) -> 
     let view @ View { func, cx, dom } = View { func: unit.func, cx: unit.cx, dom: unit.dominators };
     let cycle = Cycle::at(view, header)?;
     let counters: Vec<Counter> =
-        func.phis(header).filter_map(|phi| Counter::of(func, cx, cycle, phi)).take(MAX_COUNTERS).collect();
+        func.phis(header).filter_map(|phi| Counter::of(func, cx, cycle, phi)).take(Work::FEW).collect();
     let has_one_use =
         |counter: &&Counter| counters.len() > 1 && counter.other_uses(func).iter().sum::<usize>() == 1;
     let by_exit =

@@ -79,14 +79,22 @@ impl Callers {
             }
             None => !range.contains(Int::zero(range.width())),
         };
+        let argument = |site: &Site| module.functions[site.caller].arguments(site.call)[position];
+        let mut sites: Vec<&Site> =
+            sites.iter().filter(|site| (site.caller, argument(site)) != (index, param)).collect();
+        if sites.iter().any(|site| is_opaque(&module.functions[site.caller], argument(site))) {
+            return None;
+        }
+        // Most searches fail, and the sooner for starting with the callers that are quick to analyse.
+        sites.sort_by_key(|site| {
+            let caller = &module.functions[site.caller];
+            if caller.int(argument(site)).is_some() { 0 } else { caller.block_bound() }
+        });
         let mut all = None::<Range>;
         for site in sites {
-            let argument = module.functions[site.caller].arguments(site.call)[position];
-            if (site.caller, argument) != (index, param) {
-                let range = self.fact(module, site, argument)?.range();
-                all = Some(all.map_or(range, |all| all.union(range))).filter(|&all| is_news(all));
-                all?;
-            }
+            let range = self.fact(module, site, argument(site))?.range();
+            all = Some(all.map_or(range, |all| all.union(range))).filter(|&all| is_news(all));
+            all?;
         }
         let all = all?;
         Some(match old {
@@ -99,8 +107,6 @@ impl Callers {
         let (func, cx) = (&module.functions[site.caller], &module.context);
         if let Some(number) = func.int(argument) {
             return Some(Fact::constant(number));
-        } else if matches!(func[argument].op, Op::Load | Op::Call) && !has_promises(func, argument) {
-            return None;
         }
         let analyse = |func: &Function| (func.revision(), Dominators::new(func), Facts::new(Induction::Off));
         let entry = self.0.entry(site.caller).or_insert_with(|| analyse(func));
@@ -110,4 +116,9 @@ impl Callers {
         let (_, dom, facts) = entry;
         facts.at(func, cx, dom, argument, site.call)
     }
+}
+
+/// Whether an argument comes from memory or a call, with no word about its value.
+fn is_opaque(caller: &Function, argument: Value) -> bool {
+    matches!(caller[argument].op, Op::Load | Op::Call) && !has_promises(caller, argument)
 }

@@ -2,17 +2,23 @@
 
 use smallvec::SmallVec;
 
+use crate::analysis::dominators::Dominators;
 use crate::analysis::effects::is_removable;
 use crate::analysis::motion;
 use crate::cost::{Extra, Model, Operand, Price};
 use crate::edit::{self, Arrivals, Row};
-use crate::ir::{Block, Context, Function, Op, Type, Value};
+use crate::ir::{Block, Context, Function, Op, Type, Value, Work};
 
 /// No longer block is looked at, phis aside.
 const MAX_LENGTH: usize = 16;
+/// Nor one with more phis. Along a chain of copies, each hands its phis on to the next.
+const MAX_PHIS: usize = Work::NEAR;
+/// A phi that is handed on has entries, and is likely to be handed on again.
+const FUEL_PER_PHI: usize = 4;
 
 pub fn is_short(func: &Function, block: Block) -> bool {
-    func.insts(block).skip_while(|&inst| func[inst].op == Op::Phi).nth(MAX_LENGTH).is_none()
+    func.phis(block).nth(MAX_PHIS).is_none()
+        && func.insts(block).skip_while(|&inst| func[inst].op == Op::Phi).nth(MAX_LENGTH).is_none()
 }
 
 pub fn may_copy(func: &Function, cx: &Context, block: Block) -> bool {
@@ -55,7 +61,7 @@ impl<'a> Body<'a> {
         let (phis, work, escaping_phis, escaping_work) = Default::default();
         let test = model.of(func, cx, terminator);
         let mut body = Body { model, phis, work, test, escaping_phis, escaping_work };
-        for inst in std::iter::successors(func.previous(terminator), |&inst| func.previous(inst)) {
+        for inst in func.before(terminator) {
             let is_wanted = |user: Value| {
                 func.block_of(user) != Some(block) || func[user].op == Op::Phi || needed.contains(&user)
             };
@@ -76,8 +82,9 @@ impl<'a> Body<'a> {
         body
     }
 
-    pub fn len(&self) -> usize {
-        self.work.count as usize + 1
+    /// What one copy costs: its instructions, and the phis that take over from its own.
+    pub fn fuel(&self) -> usize {
+        self.work.count as usize + 1 + FUEL_PER_PHI * self.escaping_phis
     }
 
     /// What a copy for these predecessors saves on each of its runs. The size is negative as a rule.
@@ -117,8 +124,14 @@ impl<'a> Body<'a> {
 }
 
 /// Gives each group of predecessors a copy of `block` that jumps to the group's target, or else
-/// ends as `block` does.
-pub fn copy_for(func: &mut Function, cx: &Context, block: Block, groups: &[(Option<Block>, Vec<Block>)]) {
+/// ends as `block` does. Blocks that share one `dom` are copied in reverse postorder.
+pub fn copy_for(
+    func: &mut Function,
+    cx: &Context,
+    dom: &Dominators,
+    block: Block,
+    groups: &[(Option<Block>, Vec<Block>)],
+) {
     let originals: Vec<Value> = func.insts(block).collect();
     let terminator = func.terminator(block);
     let entries = edit::split_groups(func, block, groups.iter().map(|group| &group.1[..]));
@@ -162,7 +175,7 @@ pub fn copy_for(func: &mut Function, cx: &Context, block: Block, groups: &[(Opti
     }
     for (index, &original) in originals[..originals.len() - 1].iter().enumerate() {
         let definitions: Vec<_> = copies.iter().map(|(copy, values)| (*copy, values[index])).collect();
-        edit::repair_uses(func, original, &definitions);
+        edit::repair_uses(func, dom, original, &definitions);
     }
     for (copy, values) in copies {
         for value in values.into_iter().rev() {

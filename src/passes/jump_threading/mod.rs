@@ -9,20 +9,16 @@
 pub(super) mod copy;
 mod outcome;
 
-use std::cell::OnceCell;
-
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use self::copy::Body;
 use self::outcome::{Analyses, Path};
 use super::Unit;
+use crate::analysis::cache::Flow;
 use crate::analysis::changes::Changes;
-use crate::analysis::dominators::Dominators;
-use crate::analysis::frequency::Frequencies;
-use crate::analysis::loops::Loops;
 use crate::edit::{self, Arrivals};
-use crate::ir::{Block, Context, Function, Op, Value};
+use crate::ir::{Block, Context, Function, Op, Value, Work};
 
 /// A copy knows more than the original, and about so many of its instructions fold later. That is not counted on
 /// where only size matters.
@@ -31,8 +27,6 @@ const LIKELY_FOLDS: f32 = 4.0;
 const MAX_FREQUENCY: f32 = 4.0;
 /// The most blocks between a join and a branch that are searched for conditions on its phis.
 const MAX_PATH: usize = 3;
-/// The most edges into that join.
-const MAX_EDGES: usize = 8;
 
 /// What the analyses found at one branch.
 struct Site {
@@ -47,7 +41,8 @@ pub fn run(unit: &mut Unit) {
     let mut changes = unit.changes.clone();
     loop {
         let before = unit.func.revision();
-        let (sites, settled) = survey(unit, &changes);
+        let flow = unit.cache.flow(unit.func);
+        let (sites, settled) = survey(unit, &changes, &flow);
         for (block, target) in settled {
             if !unit.journal.may_step() {
                 break;
@@ -59,7 +54,6 @@ pub fn run(unit: &mut Unit) {
         if !sites.is_empty() {
             edit::salvage_debug_records(unit.func, unit.cx);
         }
-        let frequencies = OnceCell::new();
         for site in sites {
             if !unit.journal.may_step() {
                 break;
@@ -68,7 +62,7 @@ pub fn run(unit: &mut Unit) {
                 || unit.func.revision() != before
                 || copy::only_tests_phi(unit.func, site.block)
             {
-                thread(unit, &site, &frequencies);
+                thread(unit, &site, &flow);
             }
         }
         if unit.func.revision() == before {
@@ -83,11 +77,11 @@ pub fn run(unit: &mut Unit) {
 }
 
 /// The joins that end in a branch, and the other branches that have only one outcome.
-fn survey(unit: &mut Unit, changes: &Changes) -> (Vec<Site>, Vec<(Block, Block)>) {
+fn survey(unit: &mut Unit, changes: &Changes, flow: &Flow) -> (Vec<Site>, Vec<(Block, Block)>) {
     let (func, cx, dom) = (&*unit.func, unit.cx, &*unit.dominators);
-    let (mut analyses, mut loops) = (Analyses::new(dom, unit.cache), None);
+    let mut analyses = Analyses::new(dom, unit.cache);
     let (mut sites, mut settled) = (Vec::new(), Vec::new());
-    for block in changes.blocks(dom) {
+    for block in changes.blocks(dom).take_while(|_| unit.journal.may_step()) {
         if !ends_in_choice(func, block) {
             continue;
         }
@@ -108,13 +102,13 @@ fn survey(unit: &mut Unit, changes: &Changes) -> (Vec<Site>, Vec<(Block, Block)>
             continue;
         }
         let mut known = FxHashMap::default();
-        for &from in arrivals.predecessors() {
+        for &from in arrivals.predecessors().iter().take_while(|_| unit.journal.may_step()) {
             let mut path =
                 Path { func, cx, from, blocks: &[block], arrivals: &arrivals, analyses: Some(&mut analyses) };
             known.extend(path.target(block).map(|target| (from, target)));
         }
         if is_header && !known.is_empty() {
-            let loops = loops.get_or_insert_with(|| Loops::new(func, dom));
+            let loops = flow.loops(func, dom);
             let own = loops.innermost(block).expect("it heads a loop");
             // A thread that ended inside the loop would be a second entry to it.
             known.retain(|&from, &mut target| {
@@ -146,7 +140,7 @@ fn only_outcome(func: &Function, cx: &Context, block: Block) -> Option<Block> {
     let tested = func.operands(func.terminator(block))[0];
     let is_phi_of_join =
         |&value: &Value| func[value].op == Op::Phi && func.block_of(value) == Some(blocks[0]);
-    if !(2..=MAX_EDGES).contains(&func.predecessors(blocks[0]).len())
+    if !(2..=Work::FEW).contains(&func.predecessors(blocks[0]).len())
         || !is_phi_of_join(&tested) && !func.operands(tested).iter().any(is_phi_of_join)
     {
         return None;
@@ -162,9 +156,12 @@ fn only_outcome(func: &Function, cx: &Context, block: Block) -> Option<Block> {
     only
 }
 
-fn thread(unit: &mut Unit, site: &Site, frequencies: &OnceCell<Frequencies>) {
+fn thread(unit: &mut Unit, site: &Site, flow: &Flow) {
     let (func, cx, block) = (&*unit.func, unit.cx, site.block);
-    if site.is_header && site.known.is_empty() || func.predecessors(block).is_empty() {
+    if site.is_header && site.known.is_empty()
+        || func.predecessors(block).is_empty()
+        || !copy::is_short(func, block)
+    {
         return;
     }
     let arrivals = Arrivals::new(func, block);
@@ -212,7 +209,8 @@ fn thread(unit: &mut Unit, site: &Site, frequencies: &OnceCell<Frequencies>) {
         if saving.size >= 0.0 || !model.minds_time() {
             return model.weigh(saving, 0.0);
         }
-        let frequencies = frequencies.get_or_init(|| model.frequencies(func, cx, &Dominators::new(func)));
+        let frequencies =
+            flow.frequencies.get_or_init(|| model.frequencies(func, cx, &unit.dominators.current(func)));
         let frequency: f32 = group.iter().map(|&from| frequencies.of_edge(func, cx, from, block)).sum();
         model.weigh(saving, frequency.min(MAX_FREQUENCY))
     };
@@ -222,11 +220,11 @@ fn thread(unit: &mut Unit, site: &Site, frequencies: &OnceCell<Frequencies>) {
     if !is_affordable {
         groups.retain(|group| gain(group) >= 0.0);
     }
-    if !groups.is_empty() && !unit.fuel.spend(groups.len() * body.len()) {
+    if !groups.is_empty() && !unit.fuel.spend(groups.len() * body.fuel()) {
         return;
     }
     if !groups.is_empty() {
-        copy::copy_for(unit.func, cx, block, &groups);
+        copy::copy_for(unit.func, cx, unit.dominators, block, &groups);
         unit.journal.note_at("jump-threading/thread", unit.func, block);
     }
     if let Some((Some(target), _)) = last

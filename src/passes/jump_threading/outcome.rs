@@ -85,6 +85,7 @@ impl Path<'_, '_> {
         }
         if let Some(constant) = self.constant(tested, DEPTH) {
             if constant.is_undef_or_poison() {
+                func.work().spend(func.targets(terminator).len());
                 return func
                     .targets(terminator)
                     .iter()
@@ -98,9 +99,8 @@ impl Path<'_, '_> {
         if let Some(value) = fact.as_constant() {
             return func.target_for(terminator, value);
         }
-        let is_case = |&case: &Value| func.int(case).is_none_or(|case| fact.contains(case));
-        let is_default =
-            func[terminator].op == Op::Switch && !func.operands(terminator)[1..].iter().any(is_case);
+        let is_case = |(case, _): (Value, Block)| func.int(case).is_none_or(|case| fact.contains(case));
+        let is_default = func[terminator].op == Op::Switch && !func.entries(terminator).skip(1).any(is_case);
         is_default.then(|| func.targets(terminator)[0])
     }
 

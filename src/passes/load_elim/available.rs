@@ -1,7 +1,5 @@
 //! Loads whose value can be had from earlier accesses, by a phi, a select or a shift, or shared with other loads.
 
-use std::cell::OnceCell;
-
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
@@ -32,8 +30,8 @@ pub fn run(Unit { func, cx, dominators: dom, cache, model, changes, journal, .. 
     if loads.is_empty() {
         return;
     }
+    let frequencies = &cache.flow(func).frequencies;
     let mut search = Search { accesses, clobbers: cache.clobbers(View { func, cx, dom }, Markers::Starts) };
-    let frequencies = OnceCell::new();
     for (load, rank) in loads {
         if !journal.may_step() {
             return;

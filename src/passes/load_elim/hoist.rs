@@ -7,13 +7,9 @@ use crate::analysis::clobbers::{Clobbers, State};
 use crate::analysis::dominators::Dominators;
 use crate::analysis::effects;
 use crate::edit::{self, Builder};
-use crate::ir::{Block, Change, Context, Function, Op, Value};
+use crate::ir::{Block, Change, Context, Function, Op, Value, Work};
 
-/// How many other accesses of the address are tried, and how many instructions a search passes.
-const MAX_TWINS: usize = 8;
-const MAX_STEPS: usize = 100;
-
-type Loads = SmallVec<[Value; MAX_TWINS]>;
+type Loads = SmallVec<[Value; Work::FEW]>;
 
 /// The block at whose end one load can stand for that of `location` and some of the `earlier` accesses, and all of those.
 pub fn plan(
@@ -34,7 +30,7 @@ pub fn plan(
                 .is_some_and(|own| clobbers.state_before(view, &own, other) == state)
     };
     let (mut twins, mut top): (Loads, _) = (smallvec![load], home);
-    for other in earlier.iter().rev().take(MAX_TWINS).copied().filter(&mut is_twin) {
+    for other in earlier.iter().rev().take(Work::FEW).copied().filter(&mut is_twin) {
         twins.push(other);
         top = dom.common(top, func.block_of(other)?);
         if has_address(view, top, &twins) && is_anticipated(view, top, &twins) {
@@ -73,7 +69,7 @@ fn has_address(View { func, dom, .. }: View, top: Block, loads: &[Value]) -> boo
 fn is_anticipated(View { func, cx, dom }: View, top: Block, loads: &[Value]) -> bool {
     let (mut pending, mut seen): (SmallVec<[Value; 8]>, SmallVec<[Block; 8]>) =
         (smallvec![func.terminator(top)], smallvec![]);
-    for _ in 0..MAX_STEPS {
+    for _ in 0..Work::FAR {
         let Some(inst) = pending.pop() else { return true };
         if loads.contains(&inst) {
             continue;
@@ -85,7 +81,7 @@ fn is_anticipated(View { func, cx, dom }: View, top: Block, loads: &[Value]) -> 
         pending.extend(func.next(inst));
         let Some(home) = func.block_of(inst).filter(|_| func[inst].op.is_terminator()) else { continue };
         for &next in func.successors(home) {
-            if dom.rank(next) <= dom.rank(home) || seen.len() > MAX_STEPS {
+            if dom.rank(next) <= dom.rank(home) || seen.len() > Work::FAR {
                 return false;
             }
             if !seen.contains(&next) {

@@ -3,14 +3,13 @@
 //! A load whose value is at hand on every edge into a join becomes a phi, and so does one that
 //! lacks it on one edge that is seldom taken, such as the entry of a loop. One that reads part of a
 //! stored integer becomes a shift. Loads of which every path from a branch makes one become a load
-//! before it, and loads that only feed one phi become a load after it. A call that only reads takes
-//! the result of an equal one. A load from a slot that only ever gets one value becomes that value.
+//! before it, and loads that only feed one phi become a load after it. A load from a slot that only
+//! ever gets one value becomes that value.
 //!
-//! It terminates because each step lowers the number of loads and calls, or moves a load against the
+//! It terminates because each step lowers the number of loads, or moves a load against the
 //! order of the blocks.
 
 mod available;
-mod calls;
 mod hoist;
 mod partial;
 mod sink;
@@ -22,5 +21,4 @@ pub fn run(unit: &mut Unit) {
     uniform::run(unit);
     available::run(unit);
     sink::run(unit);
-    calls::run(unit);
 }

@@ -7,15 +7,12 @@ use crate::analysis::effects;
 use crate::analysis::frequency::Frequencies;
 use crate::cost::{Extra, Model, Operand, Price};
 use crate::edit::Builder;
-use crate::ir::{Block, Context, Function, Op, Value};
-
-/// The most instructions before the load in its block.
-const MAX_DISTANCE: usize = 32;
+use crate::ir::{Block, Context, Function, Op, Value, Work};
 
 /// Whether the load is sure to follow the end of `from`, and its address can be had there.
 pub fn may_fill(View { func, cx, dom }: View, load: Value, from: Block, join: Block) -> bool {
     let (end, pointer) = (func.terminator(from), func.operands(load)[0]);
-    let mut earlier = std::iter::successors(func.previous(load), |&inst| func.previous(inst));
+    let mut earlier = func.before(load);
     let is_at_hand = |&value: &Value| match func.block_of(value) {
         Some(home) if home == join => func[value].op == Op::Phi,
         _ => dom.is_available(func, value, end),
@@ -26,7 +23,7 @@ pub fn may_fill(View { func, cx, dom }: View, load: Value, from: Block, join: Bl
         && dom.rank(from) < dom.rank(join)
         && (is_at_hand(&pointer)
             || matches!(func[pointer].op, Op::Gep(_)) && func.operands(pointer).iter().all(is_at_hand))
-        && earlier.by_ref().take(MAX_DISTANCE).all(|inst| effects::always_continues(func, cx, inst))
+        && earlier.by_ref().take(Work::NEAR).all(|inst| effects::always_continues(func, cx, inst))
         && earlier.next().is_none()
 }
 

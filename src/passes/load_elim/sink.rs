@@ -1,15 +1,10 @@
 //! A phi of loads that have no other use becomes a load of a phi of their addresses.
 
-use std::iter::successors;
-
 use crate::analysis::{address, effects, motion};
 use crate::cost::{Model, Operand, Price};
 use crate::edit::{self, Builder};
-use crate::ir::{Block, Context, Function, Op, Value};
+use crate::ir::{Block, Context, Function, Op, Value, Work};
 use crate::passes::Unit;
-
-/// How many instructions may follow a load in its block.
-const MAX_DISTANCE: usize = 32;
 
 pub fn run(Unit { func, cx, dominators, model, journal, .. }: &mut Unit) {
     for &block in dominators.reverse_postorder() {
@@ -31,12 +26,12 @@ pub fn run(Unit { func, cx, dominators, model, journal, .. }: &mut Unit) {
 fn merges_loads(func: &Function, cx: &Context, phi: Value) -> bool {
     let pointer = |load: Value| func.operands(load)[0];
     let is_sinkable = |(load, from): (Value, Block)| {
-        let mut rest = successors(func.next(load), |&inst| func.next(inst));
+        let mut rest = func.after(load);
         func[load].op == Op::Load
             && func[load].is_simple_access()
             && func.use_count(load) == 1
             && func.block_of(load) == Some(from)
-            && rest.by_ref().take(MAX_DISTANCE).all(|inst| !effects::may_write(func, cx, inst))
+            && rest.by_ref().take(Work::NEAR).all(|inst| !effects::may_write(func, cx, inst))
             && rest.next().is_none()
     };
     let loads = func.operands(phi);

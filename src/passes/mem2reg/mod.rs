@@ -1,7 +1,7 @@
 //! `mem2reg`: turns stack slots into SSA values.
 //!
 //! A slot that is accessed at several offsets or types is first split into slots of one scalar each.
-//! It terminates because each step removes a slot, and those that splitting adds are all promoted.
+//! It terminates because each step removes a slot, and those that splitting adds are never split again.
 
 mod debug;
 mod promote;
@@ -16,7 +16,7 @@ use crate::analysis::walker::Walker;
 use crate::ir::{Op, Value};
 
 pub fn run(unit: &mut Unit) {
-    let Unit { func, cx, dominators, journal, .. } = unit;
+    let Unit { func, cx, dominators, fuel, journal, .. } = unit;
     let mut slots: VecDeque<Value> =
         func.insts(func.entry()).filter(|&inst| matches!(func[inst].op, Op::Alloca(_))).collect();
     let mut retries = Vec::new();
@@ -33,15 +33,12 @@ pub fn run(unit: &mut Unit) {
         }
         let name = func.name(slot).clone();
         if slices.is_whole(func, slot) {
-            journal.note("mem2reg/promote", || format!("promoted the slot %{name}"));
             slices.redirect(func, slot);
-            promoter.get_or_insert_with(|| Promoter::new(func, cx)).promote(
-                func,
-                cx,
-                dominators,
-                slot,
-                &mut retries,
-            );
+            let promoter = promoter.get_or_insert_with(|| Promoter::new(func, cx));
+            if promoter.plan(func, cx, dominators, fuel, slot) {
+                journal.note("mem2reg/promote", || format!("promoted the slot %{name}"));
+                promoter.promote(func, cx, dominators, fuel, slot, &mut retries);
+            }
         } else if let Some(parts) = slices.plan(func, cx) {
             journal.note("mem2reg/split", || format!("split the slot %{name} into {} values", parts.len()));
             let promoter = promoter.get_or_insert_with(|| Promoter::new(func, cx));
@@ -49,8 +46,10 @@ pub fn run(unit: &mut Unit) {
                 promoter.variables.assign_part(func, cx, slot, store, bytes);
             }
             for (part, bytes) in slices.split(func, cx, slot, parts, &mut retries) {
-                promoter.variables.share(slot, part, &bytes);
-                promoter.promote(func, cx, dominators, part, &mut retries);
+                if promoter.plan(func, cx, dominators, fuel, part) {
+                    promoter.variables.share(slot, part, &bytes);
+                    promoter.promote(func, cx, dominators, fuel, part, &mut retries);
+                }
             }
             promoter.variables.vacate(slot);
         }

@@ -2,6 +2,9 @@
 //!
 //! Phis may be needed on the iterated dominance frontier of the stores, and are created where a load
 //! reaches one. No step walks over the function, so the work follows the slot's own uses.
+//!
+//! Many slots that are all alive at one wide join would need a quadratic number of entries in phis.
+//! So those beyond a slot's fair share cost fuel, and a slot that may need more than is left stays.
 
 use std::ops::Range;
 
@@ -12,12 +15,19 @@ use super::debug::Variables;
 use crate::analysis::dominators::Dominators;
 use crate::analysis::{address, effects};
 use crate::edit::{create_phi, fold_phi};
-use crate::ir::{Block, Constant, Context, Function, Intrinsic, Op, Type, Value};
+use crate::ir::{Block, Constant, Context, Function, Intrinsic, Op, Type, Value, Work};
+use crate::passes::Fuel;
+
+/// The entries of phis that each access of a slot pays for, and that a unit of fuel does.
+const ENTRIES_PER_ACCESS: usize = 16;
+const ENTRIES_PER_FUEL: usize = 4;
+
+type Frontiers = SecondaryMap<Block, SmallVec<[Block; 2]>>;
 
 /// What one block does to the slot in hand.
 #[derive(Clone, Copy, Default)]
 struct Site {
-    slot: Option<Value>,
+    is_definer: bool,
     last_write: Option<Value>,
     is_frontier: bool,
     phi: Option<Value>,
@@ -26,7 +36,7 @@ struct Site {
 #[derive(Default)]
 pub struct Promoter {
     pub variables: Variables,
-    frontiers: Option<SecondaryMap<Block, SmallVec<[Block; 2]>>>,
+    frontiers: Option<Frontiers>,
     sites: SecondaryMap<Block, Site>,
     accesses: Vec<Value>,
     /// The blocks that write the slot or may need a phi.
@@ -42,32 +52,49 @@ impl Promoter {
         Promoter { variables: Variables::new(func, cx), ..Promoter::default() }
     }
 
-    /// Other slots whose address it held may now be promoted too, and join `retries`.
+    /// Finds where the slot may need phis. Returns whether it can afford them.
+    pub fn plan(
+        &mut self,
+        func: &Function,
+        cx: &Context,
+        dom: &Dominators,
+        fuel: &mut Fuel,
+        slot: Value,
+    ) -> bool {
+        for block in self.definers.drain(..) {
+            self.sites[block] = Site::default();
+        }
+        let mut accesses: Vec<Value> = func.users(slot).collect();
+        accesses.sort_unstable_by_key(|&inst| (dom.subtree(home(func, inst)).start, func.position(inst)));
+        let mut needs_search = false;
+        for &inst in &accesses {
+            let block = home(func, inst);
+            if func[inst].op == Op::Load {
+                needs_search |= !self.sites[block].is_definer;
+            } else if is_write(func, cx, slot, inst) {
+                self.site(block).last_write = Some(inst);
+            }
+        }
+        self.accesses = accesses;
+        if !needs_search {
+            return true;
+        }
+        let Some(entries) = self.add_frontiers(func, dom) else { return false };
+        self.index_definers(dom);
+        fuel.covers(fuel_for(entries, self.accesses.len()))
+    }
+
+    /// Carries out the plan. Other slots whose address it held may now be promoted too, and join `retries`.
     pub fn promote(
         &mut self,
         func: &mut Function,
         cx: &Context,
         dom: &Dominators,
+        fuel: &mut Fuel,
         slot: Value,
         retries: &mut Vec<Value>,
     ) {
-        let mut accesses = std::mem::take(&mut self.accesses);
-        accesses.extend(func.users(slot));
-        accesses.sort_unstable_by_key(|&inst| (dom.subtree(home(func, inst)).start, func.position(inst)));
-        let mut needs_search = false;
-        self.definers.clear();
-        for &inst in &accesses {
-            let block = home(func, inst);
-            if func[inst].op == Op::Load {
-                needs_search |= self.sites[block].slot != Some(slot);
-            } else if is_write(func, cx, slot, inst) {
-                self.site(slot, block).last_write = Some(inst);
-            }
-        }
-        if needs_search {
-            self.add_frontiers(func, dom, slot);
-            self.index_definers(dom);
-        }
+        let (accesses, older_phis) = (std::mem::take(&mut self.accesses), self.phis.len());
         let mut last_write = None;
         for &inst in &accesses {
             let block = home(func, inst);
@@ -94,7 +121,9 @@ impl Promoter {
                 func.push_entry(phi, value, from);
             }
         }
-        for inst in accesses.drain(..) {
+        let entries = self.phis[older_phis..].iter().map(|&phi| func.operands(phi).len()).sum();
+        fuel.spend(fuel_for(entries, accesses.len()));
+        for inst in accesses {
             let stored = func.operands(inst)[0];
             if func[inst].op == Op::Store {
                 self.variables.assign(func, cx, slot, stored, inst);
@@ -106,7 +135,6 @@ impl Promoter {
         }
         func.remove(slot);
         self.variables.vacate(slot);
-        self.accesses = accesses;
     }
 
     /// Folds the phis that merge one value with itself.
@@ -117,24 +145,31 @@ impl Promoter {
         self.variables.finish(func);
     }
 
-    fn site(&mut self, slot: Value, block: Block) -> &mut Site {
-        if self.sites[block].slot != Some(slot) {
-            self.sites[block] = Site { slot: Some(slot), ..Site::default() };
+    fn site(&mut self, block: Block) -> &mut Site {
+        if !std::mem::replace(&mut self.sites[block].is_definer, true) {
             self.definers.push(block);
         }
         &mut self.sites[block]
     }
 
-    fn add_frontiers(&mut self, func: &Function, dom: &Dominators, slot: Value) {
-        let frontiers = self.frontiers.take().unwrap_or_else(|| frontiers(func, dom));
-        let mut next = 0;
+    /// Returns the edges into the blocks that may need a phi, unless the work has run out.
+    fn add_frontiers(&mut self, func: &Function, dom: &Dominators) -> Option<usize> {
+        if !func.work().is_left() {
+            return None;
+        }
+        let frontiers = self.frontiers.take().or_else(|| frontiers(func, dom))?;
+        let (mut next, mut edges) = (0, 0);
         while let Some(&block) = self.definers.get(next) {
             next += 1;
+            func.work().spend(Work::QUERY + frontiers[block].len());
             for &join in &frontiers[block] {
-                self.site(slot, join).is_frontier = true;
+                if !std::mem::replace(&mut self.site(join).is_frontier, true) {
+                    edges += func.predecessors(join).len();
+                }
             }
         }
         self.frontiers = Some(frontiers);
+        Some(edges)
     }
 
     fn index_definers(&mut self, dom: &Dominators) {
@@ -156,9 +191,7 @@ impl Promoter {
 
     fn at_start(&mut self, func: &mut Function, dom: &Dominators, slot: Value, block: Block) -> Value {
         match dom.parent(block) {
-            _ if self.sites[block].slot == Some(slot) && self.sites[block].is_frontier => {
-                self.phi(func, slot, block)
-            }
+            _ if self.sites[block].is_frontier => self.phi(func, slot, block),
             Some(parent) => self.at_end(func, dom, slot, parent),
             None => written(func, slot, None),
         }
@@ -180,6 +213,10 @@ impl Promoter {
             phi
         })
     }
+}
+
+fn fuel_for(entries: usize, accesses: usize) -> usize {
+    entries.saturating_sub(ENTRIES_PER_ACCESS * accesses) / ENTRIES_PER_FUEL
 }
 
 fn home(func: &Function, inst: Value) -> Block {
@@ -205,18 +242,23 @@ fn written(func: &mut Function, slot: Value, write: Option<Value>) -> Value {
     }
 }
 
-fn frontiers(func: &Function, dom: &Dominators) -> SecondaryMap<Block, SmallVec<[Block; 2]>> {
-    let mut frontiers = SecondaryMap::<Block, SmallVec<[Block; 2]>>::with_capacity(func.block_bound());
+/// They are quadratic in the depth of nested loops, so this gives up when the work runs out.
+fn frontiers(func: &Function, dom: &Dominators) -> Option<Frontiers> {
+    let mut frontiers = Frontiers::with_capacity(func.block_bound());
     for &join in dom.reverse_postorder() {
         for &from in func.predecessors(join) {
             let mut block = Some(from);
             while let Some(below) =
                 block.filter(|&below| block != dom.parent(join) && frontiers[below].last() != Some(&join))
             {
+                func.work().spend(1);
                 frontiers[below].push(join);
                 block = dom.parent(below);
             }
         }
+        if !func.work().is_left() {
+            return None;
+        }
     }
-    frontiers
+    Some(frontiers)
 }

@@ -12,10 +12,7 @@ use crate::analysis::alias::{Aliases, Location, Trips, View};
 use crate::analysis::dominators::Dominators;
 use crate::analysis::{effects, promises};
 use crate::edit::{Builder, Place};
-use crate::ir::{Context, Function, Op, Touch, Type, Value};
-
-/// The most instructions between a copy and the furthest use of its slot.
-const MAX_DISTANCE: usize = 100;
+use crate::ir::{Context, Function, Op, Touch, Type, Value, Work};
 
 /// The slot, and the place that is to serve for it.
 pub struct Plan {
@@ -95,7 +92,7 @@ fn span(
     step: fn(&Function, Value) -> Option<Value>,
 ) -> Option<Vec<Value>> {
     let mut left = slot.uses.iter().filter(|found| !copy.has(found.inst)).count();
-    let mut insts = successors(step(func, start), |&inst| step(func, inst)).take(MAX_DISTANCE);
+    let mut insts = successors(step(func, start), |&inst| step(func, inst)).take(Work::FAR);
     let mut span = Vec::new();
     while left > 0 {
         let inst =

@@ -12,10 +12,7 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 use super::slot::{FixedCopy, Slot};
 use crate::analysis::address;
 use crate::edit::{self, Builder, Place};
-use crate::ir::{Block, Context, Detail, Function, Touch, Type, Value};
-
-/// The most blocks that one slot is followed through.
-const MAX_BLOCKS: usize = 512;
+use crate::ir::{Block, Context, Detail, Function, Touch, Type, Value, Work};
 
 /// What one instruction does to the guest and to the host's share, in that order.
 #[derive(Default)]
@@ -121,7 +118,7 @@ fn holds_backwards(func: &Function, events: &Events, step: impl Fn(&Event, bool)
     while let Some((block, at_end)) = pending.pop() {
         let own = events.get(&block).into_iter().flatten();
         match own.rev().try_fold(at_end, |flag, (_, event)| step(event, flag)) {
-            Some(true) if flagged.len() <= MAX_BLOCKS => {
+            Some(true) if flagged.len() <= Work::FAR => {
                 let new = func.predecessors(block).iter().filter(|&&from| flagged.insert(from));
                 pending.extend(new.map(|&from| (from, true)));
             }

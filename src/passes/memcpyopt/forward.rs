@@ -9,11 +9,8 @@ use crate::analysis::transfer::Transfer;
 use crate::analysis::walker::{Role, Walker};
 use crate::analysis::{effects, promises};
 use crate::edit::{self, Builder, Place};
-use crate::ir::{Attributes, Change, Context, Detail, Function, Intrinsic, Op, Touch, Type, Value};
+use crate::ir::{Attributes, Change, Context, Function, Intrinsic, Op, Touch, Type, Value, Work};
 use crate::passes::Unit;
-
-/// How far back the write of a source is looked for.
-const MAX_DISTANCE: usize = 100;
 
 pub fn run(Unit { func, cx, dominators: dom, cache, changes, journal, .. }: &mut Unit) {
     let insts = changes.blocks(dom).flat_map(|block| func.insts(block));
@@ -119,7 +116,7 @@ fn history(func: &Function, inst: Value) -> impl Iterator<Item = Value> {
             _ => None,
         })
     };
-    successors(before(&inst), before).take(MAX_DISTANCE).filter(|&inst| !func[inst].op.is_pure())
+    successors(before(&inst), before).take(Work::FAR).filter(|&inst| !func[inst].op.is_pure())
 }
 
 /// The store, fill or copy that wrote all that `copy` reads, if `copy` can take its bytes from the same.
@@ -185,7 +182,7 @@ fn forward(func: &mut Function, cx: &Context, copy: Value, write: Value) -> &'st
     let (callee, ty) =
         (*func.operands(model).last().expect("a call has a callee"), func[model].call().map(|site| site.ty));
     func.set_operand(copy, func.operands(copy).len() - 1, callee);
-    if let (Detail::Call(site), Some(ty)) = (&mut func[copy].detail, ty) {
+    if let (Some(site), Some(ty)) = (func[copy].detail.call_mut(), ty) {
         // What the call said of memory, it said of other operands.
         (site.ty, site.attributes) = (ty, Attributes::default());
         for (index, align) in aligns {

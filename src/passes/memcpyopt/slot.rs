@@ -5,10 +5,7 @@ use crate::analysis::transfer::Transfer;
 use crate::analysis::walker::{PointerUse, Role, Walker};
 use crate::analysis::{clobbers, effects, promises};
 use crate::edit;
-use crate::ir::{Change, Context, Function, Op, Touch, Value};
-
-/// The most uses of one slot that are looked at.
-const MAX_USES: usize = 256;
+use crate::ir::{Change, Context, Function, Op, Touch, Value, Work};
 
 /// A `memcpy` or `memmove`, or a store of what has just been loaded for it alone.
 #[derive(Clone, Copy)]
@@ -48,7 +45,7 @@ impl FixedCopy {
         if func[load].op != Op::Load || func.use_count(load) != 1 {
             return None;
         }
-        let mut following = std::iter::successors(func.next(load), |&inst| func.next(inst)).take(4);
+        let mut following = func.after(load).take(4);
         following.find(|&inst| !func[inst].op.is_pure()).filter(|&next| next == store)?;
         let end = |inst: Value| {
             let (pointer, _) = address::accessed(func, inst).filter(|_| func[inst].is_simple_access())?;
@@ -118,7 +115,7 @@ impl Slot {
                 _ if clobbers::marks_slot(func, cx, found.user, value) => slot.markers.push(found.user),
                 _ => return false,
             }
-            count <= MAX_USES
+            count <= Work::FAR
         });
         is_known.then_some(slot)
     }

@@ -14,7 +14,6 @@ use crate::ir::{Block, Constant, Function, Int, Op, Type, Value};
 
 pub fn fold_into_predecessor(sweep: &mut Sweep, block: Block) -> bool {
     let &[head] = sweep.func.predecessors(block) else { return false };
-    let is_latch = sweep.func.successors(head).iter().any(|&to| sweep.is_back_edge(head, to));
     let (func, cx) = (&*sweep.func, sweep.cx);
     let (Some((mut first, outer)), Some((mut second, inner))) =
         (conditional(func, head), conditional(func, block))
@@ -43,6 +42,7 @@ pub fn fold_into_predecessor(sweep: &mut Sweep, block: Block) -> bool {
     ) {
         return false;
     }
+    let is_latch = outer.iter().any(|&to| sweep.is_back_edge(head, to));
     let func = &mut *sweep.func;
     let weights = frequency::weights(func, cx, outer_branch).zip(frequency::weights(func, cx, inner_branch));
     let odds = weights.map(|(outer, inner)| {

@@ -87,6 +87,5 @@ fn may_rise(func: &Function, cx: &Context, inst: Value) -> bool {
             || is_ordered && (!other.is_empty() || matches!(func[earlier].op, Op::Alloca(_)))
             || !own.is_empty() && other.contains(Touch::WRITE)
     };
-    !is_hint(func, cx, inst)
-        && !std::iter::successors(func.previous(inst), |&earlier| func.previous(earlier)).any(is_in_the_way)
+    !is_hint(func, cx, inst) && !func.before(inst).any(is_in_the_way)
 }

@@ -8,11 +8,8 @@ use crate::analysis::dominators::Dominators;
 use crate::analysis::facts::Induction;
 use crate::domains::Fact;
 use crate::edit;
-use crate::ir::{Block, Function, Int, Op, Value};
+use crate::ir::{Block, Function, Int, Op, Value, Work};
 use crate::passes::Unit;
-
-/// The most users of a condition that are searched for an earlier branch on it.
-const MAX_USERS: usize = 8;
 
 /// From this many cases on, a switch may become a jump table.
 const TABLE_CASES: usize = 4;
@@ -59,7 +56,7 @@ pub fn apply(unit: &mut Unit) {
 fn repeated_branch(func: &Function, dom: &Dominators, block: Block) -> Option<Block> {
     let (condition, targets) =
         conditional(func, block).filter(|&(condition, _)| func.use_count(condition) > 1)?;
-    func.users(condition).take(MAX_USERS).filter(|&user| func[user].op == Op::Br).find_map(|earlier| {
+    func.users(condition).take(Work::FEW).filter(|&user| func[user].op == Op::Br).find_map(|earlier| {
         let head = func.block_of(earlier).filter(|&head| dom.strictly_dominates(head, block))?;
         let side = func.targets(earlier).iter().position(|&to| dom.edge_dominates(func, head, to, block))?;
         Some(targets[side])
@@ -83,7 +80,7 @@ fn repeated_condition(func: &Function, dom: &Dominators, phi: Value, block: Bloc
                 }
         })
     };
-    let is_small = func.targets(test).len() <= 4 * MAX_USERS;
+    let is_small = func.targets(test).len() <= 4 * Work::FEW;
     (func[tested].ty == func[phi].ty && is_small && func.entries(phi).all(agrees)).then_some(tested)
 }
 

@@ -37,7 +37,7 @@ use self::sweep::Sweep;
 use self::traits::Traits;
 use super::{Swept, Unit};
 use crate::edit;
-use crate::ir::Block;
+use crate::ir::{Block, Work};
 
 /// Its name, what a block must have one of, and the step, which says whether it changed anything.
 type Step = (&'static str, Traits, fn(&mut Sweep, Block) -> bool);
@@ -86,11 +86,12 @@ pub fn resume(unit: &mut Unit) {
     if unit.swept.function == unit.func.revision() {
         return;
     }
+    let flow = unit.cache.flow(unit.func);
     while unit.journal.may_step() {
         undefined::cut_after_dead_ends(unit);
         unit.tidy();
         let before = unit.func.revision();
-        Sweep::new(unit).visit_all();
+        Sweep::new(unit, &flow).visit_all();
         unit.swept.function = before;
         unit.tidy();
         if unit.func.revision() != before {
@@ -98,7 +99,7 @@ pub fn resume(unit: &mut Unit) {
         }
         // These need the dominator tree to be current, and gain most on a tidy graph.
         known::apply(unit);
-        let (since, mut sweep) = (unit.swept.compared, Sweep::new(unit));
+        let (since, mut sweep) = (unit.swept.compared, Sweep::new(unit, &flow));
         if sweep.func.revision() == before
             && sweep.journal.may_step()
             && !twins::merge(&mut sweep, since)
@@ -114,6 +115,7 @@ pub fn resume(unit: &mut Unit) {
 impl Sweep<'_> {
     fn visit_all(&mut self) {
         for &block in self.dom.reverse_postorder() {
+            self.func.work().spend(1 + self.func.predecessors(block).len());
             while self.func.has_block(block) && self.admit(block) {
                 let affected = self.affected(block);
                 if affected.is_empty() {
@@ -171,6 +173,9 @@ impl Sweep<'_> {
         if !self.journal.may_step() {
             return false;
         }
+        self.func
+            .work()
+            .spend(Work::QUERY + self.func.predecessors(block).len() + self.func.successors(block).len());
         let traits = Traits::of(self.func, block) & among;
         let Some(&(name, ..)) = steps.find(|(_, needs, step)| traits.intersects(*needs) && step(self, block))
         else {

@@ -1,9 +1,8 @@
 //! What the steps share on one trip over the blocks.
 
-use std::cell::OnceCell;
-
 use cranelift_entity::SecondaryMap;
 
+use crate::analysis::cache::Flow;
 use crate::analysis::dominators::Dominators;
 use crate::analysis::frequency::Frequencies;
 use crate::cost::{Model, Price};
@@ -20,7 +19,7 @@ pub struct Sweep<'a> {
     /// From the start of the sweep. No step gives a way around a block that it keeps.
     pub dom: &'a Dominators,
     pub model: &'a Model,
-    frequencies: OnceCell<Frequencies>,
+    flow: &'a Flow,
     pub journal: &'a mut Journal,
     pub visited: EntitySet<Block>,
     pub again: Vec<Block>,
@@ -30,7 +29,7 @@ pub struct Sweep<'a> {
 }
 
 impl<'a> Sweep<'a> {
-    pub fn new(unit: &'a mut Unit) -> Sweep<'a> {
+    pub fn new(unit: &'a mut Unit, flow: &'a Flow) -> Sweep<'a> {
         let visited = EntitySet::with_capacity(unit.func.block_bound());
         unit.swept.blocks.resize(unit.func.block_bound());
         let (func, journal) = (&mut *unit.func, &mut *unit.journal);
@@ -39,7 +38,7 @@ impl<'a> Sweep<'a> {
             cx: unit.cx,
             dom: unit.dominators,
             model: unit.model,
-            frequencies: OnceCell::new(),
+            flow,
             journal,
             visited,
             again: Vec::new(),
@@ -48,12 +47,11 @@ impl<'a> Sweep<'a> {
         }
     }
 
-    /// As they were when the sweep first asked. A step hardly changes how often the blocks that it keeps run.
+    /// As they were when the pass first asked. A step hardly changes how often the blocks that it keeps run.
     fn frequencies(&self) -> &Frequencies {
-        self.frequencies.get_or_init(|| match self.dom.is_current(self.func) {
-            true => self.model.frequencies(self.func, self.cx, self.dom),
-            false => self.model.frequencies(self.func, self.cx, &Dominators::new(self.func)),
-        })
+        self.flow
+            .frequencies
+            .get_or_init(|| self.model.frequencies(self.func, self.cx, &self.dom.current(self.func)))
     }
 
     pub fn frequency(&self, block: Block) -> f32 {

@@ -122,8 +122,7 @@ fn breaks_assumption(func: &Function, cx: &Context, phi: Value, constant: &Const
         func[test].op == Op::ICmp(Predicate::Ne)
             && matches!(*func.operands(test), [a, b] if a == phi && func.constant(b) == Some(constant))
     };
-    let later = std::iter::successors(func.next(phi), |&inst| func.next(inst))
-        .filter(|&inst| func[inst].op != Op::Phi);
+    let later = func.after(phi).filter(|&inst| func[inst].op != Op::Phi);
     let mut reached = later.take(REACH).take_while(|&inst| always_continues(func, cx, inst));
     constant.is_zero()
         && reached.any(|inst| {
@@ -194,7 +193,7 @@ fn assume(sweep: &mut Sweep, branch: Value, mut condition: Value, holds: bool) {
     }
     let callee = func.intern(Constant::new(cx.globals[global].ty, ConstantKind::Global(global)));
     let call = func.create_before(branch, Op::Call, Type::void(), &[condition, callee]);
-    func[call].detail = Detail::Call(Box::new(Call {
+    func[call].detail = Detail::from(Call {
         tail: None,
         convention: Text::default(),
         ty: signature.ty,
@@ -202,5 +201,5 @@ fn assume(sweep: &mut Sweep, branch: Value, mut condition: Value, holds: bool) {
         arguments: vec![Attributes::default()],
         attributes: Attributes::default(),
         bundles: Vec::new(),
-    }));
+    });
 }

@@ -1,12 +1,14 @@
 //! Calls, and the two things that are written as calls but held otherwise: intrinsics that are
 //! operators, and debug records.
 
+use std::sync::Arc;
+
 use smallvec::SmallVec;
 
 use super::attribute::Place;
 use super::body::Body;
 use super::instruction::{BRACKETS, PARENTHESES};
-use super::{Parsed, fail, give_up};
+use super::{Parsed, Parser, fail, give_up};
 use crate::ir::{
     Attributes, Bundle, Call, Constant, ConstantKind, DebugArgument, DebugForm, DebugKind, DebugRecord,
     Detail, Flags, Float, FloatClasses, Global, Op, Tail, Type, TypeKind,
@@ -15,6 +17,17 @@ use crate::text::lexer::Token;
 use crate::text::{Span, intrinsic};
 
 type Types = SmallVec<[Type; 8]>;
+
+impl Parser<'_> {
+    fn share(&mut self, call: Call) -> Detail {
+        let shared = self.calls.get(&call).cloned().unwrap_or_else(|| {
+            let new = Arc::new(call);
+            self.calls.insert(new.clone());
+            new
+        });
+        Detail::Call(shared)
+    }
+}
 
 impl Body<'_, '_> {
     pub(super) fn tail_call(&mut self, tail: Tail) -> Parsed<Option<(Op, Type)>> {
@@ -63,7 +76,7 @@ impl Body<'_, '_> {
             }
         }
         self.callee(callee, direct, ty, space)?;
-        self.draft.detail = Detail::Call(Box::new(call));
+        self.draft.detail = self.parser.share(call);
         if op != Op::Call {
             self.parser.expect_word("to")?;
             self.target()?;
@@ -211,7 +224,7 @@ impl Body<'_, '_> {
         }
         let lists = [&call.result, &call.attributes];
         if call.tail.is_some() || lists.into_iter().chain(&call.arguments).any(|list| !list.is_empty()) {
-            self.draft.detail = Detail::Call(Box::new(call));
+            self.draft.detail = self.parser.share(call);
         }
     }
 

@@ -24,7 +24,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::lexer::{Lexer, Token};
 use super::{Span, name};
-use crate::ir::{Attachments, Attribute, Context, Global, Text, Type, TypeKind};
+use crate::ir::{Attachments, Attribute, Call, Context, Global, Text, Type, TypeKind};
 
 pub use outline::Outline;
 
@@ -100,6 +100,8 @@ pub struct Parser<'s> {
     /// Room to gather attributes in, and the lists of them that were met.
     attributes: Vec<Attribute>,
     lists: FxHashSet<Arc<[Attribute]>>,
+    /// What the calls that were met hold besides their operands.
+    calls: FxHashSet<Arc<Call>>,
     /// The attachments that were met at the end of a line, by their text.
     line_endings: FxHashMap<&'s str, Attachments>,
 }
@@ -149,6 +151,7 @@ impl<'s> Parser<'s> {
             interned: FxHashMap::default(),
             attributes: Vec::new(),
             lists: FxHashSet::default(),
+            calls: FxHashSet::default(),
             line_endings: FxHashMap::default(),
         }
     }

@@ -9,7 +9,7 @@ use rayon::iter::{ParallelBridge, ParallelIterator};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::function::{Frame, Printer, is_stale, printed};
-use crate::ir::{Context, DebugForm, DebugKind, Flags, Function, Global, Module, Op, Type};
+use crate::ir::{Context, DebugForm, DebugKind, Flags, Function, Global, Op, Type};
 use crate::text::lexer::{Lexer, Token};
 use crate::text::source::{Definition, Source};
 use crate::text::{Span, intrinsic, name};
@@ -53,25 +53,29 @@ struct Output<'s> {
 
 /// The text of a module in pieces, which can be written out without first copying the source.
 /// All that is not reprinted is as in `source`, byte for byte.
-pub fn print_pieces<'s>(module: &'s Module, source: &'s Source, reprint: Reprint) -> Vec<Cow<'s, str>> {
-    let cx = &module.context;
+/// A function that is handed over is freed as soon as it is printed.
+pub fn print_pieces<'s>(
+    cx: &'s Context,
+    mut functions: Vec<Cow<Function>>,
+    source: &'s Source,
+    reprint: Reprint,
+) -> Vec<Cow<'s, str>> {
     let mut removed: FxHashSet<_> = source.definitions.iter().map(|read| read.header.global).collect();
-    for func in &module.functions {
+    for func in &functions {
         removed.remove(&func.global);
     }
     let lost_globals = !removed.is_empty() || source.definitions.iter().any(|read| read.is_retyped(cx));
-    let is_intact = !lost_globals && !module.functions.iter().any(|func| source.is_changed(func, cx));
+    let is_intact = !lost_globals && !functions.iter().any(|func| source.is_changed(func, cx));
     let is_crlf = source.text.find('\n').is_some_and(|end| source.text[..end].ends_with('\r'));
     let output = Output { source, cx, newline: if is_crlf { "\r\n" } else { "\n" }, removed, is_intact };
 
-    let mut due: Vec<&Function> = module.functions.iter().collect();
-    due.retain(|func| {
+    functions.retain(|func| {
         reprint == Reprint::All
             || source.is_changed(func, cx)
             || (lost_globals && output.has_stale_record(func))
     });
-    due.sort_by_key(|func| Reverse(func.value_bound()));
-    let reprinted: Vec<_> = due.into_iter().par_bridge().map(|func| output.reprint(func)).collect();
+    functions.sort_by_key(|func| Reverse(func.value_bound()));
+    let reprinted: Vec<_> = functions.into_iter().par_bridge().map(|func| output.reprint(&func)).collect();
 
     let declarations = output.missing_declarations(&reprinted);
     let mut moved = FxHashMap::default();
@@ -96,7 +100,6 @@ impl<'s> Output<'s> {
     }
 
     fn reprint(&self, func: &Function) -> Reprinted<'s> {
-        func.prefetch();
         let definition = self.source.find(func.global).expect("passes add no functions");
         let (header, landmarks) = (&definition.header, &definition.landmarks);
         let slice = |span: &Span| &self.source.text[span.clone()];

@@ -2,6 +2,8 @@ mod edits;
 mod errors;
 mod syntax;
 
+use std::borrow::Cow;
+
 use super::{Options, Reprint, Source, print_pieces, read};
 use crate::ir::{Function, Module, Value};
 
@@ -14,14 +16,14 @@ fn module(text: &str) -> (Module, Source) {
 }
 
 fn print(module: &Module, source: &Source) -> String {
-    print_pieces(module, source, Reprint::Changed).concat()
+    print_with(module, source, Reprint::Changed)
 }
 
 /// The text with each function forced through the printer.
 #[track_caller]
 fn reprinted(text: &str) -> String {
     let (module, source) = module(text);
-    print_pieces(&module, &source, Reprint::All).concat()
+    print_with(&module, &source, Reprint::All)
 }
 
 #[track_caller]
@@ -33,4 +35,9 @@ fn named(func: &Function, name: &str) -> Value {
 #[track_caller]
 fn assert_holds(text: &str, part: &str) {
     assert!(text.contains(part), "no `{part}` in:\n{text}");
+}
+
+fn print_with(module: &Module, source: &Source, reprint: Reprint) -> String {
+    print_pieces(&module.context, module.functions.iter().map(Cow::Borrowed).collect(), source, reprint)
+        .concat()
 }

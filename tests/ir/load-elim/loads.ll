@@ -1,8 +1,6 @@
 ; args: --passes=load-elim
 
 declare void @unknown()
-declare i64 @length(ptr) nounwind willreturn memory(read)
-declare void @tick() memory(inaccessiblemem: readwrite)
 
 ; check: %v = phi i32
 ; count: 6
@@ -104,18 +102,6 @@ right:
 join:
   %v = phi i32 [ %a, %left ], [ %b, %right ]
   ret i32 %v
-}
-
-; check: add i64 %a, %a
-; check: %c = call
-define i64 @repeated_query(ptr %s) {
-  %a = call i64 @length(ptr %s)
-  %b = call i64 @length(ptr %s)
-  %twice = add i64 %a, %b
-  call void @tick()
-  %c = call i64 @length(ptr %s)
-  %r = add i64 %twice, %c
-  ret i64 %r
 }
 
 ; check: entry:

@@ -91,7 +91,9 @@ fn limit(func: &Function, ring: Ring, root: Value) -> Option<usize> {
     {
         return None;
     }
-    Some(if is_comparison || func.users(root).take(4).any(is_in_ring) { MAX_INNER } else { usize::MAX })
+    // A `select` may yet become a minimum or a logical operator, and so the next link of the chain.
+    let may_go_on = |user| is_in_ring(user) || func[user].op == Op::Select;
+    Some(if is_comparison || func.users(root).take(4).any(may_go_on) { MAX_INNER } else { usize::MAX })
 }
 
 /// The ways to compute the root that are worth costing exactly, the shortest last.

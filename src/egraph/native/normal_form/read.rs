@@ -8,7 +8,7 @@ use super::plan::{Operand, Term};
 use crate::analysis::address;
 use crate::egraph::linear::{Combination, Ring};
 use crate::egraph::scope::{Order, Scope};
-use crate::ir::{Constant, Flags, Function, Int, Op, Type, Value};
+use crate::ir::{Constant, Flags, Function, Int, Op, Type, Value, Work};
 use crate::semantics::Format;
 
 /// What lets arithmetic on floats be regrouped.
@@ -77,6 +77,7 @@ impl Reader<'_> {
             if is_private { &mut read.private } else { &mut read.shared }.push(value);
             Some(parts)
         })?;
+        func.work().spend(Work::QUERY * summands);
         let mut monomials = Vec::with_capacity(sum.len());
         for ((order, part), mut coefficient) in sum {
             let mut factors = smallvec![((order, part), Ring::integers().one)];

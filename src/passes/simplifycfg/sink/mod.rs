@@ -121,7 +121,7 @@ fn last(func: &Function, block: Block) -> Option<Value> {
 
 /// The nearest instruction before `inst` that is not passive.
 fn previous_effect(func: &Function, inst: Value) -> Option<Value> {
-    let earlier = std::iter::successors(func.previous(inst), |&inst| func.previous(inst));
+    let earlier = func.before(inst);
     earlier.take(MAX_ROWS).find(|&inst| !is_passive(func, inst)).filter(|&inst| func[inst].op != Op::Phi)
 }
 

@@ -1,0 +1,48 @@
+//! Where a block stands in a long list, so that editing one edge of a wide join does not search them all.
+
+use std::hash::Hash;
+
+use rustc_hash::FxHashMap;
+
+use super::Block;
+use crate::ir::Work;
+
+/// Up to this length a list is searched sooner than a table.
+pub const SHORT: usize = 64;
+
+/// By the owner of a list and a block, the index at which the block was last put. It is only a hint.
+#[derive(Clone)]
+pub struct Places<Owner>(FxHashMap<(Owner, Block), u32>);
+
+impl<Owner> Default for Places<Owner> {
+    fn default() -> Self {
+        Places(FxHashMap::default())
+    }
+}
+
+impl<Owner: Eq + Hash> Places<Owner> {
+    /// After `list[index]` has changed, or gone.
+    #[inline]
+    pub fn note(&mut self, owner: Owner, list: &[Block], index: usize) {
+        if (SHORT..list.len()).contains(&index) {
+            self.0.insert((owner, list[index]), index as u32);
+        }
+    }
+
+    /// An index of `block` in `list`. In a short one it is the last.
+    #[inline]
+    pub fn find(&self, owner: Owner, list: &[Block], block: Block, work: &Work) -> Option<usize> {
+        let search = |list: &[Block]| list.iter().rposition(|&listed| listed == block);
+        if list.len() <= SHORT {
+            return search(list);
+        }
+        let hint = self.0.get(&(owner, block)).map(|&index| index as usize);
+        hint.filter(|&index| list.get(index) == Some(&block)).or_else(|| search(&list[..SHORT])).or_else(
+            || {
+                let found = search(list);
+                work.spend(list.len() - found.unwrap_or(0));
+                found
+            },
+        )
+    }
+}
