@@ -9,25 +9,10 @@ set -euo pipefail
 usage='usage: builds.sh ZLIB_SOURCES LUA_SOURCES'
 declare -A sources=([zlib]=$(realpath "${1:?$usage}") [lua]=$(realpath "${2:?$usage}"))
 eqopt=$(realpath "${EQOPT:-$(dirname "$0")/../target/release/eqopt}")
+script=$(realpath "$(dirname "$0")/programs/workloads/script.lua")
 scratch=$(mktemp -d)
 exec 3>&2
 trap '(($? == 0)) || tail -n 30 "$scratch/log" >&3; rm -rf "$scratch"' EXIT
-
-cat > "$scratch/workload.lua" <<'END'
-local function fib(n) return n < 2 and n or fib(n - 1) + fib(n - 2) end
-local words, seen, state = {}, {}, 1
-for i = 1, 20000 do
-  state = (state * 1103515245 + 12345) % 2147483648
-  words[i] = string.format("%x-%d", state, i % 97)
-  seen[words[i]] = i
-end
-table.sort(words)
-local text = table.concat(words, " "):gsub("(%x+)-(%d+)", "%2:%1")
-local sum = 0
-for value in coroutine.wrap(function() for i = 1, 20000 do coroutine.yield(i / 3) end end) do sum = sum + value end
-for i = 1, 500 do sum = sum + load("local a = ... return a * " .. i .. " // 7")(i) end
-print(fib(24), #text, seen[words[1]], sum)
-END
 
 timed() { /usr/bin/time -f '%U %S' -o "$scratch/time" "$@"; }
 counted() { valgrind --tool=cachegrind --cache-sim=no --cachegrind-out-file="$scratch/counts.%p" "$@"; }
@@ -46,7 +31,7 @@ build_lua() {
   # The makefile's own flags have -march=native, which may bring instructions that valgrind lacks.
   timed make CC="$1" CFLAGS='-O2 -std=c99 -DLUA_USE_LINUX'
   (cd testes && ../lua -e '_U = true' all.lua) | grep 'final OK'
-  counted ./lua "$scratch/workload.lua" > output
+  counted ./lua "$script" > output
 }
 
 printf '%-6s%-8s%12s%16s%12s\n' '' '' 'code bytes' 'executed' 'CPU seconds'

@@ -3,6 +3,8 @@
 //! It needs Debian's `llvm-22`, `clang-22`, `g++` and `nlohmann-json3-dev`, and fetches the other sources
 //! as crates. The IR stays in `target/tmp/programs`, where it serves `eqopt compare` and `eqopt rules trial`.
 
+#[path = "../../src/lab/pipelines.rs"]
+mod pipelines;
 mod sources;
 #[path = "../common/usage.rs"]
 mod usage;
@@ -14,10 +16,6 @@ use sources::{PROGRAMS, output};
 use usage::{eqopt, measure};
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
-
-const CLASSICAL: &str = "-passes=function(mem2reg,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,\
-    reassociate,jump-threading,correlated-propagation),cgscc(argpromotion),\
-    function(early-cse,instcombine<no-verify-fixpoint>,simplifycfg,adce)";
 
 fn main() -> Result<()> {
     let wanted = usage::arguments();
@@ -51,9 +49,11 @@ fn main() -> Result<()> {
 fn ratios(input: &Path) -> Result<[f64; 5]> {
     let scratch = tempfile::tempdir()?;
     let [our_result, their_result] = ["eqopt.ll", "opt.ll"].map(|name| scratch.path().join(name));
-    let opt =
-        |passes| measure(Command::new("opt-22").args(["-S", passes, "-o"]).args([&their_result, input]));
-    let (copy, theirs) = (opt("-passes=verify")?, opt(CLASSICAL)?);
+    let classical = format!("-passes={}", pipelines::passes("classical", 22));
+    let opt = |passes: &str| {
+        measure(Command::new("opt-22").args(["-S", passes, "-o"]).args([&their_result, input]))
+    };
+    let (copy, theirs) = (opt("-passes=verify")?, opt(&classical)?);
     let ours = measure(eqopt().arg("-o").args([&our_result, input]))?;
     let size = instructions(&our_result)? / instructions(&their_result)?;
     Ok([

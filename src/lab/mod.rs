@@ -16,6 +16,7 @@ pub mod missed;
 pub mod names;
 pub mod opt;
 pub mod page;
+mod pipelines;
 pub mod profile;
 pub mod statistics;
 pub mod trial;
