@@ -144,7 +144,7 @@ impl Item<'_> {
     pub fn remark(&self, optimized: &Optimized) {
         let file = name(self.path);
         self.progress.suspend(|| {
-            let exhausted = notes::exhausted(optimized).filter(|_| self.settings.is_experiment());
+            let exhausted = if self.settings.is_experiment() { notes::exhausted(optimized) } else { None };
             for note in notes::skipped(optimized).into_iter().chain(exhausted) {
                 output::note(format_args!("{file}: {note}"));
             }

@@ -83,16 +83,17 @@ type Case<'a> = dyn Fn(u64) -> Result<Result<Outcome, Flaw>, Trouble> + Sync + '
 impl Args {
     /// Tries seeds in order until `wanted` cases have passed or failed.
     fn campaign(&self, kind: &str, wanted: u64, case: &Case) -> Result<Tally, Failure> {
-        let (mut tally, mut next, mut barren) = (Tally::default(), u64::from(self.seed), 0);
+        let (mut tally, mut next, mut skipped_in_a_row) = (Tally::default(), u64::from(self.seed), 0);
         let progress = ProgressBar::new(wanted);
-        while tally.passed + tally.failed < wanted && barren < MAX_SKIPPED {
+        while tally.passed + tally.failed < wanted && skipped_in_a_row < MAX_SKIPPED {
             let seeds = next..next + (wanted - tally.passed - tally.failed).min(64);
             next = seeds.end;
             let results: Vec<_> = seeds.into_par_iter().map(|seed| (seed, case(seed))).collect();
             for (seed, result) in results {
                 let result =
                     result.map_err(|trouble| Failure::new(format!("{kind} {seed}: a tool {trouble}")))?;
-                barren = if matches!(result, Ok(Outcome::Skipped)) { barren + 1 } else { 0 };
+                skipped_in_a_row =
+                    if matches!(result, Ok(Outcome::Skipped)) { skipped_in_a_row + 1 } else { 0 };
                 match result {
                     Ok(Outcome::Passed) => tally.passed += 1,
                     Ok(Outcome::Skipped) => tally.skipped += 1,

@@ -40,7 +40,9 @@ impl Operand {
     pub fn constant(constant: &Constant) -> Operand {
         let source = match constant.kind {
             _ if constant.is_undef_or_poison() => Source::Undefined,
-            _ if let Some(number) = constant.as_int().filter(|_| !constant.ty.is_vector()) => {
+            _ if !constant.ty.is_vector()
+                && let Some(number) = constant.as_int() =>
+            {
                 Source::Number(number)
             }
             _ if constant.is_zero() => Source::Number(Int::zero(64)),

@@ -62,7 +62,9 @@ fn signatures(width: u32) -> Vec<(Op, Vec<u32>, u32)> {
             .filter(|to| (1..width).contains(to))
             .map(|to| (Op::Trunc, vec![width], to)),
     );
-    all.extend(named("zext sext").filter(|_| width < 127).map(|op| (op, vec![width], width + 2)));
+    if width < 127 {
+        all.extend(named("zext sext").map(|op| (op, vec![width], width + 2)));
+    }
     all
 }
 
@@ -198,7 +200,11 @@ fn transfer_and_inverse_are_sound_on_random_facts() {
                 let (values, facts): (Vec<_>, Vec<_>) =
                     widths.iter().map(|&width| random_member(&mut rng, width)).unzip();
                 let (value, fact) = (evaluate(op, &values, result), transfer(op, &facts, result));
-                for index in (0..op.arity()).filter(|_| op.arity() < 3) {
+                assert!(fact.contains(value), "{op:?} {values:?} {facts:?}: {fact:?}");
+                if op.arity() >= 3 {
+                    continue;
+                }
+                for index in 0..op.arity() {
                     let (outcome, other) = (fact_about(&mut rng, value), facts[op.arity() - 1 - index]);
                     let operand = inverse(op, index, &outcome, &other, width);
                     assert!(
@@ -206,7 +212,6 @@ fn transfer_and_inverse_are_sound_on_random_facts() {
                         "{op:?} {values:?} {outcome:?}"
                     );
                 }
-                assert!(fact.contains(value), "{op:?} {values:?} {facts:?}: {fact:?}");
             }
         }
     }

@@ -145,7 +145,9 @@ impl<'a> Ablation<'a> {
                 (with.function_text(func) != without.function_text(other)).then(|| (func.global, change()))
             });
         let (changed, mut changes): (FxHashSet<Global>, Vec<Change>) = changes.unzip();
-        if let Some((llc, all)) = self.llc.zip(self.bytes.as_ref()).filter(|_| !changes.is_empty()) {
+        if let Some((llc, all)) = self.llc.zip(self.bytes.as_ref())
+            && !changes.is_empty()
+        {
             let generate = |module| llc.bytes_of_some(module, |global| changed.contains(&global));
             let (without, again) = (generate(without)?, again.map(generate).transpose()?);
             for change in &mut changes {

@@ -113,7 +113,7 @@ pub fn compare(
 
     let theirs = reference.result.as_ref().ok();
     let is_shown = input.ir.functions.iter().any(|func| shown.includes(input.name(func.global)));
-    let llc = llc.filter(|_| is_shown || !matches!(shown, Shown::Named(_)));
+    let llc = if is_shown || !matches!(shown, Shown::Named(_)) { llc } else { None };
     let code =
         llc.zip(theirs).map(|(llc, theirs)| generate(llc, [theirs, &ours.module], is_shown)).transpose()?;
     let [their_bytes, our_bytes] = [0, 1].map(|side| code.as_ref().map(|code| &code[side].0));

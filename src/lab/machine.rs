@@ -103,8 +103,10 @@ impl Bytes {
                 let is_elf = file.format() == object::BinaryFormat::Elf;
                 let size = if is_elf { symbol.size() } else { end.saturating_sub(symbol.address()) };
                 let name = symbol.name_bytes()?;
-                functions
-                    .insert(name.strip_prefix(b"_").filter(|_| has_prefix).unwrap_or(name).to_vec(), size);
+                functions.insert(
+                    if has_prefix { name.strip_prefix(b"_").unwrap_or(name) } else { name }.to_vec(),
+                    size,
+                );
             }
         }
         let code = file.sections().filter(|section| section.kind() == SectionKind::Text);

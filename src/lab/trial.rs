@@ -94,7 +94,9 @@ impl Trial<'_> {
         }
         let differing: FxHashSet<_> =
             changes.iter().filter(|change| change.texts.is_some()).map(|change| change.global).collect();
-        if let Some((llc, without)) = self.llc.zip(without).filter(|_| !differing.is_empty()) {
+        if let Some((llc, without)) = self.llc.zip(without)
+            && !differing.is_empty()
+        {
             let bytes = llc.bytes_of_some(without.module, |global| differing.contains(&global))?;
             for change in changes.iter_mut().filter(|change| change.texts.is_some()) {
                 change.without.size.bytes = Some(bytes.of(&change.function));

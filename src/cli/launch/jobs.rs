@@ -41,7 +41,7 @@ impl Plan {
     /// There is none unless this is the answer of a clang that has found no error.
     pub fn read(answer: &str) -> Option<Plan> {
         let (vendor, version) = answer.lines().find_map(|line| line.split_once("clang version "))?;
-        let llvm = version.split('.').next()?.parse().ok().filter(|_| !vendor.contains("Apple"));
+        let llvm = if vendor.contains("Apple") { None } else { version.split('.').next()?.parse().ok() };
         let (mut diagnostics, mut jobs, mut open) = (String::new(), Vec::new(), String::new());
         for line in answer.split_inclusive('\n') {
             if line.starts_with(" \"") || !open.is_empty() {

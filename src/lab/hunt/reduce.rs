@@ -34,7 +34,9 @@ fn variants(text: &str, at: usize) -> Vec<String> {
         found.extend(until(|line| line == "}").map(|count| splice(count + 1, None)));
     } else if line.ends_with(':') {
         found.extend(until(|line| !line.starts_with(' ')).map(|count| splice(count, None)));
-    } else if let Some((name, rest)) = line.trim().split_once(" = ").filter(|_| line.starts_with(' ')) {
+    } else if let Some((name, rest)) = line.trim().split_once(" = ")
+        && line.starts_with(' ')
+    {
         let header = lines[..at].iter().rfind(|line| line.starts_with("define")).unwrap_or(&"");
         let others = names(rest).chain(names(header)).filter(|&other| other != name);
         found.extend(others.chain(["zeroinitializer"]).map(|other| rename(&without, name, other)));

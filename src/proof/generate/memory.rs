@@ -86,8 +86,10 @@ impl Builder<'_> {
     }
 
     fn object(&mut self) -> String {
-        let chosen = self.rng.choice(&self.objects).cloned().filter(|_| self.chance(88));
-        chosen.unwrap_or_else(|| self.pick(&["@shared", "@shared", "@hidden"]).into())
+        match self.rng.choice(&self.objects).cloned() {
+            Some(chosen) if self.chance(88) => chosen,
+            _ => self.pick(&["@shared", "@shared", "@hidden"]).into(),
+        }
     }
 
     fn pointer(&mut self) -> String {

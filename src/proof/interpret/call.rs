@@ -58,7 +58,11 @@ impl<'a> Machine<'a> {
             return Err(Stop::Undefined("a call of null, undef or poison"));
         }
         let name = self.inspect(self.owner(pointer, 1), |object| {
-            self.program.global(object.name.as_ref().filter(|_| object.address == pointer.bits.unsigned())?)
+            if object.address == pointer.bits.unsigned() {
+                self.program.global(object.name.as_ref()?)
+            } else {
+                None
+            }
         });
         Ok(name.flatten().filter(|&global| self.cx().signature(global).is_some()))
     }
@@ -81,7 +85,7 @@ impl<'a> Machine<'a> {
         }
         let variadic = matches!(signature.ty.kind(), TypeKind::Function { variadic: true, .. });
         let exact = !self.cx().is_interposable(global);
-        let body = self.program.body(global).filter(|_| exact);
+        let body = if exact { self.program.body(global) } else { None };
         let wanted = self.scope.deep || self.scope.entered.contains(name);
         match body {
             Some(_) if signature.ty != site.call.ty && self.scope.entered.contains(name) => {
@@ -114,7 +118,9 @@ impl<'a> Machine<'a> {
         let mut values: Vec<Datum> = Vec::new();
         for (index, (ty, value)) in arguments.iter().enumerate().take(body.params().len()) {
             let mut value = value.clone();
-            if let Some(size) = site.copied(index).filter(|_| ty.is_ptr()) {
+            if let Some(size) = site.copied(index)
+                && ty.is_ptr()
+            {
                 let bytes = self.read_range(self.locate(value[0], size)?, size)?;
                 value[0] =
                     self.push_slot(size, Promise::of_attributes(site.of_argument(index)).align.max(16), *ty)?;

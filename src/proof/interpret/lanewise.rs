@@ -168,7 +168,10 @@ impl Machine<'_> {
 
     /// What fast-math flags make of a value that only passes through a `select`, `phi` or `call`.
     pub(super) fn apply_float_flags(&mut self, flags: Flags, ty: Type, lane: Lane) -> Lane {
-        let Some(format) = ty.float().and_then(Format::of).filter(|_| !flags.is_empty()) else { return lane };
+        if flags.is_empty() {
+            return lane;
+        }
+        let Some(format) = ty.float().and_then(Format::of) else { return lane };
         let is_nan = flags.contains(Flags::NNAN) && format.is_nan(lane.bits).is_one();
         let is_infinite = flags.contains(Flags::NINF) && format.is_infinite(lane.bits).is_one();
         let might_be =
@@ -196,7 +199,9 @@ impl Machine<'_> {
         to: Scalar,
         mut operands: Lanes,
     ) -> Result<Lane, Stop> {
-        if let Some(format) = from.format().filter(|_| op.family() != Family::Compare) {
+        if let Some(format) = from.format()
+            && op.family() != Family::Compare
+        {
             operands.iter_mut().for_each(|lane| *lane = self.free_zero_sign(flags, format, *lane));
         }
         let rewritable = flags.intersects(REWRITING) && self.side == Side::Source;

@@ -51,8 +51,10 @@ impl<'a> Machine<'a> {
                 }
             }
         }
-        for index in (0..self.world.object_count()).filter(|_| request.reads) {
-            key = key.wrapping_add(self.digest_change(index)?);
+        if request.reads {
+            for index in 0..self.world.object_count() {
+                key = key.wrapping_add(self.digest_change(index)?);
+            }
         }
         Ok(key)
     }

@@ -134,7 +134,7 @@ impl<'a> Machine<'a> {
         };
         self.frames.iter().enumerate().any(|(depth, frame)| {
             let (inst, is_current) = (&frame.func[frame.inst], depth + 1 == self.frames.len());
-            let call = inst.call().filter(|_| !is_current);
+            let call = if is_current { None } else { inst.call() };
             has_alias_metadata(inst)
                 || call
                     .is_some_and(|call| limits(&call.attributes) || call.arguments.iter().any(limits_pointer))

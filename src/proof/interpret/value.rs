@@ -106,7 +106,9 @@ pub fn repack(lanes: &[Lane], width: u32) -> impl Iterator<Item = Lane> {
     std::iter::from_fn(move || {
         let mut packed = Lane::pointer(Int::zero(width), lanes.get(index)?.provenance);
         let mut filled = 0;
-        while let Some(lane) = lanes.get(index).filter(|_| filled < width) {
+        while filled < width
+            && let Some(lane) = lanes.get(index)
+        {
             let count = (width - filled).min(lane.width() - used);
             let piece = |bits: Int| bits.lshr(used).zext(count).zext(width) << filled;
             packed.bits = packed.bits | piece(lane.bits);

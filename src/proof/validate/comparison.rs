@@ -134,10 +134,10 @@ impl<'a> Comparison<'a> {
         while !due.is_empty() || !newly_entered.is_empty() {
             let pairs = self.versions[0].module.functions.par_iter().filter_map(|source| {
                 let name = old.name(source.global);
-                let target = new.function(name).filter(|_| !self.entered.contains(name))?;
+                let target = new.function(name)?;
                 let wanted = due.contains(name)
                     || named_by(source).any(|global| newly_entered.contains(old.name(global)));
-                wanted.then(|| (name, self.check([source, target])))
+                (wanted && !self.entered.contains(name)).then(|| (name, self.check([source, target])))
             });
             let results: Vec<_> = pairs.collect();
             let refuted = results.iter().filter(|(_, result)| matches!(result.verdict, Verdict::Refuted(_)));

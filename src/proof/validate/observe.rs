@@ -85,14 +85,22 @@ impl Lockstep<'_> {
         let known = met.len();
         if self.lanes_match(source, target, true, &mut met) {
             // A pointer outside its object, or made from an integer, gives the callee nothing here.
-            let twins = self.twins(source, target).filter(|_| self.source.locate(source, 0).is_ok());
+            let twins = if self.source.locate(source, 0).is_ok() { self.twins(source, target) } else { None };
             if argument.clobbered && twins.is_none() {
                 self.source.doubt("a callee overwrites what it is given in a way that is not followed");
             }
-            seen.read.extend(twins.filter(|_| argument.reads));
-            seen.lent.extend(twins.filter(|_| argument.writes));
-            seen.clobbered.extend(twins.filter(|_| argument.clobbered));
-            seen.captured.extend(met.drain(known..).filter(|_| argument.captures));
+            if argument.reads {
+                seen.read.extend(twins);
+            }
+            if argument.writes {
+                seen.lent.extend(twins);
+            }
+            if argument.clobbered {
+                seen.clobbered.extend(twins);
+            }
+            if argument.captures {
+                seen.captured.extend(met.drain(known..));
+            }
             return true;
         }
         // A callee that keeps no pointer cannot tell a temporary from the original that it copies.
@@ -143,8 +151,7 @@ impl Lockstep<'_> {
         if !is_pointer && self.source.locate(source, 0).is_err() {
             self.source.doubt("part of the address of a stack slot is used as a number");
         }
-        let Some(twins @ [slot, twin]) = self.twins(source, target).filter(|_| target.defined().is_some())
-        else {
+        let (Some(twins @ [slot, twin]), Some(_)) = (self.twins(source, target), target.defined()) else {
             if !is_pointer {
                 self.source.doubt("the address of a stack slot is used as a number");
             }
@@ -202,10 +209,12 @@ impl Lockstep<'_> {
             followed = 0;
         }
         loop {
-            for twins in met[followed..].iter().filter(|_| follows) {
+            for twins in if follows { &met[followed..] } else { &[] } {
                 let lost = self.source.has_ended()
                     && self.source.inspect(twins[0], |object| object.fate) != Some(Fate::SeenIfReached);
-                visible.extend(Some(twins).filter(|twins| !lost && !visible.contains(twins)));
+                if !lost && !visible.contains(twins) {
+                    visible.push(*twins);
+                }
             }
             followed = met.len();
             let Some(&twins @ [source, target]) = visible.get(next) else { break };

@@ -72,9 +72,10 @@ impl<'a> Pair<'a> {
     pub fn check(self, effort: &Effort) -> Checked {
         let mut tester = Tester { pair: self, hints: Hints::new(self.functions), steps: 0, ran: Vec::new() };
         let mut checked = tester.sample(effort);
-        let Some(solver) = effort.solver.filter(|_| !matches!(checked.verdict, Verdict::Refuted(_))) else {
+        let Some(solver) = effort.solver else { return checked };
+        if let Verdict::Refuted(_) = checked.verdict {
             return checked;
-        };
+        }
         match symbolic::prove(self, solver, effort.solver_limit) {
             symbolic::Proof::Holds { covers_undef } => checked.verdict = Verdict::Proved { covers_undef },
             symbolic::Proof::Suspect(arguments) => {

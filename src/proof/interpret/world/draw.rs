@@ -106,7 +106,9 @@ impl World<'_> {
             return Ok(Lane::new(Int::zero(width)).as_pointer());
         }
         let crowded = self.object_count() as usize >= MAX_OBJECTS;
-        if let Some(old) = self.old_pointer(width).filter(|_| crowded || self.chance(self.temper.alias)) {
+        if let Some(old) = self.old_pointer(width)
+            && (crowded || self.chance(self.temper.alias))
+        {
             let step =
                 if self.chance(70) { 0 } else { self.one_of(&[1, 2, 4, 4, 8, 8, 16, -4, -8]).unwrap_or(0) };
             let bits = old.bits + Int::from_signed(width, step);

@@ -136,7 +136,10 @@ impl<'a> World<'a> {
         };
         let steady = has("readonly") || has("readnone");
         if ty.is_ptr() && (has("noalias") || fate != Fate::Seen) {
-            let size = pointee.filter(|_| has("byval")).unwrap_or_else(|| self.size_for(&promise));
+            let size = match pointee {
+                Some(size) if has("byval") => size,
+                _ => self.size_for(&promise),
+            };
             let object = Object { private: true, steady, fate, ..self.arbitrary_object(size) };
             return Ok([self.allocate(object, promise.align.max(16), lane_width(self.cx, ty)?)?].into());
         }

@@ -48,7 +48,8 @@ impl<'s> Encoder<'_, 's> {
         let data = &self.func[inst];
         let types = lanes_of(self.cx, data.ty)?;
         if data.op == Op::Phi {
-            return self.phi(inst, incoming).filter(|_| data.flags.is_empty() || self.side == Side::Source);
+            let is_modelled = data.flags.is_empty() || self.side == Side::Source;
+            return if is_modelled { self.phi(inst, incoming) } else { None };
         }
         if !data.op.is_pure() {
             return self.effect(inst, &types);

@@ -184,7 +184,9 @@ pub fn topological_order(func: &Function) -> Option<Vec<Block>> {
         for &next in func.successors(block) {
             let edges = waiting.entry(next).or_default();
             *edges += 1;
-            pending.extend(Some(next).filter(|_| *edges == 1));
+            if *edges == 1 {
+                pending.push(next);
+            }
         }
     }
     let (mut order, mut done) = (vec![func.entry()], 0);
@@ -193,7 +195,9 @@ pub fn topological_order(func: &Function) -> Option<Vec<Block>> {
         for next in func.successors(block) {
             let edges = waiting.get_mut(next)?;
             *edges -= 1;
-            order.extend(Some(*next).filter(|_| *edges == 0));
+            if *edges == 0 {
+                order.push(*next);
+            }
         }
     }
     (order.len() == waiting.len() + 1).then_some(order)
