@@ -32,10 +32,12 @@ class Target:
     vector_register: str
     immediate_bits: tuple[int, int]
     max_scale: int
+    # Whether `preserve_mostcc` keeps the registers of arguments.
+    preserves_arguments: bool = False
 
 
 TARGETS = {
-    "x86-64": Target("x86_64-linux-gnu", "x86-64", "", "x", "x", (8, 32), 8),
+    "x86-64": Target("x86_64-linux-gnu", "x86-64", "", "x", "x", (8, 32), 8, preserves_arguments=True),
     "aarch64": Target("aarch64-linux-gnu", "neoverse-n1", "", "w", "w", (13, 13), 16),
     "riscv64": Target("riscv64-linux-gnu", "rocket-rv64", "+m,+a,+f,+d,+c", "f", "", (6, 12), 1),
 }
@@ -266,19 +268,32 @@ def times(assembly: str, target: Target, llvm: str) -> dict[str, float]:
     return totals
 
 
-def measure(snippets: list[Snippet], target: Target, llvm: str) -> dict[Snippet, tuple[float, float]]:
-    module = "declare dso_local void @f()\n" + "".join(f"@g{n} = external dso_local global i64\n" for n in "1379")
-    module += "".join(function(f"s{at}x{n}", snippet, n, target) for at, snippet in enumerate(snippets) for n in (2, 4))
+def compile_functions(module: str, target: Target, llvm: str) -> dict[str, tuple[float, float]]:
+    """The size and the time of each function."""
+    module += "declare dso_local void @f()\n" + "".join(f"@g{n} = external dso_local global i64\n" for n in "1379")
     llc = [f"llc{llvm}", "-O2", f"-mtriple={target.triple}", f"-mattr={target.features}", "-relocation-model=pic"]
     with tempfile.TemporaryDirectory() as scratch:
         code = str(Path(scratch, "snippets.o"))
         run(*llc, "-filetype=obj", "-o", code, text=module)
-        sizes = {name: int(size, 16) for size, name in re.findall(r" (\w+) T (\w+)", run(f"llvm-nm{llvm}", "-S", code))}
+        sizes = re.findall(r" (\w+) T (\w+)", run(f"llvm-nm{llvm}", "-S", code))
     spans = times(run(*llc, "-o", "-", text=module), target, llvm)
+    return {name: (int(size, 16), spans[name]) for size, name in sizes}
+
+
+def measure(snippets: list[Snippet], target: Target, llvm: str) -> dict[Snippet, list[float]]:
+    module = "".join(function(f"s{at}x{n}", snippet, n, target) for at, snippet in enumerate(snippets) for n in (2, 4))
+    found = compile_functions(module, target, llvm)
     return {
-        snippet: ((sizes[f"s{at}x4"] - sizes[f"s{at}x2"]) / 2, (spans[f"s{at}x4"] - spans[f"s{at}x2"]) / 2)
+        snippet: [(four - two) / 2 for two, four in zip(found[f"s{at}x2"], found[f"s{at}x4"])]
         for at, snippet in enumerate(snippets)
     }
+
+
+def preservation(target: Target, llvm: str) -> list[int]:
+    """What `preserve_mostcc` adds to a function that makes a call."""
+    usual, keeping = (function(name, Snippet("call void @f()", ()), 1, target) for name in ("s0x1", "s1x1"))
+    found = compile_functions(usual + keeping.replace("define", "define preserve_mostcc"), target, llvm)
+    return [round(after - before) for before, after in zip(found["s0x1"], found["s1x1"])]
 
 
 def main() -> None:
@@ -311,6 +326,8 @@ def main() -> None:
         if usual and size <= usual[0] and time <= usual[1] or pair and (size, time) >= known[pair[1]]:
             continue
         print(f"{name:24} {size:3} {time:3}")
+    if target.preserves_arguments:
+        print(f"{'+preserve':24}", *(f"{price:3}" for price in preservation(target, options.llvm)))
 
 
 if __name__ == "__main__":

@@ -34,7 +34,7 @@ pub const DEFAULT: &str = "
             loop-rotate, load-elim, libcalls, memcpyopt, dse, mem2reg, adce, indvars
         )
     ),
-    split-branches, sink, tail-calls";
+    split-branches, sink, tail-calls, preserve-registers";
 
 /// The pipeline of `-O1`: one trip through the passes that remove most for their time.
 pub const QUICK: &str = "
@@ -61,6 +61,7 @@ pub const PASSES: &[Pass] = &[
     Pass { name: "function-attrs", run: Run::Module(passes::function_attrs::run) },
     Pass { name: "ipsccp", run: Run::Module(passes::ipsccp::run) },
     Pass { name: "argpromotion", run: Run::Module(passes::argpromotion::run) },
+    Pass { name: "preserve-registers", run: Run::Module(passes::preserve_registers::run) },
 ];
 
 pub struct Pass {

@@ -118,7 +118,8 @@ impl Model {
         }
     }
 
-    fn as_condition(&self, operand: Operand) -> Price {
+    /// What a branch or a select pays to have it in the flags.
+    pub fn as_condition(&self, operand: Operand) -> Price {
         if operand.is_comparison() { Price::FREE } else { self.extra(Extra::Test) }
     }
 
@@ -185,7 +186,7 @@ impl Model {
     fn address(&self, cx: &Context, source: Type, base: Operand, indices: &[Operand]) -> Price {
         let mut price = self.plain(Op::Gep(source));
         let numbers = indices.iter().map(|index| index.number());
-        let strides = address::offsets(cx, source, numbers, 64).filter(|_| self.table.max_scale > 0);
+        let strides = if self.table.max_scale > 0 { address::offsets(cx, source, numbers, 64) } else { None };
         for (at, (_, stride)) in strides.into_iter().flat_map(|found| found.1).enumerate() {
             let step = |op| Price { count: 0.0, ..self.table.plain(op) };
             price += if at == 0 { self.extra(Extra::Index) } else { step(Op::Add) };

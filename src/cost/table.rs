@@ -91,13 +91,15 @@ pub enum Extra {
     FusedLoad,
     /// To keep a value across a call.
     Keep,
+    /// For a function to keep all registers for its callers.
+    Preserve,
     Jump,
     Case,
     Mispredict,
 }
 
 impl Extra {
-    pub(super) const NAMES: [&str; 15] = [
+    pub(super) const NAMES: [&str; 16] = [
         "copy",
         "constant",
         "wide-constant",
@@ -110,6 +112,7 @@ impl Extra {
         "odd-width",
         "fused-load",
         "keep",
+        "preserve",
         "jump",
         "case",
         "mispredict",

@@ -12,7 +12,7 @@ use super::score::{REAL_GAIN, Score, of_cost};
 use super::terms::{Draft, Item, Switch, Term};
 use crate::analysis::effects;
 use crate::cost::Operand;
-use crate::ir::{Function, Op, Value};
+use crate::ir::{Function, Op, Type, Value};
 
 pub type Values = SmallVec<[Value; 8]>;
 pub type Upkeep = FxHashMap<Value, Score>;
@@ -134,6 +134,14 @@ fn gain_of_users(draft: Draft, (old, new): Switch, dead: &[Value]) -> Score {
     }
     let see = |value| if value == old { draft.as_operand(new) } else { Operand::of(func, value) };
     let saving = |user: Value| {
+        // `split-branches` will have a branch test each part of such logic.
+        let is_logic =
+            func[user].ty == Type::bool() && matches!(func[user].op, Op::And | Op::Or | Op::Select);
+        if is_logic && func.users(user).all(|next| func[next].op == Op::Br) {
+            let [before, after] =
+                [Operand::of(func, old), see(old)].map(|part| scope.model.as_condition(part));
+            return of_cost(scope.cost_at(func, before, user)) - of_cost(scope.cost_at(func, after, user));
+        }
         let prices =
             [scope.model.of(func, scope.cx, user), scope.model.with_operands(func, scope.cx, user, see)];
         let [before, after] = prices.map(|price| of_cost(scope.cost_at(func, price, user)));

@@ -14,6 +14,7 @@ pub mod load_elim;
 pub mod loop_rotate;
 pub mod mem2reg;
 pub mod memcpyopt;
+pub mod preserve_registers;
 pub mod simplifycfg;
 pub mod sink;
 pub mod split_branches;

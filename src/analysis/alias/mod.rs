@@ -44,7 +44,7 @@ impl Location {
     pub fn new(func: &Function, cx: &Context, inst: Value, pointer: Value, size: Option<u64>) -> Location {
         let address = Address::of(func, cx, pointer);
         Location {
-            origin: Origin::of(func, cx, address.base),
+            origin: Origin::of_access(func, cx, address.base),
             address,
             size,
             inst,
@@ -89,7 +89,7 @@ impl Location {
         address.advance(self.address.offset);
         address.terms.extend(self.address.terms.iter().copied());
         address.terms.sort_unstable();
-        Location { origin: Origin::of(func, cx, address.base), address, ..*self }
+        Location { origin: Origin::of_access(func, cx, address.base), address, ..*self }
     }
 
     /// The same bytes, for an access that the metadata does not speak of.

@@ -7,7 +7,7 @@ use super::View;
 use crate::analysis::address::{self, Base};
 use crate::analysis::promises::result_attributes;
 use crate::analysis::walker::{Role, Walker};
-use crate::ir::{Attribute, Context, Function, Global, GlobalKind, Op, Touch, Value, Work};
+use crate::ir::{Attribute, Constant, Context, Function, Global, GlobalKind, Op, Touch, Value, Work};
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Origin {
@@ -26,6 +26,18 @@ pub enum Origin {
 
 impl Origin {
     pub fn of(func: &Function, cx: &Context, base: Base) -> Origin {
+        Origin::search(func, cx, base, |_| false)
+    }
+
+    /// That of an address which is accessed, and so does not come from an invalid null.
+    pub(super) fn of_access(func: &Function, cx: &Context, base: Base) -> Origin {
+        Origin::search(func, cx, base, |source| {
+            func.constant(source).is_some_and(Constant::is_zero)
+                && cx.permissions(func.global).null_is_invalid(func[source].ty)
+        })
+    }
+
+    fn search(func: &Function, cx: &Context, base: Base, is_ruled_out: impl Fn(Value) -> bool) -> Origin {
         let start = match base {
             Base::Global(global) => return Origin::of_global(cx, global),
             Base::Value(value) => value,
@@ -45,6 +57,7 @@ impl Origin {
                 Op::Gep(_) | Op::BitCast if func[func.operands(value)[0]].ty.is_ptr() => {
                     &func.operands(value)[..1]
                 }
+                _ if is_ruled_out(value) => continue,
                 _ => {
                     found = match (found, Origin::of_root(func, cx, value)) {
                         (None, origin) => Some(origin),

@@ -40,7 +40,7 @@ const NATIVES: &[(&str, &str, Hook)] = &[
     ("fold-undefined",        "*",                                    Hook::Offer(constants::fold_undefined)),
     ("normal-form",           "add sub mul shl and or xor select umin umax smin smax icmp", Hook::Instruction(normal_form::equate)),
     ("truth-table",           "and or xor select",                    Hook::Instruction(bitwise::minimize)),
-    ("spelled-reversal",      "or fshl",                              Hook::Instruction(permutation::reverse)),
+    ("spelled-reversal",      "or add fshl",                          Hook::Instruction(permutation::reverse)),
     ("demanded-bits",         "and or shl lshr ashr trunc icmp",      Hook::Instruction(demanded::simplify)),
     ("change-width",          "trunc zext sext",                      Hook::Instruction(demanded::change_width)),
     ("compare-interval",      "icmp",                                 Hook::Node(intervals::restate)),

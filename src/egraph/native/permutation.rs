@@ -13,7 +13,7 @@ const MAX_DEPTH: u32 = 48;
 /// For each bit of a value, lowest first, the bit of the source that it is, or `None` if it is zero.
 type Wiring = Vec<Option<u8>>;
 
-/// An `or` that only moves the bits of one value, into reverse order of bytes or of bits.
+/// An `or` or a sum that only moves the bits of one value, into reverse order of bytes or of bits.
 pub fn reverse(search: &mut Search, root: Value) -> Option<()> {
     let (func, ty) = (search.func, search.func[root].ty);
     func.operands(root).iter().take(2).all(|&operand| moves_bits(func, operand)).then_some(())?;
@@ -48,6 +48,10 @@ fn build(search: &mut Search, op: Op, source: Id, wiring: &Wiring, ty: Type) -> 
 fn moves_bits(func: &Function, value: Value) -> bool {
     match func[value].op {
         Op::Or | Op::ZExt | Op::Trunc | Op::BSwap | Op::BitReverse => true,
+        Op::Add => func
+            .operands(value)
+            .iter()
+            .any(|&operand| matches!(func[operand].op, Op::And | Op::Shl | Op::LShr | Op::FShl)),
         Op::And | Op::Shl | Op::LShr | Op::FShl => {
             func.operands(value).last().is_some_and(|&last| func.int(last).is_some())
         }
@@ -78,15 +82,19 @@ impl Tracer<'_> {
     fn rewire(&mut self, inst: Value, width: usize, depth: u32) -> Option<Wiring> {
         let (op, operands) = (self.func[inst].op, self.func.operands(inst));
         let first = self.trace(operands[0], depth)?;
-        let second =
-            if matches!(op, Op::Or | Op::FShl) { self.trace(operands[1], depth)? } else { Vec::new() };
+        let second = if matches!(op, Op::Or | Op::Add | Op::FShl) {
+            self.trace(operands[1], depth)?
+        } else {
+            Vec::new()
+        };
         let constant = self.func.int(operands[operands.len() - 1]).map_or(0, Int::unsigned);
         let (amount, turn) = (constant.min(width as u128) as usize, (constant % width as u128) as usize);
         let wire = |bit: usize| {
             let own = |bit: usize| first.get(bit).copied().flatten();
             Some(match op {
                 Op::Or if own(bit).zip(second[bit]).is_some_and(|(a, b)| a != b) => return None,
-                Op::Or => own(bit).or(second[bit]),
+                Op::Add if own(bit).and(second[bit]).is_some() => return None,
+                Op::Or | Op::Add => own(bit).or(second[bit]),
                 Op::And => own(bit).filter(|_| constant >> bit & 1 == 1),
                 Op::Shl => bit.checked_sub(amount).and_then(own),
                 Op::LShr => own(bit + amount),

@@ -124,7 +124,17 @@ impl Improver<'_, '_> {
             let is_wider = scope.model.minds_operands()
                 && matches!(item, Item::Term(_))
                 && registers(item) > registers(inst.into());
-            if gain >= if is_indexed || is_wider { REAL_GAIN } else { 0 } {
+            // So does a test of the last value of a counter, in place of its next.
+            let is_carried =
+                |&operand: &Value| func.users(operand).take(4).any(|user| func[user].op == Op::Phi);
+            let looks_back = scope.model.minds_operands()
+                && matches!((func[inst].op, draft.op(item)), (Op::ICmp(_), Op::ICmp(_)))
+                && func.operands(inst).iter().any(|old| {
+                    is_variable((*old).into())
+                        && is_carried(old)
+                        && !draft.operands(item).contains(&(*old).into())
+                });
+            if gain >= if is_indexed || is_wider || looks_back { REAL_GAIN } else { 0 } {
                 candidates.push(Candidate { item, offer, gain, weight: self.weights.of_item(draft, item) });
             }
         }

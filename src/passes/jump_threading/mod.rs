@@ -22,7 +22,7 @@ use crate::ir::{Block, Context, Function, Op, Value, Work};
 
 /// A copy knows more than the original, and about so many of its instructions fold later. That is not counted on
 /// where only size matters.
-const LIKELY_FOLDS: f32 = 4.0;
+const LIKELY_FOLDS: f32 = 8.0;
 /// No hotter edge pays for a larger copy: a guess is not that good.
 const MAX_FREQUENCY: f32 = 4.0;
 /// The most blocks between a join and a branch that are searched for conditions on its phis.

@@ -153,10 +153,12 @@ fn read(func: &Function, cx: &Context, block: Block) -> Option<Test> {
                 stack.extend(parts);
                 continue;
             }
-            let (value, range) = compared(func, part, outcome, &mut own)?;
+            let (value, cases) = compared(func, part, outcome, &mut own)?;
             (*tested.get_or_insert(value) == value).then_some(())?;
-            let step = |step| range.first() + Int::new(range.width(), step);
-            values.extend((0..=range.span().unsigned()).map(step));
+            if cases.is_empty() {
+                return None;
+            }
+            values.extend(cases);
             comparisons += 1;
         }
         values.sort_unstable();
@@ -195,7 +197,7 @@ fn compared(
     compare: Value,
     outcome: bool,
     own: &mut SmallVec<[Value; 4]>,
-) -> Option<(Value, Range)> {
+) -> Option<(Value, SmallVec<[Int; 8]>)> {
     let (Op::ICmp(predicate), &[value, bound]) = (func[compare].op, func.operands(compare)) else {
         return None;
     };
@@ -203,11 +205,20 @@ fn compared(
     if range.span().unsigned() >= MAX_SPAN || range.width() == 1 {
         return None;
     }
-    if let (Op::Add, &[base, offset]) = (func[value].op, func.operands(value))
-        && let Some(offset) = func.int(offset).filter(|_| func.use_count(value) == 1)
-    {
-        own.push(value);
-        return Some((base, range.offset(-offset)));
-    }
-    Some((value, range))
+    let cases = (0..=range.span().unsigned()).map(|step| range.first() + Int::new(range.width(), step));
+    let step = match *func.operands(value) {
+        [base, constant] if func.use_count(value) == 1 => func.int(constant).map(|constant| (base, constant)),
+        _ => None,
+    };
+    let (base, cases) = match (func[value].op, step) {
+        (Op::Add, Some((base, offset))) => (base, cases.map(|case| case - offset).collect()),
+        // The rules make such a test of two cases that differ in one bit.
+        (Op::And, Some((base, mask))) if (!mask).is_power_of_two() => {
+            let possible = cases.filter(|&case| case & mask == case);
+            (base, possible.flat_map(|case| [case, case | !mask]).collect())
+        }
+        _ => return Some((value, cases.collect())),
+    };
+    own.push(value);
+    Some((base, cases))
 }

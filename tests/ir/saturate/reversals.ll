@@ -43,3 +43,18 @@ define i32 @two_sources(i32 %x, i32 %y) {
   %all = or i32 %ab, %d
   ret i32 %all
 }
+
+; check: bswap
+; count: 2
+define i32 @swap_by_sums(i32 noundef %x) {
+  %a = shl i32 %x, 24
+  %second = and i32 %x, 65280
+  %b = shl i32 %second, 8
+  %high = add i32 %a, %b
+  %third = and i32 %x, 16711680
+  %c = lshr i32 %third, 8
+  %most = add i32 %high, %c
+  %d = lshr i32 %x, 24
+  %all = add i32 %most, %d
+  ret i32 %all
+}
