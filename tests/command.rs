@@ -145,6 +145,7 @@ fn skipped_functions_get_one_note_with_the_remedy() {
     assert_eq!((run.stdout, run.stderr.lines().count()), (sandbox.read("optnone.ll"), 1));
     let run = sandbox.eqopt("optnone.ll --ignore-optnone").exits(0);
     assert!(!run.stdout.contains("dead") && run.stderr.is_empty(), "{run:?}");
+    assert!(run.stdout.contains("noinline {") && !run.stdout.contains("optnone"), "{run:?}");
     let run = sandbox.eqopt("future.ll").exits(0).tells(&["@f", "line 2", "teleport"]);
     assert_eq!(run.stdout, sandbox.read("future.ll"));
 }

@@ -9,6 +9,7 @@ mod laboratory;
 mod launchers;
 mod learn;
 mod missed;
+mod readme;
 mod rules_check;
 mod sandbox;
 mod search;

@@ -30,6 +30,8 @@ pub use journal::{Bisection, Journal, Taken};
 pub use promises::{inherit, weaken};
 pub use ptrauth::hide_authenticated_callees;
 pub use salvage::{salvage_debug_records, sink_debug_records};
-pub use signature::{disown_param, is_reserved, replace_arguments, replace_params, signature_obstacle};
+pub use signature::{
+    disown_param, drop_attribute, is_reserved, replace_arguments, replace_params, signature_obstacle,
+};
 pub use ssa::{create_phi, repair_uses};
 pub use weights::{set_weights, swap_targets};

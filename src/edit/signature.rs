@@ -61,6 +61,20 @@ pub fn disown_param(module: &mut Module, function: Global, index: usize, sites: 
     }
 }
 
+/// Takes an attribute from a function. Others may share its group, so the rest of that is written out.
+pub fn drop_attribute(func: &mut Function, cx: &mut Context, keyword: &str) {
+    let Some(signature) = cx.signature(func.global) else { return };
+    let rest = cx
+        .expand(&signature.attributes)
+        .filter(|attribute| attribute.keyword() != keyword)
+        .cloned()
+        .collect();
+    if let GlobalKind::Function(signature) = &mut cx.globals[func.global].kind {
+        signature.attributes = rest;
+    }
+    func.touch(func.terminator(func.entry()));
+}
+
 /// Gives a function new parameters, which are values in no block. The old ones must be unused.
 pub fn replace_params(func: &mut Function, cx: &mut Context, new: &Replacements) {
     let params = splice(func.params(), new, |value| value);

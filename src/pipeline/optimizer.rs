@@ -143,6 +143,12 @@ impl Optimizer {
         for func in &aside {
             pin_globals(func, &mut ir.context);
         }
+        // Later tools would skip it.
+        for func in &mut ir.functions {
+            if ir.context.has_attribute(func.global, "optnone") {
+                crate::edit::drop_attribute(func, &mut ir.context, "optnone");
+            }
+        }
         let report = Driver { optimizer: self, watch, faults }.run(ir)?;
         ir.functions.extend(aside);
         ir.functions.sort_by_key(|func| place[func.global]);

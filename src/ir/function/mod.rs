@@ -208,6 +208,13 @@ impl Index<Value> for Function {
 }
 
 /// Counts as an edit.
+impl Function {
+    /// Counts as an edit of `value`, for a change that is kept elsewhere, such as one of the signature.
+    pub fn touch(&mut self, value: Value) {
+        self.record(Edit::Changed(value));
+    }
+}
+
 impl IndexMut<Value> for Function {
     fn index_mut(&mut self, value: Value) -> &mut ValueData {
         self.record(Edit::Changed(value));

@@ -42,8 +42,7 @@ impl Callers {
                     signature.params[position].iter().filter(|old| old.keyword() != attribute.keyword());
                 signature.params[position] = others.chain([&attribute]).cloned().collect();
             }
-            // It counts as an edit, for all that was known of the parameter is outdated.
-            let _ = &mut func[param];
+            func.touch(param);
             journal.revisit = true;
             self.0.remove(&index);
         }
