@@ -270,3 +270,24 @@ define i64 @length() {
   %1 = sub i64 ptrtoint (ptr getelementptr (i8, ptr @text, i64 5) to i64), ptrtoint (ptr @text to i64)
   ret i64 %1
 }
+
+define i8 @narrowed(i8 %a, i8 %b, i8 %c) {
+  %x = zext i8 %a to i32
+  %y = zext i8 %b to i32
+  %z = zext i8 %c to i32
+  %sum = add i32 %x, %y
+  %product = mul i32 %y, %z
+  %mixed = xor i32 %sum, %product
+  %low = trunc i32 %mixed to i8
+  ret i8 %low
+}
+
+define i32 @widened(i32 %a, i32 %b, i32 %c) {
+  %x = trunc i32 %a to i8
+  %y = trunc i32 %b to i8
+  %z = trunc i32 %c to i8
+  %sum = add i8 %x, %y
+  %product = mul i8 %sum, %z
+  %wide = zext i8 %product to i32
+  ret i32 %wide
+}

@@ -72,7 +72,7 @@ pub fn drop_attribute(func: &mut Function, cx: &mut Context, keyword: &str) {
     if let GlobalKind::Function(signature) = &mut cx.globals[func.global].kind {
         signature.attributes = rest;
     }
-    func.touch(func.terminator(func.entry()));
+    func.mark_edited(func.terminator(func.entry()));
 }
 
 /// Gives a function new parameters, which are values in no block. The old ones must be unused.

@@ -112,7 +112,7 @@ fn set_convention(module: &mut Module, index: usize, sites: &[Site]) {
     if let GlobalKind::Function(signature) = &mut module.context.globals[func.global].kind {
         signature.convention = CONVENTION.into();
     }
-    func.touch(func.terminator(func.entry()));
+    func.mark_edited(func.terminator(func.entry()));
     for site in sites {
         if let Detail::Call(call) = &mut module.functions[site.caller][site.call].detail {
             call.convention = CONVENTION.into();

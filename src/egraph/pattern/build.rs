@@ -1,5 +1,7 @@
 //! Builds the right side of a match.
 
+use std::borrow::Cow;
+
 use smallvec::SmallVec;
 
 use super::instance::{Instance, fitting_cast, is_well_typed};
@@ -51,7 +53,14 @@ impl<T: Target> Instance<'_, T> {
             Form::Variable(_) => {
                 let value = self.variable(term)?;
                 let own = self.target.subject().ty(value);
-                (own == ty || is_condition && !own.is_vector()).then(|| self.target.reuse(value))?
+                if own != ty && (!is_condition || own.is_vector()) {
+                    return None;
+                }
+                // The conditions have taken its `undef` lanes for numbers, so it must not bring them back.
+                match self.target.subject().number(value) {
+                    Some(Cow::Owned(number)) => Some(self.target.build_constant(number)),
+                    _ => self.target.reuse(value),
+                }
             }
             Form::Itself => Some(self.found.root.into()),
             Form::Undef => Some(self.target.build_constant(Constant::undef(ty))),

@@ -210,7 +210,7 @@ impl Index<Value> for Function {
 /// Counts as an edit.
 impl Function {
     /// Counts as an edit of `value`, for a change that is kept elsewhere, such as one of the signature.
-    pub fn touch(&mut self, value: Value) {
+    pub fn mark_edited(&mut self, value: Value) {
         self.record(Edit::Changed(value));
     }
 }

@@ -42,7 +42,7 @@ impl Callers {
                     signature.params[position].iter().filter(|old| old.keyword() != attribute.keyword());
                 signature.params[position] = others.chain([&attribute]).cloned().collect();
             }
-            func.touch(param);
+            func.mark_edited(param);
             journal.revisit = true;
             self.0.remove(&index);
         }

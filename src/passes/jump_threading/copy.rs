@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use crate::analysis::dominators::Dominators;
-use crate::analysis::effects::is_removable;
+use crate::analysis::effects::{is_hint, is_removable};
 use crate::analysis::motion;
 use crate::cost::{Extra, Model, Operand, Price};
 use crate::edit::{self, Arrivals, Row};
@@ -50,6 +50,8 @@ pub struct Body<'a> {
     /// The other instructions that a copy needs, and those that only its branch does, with the branch.
     work: Price,
     test: Price,
+    /// Those of the work, which are not going to fold.
+    pub calls: usize,
     /// The values that are used beyond it.
     escaping_phis: usize,
     escaping_work: usize,
@@ -60,7 +62,7 @@ impl<'a> Body<'a> {
         let (terminator, mut needed) = (func.terminator(block), Row::new());
         let (phis, work, escaping_phis, escaping_work) = Default::default();
         let test = model.of(func, cx, terminator);
-        let mut body = Body { model, phis, work, test, escaping_phis, escaping_work };
+        let mut body = Body { model, phis, work, test, calls: 0, escaping_phis, escaping_work };
         for inst in func.before(terminator) {
             let is_wanted = |user: Value| {
                 func.block_of(user) != Some(block) || func[user].op == Op::Phi || needed.contains(&user)
@@ -73,6 +75,7 @@ impl<'a> Body<'a> {
             } else if is_needed {
                 needed.push(inst);
                 body.work += model.of(func, cx, inst);
+                body.calls += usize::from(func[inst].op.is_call() && !is_hint(func, cx, inst));
                 body.escaping_work += escapes;
             } else {
                 body.test += model.of(func, cx, inst);

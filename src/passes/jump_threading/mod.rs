@@ -20,8 +20,8 @@ use crate::analysis::changes::Changes;
 use crate::edit::{self, Arrivals};
 use crate::ir::{Block, Context, Function, Op, Value, Work};
 
-/// A copy knows more than the original, and about so many of its instructions fold later. That is not counted on
-/// where only size matters.
+/// A copy knows more than the original, and about so many of its instructions fold later, or fewer if it has
+/// calls. That is not counted on where only size matters.
 const LIKELY_FOLDS: f32 = 8.0;
 /// No hotter edge pays for a larger copy: a guess is not that good.
 const MAX_FREQUENCY: f32 = 4.0;
@@ -203,7 +203,8 @@ fn thread(unit: &mut Unit, site: &Site, flow: &Flow) {
     let is_complete = others.is_empty();
     // The last group keeps the original.
     let last = if is_complete { groups.pop() } else { None };
-    let credit = model.plain(Op::Add).run(0.0) * if model.minds_time() { LIKELY_FOLDS } else { 0.0 };
+    let folds = if model.minds_time() { LIKELY_FOLDS / (1 + body.calls) as f32 } else { 0.0 };
+    let credit = model.plain(Op::Add).run(0.0) * folds;
     let gain = |(_, group): &(_, Vec<Block>)| {
         let saving = body.saving(func, &arrivals, group, is_complete) + credit;
         if saving.size >= 0.0 || !model.minds_time() {

@@ -69,6 +69,12 @@ fn the_constant_folder_agrees() {
     for case in &cases {
         for input in &case.inputs {
             let result = expected(case, input);
+            // Nor does it fold a root that is no number.
+            if case.op == Op::Sqrt
+                && case.to.format().zip(result).is_some_and(|(format, bits)| format.is_nan(bits).is_one())
+            {
+                continue;
+            }
             let operands: Vec<_> = input.iter().map(Int::to_string).collect();
             let body = comparison(case, &operands, &result.unwrap_or(Int::zero(case.to.width())).to_string());
             writeln!(module, "define i1 @f{}() {{\n{body}ret i1 %ok\n}}", answers.len()).unwrap();
