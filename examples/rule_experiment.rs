@@ -6,16 +6,18 @@ use std::error::Error;
 
 use eqopt::{Costs, Level, Module, Optimizer, Options, Rules, Statistics};
 
-const NAME: &str = "round-then-divide";
-const RULE: &str =
-    "(rule round-then-divide  (udiv (sub ?x (urem ?x #a)) #b)  =  (udiv ?x #b)  if (eq (urem #b #a) 0))";
+const NAME: &str = "two-zero-digits";
+const RULE: &str = "(rule two-zero-digits  (eq (or (urem ?x #a) (urem (udiv ?x #a) #b)) 0)
+    =>  (eq (urem ?x (mul #a #b)) 0)  if (not (umul.overflow #a #b)))";
 
 const SAMPLE: &str = "
-define i32 @hours(i32 %time) {
+define i1 @on_the_hour(i32 %time) {
   %seconds = urem i32 %time, 60
-  %minute_start = sub i32 %time, %seconds
-  %hours = udiv i32 %minute_start, 3600
-  ret i32 %hours
+  %all_minutes = udiv i32 %time, 60
+  %minutes = urem i32 %all_minutes, 60
+  %both = or i32 %seconds, %minutes
+  %is_full = icmp eq i32 %both, 0
+  ret i1 %is_full
 }";
 
 fn main() -> Result<(), Box<dyn Error>> {
@@ -47,7 +49,7 @@ fn experiment(input: &str, level: Level) -> Result<[Statistics; 2], Box<dyn Erro
 }
 
 #[test]
-fn the_rule_saves_two_instructions() {
+fn the_rule_saves_three_instructions() {
     let sizes = experiment(SAMPLE, Level::O2).unwrap().map(|statistics| statistics.after.instructions);
-    assert_eq!(sizes, [4, 2]);
+    assert_eq!(sizes, [6, 3]);
 }

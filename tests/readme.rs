@@ -22,8 +22,8 @@ fn its_commands_succeed() {
         "define",
         "0 refuted",
         "Wins:",
-        "round-then-divide",
-        "udiv i32 %0, 3600",
+        "two-zero-digits",
+        "urem i32 %0, 3600",
     ]);
     assert!(sandbox.path("report.html").exists() && sandbox.path("clock.o").exists());
 }

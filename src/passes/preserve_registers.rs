@@ -3,6 +3,8 @@
 //! It gets the convention `preserve_mostcc`. Its callers then keep their values where they are, and mostly need
 //! not set up again an argument that the next call takes too. It terminates because no function gets it twice.
 
+use std::sync::Arc;
+
 use super::Program;
 use crate::analysis::calls::Site;
 use crate::analysis::effects;
@@ -115,7 +117,7 @@ fn set_convention(module: &mut Module, index: usize, sites: &[Site]) {
     func.mark_edited(func.terminator(func.entry()));
     for site in sites {
         if let Detail::Call(call) = &mut module.functions[site.caller][site.call].detail {
-            call.convention = CONVENTION.into();
+            Arc::make_mut(call).convention = CONVENTION.into();
         }
     }
 }

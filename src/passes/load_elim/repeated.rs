@@ -10,13 +10,13 @@ use crate::analysis::alias::{Location, View};
 use crate::analysis::clobbers::{Clobbers, Markers};
 use crate::analysis::promises;
 use crate::edit;
-use crate::ir::{Block, Change, Op, Value};
+use crate::ir::{Block, Change, Op, Value, Work};
 use crate::passes::Unit;
 
 /// The most earlier joins that are tried, the most phis of each, and the most instructions of two trees.
-const MAX_JOINS: usize = 4;
-const MAX_PHIS: usize = 4;
-const MAX_PAIRS: usize = 12;
+const MAX_JOINS: usize = Work::FEW / 2;
+const MAX_PHIS: usize = Work::FEW / 2;
+const MAX_PAIRS: usize = 2 * Work::FEW;
 
 /// A join of two edges, between which one condition decides.
 #[derive(Clone, Copy)]
