@@ -3,16 +3,12 @@
 //! It gets the convention `preserve_mostcc`. Its callers then keep their values where they are, and mostly need
 //! not set up again an argument that the next call takes too. It terminates because no function gets it twice.
 
-use std::sync::Arc;
-
 use super::Program;
 use crate::analysis::calls::Site;
 use crate::analysis::effects;
 use crate::cost::{Extra, Model, Price};
 use crate::edit;
-use crate::ir::{
-    Attribute, Context, Detail, Function, GlobalKind, Module, Op, Promises, Type, TypeKind, Value,
-};
+use crate::ir::{Attribute, Context, Function, GlobalKind, Module, Op, Promises, Type, TypeKind, Value};
 
 const CONVENTION: &str = "preserve_mostcc";
 /// Before this version of LLVM, the convention also restored the register of the result.
@@ -116,8 +112,8 @@ fn set_convention(module: &mut Module, index: usize, sites: &[Site]) {
     }
     func.mark_edited(func.terminator(func.entry()));
     for site in sites {
-        if let Detail::Call(call) = &mut module.functions[site.caller][site.call].detail {
-            Arc::make_mut(call).convention = CONVENTION.into();
+        if let Some(call) = module.functions[site.caller][site.call].detail.call_mut() {
+            call.convention = CONVENTION.into();
         }
     }
 }
