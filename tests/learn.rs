@@ -75,8 +75,22 @@ fn a_flag_or_an_assumption_stays_only_if_it_is_needed() {
     let sandbox = Sandbox::with(&[("pairs.ll", &example)]);
     sandbox.eqopt("rules learn pairs.ll -o new.rules --no-default-rules --passes saturate").exits(0);
     let rules = sandbox.read("new.rules");
-    assert_holds(&rules, &["(rule", "(lshr (shl nuw ?x ?n) ?n) ?y)  =>  "]);
-    assert_holds(&rules, &["(rule", "(mul (abs ?x) ?y)", "if (sge ?x 0)"]);
+    assert_holds(&rules, &["(rule", "(lshr (shl nuw ?x ?n) ?n)  =>  ?x)"]);
+    assert_holds(&rules, &["(rule", "(abs ?x)", "if (sge ?x 0)"]);
+}
+
+#[test]
+#[ignore = "needs z3"]
+fn a_respelling_that_lets_a_known_rule_apply_is_preferred() {
+    let example = "define i1 @src(i1 %a, i1 %b) {\n  %both = and i1 %a, %b\n  %r = select i1 %both, i1 true, i1 %a\n  ret i1 %r\n}
+        define i1 @tgt(i1 %a, i1 %b) {\n  ret i1 %a\n}\n";
+    let sandbox =
+        Sandbox::with(&[("pair.ll", example), ("known.rules", "(rule absorb (or ?x (and ?x ?y)) = ?x)")]);
+    sandbox
+        .eqopt("rules learn pair.ll -o new.rules --no-default-rules --rules known.rules")
+        .exits(0)
+        .prints(&["100%"]);
+    assert_holds(&sandbox.read("new.rules"), &["(rule select-to-or  (select ?c true ?d)  =  (or ?"]);
 }
 
 #[test]

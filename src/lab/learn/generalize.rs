@@ -1,5 +1,6 @@
 //! From one example to the most general rule that is proved and that eqopt can use on it.
 
+use super::bridges::bridges;
 use super::draft::{Draft, without_flags};
 use super::example::Example;
 use super::gap::Obstacle;
@@ -50,7 +51,10 @@ pub fn generalize(example: &Example, student: &Optimizer, prover: Prover) -> Res
     }
     let (lesson, mut obstacle) =
         (Lesson { example, student, prover, size: attempt.size }, Obstacle::Language);
-    for draft in example.drafts(&attempt) {
+    let drafts = example.drafts(&attempt);
+    let bridges =
+        drafts.iter().take(1).flat_map(bridges).filter(|bridge| lesson.helpful(bridge, false).is_some());
+    for draft in bridges.chain(drafts.iter().cloned()) {
         match lesson.learn(draft)? {
             Ok(learned) => return Ok(Outcome::Learned(learned.into())),
             Err(found) => obstacle = obstacle.max(found),
@@ -91,6 +95,7 @@ impl Lesson<'_> {
         if !self.example.has_lanes() && self.usable(&loosener.draft, false).is_none() {
             return Ok(Err(Obstacle::Gain));
         }
+        loosener.drop_context(|draft| self.usable(draft, false).is_some());
         let example = example_text(&loosener.draft);
         loosener.rely_on_facts(|draft| self.usable(draft, false).is_some());
 
@@ -120,12 +125,18 @@ impl Lesson<'_> {
     /// a refinement, which answers for its own poison.
     fn usable(&self, draft: &Draft, may_generalize: bool) -> Option<(String, Rule)> {
         let weaker = (draft.rewrite.kind == Kind::Identity).then(|| draft.as_kind(Kind::Refinement));
-        with_same_flags(draft).iter().chain([draft]).chain(&weaker).find_map(|draft| {
-            let text = rule_text(draft, |rewrite| may_generalize && is_plausible(rewrite))?;
-            let rule = parse(&text)?;
-            (self.example.attempt(&self.student.extended([rule.clone()])).size < self.size)
-                .then_some((text, rule))
-        })
+        with_same_flags(draft)
+            .iter()
+            .chain([draft])
+            .chain(&weaker)
+            .find_map(|draft| self.helpful(draft, may_generalize))
+    }
+
+    fn helpful(&self, draft: &Draft, may_generalize: bool) -> Option<(String, Rule)> {
+        let text = rule_text(draft, |rewrite| may_generalize && is_plausible(rewrite))?;
+        let rule = parse(&text)?;
+        (self.example.attempt(&self.student.extended([rule.clone()])).size < self.size)
+            .then_some((text, rule))
     }
 }
 

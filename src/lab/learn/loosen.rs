@@ -1,7 +1,7 @@
 //! Takes out of a draft all that it does not need: operators, flags and conditions.
 
 use super::bank::is_numeric;
-use super::draft::{Draft, apply, distinct_parts, edit, flags_of, number, set_flags};
+use super::draft::{Draft, apply, distinct_parts, edit, flags_of, number, set_flags, without_flags};
 use crate::ir::{Flags, Op, Predicate};
 use crate::rules::{Form, Kind, Term};
 
@@ -24,6 +24,23 @@ impl Loosener<'_> {
             self.attempt(|draft| draft.rewrite.kind = Kind::Identity);
         }
         self.draft
+    }
+
+    /// Takes off both sides an operator that they start with alike, for as long as the rule `applies` without it.
+    pub fn drop_context(&mut self, applies: impl Fn(&Draft) -> bool) {
+        loop {
+            let (left, right) = (&self.draft.rewrite.left, &self.draft.rewrite.right);
+            let pairs = left.operands().iter().zip(right.operands());
+            let differing: Vec<_> = pairs.filter(|(old, new)| without_flags(old) != **new).collect();
+            let (&[(old, new)], true) = (&differing[..], left.op() == right.op()) else { return };
+            let mut inner = self.draft.clone();
+            (inner.rewrite.left, inner.rewrite.right) = (old.clone(), new.clone());
+            inner.fix_idle_sorts();
+            if old.sort != new.sort || !inner.is_closed() || !(self.holds)(&inner) || !applies(&inner) {
+                return;
+            }
+            self.draft = inner;
+        }
     }
 
     /// Replaces each operation of the left side by a variable of which a fact is known, if the rule `applies` so.

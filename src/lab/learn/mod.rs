@@ -9,6 +9,7 @@
 //! Examples are taken in waves, the smallest first. One that the rules so far have closed costs no proof.
 
 mod bank;
+mod bridges;
 mod clock;
 mod conditions;
 mod draft;

@@ -38,6 +38,7 @@ struct Search<'a> {
     parts: Vec<Candidate>,
     /// How many operations die with the old term.
     price: u32,
+    is_restating: bool,
 }
 
 /// Why a search ends early.
@@ -50,6 +51,18 @@ type Flow = std::ops::ControlFlow<End>;
 
 /// A right side with fewer operations, and how many it saves. The terms that are `shared` stay in any case.
 pub fn cheaper(draft: &Draft, shared: &[Term], prover: Prover) -> Option<(Term, usize)> {
+    search(draft, shared, prover, 0)
+}
+
+/// A right side with another operator at its root, and no more operations but for a `not` of a condition.
+pub fn restated(draft: &Draft, prover: Prover) -> Option<Term> {
+    let slack =
+        if draft.rewrite.left.operands().iter().all(|operand| operand.sort == Draft::BOOL) { 2 } else { 1 };
+    search(draft, &[], prover, slack).map(|(term, _)| term)
+}
+
+/// The old term counts for `slack` operations more than it has.
+fn search(draft: &Draft, shared: &[Term], prover: Prover, slack: u32) -> Option<(Term, usize)> {
     let left = &draft.rewrite.left;
     let is_plain =
         |part: &Term| !matches!(part.form, Form::Undef | Form::Poison) && part.op() != Some(Op::Freeze);
@@ -58,7 +71,11 @@ pub fn cheaper(draft: &Draft, shared: &[Term], prover: Prover) -> Option<(Term, 
     }
     let mut samples = samples(draft)?;
     for _ in 0..MAX_RESTARTS {
-        match Search::new(draft, shared, &samples, prover).run().break_value()? {
+        let search = Search::new(draft, shared, &samples, prover);
+        match (Search { price: search.price + slack, is_restating: slack > 0, ..search })
+            .run()
+            .break_value()?
+        {
             End::Found(term, saving) => return Some((term, saving as usize)),
             End::Refuted(sample) => samples.insert(0, sample),
         }
@@ -100,7 +117,14 @@ impl<'a> Search<'a> {
         };
         let parts = distinct_parts(left, |part| part != left && !matches!(part.form, Form::Literal(_)));
         let parts = parts.iter().rev().map(candidate).collect();
-        Search { draft, prover, wanted: candidate(left).values, parts, price: dying.len() as u32 }
+        Search {
+            draft,
+            prover,
+            wanted: candidate(left).values,
+            parts,
+            price: dying.len() as u32,
+            is_restating: false,
+        }
     }
 
     fn run(&self) -> Flow {
@@ -295,6 +319,9 @@ impl<'a> Search<'a> {
         }
         let mut rewrite = self.draft.rewrite.clone();
         rewrite.right = term();
+        if self.is_restating && rewrite.right.parts().any(|part| part.op() == rewrite.left.op()) {
+            return Flow::Continue(());
+        }
         match self.prover.check(&rewrite) {
             Ok(Verdict::Checked(_)) => {
                 Flow::Break(End::Found(rewrite.right, self.price - cost(operands, adds)))

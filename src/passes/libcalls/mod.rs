@@ -1,8 +1,9 @@
-//! `libcalls`: folds calls of the C library on constant data, and removes allocations that nothing reads.
+//! `libcalls`: folds calls of the C library and of intrinsics on constant data, and removes allocations that nothing reads.
 //!
 //! It terminates because each step removes a call.
 
 mod allocations;
+mod intrinsics;
 mod sizes;
 mod strings;
 
@@ -15,7 +16,11 @@ pub fn run(Unit { func, cx, journal, .. }: &mut Unit) {
     let mut calls = Vec::new();
     for (constant, value) in func.constants() {
         if let ConstantKind::Global(callee) = constant.kind
-            && (cx.library(callee).is_some() || cx.behavior(callee).intrinsic == Some(Intrinsic::ObjectSize))
+            && match cx.behavior(callee).intrinsic {
+                Some(Intrinsic::Other) => intrinsics::kind(&cx.globals[callee].name).is_some(),
+                Some(known) => known == Intrinsic::ObjectSize,
+                None => cx.library(callee).is_some(),
+            }
         {
             calls.extend(func.users(value).map(|call| (call, callee)));
         }
@@ -30,6 +35,9 @@ pub fn run(Unit { func, cx, journal, .. }: &mut Unit) {
             None if effects::intrinsic(func, cx, call) == Some(Intrinsic::ObjectSize) => {
                 sizes::fold(func, cx, call)
             }
+            None if is_plain(func, cx, call) => {
+                intrinsics::kind(name).and_then(|kind| intrinsics::fold(func, cx, call, kind))
+            }
             None => None,
         };
         if let Some(value) = folded {
@@ -42,6 +50,16 @@ pub fn run(Unit { func, cx, journal, .. }: &mut Unit) {
     }
 }
 
+/// Whether `call` has the type of its callee, and nothing depends on its being a call.
+fn is_plain(func: &Function, cx: &Context, call: Value) -> bool {
+    let parts = func[call].call().zip(func.callee(call).and_then(|callee| cx.signature(callee)));
+    func[call].op == Op::Call
+        && !motion::is_must_tail(func, call)
+        && parts.is_some_and(|(site, callee)| {
+            (site.ty, &site.convention) == (callee.ty, &callee.convention) && site.bundles.is_empty()
+        })
+}
+
 /// The function of the library that `call` is a plain call of, if it may be taken for that.
 fn library_call<'a>(func: &Function, cx: &'a Context, call: Value) -> Option<Library<'a>> {
     let (site, callee) = (func[call].call()?, func.callee(call)?);
@@ -50,10 +68,7 @@ fn library_call<'a>(func: &Function, cx: &'a Context, call: Value) -> Option<Lib
         cx.expand(attributes).any(|found| matches!(found, Attribute::Word(word) if word == keyword))
     };
     let is_refused = says(&site.attributes, "nobuiltin") || says(&signature.attributes, "nobuiltin");
-    let is_builtin = func[call].op == Op::Call
-        && (site.ty, &site.convention) == (signature.ty, &signature.convention)
-        && !motion::is_must_tail(func, call)
-        && site.bundles.is_empty()
+    let is_builtin = is_plain(func, cx, call)
         && (says(&site.attributes, "builtin") || !is_refused && cx.allows_builtin(func.global, callee));
     if is_builtin { cx.library(callee) } else { None }
 }
