@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::remove_if_dead;
 use super::salvage::hand_back_records;
-use crate::ir::{Attachment, Block, Constant, Context, Function, Metadata, Op, Type, Value};
+use crate::ir::{Attachment, Block, Constant, Context, Function, Metadata, Op, Type, Value, Work};
 
 const LOOP: &str = "llvm.loop";
 
@@ -168,7 +168,7 @@ pub fn end_unreachable(func: &mut Function, first: Value) {
 /// If a source reaches `new` already, it must be with these values.
 pub fn redirect(func: &mut Function, sources: &[(Block, &[Value])], old: Block, new: Block) {
     for &(from, values) in sources {
-        let edges = retarget(func, from, |target| if target == old { new } else { target });
+        let edges = move_edges(func, from, old, new);
         add_entries(func, from, new, values, edges);
         remove_edges(func, from, old, edges);
     }
@@ -184,10 +184,12 @@ pub fn bypass(func: &mut Function, blocks: &[Block], to: Block, sources: &[(Bloc
     for from in stale {
         remove_edges(func, from, to, edges_between(func, from, to));
     }
+    let passes_loop = blocks.iter().any(|&block| func[func.terminator(block)].attachment(LOOP).is_some());
     for &(from, _) in sources {
         // With no edge to `to`, the metadata that a source has is about another loop.
         let terminator = func.terminator(from);
-        if func.targets(terminator).contains(&to) || func[terminator].attachment(LOOP).is_none() {
+        let has_loop = func[terminator].attachment(LOOP).is_some();
+        if has_loop && edges_between(func, from, to) > 0 || !has_loop && passes_loop {
             let shared = shared_loop(func, from, &bypassed, to);
             set_loop(func, terminator, shared);
         }
@@ -195,9 +197,11 @@ pub fn bypass(func: &mut Function, blocks: &[Block], to: Block, sources: &[(Bloc
     for &block in blocks.iter().rev() {
         hand_back_records(func, block);
         func.remove_block(block);
+        for from in unique(func.predecessors(block)) {
+            move_edges(func, from, block, to);
+        }
     }
     for (from, row) in sources {
-        retarget(func, *from, |target| if bypassed.binary_search(&target).is_ok() { to } else { target });
         add_entries(func, *from, to, row, edges_between(func, *from, to));
     }
 }
@@ -240,18 +244,39 @@ pub fn retarget_all(func: &mut Function, stands_for: impl Fn(Block) -> Block) {
     }
 }
 
-/// Leaves the phis to the caller, and returns the number of edges moved.
-fn retarget(func: &mut Function, from: Block, stands_for: impl Fn(Block) -> Block) -> usize {
-    let (terminator, mut moved) = (func.terminator(from), 0);
+/// Leaves the phis to the caller.
+fn retarget(func: &mut Function, from: Block, stands_for: impl Fn(Block) -> Block) {
+    let terminator = func.terminator(from);
     func.work().spend(func.targets(terminator).len());
     for index in (0..func.targets(terminator).len()).rev() {
         let old = func.targets(terminator)[index];
         if stands_for(old) != old {
             func.set_target(terminator, index, stands_for(old));
-            moved += 1;
         }
     }
-    moved
+}
+
+/// The same for the edges to one block. Returns how many they are.
+fn move_edges(func: &mut Function, from: Block, old: Block, new: Block) -> usize {
+    let count = edges_between(func, from, old);
+    replace_target(func, func.terminator(from), old, new, count);
+    count
+}
+
+/// A phi or terminator names `old` so many times. Up to a few are found without reading all its entries.
+fn replace_target(func: &mut Function, inst: Value, old: Block, new: Block, count: usize) {
+    if count <= Work::FEW {
+        for _ in 0..count {
+            func.set_target(inst, func.entry_for(inst, old).expect("they were counted"), new);
+        }
+        return;
+    }
+    func.work().spend(func.targets(inst).len());
+    for index in (0..func.targets(inst).len()).rev() {
+        if func.targets(inst)[index] == old {
+            func.set_target(inst, index, new);
+        }
+    }
 }
 
 fn add_entries(func: &mut Function, from: Block, to: Block, values: &[Value], count: usize) {
@@ -264,15 +289,21 @@ fn add_entries(func: &mut Function, from: Block, to: Block, values: &[Value], co
     }
 }
 
+/// Reads the shorter of the two lists that have them.
 fn edges_between(func: &Function, from: Block, to: Block) -> usize {
-    func.successors(from).iter().filter(|&&target| target == to).count()
+    let (successors, predecessors) = (func.successors(from), func.predecessors(to));
+    let (list, wanted) =
+        if successors.len() < predecessors.len() { (successors, to) } else { (predecessors, from) };
+    func.work().spend(list.len());
+    list.iter().filter(|&&block| block == wanted).count()
 }
 
-/// Removes from each phi of `to` so many entries for `from`. A lone one is found without a search.
+/// Removes from each phi of `to` so many entries for `from`. Up to a few are found without reading them all.
 fn remove_edges(func: &mut Function, from: Block, to: Block, count: usize) {
-    if count > 1 {
-        remove_entries(func, to, count, |source| source == from);
-    } else if count == 1 {
+    if count > Work::FEW {
+        return remove_entries(func, to, count, |source| source == from);
+    }
+    for _ in 0..count {
         for phi in func.phis(to).collect::<SmallVec<[Value; 8]>>() {
             func.swap_remove_entry(phi, func.entry_for(phi, from).expect("a phi has an entry for each edge"));
         }
@@ -304,15 +335,7 @@ pub(super) fn rename_source(func: &mut Function, old: Block, new: Block) {
     targets.sort_unstable();
     for edges in targets.chunk_by(|a, b| a == b) {
         for phi in func.phis(edges[0]).collect::<SmallVec<[Value; 8]>>() {
-            let indices: SmallVec<[usize; 2]> = match edges {
-                [_] => func.entry_for(phi, old).into_iter().collect(),
-                _ => (0..)
-                    .zip(func.entries(phi))
-                    .filter(|(_, entry)| entry.1 == old)
-                    .map(|found| found.0)
-                    .collect(),
-            };
-            indices.into_iter().for_each(|index| func.set_target(phi, index, new));
+            replace_target(func, phi, old, new, edges.len());
         }
     }
 }

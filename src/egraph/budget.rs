@@ -3,7 +3,7 @@
 /// The levels of effort, as `opt` spells them.
 #[derive(Clone, Copy, PartialEq, Eq, Debug, Default, clap::ValueEnum)]
 pub enum Level {
-    /// Take one trip through the passes, and search no region
+    /// Take one trip through a few passes, and only what gains at once
     #[value(name = "1")]
     O1,
     /// Search the regions that have something to cancel, factor, gather or share

@@ -1,6 +1,6 @@
 //! A rule set made ready to run.
 
-use super::budget::Budget;
+use super::budget::{Budget, Level};
 use super::native::Natives;
 use super::pattern::{Growth, Index, heeds_uses, holds_over_reals};
 use crate::cost::Model;
@@ -111,6 +111,11 @@ impl Engine {
             experiments,
             budget,
         }
+    }
+
+    /// Whether its level looks beyond what gains at once.
+    pub fn searches(&self) -> bool {
+        self.budget.level != Level::O1
     }
 
     pub(super) fn reads_loads(&self, op: Op) -> bool {

@@ -51,8 +51,7 @@ pub fn run(engine: &Engine, mut task: Task) {
     let before = task.func.revision();
     run_round(engine, &mut task);
     // The costly rules sit out the first round, in which the others clear away most of the code.
-    if engine.budget.level != Level::O1 && task.history.admit_costly_rules() && task.func.revision() == before
-    {
+    if engine.searches() && task.history.admit_costly_rules() && task.func.revision() == before {
         task.since = Some(before);
         run_round(engine, &mut task);
     }
@@ -69,7 +68,7 @@ fn run_round(engine: &Engine, task: &mut Task) {
         search(&mut round, regions);
     }
     let seeds = refine::refine(&mut round, cache);
-    if engine.budget.level != Level::O1 {
+    if engine.searches() {
         let regions = region::around(&round, seeds);
         search(&mut round, regions);
     }

@@ -16,8 +16,8 @@ use crate::ir::{Function, Value, Work};
 
 /// A rebuild visits every class, but spends far less on each than a match does.
 const CLASSES_PER_MATCH: usize = 2;
-/// A deep pattern may backtrack for long through large classes, and find nothing.
-const GOALS_PER_MATCH: usize = 32;
+/// Patterns may backtrack for long through large classes, and find nothing. A region is too small for that.
+const GOALS_PER_MATCH: usize = 16;
 /// Along a chain such as `x + 1 + 2 + …`, each link has a form for every link before it. So outside
 /// regions a rule adds only its last few matches, which reach furthest, and nothing to a class this large.
 const CROWD: usize = 2 * Work::FEW;
@@ -71,7 +71,7 @@ impl<'a> Simplifier<'a> {
         let Some(id) = graph.lifted(inst) else { return };
         let is_open =
             |this: &Self, graph: &Graph| graph[id].constant.is_none() && this.spent(graph).is_none();
-        if has_latitude(func[inst].op, func[inst].flags) || !is_open(self, graph) {
+        if !self.engine.searches() || has_latitude(func[inst].op, func[inst].flags) || !is_open(self, graph) {
             return;
         }
         let node = graph.node(id).clone();
@@ -158,6 +158,7 @@ impl<'a> Simplifier<'a> {
     /// The rules that regroup are left to `saturate`.
     fn match_patterns(&mut self, rules: &Index, graph: &mut Graph, trace: &mut Trace, node: &Node) {
         let Some(root) = graph.application(node) else { return };
+        let mut goals = 0;
         for (pattern, swapped) in rules.candidates(graph, root) {
             let Pattern { rule, subsumes, growth, .. } = *pattern;
             let is_thinned = !subsumes && !graph.is_region();
@@ -166,10 +167,13 @@ impl<'a> Simplifier<'a> {
             } else if growth == Growth::Regroups {
                 continue;
             }
-            let goals =
+            let tried =
                 trace.time(rule, || Matcher::search(graph, (pattern, swapped), root, &mut self.matches));
             let passed = if is_thinned { self.matches.len().saturating_sub(Work::FEW) } else { 0 };
-            self.work += self.matches.len() + goals / GOALS_PER_MATCH;
+            self.work += self.matches.len();
+            if !graph.is_region() {
+                goals += tried;
+            }
             for found in &mut self.matches[passed..] {
                 let Some(class) = Instance::new(graph, self.scope.cx, pattern, found).result() else {
                     trace.count_match(rule, false);
@@ -179,6 +183,7 @@ impl<'a> Simplifier<'a> {
                 self.conclusions.push(Conclusion { rule, class, subsumes, premises });
             }
         }
+        self.work += goals / GOALS_PER_MATCH;
     }
 
     /// Whether the node has turned out to be a constant or one of its parts. Other forms of it are then idle.

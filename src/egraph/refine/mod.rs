@@ -28,9 +28,11 @@ use crate::ir::Value;
 pub fn refine(round: &mut Round, cache: &mut Cache) -> Vec<Value> {
     let mut walk = Walk::new(round, cache);
     walk.sweep(Walk::visit);
-    if walk.close_loops() {
-        walk.sweep(Walk::revisit);
+    if walk.round.engine.searches() {
+        if walk.close_loops() {
+            walk.sweep(Walk::revisit);
+        }
+        walk.move_phis();
     }
-    walk.move_phis();
     walk.finish()
 }

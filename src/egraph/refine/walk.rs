@@ -7,6 +7,7 @@ use super::numbering::is_mathematical;
 use super::reuse::Reuse;
 use crate::analysis::cache::Cache;
 use crate::analysis::facts::{Facts, Induction};
+use crate::egraph::budget::Budget;
 use crate::egraph::engine::Engine;
 use crate::egraph::gain::Weights;
 use crate::egraph::graph::Graph;
@@ -96,12 +97,7 @@ impl<'w, 'a> Walk<'w, 'a> {
     pub fn visit(&mut self, inst: Value) {
         // The budget grows as the walk goes, so that one explosion cannot starve all later code.
         let share = share_of(self.round.func, inst);
-        let mut earned = self.round.engine.budget.for_instructions(share);
-        self.shares += share;
-        if self.shares > FULLY_PAID {
-            earned.matches = earned.matches.div_ceil(FRACTION);
-        }
-        self.simplifier.earn(earned);
+        self.earn(share);
         self.simplifier.allow(&self.graph, LOAN + share);
         let mut next = Some(inst);
         for _ in 0..=MAX_RETRIES {
@@ -109,6 +105,19 @@ impl<'w, 'a> Walk<'w, 'a> {
             next = self.number_and_improve(current);
             self.graph.visited.insert(current);
         }
+    }
+
+    fn earn(&mut self, share: usize) {
+        let budget = self.round.engine.budget;
+        let mut earned = budget.for_instructions(share);
+        self.shares += share;
+        if self.shares > FULLY_PAID {
+            // The larger budgets of a higher level are meant for regions.
+            let (own, usual) = (Budget::at(budget.level), Budget::default());
+            earned.nodes = earned.nodes.div_ceil(own.nodes / usual.nodes);
+            earned.matches = earned.matches.div_ceil(FRACTION * own.matches / usual.matches);
+        }
+        self.simplifier.earn(earned);
     }
 
     /// Returns the instruction that was made to replace `inst`, if any.
@@ -163,7 +172,7 @@ impl<'w, 'a> Walk<'w, 'a> {
     /// What refinements offer `inst`, in one step or several.
     fn refinements(&mut self, inst: Value) -> Vec<Offer> {
         let (engine, mut offered) = (self.round.engine, std::mem::take(&mut self.round.history.offered));
-        let (may_chain, mut matches) = (self.simplifier.spent(&self.graph).is_none(), 0);
+        let (may_chain, mut matches) = (engine.searches() && self.simplifier.spent(&self.graph).is_none(), 0);
         let offers = self.offers(inst, |site, trace| {
             let mut offers = site.native_offers(engine.natives.offering(site.func[inst].op), trace);
             let (plain, deferred) = site.offers(&engine.refinements, trace);

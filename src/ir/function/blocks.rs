@@ -114,10 +114,10 @@ impl Function {
         self.entries(switch).skip(1).position(|(case, _)| self.int(case) == Some(value)).map(|at| at + 1)
     }
 
-    /// The index of one of a phi's entries for the edges from `from`.
+    /// The index of one of the entries for `block`, in a phi or a terminator.
     #[inline]
-    pub fn entry_for(&self, phi: Value, from: Block) -> Option<usize> {
-        self.entry_places.find(phi, self.targets(phi), from, &self.work)
+    pub fn entry_for(&self, inst: Value, block: Block) -> Option<usize> {
+        self.entry_places.find(inst, self.targets(inst), block, &self.work)
     }
 
     /// A phi's operand on the edges from `from`.
@@ -147,10 +147,7 @@ impl Function {
     }
 
     fn note_entry(&mut self, inst: Value, index: usize) {
-        let data = &self.values[inst];
-        if data.op == Op::Phi {
-            self.entry_places.note(inst, data.targets.as_slice(&self.targets), index);
-        }
+        self.entry_places.note(inst, self.values[inst].targets.as_slice(&self.targets), index);
     }
 
     /// Follows a change of the targets of `inst`. Returns the block whose edges change with them, if any do.

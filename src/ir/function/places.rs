@@ -36,8 +36,10 @@ impl<Owner: Eq + Hash> Places<Owner> {
         if list.len() <= SHORT {
             return search(list);
         }
-        let hint = self.0.get(&(owner, block)).map(|&index| index as usize);
-        hint.filter(|&index| list.get(index) == Some(&block)).or_else(|| search(&list[..SHORT])).or_else(
+        // The edges from one block stand side by side, and the hint is for the last of them.
+        let end = self.0.get(&(owner, block)).map_or(0, |&index| list.len().min(index as usize + 1));
+        let start = end.saturating_sub(SHORT);
+        search(&list[start..end]).map(|index| start + index).or_else(|| search(&list[..SHORT])).or_else(
             || {
                 let found = search(list);
                 work.spend(list.len() - found.unwrap_or(0));

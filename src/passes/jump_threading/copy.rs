@@ -15,6 +15,8 @@ const MAX_LENGTH: usize = 16;
 const MAX_PHIS: usize = Work::NEAR;
 /// A phi that is handed on has entries, and is likely to be handed on again.
 const FUEL_PER_PHI: usize = 4;
+/// Each time, all its uses are handed on with it.
+const USES_PER_FUEL: usize = 16;
 
 pub fn is_short(func: &Function, block: Block) -> bool {
     func.phis(block).nth(MAX_PHIS).is_none()
@@ -55,20 +57,24 @@ pub struct Body<'a> {
     /// The values that are used beyond it.
     escaping_phis: usize,
     escaping_work: usize,
+    /// The uses of those.
+    escaping_uses: usize,
 }
 
 impl<'a> Body<'a> {
     pub fn new(func: &Function, cx: &Context, model: &'a Model, block: Block) -> Body<'a> {
         let (terminator, mut needed) = (func.terminator(block), Row::new());
-        let (phis, work, escaping_phis, escaping_work) = Default::default();
+        let (phis, work, escaping_phis, escaping_work, escaping_uses) = Default::default();
         let test = model.of(func, cx, terminator);
-        let mut body = Body { model, phis, work, test, calls: 0, escaping_phis, escaping_work };
+        let mut body =
+            Body { model, phis, work, test, calls: 0, escaping_phis, escaping_work, escaping_uses };
         for inst in func.before(terminator) {
             let is_wanted = |user: Value| {
                 func.block_of(user) != Some(block) || func[user].op == Op::Phi || needed.contains(&user)
             };
             let is_needed = !is_removable(func, cx, inst) || func.users(inst).any(is_wanted);
             let escapes = usize::from(escapes(func, inst, block));
+            body.escaping_uses += escapes * func.use_count(inst);
             if func[inst].op == Op::Phi {
                 body.phis.push(is_needed);
                 body.escaping_phis += escapes;
@@ -85,9 +91,9 @@ impl<'a> Body<'a> {
         body
     }
 
-    /// What one copy costs: its instructions, and the phis that take over from its own.
+    /// What one copy costs: its instructions, the phis that take over from its own, and the uses that they get.
     pub fn fuel(&self) -> usize {
-        self.work.count as usize + 1 + FUEL_PER_PHI * self.escaping_phis
+        self.work.count as usize + 1 + FUEL_PER_PHI * self.escaping_phis + self.escaping_uses / USES_PER_FUEL
     }
 
     /// What a copy for these predecessors saves on each of its runs. The size is negative as a rule.

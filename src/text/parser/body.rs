@@ -128,13 +128,12 @@ impl<'s> Body<'_, 's> {
             None if ty.is_void() => self.func.create(op, ty, &[]),
             name => self.define_value(name, ty)?,
         };
-        self.func[inst].op = op;
         self.func.set_operands(inst, &self.draft.operands);
         for &target in &self.draft.targets {
             self.func.push_target(inst, target);
         }
         let data = &mut self.func[inst];
-        (data.flags, data.attachments) = (self.draft.flags, attachments);
+        (data.op, data.flags, data.attachments) = (op, self.draft.flags, attachments);
         data.detail = std::mem::take(&mut self.draft.detail);
         data.debug = std::mem::take(&mut self.records);
         self.func.append(inst, block);
