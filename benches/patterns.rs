@@ -15,7 +15,8 @@ use eqopt::{Costs, Module, Optimizer, Options, Rules};
 use repeat::Layout;
 
 const SEEDS: u64 = 50;
-const COPIES: [usize; 3] = [64, 256, 1024];
+/// With fewer, the searches that are bounded would not yet reach their bounds, and so would seem to grow.
+const COPIES: [usize; 3] = [256, 512, 1024];
 const MAX_EXPONENT: f64 = 1.3;
 /// So many times the usual budget of work, which would hide a quadratic step by cutting it short.
 const PATIENCE: usize = 64;

@@ -61,7 +61,7 @@ pub fn repeat(module: &str, layout: Layout, copies: usize) -> String {
         } else {
             code += &format!("  br label %copy{}\n", copy + 1);
             end += &format!(
-                "  %kept{copy} = load {ty}, ptr %result{result}\n  call void @keep({ty} %kept{copy})\n"
+                "  %kept{copy} = load {ty}, ptr %result{result}\n  call void @keep.result({ty} %kept{copy})\n"
             );
         }
     }
@@ -75,7 +75,7 @@ pub fn repeat(module: &str, layout: Layout, copies: usize) -> String {
     };
     let (_, attributes) = header.split_once("@f").expect("it is `@f`");
     format!(
-        "{before}\ndeclare void @keep({ty})\ndefine {ty} @f{attributes}\nentry:\n{slots}  \
+        "{before}\ndeclare void @keep.result({ty})\ndefine {ty} @f{attributes}\nentry:\n{slots}  \
          %state = alloca i32\n  %result0 = alloca {ty}\n  %first = call i32 @first.state()\n  store i32 %first, ptr %state\n  \
          %input = call {ty} @first.input()\n  store {ty} %input, ptr %result0\n{start}{code}copy{copies}:\n{end}  \
          %last = load {ty}, ptr %result0\n  ret {ty} %last\n}}\ndeclare i32 @first.state()\ndeclare {ty} @first.input(){after}"

@@ -48,6 +48,13 @@ pub struct Limits {
     pub matches: usize,
 }
 
+impl Level {
+    /// How many times the usual budgets it has.
+    pub(super) fn effort(self) -> usize {
+        if self == Level::O3 { 5 } else { 1 }
+    }
+}
+
 impl Limits {
     pub fn plus(self, more: Limits) -> Limits {
         Limits {
@@ -69,10 +76,7 @@ impl Default for Budget {
 
 impl Budget {
     pub fn at(level: Level) -> Budget {
-        let (nodes, matches) = match level {
-            Level::O1 | Level::O2 | Level::Os | Level::Oz => (12, 80),
-            Level::O3 => (60, 400),
-        };
+        let (nodes, matches) = (12 * level.effort(), 80 * level.effort());
         Budget { level, extractor: Extractor::default(), nodes, matches }
     }
 

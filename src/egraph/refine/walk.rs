@@ -7,7 +7,7 @@ use super::numbering::is_mathematical;
 use super::reuse::Reuse;
 use crate::analysis::cache::Cache;
 use crate::analysis::facts::{Facts, Induction};
-use crate::egraph::budget::Budget;
+use crate::egraph::budget::Limits;
 use crate::egraph::engine::Engine;
 use crate::egraph::gain::Weights;
 use crate::egraph::graph::Graph;
@@ -107,17 +107,14 @@ impl<'w, 'a> Walk<'w, 'a> {
         }
     }
 
+    /// The larger budgets of a higher level are meant for regions, so here they count only for the head start.
     fn earn(&mut self, share: usize) {
-        let budget = self.round.engine.budget;
-        let mut earned = budget.for_instructions(share);
         self.shares += share;
-        if self.shares > FULLY_PAID {
-            // The larger budgets of a higher level are meant for regions.
-            let (own, usual) = (Budget::at(budget.level), Budget::default());
-            earned.nodes = earned.nodes.div_ceil(own.nodes / usual.nodes);
-            earned.matches = earned.matches.div_ceil(FRACTION * own.matches / usual.matches);
-        }
-        self.simplifier.earn(earned);
+        let (budget, fraction) =
+            (self.round.engine.budget, if self.shares > FULLY_PAID { FRACTION } else { 1 });
+        let (Limits { nodes, matches }, effort) = (budget.for_instructions(share), budget.level.effort());
+        self.simplifier
+            .earn(Limits { nodes: nodes.div_ceil(effort), matches: matches.div_ceil(effort * fraction) });
     }
 
     /// Returns the instruction that was made to replace `inst`, if any.

@@ -173,6 +173,7 @@ impl Function {
         let index = self.predecessor_places.find(to, self.predecessors(to), from, &self.work);
         let index = index.expect("every edge is recorded");
         self[to].predecessors.swap_remove(index);
+        self.predecessor_places.expect(to, from, index);
         self.predecessor_places.note(to, &self.blocks[to].predecessors, index);
     }
 

@@ -24,8 +24,16 @@ impl<Owner: Eq + Hash> Places<Owner> {
     /// After `list[index]` has changed, or gone.
     #[inline]
     pub fn note(&mut self, owner: Owner, list: &[Block], index: usize) {
-        if (SHORT..list.len()).contains(&index) {
-            self.0.insert((owner, list[index]), index as u32);
+        if let Some(&block) = list.get(index) {
+            self.expect(owner, block, index);
+        }
+    }
+
+    /// Has the next search for `block` start at `index`, and go down from there.
+    #[inline]
+    pub fn expect(&mut self, owner: Owner, block: Block, index: usize) {
+        if index >= SHORT {
+            self.0.insert((owner, block), index as u32);
         }
     }
 
