@@ -73,7 +73,7 @@ impl Site<'_> {
 
     /// Whether the instruction's operands have the heads that some pattern asks for.
     pub fn may_match(&self, index: &Index) -> bool {
-        !index.candidates(self, application(self.func, self.inst)).is_empty()
+        !index.by_operands(self, application(self.func, self.inst)).is_empty()
     }
 
     pub fn native_offers(&mut self, rules: &[(usize, Offering)], trace: &mut Trace) -> Vec<Offer> {

@@ -1,4 +1,4 @@
-//! Rules by the operator at their root, and by the operators of its operands.
+//! Rules by the operator at their root, and by the operators of its operands and of theirs.
 
 use std::sync::Arc;
 
@@ -24,6 +24,8 @@ pub struct Pattern {
     pub alternatives: usize,
     /// How deep the forms of instructions must be spelled out for it, if at all.
     pub reach: Option<u32>,
+    /// What it asks of the operands of its first and of its second operand, all together.
+    inner_needs: [Heads; 2],
 }
 
 pub struct Index {
@@ -101,7 +103,15 @@ impl Index {
         shared.retain(|&variable| !rewrite.variables[variable].per_edge);
         let (may_flush, reach) = (may_flush(&rewrite), reach(&rewrite));
         let shrinks = reach.is_some() && shrinks(&rewrite);
+        let mut inner_needs = [Heads::default(); 2];
+        if reach.is_none() && alternatives == 0 {
+            for (needs, operand) in inner_needs.iter_mut().zip(rewrite.left.operands()) {
+                *needs =
+                    operand.operands().iter().fold(*needs, |all, inner| all.with(need_of(&rewrite, inner)));
+            }
+        }
         self.patterns.push(Pattern {
+            inner_needs,
             rule,
             rewrite,
             shared,
@@ -120,6 +130,31 @@ impl Index {
 
     /// The patterns that may match at `root`, each with whether it takes the two operands exchanged.
     pub fn candidates<S: Subject>(
+        &self,
+        subject: &S,
+        root: Application<S::Ref>,
+    ) -> SmallVec<[(&Pattern, bool); 16]> {
+        let (mut found, mut inner) = (self.by_operands(subject, root), [None; 2]);
+        let mut inner_heads = |at: usize| {
+            *inner[at].get_or_insert_with(|| {
+                let forms =
+                    root.operands.get(at).into_iter().flat_map(|&operand| subject.applications(operand));
+                forms
+                    .flat_map(|form| form.operands)
+                    .fold(Heads::default(), |all, &it| all.with(subject.heads(it)))
+            })
+        };
+        found.retain(|&mut (pattern, swapped)| {
+            let mut needs = pattern.inner_needs.into_iter().enumerate();
+            needs.all(|(at, needs)| {
+                needs == Heads::default() || inner_heads(at ^ usize::from(swapped)).covers(needs)
+            })
+        });
+        found
+    }
+
+    /// The same, judging by the operands alone.
+    pub fn by_operands<S: Subject>(
         &self,
         subject: &S,
         root: Application<S::Ref>,
