@@ -285,7 +285,10 @@ impl Extent {
 fn global_extent(cx: &Context, global: Global) -> Option<Extent> {
     let data = &cx.globals[global];
     let GlobalKind::Variable(variable) = &data.kind else { return None };
-    let size = cx.store_size(variable.content).filter(|_| data.linkage != Linkage::Optional)?;
+    let size = cx.store_size(variable.content)?;
+    if data.linkage == Linkage::Optional {
+        return None;
+    }
     Some(Extent { size, align: data.align.or_else(|| cx.abi_align(variable.content))? })
 }
 

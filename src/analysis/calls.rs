@@ -7,7 +7,7 @@ use crate::ir::{Constant, ConstantKind, Context, EntitySet, Function, Global, Li
 
 /// Functions are numbered as in `Module::functions`.
 #[derive(Clone, Copy)]
-pub struct Site {
+pub struct CallSite {
     pub caller: usize,
     pub call: Value,
 }
@@ -15,7 +15,7 @@ pub struct Site {
 #[derive(Default)]
 pub struct CallGraph {
     /// By callee, the calls that name it and agree with its type and convention, sorted by caller.
-    sites: Vec<Vec<Site>>,
+    sites: Vec<Vec<CallSite>>,
     /// The globals that anything but such a call names.
     exposed: EntitySet<Global>,
     /// The functions that have had a call at some time.
@@ -79,7 +79,7 @@ impl CallGraph {
         for (caller, mentions) in self.mentions.iter().enumerate() {
             self.exposed.extend(mentions.exposed.iter().copied());
             for &(callee, call) in &mentions.calls {
-                self.sites[callee].push(Site { caller, call });
+                self.sites[callee].push(CallSite { caller, call });
                 self.once_called.insert(module.functions[callee].global);
             }
         }
@@ -87,7 +87,7 @@ impl CallGraph {
         module.functions.iter().any(|func| before.contains(func.global) != self.exposed.contains(func.global))
     }
 
-    pub fn sites(&self, callee: usize) -> &[Site] {
+    pub fn sites(&self, callee: usize) -> &[CallSite] {
         &self.sites[callee]
     }
 
@@ -160,7 +160,7 @@ fn is_plain_call(func: &Function, cx: &Context, user: Value, index: usize, calle
 }
 
 /// Tarjan's algorithm, along the edges from callees to callers: the order, and who is in a cycle.
-fn components(sites: &[Vec<Site>]) -> (Vec<usize>, Vec<bool>) {
+fn components(sites: &[Vec<CallSite>]) -> (Vec<usize>, Vec<bool>) {
     const UNSEEN: usize = 0;
     const DONE: usize = usize::MAX;
     let (mut order, mut recursive) = (Vec::with_capacity(sites.len()), vec![false; sites.len()]);

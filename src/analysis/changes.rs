@@ -16,7 +16,10 @@ pub struct Changes(Option<EntitySet<Block>>);
 impl Changes {
     pub fn since(func: &Function, dom: &Dominators, revision: Option<u64>) -> Changes {
         let blocks = dom.reverse_postorder();
-        let Some(revision) = revision.filter(|_| blocks.len() > FEW_BLOCKS) else { return Changes(None) };
+        let Some(revision) = revision else { return Changes(None) };
+        if blocks.len() <= FEW_BLOCKS {
+            return Changes(None);
+        }
         let (mut near, mut count) = (EntitySet::with_capacity(func.block_bound()), 0);
         for &block in blocks.iter().filter(|&&block| func.block_revision(block) > revision) {
             near.insert(block);
@@ -32,7 +35,9 @@ impl Changes {
     pub fn with_dominators(mut self, dom: &Dominators) -> Changes {
         if let Some(near) = &mut self.0 {
             for &block in dom.reverse_postorder().iter().rev() {
-                near.extend(dom.parent(block).filter(|_| near.contains(block)));
+                if near.contains(block) {
+                    near.extend(dom.parent(block));
+                }
             }
         }
         self

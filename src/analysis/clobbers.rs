@@ -313,9 +313,10 @@ pub fn known_at(func: &Function, cx: &Context, location: &Location, ty: Type, st
     }
     if func[write].op == Op::Store {
         let &[value, pointer] = func.operands(write) else { return None };
-        let offset = location
-            .position_in(&Address::of(func, cx, pointer), cx.store_size(func[value].ty)?)
-            .filter(|_| func[write].is_simple_access())?;
+        let offset = location.position_in(&Address::of(func, cx, pointer), cx.store_size(func[value].ty)?)?;
+        if !func[write].is_simple_access() {
+            return None;
+        }
         let constant = func.constant(value).and_then(|constant| contents::read(cx, constant, offset, ty));
         return constant
             .map(Known::Constant)

@@ -12,11 +12,8 @@ const MAX_POSITIONS: u64 = 1024;
 pub fn constant_contents(cx: &Context, global: Global) -> Option<&Constant> {
     let data = &cx.globals[global];
     let GlobalKind::Variable(variable) = &data.kind else { return None };
-    let is_final = !cx.is_interposable(global);
-    variable
-        .initializer
-        .as_ref()
-        .filter(|_| variable.constant && is_final && !variable.externally_initialized)
+    let is_final = variable.constant && !variable.externally_initialized && !cx.is_interposable(global);
+    if is_final { variable.initializer.as_ref() } else { None }
 }
 
 /// Whether a `bitcast` turns the one type into the other, as storing and loading would.
@@ -73,7 +70,10 @@ pub fn read(cx: &Context, stored: &Constant, offset: u64, ty: Type) -> Option<Co
 pub fn read_at_any_index(cx: &Context, stored: &Constant, address: &Address, ty: Type) -> Option<Constant> {
     let (last, period) = (cx.alloc_size(stored.ty)?.checked_sub(cx.store_size(ty)?)?, address.period()?);
     let mut offsets = (address.offset as u64 % period..=last).step_by(period.try_into().ok()?);
-    let first = read(cx, stored, offsets.next().filter(|_| last / period < MAX_POSITIONS)?, ty)?;
+    if last / period >= MAX_POSITIONS {
+        return None;
+    }
+    let first = read(cx, stored, offsets.next()?, ty)?;
     offsets.all(|offset| read(cx, stored, offset, ty).as_ref() == Some(&first)).then_some(first)
 }
 

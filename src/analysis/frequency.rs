@@ -162,7 +162,10 @@ fn expected_target(func: &Function, cx: &Context, terminator: Value) -> Option<B
         let is_hint = effects::intrinsic(func, cx, value) == Some(Intrinsic::Expect);
         if let (true, &[_, number]) = (is_hint, func.arguments(value)) { func.int(number) } else { None }
     };
-    let tested = *func.operands(terminator).first().filter(|_| !func[terminator].op.is_call())?;
+    let tested = *func.operands(terminator).first()?;
+    if func[terminator].op.is_call() {
+        return None;
+    }
     let outcome = match (func[tested].op, func.operands(tested)) {
         (Op::ICmp(predicate), &[value, bound]) => {
             compute(Op::ICmp(predicate), &[expected(value)?, func.int(bound)?], 1)

@@ -150,10 +150,10 @@ pub fn clear_block(func: &mut Function, block: Block) {
 /// Replaces `first` and all that follows it in its block by `unreachable`.
 pub fn end_unreachable(func: &mut Function, first: Value) {
     let block = func.block_of(first).expect("the instruction is in a block");
-    let doomed: SmallVec<[Value; 8]> = std::iter::successors(Some(first), |&inst| func.next(inst)).collect();
+    let tail: SmallVec<[Value; 8]> = std::iter::successors(Some(first), |&inst| func.next(inst)).collect();
     let unreachable = create_terminator(func, Op::Unreachable, &[], &[]);
     replace_terminator(func, block, unreachable);
-    for &inst in doomed.iter().rev() {
+    for &inst in tail.iter().rev() {
         // What uses it now lies in blocks that were cut off.
         if func.is_used(inst) {
             let poison = func.intern(Constant::poison(func[inst].ty));

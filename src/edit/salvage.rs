@@ -28,13 +28,13 @@ pub fn salvage_debug_records(func: &mut Function, cx: &Context) {
     let dom = Dominators::new(func);
     for place in places {
         let mut records = std::mem::take(func.debug_records_mut(place));
-        let site = Site { func, cx, dom: &dom, place };
+        let point = Point { func, cx, dom: &dom, place };
         for record in &mut records {
             if !record.is_lost {
-                record.is_lost = site.restate(record, DebugOperand::Contents).is_none();
+                record.is_lost = point.restate(record, DebugOperand::Contents).is_none();
             }
             // An address that is gone is printed as poison in any case.
-            site.restate(record, DebugOperand::Address);
+            point.restate(record, DebugOperand::Address);
         }
         *func.debug_records_mut(place) = records;
     }
@@ -44,7 +44,10 @@ pub fn salvage_debug_records(func: &mut Function, cx: &Context) {
 pub(super) fn hand_back_records(func: &mut Function, block: Block) {
     let all = func.insts(block).flat_map(|inst| &func[inst].debug);
     let records: Vec<DebugRecord> = all.filter(|record| record.kind == DebugKind::Value).cloned().collect();
-    for index in (0..func.predecessors(block).len()).filter(|_| !records.is_empty()) {
+    if records.is_empty() {
+        return;
+    }
+    for index in 0..func.predecessors(block).len() {
         let from = func.predecessors(block)[index];
         let on_edge = |value: Value| {
             let is_own_phi = |&heir: &Value| func[heir].op == Op::Phi && func.block_of(heir) == Some(block);
@@ -91,20 +94,20 @@ pub fn sink_debug_records(func: &mut Function, join: Block) {
 }
 
 /// The point just before an instruction.
-struct Site<'a> {
+struct Point<'a> {
     func: &'a Function,
     cx: &'a Context,
     dom: &'a Dominators,
     place: Value,
 }
 
-impl Site<'_> {
+impl Point<'_> {
     fn restate(&self, record: &mut DebugRecord, operand: DebugOperand) -> Option<()> {
         let Some(span) = record.span_of(operand) else { return Some(()) };
         let values = &mut record.values[span];
         let mut programs = Vec::new();
         for &value in &*values {
-            let mut program = Program { site: self, words: Vec::new(), steps: 0 };
+            let mut program = Program { point: self, words: Vec::new(), steps: 0 };
             program.push(value).or_else(|| self.upcoming(value).map(|value| program.read(value)))?;
             programs.push(program.words);
         }
@@ -142,7 +145,7 @@ impl Site<'_> {
 
 /// A DWARF program under construction.
 struct Program<'a> {
-    site: &'a Site<'a>,
+    point: &'a Point<'a>,
     words: Vec<DebugWord>,
     steps: usize,
 }
@@ -150,9 +153,10 @@ struct Program<'a> {
 impl Program<'_> {
     /// Adds the words that push `value`, or else none.
     fn push(&mut self, value: Value) -> Option<()> {
-        let (site, start) = (self.site, self.words.len());
-        let heirs = || site.func.heirs(value).filter(move |&heir| site.func[heir].ty == site.func[value].ty);
-        if let Some(heir) = heirs().find(|&heir| site.is_available(heir)) {
+        let (point, start) = (self.point, self.words.len());
+        let heirs =
+            || point.func.heirs(value).filter(move |&heir| point.func[heir].ty == point.func[value].ty);
+        if let Some(heir) = heirs().find(|&heir| point.is_available(heir)) {
             self.read(heir);
             return Some(());
         }
@@ -165,15 +169,20 @@ impl Program<'_> {
     }
 
     fn read(&mut self, value: Value) {
-        match self.site.func.int(value).filter(|_| !self.words.is_empty()) {
-            Some(constant) => self.words.extend([Operator("constu"), Number(constant.unsigned() as u64)]),
-            None => self.words.push(DebugWord::Value(value)),
+        match self.point.func.int(value) {
+            Some(constant) if !self.words.is_empty() => {
+                self.words.extend([Operator("constu"), Number(constant.unsigned() as u64)])
+            }
+            _ => self.words.push(DebugWord::Value(value)),
         }
     }
 
     fn compute(&mut self, inst: Value) -> Option<()> {
         self.steps += 1;
-        let (func, width) = (self.site.func, self.width(inst).filter(|_| self.steps <= MAX_STEPS)?);
+        if self.steps > MAX_STEPS {
+            return None;
+        }
+        let (func, width) = (self.point.func, self.width(inst)?);
         match (func[inst].op, func.last_operands(inst)) {
             (Op::BitCast | Op::Freeze, &[operand]) => self.width(operand).and_then(|_| self.push(operand))?,
             (Op::ZExt | Op::IntToPtr | Op::PtrToInt | Op::PtrToAddr, &[operand]) => {
@@ -198,7 +207,7 @@ impl Program<'_> {
     }
 
     fn arithmetic(&mut self, op: Op, left: Value, right: Value) -> Option<()> {
-        if let (Op::Add | Op::Sub, Some(step)) = (op, self.site.func.int(right)) {
+        if let (Op::Add | Op::Sub, Some(step)) = (op, self.point.func.int(right)) {
             let step = step.signed() as i64;
             self.push(left)?;
             self.offset(if op == Op::Add { step } else { step.wrapping_neg() });
@@ -223,7 +232,7 @@ impl Program<'_> {
             Op::URem if has_spare_bit => (remainder, Some(false)),
             _ => return None,
         };
-        for (operand, signed) in [(left, signed.filter(|_| op != Op::Shl)), (right, signed)] {
+        for (operand, signed) in [(left, if op == Op::Shl { None } else { signed }), (right, signed)] {
             match signed {
                 Some(signed) => self.push_extended(operand, signed)?,
                 None => self.push(operand)?,
@@ -234,7 +243,7 @@ impl Program<'_> {
     }
 
     fn compare(&mut self, predicate: Predicate, left: Value, right: Value) -> Option<()> {
-        (self.site.cx.dialect.version >= COMPARES_SINCE).then_some(())?;
+        (self.point.cx.dialect.version >= COMPARES_SINCE).then_some(())?;
         // DWARF's order is signed. Flipping both sign bits gives the unsigned one.
         let flips =
             !predicate.is_signed() && !predicate.is_equality() && self.width(left)? == self.word_width();
@@ -249,7 +258,7 @@ impl Program<'_> {
     }
 
     fn address(&mut self, gep: Value) -> Option<()> {
-        let Site { func, cx, .. } = *self.site;
+        let Point { func, cx, .. } = *self.point;
         let (Op::Gep(source), [base, indices @ ..]) = (func[gep].op, func.last_operands(gep)) else {
             return None;
         };
@@ -271,7 +280,9 @@ impl Program<'_> {
     /// Pushes a value with the rest of the word set to zero, or to its sign.
     fn push_extended(&mut self, value: Value, signed: bool) -> Option<()> {
         let (width, word) = (self.width(value)?, self.word_width());
-        if let Some(constant) = self.site.func.int(value).filter(|_| !self.words.is_empty()) {
+        if let Some(constant) = self.point.func.int(value)
+            && !self.words.is_empty()
+        {
             let extended = if signed { constant.sext(word) } else { constant };
             self.words.extend([Operator("constu"), Number(extended.unsigned() as u64)]);
             return Some(());
@@ -309,12 +320,12 @@ impl Program<'_> {
 
     /// That of an integer or a pointer which fits a word.
     fn width(&self, value: Value) -> Option<u32> {
-        let ty = self.site.func[value].ty;
-        let width = if ty.is_ptr() { self.site.cx.bit_size(ty)?.try_into().ok() } else { ty.int_width() };
+        let ty = self.point.func[value].ty;
+        let width = if ty.is_ptr() { self.point.cx.bit_size(ty)?.try_into().ok() } else { ty.int_width() };
         width.filter(|&width| !ty.is_vector() && (1..=self.word_width()).contains(&width))
     }
 
     fn word_width(&self) -> u32 {
-        self.site.cx.layout.pointer(0).width.min(u64::BITS)
+        self.point.cx.layout.pointer(0).width.min(u64::BITS)
     }
 }

@@ -1,6 +1,6 @@
 //! Changes the parameters of a function, and the arguments of its calls to match.
 
-use crate::analysis::calls::Site;
+use crate::analysis::calls::CallSite;
 use crate::analysis::motion::is_must_tail;
 use crate::ir::{
     Attribute, Attributes, Behavior, Change, Constant, ConstantKind, Context, Fate, Function, Global,
@@ -11,13 +11,13 @@ use crate::ir::{
 pub type Replacements = [Option<Vec<Value>>];
 
 /// Why the parameters of a function whose calls are all known must stay as they are, if they must.
-pub fn signature_obstacle(module: &Module, func: &Function, sites: &[Site]) -> Option<&'static str> {
+pub fn signature_obstacle(module: &Module, func: &Function, sites: &[CallSite]) -> Option<&'static str> {
     let cx = &module.context;
     let signature = cx.signature(func.global)?;
     let exits = func.blocks().map(|block| func.terminator(block)).filter(|&last| func[last].op == Op::Ret);
     let mut last_steps =
         exits.flat_map(|ret| [func.previous(ret), func.previous(ret).and_then(|cast| func.previous(cast))]);
-    let has_vector_variants = |site: &Site| {
+    let has_vector_variants = |site: &CallSite| {
         let mut attributes = module.functions[site.caller][site.call]
             .call()
             .into_iter()
@@ -49,7 +49,7 @@ pub fn is_reserved(attributes: &Attributes) -> bool {
 }
 
 /// Leaves the parameter at `index` only the attributes that hold once its uses have another value.
-pub fn disown_param(module: &mut Module, function: Global, index: usize, sites: &[Site]) {
+pub fn disown_param(module: &mut Module, function: Global, index: usize, sites: &[CallSite]) {
     let holds = |attribute: &Attribute| Change::Rewired.fate_of_attribute(attribute) != Fate::Drop;
     if let GlobalKind::Function(signature) = &mut module.context.globals[function].kind {
         signature.params[index].retain(holds);

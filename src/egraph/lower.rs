@@ -53,8 +53,9 @@ impl Lowering<'_> {
         let mut orphans = SmallVec::<[Value; 8]>::new();
         for &item in &terms {
             let term = self.terms.get(item)?;
-            let earlier = term.operands.iter().filter(|_| term.op != Op::Phi);
-            let operands: SmallVec<[Value; 3]> = earlier.map(|&operand| value_of(&made, operand)).collect();
+            let earlier = if term.op == Op::Phi { &[] } else { &term.operands[..] };
+            let operands: SmallVec<[Value; 3]> =
+                earlier.iter().map(|&operand| value_of(&made, operand)).collect();
             if term.op == Op::Store {
                 orphans.extend_from_slice(self.func.operands(term.place));
             }

@@ -72,7 +72,7 @@ impl<'a> Scope<'a> {
 
     /// The instruction before which a replacement for `inst` goes.
     pub fn place_of(&self, func: &Function, inst: Value) -> Value {
-        let Some(block) = func.block_of(inst).filter(|_| func[inst].op == Op::Phi) else { return inst };
+        let (Op::Phi, Some(block)) = (func[inst].op, func.block_of(inst)) else { return inst };
         // A funclet's pad may use the phi, and nothing may go before it.
         let first = func.insts(block).find(|&next| !matches!(func[next].op, Op::Phi | Op::LandingPad));
         first.expect("a block ends in a terminator")

@@ -217,7 +217,8 @@ fn renew(graph: &mut Graph, trace: &mut Trace, id: Id) -> Option<Node> {
     if graph.size() > size {
         graph.retire(id);
     }
-    let premises = node.operands.iter().filter(|_| trace.is_explaining()).map(|&old| (old, graph.find(old)));
+    let explained = if trace.is_explaining() { &node.operands[..] } else { &[] };
+    let premises = explained.iter().map(|&old| (old, graph.find(old)));
     graph.merge(id, copy, trace.justify(None, id, copy, premises.collect()));
     if graph.size() == size && graph.has_double(id) {
         graph.retire(id);

@@ -102,7 +102,7 @@ impl Site<'_> {
             func[phi].flags.is_empty()
                 && edges().all(|(&from, &item)| func.incoming(phi, from).map(Item::Value) == Some(item))
         };
-        let existing = func.phis(block).take(FEW).filter(|_| operands.len() <= FEW).find(is_same);
+        let existing = if operands.len() <= FEW { func.phis(block).take(FEW).find(is_same) } else { None };
         let (flags, place) = (Flags::empty(), func.first(block)?);
         let term = Term { op: Op::Phi, ty, flags, operands: operands.into(), place, node: None };
         Some(existing.map_or_else(|| self.terms.push(term), Item::Value))
@@ -207,8 +207,9 @@ impl Subject for Site<'_> {
     }
 
     fn is_private(&self, of: Value) -> bool {
-        let sole_user =
-            |&value: &Value| self.func.users(value).next().filter(|_| self.func.use_count(value) == 1);
+        let sole_user = |&value: &Value| {
+            if self.func.use_count(value) == 1 { self.func.users(value).next() } else { None }
+        };
         std::iter::successors(Some(of), sole_user).take(FEW).any(|user| user == self.inst)
     }
 

@@ -95,7 +95,7 @@ impl Constant {
 
     /// The value of an integer, or of every lane of an integer vector.
     pub fn as_int(&self) -> Option<Int> {
-        self.as_bits().filter(|_| self.ty.float().is_none())
+        if self.ty.float().is_none() { self.as_bits() } else { None }
     }
 
     pub fn is_zero(&self) -> bool {

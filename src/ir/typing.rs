@@ -122,10 +122,10 @@ impl Context {
             TypeKind::Struct { fields, .. } => fields.get(index as usize).copied(),
             _ => None,
         };
-        path.iter()
-            .try_fold(aggregate, step)
-            .filter(|_| !path.is_empty())
-            .ok_or("names no field of its operand")
+        match path.iter().try_fold(aggregate, step) {
+            Some(field) if !path.is_empty() => Ok(field),
+            _ => Err("names no field of its operand"),
+        }
     }
 
     fn address_type(

@@ -79,7 +79,10 @@ fn dead_branches(live: &mut Liveness, dom: &Dominators, mut doubtful: Vec<Block>
             while Some(block) != post.parent(branch) && controllers[block].last() != Some(&branch) {
                 controllers[block].push(branch);
                 // One block that is live already says all that there is to say.
-                let Some(next) = post.parent(block).filter(|_| !live.blocks.contains(block)) else { break };
+                let Some(next) = post.parent(block) else { break };
+                if live.blocks.contains(block) {
+                    break;
+                }
                 block = next;
             }
         }

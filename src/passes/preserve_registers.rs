@@ -4,7 +4,7 @@
 //! not set up again an argument that the next call takes too. It terminates because no function gets it twice.
 
 use super::Program;
-use crate::analysis::calls::Site;
+use crate::analysis::calls::CallSite;
 use crate::analysis::effects;
 use crate::cost::{Extra, Model, Price};
 use crate::edit;
@@ -42,7 +42,7 @@ pub fn run(Program { module, calls, costs, journals, .. }: &mut Program) {
 }
 
 /// An unwinder restores only the registers of C's convention, so the function must not unwind.
-fn may_preserve(module: &Module, func: &Function, sites: &[Site]) -> bool {
+fn may_preserve(module: &Module, func: &Function, sites: &[CallSite]) -> bool {
     let cx = &module.context;
     let Some(signature) = cx.signature(func.global) else { return false };
     let TypeKind::Function { result, .. } = *signature.ty.kind() else { return false };
@@ -51,7 +51,7 @@ fn may_preserve(module: &Module, func: &Function, sites: &[Site]) -> bool {
         Attribute::Pair(key, _) => key.ends_with("-math") || PLAIN_KEYS.split(' ').any(|plain| plain == key),
         _ => true,
     };
-    let is_plain_call = |site: &Site| {
+    let is_plain_call = |site: &CallSite| {
         let call = &module.functions[site.caller][site.call];
         call.op == Op::Call
             && call
@@ -72,8 +72,8 @@ fn may_preserve(module: &Module, func: &Function, sites: &[Site]) -> bool {
         && edit::signature_obstacle(module, func, sites).is_none()
 }
 
-fn pays(module: &Module, model: &Model, func: &Function, sites: &[Site]) -> bool {
-    let spared = |site: &Site| {
+fn pays(module: &Module, model: &Model, func: &Function, sites: &[CallSite]) -> bool {
+    let spared = |site: &CallSite| {
         let caller = &module.functions[site.caller];
         if is_last(caller, site.call) {
             return 0.0;
@@ -105,7 +105,7 @@ fn is_last(func: &Function, call: Value) -> bool {
     func.next(call).is_some_and(|next| func[next].op == Op::Ret)
 }
 
-fn set_convention(module: &mut Module, index: usize, sites: &[Site]) {
+fn set_convention(module: &mut Module, index: usize, sites: &[CallSite]) {
     let func = &mut module.functions[index];
     if let GlobalKind::Function(signature) = &mut module.context.globals[func.global].kind {
         signature.convention = CONVENTION.into();

@@ -30,7 +30,10 @@ pub fn run(unit: &mut Unit) {
     let frequencies = model.frequencies(unit.func, cx, unit.dominators);
     let fragile = fragile_parts(unit, &pending);
     while let Some(block) = pending.pop() {
-        let Some(logic) = logic(unit.func, block).filter(|_| unit.journal.may_step()) else { continue };
+        let Some(logic) = logic(unit.func, block) else { continue };
+        if !unit.journal.may_step() {
+            continue;
+        }
         let (func, branch) = (&*unit.func, unit.func.terminator(block));
         // Each part decides half of the runs that end in the outcome.
         let early = frequencies.odds(func, cx, block)[usize::from(!logic.outcome)] / 2.0;

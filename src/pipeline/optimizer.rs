@@ -222,7 +222,9 @@ mod tests {
     #[test]
     fn an_invalid_result_is_not_printed() {
         fn drop_call(unit: &mut Unit) {
-            if let Some(first) = unit.func.first(unit.func.entry()).filter(|_| is_bad(unit)) {
+            if let Some(first) = unit.func.first(unit.func.entry())
+                && is_bad(unit)
+            {
                 unit.func.detach(first);
                 unit.func.append(first, unit.func.entry());
             }

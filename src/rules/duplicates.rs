@@ -22,7 +22,9 @@ pub fn check_distinct(known: &[Rule], added: &[Rule]) -> Result<(), RuleError> {
             Err(RuleError::new(at, message))
         };
         let is_new = index >= known.len();
-        if let Some(other) = names.insert(&rule.name, rule).filter(|_| is_new) {
+        if let Some(other) = names.insert(&rule.name, rule)
+            && is_new
+        {
             return repeats("has the same name as", other);
         }
         let Some(rewrite) = &rule.rewrite else { continue };

@@ -397,7 +397,7 @@ fn overlap(View { func, dom, .. }: View, a: &Location, b: &Location, trips: Trip
     let cancel = x.terms == y.terms && x.terms.iter().all(|&(index, _)| is_stable(index));
     // Addresses wrap, so of the strides only their common power of two counts.
     let strides =
-        x.terms.iter().chain(&y.terms).filter(|_| !cancel).fold(0, |all, &(_, stride)| all | stride);
+        if cancel { 0 } else { x.terms.iter().chain(&y.terms).fold(0, |all, &(_, stride)| all | stride) };
     let period = 1u128 << strides.trailing_zeros().min(x.width);
     let ahead = y.offset.wrapping_sub(x.offset) as u128 & (period - 1);
     let is_apart = ahead >= a_size.into() && period - ahead >= b_size.into();

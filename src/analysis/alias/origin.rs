@@ -179,7 +179,9 @@ impl Escapes {
         let is_complete = self.walker.all(func, cx, object, |found| {
             merges += usize::from(found.role == Role::Merge);
             let captures = found.touch(func, cx).contains(Touch::CAPTURE);
-            if let Some(block) = func.block_of(found.user).filter(|_| captures) {
+            if let Some(block) = func.block_of(found.user)
+                && captures
+            {
                 let rank = dom.rank(block);
                 let here =
                     self.cycle_starts[rank as usize].map_or((rank, Some(found.user)), |start| (start, None));

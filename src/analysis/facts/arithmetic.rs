@@ -12,19 +12,10 @@
 use smallvec::SmallVec;
 
 use super::Query;
-use super::guards::Point;
-use super::relations::{Bound, Reached};
+use super::order::{Order, Reached};
 use crate::analysis::poison::is_stable_at;
 use crate::domains::Fact;
 use crate::ir::{Flags, Function, Op, Value};
-
-/// The signed or the unsigned order, with what is known of it at a point.
-#[derive(Clone, Copy)]
-pub struct Order<'a> {
-    pub bounds: &'a [Bound],
-    pub signed: bool,
-    pub point: &'a Point,
-}
 
 #[derive(Clone, Copy, PartialEq)]
 enum Factor {
@@ -150,8 +141,9 @@ impl Query<'_> {
                 steps.checked_mul(factor)? - self.at(extra, order.point, 1)?.unsigned_max().unsigned() as i128
             }
             (Factor::Variable(_), None) => i128::from(is_nonzero) * steps,
+            (Factor::Variable(_), Some(_)) if steps <= 0 => return None,
             (Factor::Variable(factor), Some(extra)) => {
-                self.gap(order.bounds, extra, factor, order.signed, order.point).filter(|_| steps > 0)?
+                self.gap(order.bounds, extra, factor, order.signed, order.point)?
             }
         };
         (slack >= 0).then_some(slack)
@@ -159,7 +151,10 @@ impl Query<'_> {
 
     fn gap_of_quotient(&mut self, order: Order, low: Value, high: Value) -> Option<i128> {
         let func = self.func;
-        let (dividend, factor, _) = quotient(func, low).filter(|_| !order.signed)?;
+        let (dividend, factor, _) = quotient(func, low)?;
+        if order.signed {
+            return None;
+        }
         // A product that wraps is only smaller.
         self.above(order, dividend).into_iter().filter(|above| above.tested).find_map(|above| {
             let (base, _) = products(func, above.value).into_iter().find(|(_, by)| by.is_at_most(factor))?;

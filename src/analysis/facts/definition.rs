@@ -189,7 +189,10 @@ impl Query<'_> {
         let &[condition, if_true, if_false] = self.func.operands(select) else { return None };
         let known = self.at(condition, point, depth)?;
         let mut arm = |arm: Value, taken: bool| {
-            let fact = self.at(arm, point, depth).filter(|_| known.contains(Int::bool(taken)))?;
+            let fact = self.at(arm, point, depth)?;
+            if !known.contains(Int::bool(taken)) {
+                return None;
+            }
             if fact.as_constant().is_some() {
                 return Some(fact);
             }

@@ -298,7 +298,11 @@ fn sort_cases(func: &Function, from: Block, cases: &mut FxHashMap<(Block, Block)
 
 /// The value that a terminator picks its successor by.
 pub fn tested(func: &Function, terminator: Value) -> Option<Value> {
-    func.operands(terminator).first().copied().filter(|_| matches!(func[terminator].op, Op::Br | Op::Switch))
+    if matches!(func[terminator].op, Op::Br | Op::Switch) {
+        func.operands(terminator).first().copied()
+    } else {
+        None
+    }
 }
 
 /// The argument that a call of `llvm.expect` returns.

@@ -25,7 +25,7 @@ impl Query<'_> {
                 let data = &self.cx.globals[*global];
                 let exists = data.linkage != Linkage::Optional && !matches!(data.kind, GlobalKind::Alias);
                 // The low bits of a function's address may carry a mode.
-                let align = data.align.filter(|_| matches!(data.kind, GlobalKind::Variable(_)));
+                let align = if matches!(data.kind, GlobalKind::Variable(_)) { data.align } else { None };
                 address(width, exists && has_no_null_object(data.ty), align.unwrap_or(1))
             }
             ConstantKind::Expr(expr)

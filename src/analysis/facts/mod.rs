@@ -22,6 +22,7 @@ mod flags;
 mod guards;
 mod leaves;
 mod memo;
+mod order;
 mod place;
 mod relations;
 mod supposition;

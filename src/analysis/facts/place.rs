@@ -172,8 +172,11 @@ impl Query<'_> {
     ) -> Option<Fact> {
         let (func, mut used) = (self.func, inst);
         for _ in 0..DEPTH {
-            let only =
-                func.uses(used).next().filter(|_| func.use_count(used) == 1 && fact.as_constant().is_none());
+            let only = if func.use_count(used) == 1 && fact.as_constant().is_none() {
+                func.uses(used).next()
+            } else {
+                None
+            };
             let Some((user, index)) = only else { break };
             match (func[user].op, func.block_of(user)) {
                 (Op::Phi, Some(block)) => {
@@ -233,7 +236,7 @@ impl Query<'_> {
             return Some(*goal.fact);
         }
         let reach = reach - depth_of(func, tree);
-        match (func.operation(tree), outcome.as_bool().filter(|_| outcome.width() == 1)) {
+        match (func.operation(tree), if outcome.width() == 1 { outcome.as_bool() } else { None }) {
             ((Op::Select, &[condition, if_true, if_false]), _) => {
                 let mut arm = |arm: Value, taken: bool| {
                     let fact = self.deduce(condition, Fact::bool(taken), goal, reach)?;
@@ -297,6 +300,9 @@ impl Query<'_> {
 /// The predicate and the constant, if `test` plainly compares `value` with one. Most conditions do.
 fn bound_on(func: &Function, test: Value, value: Value, width: u32) -> Option<(Predicate, Int)> {
     let (Op::ICmp(predicate), &[tested, bound]) = (func[test].op, func.operands(test)) else { return None };
-    let bound = func.constant(bound).filter(|_| tested == value && func[test].flags.is_empty())?;
+    if tested != value || !func[test].flags.is_empty() {
+        return None;
+    }
+    let bound = func.constant(bound)?;
     Some((predicate, if bound.is_zero() { Int::zero(width) } else { bound.as_int()? }))
 }

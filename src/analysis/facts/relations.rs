@@ -6,8 +6,8 @@
 use smallvec::SmallVec;
 
 use super::Query;
-use super::arithmetic::Order;
 use super::guards::{CONDITION_DEPTH, Guard, Point, conveyed};
+use super::order::{Bound, Order, Reached};
 use crate::analysis::alias;
 use crate::analysis::poison::is_stable_at;
 use crate::domains::{Fact, decide, transfer};
@@ -28,23 +28,6 @@ struct Relation {
 }
 
 type Relations = SmallVec<[Relation; RELATIONS]>;
-
-/// `low + gap <= high`.
-#[derive(Clone, Copy)]
-pub(super) struct Bound {
-    low: Value,
-    high: Value,
-    gap: i128,
-}
-
-/// A value that a walk has reached, at least `gap` beyond the start.
-#[derive(Clone, Copy)]
-pub(super) struct Reached {
-    pub value: Value,
-    pub gap: i128,
-    /// Whether a condition was on the way. Its gap then holds for all choices of `undef`.
-    pub tested: bool,
-}
 
 impl Query<'_> {
     pub(super) fn compare(
@@ -92,9 +75,10 @@ impl Query<'_> {
     /// Tries the comparison on each edge into the block of `phi`, where `other` is the same on all.
     fn compare_phi(&mut self, predicate: Predicate, phi: Value, other: Value) -> Option<bool> {
         let func = self.func;
-        let block = func
-            .block_of(phi)
-            .filter(|_| func[phi].op == Op::Phi && func.operands(phi).len() <= Work::FEW)?;
+        let block = func.block_of(phi)?;
+        if func[phi].op != Op::Phi || func.operands(phi).len() > Work::FEW {
+            return None;
+        }
         let home = func.block_of(other);
         let twin = home == Some(block) && func[other].op == Op::Phi;
         if !twin && home.is_some_and(|home| !self.dom.strictly_dominates(home, block)) {

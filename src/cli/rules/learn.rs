@@ -76,7 +76,9 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
     let baseline = args.settings.optimizer()?;
     let (teacher, absence) = teacher(&args)?;
     let batch = args.inputs.each(&args.settings, |item, module| {
-        if let Some(failure) = absence.as_ref().filter(|_| needs_teacher(&module)) {
+        if let Some(failure) = absence.as_ref()
+            && needs_teacher(&module)
+        {
             return Err(Failure::new(format!(
                 "{}: {failure}, or learn without it by --against none",
                 name(item.path)

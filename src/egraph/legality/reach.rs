@@ -71,7 +71,10 @@ impl Reach {
         }
         let condition = draft.operands(item)[0];
         let is_aligned = draft.ty(condition).lanes().is_none_or(|lanes| lanes.count == self.parts);
-        let holds = self.truth(draft, condition, 4).filter(|_| is_aligned)?;
+        if !is_aligned {
+            return None;
+        }
+        let holds = self.truth(draft, condition, 4)?;
         Some([ALWAYS, holds, !holds])
     }
 

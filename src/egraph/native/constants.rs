@@ -41,7 +41,10 @@ pub fn fold_undefined(site: &mut Site, inst: Value) -> Option<Item> {
     if spreads_poison && deciding.any(|constant| constant.is_some_and(Constant::is_poison)) {
         return Some(site.constant(Constant::poison(data.ty)));
     }
-    let operands: SmallVec<[_; 3]> = constants().collect::<Option<_>>().filter(|_| data.op.is_pure())?;
+    if !data.op.is_pure() {
+        return None;
+    }
+    let operands: SmallVec<[_; 3]> = constants().collect::<Option<_>>()?;
     match (semantics::fold(cx, data.op, data.flags, data.ty, &operands), data.op) {
         (Some(result), op) => {
             (!may_differ(site.scope.permissions, op, &operands, &result)).then(|| site.constant(result))

@@ -88,7 +88,10 @@ impl Assumptions {
     fn apply(&mut self, search: &mut Search, value: Value, depth: u32) -> Option<Id> {
         let func = search.func;
         let (data, operands) = (&func[value], func.operands(value));
-        self.fuel = self.fuel.checked_sub(1).filter(|_| func.constant(value).is_none())?;
+        if func.constant(value).is_some() {
+            return None;
+        }
+        self.fuel = self.fuel.checked_sub(1)?;
         let class = search.class(value);
         if let Some(constant) = self.decide(search, class) {
             return Some(search.graph.add_int(data.ty, constant));

@@ -58,7 +58,7 @@ fn passed_through(search: &mut Search, value: Value, mask: Int) -> Option<Value>
     let func = search.func;
     let (op, operands) = (func[value].op, func.operands(value));
     if let (Op::ZExt | Op::SExt, &[narrow]) = (op, operands) {
-        let &wide = func.operands(narrow).first().filter(|_| func[narrow].op == Op::Trunc)?;
+        let (Op::Trunc, &[wide]) = (func[narrow].op, func.operands(narrow)) else { return None };
         return (func[wide].ty == func[value].ty && mask.lshr(func[narrow].ty.int_width()?).is_zero())
             .then_some(wide);
     }
@@ -184,9 +184,12 @@ impl Resizing {
     fn passes(&self, search: &mut Search, value: Value) -> bool {
         let func = search.func;
         let operands = func.operands(value);
-        let Some(width) = func[value].ty.int_width().filter(|_| func[value].op.is_lanewise()) else {
+        let Some(width) = func[value].ty.int_width() else {
             return false;
         };
+        if !func[value].op.is_lanewise() {
+            return false;
+        }
         let is_narrowing = width > self.kept;
         let fits = |search: &mut Search, at: usize| {
             search.fact(operands[at]).unsigned_max().lshr(self.kept).is_zero()

@@ -68,8 +68,10 @@ fn combine(search: &mut Search, node: &Node) -> Option<()> {
     }
 
     let (first, second) = (Test::of(graph, first)?, Test::of(graph, second)?);
-    let format =
-        Format::of(graph[first.subject].ty.float()?).filter(|_| graph.same(first.subject, second.subject))?;
+    let format = Format::of(graph[first.subject].ty.float()?)?;
+    if !graph.same(first.subject, second.subject) {
+        return None;
+    }
     let answer = |point| evaluate(join, &[first.on(format, point), second.on(format, point)], 1);
     match_table(search, node.ty, format, &[&first, &second], answer)
 }

@@ -158,8 +158,10 @@ impl Test {
     fn undivided(self, divisor: Int) -> Option<Range> {
         let (width, divisor) = (divisor.width(), divisor.unsigned());
         let most = Int::all_ones(width).unsigned();
-        let image =
-            Range::new(Int::zero(width), Int::new(width, most.checked_div(divisor).filter(|_| divisor > 1)?));
+        if divisor <= 1 {
+            return None;
+        }
+        let image = Range::new(Int::zero(width), Int::new(width, most / divisor));
         self.preimage(image, |part| {
             let last = (part.last().unsigned() * divisor).saturating_add(divisor - 1).min(most);
             Some(Range::new(Int::new(width, part.first().unsigned() * divisor), Int::new(width, last)))

@@ -70,7 +70,10 @@ impl Tracer<'_> {
         if let Some(known) = self.known.get(&value) {
             return Some(known.clone());
         }
-        let width = self.func[value].ty.int_width().filter(|_| self.known.len() < MAX_STEPS)? as usize;
+        if self.known.len() >= MAX_STEPS {
+            return None;
+        }
+        let width = self.func[value].ty.int_width()? as usize;
         let wiring = if self.source != Some(value) && moves_bits(self.func, value) {
             self.rewire(value, width, depth.checked_sub(1)?)?
         } else {
@@ -95,7 +98,7 @@ impl Tracer<'_> {
                 Op::Or if own(bit).zip(second[bit]).is_some_and(|(a, b)| a != b) => return None,
                 Op::Add if own(bit).and(second[bit]).is_some() => return None,
                 Op::Or | Op::Add => own(bit).or(second[bit]),
-                Op::And => own(bit).filter(|_| constant >> bit & 1 == 1),
+                Op::And if constant >> bit & 1 == 0 => None,
                 Op::Shl => bit.checked_sub(amount).and_then(own),
                 Op::LShr => own(bit + amount),
                 Op::FShl => bit.checked_sub(turn).map_or_else(|| second[width + bit - turn], own),

@@ -127,16 +127,30 @@ fn step(func: &Function, source: &Source) -> Option<Source> {
     let (ty, lanes) = (func[vector].ty.scalar(), func[vector].ty.lanes()?);
     let poison = || Some(Source::Constant(Constant::poison(ty)));
     match (func[vector].op, func.operands(vector)) {
-        _ if lane >= lanes.count => poison().filter(|_| !lanes.scalable),
+        _ if lane >= lanes.count => {
+            if lanes.scalable {
+                None
+            } else {
+                poison()
+            }
+        }
         (Op::Constant(_), _) => func.constant(vector)?.element(lane as usize, ty).map(Source::Constant),
         (Op::InsertElement, &[before, scalar, at]) => match index(at)? {
-            at if at >= lanes.count => poison().filter(|_| !lanes.scalable),
+            at if at >= lanes.count => {
+                if lanes.scalable {
+                    None
+                } else {
+                    poison()
+                }
+            }
             at => Some(if at == lane { Source::Scalar(scalar) } else { Source::Lane(before, lane) }),
         },
         (Op::ShuffleVector, &[first, second, mask]) => {
             let chosen = func.constant(mask)?.element(lane as usize, Type::int(32))?;
             // Before LLVM 17 an undefined mask lane gave `undef`, so only a poison one is taken as poison.
-            let Some(chosen) = chosen.as_int() else { return poison().filter(|_| chosen.is_poison()) };
+            let Some(chosen) = chosen.as_int() else {
+                return if chosen.is_poison() { poison() } else { None };
+            };
             let (chosen, count) = (chosen.unsigned() as u32, func[first].ty.lanes()?.count);
             Some(if chosen < count {
                 Source::Lane(first, chosen)

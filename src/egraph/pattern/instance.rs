@@ -192,7 +192,8 @@ impl<'a, T: Target> Instance<'a, T> {
         let is_exact =
             bits.iter_mut().zip(&known).all(|(bits, operand)| operand.exact().map(|it| *bits = it).is_some());
         let exact = is_exact.then(|| &bits[..known.len()]);
-        Some(match (exact, ty.int_width().filter(|_| has_transfer(op))) {
+        let width = if has_transfer(op) { ty.int_width() } else { None };
+        Some(match (exact, width) {
             (Some(bits), Some(width)) => Known::Exactly(semantics::evaluate(op, bits, width)),
             (Some(bits), None) => Known::Exactly(semantics::evaluate_float(op, from, ty, bits)?),
             (None, width) => {

@@ -80,7 +80,10 @@ impl<'a> Chooser<'a> {
     pub fn complete(&mut self, roots: impl Iterator<Item = Item>) -> Option<()> {
         let (mut stack, mut seen): (Vec<Item>, _) = (roots.collect(), FxHashSet::default());
         while let Some(item) = stack.pop() {
-            let Some(term) = self.terms.get(item).filter(|_| seen.insert(item)) else { continue };
+            let Some(term) = self.terms.get(item) else { continue };
+            if !seen.insert(item) {
+                continue;
+            }
             if term.op == Op::Phi {
                 let (block, node) = (self.func.block_of(term.place)?, self.graph.node(term.node?));
                 let edges = node.operands.iter().zip(self.func.predecessors(block));
@@ -116,7 +119,10 @@ impl<'a> Chooser<'a> {
         if let Some(&known) = self.known.get(&key) {
             return known;
         }
-        self.fuel = self.fuel.checked_sub(1).filter(|_| depth < MAX_DEPTH)?;
+        if depth >= MAX_DEPTH {
+            return None;
+        }
+        self.fuel = self.fuel.checked_sub(1)?;
         self.known.insert(key, None);
         let choices = self.graph.nodes(class).iter().filter_map(|node| self.build(node, place, depth));
         let best = choices.min_by_key(Choice::rank);

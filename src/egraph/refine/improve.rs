@@ -144,7 +144,7 @@ impl Improver<'_, '_> {
     /// For `explain`: another instruction computes the same, but not on every way here.
     fn note_unavailable(&mut self, inst: Value) {
         let (func, dom) = (&*self.round.func, self.round.scope.dom);
-        let Some(class) = self.graph.lifted(inst).filter(|_| self.round.trace.is_writing()) else { return };
+        let (true, Some(class)) = (self.round.trace.is_writing(), self.graph.lifted(inst)) else { return };
         let is_elsewhere =
             |&other: &Value| func.is_placed(other) && other != inst && !dom.is_available(func, other, inst);
         if let Some(other) = self.graph[class].members.iter().copied().find(is_elsewhere) {

@@ -42,7 +42,10 @@ impl Improver<'_, '_> {
                 func.users(phi).filter(|user| !web.contains(user) && !moved.contains(user)).collect();
             // Each user with a term that avoids the web, and by how much that is cheaper than the user.
             let mut escape = |user: Value| {
-                let class = graph.lifted(user).filter(|_| func[user].op != Op::Phi)?;
+                let class = graph.lifted(user)?;
+                if func[user].op == Op::Phi {
+                    return None;
+                }
                 let choice = chooser.best_alternative(class, user)?;
                 Some(((user, choice.item), scope.score(func, user) - choice.cost))
             };

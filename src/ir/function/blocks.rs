@@ -152,7 +152,10 @@ impl Function {
 
     /// Follows a change of the targets of `inst`. Returns the block whose edges change with them, if any do.
     fn edge_source(&mut self, inst: Value) -> Option<Block> {
-        let from = self.block_of(inst).filter(|_| self[inst].op.is_terminator())?;
+        let from = self.block_of(inst)?;
+        if !self[inst].op.is_terminator() {
+            return None;
+        }
         self.record(Edit::Graph);
         self.note_successors(from);
         Some(from)

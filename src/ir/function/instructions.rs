@@ -152,7 +152,9 @@ impl Function {
     }
 
     fn leave_debug_records(&mut self, inst: Value) {
-        if let Some(next) = self.next(inst).filter(|_| !self[inst].debug.is_empty()) {
+        if let Some(next) = self.next(inst)
+            && !self[inst].debug.is_empty()
+        {
             let mut records = std::mem::take(&mut self.values[inst].debug);
             records.append(&mut self.values[next].debug);
             self.values[next].debug = records;

@@ -219,7 +219,10 @@ impl Function {
     /// The function that a call names directly.
     #[inline]
     pub fn callee(&self, call: Value) -> Option<Global> {
-        let &callee = self.operands(call).last().filter(|_| self[call].op.is_call())?;
+        if !self[call].op.is_call() {
+            return None;
+        }
+        let &callee = self.operands(call).last()?;
         if let ConstantKind::Global(global) = self.constant(callee)?.kind { Some(global) } else { None }
     }
 

@@ -52,7 +52,9 @@ pub fn nearest(
 ) -> IndexSet<Value> {
     let mut found: IndexSet<_> = starts.into_iter().filter(|&value| test(func, value)).collect();
     let mut next = 0;
-    while let Some(&value) = found.get_index(next).filter(|_| found.len() < count) {
+    while let Some(&value) = found.get_index(next)
+        && found.len() < count
+    {
         found.extend(func.operands(value).iter().filter(|&&operand| test(func, operand)));
         next += 1;
     }
@@ -122,7 +124,7 @@ impl Cut {
     pub fn write(&self, func: &Function, cx: &Context, dom: &Dominators) -> Option<String> {
         let members = self.members(func, dom);
         let is_flat = members.iter().all(|&member| func[member].op.is_pure());
-        let returned = Some(*members.last()?).filter(|_| is_flat);
+        let returned = is_flat.then_some(*members.last()?);
         let operands = members.iter().flat_map(|&member| func.operands(member).iter().copied());
         let leaves: IndexSet<_> = operands
             .filter(|operand| !members.contains(operand) && literal(func, *operand).is_none())

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::lines::SourceLines;
-use super::{Sample, Site};
+use super::{Occurrence, Sample};
 use crate::analysis::dominators::Dominators;
 use crate::ir::{Context, Function, Op, Value};
 use crate::lab::cut::{Cut, can_hold, nearest};
@@ -36,7 +36,7 @@ pub fn harvest(file: &str, short: &str, module: Module, optimizer: &Optimizer) -
         let function = optimized.module.name(old.global);
         let sample = |(root, text)| {
             let (file, short, function) = (file.to_owned(), short.to_owned(), function.to_owned());
-            let site = Site { file, short, function, line: lines.place(old, root), is_indirect: false };
+            let site = Occurrence { file, short, function, line: lines.place(old, root), is_indirect: false };
             Sample { target: target.clone(), text, site }
         };
         cuts(old, new, &ir.context).into_iter().map(sample).collect::<Vec<_>>()
@@ -56,8 +56,12 @@ fn cuts(old: &Function, new: &Function, cx: &Context) -> Vec<(Value, String)> {
         // The new computation may draw on values that the old one had nothing to do with.
         let mut drawn_on: IndexSet<Value> = new.survivor(root).into_iter().collect();
         let mut next = 0;
-        while let Some(&value) = drawn_on.get_index(next).filter(|_| next < OLD) {
-            drawn_on.extend(new.operands(value).iter().filter(|_| !is_old(value) || value == root));
+        while let Some(&value) = drawn_on.get_index(next)
+            && next < OLD
+        {
+            if !is_old(value) || value == root {
+                drawn_on.extend(new.operands(value));
+            }
             next += 1;
         }
         drawn_on.retain(|&value| is_old(value) && can_hold(old, value) && !inside.contains(&value));

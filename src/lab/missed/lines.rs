@@ -12,7 +12,7 @@ impl<'a> SourceLines<'a> {
     pub fn of(module: &'a str) -> SourceLines<'a> {
         let nodes = module.lines().filter_map(|line| {
             let (number, node) = line.strip_prefix('!')?.split_once(" = ")?;
-            Some((number.parse().ok()?, node)).filter(|_| node.contains("!DI"))
+            node.contains("!DI").then_some((number.parse().ok()?, node))
         });
         SourceLines(nodes.collect())
     }

@@ -32,11 +32,11 @@ pub struct Sample {
     /// The `target` lines of its module, or nothing.
     target: String,
     text: String,
-    site: Site,
+    site: Occurrence,
 }
 
 #[derive(Clone)]
-struct Site {
+struct Occurrence {
     file: String,
     short: String,
     function: String,
@@ -124,7 +124,7 @@ struct Variant {
     outline: Outline,
     example: Example,
     is_refuted: bool,
-    sites: Vec<Site>,
+    sites: Vec<Occurrence>,
 }
 
 /// Each instruction's operator, and which earlier-seen value each of its operands is, if no constant.
@@ -132,7 +132,7 @@ type Outline = Vec<(Op, Vec<Option<usize>>)>;
 
 pub fn find(samples: Vec<Sample>, optimizer: &Optimizer, judges: &Judges) -> Result<Findings, Failed> {
     let mut findings = Findings { examined: samples.len(), ..Findings::default() };
-    let mut by_target = IndexMap::<String, IndexMap<String, Vec<Site>>>::new();
+    let mut by_target = IndexMap::<String, IndexMap<String, Vec<Occurrence>>>::new();
     for Sample { target, text, site } in samples {
         by_target.entry(target).or_default().entry(text).or_default().push(site);
     }
@@ -160,7 +160,7 @@ impl Judges<'_> {
         &self,
         optimizer: &Optimizer,
         target: &str,
-        cuts: IndexMap<String, Vec<Site>>,
+        cuts: IndexMap<String, Vec<Occurrence>>,
     ) -> Result<Vec<Variant>, Failed> {
         let in_opt = |trouble| (self.opt.candidates[0].name(), trouble);
         let texts: Vec<&str> = cuts.keys().map(String::as_str).collect();
@@ -182,7 +182,7 @@ impl Judges<'_> {
         let variants = found.into_par_iter().zip(machines).filter_map(|((cut, theirs), machine)| {
             let Minimal { text, finding: Miss { result, saving }, origins } = cut;
             let sites_of = |Origin { index, is_indirect }| {
-                cuts[index].iter().map(move |site| Site { is_indirect, ..site.clone() })
+                cuts[index].iter().map(move |site| Occurrence { is_indirect, ..site.clone() })
             };
             let sites = origins.into_iter().flat_map(sites_of).collect();
             let (before, after) = (read(target, &text)?, read(target, &result)?);
@@ -255,7 +255,7 @@ impl Shape {
             .collect();
         sites.sort_by_key(|(site, _)| site.is_indirect);
         let (mut places, mut score, mut bytes) = (BTreeMap::new(), 0, None);
-        for (Site { file, short, function, line, is_indirect }, example) in sites {
+        for (Occurrence { file, short, function, line, is_indirect }, example) in sites {
             let place = places.entry((file, function)).or_insert_with(|| Place {
                 file: file.clone(),
                 short: short.clone(),

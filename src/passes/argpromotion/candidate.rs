@@ -1,7 +1,7 @@
 //! The parameters whose uses allow promotion, and the parts that would be passed in their place.
 
 use crate::analysis::address::{self, Extent};
-use crate::analysis::calls::Site;
+use crate::analysis::calls::CallSite;
 use crate::analysis::effects;
 use crate::analysis::promises::Kept;
 use crate::analysis::walker::{Role, Walker};
@@ -101,9 +101,10 @@ impl Candidate {
                 return Err("it is written through");
             }
             Role::Load | Role::Store => {
-                let (_, ty) = address::accessed(func, user)
-                    .filter(|_| func[user].is_simple_access())
-                    .ok_or("an access is volatile or atomic")?;
+                let (true, Some((_, ty))) = (func[user].is_simple_access(), address::accessed(func, user))
+                else {
+                    return Err("an access is volatile or atomic");
+                };
                 let (offset, size) =
                     offset.zip(cx.store_size(ty)).ok_or("an offset or size is not constant")?;
                 self.widest_align = self.widest_align.max(address::alignment(func, cx, user));
@@ -126,7 +127,8 @@ impl Candidate {
     fn find_sure_loads(&mut self, func: &Function, cx: &Context) {
         let follow = |&inst: &Value| match (func[inst].op, func.targets(inst)) {
             (Op::Br, &[only]) => func.first(only),
-            _ => func.next(inst).filter(|_| effects::always_continues(func, cx, inst)),
+            _ if effects::always_continues(func, cx, inst) => func.next(inst),
+            _ => None,
         };
         let prologue = std::iter::successors(func.first(func.entry()), follow).take(Work::FAR);
         for inst in prologue.filter(|&inst| func[inst].op == Op::Load) {
@@ -180,14 +182,14 @@ impl Group {
         &self,
         module: &Module,
         index: usize,
-        sites: &[Site],
+        sites: &[CallSite],
         is_recursive: bool,
     ) -> Result<(), Refusal> {
         let (cx, callee) = (&module.context, module.functions[index].global);
         let is_member = |index| self.members.iter().any(|member| member.index == index && !member.is_byval);
         let overlaps = |pair: &[Part]| pair[0].offset.saturating_add_unsigned(pair[0].size) > pair[1].offset;
         let has_other_target =
-            |site: &Site| !target(cx, module.functions[site.caller].global).eq(target(cx, callee));
+            |site: &CallSite| !target(cx, module.functions[site.caller].global).eq(target(cx, callee));
         let callers = || sites.iter().map(|site| cx.permissions(module.functions[site.caller].global));
         let needs_target =
             |part: &Part| part.ty.is_vector() || part.ty.is_aggregate() || part.ty.float().is_some();

@@ -14,7 +14,7 @@ use self::candidate::{Candidate, Group, Refusal, registers};
 use self::safety::Safety;
 use super::Program;
 use crate::analysis::address::{self, Address, Extent, align_at};
-use crate::analysis::calls::{CallGraph, Site};
+use crate::analysis::calls::{CallGraph, CallSite};
 use crate::analysis::walker::{Role, Walker};
 use crate::cost::{Extra, Model, Preference, Price};
 use crate::edit::{self, Builder, Place};
@@ -95,7 +95,7 @@ fn choose(
 }
 
 /// Each call makes the loads that the callee made once, unless it passes a slot, whose parts are mostly at hand.
-fn check_cost(module: &Module, model: &Model, sites: &[Site], group: &Group) -> Result<(), Refusal> {
+fn check_cost(module: &Module, model: &Model, sites: &[CallSite], group: &Group) -> Result<(), Refusal> {
     let (load, copy) = (model.plain(Op::Load) + model.plain(Op::Gep(Type::int(8))), model.extra(Extra::Copy));
     let (parts, mut saving) = (group.parts.len() as f32, Price::FREE);
     for member in &group.members {
@@ -130,7 +130,7 @@ fn spell(func: &Function, param: usize) -> String {
     }
 }
 
-fn promote(module: &mut Module, index: usize, sites: &[Site], groups: &[Group], walker: &mut Walker) {
+fn promote(module: &mut Module, index: usize, sites: &[CallSite], groups: &[Group], walker: &mut Walker) {
     let members = || groups.iter().flat_map(|group| group.members.iter().map(move |member| (group, member)));
     let (callee, count) = (module.functions[index].global, module.functions[index].params().len());
     // The loads for a recursive call are new loads of the parameters, and go with the old ones.
@@ -147,8 +147,10 @@ fn promote(module: &mut Module, index: usize, sites: &[Site], groups: &[Group], 
         let old = func.params()[member.index];
         let new: Vec<Value> =
             group.parts.iter().map(|part| func.create(Op::Param(0), part.ty, &[])).collect();
-        for &param in new.iter().filter(|_| !func.name(old).is_empty()).collect::<Vec<_>>() {
-            func.set_name(param, format!("{}.val", func.name(old)).into());
+        if !func.name(old).is_empty() {
+            for &param in &new {
+                func.set_name(param, format!("{}.val", func.name(old)).into());
+            }
         }
         if member.is_written {
             copy_to_slot(func, &module.context, old, group, &new);

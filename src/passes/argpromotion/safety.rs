@@ -3,7 +3,7 @@
 use super::candidate::{Candidate, Group, Part, Refusal};
 use crate::analysis::address::{Address, may_stray};
 use crate::analysis::alias::{Aliases, Location, Origin, Trips, View};
-use crate::analysis::calls::Site;
+use crate::analysis::calls::CallSite;
 use crate::analysis::clobbers::{Clobbers, State};
 use crate::analysis::dominators::Dominators;
 use crate::ir::{Behavior, Module, Touch};
@@ -24,14 +24,14 @@ impl Safety {
         &mut self,
         module: &mut Module,
         index: usize,
-        sites: &[Site],
+        sites: &[CallSite],
         group: &Group,
     ) -> Result<(), Refusal> {
         let allows_needless_loads = sites.iter().all(|site| {
             module.context.permissions(module.functions[site.caller].global).allows_needless_loads()
         });
         let is_readable = |member: &Candidate, part: &Part| {
-            let is_readable_at = |site: &Site| {
+            let is_readable_at = |site: &CallSite| {
                 let (caller, cx) = (&module.functions[site.caller], &module.context);
                 let pointer = caller.arguments(site.call)[member.index];
                 let mut address = Address::of(caller, cx, pointer);
@@ -48,7 +48,7 @@ impl Safety {
         if !group.members.iter().all(|member| group.parts.iter().all(|part| is_readable(member, part))) {
             return Err("a load might fault in a caller");
         }
-        let may_write_first = |site: &Site| {
+        let may_write_first = |site: &CallSite| {
             let call = module.functions[site.caller][site.call].call();
             call.is_some_and(|call| {
                 call.bundles.iter().any(|bundle| Behavior::of_bundle(&bundle.tag).0.contains(Touch::WRITE))
@@ -92,7 +92,7 @@ impl Safety {
         &mut self,
         module: &mut Module,
         index: usize,
-        sites: &[Site],
+        sites: &[CallSite],
         group: &Group,
     ) -> bool {
         let behavior = module.context.behavior_mut(module.functions[index].global);
@@ -120,12 +120,12 @@ impl Safety {
 /// The calls whose argument for `member` is not just a member of its group, passed on.
 fn fresh_sites<'a>(
     callee: usize,
-    sites: &'a [Site],
+    sites: &'a [CallSite],
     group: &'a Group,
     member: &Candidate,
-) -> impl Iterator<Item = &'a Site> {
+) -> impl Iterator<Item = &'a CallSite> {
     let index = member.index;
     let is_passed =
-        move |site: &Site| group.members.iter().any(|other| other.passes.contains(&(site.call, index)));
+        move |site: &CallSite| group.members.iter().any(|other| other.passes.contains(&(site.call, index)));
     sites.iter().filter(move |site| site.caller != callee || !is_passed(site))
 }

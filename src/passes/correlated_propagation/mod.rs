@@ -132,8 +132,10 @@ impl Sweep<'_> {
             }
             _ => 0,
         };
-        for index in (0..count).filter(|_| depth > 0) {
-            self.pin(self.func.operands(value)[index], depth - 1);
+        if depth > 0 {
+            for index in 0..count {
+                self.pin(self.func.operands(value)[index], depth - 1);
+            }
         }
     }
 

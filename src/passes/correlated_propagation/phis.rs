@@ -11,7 +11,10 @@ use crate::ir::{Block, Op, Predicate, Value};
 
 impl Sweep<'_> {
     pub(super) fn simplify_phi(&mut self, phi: Value) {
-        let Some(block) = self.func.block_of(phi).filter(|_| self.func.is_used(phi)) else { return };
+        let Some(block) = self.func.block_of(phi) else { return };
+        if !self.func.is_used(phi) {
+            return;
+        }
         if let Some(common) = self.common_value(phi, block) {
             return self.replace("correlated-propagation/phi", phi, common);
         }
@@ -20,7 +23,10 @@ impl Sweep<'_> {
         for (operand, from) in self.func.entries(phi).collect::<SmallVec<[_; 8]>>() {
             decided.extend(self.on_edge(operand, from, block).map(|new| (from, new)));
         }
-        for index in (0..self.func.operands(phi).len()).filter(|_| !decided.is_empty()) {
+        if decided.is_empty() {
+            return;
+        }
+        for index in 0..self.func.operands(phi).len() {
             if let Some(&new) = decided.get(&self.func.targets(phi)[index]) {
                 self.set_operand("correlated-propagation/phi-operand", phi, index, new);
             }

@@ -70,8 +70,8 @@ impl Counter {
 
     pub fn test(self, View { func, dom, .. }: View, cycle: Cycle) -> Option<Test> {
         let is_on_every_trip = |&branch: &Value| {
-            let block = func.block_of(branch).filter(|_| func[branch].op == Op::Br);
-            block.is_some_and(|block| dom.dominates(block, cycle.latch))
+            func[branch].op == Op::Br
+                && func.block_of(branch).is_some_and(|block| dom.dominates(block, cycle.latch))
         };
         [self.next, self.phi].into_iter().find_map(|tested| {
             let mut comparisons =

@@ -84,7 +84,10 @@ impl Flow {
             next += 1;
             for (user, position) in func.uses(value) {
                 if func[user].op.is_call() {
-                    let callee = func.callee(user).filter(|_| position < func.arguments(user).len())?;
+                    let callee = func.callee(user)?;
+                    if position >= func.arguments(user).len() {
+                        return None;
+                    }
                     flow.receivers.push((*numbers.get(&callee)?, position));
                 } else if effects::is_removable(func, cx, user) && flow.values.len() <= MAX_DEPENDANTS {
                     flow.values.insert(user);

@@ -14,7 +14,7 @@ use rayon::prelude::*;
 
 use self::ranges::Callers;
 use super::{Journal, Program};
-use crate::analysis::calls::{self, Site};
+use crate::analysis::calls::{self, CallSite};
 use crate::analysis::walker::{PointerUse, Walker};
 use crate::analysis::{address, motion};
 use crate::edit;
@@ -73,7 +73,7 @@ fn only<'a>(mut constants: impl Iterator<Item = Option<&'a Constant>>) -> Option
     (!is_undefined && constants.all(|other| other == Some(first))).then(|| first.clone())
 }
 
-fn bind_params(module: &mut Module, index: usize, sites: &[Site], journal: &mut Journal) {
+fn bind_params(module: &mut Module, index: usize, sites: &[CallSite], journal: &mut Journal) {
     for position in 0..module.functions[index].params().len() {
         let (func, cx) = (&module.functions[index], &module.context);
         let param = func.params()[position];
@@ -114,7 +114,7 @@ fn bind_params(module: &mut Module, index: usize, sites: &[Site], journal: &mut 
 }
 
 /// Whether the written attributes let the function do to any memory what they let it do to its arguments'.
-fn allows_globals(module: &Module, func: &Function, sites: &[Site]) -> bool {
+fn allows_globals(module: &Module, func: &Function, sites: &[CallSite]) -> bool {
     let cx = &module.context;
     let of_sites = sites
         .iter()
@@ -129,11 +129,11 @@ fn allows_globals(module: &Module, func: &Function, sites: &[Site]) -> bool {
         )
 }
 
-fn forward_result(module: &mut Module, index: usize, sites: &[Site], journals: &mut [Journal]) {
+fn forward_result(module: &mut Module, index: usize, sites: &[CallSite], journals: &mut [Journal]) {
     let func = &module.functions[index];
     let exits = func.blocks().map(|block| func.terminator(block)).filter(|&last| func[last].op == Op::Ret);
     let Some(constant) = only(exits.map(|ret| func.constant(*func.operands(ret).first()?))) else { return };
-    for &Site { caller, call } in sites {
+    for &CallSite { caller, call } in sites {
         let func = &mut module.functions[caller];
         if func.is_used(call)
             && journals[caller].may_step()
@@ -150,7 +150,7 @@ fn forward_result(module: &mut Module, index: usize, sites: &[Site], journals: &
     }
 }
 
-fn drop_unused_params(module: &mut Module, index: usize, sites: &[Site], journal: &mut Journal) {
+fn drop_unused_params(module: &mut Module, index: usize, sites: &[CallSite], journal: &mut Journal) {
     let (func, cx) = (&module.functions[index], &module.context);
     let is_unused = |&param: &Value| {
         !func.is_used(param)
@@ -165,7 +165,7 @@ fn drop_unused_params(module: &mut Module, index: usize, sites: &[Site], journal
 }
 
 /// Removes the parameters that are marked, and their arguments.
-fn remove_params(module: &mut Module, index: usize, sites: &[Site], marks: &[bool]) {
+fn remove_params(module: &mut Module, index: usize, sites: &[CallSite], marks: &[bool]) {
     let dropped: Vec<_> = marks.iter().map(|is_marked| is_marked.then(Vec::new)).collect();
     let callee = module.functions[index].global;
     edit::replace_params(&mut module.functions[index], &mut module.context, &dropped);

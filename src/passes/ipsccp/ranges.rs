@@ -5,7 +5,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::analysis::address;
-use crate::analysis::calls::Site;
+use crate::analysis::calls::CallSite;
 use crate::analysis::dominators::Dominators;
 use crate::analysis::facts::{Facts, Induction};
 use crate::analysis::promises::has_promises;
@@ -25,15 +25,16 @@ impl Callers {
         &mut self,
         module: &mut Module,
         index: usize,
-        sites: &[Site],
+        sites: &[CallSite],
         journal: &mut Journal,
     ) {
         for position in 0..module.functions[index].params().len() {
-            let Some(attribute) =
-                self.attribute(module, index, position, sites).filter(|_| journal.may_step())
-            else {
+            let Some(attribute) = self.attribute(module, index, position, sites) else {
                 continue;
             };
+            if !journal.may_step() {
+                continue;
+            }
             let func = &mut module.functions[index];
             let param = func.params()[position];
             journal.note("ipsccp/range", || format!("found what every call passes as %{}", func.name(param)));
@@ -53,7 +54,7 @@ impl Callers {
         module: &Module,
         index: usize,
         position: usize,
-        sites: &[Site],
+        sites: &[CallSite],
     ) -> Option<Attribute> {
         let (func, cx) = (&module.functions[index], &module.context);
         let param = func.params()[position];
@@ -78,8 +79,8 @@ impl Callers {
             }
             None => !range.contains(Int::zero(range.width())),
         };
-        let argument = |site: &Site| module.functions[site.caller].arguments(site.call)[position];
-        let mut sites: Vec<&Site> =
+        let argument = |site: &CallSite| module.functions[site.caller].arguments(site.call)[position];
+        let mut sites: Vec<&CallSite> =
             sites.iter().filter(|site| (site.caller, argument(site)) != (index, param)).collect();
         if sites.iter().any(|site| is_opaque(&module.functions[site.caller], argument(site))) {
             return None;
@@ -102,7 +103,7 @@ impl Callers {
         })
     }
 
-    fn fact(&mut self, module: &Module, site: &Site, argument: Value) -> Option<Fact> {
+    fn fact(&mut self, module: &Module, site: &CallSite, argument: Value) -> Option<Fact> {
         let (func, cx) = (&module.functions[site.caller], &module.context);
         if let Some(number) = func.int(argument) {
             return Some(Fact::constant(number));

@@ -29,7 +29,7 @@ const MAX_FREQUENCY: f32 = 4.0;
 const MAX_PATH: usize = 3;
 
 /// What the analyses found at one branch.
-struct Site {
+struct Branch {
     block: Block,
     /// The successor that each of some predecessors leads to.
     known: FxHashMap<Block, Block>,
@@ -42,7 +42,7 @@ pub fn run(unit: &mut Unit) {
     loop {
         let before = unit.func.revision();
         let flow = unit.cache.flow(unit.func);
-        let (sites, settled) = survey(unit, &changes, &flow);
+        let (branches, settled) = survey(unit, &changes, &flow);
         for (block, target) in settled {
             if !unit.journal.may_step() {
                 break;
@@ -51,18 +51,18 @@ pub fn run(unit: &mut Unit) {
             unit.journal.note_at("jump-threading/correlated-phis", unit.func, block);
         }
         // A copy can rename only the values that exist.
-        if !sites.is_empty() {
+        if !branches.is_empty() {
             edit::salvage_debug_records(unit.func, unit.cx);
         }
-        for site in sites {
+        for branch in branches {
             if !unit.journal.may_step() {
                 break;
             }
-            if !site.known.is_empty()
+            if !branch.known.is_empty()
                 || unit.func.revision() != before
-                || copy::only_tests_phi(unit.func, site.block)
+                || copy::only_tests_phi(unit.func, branch.block)
             {
-                thread(unit, &site, &flow);
+                thread(unit, &branch, &flow);
             }
         }
         if unit.func.revision() == before {
@@ -77,10 +77,10 @@ pub fn run(unit: &mut Unit) {
 }
 
 /// The joins that end in a branch, and the other branches that have only one outcome.
-fn survey(unit: &mut Unit, changes: &Changes, flow: &Flow) -> (Vec<Site>, Vec<(Block, Block)>) {
+fn survey(unit: &mut Unit, changes: &Changes, flow: &Flow) -> (Vec<Branch>, Vec<(Block, Block)>) {
     let (func, cx, dom) = (&*unit.func, unit.cx, &*unit.dominators);
     let mut analyses = Analyses::new(dom, unit.cache);
-    let (mut sites, mut settled) = (Vec::new(), Vec::new());
+    let (mut branches, mut settled) = (Vec::new(), Vec::new());
     for block in changes.blocks(dom).take_while(|_| unit.journal.may_step()) {
         if !ends_in_choice(func, block) {
             continue;
@@ -115,9 +115,9 @@ fn survey(unit: &mut Unit, changes: &Changes, flow: &Flow) -> (Vec<Site>, Vec<(B
                 !loops.contains(own, target) && !carries_own_value(func, from, block, &arrivals)
             });
         }
-        sites.push(Site { block, known, is_header });
+        branches.push(Branch { block, known, is_header });
     }
-    (sites, settled)
+    (branches, settled)
 }
 
 fn ends_in_choice(func: &Function, block: Block) -> bool {
@@ -156,9 +156,9 @@ fn only_outcome(func: &Function, cx: &Context, block: Block) -> Option<Block> {
     only
 }
 
-fn thread(unit: &mut Unit, site: &Site, flow: &Flow) {
-    let (func, cx, block) = (&*unit.func, unit.cx, site.block);
-    if site.is_header && site.known.is_empty()
+fn thread(unit: &mut Unit, branch: &Branch, flow: &Flow) {
+    let (func, cx, block) = (&*unit.func, unit.cx, branch.block);
+    if branch.is_header && branch.known.is_empty()
         || func.predecessors(block).is_empty()
         || !copy::is_short(func, block)
     {
@@ -172,15 +172,16 @@ fn thread(unit: &mut Unit, site: &Site, flow: &Flow) {
         // Earlier threads of this round bring new edges, and constants on them.
         let mut path = Path { func, cx, from, blocks: &[block], arrivals: &arrivals, analyses: None };
         // They may also have moved the edge that was found, if it led back to a header.
-        let known = site.known.get(&from).copied().filter(|target| successors.binary_search(target).is_ok());
-        let target = known.or_else(|| path.target(block).filter(|_| !site.is_header));
+        let known =
+            branch.known.get(&from).copied().filter(|target| successors.binary_search(target).is_ok());
+        let target = known.or_else(|| if branch.is_header { None } else { path.target(block) });
         let is_direct = matches!(func[func.terminator(from)].op, Op::Br | Op::Switch | Op::Invoke);
-        match target.filter(|_| is_direct) {
-            Some(target) => routes.push((target, from)),
-            None => others.push(from),
+        match target {
+            Some(target) if is_direct => routes.push((target, from)),
+            _ => others.push(from),
         }
     }
-    let may_inline = !site.is_header && copy::only_tests_phi(func, block);
+    let may_inline = !branch.is_header && copy::only_tests_phi(func, block);
     if routes.is_empty() && !may_inline {
         return;
     }

@@ -125,7 +125,10 @@ impl Path<'_, '_> {
     /// What memory holds on the edge for a load in the join.
     fn loaded(&mut self, load: Value) -> Option<Known> {
         let (func, cx, join) = (self.func, self.cx, self.blocks[0]);
-        let analyses = self.analyses.as_mut().filter(|_| func[load].is_simple_access())?;
+        let analyses = self.analyses.as_mut()?;
+        if !func[load].is_simple_access() {
+            return None;
+        }
         let location =
             has_store_for(func, self.from, load).then(|| Location::of(func, cx, load))??.untagged();
         let view = View { func, cx, dom: analyses.dom };
@@ -156,12 +159,15 @@ impl Path<'_, '_> {
         if let Some(earlier) = self.on_edge(value) {
             return func.constant(earlier).cloned();
         }
-        let depth = depth.checked_sub(1).filter(|_| data.op.is_pure())?;
+        let depth = depth.checked_sub(1)?;
+        if !data.op.is_pure() {
+            return None;
+        }
         let operands = func.operands(value);
         let constants: SmallVec<[Option<Constant>; 3]> =
             operands.iter().map(|&operand| self.constant(operand, depth)).collect();
         let truth = |index: usize| {
-            constants[index].as_ref()?.as_int().filter(|_| !func[operands[index]].ty.is_vector())
+            if func[operands[index]].ty.is_vector() { None } else { constants[index].as_ref()?.as_int() }
         };
         let permissions = self.cx.permissions(func.global);
         let has_plain_arithmetic =
@@ -210,7 +216,10 @@ impl Path<'_, '_> {
         let has_transfer =
             matches!(data.op.family(), Family::Integer | Family::IntegerIntrinsic | Family::Select)
                 || matches!(data.op, Op::ICmp(_) | Op::Trunc | Op::ZExt | Op::SExt);
-        let width = data.ty.int_width().filter(|_| has_transfer && depth > 0 && !data.ty.is_vector())?;
+        let width = data.ty.int_width()?;
+        if !has_transfer || depth == 0 || data.ty.is_vector() {
+            return None;
+        }
         let mut known = |&operand: &Value| {
             self.fact(operand, depth - 1).or_else(|| Some(Fact::unknown(func[operand].ty.int_width()?)))
         };

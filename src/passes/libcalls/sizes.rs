@@ -34,7 +34,7 @@ fn object_size(func: &Function, cx: &Context, address: &Address) -> Option<u64> 
         Base::Global(global) => {
             let GlobalKind::Variable(variable) = &cx.globals[global].kind else { return None };
             let is_final = variable.initializer.is_some() && !cx.is_interposable(global);
-            cx.alloc_size(variable.content).filter(|_| is_final)
+            if is_final { cx.alloc_size(variable.content) } else { None }
         }
     }
 }

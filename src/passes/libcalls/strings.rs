@@ -25,9 +25,10 @@ struct Data<'a> {
 impl Data<'_> {
     fn byte(&self, index: u64) -> Option<u8> {
         let Base::Global(global) = self.address.base else { return None };
-        let start = u64::try_from(self.address.offset)
-            .ok()
-            .filter(|_| self.address.terms.is_empty() && index < MAX_LENGTH)?;
+        let start = u64::try_from(self.address.offset).ok()?;
+        if !self.address.terms.is_empty() || index >= MAX_LENGTH {
+            return None;
+        }
         contents::byte_at(self.cx, contents::constant_contents(self.cx, global)?, start + index)
     }
 

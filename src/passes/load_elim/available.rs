@@ -92,10 +92,12 @@ fn survey(View { func, cx, dom }: View, model: &Model) -> (Accesses, Vec<(Value,
         func.insts(block).zip(std::iter::repeat(cycle_end.is_some()))
     });
     for (inst, is_in_cycle) in insts {
-        let Some((pointer, ty)) = address::accessed(func, inst).filter(|_| func[inst].is_simple_access())
-        else {
+        let Some((pointer, ty)) = address::accessed(func, inst) else {
             continue;
         };
+        if !func[inst].is_simple_access() {
+            continue;
+        }
         let address = Address::of(func, cx, pointer);
         let base = address.base;
         let same = accesses.entry(address).or_default();
@@ -200,8 +202,10 @@ fn choose(func: &mut Function, load: Value, select: Value, arms: [Known; 2]) -> 
 /// The loaded value, cut or cast from what `store` wrote, if that takes no more instructions than it frees.
 fn from_store(func: &mut Function, cx: &Context, location: &Location, store: Value) -> Option<Value> {
     let (load, size) = (location.inst, location.size?);
-    let offset =
-        Location::of(func, cx, store).filter(|_| func[store].is_simple_access())?.position_of(location)?;
+    if !func[store].is_simple_access() {
+        return None;
+    }
+    let offset = Location::of(func, cx, store)?.position_of(location)?;
     let (value, ty, pointer) = (func.operands(store)[0], func[load].ty, func.operands(load)[0]);
     let from = func[value].ty;
     let freed = 1 + usize::from(func.is_placed(pointer) && func.use_count(pointer) == 1);

@@ -79,7 +79,10 @@ fn is_anticipated(View { func, cx, dom }: View, top: Block, loads: &[Value]) -> 
             return false;
         }
         pending.extend(func.next(inst));
-        let Some(home) = func.block_of(inst).filter(|_| func[inst].op.is_terminator()) else { continue };
+        let Some(home) = func.block_of(inst) else { continue };
+        if !func[inst].op.is_terminator() {
+            continue;
+        }
         for &next in func.successors(home) {
             if dom.rank(next) <= dom.rank(home) || seen.len() > Work::FAR {
                 return false;

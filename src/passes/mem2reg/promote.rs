@@ -26,7 +26,7 @@ type Frontiers = SecondaryMap<Block, SmallVec<[Block; 2]>>;
 
 /// What one block does to the slot in hand.
 #[derive(Clone, Copy, Default)]
-struct Site {
+struct BlockUse {
     is_definer: bool,
     last_write: Option<Value>,
     is_frontier: bool,
@@ -37,7 +37,7 @@ struct Site {
 pub struct Promoter {
     pub variables: Variables,
     frontiers: Option<Frontiers>,
-    sites: SecondaryMap<Block, Site>,
+    sites: SecondaryMap<Block, BlockUse>,
     accesses: Vec<Value>,
     /// The blocks that write the slot or may need a phi.
     definers: Vec<Block>,
@@ -62,7 +62,7 @@ impl Promoter {
         slot: Value,
     ) -> bool {
         for block in self.definers.drain(..) {
-            self.sites[block] = Site::default();
+            self.sites[block] = BlockUse::default();
         }
         let mut accesses: Vec<Value> = func.users(slot).collect();
         accesses.sort_unstable_by_key(|&inst| (dom.subtree(home(func, inst)).start, func.position(inst)));
@@ -145,7 +145,7 @@ impl Promoter {
         self.variables.finish(func);
     }
 
-    fn site(&mut self, block: Block) -> &mut Site {
+    fn site(&mut self, block: Block) -> &mut BlockUse {
         if !std::mem::replace(&mut self.sites[block].is_definer, true) {
             self.definers.push(block);
         }

@@ -222,7 +222,10 @@ impl Slice {
                     };
                     let is_own = |pointer| Address::of(func, cx, pointer).base == Base::Value(slot);
                     let is_plain = kind != Kind::CopyOut || !is_own(transfer.to);
-                    (kind, transfer.size.filter(|_| is_plain)?)
+                    if !is_plain {
+                        return None;
+                    }
+                    (kind, transfer.size?)
                 }
             },
             _ => return None,

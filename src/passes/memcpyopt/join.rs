@@ -56,7 +56,8 @@ pub fn run(Unit { func, cx, dominators, changes, journal, .. }: &mut Unit) {
 /// The pointer and size of a simple access or a fill.
 fn extent(func: &Function, cx: &Context, inst: Value) -> Option<(Address, Value, Range<i64>)> {
     let (pointer, size) = match address::accessed(func, inst) {
-        Some((pointer, ty)) => (pointer, cx.store_size(ty).filter(|_| func[inst].is_simple_access())?),
+        Some(_) if !func[inst].is_simple_access() => return None,
+        Some((pointer, ty)) => (pointer, cx.store_size(ty)?),
         None => Transfer::of(func, cx, inst)
             .filter(|fill| !fill.is_copy())
             .and_then(|fill| Some((fill.to, fill.size?)))?,
@@ -78,18 +79,22 @@ impl Piece {
                 .or((constant.is_zero() && constant.ty.address_space().unwrap_or(0) == 0).then_some(0));
             let fill =
                 first.filter(|&byte| contents::repeated(cx, byte, constant.ty).as_ref() == Some(constant));
-            (fill, bits.filter(|_| !constant.ty.is_vector()), address::alignment(func, cx, inst))
+            (fill, if constant.ty.is_vector() { None } else { bits }, address::alignment(func, cx, inst))
         } else {
             let fill = Transfer::of(func, cx, inst).filter(|fill| !fill.is_copy())?;
-            let is_library_call = func.callee(inst) == cx.memset();
+            if func.callee(inst) != cx.memset() {
+                return None;
+            }
             (
-                Some(func.int(fill.from).filter(|_| is_library_call)?.unsigned() as u8),
+                Some(func.int(fill.from)?.unsigned() as u8),
                 None,
                 Transfer::alignment(func, cx, inst, Transfer::TO),
             )
         };
-        let (address, pointer, bytes) =
-            extent(func, cx, inst).filter(|_| fill.is_some() || bits.is_some())?;
+        let (address, pointer, bytes) = extent(func, cx, inst)?;
+        if fill.is_none() && bits.is_none() {
+            return None;
+        }
         Some((Piece { inst, pointer, align, bytes, fill, bits }, address))
     }
 }
@@ -143,7 +148,10 @@ fn start<'a>(func: &'a mut Function, cx: &'a Context, pieces: &[Piece]) -> (Buil
 fn fill(func: &mut Function, cx: &Context, pieces: &[Piece]) -> Option<usize> {
     let byte = pieces[0].fill?;
     let pieces = &pieces[..pieces.iter().take_while(|piece| piece.fill == Some(byte)).count()];
-    let memset = cx.memset().filter(|_| pieces.len() > 1 && size(pieces) > 8)?;
+    let memset = cx.memset()?;
+    if pieces.len() <= 1 || size(pieces) <= 8 {
+        return None;
+    }
     let ty = cx.signature(memset)?.ty;
     let (_, params @ &[to, _, length, _], _) = ty.as_function()? else { return None };
     let length = Int::new(length.int_width()?, size(pieces).into());

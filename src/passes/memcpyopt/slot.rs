@@ -48,7 +48,10 @@ impl FixedCopy {
         let mut following = func.after(load).take(4);
         following.find(|&inst| !func[inst].op.is_pure()).filter(|&next| next == store)?;
         let end = |inst: Value| {
-            let (pointer, _) = address::accessed(func, inst).filter(|_| func[inst].is_simple_access())?;
+            let (pointer, _) = address::accessed(func, inst)?;
+            if !func[inst].is_simple_access() {
+                return None;
+            }
             Some(End { inst, pointer, align: address::alignment(func, cx, inst) })
         };
         Some(FixedCopy { source: end(load)?, target: end(store)?, size: cx.store_size(func[load].ty)? })

@@ -67,7 +67,7 @@ fn repeated_branch(func: &Function, dom: &Dominators, block: Block) -> Option<Bl
 fn repeated_condition(func: &Function, dom: &Dominators, phi: Value, block: Block) -> Option<Value> {
     let head = dom.parent(block)?;
     let test = func.terminator(head);
-    let &tested = func.operands(test).first().filter(|_| matches!(func[test].op, Op::Br | Op::Switch))?;
+    let (Op::Br | Op::Switch, &[tested, ..]) = (func[test].op, func.operands(test)) else { return None };
     let agrees = |(value, from): (Value, Block)| {
         func.int(value).and_then(|value| func.target_for(test, value)).is_some_and(|to| {
             let is_case = func[test].op == Op::Br || to != func.targets(test)[0];

@@ -73,7 +73,7 @@ pub fn lift_body(func: &mut Function, arm: Block, place: Value) {
 pub fn flatten(sweep: &mut Sweep, head: Block) -> bool {
     let (func, cx) = (&*sweep.func, sweep.cx);
     let Some((condition, targets @ [yes, no])) = conditional(func, head) else { return false };
-    let exit = |arm| jump_target(func, arm).filter(|_| belongs_to(func, arm, head));
+    let exit = |arm| if belongs_to(func, arm, head) { jump_target(func, arm) } else { None };
     // The last block on each way to the join.
     let (join, ends) = match (exit(yes), exit(no)) {
         (Some(a), Some(b)) if a == b && yes != no => (a, targets),

@@ -2,12 +2,13 @@
 
 use smallvec::SmallVec;
 
+use super::keywords::{has_keyword, is_volatile, keywords};
 use super::lanewise::combiner;
 use super::objects::Place;
 use super::promise::Promise;
 use super::value::{lane_count, leaves, reinterpret, to_bytes};
 use super::{Background, Datum, Event, Lane, Machine, Provenance, Stop, Volatile, mix};
-use crate::ir::{Detail, Flags, Op, Piece, Predicate, Type, Value, ValueData};
+use crate::ir::{Flags, Op, Predicate, Type, Value, ValueData};
 
 const ATOMICS: &str = "a change to atomic accesses, their orderings or their scopes";
 
@@ -148,10 +149,6 @@ impl Machine<'_> {
     }
 }
 
-pub fn is_volatile(inst: &ValueData) -> bool {
-    has_keyword(inst, "volatile") || inst.access().is_some_and(|access| access.volatile)
-}
-
 /// A hash of the kind of an atomic instruction, its orderings and its scope.
 fn manner(inst: &ValueData) -> u64 {
     let matters = |word: &&str| {
@@ -166,20 +163,4 @@ fn ordering(inst: &ValueData) -> (bool, bool) {
     let has = |word| has_keyword(inst, word);
     let both = has("acq_rel") || has("seq_cst");
     ((both || has("acquire")) && inst.op != Op::Store, (both || has("release")) && inst.op != Op::Load)
-}
-
-fn has_keyword(inst: &ValueData, word: &str) -> bool {
-    keywords(inst).any(|found| found == word)
-}
-
-/// The words of an atomic instruction, such as its ordering.
-pub(super) fn keywords(inst: &ValueData) -> impl Iterator<Item = &str> {
-    let pieces = if let Detail::Verbatim(pieces) = &inst.detail { &pieces[..] } else { &[] };
-    let texts =
-        pieces.iter().filter_map(|piece| if let Piece::Text(text) = piece { Some(text) } else { None });
-    let special = inst.access().and_then(|access| access.special.as_deref());
-    texts
-        .chain(special)
-        .flat_map(|text| text.split([' ', '\t', '\r', '\n', ',']))
-        .filter(|word| !word.is_empty())
 }

@@ -1,8 +1,8 @@
 //! Calls: finding the callee, and deciding whether it is run or stands for unknown code.
 
 use super::compute::Typed;
+use super::invocation::Invocation;
 use super::promise::Promise;
-use super::site::Site;
 use super::{Callee, Datum, Event, Lane, Machine, Provenance, REWRITING, Stop};
 use crate::ir::{ConstantKind, Flags, Function, Global, Text, TypeKind, Value};
 
@@ -110,7 +110,12 @@ impl<'a> Machine<'a> {
         self.call_unknown(site, Callee::Named(name.into()), arguments)
     }
 
-    fn call_body(&mut self, site: Site<'a>, body: &'a Function, arguments: Vec<Typed>) -> Result<(), Stop> {
+    fn call_body(
+        &mut self,
+        site: Invocation<'a>,
+        body: &'a Function,
+        arguments: Vec<Typed>,
+    ) -> Result<(), Stop> {
         // Its parameters may have moved, and their attributes with them.
         let name = self.program.name(body.global);
         self.record_pledges(site, |position| (name, position.min(2)));

@@ -4,7 +4,7 @@
 use super::compute::{SCALABLE, Typed};
 use super::objects::Place;
 use super::promise::{Promise, class_bit};
-use super::site::rights;
+use super::rights::rights;
 use super::{
     Background, Callee, Datum, Ending, Event, Lane, Machine, Provenance, Reply, Side, Stop, Volatile, mix,
 };

@@ -8,11 +8,12 @@ use std::hash::Hash;
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
-use super::access::keywords;
 use super::digests::digest;
+use super::invocation::Invocation;
+use super::keywords::keywords;
 use super::objects::Place;
+use super::rights::{Rights, rights};
 use super::roles::{Role, pledges, with_role};
-use super::site::{Rights, Site, rights};
 use super::{Callee, Datum, Lane, Machine, Provenance, Side, Stop};
 use crate::ir::{ConstantKind, Op, Tail, Value, ValueData};
 
@@ -83,7 +84,7 @@ impl<'a> Machine<'a> {
     }
 
     /// `tail` promises that the callee leaves the caller's stack slots alone.
-    pub(super) fn record_tail(&mut self, site: Site, arguments: &[&[Lane]], is_intrinsic: bool) {
+    pub(super) fn record_tail(&mut self, site: Invocation, arguments: &[&[Lane]], is_intrinsic: bool) {
         let first = self.frame().first_slot;
         let is_own =
             |lane: &Lane| matches!(lane.provenance, Provenance::Local(slot) if slot as usize >= first);
@@ -100,8 +101,8 @@ impl<'a> Machine<'a> {
 
     /// Notes the pledges at a call. Those of the source's declaration count for the source, so the
     /// target may repeat them. `key` tells each position of this call from others.
-    pub(super) fn record_pledges<K: Hash>(&mut self, site: Site<'a>, key: impl Fn(usize) -> K) {
-        let site = if self.side == Side::Source { site } else { Site { declared: None, ..site } };
+    pub(super) fn record_pledges<K: Hash>(&mut self, site: Invocation<'a>, key: impl Fn(usize) -> K) {
+        let site = if self.side == Side::Source { site } else { Invocation { declared: None, ..site } };
         for (position, attributes) in site.positions().iter().enumerate() {
             for pledge in pledges(attributes.iter().copied()) {
                 self.ledger.claim((key(position), pledge), CALL);
@@ -110,14 +111,14 @@ impl<'a> Machine<'a> {
     }
 
     /// Notes all that unknown code is told by a call besides the values, and what is pledged of it.
-    pub(super) fn record_contract(&mut self, site: Site<'a>, callee: &Callee, has_effects: bool) {
+    pub(super) fn record_contract(&mut self, site: Invocation<'a>, callee: &Callee, has_effects: bool) {
         let name = if let Callee::Named(name) = callee { name.as_str() } else { "" };
         let moment = has_effects.then(|| self.world.clock.get());
         self.record_pledges(site, |position| (name.to_owned(), moment, position));
 
         // A callee with a body has its own attributes compared, and may get another convention.
         let is_defined = site.declared.is_some_and(|signature| signature.defined);
-        let site = if is_defined { Site { declared: None, ..site } } else { site };
+        let site = if is_defined { Invocation { declared: None, ..site } } else { site };
         let terms = site.positions().into_iter().map(|attributes| {
             let binding = [Role::Abi, Role::Fixed].into_iter().flat_map(|role| with_role(&attributes, role));
             let mut terms: Vec<u64> = binding.map(digest).collect();

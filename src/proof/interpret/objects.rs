@@ -1,6 +1,6 @@
 //! Stack slots, and which object a pointer leads to.
 
-use super::access::is_volatile;
+use super::keywords::is_volatile;
 use super::memory::{Contents, Object};
 use super::value::lane_width;
 use super::world::PAGE;

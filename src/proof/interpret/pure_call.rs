@@ -1,12 +1,16 @@
 //! Calls of unknown code that changes nothing. Such a call may be moved, merged or dropped, so it is
 //! no event: what it does is a function of its inputs, the same on both sides.
 
-use super::site::Site;
+use super::invocation::Invocation;
 use super::unknown::Origin;
 use super::{Callee, Ending, Event, Lane, Machine, Provenance, Reply, Request, Side, Stop, mix};
 
 impl<'a> Machine<'a> {
-    pub(super) fn call_pure(&mut self, site: Site<'a>, request: &Request) -> Result<Option<Event>, Stop> {
+    pub(super) fn call_pure(
+        &mut self,
+        site: Invocation<'a>,
+        request: &Request,
+    ) -> Result<Option<Event>, Stop> {
         let key = self.digest_inputs(request)?;
         let must_progress = site.has("mustprogress") || self.is_within("mustprogress");
         let may_halt = request.may_halt && !must_progress;

@@ -1,6 +1,6 @@
 //! What may become of each attribute between two modules. One that is not listed must stay as it is.
 
-use super::site::rights;
+use super::rights::rights;
 use crate::ir::Attribute;
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]

@@ -1,8 +1,9 @@
 //! Calls of unknown code, which does whatever its attributes allow.
 
 use super::compute::Typed;
+use super::invocation::Invocation;
 use super::promise::Promise;
-use super::site::{Site, rights};
+use super::rights::rights;
 use super::{Background, Datum, Event, Lane, Machine, Stop};
 use crate::ir::{Op, Text, Type};
 
@@ -55,7 +56,7 @@ pub(super) enum Origin {
 impl<'a> Machine<'a> {
     pub(super) fn call_unknown(
         &mut self,
-        site: Site<'a>,
+        site: Invocation<'a>,
         callee: Callee,
         arguments: Vec<Typed>,
     ) -> Result<Option<Event>, Stop> {
@@ -122,7 +123,7 @@ impl Request {
 
 impl Argument {
     /// Unless the call is `free` of restrictions around it, it is taken to access nothing.
-    fn new(site: Site, index: usize, (ty, value): Typed, free: bool) -> Argument {
+    fn new(site: Invocation, index: usize, (ty, value): Typed, free: bool) -> Argument {
         let has = |keywords: &[&str]| keywords.iter().any(|keyword| site.argument_has(index, keyword));
         let allowed = rights(site.attributes().chain(site.of_argument(index)), "argmem");
         let (copied, in_bundle) = (site.copied(index), index >= site.call.arguments.len());
@@ -141,7 +142,7 @@ impl Argument {
     }
 }
 
-fn origin(site: Site, arguments: &[Argument]) -> Origin {
+fn origin(site: Invocation, arguments: &[Argument]) -> Origin {
     let returned =
         |&index: &usize| arguments[index].ty == site.inst.ty && site.argument_has(index, "returned");
     if let Some(index) = (0..arguments.len()).find(returned) {

@@ -51,12 +51,12 @@ pub fn test(judge: &mut Judge, effort: Effort) -> Option<Tally> {
     let mut applicable: Option<Vec<Int>> = None;
     while tally.agreed < enough && judge.evaluations < allowance {
         // Conditions that rarely hold are more likely to hold near an input on which they did.
-        let nearby = applicable.as_ref().filter(|_| !judge.claim.conditions.is_empty() && sampler.rng.bool());
-        if let Some(inputs) = nearby {
+        let is_near = applicable.is_some() && !judge.claim.conditions.is_empty() && sampler.rng.bool();
+        if is_near && let Some(inputs) = &applicable {
             judge.run.inputs.copy_from_slice(inputs);
         }
         for (index, input) in judge.claim.inputs.iter().enumerate() {
-            if nearby.is_none() || sampler.rng.bool() {
+            if !is_near || sampler.rng.bool() {
                 judge.run.inputs[index] = match input.meaning {
                     Meaning::Poison(_) => Int::bool(sampler.rng.u8(..8) == 0),
                     _ => sampler.draw(input.ty, &judge.run.inputs),
@@ -225,10 +225,10 @@ impl Sampler {
             let related = others.iter().chain(&self.literals).nth(related).copied();
             related.filter(|value| value.width() > 1).map(|value| value.sext(width))
         });
-        let value = match (ty, first.filter(|_| self.rng.u8(..3) == 0)) {
-            (_, Some(related)) => self.vary(related, second.unwrap_or(related)),
-            (Scalar::Float(format), None) => self.float(format),
-            (_, None) => self.integer(width),
+        let value = match (ty, first) {
+            (_, Some(related)) if self.rng.u8(..3) == 0 => self.vary(related, second.unwrap_or(related)),
+            (Scalar::Float(format), _) => self.float(format),
+            _ => self.integer(width),
         };
         if ty.format().is_none_or(|format| format.is_canonical(value)) { value } else { Int::zero(width) }
     }

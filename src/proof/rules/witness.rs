@@ -136,8 +136,9 @@ fn options(claim: &Claim, choice @ Choice { ty, .. }: Choice) -> Vec<Witness> {
     if claim.nodes[result_for(claim, choice)].ty == ty || width > NAN_CHOICE {
         options.push(Witness::Result);
         for (op, exchanged) in [(Op::Sub, false), (Op::Sub, true), (Op::Add, false), (Op::Xor, false)] {
-            let inputs = alike().filter(|_| matches!(ty, Scalar::Int(_)));
-            options.extend(inputs.map(|input| Witness::Derived { op, input, exchanged }));
+            if let Scalar::Int(_) = ty {
+                options.extend(alike().map(|input| Witness::Derived { op, input, exchanged }));
+            }
         }
     }
     options.extend(alike().map(Witness::Input));

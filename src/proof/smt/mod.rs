@@ -7,6 +7,7 @@
 mod abstraction;
 mod bit_vectors;
 mod circuits;
+mod encoding;
 mod integers;
 mod lemmas;
 mod operator;
@@ -19,7 +20,7 @@ mod tables;
 #[cfg(test)]
 mod tests;
 
-pub use query::Encoding;
+pub use encoding::Encoding;
 pub use ring::merge_polynomials;
 pub use script::{Script, Symbolic};
 pub use solver::{Answer, Limit, Solver, SolverError};

@@ -12,7 +12,8 @@ use std::time::{Duration, Instant};
 use symbolic_expressions::{Sexp, parser::parse_str};
 
 use super::Symbolic;
-use super::query::{Encoding, Logic, Query};
+use super::encoding::Encoding;
+use super::query::{Logic, Query};
 use crate::ir::Int;
 use crate::semantics::Bits;
 

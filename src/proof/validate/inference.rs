@@ -9,7 +9,7 @@ use super::encode::topological_order;
 use super::variables;
 use super::version::Version;
 use crate::ir::{Attribute, ConstantKind, Function, GlobalKind, Op, Value};
-use crate::proof::interpret::{Pledge, Site, Usage, is_volatile, pledges};
+use crate::proof::interpret::{Invocation, Pledge, Usage, is_volatile, pledges};
 
 pub struct Inference<'v, 'a> {
     version: &'v Version<'a>,
@@ -35,9 +35,9 @@ impl<'v, 'a> Inference<'v, 'a> {
         self.calls().all(|(_, site)| !site.has("convergent"))
     }
 
-    fn calls(&self) -> impl Iterator<Item = (Value, Site<'a>)> {
+    fn calls(&self) -> impl Iterator<Item = (Value, Invocation<'a>)> {
         let calls = self.func.all_insts().filter(|&inst| !self.func[inst].op.is_pure());
-        calls.filter_map(|inst| Some((inst, Site::of(self.version.program.cx, self.func, inst)?)))
+        calls.filter_map(|inst| Some((inst, Invocation::of(self.version.program.cx, self.func, inst)?)))
     }
 
     fn has_property(&self, keyword: &str, known: &[Pledge]) -> bool {

@@ -9,7 +9,7 @@ use super::fingerprint::Fingerprint;
 use super::pair::Pair;
 use super::version::named_by;
 use crate::ir::{Attribute, Attributes, Context, Function, Int, Op, Signature, Type};
-use crate::proof::interpret::{Datum, Lane, Program, Role, Side, Site, lane_types, role};
+use crate::proof::interpret::{Datum, Invocation, Lane, Program, Role, Side, lane_types, role};
 use crate::proof::smt::{Answer, Encoding, Limit, Script, Solver, SolverError};
 use crate::semantics::Bits;
 
@@ -35,7 +35,7 @@ fn is_in_reach(pair @ Pair { programs, functions, scope, revised, .. }: Pair) ->
     let is_plain = |(program, func): (&Program, &Function)| {
         // What such a call does depends on the other threads that make it.
         let is_convergent =
-            |inst| Site::of(program.cx, func, inst).is_some_and(|site| site.may_have("convergent"));
+            |inst| Invocation::of(program.cx, func, inst).is_some_and(|site| site.may_have("convergent"));
         let mut names = named_by(func).map(|global| program.name(global));
         !func.all_insts().any(is_convergent)
             && func.all_insts().nth(MAX_INSTRUCTIONS).is_none()

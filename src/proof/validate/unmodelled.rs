@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 use super::fingerprint::Fingerprint;
 use super::version::named_by;
 use crate::ir::{Block, Function, Value};
-use crate::proof::interpret::{MUST_PROGRESS, Program, Site, digest};
+use crate::proof::interpret::{Invocation, MUST_PROGRESS, Program, digest};
 
 /// Why `target` cannot be judged by what it computes.
 pub fn change(
@@ -66,8 +66,9 @@ fn promises<'a>(program: &'a Program, func: &'a Function) -> impl Iterator<Item 
 }
 
 fn calls_with(program: &Program, func: &Function, keyword: &str) -> impl Iterator<Item = Value> {
-    func.all_insts()
-        .filter(move |&inst| Site::of(program.cx, func, inst).is_some_and(|site| site.may_have(keyword)))
+    func.all_insts().filter(move |&inst| {
+        Invocation::of(program.cx, func, inst).is_some_and(|site| site.may_have(keyword))
+    })
 }
 
 /// A hash of the control flow and of the calls in it that may be convergent, if there are any.

@@ -7,10 +7,11 @@ use memchr::memchr_iter;
 
 use thin_vec::ThinVec;
 
-use super::instruction::Draft;
 use super::locals::{Binding, Local, Locals, Name};
 use super::{Parsed, Parser, fail, give_up, mistyped, redefined, undefined};
-use crate::ir::{Block, DebugRecord, Function, Op, Piece, Text, Type, TypeKind, Value};
+use crate::ir::{
+    Block, DebugRecord, Detail, Flags, Function, Global, Op, Piece, Text, Type, TypeKind, Value,
+};
 use crate::text::lexer::Token;
 use crate::text::source::UNKNOWN_LAYOUT;
 use crate::text::source::{Header, Landmarks};
@@ -18,6 +19,17 @@ use crate::text::{Span, name};
 
 /// Few instructions are shorter, so blank lines cannot make a body seem large.
 const SHORT_LINE: usize = 16;
+
+/// The parts of an instruction, gathered before its result is named.
+#[derive(Default)]
+pub(super) struct Draft {
+    pub flags: Flags,
+    pub operands: Vec<Value>,
+    pub targets: Vec<Block>,
+    pub detail: Detail,
+    /// The function that is called for an operator.
+    pub callee: Option<Global>,
+}
 
 pub(super) struct Body<'p, 's> {
     pub parser: &'p mut Parser<'s>,

@@ -195,7 +195,7 @@ impl Body<'_, '_> {
         let (operands, rest) = types.split_at_checked(op.arity())?;
         let immediate = |ty: Type| {
             let is_bare = rest == [ty] && call.arguments[op.arity()].is_empty();
-            self.func.int(*self.draft.operands.get(op.arity())?).filter(|_| is_bare)
+            if is_bare { self.func.int(*self.draft.operands.get(op.arity())?) } else { None }
         };
         let op = match op {
             // The class of a pair of doubles is not that of a format which is modelled.

@@ -224,7 +224,8 @@ impl TopLevel<'_> {
             if !variadic {
                 types.push(parser.value_type()?);
                 params.push(parser.attributes(Place::Parameter)?);
-                names.push(Some(parser.span()).filter(|_| parser.eat(Token::Local)));
+                let span = parser.span();
+                names.push(parser.eat(Token::Local).then_some(span));
             }
             Ok(())
         })?;

@@ -3,24 +3,11 @@
 use super::body::Body;
 use super::constant::pure_operator;
 use super::{Parsed, fail, give_up};
-use crate::ir::{
-    Access, Block, Detail, Family, Flags, Global, Int, Op, Path, Piece, Tail, Type, TypeKind, Value,
-};
+use crate::ir::{Access, Detail, Family, Flags, Int, Op, Path, Piece, Tail, Type, TypeKind};
 use crate::text::Span;
 use crate::text::lexer::Token;
 
 const ORDERINGS: [&str; 6] = ["unordered", "monotonic", "acquire", "release", "acq_rel", "seq_cst"];
-
-/// The parts of an instruction, gathered before its result is named.
-#[derive(Default)]
-pub(super) struct Draft {
-    pub flags: Flags,
-    pub operands: Vec<Value>,
-    pub targets: Vec<Block>,
-    pub detail: Detail,
-    /// The function that is called for an operator.
-    pub callee: Option<Global>,
-}
 
 impl Body<'_, '_> {
     /// Fills the draft, and gives its operator and type. A call that is a debug record gives nothing.

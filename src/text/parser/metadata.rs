@@ -42,7 +42,9 @@ impl Parser<'_> {
             Token::Word if self.slice() == "null" => self.advance(),
             _ => {
                 let constant = self.typed_constant()?;
-                if let Some(int) = constant.as_int().filter(|_| !constant.ty.is_vector()) {
+                if let Some(int) = constant.as_int()
+                    && !constant.ty.is_vector()
+                {
                     return Ok(Metadata::Int(int));
                 }
                 self.keep_names_in(&constant);

@@ -77,7 +77,11 @@ fn clang_version(cx: &Context, producer: &Metadata) -> Option<u32> {
     let [Metadata::String(producer)] = cx.tuple(producer)? else { return None };
     let (vendor, version) = producer.split_once("clang version ")?;
     let major = version.split('.').next()?.parse().ok();
-    major.filter(|_| matches!(vendor, "" | "Debian " | "Ubuntu " | "Homebrew " | "FreeBSD " | "Apple "))
+    if matches!(vendor, "" | "Debian " | "Ubuntu " | "Homebrew " | "FreeBSD " | "Apple ") {
+        major
+    } else {
+        None
+    }
 }
 
 impl Tables {

@@ -184,9 +184,11 @@ impl<'a> Printer<'a> {
     fn write_debug_value(&self, out: &mut String, value: Value, is_lost: bool) -> fmt::Result {
         let ty = self.func[value].ty;
         let is_stale = |constant| is_stale(constant, self.cx, self.removed);
-        match self.func.survivor(value).filter(|_| !is_lost) {
+        match self.func.survivor(value) {
             Some(survivor)
-                if self.func[survivor].ty == ty && !self.func.constant(survivor).is_some_and(is_stale) =>
+                if !is_lost
+                    && self.func[survivor].ty == ty
+                    && !self.func.constant(survivor).is_some_and(is_stale) =>
             {
                 self.write_typed(out, survivor)
             }

@@ -118,7 +118,9 @@ impl<'s> Output<'s> {
             };
             printer.write_header(out, &frame)?;
             printer.write_blocks(out)?;
-            if let Some(use_orders) = landmarks.use_orders.as_ref().filter(|_| self.is_intact) {
+            if let Some(use_orders) = landmarks.use_orders.as_ref()
+                && self.is_intact
+            {
                 out.extend(["  ", slice(use_orders), self.newline]);
             }
             out.write_char('}')

@@ -70,7 +70,9 @@ impl<'a> Cone<'a> {
         let mut explored = 0;
         while let Some(&value) = cone.values.get(cone.operands.len()) {
             let (bit, mut below) = (1 << cone.operands.len(), 0);
-            if let Some((op, operands)) = operation(func, value).filter(|_| explored < EXPLORED) {
+            if let Some((op, operands)) = operation(func, value)
+                && explored < EXPLORED
+            {
                 explored += 1;
                 for &operand in operands.iter().filter(|&&operand| uniform(func, operand).is_none()) {
                     let operand = 1 << cone.place(operand);

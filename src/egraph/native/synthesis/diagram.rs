@@ -248,7 +248,8 @@ impl Bits for Word<'_> {
             // By the number of ones in the bits not yet seen: this bit of the count.
             let mut results: Vec<Bit> =
                 (0..=self.width).map(|count| count.unbounded_shr(place) & 1).collect();
-            for index in (0..self.width).filter(|_| place <= self.width.ilog2()) {
+            let bits = if place <= self.width.ilog2() { self.width } else { 0 };
+            for index in 0..bits {
                 let bit = self.bit(store, index);
                 results = results.windows(2).map(|pair| store.choose(bit, pair[1], pair[0])).collect();
             }

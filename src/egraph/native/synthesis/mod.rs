@@ -187,7 +187,11 @@ impl Reading<'_> {
                 .filter(|&leaf| Some(self.func[leaf].ty).filter(|ty| ty.is_ptr()) == pointer)
                 .map(Form::Value),
             _ if pointer.is_some() => None,
-            _ if let Some(value) = value_of(part).filter(|_| !self.hides_poison) => Some(Form::Value(value)),
+            _ if !self.hides_poison
+                && let Some(value) = value_of(part) =>
+            {
+                Some(Form::Value(value))
+            }
             Part::Apply { op, .. } if op.family() == Family::Overflow => None,
             Part::Apply { op, width, .. } => {
                 let first = part

@@ -137,7 +137,7 @@ impl Plan {
                 };
                 let mut hasher = FxHasher::default();
                 hash_shape(func, inst, &mut hasher);
-                for &operand in func.operands(inst).iter().filter(|_| with_operands) {
+                for &operand in if with_operands { func.operands(inst) } else { &[] } {
                     (func.block_of(operand) != Some(block)).then_some(operand).hash(&mut hasher);
                 }
                 groups.entry(hasher.finish()).or_default().push(block);
@@ -202,10 +202,12 @@ impl Plan {
             let next_effects =
                 || effects.iter().map(|&inst| previous_effect(func, inst)).collect::<Option<Row>>();
             let row = search.passive_row(1).or_else(|| next_effects().filter(|row| search.may_sink(row)));
-            let Some(row) = row.or_else(|| search.passive_row(usize::MAX)).filter(|_| rows.len() < MAX_ROWS)
-            else {
+            let Some(row) = row.or_else(|| search.passive_row(usize::MAX)) else {
                 break;
             };
+            if rows.len() >= MAX_ROWS {
+                break;
+            }
             if !is_passive(func, row[0]) {
                 effects.clone_from(&row);
             }

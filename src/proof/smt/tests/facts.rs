@@ -24,7 +24,9 @@ fn operands(count: u32, width: u32, format: Option<Format>) -> Vec<Vec<Int>> {
     let mut draw = |earlier: &[Int]| {
         let (one, random, place) = (Int::one(width), Int::new(width, rng.u128(..)), rng.u32(..width));
         let sign = Int::new(width, rng.u128(..2)) << (width - 1);
-        if let Some(&like) = rng.choice(earlier).filter(|_| rng.u8(..3) > 0) {
+        if let Some(&like) = rng.choice(earlier)
+            && rng.u8(..3) > 0
+        {
             return like ^ sign;
         }
         let mut options = vec![Int::zero(width), one << place, -(one << place), random, random.lshr(place)];
@@ -123,7 +125,7 @@ fn circuits_give_what_numbers_do() {
     }
     operators.into_par_iter().for_each(|(operator, from, to)| {
         let [source, target] = operator.formats().unwrap();
-        for operands in operands(1, from, Some(source).filter(|_| !matches!(operator, ToFloat { .. }))) {
+        for operands in operands(1, from, (!matches!(operator, ToFloat { .. })).then_some(source)) {
             let (a, expected) = (operands[0], operator.apply(&operands, to));
             let found = circuit(operator, a, to).unwrap();
             let is_open = match operator {

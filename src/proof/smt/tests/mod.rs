@@ -22,7 +22,9 @@ fn z3() -> Solver {
 fn meaning<B: Floats>(case: &Case, operands: &[B]) -> [B; 4] {
     let Case { op, from, to, .. } = *case;
     let mut result = compute_float(op, from, to, operands);
-    if let Some(format) = to.format().filter(|_| chooses_nan(op)) {
+    if let Some(format) = to.format()
+        && chooses_nan(op)
+    {
         result = format.is_nan(result).select(result.constant(format.nan()), result);
     }
     let poison = |flags| float_poison(op, flags, from, to, operands);

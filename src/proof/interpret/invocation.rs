@@ -4,11 +4,12 @@ use super::Machine;
 use super::aliasing::has_alias_metadata;
 use super::intrinsic::is_modelled;
 use super::promise::Promise;
+use super::rights::{Rights, rights};
 use crate::ir::{Attribute, Attributes, Call, Context, Function, Signature, Value, ValueData};
 
 /// A call instruction, with the declaration of its callee if it names one.
 #[derive(Clone, Copy)]
-pub struct Site<'a> {
+pub struct Invocation<'a> {
     pub cx: &'a Context,
     pub inst: &'a ValueData,
     pub call: &'a Call,
@@ -17,23 +18,13 @@ pub struct Site<'a> {
     pub intrinsic: Option<&'a str>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Rights {
-    pub read: bool,
-    pub write: bool,
-}
-
-impl Rights {
-    pub const NONE: Rights = Rights { read: false, write: false };
-}
-
-impl<'a> Site<'a> {
-    pub fn of(cx: &'a Context, func: &'a Function, inst: Value) -> Option<Site<'a>> {
+impl<'a> Invocation<'a> {
+    pub fn of(cx: &'a Context, func: &'a Function, inst: Value) -> Option<Invocation<'a>> {
         let call = func[inst].call()?;
         let declared =
             func.callee(inst).and_then(|callee| cx.signature(callee)).filter(|found| found.ty == call.ty);
         let intrinsic = func.callee(inst).and_then(|callee| cx.globals[callee].name.strip_prefix("llvm."));
-        Some(Site { cx, inst: &func[inst], call, declared, intrinsic })
+        Some(Invocation { cx, inst: &func[inst], call, declared, intrinsic })
     }
 
     /// The attributes of the call, of its result, and of each argument.
@@ -91,33 +82,9 @@ impl<'a> Site<'a> {
     }
 }
 
-/// What these attributes of a function allow at `location`, which is named as in `memory(…)`.
-pub(super) fn rights<'a>(attributes: impl Iterator<Item = &'a Attribute>, location: &str) -> Rights {
-    let mut rights = Rights { read: true, write: true };
-    for attribute in attributes {
-        let allowed = match (attribute, attribute.keyword()) {
-            (Attribute::Applied(_, text), "memory") => {
-                let parts = || text.split(',').map(|part| part.split_once(':').unwrap_or(("", part)));
-                let at = |wanted| parts().find(|(place, _)| place.trim() == wanted);
-                at(location).or(at("")).map_or("none", |(_, access)| access.trim())
-            }
-            (_, "readnone") => "none",
-            (_, "readonly") => "read",
-            (_, "writeonly") => "write",
-            (_, "argmemonly") if location != "argmem" => "none",
-            (_, "inaccessiblememonly") if location != "inaccessiblemem" => "none",
-            (_, "inaccessiblemem_or_argmemonly") if location == "other" => "none",
-            _ => continue,
-        };
-        rights.read &= allowed.starts_with("read");
-        rights.write &= allowed.ends_with("write");
-    }
-    rights
-}
-
 impl<'a> Machine<'a> {
-    pub(super) fn site(&self, inst: Value) -> Site<'a> {
-        Site::of(self.cx(), self.func(), inst).expect("a call has its details")
+    pub(super) fn site(&self, inst: Value) -> Invocation<'a> {
+        Invocation::of(self.cx(), self.func(), inst).expect("a call has its details")
     }
 
     /// Whether something around the current call limits its access to memory, in ways not followed here.
