@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::rows::{column, is_uniform};
 use crate::cost::{Extra, Operand, Price};
 use crate::edit::{Arrivals, Row};
-use crate::ir::{Block, Op, Value};
+use crate::ir::{Block, Family, Op, Value};
 use crate::passes::simplifycfg::sweep::Sweep;
 
 /// The share of the phis for arguments that need no second copy.
@@ -30,6 +30,8 @@ pub struct Account<'s> {
     /// What is saved by the join itself, and by the first `counted` rows.
     saving: Price,
     counted: usize,
+    /// What those rows pay on top if these operands of theirs stay behind, as a load does that was fused.
+    partings: Vec<(Row, Price)>,
     is_dead_end: bool,
 }
 
@@ -45,6 +47,7 @@ impl<'s> Account<'s> {
             frequencies,
             saving: Price::FREE,
             counted: 0,
+            partings: Vec::new(),
             is_dead_end: exit == Op::Unreachable,
         };
         let total: f32 = account.frequencies.iter().sum();
@@ -67,12 +70,13 @@ impl<'s> Account<'s> {
     pub fn gain<'r>(&mut self, rows: &[Row], wanted: impl Iterator<Item = &'r Row>, left: &[usize]) -> f32 {
         let (func, model) = (&*self.sweep.func, self.sweep.model);
         for row in &rows[std::mem::replace(&mut self.counted, rows.len())..] {
-            self.saving += self.row(row);
+            self.count(row);
         }
         let (mut saving, mut is_bare) =
             (self.saving, SmallVec::<[bool; 4]>::from_iter(left.iter().map(|&left| left == 0)));
         for row in wanted {
-            saving = saving - self.phi(row);
+            let parting = self.partings.iter().filter(|parting| parting.0 == *row).map(|parting| parting.1);
+            saving = saving - self.phi(row) - parting.sum();
             for (is_bare, &value) in is_bare.iter_mut().zip(row) {
                 if func.constant(value).is_some() && model.minds_operands() {
                     *is_bare = false;
@@ -94,29 +98,40 @@ impl<'s> Account<'s> {
         model.plain(Op::Phi).run(self.frequencies.iter().sum()) + copies.sum()
     }
 
-    /// What one instruction saves over those of the row.
-    fn row(&self, row: &[Value]) -> Price {
+    /// Adds what one instruction saves over those of the row.
+    fn count(&mut self, row: &[Value]) {
         let Sweep { ref func, cx, model, .. } = *self.sweep;
+        let (operands, total) = (func.operands(row[0]), self.frequencies.iter().sum());
         let before =
             row.iter().zip(&self.frequencies).map(|(&inst, &often)| self.sweep.price(inst).run(often));
-        let see = |operand: Value| {
-            let index =
-                func.operands(row[0]).iter().position(|&own| own == operand).expect("it is an operand");
-            let column = column(func, row, index);
-            // What is alike in all the blocks may sink too, and then is as it was.
-            let is_kept =
-                column.iter().all(|&other| func[other].op == func[operand].op && func.is_placed(other));
-            if is_uniform(&column) || is_kept {
-                Operand::of(func, operand)
+        // What is alike in all the blocks may sink too, and then is as it was.
+        let (mut alike, mut phis) = (SmallVec::<[Row; 2]>::new(), Row::new());
+        for column in (0..operands.len()).map(|index| column(func, row, index)).filter(|it| !is_uniform(it)) {
+            if column.iter().all(|&other| func[other].op == func[column[0]].op && func.is_placed(other)) {
+                alike.push(column);
             } else {
-                Operand::unknown(func[operand].ty)
+                phis.push(column[0]);
             }
+        }
+        let price = |parted: Option<Value>| {
+            let see = |operand: Value| {
+                if phis.contains(&operand) || parted == Some(operand) {
+                    Operand::unknown(func[operand].ty)
+                } else {
+                    Operand::of(func, operand)
+                }
+            };
+            model.with_operands(func, cx, row[0], see).run(total)
         };
-        let after = model.with_operands(func, cx, row[0], see).run(self.frequencies.iter().sum());
+        let after = price(None);
         // The phi for an argument is made in its register, so its copies are counted on the edges alone.
         let varying =
             (0..func.arguments(row[0]).len()).filter(|&index| !is_uniform(&column(func, row, index)));
-        let shared = model.extra(Extra::Copy).run(self.frequencies.iter().sum()) * varying.count() as f32;
-        before.sum::<Price>() - after + shared * ARGUMENT_COALESCED
+        let shared = model.extra(Extra::Copy).run(total) * varying.count() as f32;
+        self.saving += before.sum::<Price>() - after + shared * ARGUMENT_COALESCED;
+        if func[row[0]].op.family() == Family::Cast {
+            self.partings
+                .extend(alike.into_iter().map(|column| (column.clone(), price(Some(column[0])) - after)));
+        }
     }
 }
