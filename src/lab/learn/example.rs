@@ -41,7 +41,10 @@ pub struct Attempt {
 /// From the result of one function to that of another with the same parameters.
 pub fn draft_between(old: (&Module, &Function), new: (&Module, &Function)) -> Option<Draft> {
     let types = |func: &Function| func.types_of(func.params());
-    let mut draft = lift::left_side(old.0, old.1).filter(|_| types(old.1) == types(new.1))?;
+    if types(old.1) != types(new.1) {
+        return None;
+    }
+    let mut draft = lift::left_side(old.0, old.1)?;
     draft.rewrite.right = without_flags(&lift::result(&mut draft, new.0, new.1)?);
     (draft.rewrite.left.sort == draft.rewrite.right.sort).then_some(draft)
 }

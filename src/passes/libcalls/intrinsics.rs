@@ -90,7 +90,10 @@ pub fn fold(func: &mut Function, cx: &Context, call: Value, kind: Kind) -> Optio
         (Kind::Reversal, &[vector]) => return Some(again(vector)?[0]),
         (Kind::Constrained(op), _) if is_exact && says("\"fpexcept.ignore\"") => {
             let is_usual = says("\"round.tonearest\"") || !says("\"round.");
-            let operands = arguments.get(..op.arity()).filter(|_| is_usual)?;
+            if !is_usual {
+                return None;
+            }
+            let operands = arguments.get(..op.arity())?;
             return in_default_environment(func, cx, op, operands);
         }
         _ => return None,
