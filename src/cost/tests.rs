@@ -15,7 +15,7 @@ fn read(source: &str) -> Module {
 
 /// The price of each instruction of `body` but the last.
 fn prices(file: &str, body: &str) -> Vec<Price> {
-    let module = read(&format!("define void @f(i8 %b, i64 %x, i256 %wide, ptr %p) {{\n{body}\nret void\n}}"));
+    let module = read(&format!("define void @f(i8 %b, i64 %x, i128 %wide, ptr %p) {{\n{body}\nret void\n}}"));
     let (func, model) = (&module.functions[0], model(file));
     let insts = func.all_insts().filter(|&inst| func[inst].op != Op::Ret);
     insts.map(|inst| model.of(func, &module.context, inst)).collect()
@@ -74,7 +74,7 @@ fn every_target_pays_for_wide_immediates_odd_strides_and_wide_types() {
         for body in [
             "%1 = add i64 %x, 1\n%2 = add i64 %x, 81985529216486895",
             "%1 = getelementptr i8, ptr %p, i64 8\n%2 = getelementptr [24 x i8], ptr %p, i64 %x",
-            "%1 = xor i64 %x, %x\n%2 = xor i256 %wide, %wide",
+            "%1 = xor i64 %x, %x\n%2 = xor i128 %wide, %wide",
         ] {
             let found = sizes(&format!("target {target}"), body);
             assert!(found[0] < found[1], "{target}: {found:?} for\n{body}");
