@@ -106,7 +106,8 @@ impl Judge<'_> {
         repeated.map_or(Ok(check.weakened.unwrap_or_default()), |value| Err(Refusal::Undef(value)))
     }
 
-    /// Under `noimplicitfloat`, a term works on floats or vectors only in place of such work.
+    /// Under `noimplicitfloat`, a term works on floats or vectors only in place of such work, and computes
+    /// with them only in place of more than a move.
     fn keeps_to_integers(&self, switches: &[Switch]) -> Result<(), Refusal> {
         let draft = self.draft;
         if draft.scope.permissions.allows_implicit_float() {
@@ -117,8 +118,18 @@ impl Judge<'_> {
             let mut types = draft.operands(item).into_iter().chain([item]).map(|part| draft.ty(part));
             draft.op(item) != Op::BitCast && !draft.is_constant(item) && types.any(is_special)
         };
+        let computes = |item: Item| {
+            use Op::*;
+            let moves = matches!(
+                draft.op(item),
+                Select | Phi | Freeze | Load | Store | ExtractValue(_) | InsertValue(_)
+            ) || matches!(draft.op(item), ExtractElement | InsertElement | ShuffleVector);
+            !moves && works_on(item)
+        };
         let introduces = |&(old, new): &Switch| {
-            !works_on(old.into()) && draft.terms.reachable([new].into_iter()).into_iter().any(works_on)
+            let terms = draft.terms.reachable([new].into_iter());
+            !works_on(old.into()) && terms.iter().copied().any(works_on)
+                || !computes(old.into()) && terms.iter().copied().any(computes)
         };
         if switches.iter().any(introduces) { Err(Refusal::ImplicitFloat) } else { Ok(()) }
     }
