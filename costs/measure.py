@@ -102,7 +102,7 @@ def integer_lines() -> list[Line]:
     for op in "add sub mul udiv sdiv urem srem shl lshr ashr and or xor".split():
         lines += [(f"{op}:{ty}".removesuffix(":i32"), [plain(op, ty)], []) for ty in ("i32", "i8", "i16", "i64")]
         for ty in ("i32", "i8", "i16", "i64"):
-            number = "10$" if op == "mul" else "7" if "div" in op or "rem" in op else "5"
+            number = "10$" if op == "mul" else "10" if "div" in op or "rem" in op else "5"
             lines.append((f"({op}:{ty} _ const)".replace(":i32", ""), [plain(op, ty, 1, number)], []))
     lines.append(("(sub 0 _)", [Snippet("%r = sub i32 0, %a", ("i32",), "i32")], []))
     lines.append(("(xor _ -1)", [plain("xor", "i32", 1, "-1")], []))
@@ -160,6 +160,7 @@ def other_lines() -> list[Line]:
         compared("(icmp _ const)", "%t = icmp ult i32 %a, 9", "i32"),
         compared("(icmp:i16 _ const)", "%t = icmp ult i16 %a, 9", "i16"),
         compared("(icmp _ 0)", "%t = icmp eq i32 %a, 0", "i32"),
+        ("(icmp and 0)", [branch("%m = and i32 %a, %b\n%t = icmp eq i32 %m, 0", "i32", "i32"), BRANCH], [SECOND, plain("and", "i32")]),
         ("br", [SECOND], [BRANCH]),
         ("select", [SELECT, SECOND], [BRANCH, BRANCH]),
         (
@@ -175,6 +176,9 @@ def other_lines() -> list[Line]:
         ("load", [LOAD], []),
         ("store", [Snippet("store volatile i32 %b, ptr %a", ("ptr", "i32"))], []),
         ("(store const _)", [Snippet("store volatile i32 1$, ptr %a", ("ptr",))], []),
+        ("(load global)", [Snippet("%r = load volatile i32, ptr @g$", (), "i32")], []),
+        ("(store _ global)", [Snippet("store volatile i32 %a, ptr @g$", ("i32",))], []),
+        ("(store const global)", [Snippet("store volatile i32 1$, ptr @g$", ())], []),
         (
             "getelementptr",
             [Snippet("%p = getelementptr i8, ptr %a, i64 8\n%r = load volatile i32, ptr %p", ("ptr",), "i32")],

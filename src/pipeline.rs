@@ -34,7 +34,7 @@ pub const DEFAULT: &str = "
             loop-rotate, load-elim, libcalls, memcpyopt, dse, mem2reg, adce, indvars
         )
     ),
-    split-branches, sink, tail-calls, preserve-registers";
+    split-branches, sink, join-latches, loop-weights, tail-calls, preserve-registers";
 
 /// The pipeline of `-O1`: one trip through the passes that remove most for their time.
 pub const QUICK: &str = "
@@ -57,6 +57,8 @@ pub const PASSES: &[Pass] = &[
     Pass { name: "libcalls", run: Run::Function(passes::libcalls::run) },
     Pass { name: "split-branches", run: Run::Fixpoint(passes::split_branches::run) },
     Pass { name: "sink", run: Run::Function(passes::sink::run) },
+    Pass { name: "join-latches", run: Run::Fixpoint(passes::join_latches::run) },
+    Pass { name: "loop-weights", run: Run::Fixpoint(passes::loop_weights::run) },
     Pass { name: "tail-calls", run: Run::Fixpoint(passes::tail_calls::run) },
     Pass { name: "function-attrs", run: Run::Module(passes::function_attrs::run) },
     Pass { name: "ipsccp", run: Run::Module(passes::ipsccp::run) },

@@ -132,7 +132,7 @@ impl Frequencies {
 }
 
 /// The blocks that unwind, call a cold function or end the program, and those that lead only to such.
-fn cold_blocks(func: &Function, cx: &Context, dom: &Dominators) -> EntitySet<Block> {
+pub fn cold_blocks(func: &Function, cx: &Context, dom: &Dominators) -> EntitySet<Block> {
     let mut cold = EntitySet::with_capacity(func.block_bound());
     let is_cold =
         |kind: &ConstantKind| matches!(*kind, ConstantKind::Global(global) if cx.behavior(global).is_cold);

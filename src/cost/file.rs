@@ -30,7 +30,7 @@ impl Table {
         if let Some(rest) = line.strip_prefix('(') {
             let (term, numbers) = rest.split_once(')').ok_or("this `(` is never closed")?;
             if term.contains('(') {
-                return Err("an operand is one word: `_`, `const`, a number or an operator".into());
+                return Err("an operand is one word: `_`, `const`, `global`, a number or an operator".into());
             }
             return self.add_shape(&words(term), price(&words(numbers))?);
         }
@@ -82,6 +82,7 @@ impl Table {
             let source = match source {
                 "_" => SourcePattern::Any,
                 "const" => SourcePattern::Constant,
+                "global" => SourcePattern::Global,
                 _ if let Ok(number) = source.parse() => SourcePattern::Number(number),
                 _ => SourcePattern::Operator(operator(source)?),
             };

@@ -118,6 +118,11 @@ impl Model {
         self.table.minds_operands
     }
 
+    /// Whether the table describes a machine with registers, as one does that prices a copy between them.
+    pub fn knows_registers(&self) -> bool {
+        self.extra(Extra::Copy) != Price::FREE
+    }
+
     pub fn frequencies(&self, func: &Function, cx: &Context, dom: &Dominators) -> Frequencies {
         Frequencies::new(func, cx, dom, self.weights.trips)
     }

@@ -61,6 +61,11 @@ impl Operand {
         matches!(self.source, Source::Computed(Op::Gep(_) | Op::Alloca(_)))
     }
 
+    /// Whether it is the outcome of a three-way comparison.
+    pub(super) fn is_ordering(self) -> bool {
+        matches!(self.source, Source::Computed(Op::UCmp | Op::SCmp))
+    }
+
     /// Whether it is left in the flags.
     pub fn is_comparison(self) -> bool {
         matches!(self.source, Source::Computed(op) if matches!(op.family(), Family::Compare | Family::Overflow))

@@ -69,7 +69,7 @@ impl Model {
     /// others run on this share of the occasions.
     pub fn jumps(&self, blocks: usize, share: f32) -> Price {
         let jump = self.extra(Extra::Jump);
-        let falling = if self.minds_operands() { blocks.min(1) } else { 0 };
+        let falling = if self.knows_registers() { blocks.min(1) } else { 0 };
         Price { time: if blocks > 1 { jump.time * share } else { 0.0 }, ..jump * (blocks - falling) as f32 }
     }
 
@@ -157,6 +157,8 @@ impl Model {
                 }
                 (_, _, Some(pattern)) if pattern != SourcePattern::Any => Price::FREE,
                 (Op::Load, 0, _) | (Op::Store, 1, _) if operand.is_address() => Price::FREE,
+                // The flags had the answer already.
+                (Op::ICmp(_), ..) if operand.is_ordering() => self.extra(Extra::Condition),
                 (Op::Select, 0, _) => self.as_condition(operand),
                 (Op::ExtractElement, 1, _) | (Op::InsertElement | Op::ShuffleVector, 2, _) => Price::FREE,
                 (Op::Alloca(_) | Op::Freeze | Op::BitCast, ..) => Price::FREE,

@@ -66,6 +66,8 @@ pub(super) enum SourcePattern {
     /// A number that fits an immediate.
     Constant,
     Number(i128),
+    /// The address of a global, or of a part of one.
+    Global,
     /// By its row.
     Operator(usize),
 }
@@ -185,7 +187,7 @@ impl Table {
 
     fn matches(&self, pattern: SourcePattern, operand: Operand) -> bool {
         match (pattern, operand.source) {
-            (SourcePattern::Any, _) => true,
+            (SourcePattern::Any, _) | (SourcePattern::Global, Source::Global) => true,
             (SourcePattern::Constant, Source::Number(_)) => self.fits(operand, 1),
             (SourcePattern::Number(wanted), Source::Number(number)) => number.signed() == wanted,
             (SourcePattern::Operator(row), Source::Computed(op)) => op.index() == row,

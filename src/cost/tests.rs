@@ -95,6 +95,19 @@ fn the_triple_chooses_the_table_and_attributes_the_goal() {
 }
 
 #[test]
+fn only_the_price_of_a_copy_tells_of_registers() {
+    assert!(model("target riscv64").knows_registers() && model("+copy 3").knows_registers());
+    assert!(!model("select:double 40\n(mul _ 3) 3\n+jump 2\nmax-scale 8").knows_registers());
+}
+
+#[test]
+fn a_global_is_an_addressing_mode() {
+    let body = "%1 = load i64, ptr @f\n%2 = load i64, ptr %p";
+    assert_eq!(sizes("load 2\n+global 7", body)[..2], [9.0, 2.0]);
+    assert_eq!(sizes("load 2\n+global 7\n(load global) 6", body)[..2], [6.0, 2.0]);
+}
+
+#[test]
 fn a_profile_or_a_hint_sets_the_odds() {
     let diamond = |condition: &str, profile: &str, arm: &str| {
         frequencies(&format!(

@@ -34,4 +34,4 @@ pub use signature::{
     disown_param, drop_attribute, is_reserved, replace_arguments, replace_params, signature_obstacle,
 };
 pub use ssa::{create_phi, repair_uses};
-pub use weights::{set_weights, swap_targets};
+pub use weights::{set_weights, swap_targets, take_loop_hints};

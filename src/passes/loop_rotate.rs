@@ -22,7 +22,7 @@ struct Rotation {
 }
 
 pub fn run(unit: &mut Unit) {
-    if !unit.model.minds_operands() || !unit.model.minds_time() {
+    if !unit.model.knows_registers() || !unit.model.minds_time() {
         return;
     }
     // Loops that touch would have to be surveyed again, so the later one waits for the next run.
@@ -99,13 +99,8 @@ fn rotate(
     Unit { func, cx, dominators, .. }: &mut Unit,
     Rotation { header, body, entries, latches }: &Rotation,
 ) {
-    let (test, ends): (_, Vec<Value>) =
-        (func.terminator(*header), latches.iter().map(|&it| func.terminator(it)).collect());
-    let hints = func[ends[0]].attachments.iter().find(|attachment| attachment.kind == "llvm.loop").cloned();
-    let shared = hints.filter(|hints| ends.iter().all(|&end| func[end].attachments.contains(hints)));
-    for &end in ends.iter().chain([&test]) {
-        func[end].attachments.retain(|attachment| attachment.kind != "llvm.loop");
-    }
+    let (test, shared) = (func.terminator(*header), edit::take_loop_hints(func, latches));
+    edit::take_loop_hints(func, &[*header]);
     copy::copy_for(func, cx, dominators, *header, &[(None, entries.clone())]);
     func[test].attachments.extend(shared);
     if let Some(&guard) = func.predecessors(*body).iter().find(|&from| from != header) {

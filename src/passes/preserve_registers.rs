@@ -4,6 +4,7 @@
 //! not set up again an argument that the next call takes too. It terminates because no function gets it twice.
 
 use super::Program;
+use super::tail_calls::last_call;
 use crate::analysis::calls::CallSite;
 use crate::analysis::effects;
 use crate::cost::{Extra, Model, Price};
@@ -102,7 +103,7 @@ fn clobbers(func: &Function, cx: &Context, inst: Value) -> bool {
 }
 
 fn is_last(func: &Function, call: Value) -> bool {
-    func.next(call).is_some_and(|next| func[next].op == Op::Ret)
+    func.block_of(call).and_then(|block| last_call(func, block)) == Some(call)
 }
 
 fn set_convention(module: &mut Module, index: usize, sites: &[CallSite]) {

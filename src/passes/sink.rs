@@ -34,7 +34,7 @@ pub fn run(Unit { func, cx, dominators: dom, cache, model, journal, .. }: &mut U
     let permissions = cx.permissions(func.global);
     let has_plain_paths =
         !permissions.is_coroutine() && !permissions.has_hidden_paths() && !permissions.catches_faults();
-    if !model.minds_operands() || !has_plain_paths || dom.reverse_postorder().len() < 2 {
+    if !model.knows_registers() || !has_plain_paths || dom.reverse_postorder().len() < 2 {
         return;
     }
     let (loops, frequencies) = (Loops::new(func, dom), model.frequencies(func, cx, dom));

@@ -6,24 +6,18 @@
 use rustc_hash::FxHashSet;
 
 use super::Unit;
+use super::logic::Logic;
 use crate::analysis::dominators::Dominators;
 use crate::analysis::frequency;
 use crate::analysis::poison::is_stable_at;
 use crate::cost::{Operand, Price};
 use crate::edit;
-use crate::ir::{Block, Function, Int, Op, Predicate, Value};
-
-/// A condition that has `outcome` as soon as one of its parts has.
-struct Logic {
-    whole: Value,
-    parts: [Value; 2],
-    outcome: bool,
-}
+use crate::ir::{Block, Function, Op, Predicate, Value};
 
 pub fn run(unit: &mut Unit) {
     let mut pending: Vec<Block> =
         unit.func.blocks().filter(|&block| logic(unit.func, block).is_some()).collect();
-    if pending.is_empty() || !unit.model.minds_operands() {
+    if pending.is_empty() || !unit.model.knows_registers() {
         return;
     }
     let (cx, model) = (unit.cx, unit.model);
@@ -59,7 +53,7 @@ pub fn run(unit: &mut Unit) {
 
 /// Logic on conditions is split in its turn, and so is as good as a comparison.
 fn as_condition(func: &Function, part: Value) -> Operand {
-    match read(func, part) {
+    match Logic::read(func, part) {
         Some(_) => Operand::computed(Op::ICmp(Predicate::Ne), func[part].ty),
         None => Operand::of(func, part),
     }
@@ -71,9 +65,9 @@ fn fragile_parts(Unit { func, cx, dominators, .. }: &Unit, blocks: &[Block]) -> 
     for &block in blocks {
         let branch = func.terminator(block);
         let mut open = vec![func.operands(branch)[0]];
-        while let Some(Logic { parts, .. }) = open.pop().and_then(|part| read(func, part)) {
+        while let Some(Logic { parts, .. }) = open.pop().and_then(|part| Logic::read(func, part)) {
             fragile.extend(parts.into_iter().filter(|&part| !is_stable_at(func, cx, dom, part, branch)));
-            open.extend(parts.into_iter().filter(|&part| read(func, part).is_some()));
+            open.extend(parts.into_iter().filter(|&part| Logic::read(func, part).is_some()));
         }
     }
     fragile
@@ -87,20 +81,7 @@ fn logic(func: &Function, block: Block) -> Option<Logic> {
     };
     // A second way round a loop would not carry the metadata of the first.
     let is_plain = yes != no && func[branch].attachment("llvm.loop").is_none();
-    if is_plain && func.block_of(condition) == Some(block) { read(func, condition) } else { None }
-}
-
-fn read(func: &Function, whole: Value) -> Option<Logic> {
-    let is = |value: Value, truth: bool| func.int(value) == Some(Int::bool(truth));
-    let (parts, outcome) = match (func[whole].op, func.operands(whole)) {
-        _ if func.use_count(whole) != 1 => return None,
-        (Op::Or, &[a, b]) => ([a, b], true),
-        (Op::And, &[a, b]) => ([a, b], false),
-        (Op::Select, &[a, yes, b]) if is(yes, true) => ([a, b], true),
-        (Op::Select, &[a, b, no]) if is(no, false) => ([a, b], false),
-        _ => return None,
-    };
-    Some(Logic { whole, parts, outcome })
+    if is_plain && func.block_of(condition) == Some(block) { Logic::read(func, condition) } else { None }
 }
 
 /// Returns the block that tests the second part.
@@ -118,7 +99,7 @@ fn split(Unit { func, cx, .. }: &mut Unit, block: Block, logic: &Logic, is_fragi
     func.set_operand(branch, 0, first);
     func.remove(logic.whole);
     for (part, place) in [(first, branch), (second, test)] {
-        if func.is_placed(part) && read(func, part).is_some() {
+        if func.is_placed(part) && Logic::read(func, part).is_some() {
             func.move_before(part, place);
         }
     }
@@ -134,13 +115,13 @@ fn split(Unit { func, cx, .. }: &mut Unit, block: Block, logic: &Logic, is_fragi
 /// Logic is frozen in its parts, so that it can be split in its turn.
 fn freeze(func: &mut Function, condition: Value, branch: Value) -> Value {
     let mut open = vec![condition];
-    if read(func, condition).is_none() {
+    if Logic::read(func, condition).is_none() {
         return func.create_before(branch, Op::Freeze, func[condition].ty, &[condition]);
     }
     while let Some(whole) = open.pop() {
         for index in 0..func.operands(whole).len() {
             let part = func.operands(whole)[index];
-            if read(func, part).is_some() {
+            if Logic::read(func, part).is_some() {
                 open.push(part);
             } else if func[part].op != Op::Freeze && func.int(part).is_none() {
                 let frozen = func.create_before(whole, Op::Freeze, func[part].ty, &[part]);

@@ -12,7 +12,7 @@ pub fn run(Unit { func, cx, model, journal, .. }: &mut Unit) {
         address::param_attributes(func, cx, param)
             .is_some_and(|found| ["byval", "inalloca", "preallocated"].iter().any(|word| found.has(word)))
     };
-    if !model.minds_operands() || permissions.has_hidden_paths() || permissions.is_coroutine() {
+    if !model.knows_registers() || permissions.has_hidden_paths() || permissions.is_coroutine() {
         return;
     }
     let is_unmarked = |&call: &Value| {
@@ -43,7 +43,7 @@ pub fn run(Unit { func, cx, model, journal, .. }: &mut Unit) {
 }
 
 /// The call that `block` ends with, if the function then returns its result, or nothing.
-fn last_call(func: &Function, block: Block) -> Option<Value> {
+pub(super) fn last_call(func: &Function, block: Block) -> Option<Value> {
     let end = func.terminator(block);
     let call = func.previous(end).filter(|&call| func[call].op == Op::Call)?;
     let exit = match (func[end].op, func.targets(end)) {

@@ -110,7 +110,7 @@ fn check_cost(module: &Module, model: &Model, sites: &[CallSite], group: &Group)
             }
         }
     }
-    if !model.minds_operands() || model.weigh(saving, 1.0) >= 0.0 {
+    if !model.knows_registers() || model.weigh(saving, 1.0) >= 0.0 {
         Ok(())
     } else {
         Err("its calls would grow by more than it saves")

@@ -4,6 +4,7 @@
 
 mod allocations;
 mod intrinsics;
+mod letters;
 mod sizes;
 mod strings;
 
@@ -31,7 +32,9 @@ pub fn run(Unit { func, cx, journal, .. }: &mut Unit) {
         }
         let (name, function) = (&cx.globals[callee].name, library_call(func, cx, call));
         let folded = match function {
-            Some(function) => strings::fold(func, cx, call, function),
+            Some(function) => {
+                strings::fold(func, cx, call, function).or_else(|| letters::fold(func, cx, call, function))
+            }
             None if effects::intrinsic(func, cx, call) == Some(Intrinsic::ObjectSize) => {
                 sizes::fold(func, cx, call)
             }

@@ -79,6 +79,10 @@ pub fn fold(func: &mut Function, cx: &Context, call: Value, function: Library) -
     Some(func.intern(constant))
 }
 
+pub fn is_empty(func: &Function, cx: &Context, string: Value) -> bool {
+    Data { cx, address: Address::of(func, cx, string) }.byte(0) == Some(0)
+}
+
 fn evaluate(func: &Function, cx: &Context, call: Value, function: Library) -> Option<Outcome> {
     use Library::*;
     use Outcome::{Found, Number};

@@ -108,7 +108,7 @@ fn survey(View { func, cx, dom }: View, model: &Model) -> (Accesses, Vec<(Value,
             }
         } else if same.last().is_some_and(|&last| is_in_cycle || !dom.is_available(func, last, inst))
             || is_in_cycle
-                && model.minds_operands()
+                && model.knows_registers()
                 && func.block_of(inst).is_some_and(|block| func.predecessors(block).len() > 1)
             || matches!(base, Base::Value(base) if matches!(func[base].op, Op::Phi | Op::Select))
             || widest.get(&base).is_some_and(|&width| cx.bit_size(ty).is_some_and(|bits| bits < width.into()))

@@ -16,6 +16,7 @@ use crate::cost::{Model, Price};
 use crate::domains::Range;
 use crate::edit;
 use crate::ir::{Block, Context, Function, Int, Op, Value};
+use crate::passes::logic::Logic;
 
 /// The most values of one comparison that are spelled out as cases.
 const MAX_SPAN: u128 = 8;
@@ -149,8 +150,8 @@ fn read(func: &Function, cx: &Context, block: Block) -> Option<Test> {
         let (mut stack, mut comparisons): (SmallVec<[Value; 4]>, _) = (smallvec![condition], 0);
         while let Some(part) = stack.pop() {
             (func.use_count(part) == 1).then(|| own.push(part))?;
-            if let Some(parts) = alternatives(func, part, outcome) {
-                stack.extend(parts);
+            if let Some(logic) = Logic::read(func, part).filter(|logic| logic.outcome == outcome) {
+                stack.extend(logic.parts);
                 continue;
             }
             let (value, cases) = compared(func, part, outcome, &mut own)?;
@@ -175,20 +176,6 @@ fn read(func: &Function, cx: &Context, block: Block) -> Option<Test> {
             own,
         })
     })
-}
-
-/// Two conditions such that `condition` has this outcome exactly when one of them has.
-fn alternatives(func: &Function, condition: Value, outcome: bool) -> Option<[Value; 2]> {
-    let is = |value: Value, truth: bool| func.int(value) == Some(Int::bool(truth));
-    match (func[condition].op, func.operands(condition), outcome) {
-        (Op::Or, &[a, b], true) | (Op::And, &[a, b], false) => Some([a, b]),
-        (Op::Select, &[a, constant, b], true) | (Op::Select, &[a, b, constant], false)
-            if is(constant, outcome) =>
-        {
-            Some([a, b])
-        }
-        _ => None,
-    }
 }
 
 /// The value that a comparison tests, and the few values for which it has this outcome.

@@ -60,13 +60,24 @@ pub fn hoist_into(sweep: &mut Sweep, head: Block) -> bool {
     sweep.func.revision() != before
 }
 
-/// The twins go, but a load that was the operand of its user becomes an instruction.
+/// The twins go, but a load that was the operand of its user becomes an instruction, unless that rises too.
 fn pays(sweep: &Sweep, head: Block, inst: Value, twins: &[Value]) -> bool {
+    let func = &*sweep.func;
     let fusions: Price =
-        twins.iter().chain([&inst]).map(|&load| sweep.model.present_fusion(sweep.func, load)).sum();
+        twins.iter().chain([&inst]).map(|&load| sweep.model.present_fusion(func, load)).sum();
     let saving =
         sweep.price(inst).run(0.0) * twins.len() as f32 - fusions.run(1.0 / (twins.len() + 1) as f32);
-    fusions == Price::FREE || sweep.pays(saving, head)
+    fusions == Price::FREE
+        || twins.iter().all(|&twin| are_used_alike(func, inst, twin))
+        || sweep.pays(saving, head)
+}
+
+/// Whether each of the two has one user, and those would be the same if the two were.
+fn are_used_alike(func: &Function, a: Value, b: Value) -> bool {
+    let only_user = |value: Value| if func.use_count(value) == 1 { func.users(value).next() } else { None };
+    let Some((x, y)) = only_user(a).zip(only_user(b)) else { return false };
+    let renamed = func.operands(x).iter().map(|operand| if *operand == a { &b } else { operand });
+    (func[x].op, func[x].ty) == (func[y].op, func[y].ty) && renamed.eq(func.operands(y))
 }
 
 fn is_same(func: &Function, cx: &Context, a: Value, b: Value) -> bool {

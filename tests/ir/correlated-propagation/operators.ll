@@ -35,7 +35,7 @@ no:
   ret i64 0
 }
 
-; check: udiv i32 %x, 256
+; check: lshr i32 %x, 8
 define i32 @by_a_power_of_two(i32 %x) {
   %large = icmp sgt i32 %x, 255
   br i1 %large, label %yes, label %no

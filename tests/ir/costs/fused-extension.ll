@@ -20,3 +20,24 @@ join:
   %r = phi i64 [ %wide_a, %left ], [ %wide_b, %right ]
   ret i64 %r
 }
+
+; check: load i8
+; check: zext i8
+; check: br i1 %c
+define void @load_rises_with_its_extension(ptr %p, i1 %c) {
+entry:
+  br i1 %c, label %left, label %right
+left:
+  %a = load i8, ptr %p
+  %wide_a = zext i8 %a to i32
+  call void @one(i32 %wide_a)
+  ret void
+right:
+  %b = load i8, ptr %p
+  %wide_b = zext i8 %b to i32
+  call void @other(i32 %wide_b)
+  ret void
+}
+
+declare void @one(i32)
+declare void @other(i32)

@@ -10,6 +10,8 @@ use crate::passes::simplifycfg::sweep::Sweep;
 
 /// The share of the phis for arguments that need no second copy.
 const ARGUMENT_COALESCED: f32 = 0.5;
+/// No block counts as hotter. The back end copies a short tail back where that saves a hot jump.
+const MAX_FREQUENCY: f32 = 2.0;
 
 /// Where the sunk instructions go.
 #[derive(Clone, Copy)]
@@ -39,7 +41,7 @@ impl<'s> Account<'s> {
     /// `wanted` are the rows that the blocks hand on as they stand.
     pub fn open(sweep: &'s Sweep, blocks: &'s [Block], join: Join, wanted: &[Row]) -> Account<'s> {
         let (func, model) = (&*sweep.func, sweep.model);
-        let frequencies = blocks.iter().map(|&block| sweep.frequency(block)).collect();
+        let frequencies = blocks.iter().map(|&block| sweep.frequency(block).min(MAX_FREQUENCY)).collect();
         let exit = func[func.terminator(blocks[0])].op;
         let mut account = Account {
             sweep,
@@ -78,7 +80,7 @@ impl<'s> Account<'s> {
             let parting = self.partings.iter().filter(|parting| parting.0 == *row).map(|parting| parting.1);
             saving = saving - self.phi(row) - parting.sum();
             for (is_bare, &value) in is_bare.iter_mut().zip(row) {
-                if func.constant(value).is_some() && model.minds_operands() {
+                if func.constant(value).is_some() && model.knows_registers() {
                     *is_bare = false;
                 } else if func.constant(value).is_some() && self.is_dead_end {
                     // It would be set up before the branch, on the path that does not fail.
