@@ -155,12 +155,13 @@ def vector_lines() -> list[Line]:
 
 
 def other_lines() -> list[Line]:
+    masked = branch("%m = and i32 %a, %b\n%t = icmp eq i32 %m, 0", "i32", "i32")
     lines: list[Line] = [
         compared("icmp", COMPARE, "i32", "i32"),
         compared("(icmp _ const)", "%t = icmp ult i32 %a, 9", "i32"),
         compared("(icmp:i16 _ const)", "%t = icmp ult i16 %a, 9", "i16"),
         compared("(icmp _ 0)", "%t = icmp eq i32 %a, 0", "i32"),
-        ("(icmp and 0)", [branch("%m = and i32 %a, %b\n%t = icmp eq i32 %m, 0", "i32", "i32"), BRANCH], [SECOND, plain("and", "i32")]),
+        ("(icmp and 0)", [masked, BRANCH], [SECOND, plain("and", "i32")]),
         ("br", [SECOND], [BRANCH]),
         ("select", [SELECT, SECOND], [BRANCH, BRANCH]),
         (
