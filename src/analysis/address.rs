@@ -63,6 +63,9 @@ pub fn constant_offset(func: &Function, cx: &Context, gep: Value) -> Option<i64>
 pub fn forward_offset(func: &Function, cx: &Context, gep: Value) -> Option<i64> {
     let (Op::Gep(source), width) = (func[gep].op, narrow_index_width(cx, func[gep].ty)?) else { return None };
     let limit = 1 << (width - 1).min(32);
+    if let Some(bytes) = plain_offset(func, cx, source, gep) {
+        return (0..limit).contains(&i128::from(bytes)).then_some(bytes);
+    }
     let small = |&index: &Value| func.int(index).filter(|index| (0..limit).contains(&index.signed()));
     let indices = func.operands(gep)[1..].iter().map(small);
     let (offset, strides) = offsets(cx, source, indices, Int::MAX_WIDTH)?;
@@ -82,15 +85,25 @@ pub fn may_stray(func: &Function, cx: &Context, pointer: Value) -> bool {
 
 fn gep_offsets(func: &Function, cx: &Context, gep: Value) -> Option<(i64, Strides)> {
     let Op::Gep(source) = func[gep].op else { return None };
-    // By far the commonest form needs no layout.
-    if let (TypeKind::Int(8), &[_, index]) = (source.kind(), func.operands(gep))
-        && let Some(bytes) = func.int(index)
-    {
-        return Some((bytes.sext(narrow_index_width(cx, func[gep].ty)?).signed() as i64, Strides::new()));
+    let width = narrow_index_width(cx, func[gep].ty)?;
+    if let (Some(bytes), 64) = (plain_offset(func, cx, source, gep), width) {
+        return Some((bytes, Strides::new()));
     }
     let indices = func.operands(gep)[1..].iter().map(|&index| func.int(index));
-    let (offset, strides) = offsets(cx, source, indices, narrow_index_width(cx, func[gep].ty)?)?;
+    let (offset, strides) = offsets(cx, source, indices, width)?;
     Some((offset.signed() as i64, strides))
+}
+
+/// The offset of a `getelementptr` in one of its commonest forms: a number of bytes, and a field of the struct at the pointer.
+#[inline]
+fn plain_offset(func: &Function, cx: &Context, source: Type, gep: Value) -> Option<i64> {
+    match (source.kind(), func.operands(gep)) {
+        (TypeKind::Int(8), &[_, bytes]) => func.int(bytes)?.signed().try_into().ok(),
+        (TypeKind::Named(_), &[_, first, field]) if func.int(first)?.is_zero() => {
+            cx.field_offset(source, func.int(field)?.unsigned().try_into().ok()?)?.try_into().ok()
+        }
+        _ => None,
+    }
 }
 
 /// The index width of a lone pointer, if an `i64` holds its offsets.
@@ -167,12 +180,20 @@ pub struct Extent {
 
 impl Address {
     pub fn of(func: &Function, cx: &Context, mut pointer: Value) -> Address {
-        let width = narrow_index_width(cx, func[pointer].ty).unwrap_or(64);
+        let narrow = narrow_index_width(cx, func[pointer].ty);
+        let (is_narrow, width) = (narrow.is_some(), narrow.unwrap_or(64));
         let mut address = Address { base: Base::Value(pointer), offset: 0, terms: SmallVec::new(), width };
         for _ in 0..MAX_STEPS {
             let operands = func.operands(pointer);
             match func[pointer].op {
                 Op::BitCast if func[operands[0]].ty.is_ptr() => {}
+                Op::Gep(source)
+                    if func[pointer].ty.is_ptr()
+                        && is_narrow
+                        && let Some(bytes) = plain_offset(func, cx, source, pointer) =>
+                {
+                    address.advance(bytes)
+                }
                 Op::Gep(_) => {
                     let Some((offset, strides)) = gep_offsets(func, cx, pointer) else { break };
                     address.advance(offset);
@@ -191,7 +212,9 @@ impl Address {
             address.base = Base::Global(global);
             address.advance(offset);
         }
-        address.terms.sort_unstable();
+        if address.terms.len() > 1 {
+            address.terms.sort_unstable();
+        }
         address
     }
 

@@ -62,14 +62,22 @@ pub enum Markers {
 }
 
 impl Markers {
+    #[inline(always)]
     fn is_write(self, func: &Function, cx: &Context, inst: Value) -> bool {
         match func[inst].op {
-            Op::Call if let Some(intrinsic) = effects::intrinsic(func, cx, inst) => match intrinsic {
-                Intrinsic::Assume | Intrinsic::ScopeDeclaration => false,
-                Intrinsic::LifetimeEnd => self == Markers::All,
-                _ => effects::may_write(func, cx, inst),
-            },
-            op => op.family() >= Family::Effect && op != Op::Br && effects::may_write(func, cx, inst),
+            Op::Store => true,
+            Op::Call => self.is_writing_call(func, cx, inst),
+            Op::Br => false,
+            op => op.family() >= Family::Effect && effects::may_write(func, cx, inst),
+        }
+    }
+
+    fn is_writing_call(self, func: &Function, cx: &Context, call: Value) -> bool {
+        match effects::intrinsic(func, cx, call) {
+            Some(Intrinsic::Assume | Intrinsic::ScopeDeclaration) => false,
+            Some(Intrinsic::LifetimeEnd) if self == Markers::Starts => false,
+            Some(Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd) => true,
+            _ => effects::may_write(func, cx, call),
         }
     }
 }
@@ -110,7 +118,11 @@ impl Clobbers {
         self.marks.resize(func.block_bound());
         for &block in dom.reverse_postorder() {
             let start = self.writes.len() as u32;
-            self.writes.extend(func.insts(block).filter(|&inst| markers.is_write(func, cx, inst)));
+            for inst in func.insts(block) {
+                if markers.is_write(func, cx, inst) {
+                    self.writes.push(inst);
+                }
+            }
             self.blocks[block] = start..self.writes.len() as u32;
         }
         self.listed.clear();

@@ -20,12 +20,9 @@ pub fn behavior(func: &Function, cx: &Context, call: Value) -> Behavior {
 }
 
 /// The intrinsic that a `call` names.
-#[inline]
+#[inline(always)]
 pub fn intrinsic(func: &Function, cx: &Context, inst: Value) -> Option<Intrinsic> {
-    if func[inst].op != Op::Call {
-        return None;
-    }
-    cx.behavior(func.callee(inst)?).intrinsic
+    if matches!(func[inst].op, Op::Call) { cx.behavior(func.callee(inst)?).intrinsic } else { None }
 }
 
 /// What a call with this behavior may do with the pointer that is its operand `index`.

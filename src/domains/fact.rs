@@ -21,7 +21,8 @@ pub struct Fact {
 impl Fact {
     /// `None` if no value in the range has these bits.
     pub fn new(bits: KnownBits, mut range: Range) -> Option<Fact> {
-        if !bits.known().is_zero() {
+        let fits = |end: Int| (end & bits.zeros | !end & bits.ones).is_zero();
+        if !fits(range.first()) || !fits(range.last()) {
             let first = bits.round_up(range.first());
             if bits.is_contradictory() || !range.contains(first) {
                 return None;

@@ -80,7 +80,8 @@ pub fn decide(predicate: Predicate, a: &Fact, b: &Fact) -> Option<bool> {
     use Predicate::*;
     let either = |always: bool, never: bool| (always || never).then_some(always);
     match predicate {
-        Eq => either(a.as_constant().is_some() && a == b, a.meet(*b).is_none()),
+        Eq if let Some(value) = b.as_constant() => either(a.as_constant() == Some(value), !a.contains(value)),
+        Eq => either(false, a.meet(*b).is_none()),
         Ult => either(a.unsigned_max() < b.unsigned_min(), a.unsigned_min() >= b.unsigned_max()),
         Slt => either(
             a.signed_max().signed() < b.signed_min().signed(),
@@ -93,6 +94,9 @@ pub fn decide(predicate: Predicate, a: &Fact, b: &Fact) -> Option<bool> {
 
 /// The exact answer, where the operands can be only one or two tuples of values.
 fn enumerate(op: Op, operands: &[Fact], width: u32) -> Option<Fact> {
+    if operands.iter().any(|operand| operand.width() > 1 && operand.is_unknown()) {
+        return None;
+    }
     let mut tuples = [[Int::bool(false); 3]; 2];
     let mut varies = false;
     for (index, operand) in operands.iter().enumerate() {
@@ -304,6 +308,10 @@ fn and(a: &Fact, b: &Fact) -> Fact {
         if (kept.zeros() | mask.ones()).is_all_ones() {
             return *kept;
         }
+    }
+    // Most are masks on a value of which nothing is known.
+    if let Some(mask) = b.as_constant().filter(|mask| a.is_unknown() && !mask.is_negative()) {
+        return both(a.bits() & b.bits(), Range::new(Int::zero(a.width()), mask));
     }
     let fact = bitwise(a.bits() & b.bits(), a, b);
     let limit = a.unsigned_max().min(b.unsigned_max());

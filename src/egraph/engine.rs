@@ -2,7 +2,7 @@
 
 use super::budget::{Budget, Level};
 use super::native::Natives;
-use super::pattern::{Growth, Index, heeds_uses, holds_over_reals};
+use super::pattern::{Growth, Index, Pattern, heeds_uses, holds_over_reals};
 use crate::cost::Model;
 use crate::ir::{Flags, Op, Text};
 use crate::rules::{Form, Kind, Rule};
@@ -29,6 +29,10 @@ pub struct Engine {
     over_loads: [bool; Op::COUNT],
     /// Whether a rule starts with a call.
     pub(super) rewrites_calls: bool,
+    /// Whether a rule that starts with an address needs facts.
+    pub(super) asks_about_addresses: bool,
+    /// Whether an added rule has a phi. The built-in ones gain from few phis of loops, and it may from any.
+    pub(super) has_added_phi: bool,
     pub(super) names: Vec<Text>,
     /// The growing rules that are not built in. Their author wants to hear when they reach a limit.
     pub(super) experiments: Vec<usize>,
@@ -41,46 +45,44 @@ impl Engine {
         let [mut simplifying, mut growing, mut edgewise, mut refinements, mut real, mut correlated] =
             <[Index; 6]>::default();
         let (mut natives, mut experiments, mut regrouped) = (Vec::new(), Vec::new(), [false; Op::COUNT]);
+        let mut asks_about_addresses = false;
         for (rule, Rule { name, rewrite, .. }) in rules.iter().enumerate() {
-            match rewrite.as_ref().map(|rewrite| (rewrite.clone(), Growth::of(rewrite, cost))) {
-                Some((rewrite, growth))
-                    if rules[rule].is_built_in() && *rules[rule].origin.file == *CORRELATED =>
-                {
-                    debug_assert!(rewrite.kind == Kind::Refinement && heeds_uses(&rewrite), "{name}");
-                    correlated.insert(rule, rewrite, growth);
+            let Some(rewrite) = rewrite else {
+                natives.push((rule, name.as_str()));
+                continue;
+            };
+            let pattern = &Pattern::new(rule, rewrite.clone(), Growth::of(rewrite, cost));
+            if rules[rule].is_built_in() && *rules[rule].origin.file == *CORRELATED {
+                debug_assert!(rewrite.kind == Kind::Refinement && heeds_uses(rewrite), "{name}");
+                correlated.insert(pattern);
+            } else if rewrite.kind == Kind::Refinement {
+                let needs_facts = rewrite.conditions.iter().any(|condition| !rewrite.is_constant(condition));
+                asks_about_addresses |= needs_facts && matches!(rewrite.left.op(), Some(Op::Gep(_)));
+                if needs_facts && heeds_uses(rewrite) {
+                    correlated.insert(pattern);
                 }
-                Some((rewrite, growth)) if rewrite.kind == Kind::Refinement => {
-                    if rewrite.conditions.iter().any(|condition| !rewrite.is_constant(condition))
-                        && heeds_uses(&rewrite)
-                    {
-                        correlated.insert(rule, rewrite.clone(), growth);
-                    }
-                    if holds_over_reals(&rewrite) {
-                        real.insert(rule, rewrite.clone(), growth);
-                    }
-                    // Regrouping floats at every instruction would only go round in circles.
-                    let rounds = matches!(rewrite.left.form, Form::Apply { flags, .. } if flags.contains(Flags::REASSOC));
-                    if !(rounds && holds_over_reals(&rewrite) && growth == Growth::Regroups) {
-                        refinements.insert(rule, rewrite, growth);
-                    }
+                let is_real = holds_over_reals(rewrite);
+                if is_real {
+                    real.insert(pattern);
                 }
-                Some((rewrite, Growth::None)) => simplifying.insert(rule, rewrite, Growth::None),
-                Some((rewrite, growth)) if rewrite.alternatives() > 1 => {
-                    edgewise.insert(rule, rewrite, growth)
+                // Regrouping floats at every instruction would only go round in circles.
+                let rounds =
+                    matches!(rewrite.left.form, Form::Apply { flags, .. } if flags.contains(Flags::REASSOC));
+                if !(rounds && is_real && pattern.growth == Growth::Regroups) {
+                    refinements.insert(pattern);
                 }
-                Some((rewrite, growth)) => {
-                    for part in rewrite.left.parts().chain(rewrite.right.parts()) {
-                        if let Form::Apply { op, .. } = part.form {
-                            regrouped[op.index()] = true;
-                        }
-                    }
-
-                    if !rules[rule].is_built_in() {
-                        experiments.push(rule);
-                    }
-                    growing.insert(rule, rewrite, growth);
+            } else if pattern.growth == Growth::None {
+                simplifying.insert(pattern);
+            } else if pattern.alternatives > 1 {
+                edgewise.insert(pattern);
+            } else {
+                for op in rewrite.left.parts().chain(rewrite.right.parts()).filter_map(|part| part.op()) {
+                    regrouped[op.index()] |= op != Op::Phi;
                 }
-                None => natives.push((rule, name.as_str())),
+                if !rules[rule].is_built_in() {
+                    experiments.push(rule);
+                }
+                growing.insert(pattern);
             }
         }
         let natives = Natives::new(&natives);
@@ -100,6 +102,10 @@ impl Engine {
             edgewise,
             over_loads,
             rewrites_calls: lefts().any(|left| left.op() == Some(Op::Call)),
+            asks_about_addresses,
+            has_added_phi: rules.iter().any(|rule| {
+                !rule.is_built_in() && rule.rewrite.as_ref().is_some_and(|it| it.alternatives() > 0)
+            }),
             simplifying,
             growing,
             refinements,

@@ -15,7 +15,10 @@ use crate::cost::Operand;
 use crate::ir::{Function, Op, Type, Value};
 
 pub type Values = SmallVec<[Value; 8]>;
-pub type Upkeep = FxHashMap<Value, Score>;
+
+/// What keeping each of a few values costs, with those of its operands that are among them.
+#[derive(Default)]
+pub struct Upkeep(SmallVec<[(Value, Score); 4]>);
 
 /// The size of each value's expression, written out as a tree over phis, loads and other leaves.
 ///
@@ -107,14 +110,20 @@ pub fn dying(func: &Function, scope: Scope, roots: Values, mut spared: Values, l
     dead
 }
 
-/// What keeping each of these costs, with those of its operands that are among them.
-pub fn upkeep(func: &Function, scope: Scope, dead: &[Value]) -> Upkeep {
-    let mut costs = Upkeep::default();
-    for &inst in dead.iter().rev() {
-        let operands = func.operands(inst).iter().filter_map(|operand| costs.get(operand).copied());
-        costs.insert(inst, operands.fold(scope.score(func, inst), Score::saturating_add));
+impl Upkeep {
+    /// Users come before their operands in `dead`.
+    pub fn new(func: &Function, scope: Scope, dead: &[Value]) -> Upkeep {
+        let mut costs = Upkeep::default();
+        for &inst in dead.iter().rev() {
+            let operands = func.operands(inst).iter().map(|&operand| costs.of(operand));
+            costs.0.push((inst, operands.fold(scope.score(func, inst), Score::saturating_add)));
+        }
+        costs
     }
-    costs
+
+    pub fn of(&self, value: Value) -> Score {
+        self.0.iter().find(|known| known.0 == value).map_or(0, |known| known.1)
+    }
 }
 
 /// By how much the score falls, at least, if the switches are made and `dropped` goes with them.

@@ -1,12 +1,15 @@
 //! What earlier rounds have seen of a function, so that a later one searches only what has changed.
 
-use std::hash::{Hash, Hasher};
+use std::hash::{BuildHasher, Hash, Hasher};
 
 use cranelift_entity::SecondaryMap;
-use rustc_hash::{FxHashSet, FxHasher};
+use rustc_hash::{FxBuildHasher, FxHashSet, FxHasher};
 
 use super::graph::values::LATITUDE;
 use crate::ir::{EntitySet, Function, Op, Value};
+
+/// A fingerprint is a polynomial in this. It is odd, so no bits are lost but those that are shifted out.
+const RADIX: u16 = 31;
 
 /// For each instruction, a fingerprint of its operand tree as it was last searched. A collision
 /// can only cost an improvement, and does so on every run alike.
@@ -15,14 +18,16 @@ pub struct History {
     fingerprints: SecondaryMap<Value, Fingerprint>,
     /// The values that have been seen with at most one use. To gain more opens no new way.
     unshared: EntitySet<Value>,
-    /// The instructions for which the identities found no other form.
-    pub(super) has_one_form: EntitySet<Value>,
+    /// The instructions that had a cheaper form, which the check refused. Further flags may allow it.
+    pub(super) refused: EntitySet<Value>,
     /// The instructions that the costly rules have seen as they are.
     exhausted: EntitySet<Value>,
     postponed: EntitySet<Value>,
     was_small: bool,
     /// The instructions that have had an offer from a refinement, and have stayed.
     pub(super) offered: EntitySet<Value>,
+    /// The silhouettes of the operand trees for which the walk found no better form.
+    pub(super) fruitless: FxHashSet<u64>,
     /// The shapes of the regions in which a search found nothing, with a member if that holds only there.
     searched: FxHashSet<(u64, Option<Value>)>,
     /// The nodes that those searches made.
@@ -56,17 +61,17 @@ impl History {
             // With room for the values that passes add, since the table would double for them.
             self.fingerprints.resize(func.value_bound() * 5 / 4);
         }
-        let (data, [mut form, mut flags, mut around]) = (&func[inst], <[FxHasher; 3]>::default());
-        (data.op.index(), self.was_unshared(func, inst), data.flags & LATITUDE).hash(&mut form);
-        data.flags.hash(&mut flags);
+        let (data, [mut own, mut around]) = (&func[inst], <[FxHasher; 2]>::default());
+        (data.op.index(), self.was_unshared(func, inst), data.flags & LATITUDE).hash(&mut own);
         match data.op {
-            Op::ICmp(predicate) => predicate.hash(&mut form),
+            Op::ICmp(predicate) => predicate.hash(&mut own),
             // All the users of a phi move with it, so any change among them counts.
             Op::Phi => func.use_count(inst).hash(&mut around),
             _ => {}
         }
+        let (mut form, mut flags) = (0u32, 0u16);
         for &operand in func.operands(inst) {
-            operand.hash(&mut form);
+            operand.hash(&mut own);
             if data.op == Op::Phi {
                 // Round a loop, a fingerprint would feed on itself.
                 self.was_unshared(func, operand).hash(&mut around);
@@ -74,28 +79,36 @@ impl History {
             } else {
                 // These can replace their leaf along with themselves, once nothing else needs it.
                 if data.op == Op::BitCast || func[operand].op == Op::Call {
-                    self.was_unshared(func, operand).hash(&mut form);
+                    self.was_unshared(func, operand).hash(&mut own);
                 }
-                self.fingerprints[operand].form.hash(&mut form);
-                self.fingerprints[operand].flags.hash(&mut flags);
+                // Rules seldom reach through two shared values, so each shifts half of the bits out.
+                let (below, is_shared) = (self.fingerprints[operand], !self.unshared.contains(operand));
+                let faded = |bits: u32| if is_shared { bits / 2 } else { 0 };
+                form = form.wrapping_mul(RADIX.into()).wrapping_add(below.form << faded(u32::BITS));
+                flags = flags.wrapping_mul(RADIX).wrapping_add(below.flags << faded(u16::BITS));
             }
         }
-        let (form, flags, around) = (form.finish() as u32, flags.finish() as u16, around.finish() as u16);
-        let old =
-            std::mem::replace(&mut self.fingerprints[inst], Fingerprint { form: form | 1, flags, around });
+        let form = form.wrapping_mul(RADIX.into()).wrapping_add(own.finish() as u32);
+        let flags = flags.wrapping_mul(RADIX).wrapping_add(FxBuildHasher.hash_one(data.flags) as u16);
+        let around = around.finish() as u16;
+        let old = std::mem::replace(&mut self.fingerprints[inst], Fingerprint { form, flags, around });
         let is_postponed = self.postponed.contains(inst);
-        self.postponed.remove(inst);
-        let change = match !is_postponed && (old.form, old.around) == (form | 1, around) {
+        let change = match !is_postponed && (old.form, old.around) == (form, around) {
             true if old.flags == flags => return Change::Nothing,
             true => Change::Flags,
             false => Change::Form,
         };
+        self.postponed.remove(inst);
         self.exhausted.remove(inst);
         change
     }
 
+    #[inline]
     fn was_unshared(&mut self, func: &Function, value: Value) -> bool {
-        self.unshared.extend(Some(value).filter(|&value| func.use_count(value) < 2));
+        if func.use_count(value) < 2 {
+            self.unshared.insert(value);
+            return true;
+        }
         self.unshared.contains(value)
     }
 

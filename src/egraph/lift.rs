@@ -7,10 +7,11 @@ use super::record::Limit;
 use super::region::{MAX_SHARES, Region};
 use super::round::Round;
 use super::trace::Phase;
-use crate::ir::Value;
+use crate::ir::{Value, Work};
 
-/// Searches that find nothing may spend the budget of two large regions, and of one instruction in so many.
-const VALUES_PER_WASTED_SHARE: usize = 16;
+/// Searches that find nothing may spend the budget of one instruction in so many, if they are brief and if they are
+/// not. The others also get that of two large regions.
+const VALUES_PER_WASTED_SHARE: [usize; 2] = [96, 16];
 
 pub struct Lifted {
     pub region: Region,
@@ -26,10 +27,13 @@ pub struct Lifted {
 pub fn lift(round: &mut Round, mut region: Region) -> Option<Lifted> {
     round.trace.enter(Phase::Lift);
     region.members.retain(|&member| round.func.is_placed(member));
-    let patience = round
-        .engine
-        .budget
-        .for_instructions(2 * MAX_SHARES + round.func.value_bound() / VALUES_PER_WASTED_SHARE);
+    let (budget, values) = (round.engine.budget, round.func.value_bound());
+    let [brief, long] = VALUES_PER_WASTED_SHARE.map(|per_share| values / per_share);
+    let patience = budget.for_instructions(if round.scope.searches_at_length(budget) {
+        2 * MAX_SHARES + long
+    } else {
+        brief
+    });
     if region.members.is_empty() || !round.trace.may_step() {
         return None;
     }
@@ -43,6 +47,8 @@ pub fn lift(round: &mut Round, mut region: Region) -> Option<Lifted> {
     }
     let func = &*round.func;
     let mut graph = Graph::new(round.scope, Some(region.licence), round.trace.is_explaining());
+    let limits = round.engine.budget.for_instructions(region.shares);
+    graph.reserve(limits.nodes.min(Work::FAR));
     for &member in &region.members {
         let mut operands = Operands::new();
         for &operand in func.operands(member) {
@@ -57,6 +63,5 @@ pub fn lift(round: &mut Round, mut region: Region) -> Option<Lifted> {
         graph.admit(member, node);
     }
     let roots = region.members.iter().copied().filter(|&member| region.is_root(func, member)).collect();
-    let limits = round.engine.budget.for_instructions(region.shares);
     Some(Lifted { region, graph, roots, limits, shape })
 }

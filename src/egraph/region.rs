@@ -14,15 +14,18 @@ use super::pattern::is_ring_operator;
 use super::round::Round;
 use crate::analysis::loops::Loop;
 use crate::analysis::promises::has_promises;
-use crate::ir::{Constant, EntitySet, Flags, Function, Op, TypeKind, Value};
+use crate::ir::{Constant, EntitySet, Flags, Function, Op, TypeKind, Value, Work};
 
 /// Beyond this many instructions, the node budget is spent before any of them is regrouped twice.
 const MAX_MEMBERS: usize = 32;
-/// A region gets the budget of up to so many instructions for each of its own, and so many in all.
+/// A region gets the budget of up to so many instructions for each of its own.
 const MAX_SHARES_PER_MEMBER: usize = 3;
+/// The same in all, which is the full budget of twelve members.
 pub const MAX_SHARES: usize = 36;
+/// A brief search has room for one or two steps of regrouping, which find nearly all that real code holds.
+const BRIEF_SHARES: usize = 6;
 /// How many users of one value are looked at.
-const MAX_USERS: usize = 16;
+const MAX_USERS: usize = 2 * Work::FEW;
 
 type Values = IndexSet<Value, FxBuildHasher>;
 
@@ -129,7 +132,11 @@ fn shares(round: &Round, members: &[Value], licence: Flags) -> usize {
         Level::O2 if repeats == 0 => usize::from(gathered > 1),
         Level::O2 | Level::Os | Level::Oz => MAX_SHARES_PER_MEMBER.min(repeats),
     };
-    MAX_SHARES.min(each * regrouped.count())
+    if scope.searches_at_length(round.engine.budget) {
+        MAX_SHARES.min(each * regrouped.count())
+    } else {
+        BRIEF_SHARES.min(each.min(1) * regrouped.count())
+    }
 }
 
 /// The instructions that may join one region.

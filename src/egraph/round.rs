@@ -15,7 +15,8 @@ use crate::cost::Model;
 use crate::edit::{self, Journal};
 use crate::ir::{Context, Function};
 
-/// The most instructions that a small function has.
+/// The most instructions that a small function has. There the costly rules and regions are searched in depth, which
+/// in the larger functions of real programs takes much time and finds next to nothing.
 const SMALL_FUNCTION: usize = 48;
 
 /// A function to improve, and what is kept of it from round to round.

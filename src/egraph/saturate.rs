@@ -11,7 +11,7 @@ use super::graph::Graph;
 use super::graph::language::Node;
 use super::lift::Lifted;
 use super::linear::Ring;
-use super::pattern::{Index, Instance, Match, Matcher, Pattern};
+use super::pattern::{Candidate, Index, Instance, Match, Matcher, Pattern};
 use super::record::{Iteration, Limit, Saturation, Stop};
 use super::round::Round;
 use super::simplify::Simplifier;
@@ -98,9 +98,9 @@ fn match_all<'a>(graph: &Graph, rules: &'a Index, backoff: &Backoff, trace: &mut
     let (mut all, mut matches) = (Vec::new(), Vec::new());
     for node in graph.live_nodes() {
         let Some(root) = graph.application(node) else { continue };
-        for (pattern, swapped) in rules.candidates(graph, root) {
+        for candidate @ Candidate { pattern, .. } in rules.candidates(graph, root) {
             if !backoff.is_banned(pattern.rule) {
-                trace.time(pattern.rule, || Matcher::search(graph, (pattern, swapped), root, &mut matches));
+                trace.time(pattern.rule, || Matcher::search(graph, candidate, root, &mut matches));
                 all.extend(matches.drain(..).map(|bindings| Found { pattern, node: node.id, bindings }));
             }
         }

@@ -3,6 +3,7 @@
 use std::cell::OnceCell;
 use std::rc::Rc;
 
+use super::budget::{Budget, Level};
 use super::score::{Score, score};
 use crate::analysis::dominators::Dominators;
 use crate::analysis::frequency::Frequencies;
@@ -32,6 +33,11 @@ pub type Order = (u32, u64);
 impl<'a> Scope<'a> {
     pub fn definedness(&self, func: &Function) -> &'a Definedness {
         self.definedness.get_or_init(|| Definedness::new(func, self.cx, self.dom))
+    }
+
+    /// Whether regions are searched at length. Nearly all such searches of a large function are in vain.
+    pub fn searches_at_length(&self, budget: Budget) -> bool {
+        self.is_small || budget.level == Level::O3
     }
 
     /// Whether `value` is neither `undef` nor poison just before `place`.

@@ -5,6 +5,7 @@ use crate::ir::{Family, Int, Op, Predicate};
 /// A cost in the high bits and, to break ties, the distance in the low ones.
 pub type Score = i64;
 
+/// Each instruction is at most 5 from its canonical form, so those of one move do not add up to a unit of cost.
 const TIE_BITS: u32 = 12;
 
 /// Two scores at least this far apart differ in cost.

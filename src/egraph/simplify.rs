@@ -8,7 +8,7 @@ use super::graph::Graph;
 use super::graph::language::Node;
 use super::graph::values::has_latitude;
 use super::native::{Conclusion, Search};
-use super::pattern::{Growth, Index, Instance, Match, Matcher, Pattern};
+use super::pattern::{Candidate, Growth, Index, Instance, Match, Matcher, Pattern};
 use super::record::Limit;
 use super::scope::Scope;
 use super::trace::Trace;
@@ -91,6 +91,7 @@ impl<'a> Simplifier<'a> {
     }
 
     /// Searches all pending nodes, and those that this adds.
+    #[inline]
     pub fn run(&mut self, graph: &mut Graph, func: &Function, trace: &mut Trace) {
         while let Some(id) = graph.next_pending() {
             match self.spent(graph) {
@@ -130,6 +131,7 @@ impl<'a> Simplifier<'a> {
         }
     }
 
+    #[inline(never)]
     fn search_node(&mut self, graph: &mut Graph, func: &Function, trace: &mut Trace, id: Id) {
         self.work += 1;
         let Some(node) = renew(graph, trace, id) else { return };
@@ -159,16 +161,15 @@ impl<'a> Simplifier<'a> {
     fn match_patterns(&mut self, rules: &Index, graph: &mut Graph, trace: &mut Trace, node: &Node) {
         let Some(root) = graph.application(node) else { return };
         let mut goals = 0;
-        for (pattern, swapped) in rules.candidates(graph, root) {
-            let Pattern { rule, subsumes, growth, .. } = *pattern;
+        for candidate @ Candidate { pattern, .. } in rules.candidates(graph, root) {
+            let Pattern { rule, subsumes, growth, .. } = **pattern;
             let is_thinned = !subsumes && !graph.is_region();
             if !subsumes && self.is_subsumed() || is_thinned && graph.nodes(node.id).len() >= CROWD {
                 break;
             } else if growth == Growth::Regroups {
                 continue;
             }
-            let tried =
-                trace.time(rule, || Matcher::search(graph, (pattern, swapped), root, &mut self.matches));
+            let tried = trace.time(rule, || Matcher::search(graph, candidate, root, &mut self.matches));
             let passed = if is_thinned { self.matches.len().saturating_sub(Work::FEW) } else { 0 };
             self.work += self.matches.len();
             if !graph.is_region() {
@@ -179,6 +180,10 @@ impl<'a> Simplifier<'a> {
                     trace.count_match(rule, false);
                     continue;
                 };
+                // A right side may come down to one of the variables, as a cast to the same type does. If the node
+                // is in that class already, it is the way back from another, and stays.
+                let is_part = || found.values.iter().flatten().any(|&part| graph.same(part, class));
+                let subsumes = subsumes || !graph.is_region() && !graph.same(node.id, class) && is_part();
                 let premises = std::mem::take(&mut found.premises);
                 self.conclusions.push(Conclusion { rule, class, subsumes, premises });
             }
@@ -193,7 +198,9 @@ impl<'a> Simplifier<'a> {
 
     /// Merges only after all rules have seen the node, so that their order does not matter.
     fn conclude(&mut self, graph: &mut Graph, trace: &mut Trace, id: Id) {
-        if self.is_subsumed() {
+        if self.conclusions.is_empty() {
+            return;
+        } else if self.is_subsumed() {
             graph.retire(id);
         }
         for Conclusion { rule, class, premises, .. } in self.conclusions.drain(..) {

@@ -12,18 +12,20 @@ use super::graph::heads::Heads;
 use super::graph::language::{Head, Home, Node};
 use super::graph::values::has_latitude;
 use super::graph::{Graph, as_number};
-use super::pattern::{Application, Index, Instance, Matcher, Subject, Target, operand_heads};
+use super::pattern::{
+    Application, Candidate, Index, Instance, Matcher, Subject, Target, inner_heads, operand_heads,
+};
 use super::scope::Scope;
 use super::terms::{Draft, Item, Offer, Term, Terms};
 use super::trace::Trace;
 use crate::analysis::address::constant_offset;
 use crate::analysis::facts::Facts;
 use crate::domains::Fact;
-use crate::ir::{Block, Constant, Flags, Function, Int, Op, Permissions, Predicate, Type, Value};
+use crate::ir::{Block, Constant, Flags, Function, Int, Op, Permissions, Predicate, Type, Value, Work};
 
 /// How many phis, and of how many edges, are compared with one that is about to be made, and how far
 /// a value is followed to its user.
-const FEW: usize = 32;
+const FEW: usize = Work::NEAR;
 
 /// A refinement that is written in Rust.
 pub type Offering = fn(&mut Site, Value) -> Option<Item>;
@@ -51,8 +53,12 @@ impl Site<'_> {
     pub fn offers(&mut self, rules: &Index, trace: &mut Trace) -> (Vec<Offer>, Option<Depth>) {
         let (root, mut offers, mut matches) = (application(self.func, self.inst), Vec::new(), Vec::new());
         let (cx, mut deferred) = (self.scope.cx, None::<Depth>);
-        for (pattern, swapped) in rules.candidates(self, root) {
-            if let Some(levels) = pattern.reach {
+        for candidate @ Candidate { pattern, .. } in rules.candidates(self, root) {
+            if pattern.respells && !self.has_parts(candidate)
+                || self.looks_at_uses && self.is_decided(candidate)
+            {
+                continue;
+            } else if let Some(levels) = pattern.reach {
                 let depth = deferred.get_or_insert_default();
                 *depth = Depth {
                     levels: depth.levels.max(levels),
@@ -61,7 +67,7 @@ impl Site<'_> {
                 continue;
             }
             let rule = pattern.rule;
-            trace.time(rule, || Matcher::search(self, (pattern, swapped), root, &mut matches));
+            trace.time(rule, || Matcher::search(self, candidate, root, &mut matches));
             for found in &matches {
                 let item = trace.time(rule, || Instance::new(self, cx, pattern, found).result());
                 trace.count_match(rule, item.is_some());
@@ -73,7 +79,29 @@ impl Site<'_> {
 
     /// Whether the instruction's operands have the heads that some pattern asks for.
     pub fn may_match(&self, index: &Index) -> bool {
-        !index.by_operands(self, application(self.func, self.inst)).is_empty()
+        !index.candidates(self, application(self.func, self.inst)).is_empty()
+    }
+
+    /// The same for the patterns with a phi.
+    pub fn may_match_phi(&self, index: &Index) -> bool {
+        let candidates = index.candidates(self, application(self.func, self.inst));
+        candidates.iter().any(|candidate| candidate.pattern.alternatives > 0)
+    }
+
+    /// Whether a pattern's conditions are about constant operands alone, of which no fact can tell more.
+    fn is_decided(&self, Candidate { pattern, swapped, .. }: &Candidate) -> bool {
+        let operands = self.func.operation(self.inst).1;
+        pattern
+            .tested_operand
+            .is_some_and(|at| self.func.constant(operands[at ^ usize::from(*swapped)]).is_some())
+    }
+
+    /// Whether the operators that a pattern asks of an address are instructions, and no steps of the address itself.
+    fn has_parts(&self, Candidate { needs: [pointer, offset, _], .. }: &Candidate) -> bool {
+        let (base, indices) = self.func.operands(self.inst).split_first().expect("an address has a pointer");
+        self.heads(*base).covers(pointer.operators())
+            && (offset.operators().is_empty()
+                || indices.iter().any(|&index| self.heads(index).covers(offset.operators())))
     }
 
     pub fn native_offers(&mut self, rules: &[(usize, Offering)], trace: &mut Trace) -> Vec<Offer> {
@@ -180,18 +208,36 @@ impl Subject for Site<'_> {
             pointer = pointer.with(Heads::of(Op::BitCast));
         }
         let Some(&index) = indices.iter().rfind(|&&index| func.int(index).is_none()) else {
-            let offset = constant_offset(func, self.scope.cx, root.own).unwrap_or(0);
-            return [
-                pointer,
-                Heads::of_constant(&Constant::int(Int::from_signed(64, offset.into()))),
-                Heads::default(),
-            ];
+            let offset = match constant_offset(func, self.scope.cx, root.own) {
+                None | Some(0) => Heads::ZERO,
+                Some(-1) => Heads::ALL_ONES,
+                Some(_) => Heads::default(),
+            };
+            return [pointer, offset.with(Heads::CONSTANT), Heads::default()];
         };
         let mut offset = self.heads(index).with(Heads::of(Op::Mul)).with(Heads::of(Op::SExt));
         if indices.iter().filter(|&&index| !func.int(index).is_some_and(Int::is_zero)).count() > 1 {
             (pointer, offset) = (pointer.with(Heads::of(root.op)), offset.with(Heads::CONSTANT));
         }
         [pointer, offset, Heads::default()]
+    }
+
+    fn inner_heads(&self, root: Application<Value>, at: usize) -> Heads {
+        let own = |value| inner_heads(self, value);
+        match (root.op, root.operands, at) {
+            // The offset is an index, or its extension, or the product of either and a stride.
+            (Op::Gep(_), [_, indices @ ..], 1) => {
+                let start = Heads::ANY_CONSTANT.with(Heads::of(Op::SExt));
+                indices.iter().fold(start, |all, &index| all.with(self.heads(index)).with(own(index)))
+            }
+            (Op::Gep(_), ..) => Heads::ALL,
+            (_, operands, _) => match operands.get(at) {
+                Some(&operand) if matches!(self.func[operand].op, Op::Gep(_) | Op::ShuffleVector) => {
+                    Heads::ALL
+                }
+                operand => operand.map_or_else(Heads::default, |&operand| own(operand)),
+            },
+        }
     }
 
     fn number(&self, of: Value) -> Option<Cow<'_, Constant>> {

@@ -17,9 +17,12 @@ use crate::ir::{Block, EntitySet, Function, Op, Value};
 pub fn run(unit: &mut Unit) {
     let (func, cx, dom) = (&*unit.func, unit.cx, &*unit.dominators);
     let mut live = Liveness::new(func);
+    let mut dead = Vec::new();
     for &block in dom.reverse_postorder() {
         for inst in func.insts(block) {
-            if !matches!(func[inst].op, Op::Br | Op::Switch) && !is_removable(func, cx, inst) {
+            if is_removable(func, cx, inst) {
+                dead.push(inst);
+            } else if !matches!(func[inst].op, Op::Br | Op::Switch) {
                 live.mark(inst);
             }
         }
@@ -45,10 +48,7 @@ pub fn run(unit: &mut Unit) {
     }
     doubtful.retain(|&block| !live.values.contains(func.terminator(block)));
     let jumps = if doubtful.is_empty() { Vec::new() } else { dead_branches(&mut live, dom, doubtful) };
-    let dead: Vec<Value> = func
-        .all_insts()
-        .filter(|&inst| !live.values.contains(inst) && !func[inst].op.is_terminator())
-        .collect();
+    dead.retain(|&inst| !live.values.contains(inst));
     // What is dead goes in one step, since its parts use each other.
     match jumps.first() {
         Some(&(block, _)) => unit.journal.note_at("adce/dead-branch", unit.func, block),
@@ -117,12 +117,24 @@ impl Liveness<'_> {
 
     fn mark(&mut self, root: Value) {
         let func = self.func;
-        self.stack.extend(Some(root).filter(|&root| self.values.insert(root)));
-        while let Some(inst) = self.stack.pop() {
-            self.stack.extend(func.operands(inst).iter().filter(|&&operand| self.values.insert(operand)));
-            let sources = if func[inst].op == Op::Phi { func.targets(inst) } else { &[] };
-            let blocks = sources.iter().copied().chain(func.block_of(inst));
-            self.unexamined.extend(blocks.filter(|&block| self.blocks.insert(block)));
+        let mut next = self.values.insert(root).then_some(root);
+        while let Some(inst) = next {
+            for &operand in func.operands(inst) {
+                if self.values.insert(operand) && func.is_placed(operand) {
+                    self.stack.push(operand);
+                }
+            }
+            if func[inst].op == Op::Phi {
+                func.targets(inst).iter().for_each(|&from| self.mark_block(from));
+            }
+            func.block_of(inst).inspect(|&block| self.mark_block(block));
+            next = self.stack.pop();
+        }
+    }
+
+    fn mark_block(&mut self, block: Block) {
+        if self.blocks.insert(block) {
+            self.unexamined.push(block);
         }
     }
 }

@@ -145,7 +145,7 @@ impl Optimizer {
         }
         // Later tools would skip it.
         for func in &mut ir.functions {
-            if ir.context.has_attribute(func.global, "optnone") {
+            if self.ignore_optnone && ir.context.has_attribute(func.global, "optnone") {
                 crate::edit::drop_attribute(func, &mut ir.context, "optnone");
             }
         }

@@ -193,7 +193,7 @@ impl Footprint {
 }
 
 /// How many users of a changed address are followed before all footprints are given up instead.
-const MAX_DEPENDANTS: usize = 64;
+const MAX_DEPENDANTS: usize = 2 * Work::NEAR;
 
 #[derive(Default)]
 pub struct Aliases {

@@ -47,6 +47,17 @@ impl Origin {
             Op::Gep(_) | Op::BitCast => Origin::Unknown,
             _ => return Origin::of_root(func, cx, start),
         };
+        Origin::of_sources(func, cx, start, is_ruled_out).unwrap_or(unclear)
+    }
+
+    /// What all the pointers that `start` is made from agree on.
+    #[inline(never)]
+    fn of_sources(
+        func: &Function,
+        cx: &Context,
+        start: Value,
+        is_ruled_out: impl Fn(Value) -> bool,
+    ) -> Option<Origin> {
         let (mut values, mut next): (SmallVec<[Value; Work::NEAR]>, _) = (smallvec![start], 0);
         let mut found = None;
         while let Some(&value) = values.get(next) {
@@ -62,7 +73,7 @@ impl Origin {
                     found = match (found, Origin::of_root(func, cx, value)) {
                         (None, origin) => Some(origin),
                         (Some(old), origin) if old == origin => found,
-                        (Some(Origin::Local(_)), _) | (_, Origin::Local(_)) => return unclear,
+                        (Some(Origin::Local(_)), _) | (_, Origin::Local(_)) => return None,
                         _ => Some(Origin::Foreign),
                     };
                     continue;
@@ -71,29 +82,37 @@ impl Origin {
             for &source in sources {
                 if !values.contains(&source) {
                     if values.len() == Work::NEAR {
-                        return unclear;
+                        return None;
                     }
                     values.push(source);
                 }
             }
         }
-        found.unwrap_or(unclear)
+        found
     }
 
     fn of_root(func: &Function, cx: &Context, root: Value) -> Origin {
-        let has = |keyword: &str| {
-            let is_it =
-                |found: &Attribute| found.keyword() == keyword && !matches!(found, Attribute::Pair(..));
-            result_attributes(func, cx, root).any(is_it)
-        };
+        let is_fresh = |found: &Attribute| matches!(found, Attribute::Word(word) if word == "noalias");
         match func[root].op {
             Op::Alloca(_) => Origin::Local(root),
             // `noalias` holds of one call, and the caller of a coroutine goes on while that is suspended.
-            Op::Param(_) if has("byval") || has("noalias") && !cx.permissions(func.global).is_coroutine() => {
-                Origin::Local(root)
+            Op::Param(_) => {
+                let is_own = |attribute: &Attribute| match attribute {
+                    Attribute::Typed(word, _) => word == "byval",
+                    Attribute::Word(word) => {
+                        word == "byval" || word == "noalias" && !cx.permissions(func.global).is_coroutine()
+                    }
+                    _ => false,
+                };
+                let attributes = address::param_attributes(func, cx, root);
+                if attributes.is_some_and(|list| list.iter().any(is_own)) {
+                    Origin::Local(root)
+                } else {
+                    Origin::Param
+                }
             }
-            Op::Param(_) => Origin::Param,
-            Op::Call | Op::Invoke if has("noalias") => Origin::Local(root),
+            Op::Load => Origin::Foreign,
+            Op::Call | Op::Invoke if result_attributes(func, cx, root).any(is_fresh) => Origin::Local(root),
             Op::Call | Op::Invoke => Origin::Foreign,
             _ => func
                 .constant(root)

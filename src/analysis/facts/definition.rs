@@ -16,12 +16,16 @@ use crate::ir::{Block, Family, Flags, Int, Op, Predicate, Value, Work};
 const MAX_NESTING: u32 = 6;
 
 impl Query<'_> {
+    #[inline]
     pub(super) fn everywhere(&mut self, value: Value) -> Fact {
-        if let Some(fact) = self.cached(value) {
-            return fact;
-        }
+        self.cached(value).unwrap_or_else(|| self.find(value))
+    }
+
+    #[inline(never)]
+    fn find(&mut self, value: Value) -> Fact {
         if let Some(&(outermost, _)) = self.hypotheses.first()
             && self.rank(value) >= self.rank(outermost)
+            && (self.func[value].op.is_pure() || matches!(self.func[value].op, Op::Phi | Op::Call))
         {
             if let Some(&(_, assumed)) = self.hypotheses.iter().find(|&&(phi, _)| phi == value) {
                 return assumed;

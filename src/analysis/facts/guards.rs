@@ -16,7 +16,7 @@ use crate::ir::{Block, Context, EntitySet, Family, Function, Int, Intrinsic, Op,
 /// How many operators deep a condition is looked into.
 pub const CONDITION_DEPTH: u32 = 6;
 /// How many of the nearest guards a query considers.
-const CHAIN_LENGTH: usize = 96;
+const CHAIN_LENGTH: usize = 3 * Work::NEAR;
 
 /// A set of the values that conditions name. They take its bits in turn, so only distant ones share a bit.
 pub type Summary = u64;
@@ -46,6 +46,13 @@ pub struct Guard {
 pub struct Point {
     nearest: Guard,
     pub place: Value,
+}
+
+impl Point {
+    /// Whether all its guards come before the block of this rank.
+    pub fn is_above(&self, rank: u32) -> bool {
+        self.nearest.rank < rank
+    }
 }
 
 /// What a switch says of its operand on its edges to one block.
@@ -311,7 +318,7 @@ pub fn conveyed(func: &Function, cx: &Context, call: Value) -> Option<Value> {
 }
 
 /// The operands about which the result of an instruction can say something.
-#[inline]
+#[inline(always)]
 pub fn witnesses<'a>(func: &'a Function, cx: &Context, inst: Value) -> &'a [Value] {
     let (op, operands) = func.operation(inst);
     match op.family() {

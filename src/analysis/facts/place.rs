@@ -40,7 +40,9 @@ impl Query<'_> {
     /// also judges the operands again, in case a guard has come after the value's definition.
     pub(super) fn at(&mut self, value: Value, point: &Point, depth: u32) -> Option<Fact> {
         let func = self.func;
-        if let Op::Constant(_) = func[value].op {
+        if let Some(bits) = func.int(value) {
+            return Some(Fact::constant(bits));
+        } else if let Op::Constant(_) = func[value].op {
             return func.constant(value).and_then(|constant| self.of_constant(constant, self.width(value)?));
         }
         let fact = self.everywhere(value);
@@ -69,8 +71,9 @@ impl Query<'_> {
     }
 
     /// Applies the guards since the definition of `value` to `fact`.
+    #[inline]
     pub(super) fn guarded(&mut self, value: Value, fact: Fact, point: &Point, depth: u32) -> Option<Fact> {
-        if self.facts.guards.summary_of(value) == 0 {
+        if self.facts.guards.summary_of(value) == 0 || point.is_above(self.rank(value).unwrap_or(0)) {
             return Some(fact);
         }
         self.guarded_since(self.rank(value).unwrap_or(0), value, fact, point, depth)

@@ -148,7 +148,10 @@ impl Analysis<Node> for Classes {
     fn make(egraph: &mut EGraph<Node, Self>, node: &Node, id: Id) -> Entry {
         let class = Class::of(egraph, node);
         // Explanations spend ids on terms that get no class. Nothing reads their rows.
-        egraph.analysis.table.resize(usize::from(id) + 1, class);
+        while egraph.analysis.table.len() < usize::from(id) {
+            egraph.analysis.table.push(class.clone());
+        }
+        egraph.analysis.table.push(class);
         Entry::Listed(id)
     }
 
@@ -200,7 +203,9 @@ impl Analysis<Node> for Classes {
 
 /// The bits that all lanes of a constant share.
 pub fn of_constant(constant: &Constant) -> Option<Fact> {
-    constant.lanes().iter().filter_map(Constant::as_int).map(Fact::constant).reduce(Fact::join)
+    let of_lanes =
+        || constant.lanes().iter().filter_map(Constant::as_int).map(Fact::constant).reduce(Fact::join);
+    constant.as_int().map(Fact::constant).or_else(of_lanes)
 }
 
 /// Whether `domains::transfer` knows this operator, given integer operands.
@@ -213,9 +218,10 @@ fn of_operator(op: Op, operands: &[&Class], width: u32) -> Option<Fact> {
     if !has_transfer(op) && op != Op::BitCast && op.family() != Family::Reduction {
         return None;
     }
-    let mut facts = [operands[0].bits?; 3];
-    for (fact, class) in facts.iter_mut().zip(operands).skip(1) {
-        *fact = class.bits?;
-    }
-    Some(domains::transfer(op, &facts[..operands.len()], width))
+    Some(match *operands {
+        [a] => domains::transfer(op, &[a.bits?], width),
+        [a, b] => domains::transfer(op, &[a.bits?, b.bits?], width),
+        [a, b, c] => domains::transfer(op, &[a.bits?, b.bits?, c.bits?], width),
+        _ => return None,
+    })
 }

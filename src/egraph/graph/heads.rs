@@ -1,6 +1,7 @@
 //! What a value looks like from outside, as a set that quickly tells which patterns cannot match it.
 
 use crate::ir::{Constant, Op, Type};
+use crate::rules::{Form, Literal, Rewrite, Sort, Term};
 
 /// Operators, and traits of constants and types. Some operators share a bit.
 #[derive(Clone, Copy, PartialEq, Eq, Default, Debug)]
@@ -16,9 +17,13 @@ impl Heads {
     pub const POINTER: Heads = Heads(1 << 122);
     /// Of a second operand that is the first again, or of a phi that has one operand besides itself.
     pub const REPEATED: Heads = Heads(1 << 121);
+    pub const ANY_CONSTANT: Heads = Heads(Heads::CONSTANT.0 | Heads::ZERO.0 | Heads::ALL_ONES.0);
+    pub const ALL: Heads = Heads(u128::MAX);
+    /// The predicates fit between this bit and the traits.
     const FIRST_PREDICATE: usize = 110;
 
     /// A comparison shares its bit with the one that takes the operands exchanged.
+    #[inline]
     pub fn of(op: Op) -> Heads {
         let bit = match op {
             Op::ICmp(predicate) => Heads::FIRST_PREDICATE + predicate.min(predicate.swapped()) as usize,
@@ -45,6 +50,39 @@ impl Heads {
             None => Heads::ZERO.with(Heads::ALL_ONES),
         };
         traits.with(Heads::CONSTANT).with(Heads::of_type(constant.ty))
+    }
+
+    /// What a value must have to match a term of this rule.
+    pub fn of_term(rewrite: &Rewrite, term: &Term) -> Heads {
+        let of_sort = match rewrite.sorts[term.sort] {
+            Sort::Exactly(ty) => Heads::of_type(ty),
+            Sort::Pointer => Heads::POINTER,
+            _ => Heads::default(),
+        };
+        of_sort.with(match term.form {
+            Form::Field(_) | Form::Callee(_) | Form::Itself => return Heads::default(),
+            Form::Apply { op, .. } => Heads::of(op),
+            Form::Phi(_) => Heads::of(Op::Phi),
+            Form::Variable(variable) if !rewrite.variables[variable].constant => Heads::default(),
+            Form::Literal(Literal::Int(0)) => Heads::ZERO,
+            Form::Literal(Literal::Int(-1)) => Heads::ALL_ONES,
+            Form::Undef | Form::Poison => Heads::UNDEFINED,
+            _ => Heads::CONSTANT,
+        })
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.0 == 0
+    }
+
+    /// Only its traits.
+    pub fn traits(self) -> Heads {
+        Heads(self.0 & !self.operators().0)
+    }
+
+    /// Only its operators.
+    pub fn operators(self) -> Heads {
+        Heads(self.0 & (Heads::REPEATED.0 - 1))
     }
 
     pub fn with(self, other: Heads) -> Heads {

@@ -45,7 +45,7 @@ pub enum Home {
 
 impl Node {
     pub fn new(head: Head, ty: Type, operands: &[Id]) -> Node {
-        Node { head, ty, operands: Operands::from_slice(operands), id: Id::default() }
+        Node { head, ty, operands: copied(operands), id: Id::default() }
     }
 
     /// The operator that patterns see.
@@ -63,10 +63,20 @@ impl Node {
     }
 }
 
-/// egg copies a node several times as it adds it, and `SmallVec` clones item by item.
+/// egg copies a node several times as it adds it, and `SmallVec` would make a call each time.
+#[inline]
+fn copied(operands: &[Id]) -> Operands {
+    match *operands {
+        [] => Operands::new(),
+        [a] => Operands::from_buf_and_len([a; 4], 1),
+        [a, b] => Operands::from_buf_and_len([a, b, a, b], 2),
+        _ => Operands::from_slice(operands),
+    }
+}
+
 impl Clone for Node {
     fn clone(&self) -> Node {
-        Node { operands: Operands::from_slice(&self.operands), ..*self }
+        Node { operands: copied(&self.operands), ..*self }
     }
 }
 

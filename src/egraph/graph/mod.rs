@@ -22,7 +22,7 @@ use self::language::{Head, Home, Node};
 use super::scope::Scope;
 use crate::domains::Fact;
 use crate::ir::{
-    Block, Constant, ConstantKind, EntitySet, Flags, Function, Int, Op, Permissions, Type, Value,
+    Block, Constant, ConstantKind, EntitySet, Flags, Function, Int, Op, Permissions, Type, Value, Work,
 };
 
 pub struct Graph {
@@ -57,7 +57,7 @@ enum NodeState {
 }
 
 /// A class with more users than this has them searched again once per rebuild, not once per merge.
-const FEW_USERS: usize = 16;
+const FEW_USERS: usize = 2 * Work::FEW;
 
 /// How far back to look for a member that dominates a place. In a walk down the dominator tree it is
 /// the latest, unless poison has kept two members apart.

@@ -17,8 +17,8 @@ pub fn has_latitude(op: Op, flags: Flags) -> bool {
     op == Op::FMulAdd || flags.intersects(LATITUDE) && !matches!(op, Op::FCmp(_))
 }
 
-/// How deep the operands of a value are lifted with it, if they are not in the graph yet.
-const DEPTH: u32 = 5;
+/// How deep the operands of a value are lifted with it, if they are not in the graph yet. Few patterns reach further.
+const DEPTH: u32 = 3;
 /// A wider phi stays a leaf. egg hashes all of a node again for each operand that merges, which is quadratic.
 const MAX_PHI_WIDTH: usize = Work::PER_VALUE;
 
@@ -49,14 +49,18 @@ impl Graph {
         )))
     }
 
-    /// Some of the phis of loops that are still leaves, each with its phi node. Lifting their operands
-    /// may leave more.
-    pub fn close_phis(&mut self, func: &Function) -> Vec<(Value, Id)> {
+    /// The phis of loops that have been lifted as leaves since this was last asked.
+    pub fn take_open_phis(&mut self, func: &Function) -> Vec<Value> {
         let mut open = std::mem::take(&mut self.open_phis);
         open.retain(|&phi| func.is_placed(phi));
         open.sort_unstable();
         open.dedup();
-        open.into_iter().filter_map(|phi| Some((phi, self.phi_node(func, phi, DEPTH)?))).collect()
+        open
+    }
+
+    /// The node that joins such a phi to its operands.
+    pub fn close_phi(&mut self, func: &Function, phi: Value) -> Option<Id> {
+        self.phi_node(func, phi, DEPTH)
     }
 
     fn operand(&mut self, func: &Function, value: Value, depth: u32) -> Id {

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use crate::ir::{Function, Int, Op, Value};
+use crate::ir::{Function, Int, Op, Value, Work};
 
 /// The most terms in a polynomial.
-const MAX_TERMS: usize = 32;
+const MAX_TERMS: usize = Work::NEAR;
 
 /// The coefficient, never zero, of each sorted list of factors.
 type Polynomial = BTreeMap<Vec<Value>, Int>;

@@ -13,6 +13,7 @@ type Table = u64;
 type Values = SmallVec<[Value; 8]>;
 
 const OPERATORS: [Op; 3] = [Op::And, Op::Or, Op::Xor];
+/// The most operations of a tree. It is read again at each of them.
 const MAX_OPERATIONS: usize = 10;
 
 /// Tries the largest tree on three inputs, for which the best formula is known, and the largest on six.

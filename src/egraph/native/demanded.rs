@@ -7,6 +7,7 @@ use egg::Id;
 use super::search::Search;
 use crate::ir::{Int, Op, Predicate, Type, Value};
 
+/// How many operators below the root are simplified. The tree is read again at each of its operators.
 const DEPTH: u32 = 6;
 
 pub fn simplify(search: &mut Search, root: Value) -> Option<()> {

@@ -5,10 +5,10 @@ use smallvec::SmallVec;
 use super::search::Search;
 use crate::egraph::graph::class::Sweep;
 use crate::egraph::graph::values::{by_predecessor, has_latitude};
-use crate::ir::{Family, Function, Op, Value};
+use crate::ir::{Family, Function, Op, Value, Work};
 
 /// How many values are compared with one phi, and how many steps each comparison takes.
-const NEIGHBOURS: usize = 32;
+const NEIGHBOURS: usize = Work::NEAR;
 
 /// The other value is an earlier phi of the same loop, or the one that a web of phis passes among itself.
 pub fn twins(search: &mut Search, phi: Value) -> Option<()> {

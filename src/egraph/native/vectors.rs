@@ -4,9 +4,10 @@ use smallvec::SmallVec;
 
 use crate::egraph::site::Site;
 use crate::egraph::terms::Item;
-use crate::ir::{Constant, Flags, Function, Int, Op, Type, Value};
+use crate::ir::{Constant, Flags, Function, Int, Op, Type, Value, Work};
 
-const MAX_STEPS: usize = 64;
+const MAX_STEPS: usize = 2 * Work::NEAR;
+/// The bytes of the widest vector register, of 512 bits.
 const MAX_LANES: u32 = 64;
 
 /// Where a lane comes from.

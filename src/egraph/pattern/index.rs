@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::shape::{Growth, may_flush, reach, shrinks};
+use super::edges::Edges;
+use super::shape::{Growth, may_flush, reach, respells, shrinks, tested_operand};
 use super::subject::{Application, Subject};
 use crate::egraph::graph::heads::Heads;
 use crate::ir::{Op, Predicate};
-use crate::rules::{Builtin, Form, Literal, Rewrite, Sort, Term};
+use crate::rules::{Builtin, Form, Literal, Rewrite, Term};
 
 pub struct Pattern {
     /// Its place in the list that the engine was given.
@@ -24,55 +25,121 @@ pub struct Pattern {
     pub alternatives: usize,
     /// How deep the forms of instructions must be spelled out for it, if at all.
     pub reach: Option<u32>,
+    /// Whether it only makes one address of the additions and products on its left.
+    pub respells: bool,
+    /// The operand that is the one variable in its conditions.
+    pub tested_operand: Option<usize>,
     /// What it asks of the operands of its first and of its second operand, all together.
     inner_needs: [Heads; 2],
+    edges: Option<Edges>,
 }
 
-pub struct Index {
-    patterns: Vec<Pattern>,
-    /// For each operator and predicate at the root.
-    buckets: Vec<Vec<Group>>,
+/// A pattern with one order of its operands.
+pub struct Candidate {
+    /// Of the first three operands.
+    pub needs: [Heads; 3],
+    pub pattern: Arc<Pattern>,
+    pub swapped: bool,
 }
 
-/// The patterns that ask the same of the first operand.
+pub type Candidates<'a> = SmallVec<[&'a Candidate; 12]>;
+
+/// By the operator and predicate at the root.
+pub struct Index(Vec<Bucket>);
+
+/// Most operands are leaves or constants, and most patterns ask for operators.
+#[derive(Default)]
+struct Bucket {
+    /// The operators that any pattern asks of the first operand, and of the others.
+    operators: [Heads; 2],
+    /// The groups, by whether they ask for an operator first (bit 0) and elsewhere (bit 1).
+    shelves: [Vec<Group>; 4],
+    has_patterns: bool,
+}
+
+/// The candidates that ask the same of the first operand, and the same traits of the second.
 struct Group {
-    subsumes: bool,
-    needs: Heads,
-    entries: Vec<Entry>,
-}
-
-struct Entry {
-    /// Of the second and third operands.
-    needs: [Heads; 2],
-    pattern: u32,
-    swapped: bool,
+    first: Heads,
+    traits: Heads,
+    candidates: Vec<Candidate>,
 }
 
 impl Default for Index {
     fn default() -> Index {
-        let buckets = (0..Op::COUNT + Predicate::ALL.len()).map(|_| Vec::new()).collect();
-        Index { patterns: Vec::new(), buckets }
+        Index((0..Op::COUNT + Predicate::ALL.len()).map(|_| Bucket::default()).collect())
+    }
+}
+
+impl Bucket {
+    fn insert(&mut self, candidate: Candidate) {
+        let [first, second, third] = candidate.needs;
+        let mut shelf = 0;
+        for (side, needs) in [first, second.with(third)].into_iter().enumerate() {
+            self.operators[side] = self.operators[side].with(needs.operators());
+            shelf |= usize::from(!needs.operators().is_empty()) << side;
+        }
+        self.has_patterns = true;
+        match self.shelves[shelf]
+            .iter_mut()
+            .find(|group| (group.first, group.traits) == (first, second.traits()))
+        {
+            Some(group) => group.candidates.push(candidate),
+            None => self.shelves[shelf].push(Group {
+                first,
+                traits: second.traits(),
+                candidates: vec![candidate],
+            }),
+        }
+    }
+}
+
+impl Pattern {
+    pub fn new(rule: usize, rewrite: Arc<Rewrite>, growth: Growth) -> Arc<Pattern> {
+        let (mut shared, alternatives) = (Vec::new(), rewrite.alternatives());
+        if alternatives > 0 {
+            [&rewrite.left, &rewrite.right]
+                .into_iter()
+                .for_each(|side| variables_in_phis(side, false, &mut shared));
+        }
+        shared.retain(|&variable| !rewrite.variables[variable].per_edge);
+        let (reach, mut inner_needs) = (reach(&rewrite), [Heads::default(); 2]);
+        if alternatives == 0 {
+            for (needs, operand) in inner_needs.iter_mut().zip(rewrite.left.operands()) {
+                *needs = operand
+                    .operands()
+                    .iter()
+                    .fold(*needs, |all, inner| all.with(Heads::of_term(&rewrite, inner)));
+            }
+        }
+        Arc::new(Pattern {
+            rule,
+            shared,
+            subsumes: subsumes(&rewrite),
+            growth,
+            may_flush: may_flush(&rewrite),
+            shrinks: reach.is_some() && shrinks(&rewrite),
+            alternatives,
+            reach,
+            respells: respells(&rewrite),
+            tested_operand: tested_operand(&rewrite),
+            inner_needs,
+            edges: if alternatives > 0 { Edges::of(&rewrite, growth) } else { None },
+            rewrite,
+        })
     }
 }
 
 impl Index {
-    pub fn insert(&mut self, rule: usize, rewrite: Arc<Rewrite>, growth: Growth) {
-        let pattern = self.patterns.len() as u32;
-        let subsumes = subsumes(&rewrite);
-        let mut enter = |op, [first, needs @ ..]: [Heads; 3], swapped| {
-            let groups = &mut self.buckets[bucket(op)];
-            let known = groups.iter().position(|group| group.subsumes == subsumes && group.needs == first);
-            let at = known.unwrap_or_else(|| {
-                let at = if subsumes { 0 } else { groups.len() };
-                groups.insert(at, Group { subsumes, needs: first, entries: Vec::new() });
-                at
-            });
-            groups[at].entries.push(Entry { needs, pattern, swapped });
+    pub fn insert(&mut self, pattern: &Arc<Pattern>) {
+        let (rewrite, mut needs) = (&pattern.rewrite, [Heads::default(); 3]);
+        let mut enter = |op, needs, swapped| {
+            self.0[bucket(op)].insert(Candidate { needs, pattern: pattern.clone(), swapped });
         };
-        let mut needs = [Heads::default(); 3];
         match &rewrite.left.form {
             Form::Apply { op, operands, .. } => {
-                needs.iter_mut().zip(operands).for_each(|(need, operand)| *need = need_of(&rewrite, operand));
+                for (need, operand) in needs.iter_mut().zip(operands) {
+                    *need = Heads::of_term(rewrite, operand);
+                }
                 let is_doubled =
                     matches!(&operands[..], [a, b] if a == b && matches!(a.form, Form::Variable(_)));
                 let repeats = if is_doubled { Heads::REPEATED } else { Heads::default() };
@@ -83,7 +150,7 @@ impl Index {
                 }
             }
             Form::Phi(alternatives) => {
-                needs[usize::from(alternatives.len() > 1)] = need_of(&rewrite, &alternatives[0]);
+                needs[usize::from(alternatives.len() > 1)] = Heads::of_term(rewrite, &alternatives[0]);
                 let is_own_or_first = |other: &Term| other.form == Form::Itself || *other == alternatives[0];
                 if matches!(alternatives[0].form, Form::Variable(at) if !rewrite.variables[at].per_edge)
                     && alternatives.iter().all(is_own_or_first)
@@ -94,82 +161,43 @@ impl Index {
             }
             _ => {}
         }
-        let (mut shared, alternatives) = (Vec::new(), rewrite.alternatives());
-        if alternatives > 0 {
-            [&rewrite.left, &rewrite.right]
-                .into_iter()
-                .for_each(|side| variables_in_phis(side, false, &mut shared));
-        }
-        shared.retain(|&variable| !rewrite.variables[variable].per_edge);
-        let (may_flush, reach) = (may_flush(&rewrite), reach(&rewrite));
-        let shrinks = reach.is_some() && shrinks(&rewrite);
-        let mut inner_needs = [Heads::default(); 2];
-        if reach.is_none() && alternatives == 0 {
-            for (needs, operand) in inner_needs.iter_mut().zip(rewrite.left.operands()) {
-                *needs =
-                    operand.operands().iter().fold(*needs, |all, inner| all.with(need_of(&rewrite, inner)));
-            }
-        }
-        self.patterns.push(Pattern {
-            inner_needs,
-            rule,
-            rewrite,
-            shared,
-            subsumes,
-            growth,
-            may_flush,
-            shrinks,
-            alternatives,
-            reach,
-        });
     }
 
     pub fn has_root(&self, op: Op) -> bool {
-        !self.buckets[bucket(op)].is_empty()
+        self.0[bucket(op)].has_patterns
     }
 
-    /// The patterns that may match at `root`, each with whether it takes the two operands exchanged.
-    pub fn candidates<S: Subject>(
-        &self,
-        subject: &S,
-        root: Application<S::Ref>,
-    ) -> SmallVec<[(&Pattern, bool); 16]> {
-        let (mut found, mut inner) = (self.by_operands(subject, root), [None; 2]);
-        let mut inner_heads = |at: usize| {
-            *inner[at].get_or_insert_with(|| {
-                let forms =
-                    root.operands.get(at).into_iter().flat_map(|&operand| subject.applications(operand));
-                forms
-                    .flat_map(|form| form.operands)
-                    .fold(Heads::default(), |all, &it| all.with(subject.heads(it)))
-            })
-        };
-        found.retain(|&mut (pattern, swapped)| {
-            let mut needs = pattern.inner_needs.into_iter().enumerate();
-            needs.all(|(at, needs)| {
-                needs == Heads::default() || inner_heads(at ^ usize::from(swapped)).covers(needs)
-            })
-        });
-        found
-    }
-
-    /// The same, judging by the operands alone.
-    pub fn by_operands<S: Subject>(
-        &self,
-        subject: &S,
-        root: Application<S::Ref>,
-    ) -> SmallVec<[(&Pattern, bool); 16]> {
-        let (groups, mut found) = (&self.buckets[bucket(root.op)], SmallVec::new());
-        if groups.is_empty() {
+    /// The patterns that may match at `root`: those that subsume, and then the others, each in the order of the rules.
+    pub fn candidates<S: Subject>(&self, subject: &S, root: Application<S::Ref>) -> Candidates<'_> {
+        let (mut found, bucket) = (Candidates::new(), &self.0[bucket(root.op)]);
+        if !bucket.has_patterns {
             return found;
         }
-        let heads = subject.operand_heads(root);
-        for group in groups.iter().filter(|group| heads[0].covers(group.needs)) {
-            for entry in &group.entries {
-                if heads[1].covers(entry.needs[0]) && heads[2].covers(entry.needs[1]) {
-                    found.push((&self.patterns[entry.pattern as usize], entry.swapped));
+        let (heads, mut inner) = (subject.operand_heads(root), [None; 2]);
+        let mut fits_further = |&Candidate { ref pattern, swapped, .. }: &Candidate| {
+            (0..2).all(|at| {
+                let (needs, at) = (pattern.inner_needs[at], at ^ usize::from(swapped));
+                needs.is_empty()
+                    || inner[at].get_or_insert_with(|| subject.inner_heads(root, at)).covers(needs)
+            }) && pattern.edges.as_ref().is_none_or(|edges| edges.may_fit(subject, root, swapped))
+        };
+        let has_operator =
+            |side: usize, heads: Heads| usize::from(!heads.common(bucket.operators[side]).is_empty());
+        let open = has_operator(0, heads[0]) | has_operator(1, heads[1].with(heads[2])) << 1;
+        for shelf in (0..4).filter(|shelf| shelf & !open == 0) {
+            for group in &bucket.shelves[shelf] {
+                if heads[0].covers(group.first) && heads[1].covers(group.traits) {
+                    for candidate in &group.candidates {
+                        let [_, second, third] = candidate.needs;
+                        if heads[1].covers(second) && heads[2].covers(third) && fits_further(candidate) {
+                            found.push(candidate);
+                        }
+                    }
                 }
             }
+        }
+        if found.len() > 1 {
+            found.sort_unstable_by_key(|found| (!found.pattern.subsumes, found.pattern.rule, found.swapped));
         }
         found
     }
@@ -196,24 +224,6 @@ fn subsumes(rewrite: &Rewrite) -> bool {
         _ => false,
     };
     is_nearly_part || is_variable(&rewrite.right) || rewrite.is_constant(&rewrite.right)
-}
-
-fn need_of(rewrite: &Rewrite, term: &Term) -> Heads {
-    let of_sort = match rewrite.sorts[term.sort] {
-        Sort::Exactly(ty) => Heads::of_type(ty),
-        Sort::Pointer => Heads::POINTER,
-        _ => Heads::default(),
-    };
-    of_sort.with(match term.form {
-        Form::Field(_) | Form::Callee(_) | Form::Itself => return Heads::default(),
-        Form::Apply { op, .. } => Heads::of(op),
-        Form::Phi(_) => Heads::of(Op::Phi),
-        Form::Variable(variable) if !rewrite.variables[variable].constant => Heads::default(),
-        Form::Literal(Literal::Int(0)) => Heads::ZERO,
-        Form::Literal(Literal::Int(-1)) => Heads::ALL_ONES,
-        Form::Undef | Form::Poison => Heads::UNDEFINED,
-        _ => Heads::CONSTANT,
-    })
 }
 
 fn variables_in_phis(term: &Term, inside: bool, found: &mut Vec<usize>) {

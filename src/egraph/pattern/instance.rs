@@ -1,7 +1,5 @@
 //! What is known of a term under a match: for conditions, and for the constants of a right side.
 
-use smallvec::SmallVec;
-
 use super::index::Pattern;
 use super::matcher::Match;
 use super::subject::Subject;
@@ -184,23 +182,26 @@ impl<'a, T: Target> Instance<'a, T> {
 
     fn evaluate_operator(&mut self, op: Op, ty: Type, operands: &[Term], lane: usize) -> Option<Known> {
         let from = self.lane_type(&operands[0]).filter(|&from| is_well_typed(op, from, ty))?;
-        let mut known = SmallVec::<[Known; 3]>::new();
-        for operand in operands {
-            known.push(self.evaluate(operand, lane)?);
-        }
-        let mut bits = [Int::bool(false); 3];
-        let is_exact =
-            bits.iter_mut().zip(&known).all(|(bits, operand)| operand.exact().map(|it| *bits = it).is_some());
-        let exact = is_exact.then(|| &bits[..known.len()]);
         let width = if has_transfer(op) { ty.int_width() } else { None };
-        Some(match (exact, width) {
-            (Some(bits), Some(width)) => Known::Exactly(semantics::evaluate(op, bits, width)),
-            (Some(bits), None) => Known::Exactly(semantics::evaluate_float(op, from, ty, bits)?),
-            (None, width) => {
-                let facts: SmallVec<[Fact; 3]> = known.iter().map(|operand| operand.fact()).collect();
-                Known::Within(domains::transfer(op, &facts, width?))
-            }
-        })
+        let compute = |bits: &[Int]| match width {
+            Some(width) => Some(Known::Exactly(semantics::evaluate(op, bits, width))),
+            None => semantics::evaluate_float(op, from, ty, bits).map(Known::Exactly),
+        };
+        let estimate = |facts: &[Fact]| Some(Known::Within(domains::transfer(op, facts, width?)));
+        let a = self.evaluate(&operands[0], lane)?;
+        let Some(second) = operands.get(1) else {
+            return a.exact().map_or_else(|| estimate(&[a.fact()]), |a| compute(&[a]));
+        };
+        let b = self.evaluate(second, lane)?;
+        let Some(third) = operands.get(2) else {
+            let exact = a.exact().zip(b.exact());
+            return exact.map_or_else(|| estimate(&[a.fact(), b.fact()]), |(a, b)| compute(&[a, b]));
+        };
+        let all = [a, b, self.evaluate(third, lane)?];
+        match all.map(Known::exact) {
+            [Some(a), Some(b), Some(c)] => compute(&[a, b, c]),
+            _ => estimate(&all.map(Known::fact)),
+        }
     }
 
     /// 1, unless the lanes of `term` may differ. `None` if there is no telling how many they are.

@@ -5,9 +5,9 @@
 use egg::Id;
 use smallvec::SmallVec;
 
-use super::index::Pattern;
+use super::index::{Candidate, Pattern};
 use super::subject::{Application, Subject};
-use crate::ir::{Block, Constant, Flags, Op, Path, Type};
+use crate::ir::{Block, Constant, Flags, Op, Path, Type, Work};
 use crate::rules::{Field, Form, Literal, MAX_FIELDS, Shape, Sort, Term};
 
 pub type Values<R> = SmallVec<[Option<R>; 8]>;
@@ -68,7 +68,7 @@ struct Goal<'g, R> {
 type Next<'g, R> = Option<&'g Goal<'g, R>>;
 
 /// Of one pattern at one node in one search. A class of `n` nodes can match a deep pattern `n^k` times.
-const MAX_MATCHES: usize = 64;
+const MAX_MATCHES: usize = 2 * Work::NEAR;
 
 impl<R: Copy> Match<R> {
     /// The same without its edges. This is several times as fast as a derived `Clone`.
@@ -95,7 +95,7 @@ impl<'a, S: Subject> Matcher<'a, S> {
     /// Replaces the contents of `found` by the matches of `pattern` at `root`. Returns how many goals it tried.
     pub fn search(
         subject: &'a S,
-        (pattern, is_swapped): (&'a Pattern, bool),
+        &Candidate { ref pattern, swapped: is_swapped, .. }: &'a Candidate,
         root: Application<'a, S::Ref>,
         found: &'a mut Vec<Match<S::Ref>>,
     ) -> usize {
@@ -355,6 +355,16 @@ impl<'a, S: Subject> Matcher<'a, S> {
     /// Goes on if the goal's term can have this type.
     #[inline]
     fn with_type(&mut self, goal: &Goal<S::Ref>, ty: Type, then: impl FnOnce(&mut Self)) {
+        // Most rules work lane by lane, and most of their terms are of a type that was met before.
+        if self.pattern.rewrite.shapes.is_empty() && self.current.types[goal.term.sort] == Some(ty) {
+            then(self)
+        } else {
+            self.with_new_type(goal, ty, then)
+        }
+    }
+
+    #[inline(never)]
+    fn with_new_type(&mut self, goal: &Goal<S::Ref>, ty: Type, then: impl FnOnce(&mut Self)) {
         let (&Term { sort, shape, .. }, rewrite, lane) = (goal.term, &self.pattern.rewrite, ty.scalar());
         let fits = match (self.current.types[sort], rewrite.sorts[sort]) {
             (Some(fixed), _) | (None, Sort::Exactly(fixed)) => fixed == lane,

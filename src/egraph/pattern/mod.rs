@@ -2,6 +2,7 @@
 
 mod build;
 mod classes;
+mod edges;
 mod index;
 mod instance;
 mod matcher;
@@ -9,9 +10,9 @@ mod shape;
 mod subject;
 mod target;
 
-pub use index::{Index, Pattern};
+pub use index::{Candidate, Index, Pattern};
 pub use instance::Instance;
 pub use matcher::{Match, Matcher};
 pub use shape::{Growth, heeds_uses, holds_over_reals, is_ring_operator};
-pub use subject::{Application, Subject, operand_heads};
+pub use subject::{Application, Subject, inner_heads, operand_heads};
 pub use target::Target;

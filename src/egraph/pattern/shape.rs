@@ -76,6 +76,33 @@ pub fn reach(rewrite: &Rewrite) -> Option<u32> {
         .then(|| height(&rewrite.left) + further)
 }
 
+/// Whether both sides add the same offsets to a pointer, and differ at most in their flags and brackets.
+pub fn respells(rewrite: &Rewrite) -> bool {
+    fn steps(side: &Term) -> impl Iterator<Item = (Option<Op>, Option<&Form>)> {
+        let inner = side.parts().filter(|part| !matches!(part.op(), Some(Op::Gep(_))));
+        inner.map(|part| (part.op(), part.op().is_none().then_some(&part.form)))
+    }
+    matches!(rewrite.left.op(), Some(Op::Gep(_))) && steps(&rewrite.left).eq(steps(&rewrite.right))
+}
+
+/// The place of the operand of a binary operator that is the only variable of which a rule needs facts.
+pub fn tested_operand(rewrite: &Rewrite) -> Option<usize> {
+    fn is_about(rewrite: &Rewrite, term: &Term, operand: &Term) -> bool {
+        match term.form {
+            Form::Variable(_) if term.form == operand.form => true,
+            _ if rewrite.is_constant(term) => true,
+            _ => {
+                !term.operands().is_empty()
+                    && term.operands().iter().all(|part| is_about(rewrite, part, operand))
+            }
+        }
+    }
+    let (operands @ [_, _], [_, ..]) = (rewrite.left.operands(), &rewrite.conditions[..]) else {
+        return None;
+    };
+    operands.iter().position(|operand| rewrite.conditions.iter().all(|test| is_about(rewrite, test, operand)))
+}
+
 fn is_not(term: &Term) -> bool {
     matches!(&term.form, Form::Apply { op: Op::Xor, operands, .. } if operands[1].form == Form::Literal(Literal::Int(-1)))
 }

@@ -22,6 +22,11 @@ pub trait Subject {
         operand_heads(self, root)
     }
 
+    /// The heads of all that the operand of `root` at this place is computed from.
+    fn inner_heads(&self, root: Application<Self::Ref>, at: usize) -> Heads {
+        root.operands.get(at).map_or_else(Heads::default, |&operand| inner_heads(self, operand))
+    }
+
     /// Its value, if it is a plain number or a vector of them.
     fn number(&self, of: Self::Ref) -> Option<Cow<'_, Constant>>;
 
@@ -78,4 +83,12 @@ pub fn operand_heads<S: Subject + ?Sized>(subject: &S, root: Application<S::Ref>
         heads[1] = heads[1].with(Heads::REPEATED);
     }
     heads
+}
+
+pub fn inner_heads<S: Subject + ?Sized>(subject: &S, of: S::Ref) -> Heads {
+    let mut all = Heads::default();
+    for form in subject.applications(of) {
+        form.operands.iter().for_each(|&operand| all = all.with(subject.heads(operand)));
+    }
+    all
 }

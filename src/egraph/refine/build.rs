@@ -5,17 +5,17 @@ use smallvec::SmallVec;
 use super::address::Address;
 use super::forms::{Form, Forms};
 use crate::domains::Fact;
-use crate::egraph::pattern::{Application, Index, Instance, Matcher, Subject, Target};
+use crate::egraph::pattern::{Application, Candidate, Index, Instance, Matcher, Subject, Target};
 use crate::egraph::site::Site;
 use crate::egraph::terms::{Item, Items, Link};
 use crate::ir::{
     Block, Change, Constant, ConstantKind, Family, Fate, Flags, Op, Permissions, Predicate, Promises, Type,
-    Value,
+    Value, Work,
 };
 use crate::semantics;
 
 /// How many rules may simplify the parts of one right side.
-const MAX_FOLDS: usize = 64;
+const MAX_FOLDS: usize = 2 * Work::NEAR;
 
 pub struct Builder<'s, 'a> {
     pub forms: Forms<'s, 'a>,
@@ -101,10 +101,10 @@ impl<'s, 'a> Builder<'s, 'a> {
         }
         let (own, mut matches) = (self.operation(op, ty, Flags::empty(), operands), Vec::new());
         let root = Application { own, op, ty, flags: Flags::empty(), operands, block: None, node: None };
-        for (pattern, swapped) in
-            rules.candidates(&self.forms, root).into_iter().filter(|found| found.0.shrinks)
+        for candidate @ Candidate { pattern, .. } in
+            rules.candidates(&self.forms, root).into_iter().filter(|found| found.pattern.shrinks)
         {
-            Matcher::search(&self.forms, (pattern, swapped), root, &mut matches);
+            Matcher::search(&self.forms, candidate, root, &mut matches);
             if let (Some(found), Some(fuel)) = (matches.first(), self.fuel.checked_sub(1)) {
                 self.fuel = fuel;
                 if let Some(to) = Instance::new(self, cx, pattern, found).result() {

@@ -6,7 +6,7 @@
 
 use super::build::Builder;
 use super::forms::{Form, Forms};
-use crate::egraph::pattern::{Index, Instance, Matcher};
+use crate::egraph::pattern::{Candidate, Index, Instance, Matcher};
 use crate::egraph::site::{Depth, Site};
 use crate::egraph::terms::{Item, Link, Offer};
 use crate::egraph::trace::Trace;
@@ -61,9 +61,9 @@ fn refine(builder: &mut Builder, value: Value, spent: &mut usize, trace: &mut Tr
         next += 1;
         let form = builder.forms.all[index].clone();
         let root = builder.forms.application(&form, None);
-        for (pattern, swapped) in rules.candidates(&builder.forms, root) {
+        for candidate @ Candidate { pattern, .. } in rules.candidates(&builder.forms, root) {
             let rule = pattern.rule;
-            trace.time(rule, || Matcher::search(&builder.forms, (pattern, swapped), root, &mut matches));
+            trace.time(rule, || Matcher::search(&builder.forms, candidate, root, &mut matches));
             *spent += 1 + matches.len();
             for found in &matches {
                 builder.start(value);

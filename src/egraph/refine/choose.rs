@@ -4,7 +4,8 @@
 //! what keeping it costs. These are estimates: `gain` then counts exactly.
 
 use egg::Id;
-use rustc_hash::{FxHashMap, FxHashSet};
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use crate::egraph::gain::{Upkeep, Weights};
@@ -25,6 +26,25 @@ pub struct Choice {
     weight: u64,
 }
 
+/// The phis to do without.
+#[derive(Clone, Copy, Default)]
+pub enum Banned<'a> {
+    #[default]
+    Nothing,
+    One(Value),
+    Web(&'a IndexSet<Value, FxBuildHasher>),
+}
+
+impl Banned<'_> {
+    fn contains(self, value: &Value) -> bool {
+        match self {
+            Banned::Nothing => false,
+            Banned::One(phi) => phi == *value,
+            Banned::Web(web) => web.contains(value),
+        }
+    }
+}
+
 pub struct Chooser<'a> {
     func: &'a Function,
     graph: &'a Graph,
@@ -33,17 +53,19 @@ pub struct Chooser<'a> {
     terms: &'a mut Terms,
     /// What keeping each value costs, where that is not nothing.
     pub upkeep: Upkeep,
-    /// The phis to do without.
-    pub banned: FxHashSet<Value>,
+    pub banned: Banned<'a>,
     /// The phis made so far, if making them is allowed.
     pub new_phis: Option<FxHashMap<Id, Choice>>,
     /// `None` also marks a class whose term is being sought, which breaks cycles.
     known: FxHashMap<(Id, Value), Option<Choice>>,
+    /// The class and place that a term is sought for, which that term may not need.
+    root: Option<(Id, Value)>,
     fuel: usize,
 }
 
 /// No new term is deeper. Rules build long sums as balanced trees.
 const MAX_DEPTH: usize = 20;
+/// Each place has terms of its own, so a web of phis could ask for each class many times.
 const FUEL: usize = 20_000;
 
 impl<'a> Chooser<'a> {
@@ -55,7 +77,19 @@ impl<'a> Chooser<'a> {
         terms: &'a mut Terms,
     ) -> Self {
         let (upkeep, banned, known) = Default::default();
-        Chooser { func, graph, scope, weights, terms, upkeep, banned, new_phis: None, known, fuel: FUEL }
+        Chooser {
+            func,
+            graph,
+            scope,
+            weights,
+            terms,
+            upkeep,
+            banned,
+            new_phis: None,
+            known,
+            root: None,
+            fuel: FUEL,
+        }
     }
 
     /// A choice for each member and each node of `class`, so that one that fails a check has a successor.
@@ -64,11 +98,15 @@ impl<'a> Chooser<'a> {
             return [constant].into_iter().collect();
         }
         self.fuel = FUEL;
-        let key = (self.graph.find(class), place);
-        self.known.insert(key, None);
-        let mut choices: SmallVec<_> = self.members(class, place).take(3).collect();
-        choices.extend(self.graph.nodes(class).iter().filter_map(|node| self.build(node, place, 0)));
-        self.known.remove(&key);
+        self.root = Some((self.graph.find(class), place));
+        let mut choices = SmallVec::new();
+        self.members(class, place).take(3).for_each(|choice| choices.push(choice));
+        for node in self.graph.nodes(class) {
+            if let Some(choice) = self.build(node, place, 0) {
+                choices.push(choice);
+            }
+        }
+        self.root = None;
         choices
     }
 
@@ -116,11 +154,11 @@ impl<'a> Chooser<'a> {
             return Some(constant);
         }
         let key = (self.graph.find(class), place);
+        if self.root == Some(key) || depth >= MAX_DEPTH {
+            return None;
+        }
         if let Some(&known) = self.known.get(&key) {
             return known;
-        }
-        if depth >= MAX_DEPTH {
-            return None;
         }
         self.fuel = self.fuel.checked_sub(1)?;
         self.known.insert(key, None);
@@ -141,7 +179,7 @@ impl<'a> Chooser<'a> {
             self.graph.available(self.func, class, place).filter(|member| !self.banned.contains(member));
         allowed.map(|member| Choice {
             item: member.into(),
-            cost: self.upkeep.get(&member).copied().unwrap_or(0),
+            cost: self.upkeep.of(member),
             missing: 0,
             weight: self.weights.of(self.func, member),
         })

@@ -19,13 +19,13 @@ use crate::egraph::graph::values::{by_predecessor, has_latitude};
 use crate::egraph::pattern::{Application, Subject};
 use crate::egraph::site::{Depth, Site};
 use crate::egraph::terms::{Item, Items, Link};
-use crate::ir::{Block, Constant, ConstantKind, Flags, Int, Op, Type, Value};
+use crate::ir::{Block, Constant, ConstantKind, Flags, Int, Op, Type, Value, Work};
 use crate::semantics::chooses_nan;
 
 /// How many instructions are read, besides the operands of phis.
 const MAX_READ: usize = 48;
 /// The most edges of a phi below the root, and the most lanes that a mask spells out.
-const MAX_WIDTH: usize = 64;
+const MAX_WIDTH: usize = 2 * Work::NEAR;
 
 /// One way in which an item is computed, or may be.
 #[derive(Clone)]

@@ -4,8 +4,8 @@ use std::cmp::Reverse;
 
 use smallvec::{SmallVec, smallvec};
 
-use super::choose::Chooser;
-use crate::egraph::gain::{self, Weights};
+use super::choose::{Banned, Chooser};
+use crate::egraph::gain::{self, Upkeep, Weights};
 use crate::egraph::graph::Graph;
 use crate::egraph::legality::{self, Judge, NEARBY};
 use crate::egraph::refusal::Refusal;
@@ -36,6 +36,7 @@ impl Improver<'_, '_> {
         let mut candidates = self.candidates(inst, offers);
         candidates.retain(|candidate| (candidate.gain, weight) > (0, candidate.weight));
         candidates.sort_by_key(|candidate| (Reverse(candidate.gain), candidate.weight));
+        self.round.history.refused.set(inst, !candidates.is_empty());
         let chosen = candidates.into_iter().find_map(|candidate| self.attempt(inst, candidate));
         if chosen.is_none() {
             self.note_unavailable(inst);
@@ -97,10 +98,10 @@ impl Improver<'_, '_> {
         let mut chooser = Chooser::new(func, self.graph, scope, self.weights, self.terms);
         if !classes.is_empty() {
             let dead = gain::dying(func, scope, smallvec![inst], SmallVec::new(), NEARBY);
-            chooser.upkeep = gain::upkeep(func, scope, &dead[1..]);
+            chooser.upkeep = Upkeep::new(func, scope, &dead[1..]);
         }
         if func[inst].op == Op::Phi {
-            chooser.banned.insert(inst);
+            chooser.banned = Banned::One(inst);
         }
         let mut items: SmallVec<[_; 8]> = offers.iter().map(|offer| (offer.item, Some(offer))).collect();
         for (class, offer) in classes {

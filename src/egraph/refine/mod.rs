@@ -15,6 +15,7 @@ mod improve;
 mod numbering;
 mod phis;
 mod reuse;
+mod silhouette;
 mod walk;
 mod web;
 

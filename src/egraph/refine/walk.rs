@@ -1,10 +1,13 @@
 //! What the walk does at each instruction. What an earlier round has searched is lifted only as the
 //! operand of what has changed.
 
+use egg::Id;
+
 use super::chain;
 use super::improve::Improver;
 use super::numbering::is_mathematical;
 use super::reuse::Reuse;
+use super::silhouette::silhouette;
 use crate::analysis::cache::Cache;
 use crate::analysis::facts::{Facts, Induction};
 use crate::egraph::budget::Limits;
@@ -21,10 +24,10 @@ use crate::egraph::simplify::Simplifier;
 use crate::egraph::site::{Site, lift_offer};
 use crate::egraph::terms::{Move, Offer, Terms};
 use crate::egraph::trace::{Phase, Trace};
-use crate::ir::{Flags, Function, Op, TypeKind, Value};
+use crate::ir::{EntitySet, Flags, Function, Op, TypeKind, Value, Work};
 
 /// How often in one sweep a replacement may be replaced in turn.
-const MAX_RETRIES: usize = 4;
+const MAX_RETRIES: usize = Work::FEW / 2;
 /// Every function has the budget of this many instructions more than it has.
 const HEAD_START: usize = 60;
 /// One instruction may take the budget of so many others, or an explosion would use up all that they left.
@@ -48,7 +51,11 @@ pub struct Walk<'w, 'a> {
     reserve: usize,
     /// For how many instructions the budget has been earned.
     shares: usize,
+    /// For how many more it is due.
+    unpaid: usize,
     seeds: Vec<Value>,
+    /// The phis that are new, or have other operands or users than in the last round.
+    pub changed_phis: EntitySet<Value>,
 }
 
 impl<'w, 'a> Walk<'w, 'a> {
@@ -71,7 +78,9 @@ impl<'w, 'a> Walk<'w, 'a> {
             facts: Facts::new(Induction::Off),
             reserve: RESERVE + 32 * round.func.value_bound(),
             shares: 0,
+            unpaid: 0,
             seeds: Vec::new(),
+            changed_phis: EntitySet::default(),
             round,
         }
     }
@@ -95,10 +104,10 @@ impl<'w, 'a> Walk<'w, 'a> {
     }
 
     pub fn visit(&mut self, inst: Value) {
-        // The budget grows as the walk goes, so that one explosion cannot starve all later code.
-        let share = share_of(self.round.func, inst);
-        self.earn(share);
-        self.simplifier.allow(&self.graph, LOAN + share);
+        self.unpaid += share_of(self.round.func, inst);
+        if !self.round.func.is_used(inst) && self.round.func[inst].op != Op::Store {
+            return;
+        }
         let mut next = Some(inst);
         for _ in 0..=MAX_RETRIES {
             let Some(current) = next else { break };
@@ -107,14 +116,21 @@ impl<'w, 'a> Walk<'w, 'a> {
         }
     }
 
-    /// The larger budgets of a higher level are meant for regions, so here they count only for the head start.
-    fn earn(&mut self, share: usize) {
+    /// The budget grows as the walk goes, so that one explosion cannot starve all later code. The larger budgets of a
+    /// higher level are meant for regions, so here they count only for the head start. An instruction and its
+    /// replacements get one `loan` between them.
+    pub fn earn(&mut self, loan: usize) {
+        let share = std::mem::take(&mut self.unpaid);
+        if share == 0 {
+            return;
+        }
         self.shares += share;
         let (budget, fraction) =
             (self.round.engine.budget, if self.shares > FULLY_PAID { FRACTION } else { 1 });
         let (Limits { nodes, matches }, effort) = (budget.for_instructions(share), budget.level.effort());
         self.simplifier
             .earn(Limits { nodes: nodes.div_ceil(effort), matches: matches.div_ceil(effort * fraction) });
+        self.simplifier.allow(&self.graph, loan);
     }
 
     /// Returns the instruction that was made to replace `inst`, if any.
@@ -134,36 +150,73 @@ impl<'w, 'a> Walk<'w, 'a> {
         if !self.round.func.is_placed(inst) || !self.round.history.awaits_costly_rules(inst) {
             return new;
         }
+        // In a large function only conditions repay the costly rules.
+        if !scope.is_small && self.round.func[inst].ty.int_width() != Some(1) {
+            return new;
+        }
+        self.earn(LOAN);
         let offers = self
             .offers(inst, |site, trace| site.native_offers(engine.natives.costly(site.func[inst].op), trace));
         if offers.is_empty() { new } else { new.or(self.improve(inst, &offers)) }
     }
 
     fn search(&mut self, inst: Value, change: Change) -> Option<Value> {
-        // What no identity is about is lifted only as an operand. That holds of all addresses.
-        let may_wait = self.graph.visited.contains(inst)
-            || is_address(self.round.func[inst].op)
-            || change == Change::Flags && self.round.history.has_one_form.contains(inst)
-            || self.is_bare(inst);
-        let node = if may_wait { None } else { self.graph.lift(self.round.func, inst) };
-        self.simplifier.search_instruction(&mut self.graph, self.round.func, &mut self.round.trace, inst);
-        let class = self.graph.lifted(inst).map(|node| &self.graph[node]);
-        let is_field = self.round.func.operation(inst).0 != self.round.func[inst].op;
-        let has_alternative =
-            is_field || class.is_some_and(|class| class.merged.is_some() || !class.members.is_empty());
-        let is_constant = class.is_some_and(|class| class.constant.is_some());
-        self.round.history.has_one_form.set(inst, !has_alternative);
+        let (engine, op) = (self.round.engine, self.round.func[inst].op);
+        self.earn(LOAN + share_of(self.round.func, inst));
+        let outline = if self.round.scope.is_small { None } else { silhouette(self.round.func, inst) };
+        let is_fruitless = outline.is_some_and(|known| self.round.history.fruitless.contains(&known));
+        // Facts may still make a refinement apply.
+        if is_fruitless && is_address(op) && !engine.asks_about_addresses {
+            return None;
+        }
+        let (node, has_alternative) =
+            if is_fruitless { (None, false) } else { self.identities(inst, change) };
+        let is_constant = self.graph.lifted(inst).is_some_and(|class| self.graph[class].constant.is_some());
         let offers = if is_constant { Vec::new() } else { self.refinements(inst) };
         let new = if has_alternative || !offers.is_empty() { self.improve(inst, &offers) } else { None };
         if self.round.func.is_placed(inst) {
             node.inspect(|&node| self.graph.admit(inst, node));
-            let engine = self.round.engine;
+            let history = &mut *self.round.history;
+            if change == Change::Form
+                && !history.refused.contains(inst)
+                && self.simplifier.spent(&self.graph).is_none()
+            {
+                history.fruitless.extend(outline);
+            }
             let is_real = self.round.func[inst].flags.contains(Flags::REASSOC);
-            if self.site(inst).may_match(if is_real { &engine.real } else { &engine.growing }) {
+            if engine.searches()
+                && self.site(inst).may_match(if is_real { &engine.real } else { &engine.growing })
+            {
                 self.seeds.push(inst);
             }
         }
         new
+    }
+
+    /// The node of `inst` if it is lifted now, and whether the identities give it another form.
+    fn identities(&mut self, inst: Value, change: Change) -> (Option<Id>, bool) {
+        let (op, is_made, progress) =
+            (self.round.func[inst].op, self.graph.visited.contains(inst), self.graph.progress());
+        if change == Change::Form && op == Op::Phi {
+            self.changed_phis.insert(inst);
+        }
+        // What no identity is about is lifted only as an operand. That holds of all addresses.
+        let may_wait = is_made
+            || is_address(op)
+            || change == Change::Flags && !self.round.history.refused.contains(inst)
+            || self.is_bare(inst);
+        let node = if may_wait { None } else { self.graph.lift(self.round.func, inst) };
+        self.simplifier.search_instruction(&mut self.graph, self.round.func, &mut self.round.trace, inst);
+        // What has just been made was the best of its class.
+        let is_weighed = is_made && self.graph.progress() == progress;
+        let class = self.graph.lifted(inst).map(|node| &self.graph[node]);
+        let is_field = self.round.func.operation(inst).0 != op;
+        (
+            node,
+            is_field
+                || !is_weighed
+                    && class.is_some_and(|class| class.merged.is_some() || !class.members.is_empty()),
+        )
     }
 
     /// What refinements offer `inst`, in one step or several.
@@ -187,7 +240,7 @@ impl<'w, 'a> Walk<'w, 'a> {
         offers
     }
 
-    /// Whether `inst` is a comparison or phi of unrelated leaves, in canonical form, and fits no identity.
+    /// Whether `inst` is a phi, or a cast or a canonical comparison of leaves, and fits no identity.
     fn is_bare(&mut self, inst: Value) -> bool {
         let (func, engine) = (&*self.round.func, self.round.engine);
         let is_leaf = |&value: &Value| !func[value].op.is_pure() && func[value].op != Op::Phi;
@@ -197,20 +250,26 @@ impl<'w, 'a> Walk<'w, 'a> {
                 !is_constant(a)
                     && func[a].ty.int_width() != Some(1)
                     && (predicate.is_equality() || !is_constant(b))
+                    && operands.iter().all(is_leaf)
             }
+            (Op::ZExt | Op::SExt | Op::Trunc | Op::PtrToInt, &[from]) => !is_constant(from) && is_leaf(&from),
             (Op::Phi, &[first, ..]) => {
-                !func[inst].ty.is_vector() && operands.iter().any(|&other| other != first)
+                let is_settled = |value: &Value| {
+                    is_leaf(value) || !self.round.scope.is_small && func[*value].op != Op::Phi
+                };
+                !func[inst].ty.is_vector()
+                    && operands.iter().any(|&other| other != first)
+                    && operands.iter().all(is_settled)
             }
             _ => false,
         };
         is_plain
-            && operands.iter().all(is_leaf)
             && ![&engine.simplifying, &engine.growing]
                 .into_iter()
                 .any(|rules| self.site(inst).may_match(rules))
     }
 
-    fn site(&mut self, inst: Value) -> Site<'_> {
+    pub fn site(&mut self, inst: Value) -> Site<'_> {
         Site {
             func: self.round.func,
             scope: self.round.scope,

@@ -7,7 +7,7 @@ use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
-use super::choose::Chooser;
+use super::choose::{Banned, Chooser};
 use super::improve::Improver;
 use crate::egraph::gain;
 use crate::egraph::score::REAL_GAIN;
@@ -33,7 +33,7 @@ impl Improver<'_, '_> {
     pub fn evict(&mut self, web: &Web) -> Option<Move> {
         let (func, graph, scope) = (&*self.round.func, self.graph, self.round.scope);
         let mut chooser = Chooser::new(func, graph, scope, self.weights, self.terms);
-        chooser.banned.extend(web.iter().copied());
+        chooser.banned = Banned::Web(web);
         chooser.new_phis = Some(Default::default());
         let (mut switches, mut dropped, mut moved) =
             (SmallVec::<[Switch; 1]>::new(), Vec::new(), Web::default());

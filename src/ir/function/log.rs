@@ -51,6 +51,15 @@ pub(super) struct Log {
     latest: Vec<Edit>,
 }
 
+impl Log {
+    fn push(&mut self, edit: Edit) {
+        if self.latest.len() == 2 * WINDOW {
+            self.latest.drain(..WINDOW);
+        }
+        self.latest.push(edit);
+    }
+}
+
 impl Function {
     pub fn set_logging(&mut self, logging: Logging) {
         self.log.logging = logging;
@@ -87,6 +96,7 @@ impl Function {
         (!edits.contains(&Edit::Graph)).then_some(edits)
     }
 
+    #[inline]
     pub(super) fn record(&mut self, edit: Edit) {
         match edit {
             Edit::Changed(value) | Edit::Placed(value) | Edit::Detached(value) => self.touch(value),
@@ -96,13 +106,9 @@ impl Function {
             }
         }
         self.work.spend(Work::QUERY);
-        let log = &mut self.log;
-        log.count += 1;
-        if log.logging != Logging::Closed {
-            if log.latest.len() == 2 * WINDOW {
-                log.latest.drain(..WINDOW);
-            }
-            log.latest.push(edit);
+        self.log.count += 1;
+        if self.log.logging != Logging::Closed {
+            self.log.push(edit);
         }
     }
 

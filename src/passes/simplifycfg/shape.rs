@@ -16,11 +16,8 @@ pub fn jump_target(func: &Function, block: Block) -> Option<Block> {
 /// The condition of the branch that ends `block`, and its targets for true and false.
 #[inline]
 pub fn conditional(func: &Function, block: Block) -> Option<(Value, [Block; 2])> {
-    let terminator = func.terminator(block);
-    match (func[terminator].op, func.operands(terminator), func.targets(terminator)) {
-        (Op::Br, &[condition], &[yes, no]) => Some((condition, [yes, no])),
-        _ => None,
-    }
+    let (&[yes, no], terminator) = (func.successors(block), func.terminator(block)) else { return None };
+    (func[terminator].op == Op::Br).then(|| (func.operands(terminator)[0], [yes, no]))
 }
 
 /// The instructions of a block but its phis and its terminator.

@@ -33,9 +33,13 @@ impl Traits {
             Op::Unreachable => Traits::UNREACHABLE,
             _ => Traits::empty(),
         };
-        let first = func.insts(block).map(|inst| func[inst].op).find(|&op| op != Op::Phi);
-        traits.set(Traits::PHIS, func.phis(block).next().is_some());
-        traits.set(Traits::PAD, first.is_some_and(Op::is_pad));
+        for op in func.insts(block).map(|inst| func[inst].op) {
+            if op != Op::Phi {
+                traits.set(Traits::PAD, op.is_pad());
+                break;
+            }
+            traits |= Traits::PHIS;
+        }
         traits.set(
             Traits::JUMPED_TO,
             func.predecessors(block).iter().any(|&from| func.successors(from).len() == 1),

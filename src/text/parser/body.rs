@@ -155,6 +155,7 @@ impl<'s> Body<'_, 's> {
     }
 
     /// The name that a local or a label spells.
+    #[inline]
     fn name(&self, spelled: &'s str, span: &Span) -> Parsed<Name<'s>> {
         Ok(match spelled.as_bytes()[0] {
             b'0'..=b'9' if let Ok(number) = spelled.parse() => Name::Number(number),
@@ -209,7 +210,9 @@ impl<'s> Body<'_, 's> {
         let name = name.map(|span| self.local_name(&span)).transpose()?;
         match self.define(name, &span, |func| placeholder(func, ty))? {
             (Local::Value(value), name) if self.func[value].ty == ty => {
-                self.func.set_name(value, name);
+                if !name.is_empty() {
+                    self.func.set_name(value, name);
+                }
                 Ok(value)
             }
             (Local::Value(value), _) => {

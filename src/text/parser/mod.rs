@@ -239,6 +239,7 @@ impl<'s> Parser<'s> {
         self.word() == word && self.eat(Token::Word)
     }
 
+    #[inline]
     fn expect(&mut self, token: Token) -> Parsed<&'s str> {
         if self.token == token { Ok(self.take()) } else { self.expected(token.describe()) }
     }

@@ -55,6 +55,9 @@ impl Parser<'_> {
     }
 
     pub(super) fn ty(&mut self) -> Parsed<Type> {
+        if let Some(ty) = self.common_type() {
+            return Ok(ty);
+        }
         self.nested(|parser| {
             let beside = std::mem::replace(&mut parser.deepest, parser.depth);
             let mut ty = parser.base_type()?;
@@ -66,6 +69,31 @@ impl Parser<'_> {
             parser.deepest = parser.deepest.max(beside);
             Ok(ty)
         })
+    }
+
+    /// Most types are one of a few words, and what follows shows at once that it is no suffix.
+    #[inline]
+    fn common_type(&mut self) -> Option<Type> {
+        let (after, is_opaque) =
+            (&self.text.as_bytes()[self.span().end..], !self.cx().dialect.typed_pointers);
+        if self.depth > 0
+            || !matches!(after, [b',', ..] | [b' ', b'%' | b'@' | b'0'..=b'9' | b'[' | b'n', ..])
+        {
+            return None;
+        }
+        let ty = match self.word() {
+            "ptr" if is_opaque => {
+                self.since(15);
+                Type::ptr()
+            }
+            "i32" => Type::int(32),
+            "i64" => Type::int(64),
+            "i8" => Type::int(8),
+            "i1" => Type::bool(),
+            _ => return None,
+        };
+        self.advance();
+        Some(ty)
     }
 
     fn with_suffix(&mut self, ty: Type) -> Parsed<Option<Type>> {

@@ -28,7 +28,7 @@ define i32 @undemanded(i32 %x, i32 %y) {
   ret i32 %byte
 }
 
-; check: mul i8 %a, %b
+; check: mul i8 %b, %a
 ; count: 3
 define i8 @narrowed(i8 %a, i8 %b) {
   %wide.a = zext i8 %a to i32

@@ -7,6 +7,7 @@ use crate::ir::{Constant, ConstantKind, Family, Function, Int, Op, Value};
 /// How many instructions are looked at, and how many of them a term may have.
 const EXPLORED: usize = 14;
 const MAX_SIZE: u32 = 9;
+/// Guesses combine the leaves in every way, and a decision diagram grows fast with each.
 const MAX_LEAVES: u32 = 4;
 /// A product or quotient by a constant has diagrams as wide as the constant is large.
 const MAX_FACTOR: u128 = 64;

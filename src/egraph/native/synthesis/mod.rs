@@ -46,8 +46,6 @@ enum Form {
 
 pub fn offer(site: &mut Site, root: Value) -> Option<Item> {
     let (func, is_deep) = (site.func, site.scope.is_small);
-    // In a large function only the conditions on one value repay a search.
-    (is_deep || func[root].ty.int_width() == Some(1)).then_some(())?;
     let (cone, mut forms) = (Cone::new(func, root)?, Vec::new());
     for cut in cone.cuts().filter(|cut| is_deep || cut.is_intricate_test()) {
         let term = Term { is_deep, ..Term::default() };

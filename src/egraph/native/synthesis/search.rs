@@ -13,6 +13,7 @@ use super::term::{Index, Part, Term};
 use crate::ir::{Flags, Int, Op};
 use crate::semantics::evaluate;
 
+/// Every promising guess is computed on all of these.
 const SAMPLES: usize = 24;
 /// How many more are drawn before the first proof, which costs as much as hundreds of them.
 const SPARE_SAMPLES: usize = 32;
