@@ -1,5 +1,6 @@
 //! Tests of the `eqopt` command, run as a user runs it.
 
+mod algebra;
 mod bisect;
 mod command;
 mod compare;

@@ -9,9 +9,9 @@ use super::round::Round;
 use super::trace::Phase;
 use crate::ir::{Value, Work};
 
-/// Searches that find nothing may spend the budget of one instruction in so many, if they are brief and if they are
-/// not. The others also get that of two large regions.
-const VALUES_PER_WASTED_SHARE: [usize; 2] = [96, 16];
+/// Searches that find nothing may spend the budget of one instruction in so many. Long ones also get that of two
+/// large regions.
+const VALUES_PER_WASTED_SHARE: usize = 16;
 
 pub struct Lifted {
     pub region: Region,
@@ -27,13 +27,9 @@ pub struct Lifted {
 pub fn lift(round: &mut Round, mut region: Region) -> Option<Lifted> {
     round.trace.enter(Phase::Lift);
     region.members.retain(|&member| round.func.is_placed(member));
-    let (budget, values) = (round.engine.budget, round.func.value_bound());
-    let [brief, long] = VALUES_PER_WASTED_SHARE.map(|per_share| values / per_share);
-    let patience = budget.for_instructions(if round.scope.searches_at_length(budget) {
-        2 * MAX_SHARES + long
-    } else {
-        brief
-    });
+    let budget = round.engine.budget;
+    let head_start = if round.scope.searches_at_length(budget) { 2 * MAX_SHARES } else { 0 };
+    let patience = budget.for_instructions(head_start + round.func.value_bound() / VALUES_PER_WASTED_SHARE);
     if region.members.is_empty() || !round.trace.may_step() {
         return None;
     }

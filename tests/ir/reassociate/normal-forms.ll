@@ -136,3 +136,22 @@ define i32 @like_terms_left_apart(i32 noundef %a, i32 %b) {
   %ba = add i32 %b, %a
   ret i32 %ba
 }
+
+; An `or` with a constant is no factor of a product under `and`, nor the reverse.
+; absent: -14
+define i8 @masked_twice(i8 noundef %a, i8 noundef %x) {
+  %set = or i8 %x, 13
+  %wide = and i8 %set, %a
+  %narrow = and i8 %x, %a
+  %only = xor i8 %wide, %narrow
+  ret i8 %only
+}
+
+; check: and i8 %x, 13
+define i8 @two_unions(i8 noundef %a, i8 noundef %x) {
+  %few = and i8 %x, 13
+  %small = or i8 %few, %a
+  %large = or i8 %x, %a
+  %both = and i8 %small, %large
+  ret i8 %both
+}

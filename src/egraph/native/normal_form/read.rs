@@ -68,7 +68,7 @@ impl Reader<'_> {
                 return None;
             }
             let Some(parts) = self.summands(value) else {
-                if is_private && continues(func, ring.times, value) {
+                if is_private && is_product(func, ring, value) {
                     read.products.push(value);
                 }
                 return None;
@@ -178,7 +178,7 @@ impl Reader<'_> {
     /// `value` as a product of two.
     fn factors(&self, value: Value) -> Option<[Part; 2]> {
         let (func, ring, (a, b)) = (self.func, self.ring, sides(self.func, value)?);
-        continues(func, ring.times, value).then_some(match func[value].op {
+        is_product(func, ring, value).then_some(match func[value].op {
             Op::Shl => [self.part(a), constant(ring.one << func.int(b)?.shift_amount())],
             Op::Sub | Op::FNeg => [self.part(b), constant(ring.opposite(ring.one))],
             _ => [self.part(a), self.part(b)],
@@ -199,6 +199,14 @@ impl Reader<'_> {
             None if constant.ty.is_ptr() => constant.is_zero().then_some(self.ring.zero),
             None => constant.as_int(),
         }
+    }
+}
+
+/// An `or` with a constant continues a chain of `and` as a summand, and never as a factor. So does its dual.
+fn is_product(func: &Function, ring: Ring, value: Value) -> bool {
+    match ring.times {
+        Op::And | Op::Or => operator(func, value) == ring.times,
+        times => continues(func, times, value),
     }
 }
 
