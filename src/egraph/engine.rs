@@ -31,7 +31,7 @@ pub struct Engine {
     pub(super) rewrites_calls: bool,
     /// Whether a rule that starts with an address needs facts.
     pub(super) asks_about_addresses: bool,
-    /// Whether an added rule has a phi. The built-in ones gain from few phis of loops, and it may from any.
+    /// Whether an added rule has a phi. Then the phi of any loop may be worth joining to its operands.
     pub(super) has_added_phi: bool,
     pub(super) names: Vec<Text>,
     /// The growing rules that are not built in. Their author wants to hear when they reach a limit.
