@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::slice;
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, PoisonError};
 use std::thread;
 use std::time::Duration;
 
@@ -75,6 +75,9 @@ pub struct Failed {
     pub error: String,
 }
 
+/// Works on one file, and gives the place where it has put the result.
+type Task<'a> = dyn Fn(&Item, Module) -> Result<usize, Failure> + Sync + 'a;
+
 impl Inputs {
     /// The file that `--against` names, if it names one.
     pub fn saved_result<'a>(&self, against: &'a str) -> Result<Option<&'a Path>, Failure> {
@@ -94,6 +97,19 @@ impl Inputs {
         settings: &Settings,
         task: impl Fn(&Item, Module) -> Result<T, Failure> + Sync,
     ) -> Result<Batch<T>, Failure> {
+        let results = Mutex::new(Vec::new());
+        let places = self.work_through(settings, &|item, module| {
+            let result = task(item, module)?;
+            let mut results = results.lock().unwrap_or_else(PoisonError::into_inner);
+            results.push(Some(result));
+            Ok(results.len() - 1)
+        })?;
+        let mut results = results.into_inner().unwrap_or_else(PoisonError::into_inner);
+        Ok(places.filter_map(|place| results[place].take()))
+    }
+
+    /// The part of [`Inputs::each`] that is compiled once for all commands.
+    fn work_through(&self, settings: &Settings, task: &Task) -> Result<Batch<usize>, Failure> {
         let (mut batch, mut paths) = (Batch::default(), Vec::new());
         for path in &self.paths {
             match input::expand(slice::from_ref(path), &["ll", "bc"]) {
@@ -105,7 +121,7 @@ impl Inputs {
         let progress = ProgressBar::new(paths.len() as u64).with_style(style.map_err(Failure::new)?);
         progress.enable_steady_tick(TICK);
         let faulted = AtomicBool::new(false);
-        let mut outcomes: Vec<Option<Result<T, Failure>>> = paths.iter().map(|_| None).collect();
+        let mut outcomes: Vec<Option<Result<usize, Failure>>> = paths.iter().map(|_| None).collect();
         let shorts: Vec<String> = shortened(&paths).into_iter().map(name).collect();
         let queue = Mutex::new(paths.iter().zip(&shorts).zip(&mut outcomes));
         let next = || queue.lock().ok()?.next();
@@ -127,12 +143,10 @@ impl Inputs {
         progress.finish_and_clear();
 
         batch.faulted = faulted.into_inner();
-        for ((file, short), outcome) in
-            paths.iter().map(|path| name(path)).zip(shorts).zip(outcomes.into_iter().flatten())
-        {
-            match outcome {
-                Ok(result) => batch.files.push(Done { file, short, result }),
-                Err(failure) => batch.fail(file, &failure),
+        for ((path, short), outcome) in paths.iter().zip(shorts).zip(outcomes) {
+            match outcome.expect("the queue is empty") {
+                Ok(result) => batch.files.push(Done { file: name(path), short, result }),
+                Err(failure) => batch.fail(name(path), &failure),
             }
         }
         Ok(batch)
@@ -166,6 +180,17 @@ impl<T> Batch<T> {
         self.failures.push(Failed { file, error: failure.to_string() });
     }
 
+    /// Without the files of whose results `convert` makes nothing.
+    pub fn filter_map<U>(self, mut convert: impl FnMut(T) -> Option<U>) -> Batch<U> {
+        let mut files = Vec::new();
+        for Done { file, short, result } in self.files {
+            if let Some(result) = convert(result) {
+                files.push(Done { file, short, result });
+            }
+        }
+        Batch { files, failures: self.failures, faulted: self.faulted }
+    }
+
     pub fn results(&self) -> impl Iterator<Item = &T> + Clone {
         self.files.iter().map(|done| &done.result)
     }
@@ -176,17 +201,6 @@ impl<T> Batch<T> {
             (false, true) => ExitCode::SUCCESS,
             (false, false) => ExitCode::FAILURE,
         }
-    }
-}
-
-impl<T> Batch<Option<T>> {
-    /// Without the files in which nothing was found.
-    pub fn found(self) -> Batch<T> {
-        let files = self
-            .files
-            .into_iter()
-            .filter_map(|Done { file, short, result }| Some(Done { file, short, result: result? }));
-        Batch { files: files.collect(), failures: self.failures, faulted: self.faulted }
     }
 }
 

@@ -113,10 +113,10 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
             done.result.functions.retain(|function| is_named(&function.name, wanted));
         }
         if !batch.files.is_empty() && batch.results().all(|comparison| comparison.functions.is_empty()) {
-            return Err(Failure::new(format!("no input defines a function named `{wanted}`")));
+            return Err(Failure::no_function(wanted));
         }
     }
-    let totals = Totals::sum(batch.results());
+    let totals = Totals::sum(&batch.results().collect::<Vec<_>>());
     if args.inputs.json {
         let Batch { files, failures, .. } = &batch;
         output::print_json(
@@ -190,10 +190,12 @@ fn summary(args: &Args, files: &[Done<Comparison>], totals: Totals, figure: Figu
         (None, "Not in LLVM's result"),
     ];
     for (verdict, title) in groups {
-        let all = files
-            .iter()
-            .flat_map(|done| done.result.functions.iter().map(|function| (&*done.short, function)));
-        let mut group: Vec<_> = all.filter(|(_, function)| function.verdict == verdict).collect();
+        let mut group = Vec::new();
+        for done in files {
+            for function in done.result.functions.iter().filter(|function| function.verdict == verdict) {
+                group.push((&*done.short, function));
+            }
+        }
         group.sort_by_key(|(_, function)| {
             Reverse((function.gap().map(i64::abs), function.input.instructions))
         });
@@ -211,10 +213,13 @@ fn summary(args: &Args, files: &[Done<Comparison>], totals: Totals, figure: Figu
 
 /// A warning if LLVM removed functions, since the verdicts on the others then flatter eqopt.
 fn removed(files: &[Done<Comparison>]) -> String {
-    let finished = files.iter().filter(|done| done.result.trouble.is_none());
-    let gone = finished.flat_map(|done| &done.result.functions).filter(|function| function.llvm.is_none());
-    let (count, kept) =
-        (gone.clone().count(), gone.map(|function| function.eqopt.instructions as usize).sum());
+    let (mut count, mut kept) = (0, 0);
+    for done in files.iter().filter(|done| done.result.trouble.is_none()) {
+        for function in done.result.functions.iter().filter(|function| function.llvm.is_none()) {
+            count += 1;
+            kept += function.eqopt.instructions as usize;
+        }
+    }
     if count == 0 {
         return String::new();
     }
@@ -239,8 +244,7 @@ fn file_table(files: &[Done<Comparison>], totals: Totals, figure: Figure) -> Tab
         ">ties",
         "file",
     ]);
-    let rows = files.iter().map(|done| (&*done.short, done.result.totals));
-    for (file, totals) in rows.chain((files.len() > 1).then_some(("total", totals))) {
+    let mut add_row = |file: &str, totals: Totals| {
         table.row(&[
             &totals.input.instructions,
             &or_dash(totals.llvm.map(|size| size.instructions)),
@@ -254,6 +258,12 @@ fn file_table(files: &[Done<Comparison>], totals: Totals, figure: Figure) -> Tab
             &totals.ties,
             &file,
         ]);
+    };
+    for done in files {
+        add_row(&done.short, done.result.totals);
+    }
+    if files.len() > 1 {
+        add_row("total", totals);
     }
     table
 }
@@ -286,7 +296,8 @@ fn function_table(functions: &[(&str, &FunctionComparison)], name_files: bool, f
 
 fn listings(done: &Done<Comparison>) -> String {
     let mut text = trouble(done);
-    for (function, detail) in done.result.functions.iter().filter_map(|f| Some((f, f.detail.as_ref()?))) {
+    for function in &done.result.functions {
+        let Some(detail) = &function.detail else { continue };
         let llvm = function.llvm.map_or("no result".into(), |size| size.to_string());
         let headings = [
             format!("input: {}", function.input),
@@ -307,11 +318,10 @@ fn listings(done: &Done<Comparison>) -> String {
 }
 
 fn trouble(Done { file, result, .. }: &Done<Comparison>) -> String {
-    result
-        .trouble
-        .as_ref()
-        .map(|trouble| format!("{file}: {} {trouble}\n", result.reference))
-        .unwrap_or_default()
+    match &result.trouble {
+        Some(trouble) => format!("{file}: {} {trouble}\n", result.reference),
+        None => String::new(),
+    }
 }
 
 fn or_dash(value: Option<impl Display>) -> String {

@@ -9,11 +9,7 @@ use crate::pipeline::Schedule;
 
 /// Turns `-passes=LIST` into `--passes=LIST`, and so for every long option of `command`. A word that
 /// looks like another long option is refused, where clap would read it as a short one with a value.
-pub fn doubled(
-    args: impl IntoIterator<Item = OsString>,
-    command: &mut Command,
-) -> Result<Vec<OsString>, clap::Error> {
-    let mut args: Vec<OsString> = args.into_iter().collect();
+pub fn doubled(mut args: Vec<OsString>, command: &mut Command) -> Result<Vec<OsString>, clap::Error> {
     for arg in args.iter_mut().skip(1).take_while(|arg| *arg != "--") {
         let spelled = arg.to_string_lossy();
         let Some(option) = spelled.strip_prefix('-') else { continue };

@@ -58,9 +58,12 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
             explanation
         }))
     })?;
-    let batch = batch.found();
-    if let (Some(wanted), true) = (&args.function, batch.files.is_empty() && batch.failures.is_empty()) {
-        return Err(Failure::new(format!("no input defines a function named `{wanted}`")));
+    let batch = batch.filter_map(|explanation| explanation);
+    if let Some(wanted) = &args.function
+        && batch.files.is_empty()
+        && batch.failures.is_empty()
+    {
+        return Err(Failure::no_function(wanted));
     }
     if args.dot.is_some() || args.egraph_json.is_some() {
         match &batch.files[..] {

@@ -26,6 +26,14 @@ impl Failure {
         Failure::new(format!("cannot {verb} {}: {cause}", name(path)))
     }
 
+    pub fn no_function(wanted: &str) -> Failure {
+        Failure::new(format!("no input defines a function named `{wanted}`"))
+    }
+
+    pub fn no_rule(pattern: &glob::Pattern) -> Failure {
+        Failure::new(format!("no rule matches `{pattern}`; `eqopt rules list` shows all"))
+    }
+
     /// A mistake in the text of this file.
     pub fn in_file(path: &Path, error: Error) -> Failure {
         Failure { message: error.message().to_owned(), place: Some((name(path), Box::new(error.0))) }

@@ -5,16 +5,18 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use indicatif::ProgressBar;
-use rayon::prelude::*;
 
 use super::failure::Failure;
 use super::settings::Settings;
 use super::{notes, output};
 use crate::lab::hunt::{self, Csmith, Flaw, Outcome, Stress};
 use crate::lab::llvm::Trouble;
+use crate::proof::parallel;
 
 /// A source that gives this many cases in a row that show nothing is given up.
 const MAX_SKIPPED: u64 = 200;
+/// The cases that run together: enough to keep the cores busy, while failures still show as the hunt goes on.
+const CASES_AT_ONCE: u64 = 64;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -71,10 +73,12 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
         tallies.push(args.campaign("csmith", args.csmith, &|seed| csmith.check(&optimizer, seed))?);
     }
     let wanted = generated + args.stress + args.csmith;
-    Ok(match () {
-        () if tallies.iter().any(|tally| tally.failed > 0) => ExitCode::FAILURE,
-        () if tallies.iter().map(|tally| tally.passed).sum::<u64>() < wanted => notes::UNDECIDED.into(),
-        () => ExitCode::SUCCESS,
+    Ok(if tallies.iter().any(|tally| tally.failed > 0) {
+        ExitCode::FAILURE
+    } else if tallies.iter().map(|tally| tally.passed).sum::<u64>() < wanted {
+        notes::UNDECIDED.into()
+    } else {
+        ExitCode::SUCCESS
     })
 }
 
@@ -86,10 +90,10 @@ impl Args {
         let (mut tally, mut next, mut skipped_in_a_row) = (Tally::default(), u64::from(self.seed), 0);
         let progress = ProgressBar::new(wanted);
         while tally.passed + tally.failed < wanted && skipped_in_a_row < MAX_SKIPPED {
-            let seeds = next..next + (wanted - tally.passed - tally.failed).min(64);
-            next = seeds.end;
-            let results: Vec<_> = seeds.into_par_iter().map(|seed| (seed, case(seed))).collect();
-            for (seed, result) in results {
+            let (first, count) = (next, (wanted - tally.passed - tally.failed).min(CASES_AT_ONCE));
+            next += count;
+            let results = parallel::map_indices(count as usize, &|index| case(first + index as u64));
+            for (seed, result) in (first..).zip(results) {
                 let result =
                     result.map_err(|trouble| Failure::new(format!("{kind} {seed}: a tool {trouble}")))?;
                 skipped_in_a_row =

@@ -74,7 +74,7 @@ fn decode(path: &Path, bytes: Vec<u8>) -> Result<String, Failure> {
 }
 
 fn disassemble(path: &Path, bitcode: &[u8]) -> Result<String, Failure> {
-    let Some(tool) = Tool::installed("llvm-dis").into_iter().next() else {
+    let Some(tool) = Tool::newest("llvm-dis") else {
         let file = name(path);
         return Err(Failure::new(format!(
             "{file} is bitcode, and no llvm-dis is on PATH; install LLVM, or run `llvm-dis {file} -o in.ll` \

@@ -53,7 +53,7 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
         |tool: &Tool| tool.release().map_err(|trouble| Failure::new(format!("{} {trouble}", tool.name())));
     let releases = Releases {
         opt: release(&opt.candidates[0])?,
-        llc: llc.as_ref().map(|llc| release(&llc.tool)).transpose()?.unwrap_or_default(),
+        llc: if let Some(llc) = &llc { release(&llc.tool)? } else { String::new() },
     };
     let solver = Solver::find(None).map_err(Failure::new)?;
     let mut batch = args.inputs.each(&args.settings, |item, module| {
@@ -61,7 +61,10 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
         item.remark(&optimized);
         Ok(samples)
     })?;
-    let samples = batch.files.iter_mut().flat_map(|done| std::mem::take(&mut done.result)).collect();
+    let mut samples = Vec::new();
+    for done in &mut batch.files {
+        samples.append(&mut done.result);
+    }
     let spinner = spinner(format!("shrinking the cuts against {tool}"));
     let effort = Effort { solver: solver.as_ref(), ..Effort::default() };
     let findings = find(samples, &optimizer, &Judges { opt: &opt, llc: llc.as_ref(), effort: &effort });
@@ -99,10 +102,11 @@ fn emit(folder: &Path, shapes: &[Shape], releases: &Releases) -> Result<(), Fail
     if next.exists() {
         output::note(format_args!("{} and those after it are from an earlier run", name(&next)));
     }
-    (1..).zip(shapes).try_for_each(|(rank, shape)| {
+    for (rank, shape) in (1..).zip(shapes) {
         output::write(&file(rank), shape.pair())?;
-        output::write(&file(rank).with_extension("md"), shape.markdown(releases))
-    })
+        output::write(&file(rank).with_extension("md"), shape.markdown(releases))?;
+    }
+    Ok(())
 }
 
 fn render(findings: &Findings, tool: &str, top: usize) -> String {

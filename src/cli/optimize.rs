@@ -105,7 +105,8 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
     let watch = Watch { level, print_after: args.print_after, bisection, ..Watch::default() };
     let mut optimized = optimizer.watch(module, &watch);
     stats.end_phase("optimize");
-    for (number, taken) in (1..).zip(watch.bisection.iter().flat_map(|bisection| bisection.taken())) {
+    let steps = watch.bisection.as_ref().map_or_else(Vec::new, |bisection| bisection.taken());
+    for (number, taken) in (1..).zip(steps) {
         let Taken { function, step, description } = taken;
         output::tell(format_args!(
             "BISECT: running step ({number}) {step} on @{}: {description}",

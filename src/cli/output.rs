@@ -9,7 +9,7 @@ use super::failure::Failure;
 
 /// Writes to standard output.
 pub fn print(text: impl Display) -> Result<(), Failure> {
-    unless_closed(pour(io::stdout(), text))
+    unless_closed(write_buffered(&mut io::stdout(), &text))
         .map_err(|error| Failure::new(format!("cannot write to standard output: {error}")))
 }
 
@@ -28,11 +28,15 @@ pub fn note(message: impl Display) {
 
 /// Writes all of `text` to a file, or else leaves the file as it is. `-` is standard output.
 pub fn write(path: &Path, text: impl Display) -> Result<(), Failure> {
+    write_any(path, &text)
+}
+
+fn write_any(path: &Path, text: &dyn Display) -> Result<(), Failure> {
     if path == Path::new("-") {
         return print(text);
     }
     let written = if is_stream(path) {
-        File::options().append(true).open(path).and_then(|stream| pour(stream, text))
+        File::options().append(true).open(path).and_then(|mut stream| write_buffered(&mut stream, text))
     } else {
         replace(path, text)
     };
@@ -60,7 +64,7 @@ fn is_stream(path: &Path) -> bool {
 }
 
 /// Writes beside the file, then renames. A link keeps pointing to it, and it keeps its permissions.
-fn replace(path: &Path, text: impl Display) -> io::Result<()> {
+fn replace(path: &Path, text: &dyn Display) -> io::Result<()> {
     let (path, permissions) = match File::options().write(true).open(path) {
         Ok(old) => (fs::canonicalize(path)?, Some(old.metadata()?.permissions())),
         Err(error) if error.kind() == ErrorKind::NotFound => match fs::read_link(path) {
@@ -72,14 +76,14 @@ fn replace(path: &Path, text: impl Display) -> io::Result<()> {
     let folder = path.parent().unwrap_or(&path);
     // Made like any other file, it gets the permissions that the user's mask allows.
     let draft = tempfile::Builder::new().prefix(".eqopt").make_in(folder, |path| File::create_new(path))?;
-    pour(draft.as_file(), text)?;
+    write_buffered(&mut draft.as_file(), text)?;
     if let Some(permissions) = permissions {
         draft.as_file().set_permissions(permissions)?;
     }
     draft.persist(&path).map(drop).map_err(|failed| failed.error)
 }
 
-fn pour(stream: impl Write, text: impl Display) -> io::Result<()> {
+fn write_buffered(stream: &mut dyn Write, text: &dyn Display) -> io::Result<()> {
     let mut stream = BufWriter::with_capacity(1 << 16, stream);
     write!(stream, "{text}")?;
     stream.flush()

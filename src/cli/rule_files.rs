@@ -8,16 +8,16 @@ use super::{input, output};
 use crate::Rules;
 use crate::proof::rules::Admission;
 use crate::proof::smt::Solver;
-use crate::rules::{Rule, RuleError, check_distinct};
+use crate::rules::{Rule, check_distinct};
 
 /// Adds the rules of these files and directories. With `check`, a refuted one is an error, and a
 /// note tells of those that are not proved.
 pub fn add_files(rules: &mut Rules, paths: &[PathBuf], check: bool) -> Result<(), Failure> {
     if !check || paths.is_empty() {
-        return add_each(rules, paths, |_| Ok(()));
+        return add_each(rules, paths, None);
     }
     let mut admission = Admission::new(Solver::find(None).map_err(Failure::new)?);
-    add_each(rules, paths, |added| admission.check(added))?;
+    add_each(rules, paths, Some(&mut admission))?;
     let Some(first) = admission.unproved.first() else { return Ok(()) };
     let count = counted(admission.unproved.len(), "added rule");
     output::note(match &admission.solver_trouble {
@@ -33,11 +33,13 @@ pub fn add_files(rules: &mut Rules, paths: &[PathBuf], check: bool) -> Result<()
 fn add_each(
     rules: &mut Rules,
     paths: &[PathBuf],
-    mut check: impl FnMut(&mut [Rule]) -> Result<(), RuleError>,
+    mut admission: Option<&mut Admission>,
 ) -> Result<(), Failure> {
     for path in input::expand(paths, &["rules"])? {
         let known = rules.0.len();
-        let added = rules.add_checked_by(&name(&path), &input::text(&path)?, &mut check);
+        let check =
+            |added: &mut [Rule]| admission.as_mut().map_or(Ok(()), |admission| admission.check(added));
+        let added = rules.add_checked_by(&name(&path), &input::text(&path)?, check);
         added.map_err(|error| Failure::in_file(&path, error))?;
         if let Err(repeat) = check_distinct(&rules.0[..known], &rules.0[known..]) {
             output::note(format_args!("{}:{}: {}", name(&path), repeat.line, repeat.message));

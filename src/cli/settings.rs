@@ -53,11 +53,11 @@ pub struct Settings {
     pub rules: RuleChoice,
 
     /// E-graph nodes for each instruction [default: 12, or 60 at -O3]
-    #[arg(long, value_name = "N",  value_parser = budget(), help_heading = "Budgets")]
+    #[arg(long, value_name = "N", value_parser = budget(), help_heading = "Budgets")]
     max_nodes: Option<usize>,
 
     /// Matches of rules for each instruction [default: 80, or 400 at -O3]
-    #[arg(long, value_name = "N",  value_parser = budget(), help_heading = "Budgets")]
+    #[arg(long, value_name = "N", value_parser = budget(), help_heading = "Budgets")]
     max_matches: Option<usize>,
 
     /// Times that one pass may change one function
@@ -164,7 +164,7 @@ impl RuleChoice {
         rules.0.retain(|rule| !is_disabled(rule));
         idle.retain(|pattern| !built_in_groups().iter().any(|group| pattern.matches(group)));
         if let Some(pattern) = idle.first() {
-            return Err(Failure::new(format!("no rule matches `{pattern}`; `eqopt rules list` shows all")));
+            return Err(Failure::no_rule(pattern));
         }
         if self.proved_only {
             self.note_left_out(&rules);

@@ -78,11 +78,10 @@ fn rules(report: &Report, optimizer: &Optimizer) -> Table {
 
 /// How the searches ended, and the course of the largest.
 fn regions(Optimized { module, report }: &Optimized, optimizer: &Optimizer) -> [Table; 2] {
-    let regions = report
-        .functions
-        .iter()
-        .flat_map(|function| function.record.regions.iter().map(|region| (function.global, region)));
-    let mut regions: Vec<_> = regions.collect();
+    let mut regions = Vec::new();
+    for function in &report.functions {
+        regions.extend(function.record.regions.iter().map(|region| (function.global, region)));
+    }
     regions.sort_by_key(|(_, region)| region.saturation.stop);
     let mut stops = Table::new(&[
         "search ended by",

@@ -79,12 +79,8 @@ impl Checks {
         let validation = judge(optimized)?;
         output::tell(&validation);
         let Some(first) = validation.refuted().next() else { return Ok(validation) };
-        let suspect = original
-            .ir
-            .functions
-            .iter()
-            .map(|func| func.global)
-            .find(|&global| original.name(global) == first.name);
+        let mut globals = original.ir.functions.iter().map(|func| func.global);
+        let suspect = globals.find(|&global| original.name(global) == first.name);
         let is_wrong =
             |optimized: &Optimized| judge(optimized).map_or(true, |found| found.refuted().next().is_some());
         if let Some(culprit) = bisect(&original, optimizer, suspect, is_wrong) {

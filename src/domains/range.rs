@@ -178,15 +178,15 @@ impl Range {
         let width = self.width();
         let (zero, one) = (Int::zero(width), Int::one(width));
         let (before, after) = (self.first - one, self.last + one);
-        match () {
+        match (self.first, self.last) {
             _ if self.is_full() => (Predicate::Uge, zero, zero),
-            _ if self.first == self.last => (Predicate::Eq, self.first, zero),
+            (first, last) if first == last => (Predicate::Eq, first, zero),
             _ if before == after => (Predicate::Ne, before, zero),
-            _ if self.first == Int::signed_min(width) => (Predicate::Slt, after, zero),
-            _ if self.last == Int::signed_max(width) => (Predicate::Sgt, before, zero),
-            _ if self.first.is_zero() => (Predicate::Ult, after, zero),
-            _ if after.is_zero() => (Predicate::Ugt, before, zero),
-            _ => (Predicate::Ult, after - self.first, -self.first),
+            (first, _) if first == Int::signed_min(width) => (Predicate::Slt, after, zero),
+            (_, last) if last == Int::signed_max(width) => (Predicate::Sgt, before, zero),
+            (first, _) if first.is_zero() => (Predicate::Ult, after, zero),
+            (_, last) if last.is_all_ones() => (Predicate::Ugt, before, zero),
+            (first, _) => (Predicate::Ult, after - first, -first),
         }
     }
 

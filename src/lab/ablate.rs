@@ -5,7 +5,7 @@
 //! of its functions, the run with all rules is repeated in the same way, so that only the rules differ.
 
 use indexmap::IndexMap;
-use rayon::prelude::*;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
@@ -13,8 +13,9 @@ use super::Size;
 use super::llvm::Trouble;
 use super::machine::{Bytes, Llc};
 use crate::egraph::Recording;
-use crate::ir::{Function, Global};
+use crate::ir::Global;
 use crate::pipeline::{FunctionReport, Watch};
+use crate::proof::parallel;
 use crate::rules::{REVERSED, Rule};
 use crate::{Module, Optimized, Optimizer, Rules};
 
@@ -58,6 +59,8 @@ pub struct Effect {
 #[derive(Serialize)]
 pub struct Change {
     pub function: String,
+    #[serde(skip)]
+    global: Global,
     pub with: Size,
     pub without: Size,
 }
@@ -105,12 +108,7 @@ impl<'a> Ablation<'a> {
 
     /// Of the whole file, with all rules.
     pub fn size(&self) -> Size {
-        let module = &self.optimized.module;
-        let size = |func: &Function| {
-            let bytes = self.bytes.as_ref().map(|bytes| bytes.of(module.name(func.global)));
-            Size::of(func, module, &self.optimizer.costs).with_bytes(bytes)
-        };
-        module.ir.functions.par_iter().map(size).sum()
+        Size::of_each(&self.optimized.module, &self.optimizer.costs, self.bytes.as_ref()).into_iter().sum()
     }
 
     /// Whether turning off this part can change anything.
@@ -134,21 +132,23 @@ impl<'a> Ablation<'a> {
         let counterparts: FxHashMap<_, _> =
             without.ir.functions.iter().map(|func| (func.global, func)).collect();
         let touched: FxHashSet<Global> = touched.iter().map(|function| function.global).collect();
-        let changes =
-            with.ir.functions.par_iter().filter(|func| touched.contains(&func.global)).filter_map(|func| {
-                let other = counterparts[&func.global];
-                let change = || Change {
-                    function: with.name(func.global).to_owned(),
-                    with: Size::of(func, with, &self.optimizer.costs),
-                    without: Size::of(other, &without, &self.optimizer.costs),
-                };
-                (with.function_text(func) != without.function_text(other)).then(|| (func.global, change()))
-            });
-        let (changed, mut changes): (FxHashSet<Global>, Vec<Change>) = changes.unzip();
+        let mut changes = parallel::filter_map(&with.ir.functions, |func| {
+            if !touched.contains(&func.global) {
+                return None;
+            }
+            let other = counterparts[&func.global];
+            (with.function_text(func) != without.function_text(other)).then(|| Change {
+                function: with.name(func.global).to_owned(),
+                global: func.global,
+                with: Size::of(func, with, &self.optimizer.costs),
+                without: Size::of(other, &without, &self.optimizer.costs),
+            })
+        });
         if let Some((llc, all)) = self.llc.zip(self.bytes.as_ref())
             && !changes.is_empty()
         {
-            let generate = |module| llc.bytes_of_some(module, |global| changed.contains(&global));
+            let changed = changes.iter().map(|change| change.global).collect();
+            let generate = |module| llc.bytes_of_some(module, &changed);
             let (without, again) = (generate(without)?, again.map(generate).transpose()?);
             for change in &mut changes {
                 change.with.bytes = Some(again.as_ref().unwrap_or(all).of(&change.function));

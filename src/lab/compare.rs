@@ -3,7 +3,6 @@
 use std::cmp::{Ordering, Reverse};
 use std::time::Instant;
 
-use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
@@ -11,8 +10,9 @@ use super::llvm::Trouble;
 use super::machine::{Assembly, Bytes, Llc};
 use super::{Milliseconds, Size};
 use crate::egraph::Recording;
-use crate::ir::Function;
+
 use crate::pipeline::{FunctionReport, Watch};
+use crate::proof::parallel;
 use crate::{Module, Optimized, Optimizer};
 
 /// What eqopt is compared with.
@@ -114,25 +114,23 @@ pub fn compare(
     let theirs = reference.result.as_ref().ok();
     let is_shown = input.ir.functions.iter().any(|func| shown.includes(input.name(func.global)));
     let llc = if is_shown || !matches!(shown, Shown::Named(_)) { llc } else { None };
-    let code =
-        llc.zip(theirs).map(|(llc, theirs)| generate(llc, [theirs, &ours.module], is_shown)).transpose()?;
-    let [their_bytes, our_bytes] = [0, 1].map(|side| code.as_ref().map(|code| &code[side].0));
-    let measure = |module: &Module, bytes: Option<&Bytes>| -> Vec<Size> {
-        let size = |func: &Function| {
-            Size::of(func, module, &optimizer.costs)
-                .with_bytes(bytes.map(|bytes| bytes.of(module.name(func.global))))
-        };
-        module.ir.functions.par_iter().map(size).collect()
+    let code = match (llc, theirs) {
+        (Some(llc), Some(theirs)) => Some(generate(llc, [theirs, &ours.module], is_shown)?),
+        _ => None,
     };
-    let (before, after) = (measure(input, None), measure(&ours.module, our_bytes));
-    let their_sizes = theirs.map(|theirs| measure(theirs, their_bytes));
-    let mut counterparts = FxHashMap::<&str, (&Module, &Function, Size)>::default();
-    for (module, sizes) in theirs.iter().zip(&their_sizes) {
-        let functions = module.ir.functions.iter().zip(sizes);
-        counterparts.extend(functions.map(|(func, &size)| (module.name(func.global), (*module, func, size))));
+    let [their_bytes, our_bytes] = [0, 1].map(|side| code.as_ref().map(|code| &code[side].0));
+    let before = Size::of_each(input, &optimizer.costs, None);
+    let after = Size::of_each(&ours.module, &optimizer.costs, our_bytes);
+    let their_sizes = theirs.map(|theirs| Size::of_each(theirs, &optimizer.costs, their_bytes));
+    let mut counterparts = FxHashMap::default();
+    if let Some((module, sizes)) = theirs.zip(their_sizes.as_ref()) {
+        for (func, &size) in module.ir.functions.iter().zip(sizes) {
+            counterparts.insert(module.name(func.global), (module, func, size));
+        }
     }
 
-    let functions = input.ir.functions.par_iter().enumerate().map(|(index, func)| {
+    let functions = parallel::map_indices(input.ir.functions.len(), &|index| {
+        let func = &input.ir.functions[index];
         let name = input.name(func.global);
         let counterpart = counterparts.get(name);
         let llvm = counterpart.map(|&(.., size)| size);
@@ -158,7 +156,7 @@ pub fn compare(
             detail,
         }
     });
-    let functions: Vec<_> = functions.collect();
+
     let count = |verdict| functions.iter().filter(|function| function.verdict == Some(verdict)).count();
     let total = |sizes: Vec<Size>, bytes: Option<&Bytes>| {
         sizes.into_iter().sum::<Size>().with_bytes(bytes.map(|bytes| bytes.text))
@@ -196,30 +194,37 @@ fn generate(
 }
 
 fn contributions(report: &FunctionReport, optimizer: &Optimizer) -> Vec<(String, usize)> {
-    let rules =
-        report.record.rules.iter().map(|(&rule, record)| (&*optimizer.rules.0[rule].name, record.used));
-    let steps = report.journal.counts.iter().map(|(&step, &count)| (step, count));
-    let used = rules.chain(steps).filter(|&(_, count)| count > 0);
-    let mut used: Vec<_> = used.map(|(name, count)| (name.to_owned(), count)).collect();
+    let mut used = Vec::new();
+    for (&rule, record) in &report.record.rules {
+        used.push((optimizer.rules.0[rule].name.to_string(), record.used));
+    }
+    for (&step, &count) in &report.journal.counts {
+        used.push((step.to_owned(), count));
+    }
+    used.retain(|&(_, count)| count > 0);
     used.sort_by_key(|&(_, count)| Reverse(count));
     used
 }
 
 impl Totals {
     /// Over the files for which there are two results.
-    pub fn sum<'a>(files: impl Iterator<Item = &'a Comparison>) -> Totals {
-        let complete: Vec<_> = files.map(|file| file.totals).filter(|totals| totals.llvm.is_some()).collect();
-        let all = || complete.iter();
-        Totals {
-            input: all().map(|totals| totals.input).sum(),
-            llvm: all().map(|totals| totals.llvm).sum(),
-            eqopt: all().map(|totals| totals.eqopt).sum(),
-            llvm_ms: all().map(|totals| totals.llvm_ms).sum(),
-            eqopt_ms: all().map(|totals| totals.eqopt_ms).sum(),
-            wins: all().map(|totals| totals.wins).sum(),
-            ties: all().map(|totals| totals.ties).sum(),
-            losses: all().map(|totals| totals.losses).sum(),
+    pub fn sum(files: &[&Comparison]) -> Totals {
+        let mut sum =
+            Totals { llvm: Some(Size::default()), llvm_ms: Some(Milliseconds(0.0)), ..Totals::default() };
+        for Comparison { totals, .. } in files {
+            let Some(llvm) = totals.llvm else { continue };
+            sum = Totals {
+                input: sum.input + totals.input,
+                llvm: sum.llvm.map(|so_far| so_far + llvm),
+                eqopt: sum.eqopt + totals.eqopt,
+                llvm_ms: sum.llvm_ms.zip(totals.llvm_ms).map(|(so_far, more)| so_far + more),
+                eqopt_ms: sum.eqopt_ms + totals.eqopt_ms,
+                wins: sum.wins + totals.wins,
+                ties: sum.ties + totals.ties,
+                losses: sum.losses + totals.losses,
+            };
         }
+        sum
     }
 }
 

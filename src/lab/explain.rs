@@ -6,10 +6,10 @@ use serde::Serialize;
 
 use super::{Size, place};
 use crate::egraph::{GraphNode, Record, RegionRecord};
-use crate::pipeline::Watch;
+use crate::pipeline::{FunctionReport, Watch};
 use crate::{Module, Optimized, Optimizer};
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 pub struct Explanation {
     pub function: String,
     pub input: Version,
@@ -24,7 +24,7 @@ pub struct Explanation {
     pub graph: Vec<GraphNode>,
 }
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 pub struct Version {
     pub text: String,
     #[serde(flatten)]
@@ -115,43 +115,47 @@ pub fn explain(module: Module, index: usize, optimizer: &Optimizer) -> (Explanat
     };
     let (global, input) = (module.ir.functions[index].global, version(&module));
     let optimized = optimizer.watch(module, &Watch { focus: Some(global), ..Watch::default() });
-    let report = optimized.report.functions.iter().find(|report| report.global == global);
-    let values = report.iter().flat_map(|report| &report.record.replacements).map(|replacement| {
-        let steps = replacement.steps.iter().map(|step| {
-            let rule = &optimizer.rules.0[step.rule];
-            RuleStep {
-                rule: rule.name.to_string(),
-                place: place(rule),
-                from: step.from.clone(),
-                to: step.to.clone(),
-            }
-        });
-        let (value, old, new) = (replacement.value.clone(), replacement.old.clone(), replacement.new.clone());
-        ChangedValue { value, old, new, steps: steps.collect() }
-    });
-    let steps = report.iter().flat_map(|report| &report.journal.steps).flatten();
-    let explanation = Explanation {
+    let mut explanation = Explanation {
         function: optimized.module.name(global).to_owned(),
         input,
         output: version(&optimized.module),
-        values: values.collect(),
-        searches: report
-            .iter()
-            .flat_map(|report| &report.record.regions)
-            .map(|region| Search::of(region, optimizer))
-            .collect(),
-        not_taken: report
-            .iter()
-            .flat_map(|report| report.record.refusals.clone())
-            .map(|refused| NotTaken { forms: refused.forms, reason: refused.reason })
-            .collect(),
-        graph_passes: steps
-            .map(|(step, description)| PassStep { step, description: description.clone() })
-            .collect(),
-        budgets_hit: report.iter().flat_map(|report| report.exhausted()).collect(),
-        graph: report.map(|report| first_graph(&report.record)).unwrap_or_default(),
+        ..Explanation::default()
     };
+    if let Some(report) = optimized.report.functions.iter().find(|report| report.global == global) {
+        explanation.fill_in(report, optimizer);
+    }
     (explanation, optimized)
+}
+
+impl Explanation {
+    fn fill_in(&mut self, report: &FunctionReport, optimizer: &Optimizer) {
+        let record = &report.record;
+        for replacement in &record.replacements {
+            let steps = replacement.steps.iter().map(|step| {
+                let rule = &optimizer.rules.0[step.rule];
+                RuleStep {
+                    rule: rule.name.to_string(),
+                    place: place(rule),
+                    from: step.from.clone(),
+                    to: step.to.clone(),
+                }
+            });
+            let (value, old, new) =
+                (replacement.value.clone(), replacement.old.clone(), replacement.new.clone());
+            self.values.push(ChangedValue { value, old, new, steps: steps.collect() });
+        }
+        for region in &record.regions {
+            self.searches.push(Search::of(region, optimizer));
+        }
+        for refused in &record.refusals {
+            self.not_taken.push(NotTaken { forms: refused.forms.clone(), reason: refused.reason.clone() });
+        }
+        for (step, description) in report.journal.steps.as_deref().unwrap_or_default() {
+            self.graph_passes.push(PassStep { step, description: description.clone() });
+        }
+        self.budgets_hit = report.exhausted().collect();
+        self.graph = first_graph(record);
+    }
 }
 
 /// The e-graphs of the first regions that were searched, side by side, or else that of the first walk.

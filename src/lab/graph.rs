@@ -1,18 +1,20 @@
 //! A function's saturated e-graph, for other tools.
 
-use std::collections::BTreeMap;
-
 use serde_json::{Map, Value, json};
 
 use crate::egraph::GraphNode;
 
-/// The indices of each class's nodes.
-fn classes(graph: &[GraphNode]) -> BTreeMap<usize, Vec<usize>> {
-    let mut classes = BTreeMap::<_, Vec<_>>::new();
+/// The indices of each class's nodes, by the number of the class. A number that is not in use has none.
+fn classes(graph: &[GraphNode]) -> Vec<Vec<usize>> {
+    let mut classes = vec![Vec::new(); graph.iter().map(|node| node.class + 1).max().unwrap_or(0)];
     for (index, node) in graph.iter().enumerate() {
-        classes.entry(node.class).or_default().push(index);
+        classes[node.class].push(index);
     }
     classes
+}
+
+fn holds_root(graph: &[GraphNode], members: &[usize]) -> bool {
+    members.iter().any(|&index| graph[index].root)
 }
 
 /// For Graphviz. A box is a class, a filled node is chosen, and a solid box holds a root.
@@ -23,10 +25,9 @@ pub fn dot(graph: &[GraphNode]) -> String {
         "  compound=true".to_owned(),
         "  node [shape=box, style=rounded, fontname=monospace, color=gray50]".to_owned(),
     ];
-    for (class, members) in &classes {
-        let is_root = members.iter().any(|&index| graph[index].root);
+    for (class, members) in classes.iter().enumerate().filter(|(_, members)| !members.is_empty()) {
         lines.push(format!("  subgraph cluster_{class} {{"));
-        lines.push(format!("    style={}", if is_root { "bold" } else { "dotted" }));
+        lines.push(format!("    style={}", if holds_root(graph, members) { "bold" } else { "dotted" }));
         for &index in members {
             let mark = if graph[index].chosen {
                 ", style=\"rounded,filled\", fillcolor=gold, color=black"
@@ -46,7 +47,7 @@ pub fn dot(graph: &[GraphNode]) -> String {
             let colour = if node.chosen { "black" } else { "gray70" };
             lines.push(format!(
                 "  n{index} -> n{} [color={colour}, fontsize=9{head}{label}]",
-                classes[&class][0]
+                classes[class][0]
             ));
         }
     }
@@ -61,15 +62,14 @@ fn escape(label: &str) -> String {
 /// In the format of extraction-gym, where an operand is any node of its class.
 pub fn gym_json(graph: &[GraphNode]) -> Value {
     let classes = classes(graph);
-    let nodes = graph.iter().enumerate().map(|(index, node)| {
-        let children: Vec<_> = node.operands.iter().map(|class| format!("n{}", classes[class][0])).collect();
+    let mut nodes = Map::new();
+    for (index, node) in graph.iter().enumerate() {
+        let children: Vec<_> = node.operands.iter().map(|&class| format!("n{}", classes[class][0])).collect();
         let eclass = format!("c{}", node.class);
-        (
-            format!("n{index}"),
-            json!({ "op": node.label, "children": children, "eclass": eclass, "cost": node.cost }),
-        )
-    });
-    let roots = classes.iter().filter(|(_, members)| members.iter().any(|&index| graph[index].root));
-    let roots: Vec<_> = roots.map(|(class, _)| format!("c{class}")).collect();
-    json!({ "nodes": nodes.collect::<Map<_, _>>(), "root_eclasses": roots })
+        let entry = json!({ "op": node.label, "children": children, "eclass": eclass, "cost": node.cost });
+        nodes.insert(format!("n{index}"), entry);
+    }
+    let roots = (0..classes.len()).filter(|&class| holds_root(graph, &classes[class]));
+    let roots: Vec<_> = roots.map(|class| format!("c{class}")).collect();
+    json!({ "nodes": nodes, "root_eclasses": roots })
 }

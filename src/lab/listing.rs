@@ -3,7 +3,8 @@
 use std::time::{Duration, Instant};
 
 use serde::Serialize;
-use similar::{Algorithm, DiffOp};
+use similar::DiffOp;
+use similar::algorithms::{Capture, Compact, Replace, myers};
 
 /// Past this time, a huge function is lined up roughly.
 const PATIENCE: Duration = Duration::from_secs(1);
@@ -55,11 +56,9 @@ impl<'a> Listing<'a> {
 /// For each line of the input, what the result has in its place and just after it.
 fn beside<'a>(input: &[&str], result: &[&'a str], shape: fn(&str) -> String) -> Vec<Vec<Cell<'a>>> {
     let shapes = |lines: &[&str]| lines.iter().map(|line| shape(line)).collect::<Vec<_>>();
-    let deadline = Some(Instant::now() + PATIENCE);
+
     let mut column = vec![Vec::new(); input.len()];
-    for op in
-        similar::capture_diff_slices_deadline(Algorithm::Myers, &shapes(input), &shapes(result), deadline)
-    {
+    for op in diff(&shapes(input), &shapes(result)) {
         let old = op.old_range();
         for (offset, &line) in result[op.new_range()].iter().enumerate() {
             let row = (old.start + offset).min(old.end.saturating_sub(1));
@@ -67,6 +66,14 @@ fn beside<'a>(input: &[&str], result: &[&'a str], shape: fn(&str) -> String) -> 
         }
     }
     column
+}
+
+/// `similar::capture_diff_slices` would compile all of the library's algorithms.
+fn diff(old: &[String], new: &[String]) -> Vec<DiffOp> {
+    let mut hook = Compact::new(Replace::new(Capture::new()), old, new);
+    let deadline = Some(Instant::now() + PATIENCE);
+    let Ok(()) = myers::diff_deadline(&mut hook, old, 0..old.len(), new, 0..new.len(), deadline);
+    hook.into_inner().into_inner().into_ops()
 }
 
 /// The lines without comments and metadata attachments, which each optimizer numbers in its own way.

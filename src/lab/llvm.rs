@@ -47,16 +47,25 @@ impl Tool {
     /// Each `NAME` and `NAME-NN` on `PATH`: one for each version, the newest first.
     pub fn installed(name: &str) -> Vec<Tool> {
         let search_path = std::env::var_os("PATH").unwrap_or_default();
-        let files = std::env::split_paths(&search_path).flat_map(fs::read_dir).flatten().flatten();
-        let numbered = files.filter_map(|file| {
-            let version = file.file_name().to_str()?.strip_prefix(name)?.strip_prefix('-')?.parse().ok()?;
-            Some(Tool { path: file.path(), version })
-        });
-        let plain = which::which(name).ok().and_then(|path| Tool::at(&path).ok());
-        let mut tools: Vec<Tool> = plain.into_iter().chain(numbered).collect();
+        let mut tools = Vec::from_iter(which::which(name).ok().and_then(|path| Tool::at(&path).ok()));
+        for folder in std::env::split_paths(&search_path) {
+            let Ok(files) = fs::read_dir(folder) else { continue };
+            for file in files.flatten() {
+                if let Some(suffix) =
+                    file.file_name().to_str().and_then(|own| own.strip_prefix(name)?.strip_prefix('-'))
+                    && let Ok(version) = suffix.parse()
+                {
+                    tools.push(Tool { path: file.path(), version });
+                }
+            }
+        }
         tools.sort_by_key(|tool| Reverse(tool.version));
         tools.dedup_by_key(|tool| tool.version);
         tools
+    }
+
+    pub fn newest(name: &str) -> Option<Tool> {
+        Tool::installed(name).into_iter().next()
     }
 
     /// LLVM's whole version, such as `22.1.8`.

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::time::Duration;
 
 use object::{Object, ObjectSection, ObjectSymbol, SectionKind, SymbolKind};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::llvm::{Tool, Trouble};
 use super::names::symbol;
@@ -52,12 +52,8 @@ impl Llc {
     }
 
     /// Spares `llc` the other functions, by cutting each off after its first block.
-    pub fn bytes_of_some(
-        &self,
-        mut module: Module,
-        is_wanted: impl Fn(Global) -> bool,
-    ) -> Result<Bytes, Trouble> {
-        for func in module.ir.functions.iter_mut().filter(|func| !is_wanted(func.global)) {
+    pub fn bytes_of_some(&self, mut module: Module, wanted: &FxHashSet<Global>) -> Result<Bytes, Trouble> {
+        for func in module.ir.functions.iter_mut().filter(|func| !wanted.contains(&func.global)) {
             let entry = func.entry();
             if !func.successors(entry).is_empty() && func[func.terminator(entry)].ty.is_void() {
                 let end = edit::create_terminator(func, Op::Unreachable, &[], &[]);
@@ -103,10 +99,8 @@ impl Bytes {
                 let is_elf = file.format() == object::BinaryFormat::Elf;
                 let size = if is_elf { symbol.size() } else { end.saturating_sub(symbol.address()) };
                 let name = symbol.name_bytes()?;
-                functions.insert(
-                    if has_prefix { name.strip_prefix(b"_").unwrap_or(name) } else { name }.to_vec(),
-                    size,
-                );
+                let name = if has_prefix { name.strip_prefix(b"_").unwrap_or(name) } else { name };
+                functions.insert(name.to_vec(), size);
             }
         }
         let code = file.sections().filter(|section| section.kind() == SectionKind::Text);

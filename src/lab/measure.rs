@@ -2,11 +2,15 @@
 
 use std::fmt;
 use std::iter::Sum;
+use std::ops::Add;
 use std::time::Duration;
 
 use serde::Serialize;
 
+use super::counted;
+use super::machine::Bytes;
 use crate::ir::Function;
+use crate::proof::parallel;
 use crate::{Costs, Module, edit};
 
 /// How large some code is.
@@ -34,6 +38,13 @@ impl Size {
         Size { instructions: module.instructions_in(func) as u64, cost, bytes: None }
     }
 
+    /// Of each function of `module`, in their order.
+    pub(crate) fn of_each(module: &Module, costs: &Costs, code: Option<&Bytes>) -> Vec<Size> {
+        parallel::map(&module.ir.functions, |func| {
+            Size::of(func, module, costs).with_bytes(code.map(|code| code.of(module.name(func.global))))
+        })
+    }
+
     pub(crate) fn with_bytes(self, bytes: Option<u64>) -> Size {
         Size { bytes, ..self }
     }
@@ -45,13 +56,25 @@ impl Size {
     }
 }
 
+impl Add for Size {
+    type Output = Size;
+
+    fn add(self, other: Size) -> Size {
+        let bytes = match (self.bytes, other.bytes) {
+            (Some(a), Some(b)) => Some(a + b),
+            (a, b) => a.or(b),
+        };
+        Size {
+            instructions: self.instructions + other.instructions,
+            cost: self.cost.saturating_add(other.cost),
+            bytes,
+        }
+    }
+}
+
 impl Sum for Size {
     fn sum<I: Iterator<Item = Size>>(sizes: I) -> Size {
-        sizes.fold(Size::default(), |a, b| Size {
-            instructions: a.instructions + b.instructions,
-            cost: a.cost.saturating_add(b.cost),
-            bytes: a.bytes.into_iter().chain(b.bytes).reduce(|a, b| a + b),
-        })
+        sizes.fold(Size::default(), Size::add)
     }
 }
 
@@ -61,9 +84,11 @@ impl From<Duration> for Milliseconds {
     }
 }
 
-impl Sum for Milliseconds {
-    fn sum<I: Iterator<Item = Milliseconds>>(times: I) -> Milliseconds {
-        Milliseconds(times.fold(0.0, |total, time| total + time.0))
+impl Add for Milliseconds {
+    type Output = Milliseconds;
+
+    fn add(self, other: Milliseconds) -> Milliseconds {
+        Milliseconds(self.0 + other.0)
     }
 }
 
@@ -75,8 +100,7 @@ impl fmt::Display for Milliseconds {
 
 impl fmt::Display for Size {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let plural = if self.instructions == 1 { "" } else { "s" };
-        write!(f, "{} instruction{plural}, cost {}", self.instructions, self.cost)?;
-        self.bytes.map_or(Ok(()), |bytes| write!(f, ", {bytes} byte{}", if bytes == 1 { "" } else { "s" }))
+        write!(f, "{}, cost {}", counted(self.instructions as usize, "instruction"), self.cost)?;
+        self.bytes.map_or(Ok(()), |bytes| write!(f, ", {}", counted(bytes as usize, "byte")))
     }
 }

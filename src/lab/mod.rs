@@ -25,6 +25,7 @@ pub use measure::{Milliseconds, Size};
 pub use names::is_named;
 pub use statistics::{FunctionStatistics, RuleStatistics, Statistics};
 
+use crate::pipeline::FunctionReport;
 use crate::rules::Rule;
 
 /// Such as `1 function` or `2 functions`.
@@ -35,4 +36,10 @@ pub fn counted(count: usize, noun: &str) -> String {
 /// Where a rule is written, as `file:line`.
 pub fn place(rule: &Rule) -> String {
     format!("{}:{}", rule.origin.file, rule.origin.line)
+}
+
+/// The rules from the place `first` on that applied in a function, by their places counted from there.
+fn applied_rules(report: &FunctionReport, first: usize) -> Vec<usize> {
+    let applied = report.record.rules.iter().filter(|(_, record)| record.applied > 0);
+    applied.filter_map(|(rule, _)| rule.checked_sub(first)).collect()
 }

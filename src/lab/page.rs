@@ -7,12 +7,13 @@ use std::io;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use flate2::Compression;
 use flate2::write::GzEncoder;
-use rayon::prelude::*;
-use serde_json::{Value, json};
+
+use serde_json::json;
 
 use super::compare::{Comparison, Detail, Totals};
 use super::listing::Listing;
 use super::names::{demangled, label};
+use crate::proof::parallel;
 
 const TEMPLATE: &str = include_str!("page/page.html");
 
@@ -22,7 +23,7 @@ pub fn page(against: &str, files: &[(&str, &Comparison)], failures: &[String]) -
     for (file, comparison) in files {
         let Comparison { reference, trouble, totals, .. } = comparison;
         summaries.push(json!({ "file": file, "reference": reference, "trouble": trouble, "totals": totals }));
-        let rows = comparison.functions.par_iter().map(|function| {
+        let rows: io::Result<_> = parallel::try_map(&comparison.functions, |function| {
             Ok(json!({
                 "file": summaries.len() - 1,
                 "name": function.name,
@@ -36,9 +37,9 @@ pub fn page(against: &str, files: &[(&str, &Comparison)], failures: &[String]) -
                 "detail": function.detail.as_ref().map(|detail| pack(&function.name, detail)).transpose()?,
             }))
         });
-        functions.extend(rows.collect::<io::Result<Vec<Value>>>()?);
+        functions.extend(rows?);
     }
-    let totals = Totals::sum(files.iter().map(|&(_, comparison)| comparison));
+    let totals = Totals::sum(&files.iter().map(|&(_, comparison)| comparison).collect::<Vec<_>>());
     let data = json!({
         "against": against, "totals": totals, "files": summaries, "functions": functions, "failures": failures,
     });

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use indexmap::IndexMap;
-use rayon::prelude::*;
+
 use rustc_hash::FxHashMap;
 
 use super::Size;
@@ -77,12 +77,8 @@ impl Optimizer {
     /// ```
     pub fn optimize_with_statistics(&self, module: Module) -> (Optimized, Statistics) {
         let sizes = |module: &Module| -> FxHashMap<_, _> {
-            module
-                .ir
-                .functions
-                .par_iter()
-                .map(|func| (func.global, Size::of(func, module, &self.costs)))
-                .collect()
+            let globals = module.ir.functions.iter().map(|func| func.global);
+            globals.zip(Size::of_each(module, &self.costs, None)).collect()
         };
         let before = sizes(&module);
         let optimized = self.watch(module, &Watch { level: Recording::Rules, ..Watch::default() });

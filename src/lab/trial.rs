@@ -1,15 +1,15 @@
 //! What new rules change on real code, against the same run without them.
 
-use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
 use super::llvm::Trouble;
 use super::machine::Llc;
-use super::{Milliseconds, Size};
+use super::{Milliseconds, Size, applied_rules};
 use crate::egraph::{Recording, RuleRecord};
 use crate::ir::{Function, Global};
 use crate::pipeline::{FunctionReport, Watch};
+use crate::proof::parallel;
 use crate::{Module, Optimized, Optimizer};
 
 pub struct Trial<'a> {
@@ -61,10 +61,7 @@ impl Trial<'_> {
     pub fn run(&self, module: Module) -> Result<(Outcome, Optimized), Trouble> {
         let first_new = self.baseline.rules.0.len();
         let with = self.candidate.watch(module, &Watch { level: Recording::Rules, ..Watch::default() });
-        let applied = |report: &FunctionReport| -> Vec<usize> {
-            let rules = report.record.rules.iter().filter(|(_, record)| record.applied > 0);
-            rules.filter_map(|(rule, _)| rule.checked_sub(first_new)).collect()
-        };
+        let applied = |report: &FunctionReport| applied_rules(report, first_new);
         let touched = with.report.functions.iter().filter(|report| !applied(report).is_empty());
         let without = self.rerun(&with, touched.collect());
 
@@ -97,7 +94,7 @@ impl Trial<'_> {
         if let Some((llc, without)) = self.llc.zip(without)
             && !differing.is_empty()
         {
-            let bytes = llc.bytes_of_some(without.module, |global| differing.contains(&global))?;
+            let bytes = llc.bytes_of_some(without.module, &differing)?;
             for change in changes.iter_mut().filter(|change| change.texts.is_some()) {
                 change.without.size.bytes = Some(bytes.of(&change.function));
             }
@@ -109,30 +106,26 @@ impl Trial<'_> {
     /// Runs the baseline on the functions in which a new rule applied: the others come out the same.
     /// A pass over the whole module spreads a change to callers and callees, so then it runs on all.
     fn rerun(&self, with: &Optimized, touched: Vec<&FunctionReport>) -> Option<Optimized> {
-        touched.first()?;
+        if touched.is_empty() {
+            return None;
+        }
         let is_contained = touched.iter().all(|report| !report.entangled);
         let only: Option<FxHashSet<_>> =
             is_contained.then(|| touched.iter().map(|report| report.global).collect());
-        Some(
-            self.baseline
-                .watch(with.module.original(), &Watch { level: Recording::Rules, only, ..Watch::default() }),
-        )
+        let watch = Watch { level: Recording::Rules, only, ..Watch::default() };
+        Some(self.baseline.watch(with.module.original(), &watch))
     }
 
     /// The result and the load for each report.
     fn measure<'a>(&self, Optimized { module, report }: &'a Optimized) -> (Vec<&'a Function>, Vec<Load>) {
         let functions: FxHashMap<_, _> = module.ir.functions.iter().map(|func| (func.global, func)).collect();
-        let measured = report.functions.par_iter().map(|report| {
-            let func = functions[&report.global];
-            let load = Load {
-                size: Size::of(func, module, &self.baseline.costs),
-                nodes: report.record.nodes as u64,
-                ms: report.time().into(),
-                budgets_hit: report.exhausted().next().is_some().into(),
-            };
-            (func, load)
+        let loads = parallel::map(&report.functions, |report| Load {
+            size: Size::of(functions[&report.global], module, &self.baseline.costs),
+            nodes: report.record.nodes as u64,
+            ms: report.time().into(),
+            budgets_hit: report.exhausted().next().is_some().into(),
         });
-        measured.unzip()
+        (report.functions.iter().map(|report| functions[&report.global]).collect(), loads)
     }
 }
 
@@ -156,9 +149,9 @@ impl Outcome {
 impl std::iter::Sum for Load {
     fn sum<I: Iterator<Item = Load>>(loads: I) -> Load {
         loads.fold(Load::default(), |a, b| Load {
-            size: [a.size, b.size].into_iter().sum(),
+            size: a.size + b.size,
             nodes: a.nodes + b.nodes,
-            ms: Milliseconds(a.ms.0 + b.ms.0),
+            ms: a.ms + b.ms,
             budgets_hit: a.budgets_hit + b.budgets_hit,
         })
     }

@@ -2,6 +2,7 @@
 
 mod generate;
 mod interpret;
+pub mod parallel;
 pub mod rules;
 pub mod smt;
 mod validate;

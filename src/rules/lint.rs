@@ -1,6 +1,6 @@
 //! Where each kind of term may stand.
 
-use super::rule::is_computable;
+use super::rule::{Parts, is_computable};
 use super::typing::Place;
 use super::{Builtin, Form, Kind, Literal, Rewrite, Rule, RuleError, Sort, Term};
 use crate::ir::Op;
@@ -41,7 +41,7 @@ fn check_rewrite(rewrite: &Rewrite) -> Result<(), String> {
     check_term(rewrite, right, Place::Right, false)?;
     conditions.iter().try_for_each(|condition| match &condition.form {
         Form::Builtin(Builtin::NoUndef | Builtin::NoPoison, operand)
-            if rewrite.kind == Kind::Refinement && matches!(operand.form, Form::Variable(_)) =>
+            if rewrite.kind == Kind::Refinement && operand.is_variable() =>
         {
             Ok(())
         }
@@ -71,33 +71,34 @@ fn check_phis(rewrite: &Rewrite) -> Result<(), String> {
 /// A rule knows nothing of memory, so it can only make the one access that it matches in another way.
 fn check_accesses(rewrite: &Rewrite) -> Result<(), String> {
     let Rewrite { left, right, kind, .. } = rewrite;
-    let is_access = |term: &&Term| matches!(term.op(), Some(Op::Load | Op::Store));
-    let Some(first) = rewrite.parts().find(is_access) else { return Ok(()) };
+    let all = accesses(rewrite.parts());
+    let Some(&first) = all.first() else { return Ok(()) };
     let name = first.form.name();
-    let stores = rewrite.parts().filter(|part| part.op() == Some(Op::Store)).count();
-    let on_edges = rewrite
-        .parts()
-        .filter(|part| part.op() == Some(Op::Phi))
-        .flat_map(Term::parts)
-        .filter(is_access)
-        .count();
+    let matched = accesses(left.parts());
+    let stores = all.iter().filter(|access| access.op() == Some(Op::Store)).count();
+    let phis = rewrite.parts().filter(|part| part.op() == Some(Op::Phi));
+    let on_edges: usize = phis.map(|phi| accesses(phi.parts()).len()).sum();
     let is_same =
-        |other: &Term| other.op() == first.op() && other.operands().last() == first.operands().last();
+        |other: &&Term| other.op() == first.op() && other.operands().last() == first.operands().last();
     if *kind == Kind::Refinement {
         Err(format!("`{name}` may only stand in an identity, without lanes, fields, `ptradd` or `call`"))
     } else if left.op() == Some(Op::Load) {
         Err("a left side cannot start with `load`".into())
     } else if stores > 0 && (stores != 2 || [left.op(), right.op()] != [Some(Op::Store); 2]) {
         Err("a `store` must be the whole of both sides".into())
-    } else if !left.parts().any(|part| is_access(&part))
-        || !rewrite.parts().filter(is_access).all(is_same)
-        || ![0, rewrite.parts().filter(is_access).count()].contains(&on_edges)
-        || left.parts().filter(is_access).any(|other| other != first)
+    } else if matched.is_empty()
+        || matched.iter().any(|&other| other != first)
+        || !all.iter().all(is_same)
+        || ![0, all.len()].contains(&on_edges)
     {
         Err(format!("a rule may make only the one `{name}` that it matches, with the same address and place"))
     } else {
         Ok(())
     }
+}
+
+fn accesses(parts: Parts<'_>) -> Vec<&Term> {
+    parts.filter(|part| matches!(part.op(), Some(Op::Load | Op::Store))).collect()
 }
 
 fn check_term(rewrite: &Rewrite, term: &Term, place: Place, in_phi: bool) -> Result<(), String> {

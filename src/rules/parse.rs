@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::syntax::{List, Syntax};
 use super::terms::{Parser, lend_flags};
 use super::typing::{Clash, Numbering, Place, boolean};
-use super::{Kind, Origin, REVERSED, Rewrite, Rule, RuleError, Sort, Variable};
+use super::{Kind, Origin, REVERSED, Rewrite, Rule, RuleError, Sort, Term, Variable};
 
 const RULE_FORM: &str =
     "expected `(rule NAME LEFT = RIGHT)`, or `=>` or `<=>` for `=`, then perhaps `if CONDITION…`";
@@ -28,10 +28,11 @@ pub fn rules(form: &List, origin: &Origin) -> Result<(Rule, Option<Rule>), RuleE
         ];
         items.extend_from_slice(rest);
         let mut rule = rule(&List { line: form.line, items }, origin)?;
-        if let Some(rewrite) = rule.rewrite.as_mut().map(Arc::make_mut).filter(|rewrite| {
-            rewrite.left.parts().chain(rewrite.right.parts()).any(|part| part.form.is_beyond_bits())
-        }) {
-            rewrite.kind = Kind::Refinement;
+        let is_beyond_bits = |side: &Term| side.parts().any(|part| part.form.is_beyond_bits());
+        if let Some(rewrite) = &mut rule.rewrite
+            && (is_beyond_bits(&rewrite.left) || is_beyond_bits(&rewrite.right))
+        {
+            Arc::make_mut(rewrite).kind = Kind::Refinement;
         }
         Ok(rule)
     };

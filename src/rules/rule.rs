@@ -211,8 +211,11 @@ impl Rewrite {
     }
 
     /// The terms of both sides and of the conditions.
-    pub fn parts(&self) -> impl Iterator<Item = &Term> {
-        [&self.left, &self.right].into_iter().chain(&self.conditions).flat_map(Term::parts)
+    pub fn parts(&self) -> Parts<'_> {
+        let mut pending: SmallVec<_> = self.conditions.iter().rev().collect();
+        pending.push(&self.right);
+        pending.push(&self.left);
+        Parts { pending }
     }
 
     /// How many kinds of edge its phis tell apart: none if it has no phi.
@@ -234,6 +237,19 @@ impl Term {
             Form::Phi(_) => Some(Op::Phi),
             _ => None,
         }
+    }
+
+    /// Those that are written on its operator.
+    pub fn flags(&self) -> Flags {
+        if let Form::Apply { flags, .. } = self.form { flags } else { Flags::empty() }
+    }
+
+    pub fn is_variable(&self) -> bool {
+        matches!(self.form, Form::Variable(_))
+    }
+
+    pub fn is_literal(&self) -> bool {
+        matches!(self.form, Form::Literal(_))
     }
 
     /// Whether it is a `bitcast` that may change the number of lanes.
@@ -258,12 +274,27 @@ impl Term {
     }
 
     /// This term and all those inside it.
-    pub fn parts(&self) -> impl Iterator<Item = &Term> {
-        let mut pending = SmallVec::<[&Term; 16]>::new();
+    pub fn parts(&self) -> Parts<'_> {
+        let mut pending = SmallVec::new();
         pending.push(self);
-        iter::from_fn(move || {
-            pending.pop().inspect(|term| term.operands().iter().for_each(|operand| pending.push(operand)))
-        })
+        Parts { pending }
+    }
+}
+
+/// Terms, each followed by those inside it, from its last operand to its first.
+pub struct Parts<'a> {
+    pending: SmallVec<[&'a Term; 16]>,
+}
+
+impl<'a> Iterator for Parts<'a> {
+    type Item = &'a Term;
+
+    fn next(&mut self) -> Option<&'a Term> {
+        let term = self.pending.pop()?;
+        for operand in term.operands() {
+            self.pending.push(operand);
+        }
+        Some(term)
     }
 }
 

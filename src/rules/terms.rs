@@ -228,9 +228,10 @@ impl<'a> Parser<'a> {
             Head::Builtin(builtin) => return self.builtin(builtin, operands.remove(0)),
         };
         // LLVM writes the number of a lane as an `i64`.
-        if let (Op::ExtractElement | Op::InsertElement, Some(index), false) =
-            (op, operands.last(), self.is_left)
-            && matches!(index.form, Form::Literal(_))
+        if matches!(op, Op::ExtractElement | Op::InsertElement)
+            && !self.is_left
+            && let Some(index) = operands.last()
+            && index.is_literal()
         {
             self.types.require(index.sort, Bound::Is(Sort::Exactly(Type::int(64)))).ok();
         }
@@ -254,7 +255,7 @@ impl<'a> Parser<'a> {
     fn phi(&mut self, alternatives: Vec<Term>) -> Result<Term, Clash> {
         let Term { sort, shape, .. } = alternatives[0];
         alternatives.iter().try_for_each(|other| self.types.unify_terms(&alternatives[0], other))?;
-        let has_itself = alternatives.iter().flat_map(Term::parts).any(|part| part.form == Form::Itself);
+        let has_itself = alternatives.iter().any(|term| term.parts().any(|part| part.form == Form::Itself));
         let phi = Term { sort, shape, form: Form::Phi(alternatives) };
         if has_itself && self.is_left {
             let itself = self.named("self");

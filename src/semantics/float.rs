@@ -56,10 +56,8 @@ pub fn float_poison<B: Floats>(op: Op, flags: Flags, from: Scalar, to: Scalar, o
     };
     if flags.intersects(Flags::NNAN | Flags::NINF) {
         // The flags of a `select` say nothing of the operand that it does not pick.
-        let operands_seen = operands
-            .iter()
-            .take(if op == Op::Select { 0 } else { op.arity() })
-            .map(|&operand| (from, operand));
+        let seen = if op == Op::Select { 0 } else { op.arity() };
+        let operands_seen = operands.iter().take(seen).map(|&operand| (from, operand));
         for (ty, value) in operands_seen.chain([(to, compute_float(op, from, to, operands))]) {
             let Scalar::Float(format) = ty else { continue };
             found = found | (value.truth(flags.contains(Flags::NNAN)) & format.is_nan(value));
@@ -108,7 +106,7 @@ pub fn evaluate_float(op: Op, operand_ty: Type, result_ty: Type, operands: &[Int
         return Some(operands[0].select(operands[1], operands[2]));
     }
     let (from, to) = (Scalar::of(operand_ty)?, Scalar::of(result_ty)?);
-    let canonical = from.format().is_none_or(|format| operands.iter().all(|&a| format.is_canonical(a)));
+    let canonical = operands.iter().all(|&bits| from.is_canonical(bits));
     (canonical && float_poison(op, Flags::empty(), from, to, operands).is_zero())
         .then(|| compute_float(op, from, to, operands))
 }

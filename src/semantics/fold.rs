@@ -37,7 +37,7 @@ pub fn fold(cx: &Context, op: Op, flags: Flags, ty: Type, operands: &[&Constant]
             lanes.try_fold(first, |so_far, lane| fold_lane(op, flags, ty, &[&so_far, &lane]))
         }
         _ if op.family() == Family::Checked => checked(cx, op, ty, operands),
-        _ if op.is_lanewise() => by_lane(ty, operands, |lanes| fold_lane(op, flags, ty.scalar(), lanes)),
+        _ if op.is_lanewise() => by_lane(ty, operands, &|lanes| fold_lane(op, flags, ty.scalar(), lanes)),
         _ => None,
     }
 }
@@ -45,7 +45,7 @@ pub fn fold(cx: &Context, op: Op, flags: Flags, ty: Type, operands: &[&Constant]
 fn by_lane(
     ty: Type,
     operands: &[&Constant],
-    fold_lane: impl Fn(&[&Constant]) -> Option<Constant>,
+    fold_lane: &dyn Fn(&[&Constant]) -> Option<Constant>,
 ) -> Option<Constant> {
     let Some(lanes) = ty.lanes() else { return fold_lane(operands) };
     let uniform = operands.iter().all(|operand| operand.parts().is_empty());
@@ -86,7 +86,7 @@ fn fold_lane(op: Op, flags: Flags, ty: Type, operands: &[&Constant]) -> Option<C
     let from = if last.ty.is_ptr() && matches!(op, ICmp(_)) { Scalar::Int(1) } else { Scalar::of(last.ty)? };
     let to = Scalar::of(ty)?;
     let bits = operands.iter().map(|operand| match (&operand.kind, from.format()) {
-        (&ConstantKind::Bits(bits), format) => format.is_none_or(|f| f.is_canonical(bits)).then_some(bits),
+        (&ConstantKind::Bits(bits), _) => from.is_canonical(bits).then_some(bits),
         (ConstantKind::Undef, Some(format)) if chooses_nan(op) || matches!(op, FCmp(_)) => Some(format.nan()),
         (ConstantKind::Undef, _) if op == Or => Some(Int::all_ones(from.width())),
         (ConstantKind::Undef | ConstantKind::Null, _) => Some(Int::zero(from.width())),
@@ -113,7 +113,7 @@ fn select(operands: &[&Constant]) -> Option<Constant> {
 fn checked(cx: &Context, op: Op, ty: Type, operands: &[&Constant]) -> Option<Constant> {
     // Both fields must see the same value of an `undef`.
     let settle = |operand: &&Constant| {
-        by_lane(operand.ty, &[operand], |lane| match lane[0].kind {
+        by_lane(operand.ty, &[operand], &|lane| match lane[0].kind {
             ConstantKind::Undef => Some(Constant::zero(lane[0].ty)),
             _ => Some(lane[0].clone()),
         })
@@ -161,7 +161,7 @@ fn position(vector: Type, index: &Constant) -> Option<Option<u32>> {
 fn elements(cx: &Context, whole: &Constant) -> Option<Vec<Constant>> {
     let len = cx.count(whole.ty)?;
     let element = |index| whole.element(index as usize, cx.element(whole.ty, index)?);
-    (len <= MAX_ELEMENTS).then(|| (0..len).map(element).collect())?
+    if len > MAX_ELEMENTS { None } else { (0..len).map(element).collect() }
 }
 
 fn insert(cx: &Context, whole: &Constant, path: &[u32], part: &Constant) -> Option<Constant> {
@@ -174,7 +174,7 @@ fn insert(cx: &Context, whole: &Constant, path: &[u32], part: &Constant) -> Opti
 
 fn shuffle(ty: Type, sources: [&Constant; 2], mask: &Constant) -> Option<Constant> {
     let count = sources[0].ty.lanes()?.count as usize;
-    let shuffled = by_lane(ty, &[mask], |index| match index[0].as_int() {
+    let shuffled = by_lane(ty, &[mask], &|index| match index[0].as_int() {
         Some(index) => {
             let index = index.unsigned() as usize;
             sources.get(index / count)?.element(index % count, ty.scalar())

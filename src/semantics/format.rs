@@ -144,6 +144,11 @@ impl Scalar {
         }
     }
 
+    /// Whether these bits are the one encoding of a value of this type.
+    pub fn is_canonical(self, bits: Int) -> bool {
+        self.format().is_none_or(|format| format.is_canonical(bits))
+    }
+
     pub fn format(self) -> Option<Format> {
         if let Scalar::Float(format) = self { Some(format) } else { None }
     }

@@ -108,8 +108,9 @@ impl Args {
     fn likely_sources(&self, answer: &str) -> Vec<String> {
         let mut words: Vec<String> = self.args.iter().map(|arg| arg.to_string_lossy().into()).collect();
         if words.iter().any(|word| word.starts_with('@')) {
-            let jobs = answer.lines().filter(|line| line.starts_with(' '));
-            words.extend(jobs.filter_map(shlex::split).flatten());
+            for job in answer.lines().filter(|line| line.starts_with(' ')) {
+                words.extend(shlex::split(job).unwrap_or_default());
+            }
         }
         if words.iter().any(|word| ["-E", "-M", "-MM", "-fsyntax-only"].contains(&word.as_str())) {
             return Vec::new();

@@ -110,10 +110,11 @@ impl Job {
     /// The same job, but it stops after LLVM's optimizations and writes their result to `file`.
     pub fn up_to_ir(&self, file: &str) -> Job {
         let mut job = self.clone();
-        job.0
-            .iter_mut()
-            .filter(|word| CODE_GENERATION.contains(&word.as_str()))
-            .for_each(|word| *word = "-emit-llvm".into());
+        for word in &mut job.0 {
+            if CODE_GENERATION.contains(&word.as_str()) {
+                *word = "-emit-llvm".into();
+            }
+        }
         job.set("-o", file);
         job
     }

@@ -10,7 +10,6 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::cargo::{Build, STAMP, leave_orders, read_orders};
@@ -20,6 +19,7 @@ use super::{exit_code, left_alone, link_to_eqopt, run_plainly, run_quietly, scra
 use crate::cli::failure::Failure;
 use crate::cli::output;
 use crate::lab::llvm::Tool;
+use crate::proof::parallel;
 
 /// The folder of the link that rustc is given as its linker. The link has the real linker's name, from
 /// which rustc tells what arguments it takes.
@@ -43,10 +43,7 @@ pub fn compile(home: &Path, command: &[OsString]) -> Result<ExitCode, Failure> {
     let (arguments, mut rustc) = (Arguments::read(args), Command::new(program));
     rustc.args(args);
     // It tells the other wrappers that the temporary folders in there may be in use.
-    let lock = arguments
-        .folder()
-        .and_then(|folder| File::open(folder).ok())
-        .filter(|lock| lock.lock_shared().is_ok());
+    let lock = arguments.folder().and_then(|folder| shared_lock(&folder).ok());
     let unit = arguments.unit().unwrap_or_else(|reason| {
         output::tell(left_alone(arguments.crate_name().unwrap_or_default(), reason).trim_end());
         None
@@ -147,11 +144,11 @@ impl Crate {
             if modules.is_empty() {
                 self.say(&warning(&self.unit.name, "rustc left no bitcode"));
             }
-            let remake = |bitcode| {
+            let messages = parallel::map(&modules, |bitcode| {
                 self.remake(bitcode, modules.len() > 1)
                     .unwrap_or_else(|cause| warning(&self.unit.name, cause))
-            };
-            self.say(&modules.par_iter().map(|bitcode| remake(bitcode)).collect::<String>());
+            });
+            self.say(&messages.concat());
         }
         files_in(&folder).map_err(|error| Failure::cannot("read", &folder, error))
     }
@@ -227,12 +224,21 @@ impl Crate {
     }
 }
 
+fn shared_lock(folder: &Path) -> io::Result<File> {
+    let lock = File::open(folder)?;
+    lock.lock_shared()?;
+    Ok(lock)
+}
+
 fn append(file: &Path, text: &str) -> io::Result<()> {
     File::options().append(true).create(true).open(file)?.write_all(text.as_bytes())
 }
 
 fn files_in(folder: &Path) -> io::Result<Vec<PathBuf>> {
-    let mut files = fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
+    let mut files = Vec::new();
+    for entry in fs::read_dir(folder)? {
+        files.push(entry?.path());
+    }
     files.sort();
     Ok(files)
 }

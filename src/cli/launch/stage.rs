@@ -52,16 +52,12 @@ impl Stage {
         let text = text.to_str().ok_or_else(|| mistake("the text is not UTF-8"))?;
         let flags = shlex::split(text).ok_or_else(|| mistake("a quote is not closed"))?;
         let words = ["eqopt"].into_iter().chain(flags.iter().map(String::as_str)).map(OsString::from);
-        let cli =
-            dashes::doubled(words, &mut Cli::command()).and_then(Cli::try_parse_from).map_err(|error| {
-                let text = error.to_string();
-                mistake(
-                    text.lines()
-                        .next()
-                        .and_then(|line| line.strip_prefix("error: "))
-                        .unwrap_or("only options for optimizing are allowed"),
-                )
-            })?;
+        let parsed = dashes::doubled(words.collect(), &mut Cli::command()).and_then(Cli::try_parse_from);
+        let cli = parsed.map_err(|error| {
+            let text = error.to_string();
+            let cause = text.lines().next().and_then(|line| line.strip_prefix("error: "));
+            mistake(cause.unwrap_or("only options for optimizing are allowed"))
+        })?;
         if cli.command.is_some() || cli.optimize.chooses_streams() {
             return Err(mistake("a command, an input or an output is named; the launcher chooses those"));
         }
@@ -74,10 +70,15 @@ impl Stage {
     /// Changes whenever an earlier result may be out of date: with the settings, their files, or eqopt itself.
     pub fn stamp(&self, state: &mut impl Hasher) {
         (&self.flags, &self.capture).hash(state);
-        let roots = self.files.iter().cloned().chain(env::current_exe());
-        for entry in roots.flat_map(|root| WalkDir::new(root).sort_by_file_name()).flatten() {
-            let metadata = fs::metadata(entry.path()).ok().filter(|metadata| metadata.is_file());
-            metadata.map(|metadata| (entry.path(), metadata.len(), metadata.modified().ok())).hash(state);
+        for root in self.files.iter().chain(&env::current_exe()) {
+            for entry in WalkDir::new(root).sort_by_file_name() {
+                if let Ok(entry) = entry
+                    && let Ok(metadata) = fs::metadata(entry.path())
+                    && metadata.is_file()
+                {
+                    (entry.path(), metadata.len(), metadata.modified().ok()).hash(state);
+                }
+            }
         }
     }
 
@@ -111,8 +112,13 @@ impl Stage {
         if !run.status.success() && run.status.code() != Some(UNDECIDED.into()) {
             return Err(format!("eqopt failed ({}):\n{said}", run.status));
         }
-        let (notes, report): (Vec<_>, Vec<_>) = said.lines().partition(|line| line.starts_with("note: "));
-        let mut text: String = notes.iter().map(|line| note(task.name, &line["note: ".len()..])).collect();
+        let (mut text, mut report) = (String::new(), Vec::new());
+        for line in said.lines() {
+            match line.strip_prefix("note: ") {
+                Some(message) => text += &note(task.name, message),
+                None => report.push(line),
+            }
+        }
         if !report.is_empty() {
             text += &format!("eqopt: {}:\n{}\n", task.name, report.join("\n"));
         }

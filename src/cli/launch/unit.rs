@@ -9,6 +9,10 @@ use serde::{Deserialize, Serialize};
 /// On these, objects are made as `llc` makes them, and linked by `cc`.
 const SYSTEMS: [&str; 4] = ["-linux-", "-darwin", "bsd", "-illumos"];
 
+/// What rustc asks of LLVM's code generator for every crate.
+const USUAL_LLC_FLAGS: &str =
+    "-function-sections -data-sections -trap-unreachable -no-trap-after-noreturn -generate-arange-section";
+
 /// A crate that eqopt optimizes.
 #[derive(Serialize, Deserialize)]
 pub struct Unit {
@@ -32,13 +36,15 @@ pub struct Arguments(Vec<String>);
 impl Arguments {
     /// With those in the files that they name after an `@`.
     pub fn read(args: &[OsString]) -> Arguments {
-        let words = args.iter().map(|arg| arg.to_string_lossy()).flat_map(|arg| {
+        let mut words = Vec::new();
+        for arg in args {
+            let arg = arg.to_string_lossy();
             match arg.strip_prefix('@').and_then(|file| fs::read_to_string(file).ok()) {
-                Some(text) => text.lines().map(str::to_owned).collect(),
-                None => vec![arg.into_owned()],
+                Some(text) => words.extend(text.lines().map(str::to_owned)),
+                None => words.push(arg.into_owned()),
             }
-        });
-        Arguments(words.collect())
+        }
+        Arguments(words)
     }
 
     pub fn asks_for_version(&self) -> bool {
@@ -46,22 +52,21 @@ impl Arguments {
     }
 
     pub fn crate_name(&self) -> Option<&str> {
-        self.values("--crate-name").last()
+        self.values("--crate-name").pop()
     }
 
     pub fn folder(&self) -> Option<PathBuf> {
-        self.values("--out-dir").last().and_then(|folder| std::path::absolute(folder).ok())
+        self.values("--out-dir").pop().and_then(|folder| std::path::absolute(folder).ok())
     }
 
     /// There is none if no machine code is made, or none that the user's program will run. The error says
     /// why code that it will run is left alone.
     pub fn unit(&self) -> Result<Option<Unit>, &'static str> {
         let (Some(name), Some(folder)) = (self.crate_name(), self.folder()) else { return Ok(None) };
-        let list = |option| self.values(option).flat_map(|value| value.split(',')).collect::<Vec<_>>();
-        let types = list("--crate-type");
+        let (types, emitted) = (self.list("--crate-type"), self.list("--emit"));
         let is_tool = name.starts_with("build_script_") || types.contains(&"proc-macro");
         // A build script that probes the compiler gives no `--emit=dep-info`, as cargo does.
-        if is_tool || !["dep-info", "link"].iter().all(|kind| list("--emit").contains(kind)) {
+        if is_tool || !emitted.contains(&"dep-info") || !emitted.contains(&"link") {
             return Ok(None);
         }
         let is_rlib = |kind: &&str| ["lib", "rlib"].contains(kind);
@@ -69,19 +74,19 @@ impl Arguments {
         let stem = format!("{name}{}", self.codegen("extra-filename").unwrap_or_default());
         // Link-time optimization reads a library's bitcode, and eqopt has its turn after that.
         let is_for_lto = self.is_on("embed-bitcode") != Some(false);
-        let archives =
-            [(types.iter().any(is_rlib) && !is_for_lto, "rlib"), (types.contains(&"staticlib"), "a")];
-        let archives = archives.into_iter().filter(|&(is_made, _)| is_made);
-        let archives: Vec<_> = archives.map(|(_, kind)| folder.join(format!("lib{stem}.{kind}"))).collect();
+        let mut archives = Vec::new();
+        if types.iter().any(is_rlib) && !is_for_lto {
+            archives.push(folder.join(format!("lib{stem}.rlib")));
+        }
+        if types.contains(&"staticlib") {
+            archives.push(folder.join(format!("lib{stem}.a")));
+        }
         if !is_linked && archives.is_empty() {
             return Ok(None);
         }
 
-        let level = match self.codegen("opt-level").unwrap_or(if self.0.iter().any(|word| word == "-O") {
-            "3"
-        } else {
-            "0"
-        }) {
+        let implied_level = if self.0.iter().any(|word| word == "-O") { "3" } else { "0" };
+        let level = match self.codegen("opt-level").unwrap_or(implied_level) {
             // What build scripts and macros depend on is not optimized in any profile.
             "0" if std::env::var_os("CARGO_PRIMARY_PACKAGE").is_none() => return Ok(None),
             "0" => return Err("its opt-level is 0; try --release"),
@@ -89,34 +94,32 @@ impl Arguments {
             level => level,
         };
         self.check_code_generation()?;
-        let relocation = self.codegen("relocation-model").filter(|model| !["pie", "default"].contains(model));
-        let mut llc_flags =
-            vec![format!("-O{level}"), format!("-relocation-model={}", relocation.unwrap_or("pic"))];
-        llc_flags.extend(
-            [
-                "-function-sections",
-                "-data-sections",
-                "-trap-unreachable",
-                "-no-trap-after-noreturn",
-                "-generate-arange-section",
-            ]
-            .map(String::from),
-        );
-        llc_flags.extend(self.all_codegen("llvm-args").flat_map(str::split_whitespace).map(String::from));
         Ok(Some(Unit {
             name: name.to_owned(),
             stem,
             folder,
             linker: is_linked.then(|| self.codegen("linker").unwrap_or("cc").into()),
             archives,
-            llc_flags,
+            llc_flags: self.llc_flags(level),
             keeps_temporaries: self.is_on("save-temps") == Some(true),
         }))
     }
 
+    fn llc_flags(&self, level: &str) -> Vec<String> {
+        let relocation = match self.codegen("relocation-model") {
+            None | Some("pie" | "default") => "pic",
+            Some(model) => model,
+        };
+        let mut flags = vec![format!("-O{level}"), format!("-relocation-model={relocation}")];
+        for text in [USUAL_LLC_FLAGS].into_iter().chain(self.all_codegen("llvm-args")) {
+            flags.extend(text.split_whitespace().map(String::from));
+        }
+        flags
+    }
+
     fn check_code_generation(&self) -> Result<(), &'static str> {
         let is_known = |target: &str| SYSTEMS.iter().any(|system| target.contains(system));
-        if !self.values("--target").last().map_or(cfg!(unix), is_known) {
+        if !self.values("--target").pop().map_or(cfg!(unix), is_known) {
             Err("its target is no Unix")
         } else if self.is_on("linker-plugin-lto") == Some(true) {
             Err("linker-plugin-lto leaves the optimizing to the linker")
@@ -128,24 +131,38 @@ impl Arguments {
     }
 
     /// Those of `--option VALUE` and `--option=VALUE`, or of `-C VALUE` and `-CVALUE`.
-    fn values<'a>(&'a self, option: &'a str) -> impl Iterator<Item = &'a str> {
-        self.0.iter().enumerate().filter_map(move |(at, word)| match word.strip_prefix(option)? {
+    fn values(&self, option: &str) -> Vec<&str> {
+        let values = self.0.iter().enumerate().filter_map(|(at, word)| match word.strip_prefix(option)? {
             "" => self.0.get(at + 1).map(String::as_str),
             rest if option.starts_with("--") => rest.strip_prefix('='),
             rest => Some(rest),
-        })
+        });
+        values.collect()
+    }
+
+    /// The same, each cut at its commas.
+    fn list(&self, option: &str) -> Vec<&str> {
+        let mut members = Vec::new();
+        for value in self.values(option) {
+            members.extend(value.split(','));
+        }
+        members
     }
 
     /// The values of `-C name=VALUE`. One that is left out is empty.
-    fn all_codegen<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a str> {
-        self.values("-C").chain(self.values("--codegen")).filter_map(move |option| {
+    fn all_codegen(&self, name: &str) -> Vec<&str> {
+        let mut values = Vec::new();
+        for option in [self.values("-C"), self.values("--codegen")].concat() {
             let (key, value) = option.split_once('=').unwrap_or((option, ""));
-            (key.replace('_', "-") == name).then_some(value)
-        })
+            if key.replace('_', "-") == name {
+                values.push(value);
+            }
+        }
+        values
     }
 
-    fn codegen<'a>(&'a self, name: &'a str) -> Option<&'a str> {
-        self.all_codegen(name).last()
+    fn codegen(&self, name: &str) -> Option<&str> {
+        self.all_codegen(name).pop()
     }
 
     fn is_on(&self, name: &str) -> Option<bool> {

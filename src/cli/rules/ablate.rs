@@ -45,7 +45,7 @@ pub struct Args {
 type Outcome = (Size, Vec<Effect>);
 
 /// What turning off one part does to all files. A loss is a growth.
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 struct Loss<'a> {
     name: &'a str,
     rules: usize,
@@ -65,7 +65,7 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
     let (optimizer, llc) = (args.settings.optimizer()?, args.machine.find()?);
     let rules = &optimizer.rules;
     if let Some(idle) = args.only.iter().find(|pattern| !rules.0.iter().any(|rule| means(pattern, rule))) {
-        return Err(Failure::new(format!("no rule matches `{idle}`; `eqopt rules list` shows all")));
+        return Err(Failure::no_rule(idle));
     }
     let mut parts = args.by.parts(&rules.0);
     let is_chosen = |&rule: &usize| args.only.iter().any(|pattern| means(pattern, &rules.0[rule]));
@@ -75,14 +75,16 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
         let failure = |trouble| cannot_measure(item.path, trouble);
         let ablation = Ablation::new(module, &optimizer, llc.as_ref()).map_err(failure)?;
         item.remark(&ablation.optimized);
-        let effects = parts.iter().map(|part| {
-            if !ablation.depends_on(part) {
-                return Ok(Effect::default());
-            }
-            let reduced = args.settings.optimizer_with(part.taken_from(rules))?;
-            ablation.effect(part, &reduced, args.whole).map_err(failure)
-        });
-        Ok((ablation.size(), effects.collect::<Result<Vec<_>, _>>()?))
+        let mut effects = Vec::new();
+        for part in &parts {
+            effects.push(if ablation.depends_on(part) {
+                let reduced = args.settings.optimizer_with(part.taken_from(rules))?;
+                ablation.effect(part, &reduced, args.whole).map_err(failure)?
+            } else {
+                Effect::default()
+            });
+        }
+        Ok((ablation.size(), effects))
     })?;
 
     let size: Size = batch.results().map(|&(size, _)| size).sum();
@@ -101,27 +103,26 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
 
 impl<'a> Loss<'a> {
     fn of(index: usize, part: &'a Part, batch: &'a Batch<Outcome>, has_bytes: bool) -> Loss<'a> {
-        let examples = batch
-            .files
-            .iter()
-            .flat_map(|done| done.result.1[index].changes.iter().map(|change| done.example(change)));
-        let changes = || examples.clone().map(|example| example.change);
-        let total = |of: fn(Size) -> u64| {
-            changes().map(|change| i128::from(of(change.without)) - i128::from(of(change.with))).sum()
-        };
+        let mut loss = Loss { name: &part.name, rules: part.rules.len(), ..Loss::default() };
+        let (mut with, mut without, mut worst) = (Size::default(), Size::default(), 0);
+        for done in &batch.files {
+            let effect = &done.result.1[index];
+            loss.rerun += effect.rerun;
+            for change in &effect.changes {
+                (with, without) = (with + change.with, without + change.without);
+                loss.worse += usize::from(change.loss() > 0);
+                loss.better += usize::from(change.loss() < 0);
+                if change.loss() > worst {
+                    (worst, loss.example) = (change.loss(), Some(done.example(change)));
+                }
+            }
+        }
+        let growth = |of: fn(Size) -> u64| i128::from(of(without)) - i128::from(of(with));
         Loss {
-            name: &part.name,
-            rules: part.rules.len(),
-            rerun: batch.results().map(|(_, effects)| effects[index].rerun).sum(),
-            worse: changes().filter(|change| change.loss() > 0).count(),
-            better: changes().filter(|change| change.loss() < 0).count(),
-            instructions: total(|size| size.instructions),
-            cost: total(|size| size.cost),
-            bytes: has_bytes.then(|| total(|size| size.bytes.unwrap_or(0))),
-            example: examples
-                .clone()
-                .filter(|example| example.change.loss() > 0)
-                .min_by_key(|example| -example.change.loss()),
+            instructions: growth(|size| size.instructions),
+            cost: growth(|size| size.cost),
+            bytes: has_bytes.then(|| growth(|size| size.bytes.unwrap_or(0))),
+            ..loss
         }
     }
 }
@@ -143,10 +144,10 @@ fn render(size: Size, losses: &[Loss]) -> String {
         losses.iter().filter(|loss| loss.worse + loss.better > 0 || loss.instructions != 0).collect();
     for loss in &changing {
         let (lost, of) = loss.bytes.zip(size.bytes).unwrap_or((loss.cost, size.cost));
-        let example = loss
-            .example
-            .as_ref()
-            .map(|example| format!("{} in {}", label(&example.change.function), example.short));
+        let example = match &loss.example {
+            Some(example) => format!("{} in {}", label(&example.change.function), example.short),
+            None => String::new(),
+        };
         let cells: [&dyn Display; _] = [
             &loss.name,
             &loss.rules,
@@ -156,7 +157,7 @@ fn render(size: Size, losses: &[Loss]) -> String {
             &format!("{:+}", loss.instructions),
             &format!("{lost:+}"),
             &format!("{:+.2}%", 100.0 * lost as f64 / of.max(1) as f64),
-            &example.unwrap_or_default(),
+            &example,
         ];
         table.row(&cells);
     }

@@ -8,7 +8,7 @@ use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
 use indicatif::ProgressBar;
-use rayon::prelude::*;
+
 use serde_json::json;
 
 use crate::Rules;
@@ -19,6 +19,7 @@ use crate::cli::settings::means;
 use crate::cli::table::counted;
 use crate::cli::{notes, output};
 use crate::lab::{hunt, place};
+use crate::proof::parallel;
 use crate::proof::rules::{Prover, Record, Status, Verdict};
 use crate::proof::smt::{Solver, SolverError};
 use crate::rules::Rule;
@@ -96,9 +97,14 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
     (prover.limit, prover.is_brief) = (args.timeout, args.brief);
     let mut verdicts = check(&rules, prover).map_err(Failure::new)?;
     if let Some(folder) = &args.record {
-        let proved = verdicts.iter().filter(|(_, verdict)| verdict.status() == Status::Proved);
-        proved.for_each(|(rule, _)| record.add(rule));
-        record.files(&all).iter().try_for_each(|(name, text)| output::write(&folder.join(name), text))?;
+        for (rule, verdict) in &verdicts {
+            if verdict.status() == Status::Proved {
+                record.add(rule);
+            }
+        }
+        for (name, text) in record.files(&all) {
+            output::write(&folder.join(name), text)?;
+        }
     }
 
     let (summary, worst) = (summary(&verdicts), verdicts.iter().map(|(_, verdict)| verdict.status()).max());
@@ -129,7 +135,8 @@ fn check<'r>(rules: &'r Rules, prover: Prover) -> Result<Vec<(&'r Rule, Verdict)
     let progress = ProgressBar::new(rules.0.len() as u64);
     let exercise =
         rules.0.iter().any(|rule| rule.rewrite.is_none()).then(|| hunt::exercise(rules, GENERATED));
-    let verdicts = rules.0.par_iter().enumerate().with_max_len(1).map(|(index, rule)| {
+    let numbered: Vec<(usize, &Rule)> = rules.0.iter().enumerate().collect();
+    let verdicts = parallel::try_map(&numbered, |&(index, rule)| {
         let start = Instant::now();
         let verdict = match &rule.rewrite {
             Some(rewrite) => prover.check(rewrite),
@@ -139,7 +146,7 @@ fn check<'r>(rules: &'r Rules, prover: Prover) -> Result<Vec<(&'r Rule, Verdict)
         progress.inc(1);
         verdict.map(|verdict| (rule, verdict))
     });
-    let verdicts = verdicts.collect();
+
     progress.finish_and_clear();
     verdicts
 }
@@ -158,11 +165,14 @@ fn summary(verdicts: &[(&Rule, Verdict)]) -> String {
     if verdicts.is_empty() {
         return "no rule is left to check\n".to_owned();
     }
-    let counts = Status::ALL
-        .map(|status| (verdicts.iter().filter(|(_, verdict)| verdict.status() == status).count(), status));
-    let counts =
-        counts.iter().filter(|(count, _)| *count > 0).map(|(count, status)| format!("{count} {status}"));
-    format!("{}: {}\n", counted(verdicts.len(), "rule"), counts.collect::<Vec<_>>().join(", "))
+    let mut counts = Vec::new();
+    for status in Status::ALL {
+        let count = verdicts.iter().filter(|(_, verdict)| verdict.status() == status).count();
+        if count > 0 {
+            counts.push(format!("{count} {status}"));
+        }
+    }
+    format!("{}: {}\n", counted(verdicts.len(), "rule"), counts.join(", "))
 }
 
 fn entry(rule: &Rule, verdict: &Verdict) -> serde_json::Value {

@@ -84,15 +84,16 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
                 name(item.path)
             )));
         }
-        match (!clock.is_late()).then(|| Input::new(module, &baseline, &teacher)) {
-            Some(Ok((input, optimized))) => {
+        if clock.is_late() {
+            return Ok(None);
+        }
+        match Input::new(module, &baseline, &teacher) {
+            Ok((input, optimized)) => {
                 item.remark(&optimized);
                 Ok(Some(input))
             }
-            Some(Err(trouble)) if !clock.is_interrupted() => {
-                Err(Failure::cannot("learn from", item.path, format_args!("opt {trouble}")))
-            }
-            _ => Ok(None),
+            Err(_) if clock.is_interrupted() => Ok(None),
+            Err(trouble) => Err(Failure::cannot("learn from", item.path, format_args!("opt {trouble}"))),
         }
     })?;
     let (status, count) = (batch.status(), batch.files.len());

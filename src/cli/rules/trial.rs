@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use rayon::prelude::*;
 use serde::Serialize;
 use serde_json::json;
 
@@ -20,6 +19,7 @@ use crate::lab::machine::Llc;
 use crate::lab::names::label;
 use crate::lab::place;
 use crate::lab::trial::{Change, Load, Outcome, Trial};
+use crate::proof::parallel;
 use crate::proof::rules::{Prover, Status};
 use crate::proof::smt::Solver;
 use crate::rules::Rule;
@@ -92,10 +92,14 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
     }
     let solver = Solver::find(args.solver.as_deref()).map_err(Failure::new)?;
     let prover = Prover::new(solver.as_ref());
-    let mut reports = new.par_iter().map(|rule| prove(rule, prover)).collect::<Result<Vec<_>, _>>()?;
+    let mut reports = parallel::try_map(&new, |rule| prove(rule, prover))?;
 
     let is_tried = |report: &RuleReport| args.settings.rules.admits(report.status);
-    all.0.extend(new.into_iter().zip(&reports).filter(|(_, report)| is_tried(report)).map(|(rule, _)| rule));
+    for (rule, report) in new.into_iter().zip(&reports) {
+        if is_tried(report) {
+            all.0.push(rule);
+        }
+    }
     let batch =
         if all.0.len() > old.0.len() { try_out(&args, old, all, llc.as_ref())? } else { Batch::default() };
     if !batch.files.is_empty() {
@@ -111,8 +115,11 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
             &json!({ "rules": reports, "without": without, "with": with, "failures": batch.failures }),
         )?;
     } else {
-        let totals = (!batch.files.is_empty()).then(|| totals(without, with).to_string());
-        output::print(reports.iter().map(render).chain(totals).collect::<Vec<_>>().join("\n"))?;
+        let mut parts: Vec<String> = reports.iter().map(render).collect();
+        if !batch.files.is_empty() {
+            parts.push(totals(without, with).to_string());
+        }
+        output::print(parts.join("\n"))?;
     }
     Ok(match reports.iter().map(|report| report.status).max() {
         Some(Status::Refuted) => ExitCode::FAILURE,
@@ -122,10 +129,11 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
 }
 
 fn prove<'a>(rule: &Rule, prover: Prover) -> Result<RuleReport<'a>, Failure> {
-    let verdict =
-        rule.rewrite.as_ref().map(|rewrite| prover.check(rewrite)).transpose().map_err(Failure::new)?;
-    let (status, proof) = match verdict {
-        Some(verdict) => (verdict.status(), verdict.to_string()),
+    let (status, proof) = match &rule.rewrite {
+        Some(rewrite) => {
+            let verdict = prover.check(rewrite).map_err(Failure::new)?;
+            (verdict.status(), verdict.to_string())
+        }
         None => (Status::Tested, "written in Rust".into()),
     };
     Ok(RuleReport { name: rule.name.to_string(), place: place(rule), status, proof, effect: None })
@@ -148,23 +156,36 @@ impl<'a> Effect<'a> {
         batch.results().for_each(|outcome| record += outcome.records[index]);
         let RuleRecord { matched, applied, used, .. } = record;
         let has_bytes = batch.results().any(|outcome| outcome.total.size.bytes.is_some());
-        let functions = |sign: i128| {
-            let all = batch
-                .files
-                .iter()
-                .flat_map(|done| done.result.changes.iter().map(|change| done.example(change)));
-            let is_meant =
-                |change: &Change| change.rules.contains(&index) && change.growth().signum() == sign;
-            let meant: Vec<_> = all.filter(|example| is_meant(example.change)).collect();
-            Functions {
-                count: meant.len(),
-                cost_change: meant.iter().map(|example| example.change.cost()).sum(),
-                bytes_change: has_bytes.then(|| meant.iter().map(|example| example.change.growth()).sum()),
-                example: meant.into_iter().min_by_key(|example| example.change.without.size.instructions),
+        let [mut helped, mut hurt] = [Functions::none(has_bytes), Functions::none(has_bytes)];
+        for done in &batch.files {
+            for change in done.result.changes.iter().filter(|change| change.rules.contains(&index)) {
+                match change.growth() {
+                    ..0 => helped.add(done.example(change)),
+                    0 => {}
+                    1.. => hurt.add(done.example(change)),
+                }
             }
-        };
+        }
         let failed_at = (applied == 0).then_some(if matched == 0 { "pattern" } else { "condition" });
-        Effect { matched, applied, used, failed_at, helped: functions(-1), hurt: functions(1) }
+        Effect { matched, applied, used, failed_at, helped, hurt }
+    }
+}
+
+impl<'a> Functions<'a> {
+    fn none(has_bytes: bool) -> Functions<'a> {
+        Functions { count: 0, cost_change: 0, bytes_change: has_bytes.then_some(0), example: None }
+    }
+
+    fn add(&mut self, new: Example<'a, Change>) {
+        self.count += 1;
+        self.cost_change += new.change.cost();
+        if let Some(bytes) = &mut self.bytes_change {
+            *bytes += new.change.growth();
+        }
+        let length = |example: &Example<Change>| example.change.without.size.instructions;
+        if self.example.as_ref().is_none_or(|old| length(&new) < length(old)) {
+            self.example = Some(new);
+        }
     }
 }
 

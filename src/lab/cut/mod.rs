@@ -46,11 +46,11 @@ pub fn can_hold(func: &Function, value: Value) -> bool {
 /// At most `count` instructions that pass `test`, breadth first from `starts` through operands.
 pub fn nearest(
     func: &Function,
-    starts: impl IntoIterator<Item = Value>,
+    starts: &[Value],
     count: usize,
     test: fn(&Function, Value) -> bool,
 ) -> IndexSet<Value> {
-    let mut found: IndexSet<_> = starts.into_iter().filter(|&value| test(func, value)).collect();
+    let mut found: IndexSet<_> = starts.iter().copied().filter(|&value| test(func, value)).collect();
     let mut next = 0;
     while let Some(&value) = found.get_index(next)
         && found.len() < count
@@ -79,18 +79,14 @@ pub fn read(target: &str, definition: &str) -> Option<Module> {
 
 /// A module of these definitions, with the declarations that they need.
 pub fn module_text(target: &str, definitions: &str) -> String {
-    let is_called = |declaration: &&str| {
-        declaration.split_inclusive([' ', '(']).nth(1).is_some_and(|callee| definitions.contains(callee))
-    };
-    let declarations =
-        DECLARATIONS.into_iter().filter(is_called).map(|declared| format!("declare {declared}\n"));
-    let parts = [target, definitions, &declarations.collect::<String>()];
-    parts
-        .into_iter()
-        .filter(|part| !part.is_empty())
-        .map(|part| format!("{}\n", part.trim()))
-        .collect::<Vec<_>>()
-        .join("\n")
+    let mut declarations = String::new();
+    for declared in DECLARATIONS {
+        if declared.split_inclusive([' ', '(']).nth(1).is_some_and(|callee| definitions.contains(callee)) {
+            declarations += &format!("declare {declared}\n");
+        }
+    }
+    let parts = [target, definitions, &declarations].into_iter().filter(|part| !part.is_empty());
+    parts.map(|part| format!("{}\n", part.trim())).collect::<Vec<_>>().join("\n")
 }
 
 impl Cut {
@@ -125,10 +121,12 @@ impl Cut {
         let members = self.members(func, dom);
         let is_flat = members.iter().all(|&member| func[member].op.is_pure());
         let returned = is_flat.then_some(*members.last()?);
-        let operands = members.iter().flat_map(|&member| func.operands(member).iter().copied());
-        let leaves: IndexSet<_> = operands
-            .filter(|operand| !members.contains(operand) && literal(func, *operand).is_none())
-            .collect();
+        let mut leaves = IndexSet::<Value>::new();
+        for &member in &members {
+            let is_leaf =
+                |&&operand: &&Value| !members.contains(&operand) && literal(func, operand).is_none();
+            leaves.extend(func.operands(member).iter().filter(is_leaf));
+        }
 
         // Reading an empty definition gives the cut a module to live in.
         let params: Vec<_> = leaves.iter().map(|&leaf| plain(cx, func[leaf].ty).to_string()).collect();

@@ -1,14 +1,14 @@
 //! What LLVM makes of many cuts at once: its own result, and machine code.
 
-use rayon::prelude::*;
 use serde::Serialize;
 
-use super::module_text;
+use super::{module_text, size};
 use crate::Module;
 use crate::ir::Function;
 use crate::lab::llvm::Trouble;
 use crate::lab::machine::{Llc, instructions};
 use crate::lab::opt::Opt;
+use crate::proof::parallel;
 
 /// `opt` marks the calls that a cut adds as tail calls, which would be a gain that the original does not offer.
 pub const LLC_FLAGS: [&str; 1] = ["-disable-tail-calls"];
@@ -24,28 +24,37 @@ pub struct Code {
     pub assembly: String,
 }
 
-/// What `read` makes of each cut after a pipeline of `opt`. There is nothing for a cut on which that crashes.
-pub fn after_opt<T: Send>(
+/// What `opt` makes of one cut.
+#[derive(Clone)]
+pub struct OptResult {
+    /// As a cut of its own.
+    pub text: String,
+    pub size: usize,
+}
+
+/// There is nothing for a cut on which the pipeline crashes.
+pub fn after_opt(
     opt: &Opt,
     pipeline: &str,
     target: &str,
     cuts: &[&str],
-    read: impl Fn(&Module, &Function) -> T + Sync,
-) -> Result<Vec<Option<T>>, Trouble> {
-    let batches = cuts.par_chunks(BATCH).map(|batch| {
-        together(target, batch, &|module, names| {
-            let output = opt.run(pipeline, module).1?.output;
-            let module = Module::read(output).map_err(|error| Trouble::Refused(error.to_string()))?;
-            let mut functions = module.ir.functions.iter().peekable();
-            let results = names.iter().map(|name| functions.next_if(|func| module.name(func.global) == name));
-            Ok(results.map(|func| Some(read(&module, func?))).collect())
-        })
-    });
-    Ok(batches.collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect())
+) -> Result<Vec<Option<OptResult>>, Trouble> {
+    let run = |module: &str, names: &[String]| {
+        let output = opt.run(pipeline, module).1?.output;
+        let module = Module::read(output).map_err(|error| Trouble::Refused(error.to_string()))?;
+        let mut functions = module.ir.functions.iter().peekable();
+        let results = names.iter().map(|name| {
+            let func = functions.next_if(|func| module.name(func.global) == name)?;
+            Some(OptResult { text: as_cut(&module, func), size: size(func) })
+        });
+        Ok(results.collect())
+    };
+    let batches: Vec<&[&str]> = cuts.chunks(BATCH).collect();
+    Ok(parallel::try_map(&batches, |batch| together(target, batch, &run))?.concat())
 }
 
 /// The text of a result of `opt` as a cut of its own, without its link to the attributes of its module.
-pub fn as_cut(module: &Module, func: &Function) -> String {
+fn as_cut(module: &Module, func: &Function) -> String {
     let text = module.function_text(func).replacen(&format!("@{}(", module.name(func.global)), "@cut(", 1);
     let lines = text.lines().filter(|line| !line.starts_with(';')).map(|line| {
         let line = line.split(", !").next().unwrap_or(line);
@@ -82,12 +91,17 @@ fn together<T>(target: &str, cuts: &[&str], tool: Tool<T>) -> Result<Vec<Option<
         return Ok(Vec::new());
     }
     let names: Vec<_> = (0..cuts.len()).map(|index| format!("cut{index}")).collect();
-    let renamed =
-        cuts.iter().zip(&names).map(|(text, name)| text.replacen("@cut(", &format!("@{name}("), 1) + "\n");
-    match tool(&module_text(target, &renamed.collect::<String>()), &names) {
+    let mut definitions = String::new();
+    for (text, name) in cuts.iter().zip(&names) {
+        definitions += &text.replacen("@cut(", &format!("@{name}("), 1);
+        definitions.push('\n');
+    }
+    match tool(&module_text(target, &definitions), &names) {
         Err(Trouble::Crashed(..)) if cuts.len() > 1 => {
             let (front, back) = cuts.split_at(cuts.len() / 2);
-            Ok(together(target, front, tool)?.into_iter().chain(together(target, back, tool)?).collect())
+            let mut results = together(target, front, tool)?;
+            results.append(&mut together(target, back, tool)?);
+            Ok(results)
         }
         Err(trouble @ Trouble::Crashed(..)) => {
             log::error!("LLVM {trouble}, on\n{}", cuts[0]);

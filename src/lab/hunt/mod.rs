@@ -9,11 +9,9 @@ mod tests;
 
 use std::fmt;
 
-use rayon::prelude::*;
-
 use crate::egraph::Recording;
 use crate::pipeline::Watch;
-use crate::proof::{Effort, generate, rules};
+use crate::proof::{Effort, generate, parallel, rules};
 use crate::{Costs, Module, Optimized, Optimizer, Rules};
 pub use programs::{Csmith, Stress};
 
@@ -81,7 +79,7 @@ pub fn generated(optimizer: &Optimizer, seed: u64) -> Result<Outcome, Flaw> {
             || optimize(optimizer, text)?.to_string() == optimized.to_string();
         if same { Ok(outcome) } else { Err(FlawKind::Nondeterminism.of(text, "they have the same input")) }
     };
-    examine(&generate(seed)).map_err(|flaw| reduce::reduce(flaw, |text| examine(text).err()))
+    examine(&generate(seed)).map_err(|flaw| reduce::reduce(flaw, &|text| examine(text).err()))
 }
 
 /// How the rules did on the examples and on the first `count` generated modules.
@@ -110,8 +108,9 @@ pub fn exercise(rules: &Rules, count: u64) -> Exercise {
         let totals = optimized.report.rule_totals(rules.0.len());
         (0..totals.len()).filter(|&rule| totals[rule].used > 0).collect()
     };
-    let modules = (0..count).into_par_iter().map(generate).chain(examples());
-    let results: Vec<_> = modules.map(|text| examine(&optimizer, &text, INPUTS / 4)).collect();
+    let mut modules = parallel::map_indices(count as usize, &|seed| generate(seed as u64));
+    modules.append(&mut examples());
+    let results = parallel::map(&modules, |text| examine(&optimizer, text, INPUTS / 4));
     let mut exercise = Exercise { validated: 0, contributed: vec![0; rules.0.len()], flaws: Vec::new() };
     for result in results {
         match result {
@@ -121,7 +120,7 @@ pub fn exercise(rules: &Rules, count: u64) -> Exercise {
             }
             Ok((_, Outcome::Skipped)) => {}
             Err(flaw) => {
-                let flaw = reduce::reduce(flaw, |text| examine(&optimizer, text, INPUTS).err());
+                let flaw = reduce::reduce(flaw, &|text| examine(&optimizer, text, INPUTS).err());
                 let suspects =
                     optimize(&optimizer, &flaw.input).map_or(Vec::new(), |optimized| used(&optimized));
                 exercise.flaws.push((flaw, suspects));

@@ -25,7 +25,7 @@ const PARTLY_OPTIMIZED: [&str; 3] = [
 ];
 
 fn installed(name: &str) -> Result<Tool, String> {
-    Tool::installed(name).into_iter().next().ok_or(format!("no {name} is on PATH; install LLVM"))
+    Tool::newest(name).ok_or(format!("no {name} is on PATH; install LLVM"))
 }
 
 /// C programs that print a checksum of all that they computed.

@@ -2,8 +2,22 @@
 
 use super::Flaw;
 
+/// The words that a line is still valid without.
+const DROPPABLE: [&str; 10] = [
+    " nuw",
+    " nsw",
+    " exact",
+    " disjoint",
+    " nneg",
+    " samesign",
+    " inbounds",
+    " volatile",
+    " noundef",
+    " nonnull",
+];
+
 /// Each step drops a line or shortens one, so it ends.
-pub fn reduce(mut flaw: Flaw, find: impl Fn(&str) -> Option<Flaw>) -> Flaw {
+pub fn reduce(mut flaw: Flaw, find: &dyn Fn(&str) -> Option<Flaw>) -> Flaw {
     loop {
         let size = flaw.input.len();
         for at in (0..flaw.input.lines().count()).rev() {
@@ -23,8 +37,12 @@ fn variants(text: &str, at: usize) -> Vec<String> {
     let lines: Vec<&str> = text.lines().collect();
     let Some(&line) = lines.get(at).filter(|line| !line.starts_with("target")) else { return Vec::new() };
     let splice = |count: usize, new: Option<&str>| -> String {
-        let kept = lines[..at].iter().copied().chain(new).chain(lines[at + count..].iter().copied());
-        kept.flat_map(|line| [line, "\n"]).collect()
+        let mut text = String::new();
+        for line in [&lines[..at], new.as_slice(), &lines[at + count..]].concat() {
+            text += line;
+            text.push('\n');
+        }
+        text
     };
     let until =
         |ends: fn(&str) -> bool| lines[at + 1..].iter().position(|line| ends(line)).map(|count| count + 1);
@@ -45,21 +63,11 @@ fn variants(text: &str, at: usize) -> Vec<String> {
         found.extend(targets.map(|target| splice(1, Some(&format!("  br label {target}")))));
         found.push(splice(1, Some("  unreachable")));
     }
-    let words = [
-        " nuw",
-        " nsw",
-        " exact",
-        " disjoint",
-        " nneg",
-        " samesign",
-        " inbounds",
-        " volatile",
-        " noundef",
-        " nonnull",
-    ];
-    found.extend(
-        words.iter().filter(|word| line.contains(*word)).map(|word| splice(1, Some(&line.replace(word, "")))),
-    );
+    for word in DROPPABLE {
+        if line.contains(word) {
+            found.push(splice(1, Some(&line.replace(word, ""))));
+        }
+    }
     found.extend(line.rsplit_once(", !").map(|(bare, _)| splice(1, Some(bare))));
     found
 }

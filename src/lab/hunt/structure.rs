@@ -1,6 +1,6 @@
 //! What a result may not contain, though no run of one thread could show it.
 
-use std::collections::BTreeMap;
+use indexmap::IndexMap;
 
 use crate::ir::{Context, Function, Module, Op, Value};
 
@@ -58,15 +58,13 @@ fn copied_or_merged_call([old, new]: [Side; 2]) -> Option<String> {
 }
 
 /// The direct calls, by callee and by first argument, if that is a constant.
-fn calls<'a>((cx, func): Side<'a>) -> BTreeMap<(&'a str, Option<u128>), Vec<Value>> {
-    let mut found = BTreeMap::<_, Vec<Value>>::new();
+fn calls<'a>((cx, func): Side<'a>) -> IndexMap<(&'a str, Option<u128>), Vec<Value>> {
+    let mut found = IndexMap::<_, Vec<Value>>::new();
     for inst in func.all_insts().filter(|&inst| func[inst].call().is_some()) {
         let Some(callee) = func.callee(inst) else { continue };
         let number = func.arguments(inst).first().and_then(|&first| func.int(first));
-        found
-            .entry((cx.globals[callee].name.as_str(), number.map(|number| number.unsigned())))
-            .or_default()
-            .push(inst);
+        let key = (cx.globals[callee].name.as_str(), number.map(|number| number.unsigned()));
+        found.entry(key).or_default().push(inst);
     }
     found
 }

@@ -3,6 +3,8 @@
 use std::ops::Range;
 use std::time::Duration;
 
+use rayon::prelude::*;
+
 use super::*;
 use crate::egraph::{Budget, Level};
 use crate::lab::llvm::Tool;
@@ -61,7 +63,7 @@ fn generated_modules_depend_on_the_seed_alone_and_cover_the_language() {
 #[test]
 #[ignore = "needs LLVM"]
 fn llvm_accepts_generated_modules() {
-    let opt = Tool::installed("opt").into_iter().next().unwrap();
+    let opt = Tool::newest("opt").unwrap();
     for text in (0..400).map(generate) {
         let verified =
             opt.run(&["-passes=verify", "-disable-output"], text.as_bytes(), Duration::from_secs(60));

@@ -43,9 +43,9 @@ impl Bank {
     pub fn of_constants(draft: &Draft, sort: usize, points: &[&Point], computed: &[Term]) -> Bank {
         let (rewrite, width) = (&draft.rewrite, |sort: usize| draft.example.types[sort].width());
         let mut bank = Bank::new(sort, operators(draft));
-        let is_symbol = |part: &Term| matches!(part.form, Form::Variable(_)) && rewrite.is_constant(part);
+        let is_symbol = |part: &Term| part.is_variable() && rewrite.is_constant(part);
         let (own, others): (Vec<_>, Vec<_>) =
-            distinct_parts(&rewrite.left, is_symbol).into_iter().rev().partition(|part| part.sort == sort);
+            distinct_parts(&rewrite.left, &is_symbol).into_iter().rev().partition(|part| part.sort == sort);
         let literals =
             [Literal::Int(0), Literal::Int(-1), Literal::Int(1), Literal::SignedMin, Literal::SignedMax];
         for term in own.into_iter().chain(literals.map(|literal| leaf(sort, Form::Literal(literal)))) {
@@ -63,7 +63,9 @@ impl Bank {
         for other in free_integers(draft).filter(|&other| other != sort) {
             bank.add_leaf(width_of(draft, other, sort), 2, points);
             if width(other) < width(sort) {
-                bank.add_leaf(apply(Op::ZExt, sort, [number(other, -1)]), 2, points);
+                for edge in [Literal::Int(-1), Literal::SignedMin] {
+                    bank.add_leaf(apply(Op::ZExt, sort, [leaf(other, Form::Literal(edge))]), 2, points);
+                }
                 bank.add_leaf(
                     apply(Op::ZExt, sort, [leaf(other, Form::Literal(Literal::SignedMin))]),
                     2,
@@ -82,9 +84,9 @@ impl Bank {
         let mut bank = Bank::new(sort, vec![Op::Add, Op::Sub]);
         free_integers(draft).for_each(|other| bank.add_leaf(width_of(draft, other, sort), 1, points));
         bank.entries.iter_mut().for_each(|entry| entry.is_symbolic = true);
-        [1, 2, 3, 4, 8, 16, 32, 64]
-            .into_iter()
-            .for_each(|value| bank.add_leaf(number(sort, value), 1, points));
+        for value in [1, 2, 3, 4, 8, 16, 32, 64] {
+            bank.add_leaf(number(sort, value), 1, points);
+        }
         bank.combine_leaves()
     }
 
@@ -101,12 +103,13 @@ impl Bank {
 
     fn combine_leaves(mut self) -> Bank {
         self.leaves = self.entries.len();
-        let mut compounds: Vec<_> = Bank::compounds(&self.operators, &self.entries, &self.entries).collect();
+        let mut compounds = Vec::new();
+        self.each_compound(&self.entries, &mut |compound| compounds.push(compound));
         compounds.sort_by_key(Compound::size);
-        let mut more = Vec::new();
+        let (mut more, mut seen) = (Vec::new(), self.seen.clone());
         for compound in compounds {
             let values: Vec<Int> = (0..self.entries[0].values.len()).map(|at| compound.value(at)).collect();
-            if self.seen.insert(values.clone()) {
+            if seen.insert(values.clone()) {
                 let (term, size) = (compound.term(self.sort), compound.size());
                 more.push(Entry { term, size, is_symbolic: compound.is_symbolic(), values });
             }
@@ -115,27 +118,28 @@ impl Bank {
         self
     }
 
-    /// The terms of two operators.
-    pub fn longer(&self) -> impl Iterator<Item = Compound<'_>> {
-        let (leaves, others) = self.entries.split_at(self.leaves);
-        Bank::compounds(&self.operators, others, leaves)
+    /// Visits the terms of two operators, which are too many to keep.
+    pub fn each_longer<'b>(&'b self, visit: &mut dyn FnMut(Compound<'b>)) {
+        self.each_compound(&self.entries[self.leaves..], visit);
     }
 
-    /// Each operator on one of `firsts`, and on one of `leaves` on either side of that.
-    fn compounds<'b>(
-        operators: &'b [Op],
-        firsts: &'b [Entry],
-        leaves: &'b [Entry],
-    ) -> impl Iterator<Item = Compound<'b>> {
-        let on = move |op: Op, a: &'b Entry| {
-            let partners = if op.arity() == 1 { std::slice::from_ref(a) } else { leaves };
-            let orders = if op.arity() == 1 || op.commuted().is_some() { 1 } else { 2 };
-            partners
-                .iter()
-                .flat_map(move |b| [[a, b], [b, a]].into_iter().take(orders))
-                .map(move |operands| Compound { op, operands })
-        };
-        operators.iter().flat_map(move |&op| firsts.iter().flat_map(move |a| on(op, a)))
+    /// Visits each operator on one of `firsts`, and on a leaf on either side of that.
+    fn each_compound<'b>(&'b self, firsts: &'b [Entry], visit: &mut dyn FnMut(Compound<'b>)) {
+        for &op in &self.operators {
+            let (is_unary, commutes) = (op.arity() == 1, op.commuted().is_some());
+            for a in firsts {
+                if is_unary {
+                    visit(Compound { op, operands: [a, a] });
+                    continue;
+                }
+                for b in &self.entries[..self.leaves] {
+                    visit(Compound { op, operands: [a, b] });
+                    if !commutes {
+                        visit(Compound { op, operands: [b, a] });
+                    }
+                }
+            }
+        }
     }
 }
 
@@ -156,11 +160,8 @@ impl Compound<'_> {
     }
 
     pub fn term(&self, sort: usize) -> Term {
-        apply(
-            self.op,
-            sort,
-            self.operands[..self.op.arity()].iter().map(|entry| entry.term.clone()).collect::<Vec<_>>(),
-        )
+        let operands = self.operands[..self.op.arity()].iter().map(|entry| entry.term.clone());
+        apply(self.op, sort, operands.collect::<Vec<_>>())
     }
 }
 
@@ -176,8 +177,7 @@ pub fn is_numeric(draft: &Draft, sort: usize) -> bool {
 
 /// The width of the sort `of`, as a number of the sort `sort`.
 fn width_of(draft: &Draft, of: usize, sort: usize) -> Term {
-    let variables =
-        draft.rewrite.left.parts().filter(|part| part.sort == of && matches!(part.form, Form::Variable(_)));
+    let variables = draft.rewrite.left.parts().filter(|part| part.sort == of && part.is_variable());
     builtin(Builtin::Width, sort, variables.last().cloned().unwrap_or_else(|| number(of, 0)))
 }
 
@@ -196,13 +196,7 @@ fn operators(draft: &Draft) -> Vec<Op> {
     if has(|op| op == Op::Mul || op.is_division()) {
         operators.extend([Op::Mul, Op::UDiv, Op::URem, Op::SDiv, Op::SRem]);
     }
-    operators.extend(
-        draft
-            .rewrite
-            .parts()
-            .filter_map(Term::op)
-            .filter(|op| matches!(op, Op::BitReverse | Op::SMin | Op::SMax))
-            .take(1),
-    );
+    let mut own = draft.rewrite.parts().filter_map(Term::op);
+    operators.extend(own.find(|op| matches!(op, Op::BitReverse | Op::SMin | Op::SMax)));
     operators
 }

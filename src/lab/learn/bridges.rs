@@ -5,15 +5,15 @@
 use super::draft::{Draft, distinct_parts, without_flags};
 use super::search;
 use crate::proof::rules::Prover;
-use crate::rules::{Form, Kind, Term};
+use crate::rules::{Kind, Term};
 
 /// For each operation of the left side that has a literal, another spelling of that operation alone, if there is one.
 pub fn bridges(draft: &Draft) -> impl Iterator<Item = Draft> {
-    let is_literal = |term: &Term| matches!(term.form, Form::Literal(_));
-    let operations = distinct_parts(&draft.rewrite.left, |part| part.operands().iter().any(is_literal));
+    let operations =
+        distinct_parts(&draft.rewrite.left, &|part| part.operands().iter().any(Term::is_literal));
     operations.into_iter().filter_map(move |operation| {
         let (mut bridge, mut alone) = (draft.as_kind(Kind::Identity), without_flags(&operation));
-        for operand in alone.operands_mut().iter_mut().filter(|operand| !is_literal(operand)) {
+        for operand in alone.operands_mut().iter_mut().filter(|operand| !operand.is_literal()) {
             *operand = bridge.add_variable(operand.sort, None);
         }
         bridge.rewrite.conditions.clear();

@@ -175,12 +175,12 @@ impl Atoms {
     /// Each longer term that equals a leaf in the example.
     fn equate(&mut self, bank: &Bank, points: usize) {
         let (leaves, holding) = (&bank.entries[..bank.leaves], self.holding);
-        for compound in bank.longer() {
+        bank.each_longer(&mut |compound| {
             let own: Int = compound.value(0);
-            for leaf in leaves
-                .iter()
-                .filter(|leaf| leaf.values[0] == own && (leaf.is_symbolic || compound.is_symbolic()))
-            {
+            for leaf in leaves {
+                if leaf.values[0] != own || !leaf.is_symbolic && !compound.is_symbolic() {
+                    continue;
+                }
                 let is_equal = |at: usize| compound.value(at) == leaf.values[at];
                 let spread = |range: std::ops::Range<usize>| {
                     range.clone().step_by(range.len().div_ceil(PREVIEW).max(1))
@@ -191,7 +191,7 @@ impl Atoms {
                     self.add(self.truth(points, is_equal), 1 + compound.size() + leaf.size, term);
                 }
             }
-        }
+        });
     }
 
     /// A beam search, which pursues the conjunctions that have gained most information for their size.
@@ -220,14 +220,11 @@ impl Atoms {
             }
             open.sort_by(|a, b| b.0.total_cmp(&a.0));
             open.dedup_by_key(|partial| partial.3);
-            let extended = open.into_iter().take(BEAM);
-            beam = extended
-                .map(|(_, start, at, truth, size)| Conjunction {
-                    truth,
-                    atoms: [&start.atoms[..], &[at]].concat(),
-                    size,
-                })
-                .collect();
+            let mut extended = Vec::new();
+            for &(_, start, at, truth, size) in open.iter().take(BEAM) {
+                extended.push(Conjunction { truth, atoms: [&start.atoms[..], &[at]].concat(), size });
+            }
+            beam = extended;
         }
         best
     }

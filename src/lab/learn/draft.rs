@@ -54,13 +54,11 @@ pub fn builtin(builtin: Builtin, sort: usize, operand: Term) -> Term {
 }
 
 /// Changes each part of `term`, from the root down.
-pub fn edit(term: &mut Term, change: &mut impl FnMut(&mut Term)) {
+pub fn edit(term: &mut Term, change: &mut dyn FnMut(&mut Term)) {
     change(term);
-    term.operands_mut().iter_mut().for_each(|operand| edit(operand, change));
-}
-
-pub fn flags_of(term: &Term) -> Flags {
-    if let Form::Apply { flags, .. } = term.form { flags } else { Flags::empty() }
+    for operand in term.operands_mut() {
+        edit(operand, change);
+    }
 }
 
 pub fn set_flags(term: &mut Term, new: Flags) {
@@ -76,7 +74,7 @@ pub fn without_flags(term: &Term) -> Term {
 }
 
 /// The parts that pass `test`, each once, and the larger before those inside them.
-pub fn distinct_parts(term: &Term, test: impl Fn(&Term) -> bool) -> Vec<Term> {
+pub fn distinct_parts(term: &Term, test: &dyn Fn(&Term) -> bool) -> Vec<Term> {
     let parts: indexmap::IndexSet<&Term> = term.parts().filter(|part| test(part)).collect();
     let mut parts: Vec<Term> = parts.into_iter().cloned().collect();
     parts.sort_by_cached_key(|part| std::cmp::Reverse(part.parts().count()));
@@ -114,21 +112,26 @@ impl Draft {
     }
 
     /// Changes each part of both sides and of the conditions.
-    pub fn edit(&mut self, mut change: impl FnMut(&mut Term)) {
+    pub fn edit(&mut self, change: &mut dyn FnMut(&mut Term)) {
         let Rewrite { left, right, conditions, .. } = &mut self.rewrite;
-        [left, right].into_iter().chain(conditions).for_each(|term| edit(term, &mut change));
+        edit(left, change);
+        edit(right, change);
+        for condition in conditions {
+            edit(condition, change);
+        }
     }
 
     /// Puts `new` wherever `old` stands, with any flags.
     pub fn replace(&mut self, old: &Term, new: &Term) {
         let old = without_flags(old);
-        let (op, mut is_done) = (old.op(), 0);
-        self.edit(|part| {
-            if is_done > 0 {
-                is_done -= 1;
+        // The walk goes on into what has just been put in, which must stay as it is.
+        let (op, mut skipped) = (old.op(), 0);
+        self.edit(&mut |part| {
+            if skipped > 0 {
+                skipped -= 1;
             } else if part.op() == op && part.sort == old.sort && without_flags(part) == old {
                 *part = new.clone();
-                is_done = new.parts().count() - 1;
+                skipped = new.parts().count() - 1;
             }
         });
     }
@@ -137,7 +140,7 @@ impl Draft {
     pub fn is_closed(&self) -> bool {
         let is_bound = |part: &Term| self.rewrite.left.parts().any(|own| own == part);
         self.rewrite.left.op().is_some()
-            && self.rewrite.parts().filter(|part| matches!(part.form, Form::Variable(_))).all(is_bound)
+            && self.rewrite.parts().filter(|part| part.is_variable()).all(is_bound)
     }
 
     /// Whether it names nothing that only a refinement may.

@@ -6,9 +6,10 @@ use super::draft::{Draft, distinct_parts, without_flags};
 use super::lift;
 use crate::egraph::Recording;
 use crate::ir::{Function, Global, Op};
+use crate::lab::applied_rules;
 use crate::lab::cut::size;
-use crate::pipeline::{FunctionReport, Watch};
-use crate::rules::{Form, Term};
+use crate::pipeline::Watch;
+use crate::rules::Term;
 use crate::{Module, Optimizer};
 
 pub struct Example {
@@ -49,16 +50,12 @@ pub fn draft_between(old: (&Module, &Function), new: (&Module, &Function)) -> Op
     (draft.rewrite.left.sort == draft.rewrite.right.sort).then_some(draft)
 }
 
-pub fn applied_rules(report: &FunctionReport) -> impl Iterator<Item = usize> {
-    report.record.rules.iter().filter(|(_, record)| record.applied > 0).map(|(&rule, _)| rule)
-}
-
 impl Example {
     pub fn attempt(&self, optimizer: &Optimizer) -> Attempt {
         let module = Module::read(&*self.module).expect("it was read before");
         let only = Some([self.function].into_iter().collect());
         let optimized = optimizer.watch(module, &Watch { level: Recording::Rules, only, ..Watch::default() });
-        let rules = optimized.report.functions.iter().flat_map(applied_rules).collect();
+        let rules = optimized.report.functions.iter().flat_map(|report| applied_rules(report, 0)).collect();
         Attempt { size: self.function_in(&optimized.module).map_or(0, size), rules, module: optimized.module }
     }
 
@@ -67,31 +64,29 @@ impl Example {
     pub fn drafts(&self, attempt: &Attempt) -> Vec<Draft> {
         let Some(draft) = &self.draft else { return Vec::new() };
         let mut restated = draft.clone();
-        let left = self
-            .function_in(&attempt.module)
-            .and_then(|func| lift::result(&mut restated, &attempt.module, func));
-        let freezes = |term: &Term| distinct_parts(term, |part| part.op() == Some(Op::Freeze)).len();
-        let Some(left) =
-            left.filter(|left| *left != draft.rewrite.left && freezes(left) <= freezes(&draft.rewrite.left))
-        else {
-            return vec![draft.clone()];
-        };
-        restated.rewrite.left = left;
-        vec![restated, draft.clone()]
+        let freezes = |term: &Term| distinct_parts(term, &|part| part.op() == Some(Op::Freeze)).len();
+        if let Some(func) = self.function_in(&attempt.module)
+            && let Some(left) = lift::result(&mut restated, &attempt.module, func)
+            && left != draft.rewrite.left
+            && freezes(&left) <= freezes(&draft.rewrite.left)
+        {
+            restated.rewrite.left = left;
+            return vec![restated, draft.clone()];
+        }
+        vec![draft.clone()]
     }
 
     /// The operators of its left side, in no order. Examples that share them are likely to give one rule.
     pub fn outline(&self) -> Vec<Op> {
-        let parts = self.draft.iter().flat_map(|draft| draft.rewrite.left.parts());
-        let mut operators: Vec<Op> = parts.filter_map(Term::op).collect();
+        let Some(draft) = &self.draft else { return Vec::new() };
+        let mut operators: Vec<Op> = draft.rewrite.left.parts().filter_map(Term::op).collect();
         operators.sort_unstable();
         operators
     }
 
     /// Whether a constant in it may differ from lane to lane.
     pub fn has_lanes(&self) -> bool {
-        let has_literal =
-            |draft: &Draft| draft.rewrite.left.parts().any(|part| matches!(part.form, Form::Literal(_)));
+        let has_literal = |draft: &Draft| draft.rewrite.left.parts().any(Term::is_literal);
         self.draft.as_ref().is_some_and(has_literal) && self.module.contains(" x ")
     }
 

@@ -19,25 +19,27 @@ const LINE: usize = 120;
 /// Gives each rule a name that is made of its operators, and that no `known` rule or group has.
 pub fn name_rules(rules: &mut [Learned], known: &[Rule]) {
     rules.sort_by_key(|rule| Reverse((rule.saving, rule.functions)));
-    let mut taken: FxHashSet<String> = known.iter().flat_map(Rule::names).map(String::from).collect();
+    let mut taken = FxHashSet::default();
+    for rule in known {
+        taken.extend(rule.names().map(String::from));
+    }
     for Learned { rule, .. } in rules {
-        let Rewrite { left, right, .. } = rule.rewrite.as_deref().expect("it is text");
+        let rewrite @ Rewrite { left, right, .. } = rule.rewrite.as_deref().expect("it is text");
         let mut parts = vec![left];
         for next in 0..NAMED_OPERATORS * NAMED_OPERATORS {
-            parts.extend(
-                parts
-                    .get(next)
-                    .map_or(&[][..], |part| part.operands())
-                    .iter()
-                    .filter(|part| part.op().is_some()),
-            );
+            let Some(&part) = parts.get(next) else { break };
+            parts.extend(part.operands().iter().filter(|operand| operand.op().is_some()));
         }
         let words: IndexSet<&str> = parts.into_iter().map(|part| spelling(part).0).collect();
         let stem = Vec::from_iter(words.into_iter().take(NAMED_OPERATORS)).join("-");
-        let is_built = right.op().is_some() && !rule.rewrite.as_ref().is_some_and(|it| it.is_constant(right));
+        let is_built = right.op().is_some() && !rewrite.is_constant(right);
         let stem = if is_built { format!("{stem}-to-{}", spelling(right).0) } else { format!("fold-{stem}") };
-        let mut names = std::iter::once(stem.clone()).chain((2..).map(|number| format!("{stem}-{number}")));
-        rule.name = names.find(|name| taken.insert(name.clone())).expect("numbers do not end").into();
+        let (mut name, mut number) = (stem.clone(), 1);
+        while !taken.insert(name.clone()) {
+            number += 1;
+            name = format!("{stem}-{number}");
+        }
+        rule.name = name.into();
     }
 }
 

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::bank::Bank;
+use super::bank::{Bank, Compound, Entry};
 use super::draft::{Draft, Point};
 use crate::ir::Int;
 use crate::proof::rules::{Finding, Variety, probe};
@@ -13,6 +13,21 @@ const JUDGED: usize = 40;
 const PRICE_OF_SIZE: f32 = 0.03;
 /// The most values that are tried for a constant at one point.
 const MAX_VALUES: usize = 24;
+/// A long formula is judged only if it gives the known value at one of so many points, since there are very many.
+const PREVIEW: usize = 8;
+
+/// One that has the constant's own value in the example.
+struct Formula<'b> {
+    size: usize,
+    source: Source<'b>,
+    /// At each point that is judged.
+    values: Vec<Int>,
+}
+
+enum Source<'b> {
+    Entry(&'b Entry),
+    Compound(Compound<'b>),
+}
 
 /// A formula for the variable `unknown`: the one that makes the rule hold at most of `points`, and is
 /// short. Keeps the points where it does. The first is the example, where the formula has the constant's own value.
@@ -21,26 +36,31 @@ pub fn solve(draft: &Draft, unknown: &Term, points: &mut Vec<Point>) -> Option<T
     let judged: Vec<&Point> = points.iter().step_by(points.len().div_ceil(JUDGED)).collect();
     let (bank, wanted) = (Bank::of_constants(draft, unknown.sort, &judged, &[]), draft.example.values[index]);
 
-    let short = bank.entries.iter().filter(|entry| entry.values[0] == wanted);
-    let mut candidates: Vec<_> = short.map(|entry| (entry.size, Ok(entry), entry.values.clone())).collect();
-    for compound in bank.longer().filter(|compound| compound.value(0) == wanted) {
-        let is_promising = |at: &usize| compound.value(*at) == judged[*at].values[index];
-        if judged.len() < 8 || (1..judged.len()).step_by(judged.len() / 8).any(|at| is_promising(&at)) {
-            candidates.push((
-                compound.size(),
-                Err(compound),
-                (0..judged.len()).map(|at| compound.value(at)).collect(),
-            ));
-        }
+    let mut candidates = Vec::new();
+    for entry in bank.entries.iter().filter(|entry| entry.values[0] == wanted) {
+        candidates.push(Formula {
+            size: entry.size,
+            source: Source::Entry(entry),
+            values: entry.values.clone(),
+        });
     }
-    candidates.sort_by_key(|candidate| candidate.0);
+    bank.each_longer(&mut |compound| {
+        let is_right = |at: usize| compound.value(at) == judged[at].values[index];
+        if compound.value(0) == wanted
+            && (judged.len() < PREVIEW || (1..judged.len()).step_by(judged.len() / PREVIEW).any(is_right))
+        {
+            let values = (0..judged.len()).map(|at| compound.value(at)).collect();
+            candidates.push(Formula { size: compound.size(), source: Source::Compound(compound), values });
+        }
+    });
+    candidates.sort_by_key(|candidate| candidate.size);
 
     let mut scores: Vec<f32> =
-        candidates.iter().map(|candidate| -PRICE_OF_SIZE * candidate.0 as f32).collect();
+        candidates.iter().map(|candidate| -PRICE_OF_SIZE * candidate.size as f32).collect();
     for (at, point) in judged.iter().enumerate() {
         let mut serves = FxHashMap::from_iter([(point.values[index], true)]);
         probe(&draft.rewrite, &point.types, |probe| {
-            for (score, (.., values)) in scores.iter_mut().zip(&candidates) {
+            for (score, Formula { values, .. }) in scores.iter_mut().zip(&candidates) {
                 let has_room = serves.len() < MAX_VALUES;
                 let holds = || {
                     has_room
@@ -51,8 +71,10 @@ pub fn solve(draft: &Draft, unknown: &Term, points: &mut Vec<Point>) -> Option<T
         });
     }
     let best = (0..scores.len()).rev().max_by(|&a, &b| scores[a].total_cmp(&scores[b]))?;
-    let formula =
-        candidates[best].1.map_or_else(|compound| compound.term(unknown.sort), |entry| entry.term.clone());
+    let formula = match candidates[best].source {
+        Source::Entry(entry) => entry.term.clone(),
+        Source::Compound(compound) => compound.term(unknown.sort),
+    };
 
     points.retain_mut(|point| {
         let values = with(point, index, point.bits(&formula));

@@ -75,8 +75,7 @@ fn passes(prover: Prover, rewrite: &Rewrite) -> bool {
 impl Lesson<'_> {
     fn learn(&self, mut draft: Draft) -> Result<Result<Learned, Obstacle>, SolverError> {
         let bound = draft.rewrite.left.clone();
-        let is_bound =
-            |part: &Term| !matches!(part.form, Form::Variable(_)) || bound.parts().any(|own| own == part);
+        let is_bound = |part: &Term| !part.is_variable() || bound.parts().any(|own| own == part);
         draft.rewrite.conditions.retain(|condition| condition.parts().all(is_bound));
         draft.fix_idle_sorts();
         // A solver needs long for wide products, quotients and floats, even to give up.
@@ -125,11 +124,9 @@ impl Lesson<'_> {
     /// a refinement, which answers for its own poison.
     fn usable(&self, draft: &Draft, may_generalize: bool) -> Option<(String, Rule)> {
         let weaker = (draft.rewrite.kind == Kind::Identity).then(|| draft.as_kind(Kind::Refinement));
-        with_same_flags(draft)
-            .iter()
-            .chain([draft])
-            .chain(&weaker)
-            .find_map(|draft| self.helpful(draft, may_generalize))
+        let stronger = with_same_flags(draft);
+        let forms = [stronger.as_ref(), Some(draft), weaker.as_ref()];
+        forms.into_iter().find_map(|draft| self.helpful(draft?, may_generalize))
     }
 
     fn helpful(&self, draft: &Draft, may_generalize: bool) -> Option<(String, Rule)> {

@@ -3,21 +3,22 @@
 use std::sync::Arc;
 
 use indexmap::{IndexMap, IndexSet};
-use rayon::prelude::*;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::example::{Example, Site, applied_rules, draft_between};
+use super::example::{Example, Site, draft_between};
 use super::gap::{Census, Obstacle};
 use super::lift::can_lift;
 use super::teacher::Teacher;
 use crate::analysis::dominators::Dominators;
 use crate::egraph::Recording;
 use crate::ir::{Context, Family, Function, Global, Value};
-use crate::lab::Size;
 use crate::lab::cut::{Cut, nearest, size};
 use crate::lab::llvm::Trouble;
 use crate::lab::opt::without_optnone;
+use crate::lab::{Size, applied_rules};
 use crate::pipeline::Watch;
+use crate::proof::parallel;
 use crate::{Module, Optimized, Optimizer, edit};
 
 /// The most instructions of a cut for `opt`, which is shrunk later, and of one for the search, which is not.
@@ -56,10 +57,13 @@ pub fn needs_teacher(module: &Module) -> bool {
     2 * pairs(module).len() < module.ir.functions.len()
 }
 
+fn by_name(module: &Module) -> FxHashMap<&str, &Function> {
+    module.ir.functions.iter().map(|func| (module.name(func.global), func)).collect()
+}
+
 /// Each `@src` with its `@tgt`. As for Alive2, the two names may go on in the same way.
 fn pairs(module: &Module) -> Vec<(&Function, &Function)> {
-    let by_name: FxHashMap<&str, &Function> =
-        module.ir.functions.iter().map(|func| (module.name(func.global), func)).collect();
+    let by_name = by_name(module);
     let target_of = |func: &Function| {
         by_name.get(format!("tgt{}", module.name(func.global).strip_prefix("src")?).as_str())
     };
@@ -76,22 +80,14 @@ impl Input {
         let taught = match teacher {
             Teacher::Opt(opt, pipeline) if needs_teacher(&module) => {
                 let text = module.source.text();
-                let output = opt
-                    .run(
-                        pipeline,
-                        &if student.ignore_optnone { without_optnone(text) } else { text.to_owned() },
-                    )
-                    .1?
-                    .output;
+                let text = if student.ignore_optnone { without_optnone(text) } else { text.to_owned() };
+                let output = opt.run(pipeline, &text).1?.output;
                 Some(Module::read(output).map_err(|error| Trouble::Refused(error.to_string()))?)
             }
             _ => None,
         };
         let theirs = if let Teacher::Saved(saved) = teacher { Some(&**saved) } else { taught.as_ref() };
-        let by_name = theirs.iter().flat_map(|&theirs| {
-            theirs.ir.functions.iter().map(move |func| (theirs.name(func.global), (theirs, func)))
-        });
-        let (by_name, pairs): (FxHashMap<_, _>, _) = (by_name.collect(), pairs(&module));
+        let (counterparts, pairs) = (theirs.map(by_name).unwrap_or_default(), pairs(&module));
 
         let optimized = student.optimize(module.original());
         let results = results(&optimized);
@@ -102,7 +98,7 @@ impl Input {
         {
             let Some(&ours) = results.get(&func.global) else { continue };
             let paired = pairs.iter().find(|pair| pair.0.global == func.global).map(|pair| (&module, pair.1));
-            let better = paired.or_else(|| by_name.get(module.name(func.global)).copied());
+            let better = paired.or_else(|| theirs.zip(counterparts.get(module.name(func.global)).copied()));
             let is_given = paired.is_some() || matches!(teacher, Teacher::Saved(_));
             if let Some(better) = better.filter(|better| is_given && size(better.1) < size(ours)) {
                 examples.push(Example {
@@ -146,7 +142,7 @@ impl Input {
             {
                 standing.now = Size::of(ours, &optimized.module, &student.costs);
                 standing.census = Census::of(&optimized.module, ours);
-                standing.rules = applied_rules(report).filter_map(|rule| rule.checked_sub(first)).collect();
+                standing.rules = applied_rules(report, first);
             }
         }
         let is_changed = |standing: &Standing| !standing.rules.is_empty();
@@ -154,13 +150,16 @@ impl Input {
     }
 
     fn cut(&self, module: &Module, teacher: &Teacher, test: fn(&Standing) -> bool) -> Vec<(String, Global)> {
-        let is_wanted = |func: &&Function| {
-            self.functions.get(&func.global).is_some_and(|standing| !standing.is_given && test(standing))
-        };
-        let all = module.ir.functions.par_iter().filter(is_wanted).flat_map_iter(|func| {
-            cuts(func.clone(), &module.ir.context, teacher).into_iter().map(|text| (text, func.global))
+        let of_each = parallel::filter_map(&module.ir.functions, |func| {
+            let standing = self.functions.get(&func.global)?;
+            (!standing.is_given && test(standing))
+                .then(|| (func.global, cuts(func.clone(), &module.ir.context, teacher)))
         });
-        all.collect()
+        let mut all = Vec::new();
+        for (function, texts) in of_each {
+            all.extend(texts.into_iter().map(|text| (text, function)));
+        }
+        all
     }
 }
 
@@ -179,14 +178,12 @@ impl Standing {
 
     /// How many instructions more than the teacher a result of this size has.
     pub fn gap(&self, size: Size) -> usize {
-        let goal = self
-            .goal
-            .map_or((self.before.instructions as usize).saturating_sub(self.found), |goal| goal.total);
-        if self.goal.is_none() && self.found == 0 {
-            0
-        } else {
-            (size.instructions as usize).saturating_sub(goal)
-        }
+        let goal = match self.goal {
+            Some(goal) => goal.total,
+            None if self.found == 0 => return 0,
+            None => (self.before.instructions as usize).saturating_sub(self.found),
+        };
+        (size.instructions as usize).saturating_sub(goal)
     }
 }
 
@@ -214,14 +211,14 @@ fn cuts(mut func: Function, cx: &Context, teacher: &Teacher) -> Vec<String> {
     for root in func.all_insts().filter(is_root).collect::<Vec<_>>().into_iter().rev() {
         match teacher {
             Teacher::Opt(..) if !covered.contains(&root) => {
-                let inside = nearest(func, [root], FOR_OPT, can_lift);
+                let inside = nearest(func, &[root], FOR_OPT, can_lift);
                 write(root, &inside);
                 // What lies near the edge of a full cut has lost its operands.
                 let whole = if inside.len() < FOR_OPT { inside.len() } else { FOR_OPT / 4 };
                 covered.extend(inside.into_iter().take(whole));
             }
             Teacher::Search if func[root].ty.int_width().is_some() => {
-                let most = nearest(func, [root], FOR_SEARCH, can_compute);
+                let most = nearest(func, &[root], FOR_SEARCH, can_compute);
                 (2..=most.len()).for_each(|count| write(root, &most.iter().copied().take(count).collect()));
             }
             _ => {}

@@ -1,7 +1,7 @@
 //! Takes out of a draft all that it does not need: operators, flags and conditions.
 
 use super::bank::is_numeric;
-use super::draft::{Draft, apply, distinct_parts, edit, flags_of, number, set_flags, without_flags};
+use super::draft::{Draft, apply, distinct_parts, edit, number, set_flags, without_flags};
 use crate::ir::{Flags, Op, Predicate};
 use crate::rules::{Form, Kind, Term};
 
@@ -32,7 +32,10 @@ impl Loosener<'_> {
             let (left, right) = (&self.draft.rewrite.left, &self.draft.rewrite.right);
             let pairs = left.operands().iter().zip(right.operands());
             let differing: Vec<_> = pairs.filter(|(old, new)| without_flags(old) != **new).collect();
-            let (&[(old, new)], true) = (&differing[..], left.op() == right.op()) else { return };
+            let [(old, new)] = differing[..] else { return };
+            if left.op() != right.op() {
+                return;
+            }
             let mut inner = self.draft.clone();
             (inner.rewrite.left, inner.rewrite.right) = (old.clone(), new.clone());
             inner.fix_idle_sorts();
@@ -47,7 +50,7 @@ impl Loosener<'_> {
     pub fn rely_on_facts(&mut self, applies: impl Fn(&Draft) -> bool) {
         let left = &self.draft.rewrite.left;
         let is_number = |part: &Term| part.op().is_some() && is_numeric(&self.draft, part.sort);
-        for part in distinct_parts(left, |part| part != left && is_number(part)) {
+        for part in distinct_parts(left, &|part| part != left && is_number(part)) {
             let with_fact = |(predicate, bound)| {
                 let mut looser = self.draft.clone();
                 let variable = looser.add_variable(part.sort, None);
@@ -86,17 +89,16 @@ impl Loosener<'_> {
     fn free_parts(&mut self) {
         let rewrite = &self.draft.rewrite;
         let is_computed_with = |part: &Term| {
-            let formulas = rewrite
-                .right
-                .parts()
-                .filter(|whole| !whole.operands().is_empty() && rewrite.is_constant(whole));
-            formulas.chain(&rewrite.conditions).flat_map(Term::parts).any(|inner| inner == part)
+            let holds_it = |whole: &Term| whole.parts().any(|inner| inner == part);
+            let is_formula = |whole: &Term| !whole.operands().is_empty() && rewrite.is_constant(whole);
+            rewrite.right.parts().any(|whole| is_formula(whole) && holds_it(whole))
+                || rewrite.conditions.iter().any(holds_it)
         };
         let may_go = |part: &Term| match part.form {
             Form::Variable(_) => rewrite.is_constant(part) && !is_computed_with(part),
             _ => *part != rewrite.left,
         };
-        for part in distinct_parts(&rewrite.left, may_go) {
+        for part in distinct_parts(&rewrite.left, &may_go) {
             if self.draft.rewrite.left.parts().any(|own| *own == part) {
                 self.attempt(|draft| {
                     let variable = draft.add_variable(part.sort, None);
@@ -107,17 +109,17 @@ impl Loosener<'_> {
     }
 
     fn drop_flags(&mut self) {
-        let has_flags = |part: &Term| !flags_of(part).is_empty();
+        let has_flags = |part: &Term| !part.flags().is_empty();
         if !self.draft.rewrite.left.parts().any(has_flags)
-            || self.attempt(|draft| draft.edit(|part| set_flags(part, Flags::empty())))
+            || self.attempt(|draft| draft.edit(&mut |part| set_flags(part, Flags::empty())))
         {
             return;
         }
         // The larger parts come first, so that each is still as it was found when its turn comes.
-        for mut part in distinct_parts(&self.draft.rewrite.left, has_flags) {
-            for flag in flags_of(&part).iter() {
+        for mut part in distinct_parts(&self.draft.rewrite.left, &has_flags) {
+            for flag in part.flags().iter() {
                 let mut weaker = part.clone();
-                set_flags(&mut weaker, flags_of(&part) - flag);
+                set_flags(&mut weaker, part.flags() - flag);
                 let change = |draft: &mut Draft| {
                     edit(&mut draft.rewrite.left, &mut |own| {
                         if *own == part {

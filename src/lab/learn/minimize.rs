@@ -2,13 +2,12 @@
 
 use std::cmp::Reverse;
 
-use rayon::prelude::*;
-
 use super::clock::Clock;
 use super::example::Example;
 use super::generalize::Learned;
-use super::harvest::Standing;
+use super::harvest::{Input, Standing};
 use crate::Optimizer;
+use crate::proof::parallel;
 
 /// Keeps the rules without which saturation leaves one of the examples larger. The most special ones go first.
 pub fn drop_derived(rules: &mut Vec<Learned>, examples: &[Example], baseline: &Optimizer, clock: &Clock) {
@@ -17,12 +16,11 @@ pub fn drop_derived(rules: &mut Vec<Learned>, examples: &[Example], baseline: &O
     // For each example, its size and the rules that applied in it.
     let attempts = |kept: &[usize], examples: &[&Example]| -> Vec<(usize, Vec<usize>)> {
         let student = baseline.extended(kept.iter().map(|&at| rules[at].rule.clone()));
-        let attempts = examples.par_iter().map(|example| example.attempt(&student));
-        attempts
-            .map(|it| {
-                (it.size, it.rules.iter().filter_map(|rule| Some(kept[rule.checked_sub(first)?])).collect())
-            })
-            .collect()
+        parallel::map(examples, |example| {
+            let attempt = example.attempt(&student);
+            let learned = attempt.rules.iter().filter_map(|rule| Some(kept[rule.checked_sub(first)?]));
+            (attempt.size, learned.collect())
+        })
     };
     let mut results = attempts(&kept, &examples.iter().collect::<Vec<_>>());
     let users = |results: &[(usize, Vec<usize>)], rule: usize| -> Vec<usize> {
@@ -30,9 +28,12 @@ pub fn drop_derived(rules: &mut Vec<Learned>, examples: &[Example], baseline: &O
     };
     let mut order = kept.clone();
     order.sort_by_cached_key(|&rule| (users(&results, rule).len(), Reverse(rules[rule].text.len())));
-    for rule in order.into_iter().take_while(|_| !clock.is_over()) {
-        let (others, users): (Vec<_>, _) =
-            (kept.iter().copied().filter(|&other| other != rule).collect(), users(&results, rule));
+    for rule in order {
+        if clock.is_over() {
+            break;
+        }
+        let others: Vec<usize> = kept.iter().copied().filter(|&other| other != rule).collect();
+        let users = users(&results, rule);
         let without = attempts(&others, &users.iter().map(|&at| &examples[at]).collect::<Vec<_>>());
         if users.iter().zip(&without).all(|(&at, new)| new.0 <= results[at].0) {
             users.into_iter().zip(without).for_each(|(at, new)| results[at] = new);
@@ -45,10 +46,12 @@ pub fn drop_derived(rules: &mut Vec<Learned>, examples: &[Example], baseline: &O
 
 /// Notes each rule's gain in the last trial, and keeps those that helped somewhere, and more than they hurt.
 /// Where several applied in one function, its change counts for each. Returns whether a function may change for that.
-pub fn drop_useless<'s>(rules: &mut Vec<Learned>, standings: impl Iterator<Item = &'s Standing>) -> bool {
+pub fn drop_useless(rules: &mut Vec<Learned>, inputs: &[Input]) -> bool {
     let mut balances: Vec<Option<i128>> = vec![None; rules.len()];
     rules.iter_mut().for_each(|rule| (rule.saving, rule.functions) = (0, 0));
-    for Standing { before, now, rules: applied, .. } in standings {
+    for Standing { before, now, rules: applied, .. } in
+        inputs.iter().flat_map(|input| input.functions.values())
+    {
         for &at in applied {
             *balances[at].get_or_insert(0) += before.excess_over(*now);
             rules[at].saving += before.instructions.saturating_sub(now.instructions) as usize;

@@ -54,6 +54,7 @@ pub use self::teacher::Teacher;
 use super::llvm::Trouble;
 use crate::Optimizer;
 use crate::ir::Global;
+use crate::proof::parallel;
 use crate::proof::rules::Prover;
 use crate::proof::smt::{Solver, SolverError};
 use crate::rules::check_distinct;
@@ -159,12 +160,7 @@ impl Run<'_> {
                 break;
             }
             minimize::drop_derived(&mut self.rules, &self.examples, baseline, clock);
-            while self.try_rules()
-                && minimize::drop_useless(
-                    &mut self.rules,
-                    self.inputs.iter().flat_map(|it| it.functions.values()),
-                )
-            {}
+            while self.try_rules() && minimize::drop_useless(&mut self.rules, &self.inputs) {}
         }
         Ok(())
     }
@@ -179,13 +175,13 @@ impl Run<'_> {
     }
 
     fn take_given_examples(&mut self) -> Vec<Example> {
-        let given = self.inputs.iter_mut().enumerate().flat_map(|(file, input)| {
-            input
-                .examples
-                .drain(..)
-                .map(move |it| Example { sites: vec![Site { file, function: it.function }], ..it })
-        });
-        given.collect()
+        let mut given = Vec::new();
+        for (file, input) in self.inputs.iter_mut().enumerate() {
+            for example in std::mem::take(&mut input.examples) {
+                given.push(Example { sites: vec![Site { file, function: example.function }], ..example });
+            }
+        }
+        given
     }
 
     /// The new ones, each once. The frequent ones come first, and then the short ones.
@@ -212,14 +208,14 @@ impl Run<'_> {
         let mut waiting = VecDeque::from(examples);
         while !waiting.is_empty() {
             let (wave, student) = (next_wave(&mut waiting), self.student());
-            let outcomes = wave.par_iter().with_max_len(1).map(|example| {
+            let outcomes = parallel::map(&wave, |example| {
                 match self.failed.get(&(example.module.clone(), example.function)) {
                     Some(&obstacle) => Ok(Outcome::Failed(obstacle)),
                     _ if self.learner.clock.is_late() => Ok(Outcome::Failed(Obstacle::Time)),
                     _ => generalize(example, &student, self.prover()),
                 }
             });
-            let outcomes: Vec<_> = outcomes.collect();
+
             let mut trouble = Ok(());
             for (example, outcome) in wave.into_iter().zip(outcomes) {
                 trouble = trouble.and(outcome.map(|outcome| self.record(example, outcome)));
@@ -269,9 +265,13 @@ impl Run<'_> {
     /// Optimizes all the input with the rules, and says whether there was time for that.
     fn try_rules(&mut self) -> bool {
         let (Learner { baseline, teacher, clock, .. }, student) = (*self.learner, self.student());
-        let tried = self.inputs.par_iter_mut().with_max_len(1).filter(|_| !clock.is_over());
-        let is_whole = tried.map(|input| input.try_with(&student, baseline.rules.0.len(), teacher)).count()
-            == self.inputs.len();
+        let is_whole = self.inputs.par_iter_mut().with_max_len(1).all(|input| {
+            if clock.is_over() {
+                return false;
+            }
+            input.try_with(&student, baseline.rules.0.len(), teacher);
+            true
+        });
         if is_whole {
             self.untried.clear();
         }

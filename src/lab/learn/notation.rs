@@ -142,12 +142,9 @@ impl<'a> Writer<'a> {
     }
 
     fn suffixes(&mut self, term: &Term) {
-        let is_resized = matches!(term.form, Form::Builtin(..))
-            || term
-                .operands()
-                .last()
-                .is_some_and(|operand| operand.sort != term.sort && term.sort != Draft::BOOL)
-            || term.op() == Some(Op::Trunc);
+        let changes_sort = |operand: &Term| operand.sort != term.sort && term.sort != Draft::BOOL;
+        let is_resized = matches!(term.form, Form::Builtin(..) | Form::Apply { op: Op::Trunc, .. })
+            || term.operands().last().is_some_and(changes_sort);
         if !term.operands().is_empty() && !is_resized {
             return;
         }

@@ -66,7 +66,7 @@ pub fn failing_near(draft: &Draft, point: &Point, count: usize) -> Vec<Point> {
         }
         failing
     });
-    found.into_iter().flatten().map(|values| Point { types: point.types.clone(), values }).collect()
+    found.unwrap_or_default().into_iter().map(|values| Point { types: point.types.clone(), values }).collect()
 }
 
 /// Constants for which the rule holds, and some for which it fails. Most are drawn near the former.

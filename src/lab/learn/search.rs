@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 use super::draft::{Draft, Point, apply, distinct_parts, integer, without_flags};
 use crate::ir::{Int, Op, Predicate};
 use crate::proof::rules::{Prover, Verdict, probe};
-use crate::rules::{Form, Term};
+use crate::rules::{Form, Rewrite, Term};
 use crate::semantics::{Scalar, evaluate};
 
 const SAMPLES: usize = 40;
@@ -72,10 +72,8 @@ fn search(draft: &Draft, shared: &[Term], prover: Prover, slack: u32) -> Option<
     let mut samples = samples(draft)?;
     for _ in 0..MAX_RESTARTS {
         let search = Search::new(draft, shared, &samples, prover);
-        match (Search { price: search.price + slack, is_restating: slack > 0, ..search })
-            .run()
-            .break_value()?
-        {
+        let search = Search { price: search.price + slack, is_restating: slack > 0, ..search };
+        match search.run().break_value()? {
             End::Found(term, saving) => return Some((term, saving as usize)),
             End::Refuted(sample) => samples.insert(0, sample),
         }
@@ -106,7 +104,7 @@ impl<'a> Search<'a> {
         let dies = |part: &Term| {
             part.op().is_some() && !shared.iter().flat_map(Term::parts).any(|kept| kept == part)
         };
-        let dying = distinct_parts(left, dies);
+        let dying = distinct_parts(left, &dies);
         let candidate = |term: &Term| Candidate {
             values: samples.iter().map(|sample| sample.bits(term)).collect(),
             keeps: dying
@@ -115,7 +113,7 @@ impl<'a> Search<'a> {
             adds: 0,
             term: without_flags(term),
         };
-        let parts = distinct_parts(left, |part| part != left && !matches!(part.form, Form::Literal(_)));
+        let parts = distinct_parts(left, &|part| part != left && !part.is_literal());
         let parts = parts.iter().rev().map(candidate).collect();
         Search {
             draft,
@@ -155,16 +153,18 @@ impl<'a> Search<'a> {
     /// The literals of the old term at this width, and some that follow from them.
     fn constants(&self, sort: usize) -> Vec<Int> {
         let (width, one) = (self.width(sort), Int::one(self.width(sort)));
-        let literals = self.draft.rewrite.left.parts().filter(|part| matches!(part.form, Form::Literal(_)));
+        let literals = self.draft.rewrite.left.parts().filter(|part| part.is_literal());
         let own: Vec<Int> = literals.map(|literal| self.draft.example.bits(literal).sext(width)).collect();
-        let mut all: IndexSet<Int> = own.iter().copied().chain([Int::zero(width), one, -one]).collect();
+        let mut all = [&own[..], &[Int::zero(width), one, -one]].concat();
         for (at, &a) in own.iter().enumerate() {
-            all.extend(own[..at].iter().flat_map(|&b| [a + b, a - b, b - a]));
+            for &b in &own[..at] {
+                all.extend_from_slice(&[a + b, a - b, b - a]);
+            }
         }
-        all.extend(
-            own.iter().flat_map(|&a| [-a, !a, a + one, a - one, Int::new(width, a.trailing_zeros().into())]),
-        );
-        all.into_iter().take(MAX_CONSTANTS).collect()
+        for &a in &own {
+            all.extend_from_slice(&[-a, !a, a + one, a - one, Int::new(width, a.trailing_zeros().into())]);
+        }
+        IndexSet::<Int>::from_iter(all).into_iter().take(MAX_CONSTANTS).collect()
     }
 
     /// Each operator on `a`, and on a constant or another part.
@@ -194,10 +194,11 @@ impl<'a> Search<'a> {
         let constants: Vec<_> = self.constants(own).into_iter().map(constant).collect();
         for b in constants.iter().chain(self.parts.iter().filter(|b| b.term.sort == own)) {
             let is_oversized = b.values.iter().all(|bits| bits.shift_amount() == bits.width());
-            OPERATORS
-                .iter()
-                .filter(|op| !op.is_shift() || !is_oversized)
-                .for_each(|&op| step(op, own, &[a, b]));
+            for op in OPERATORS {
+                if !op.is_shift() || !is_oversized {
+                    step(op, own, &[a, b]);
+                }
+            }
             step(Op::Sub, own, &[b, a]);
             Predicate::ALL.iter().for_each(|&predicate| step(Op::ICmp(predicate), Draft::BOOL, &[a, b]));
         }
@@ -216,19 +217,13 @@ impl<'a> Search<'a> {
     fn finish(&self, a: &Candidate) -> Flow {
         let (own, sort, width) = (a.term.sort, self.sort(), self.width(self.sort()));
         for &cast in self.casts(own, sort) {
-            self.offer(
-                &[a],
-                1,
-                |at| evaluate(cast, &[a.values[at]], width),
-                || apply(cast, sort, [a.term.clone()]),
-            )?;
+            let term = || apply(cast, sort, [a.term.clone()]);
+            self.offer(&[a], 1, |at| evaluate(cast, &[a.values[at]], width), term)?;
         }
         let comparisons = Predicate::ALL.map(Op::ICmp);
-        let operators = OPERATORS
-            .iter()
-            .filter(|_| own == sort)
-            .chain(comparisons.iter().filter(|_| sort == Draft::BOOL));
-        for &op in operators {
+        let arithmetic = if own == sort { &OPERATORS[..] } else { &[] };
+        let comparisons = if sort == Draft::BOOL { &comparisons[..] } else { &[] };
+        for &op in arithmetic.iter().chain(comparisons) {
             for bits in self.fitting_constants(op, a) {
                 let term = || apply(op, sort, [a.term.clone(), integer(own, bits)]);
                 self.offer(&[a], 1, |at| evaluate(op, &[a.values[at], bits], width), term)?;
@@ -242,12 +237,8 @@ impl<'a> Search<'a> {
         }
         if own == sort {
             let total = self.wanted[0] + a.values[0];
-            self.offer(
-                &[a],
-                1,
-                |at| total - a.values[at],
-                || apply(Op::Sub, sort, [integer(sort, total), a.term.clone()]),
-            )?;
+            let term = || apply(Op::Sub, sort, [integer(sort, total), a.term.clone()]);
+            self.offer(&[a], 1, |at| total - a.values[at], term)?;
         }
         if own == Draft::BOOL { self.select_by(a) } else { Flow::Continue(()) }
     }
@@ -317,15 +308,16 @@ impl<'a> Search<'a> {
         {
             return Flow::Continue(());
         }
-        let mut rewrite = self.draft.rewrite.clone();
-        rewrite.right = term();
+        self.put_to_prover(term(), self.price - cost(operands, adds))
+    }
+
+    fn put_to_prover(&self, right: Term, saving: u32) -> Flow {
+        let rewrite = Rewrite { right, ..self.draft.rewrite.clone() };
         if self.is_restating && rewrite.right.parts().any(|part| part.op() == rewrite.left.op()) {
             return Flow::Continue(());
         }
         match self.prover.check(&rewrite) {
-            Ok(Verdict::Checked(_)) => {
-                Flow::Break(End::Found(rewrite.right, self.price - cost(operands, adds)))
-            }
+            Ok(Verdict::Checked(_)) => Flow::Break(End::Found(rewrite.right, saving)),
             Ok(Verdict::Refuted(found)) => {
                 let sample = Point { types: found.types, values: found.values };
                 let differs = sample.is_defined(&rewrite.left)

@@ -38,7 +38,9 @@ pub fn generalize(concrete: &Draft) -> impl Iterator<Item = Draft> {
     let is_tried = named[0].rewrite == plain.rewrite;
     let mut general: Vec<Draft> = named.into_iter().filter_map(complete).collect();
     general.sort_by_key(|draft| -merit(draft));
-    general.into_iter().chain((!is_tried).then_some(plain).into_iter().filter_map(complete))
+    // Completing it takes time, and is seldom needed.
+    let mut last_resort = (!is_tried).then_some(plain);
+    general.into_iter().chain(std::iter::from_fn(move || complete(last_resort.take()?)))
 }
 
 fn name_constants(concrete: &Draft, naming: Naming) -> Draft {
@@ -93,10 +95,8 @@ fn complete(mut draft: Draft) -> Option<Draft> {
         return None;
     }
     let count = draft.add_sort(Sort::Exactly(Type::int(32)), Scalar::Int(32));
-    let is_unknown = |part: &Term| {
-        matches!(part.form, Form::Variable(_)) && draft.rewrite.left.parts().all(|own| own != part)
-    };
-    let unknowns = distinct_parts(&draft.rewrite.right, is_unknown);
+    let is_unknown = |part: &Term| part.is_variable() && draft.rewrite.left.parts().all(|own| own != part);
+    let unknowns = distinct_parts(&draft.rewrite.right, &is_unknown);
     let (mut known, mut computed) = (Vec::new(), Vec::new());
     if !unknowns.is_empty() {
         known = Points::of(&draft, &[]).holding;
@@ -150,10 +150,10 @@ fn without_equations(mut draft: Draft) -> Draft {
 /// How general it is, for how much there is to read.
 fn merit(draft: &Draft) -> isize {
     let rewrite = &draft.rewrite;
-    let is_symbol = |part: &Term| matches!(part.form, Form::Variable(_)) && rewrite.is_constant(part);
+    let is_symbol = |part: &Term| part.is_variable() && rewrite.is_constant(part);
     // An equation takes away about one constant's freedom.
     let equations =
         rewrite.conditions.iter().filter(|condition| condition.op() == Some(Op::ICmp(Predicate::Eq)));
-    let freedom = distinct_parts(&rewrite.left, is_symbol).len() as isize - equations.count() as isize;
+    let freedom = distinct_parts(&rewrite.left, &is_symbol).len() as isize - equations.count() as isize;
     WORTH_OF_FREEDOM * freedom - rewrite.parts().count() as isize
 }

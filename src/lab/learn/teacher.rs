@@ -1,15 +1,14 @@
 //! Who knows better than eqopt, and the examples that this makes of cuts.
 
-use rayon::prelude::*;
-
 use super::clock::Clock;
 use super::example::{Example, Site, draft_between};
 use super::{lift, search};
-use crate::lab::cut::outcome::{after_opt, as_cut};
-use crate::lab::cut::shrink::{Minimal, shrink};
+use crate::lab::cut::outcome::{OptResult, after_opt};
+use crate::lab::cut::shrink::{Gain, Minimal, shrink};
 use crate::lab::cut::{module_text, read, size};
 use crate::lab::llvm::Trouble;
 use crate::lab::opt::Opt;
+use crate::proof::parallel;
 use crate::proof::rules::Prover;
 use crate::{Module, Optimizer};
 
@@ -30,14 +29,6 @@ pub enum Teacher {
 /// The text of a cut, and where it occurs.
 pub type Cutting = (String, Vec<Site>);
 
-/// What `opt` does better on a cut.
-#[derive(Clone)]
-struct Lead {
-    result: String,
-    goal: usize,
-    saving: usize,
-}
-
 impl Teacher {
     pub fn examples(
         &self,
@@ -49,53 +40,56 @@ impl Teacher {
         match self {
             Teacher::Opt(opt, pipeline) => {
                 let texts: Vec<&str> = cuts.iter().map(|(text, _)| text.as_str()).collect();
-                let judge = |cuts: &[&str]| match clock.is_late() {
-                    true => Ok(vec![None; cuts.len()]),
-                    false => leads(opt, pipeline, student, cuts),
+                let judge = |cuts: &[&str]| {
+                    if clock.is_late() {
+                        Ok(vec![None; cuts.len()])
+                    } else {
+                        gains(opt, pipeline, student, cuts)
+                    }
                 };
-                Ok(shrink(TARGET, &texts, judge)?
-                    .into_par_iter()
-                    .filter_map(|minimal| shrunk(minimal, cuts))
-                    .collect())
+                Ok(parallel::filter_map(&shrink(TARGET, &texts, &judge)?, |minimal| shrunk(minimal, cuts)))
             }
-            Teacher::Search => {
-                let in_time = cuts.par_iter().filter(|_| !clock.is_late());
-                Ok(in_time.filter_map(|cut| searched(cut, student, prover)).collect())
-            }
+            Teacher::Search => Ok(parallel::filter_map(cuts, |cut| {
+                if clock.is_late() { None } else { searched(cut, student, prover) }
+            })),
             Teacher::Saved(_) | Teacher::Absent => Ok(Vec::new()),
         }
     }
 }
 
-fn leads(
+/// What `opt` does better than the student on each cut.
+fn gains(
     opt: &Opt,
     pipeline: &str,
     student: &Optimizer,
     cuts: &[&str],
-) -> Result<Vec<Option<Lead>>, Trouble> {
-    let results = after_opt(opt, pipeline, TARGET, cuts, |module, func| (size(func), as_cut(module, func)))?;
-    let leads = cuts.par_iter().zip(results).map(|(text, theirs)| {
-        let ((goal, result), module) = (theirs?, read(TARGET, text)?);
+) -> Result<Vec<Option<Gain>>, Trouble> {
+    let results = after_opt(opt, pipeline, TARGET, cuts)?;
+    Ok(parallel::map_indices(cuts.len(), &|index| {
+        let (OptResult { text, size: goal }, module) = (results[index].clone()?, read(TARGET, cuts[index])?);
         if goal >= size(&module.ir.functions[0]) {
             return None;
         }
         let ours = size(&student.optimize(module).module.ir.functions[0]);
-        (goal < ours).then(|| Lead { result, goal, saving: ours - goal })
-    });
-    Ok(leads.collect())
+        (goal < ours).then(|| Gain { result: text, size: goal, saving: ours - goal })
+    }))
 }
 
-fn shrunk(Minimal { text, finding, origins }: Minimal<Lead>, cuts: &[Cutting]) -> Option<Example> {
-    let old = read(TARGET, &text)?;
+fn shrunk(Minimal { text, gain, origins }: &Minimal, cuts: &[Cutting]) -> Option<Example> {
+    let old = read(TARGET, text)?;
     // The result may call what a cut does not declare.
-    let new = Module::read(module_text(TARGET, &finding.result)).ok();
+    let new = Module::read(module_text(TARGET, &gain.result)).ok();
+    let mut sites = Vec::new();
+    for origin in origins {
+        sites.extend_from_slice(&cuts[origin.index].1);
+    }
     Some(Example {
         module: old.source.text().into(),
         function: old.ir.functions[0].global,
         draft: new.and_then(|new| draft_between((&old, &old.ir.functions[0]), (&new, &new.ir.functions[0]))),
-        goal: finding.goal,
-        saving: finding.saving,
-        sites: origins.iter().flat_map(|origin| &cuts[origin.index].1).copied().collect(),
+        goal: gain.size,
+        saving: gain.saving,
+        sites,
     })
 }
 

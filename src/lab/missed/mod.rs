@@ -6,26 +6,25 @@ mod lines;
 mod report;
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
 
 use indexmap::{IndexMap, IndexSet};
-use rayon::prelude::*;
+
 use serde::Serialize;
 
 pub use harvest::harvest;
-use judge::{Miss, judge};
+use judge::judge;
 pub use report::Releases;
 
-use super::cut::outcome::{Code, after_opt, as_cut, machine_code};
+use super::cut::outcome::{Code, after_opt, machine_code};
 use super::cut::read;
-use super::cut::shrink::{Minimal, Origin, shrink};
+use super::cut::shrink::{Gain, Minimal, Origin, shrink};
 use super::llvm::Trouble;
 use super::machine::Llc;
 use super::names::label;
 use super::opt::Opt;
 use crate::Optimizer;
 use crate::ir::{Function, Op, Type};
-use crate::proof::{Effort, Verdict};
+use crate::proof::{Effort, Verdict, parallel};
 
 /// A cut around one improvement.
 pub struct Sample {
@@ -144,7 +143,10 @@ pub fn find(samples: Vec<Sample>, optimizer: &Optimizer, judges: &Judges) -> Res
                 continue;
             }
             let is_longer = variant.example.machine.as_ref().map_or(judges.llc.is_some(), Machine::is_longer);
-            groups.entry(variant.outline.clone()).or_default().extend((!is_longer).then_some(variant));
+            let group = groups.entry(variant.outline.clone()).or_default();
+            if !is_longer {
+                group.push(variant);
+            }
         }
     }
     findings.longer = groups.values().filter(|variants| variants.is_empty()).count();
@@ -165,42 +167,41 @@ impl Judges<'_> {
         let in_opt = |trouble| (self.opt.candidates[0].name(), trouble);
         let texts: Vec<&str> = cuts.keys().map(String::as_str).collect();
         let minimal =
-            shrink(target, &texts, |cuts| judge(optimizer, self.opt, target, cuts)).map_err(in_opt)?;
+            shrink(target, &texts, &|cuts| judge(optimizer, self.opt, target, cuts)).map_err(in_opt)?;
         let texts: Vec<&str> = minimal.iter().map(|cut| cut.text.as_str()).collect();
-        let theirs = after_opt(self.opt, "O2", target, &texts, as_cut).map_err(in_opt)?;
+        let theirs = after_opt(self.opt, "O2", target, &texts).map_err(in_opt)?;
         let found: Vec<_> =
-            minimal.into_iter().zip(theirs).filter_map(|(cut, theirs)| Some((cut, theirs?))).collect();
-
-        let mut machines: Vec<Option<Machine>> = found.iter().map(|_| None).collect();
+            minimal.into_iter().zip(theirs).filter_map(|(cut, theirs)| Some((cut, theirs?.text))).collect();
+        let mut code = Vec::new();
         if let Some(llc) = self.llc {
-            let forms =
-                found.iter().flat_map(|(cut, theirs)| [cut.text.as_str(), theirs, &cut.finding.result]);
-            let code = machine_code(llc, target, &forms.collect::<Vec<_>>());
-            let code = code.map_err(|trouble| (llc.tool.name(), trouble))?;
-            machines = code.as_chunks().0.iter().map(Machine::new).collect();
+            let mut forms = Vec::new();
+            for (cut, theirs) in &found {
+                forms.extend_from_slice(&[cut.text.as_str(), theirs, &cut.gain.result]);
+            }
+            code = machine_code(llc, target, &forms).map_err(|trouble| (llc.tool.name(), trouble))?;
         }
-        let variants = found.into_par_iter().zip(machines).filter_map(|((cut, theirs), machine)| {
-            let Minimal { text, finding: Miss { result, saving }, origins } = cut;
-            let sites_of = |Origin { index, is_indirect }| {
-                cuts[index].iter().map(move |site| Occurrence { is_indirect, ..site.clone() })
-            };
-            let sites = origins.into_iter().flat_map(sites_of).collect();
-            let (before, after) = (read(target, &text)?, read(target, &result)?);
+
+        Ok(parallel::filter_map_indices(found.len(), &|at| {
+            let (Minimal { text, gain: Gain { result, saving, .. }, origins }, theirs) = &found[at];
+            let mut sites = Vec::new();
+            for &Origin { index, is_indirect } in origins {
+                sites.extend(cuts[index].iter().map(|site| Occurrence { is_indirect, ..site.clone() }));
+            }
+            let (before, after) = (read(target, text)?, read(target, result)?);
             let findings = before.validate(&after, self.effort).findings;
             let verdict = findings.into_iter().find(|finding| finding.name == "cut")?.verdict;
             let example = Example {
-                saving,
+                saving: *saving,
                 src: text.replacen("@cut(", "@src(", 1),
                 tgt: result.replacen("@cut(", "@tgt(", 1),
                 llvm: theirs.replacen("@cut(", "@src(", 1),
                 validation: verdict.to_string(),
-                machine,
+                machine: code.as_chunks().0.get(at).and_then(Machine::new),
                 target: target.to_owned(),
             };
             let is_refuted = matches!(verdict, Verdict::Refuted(_));
             Some(Variant { outline: outline(&before.ir.functions[0]), example, is_refuted, sites })
-        });
-        Ok(variants.collect())
+        }))
     }
 }
 
@@ -222,11 +223,8 @@ impl Example {
     /// In how many of bytes and instructions its machine code is shorter. A gain in bytes alone may be
     /// luck in the choice of registers.
     fn merit(&self) -> usize {
-        self.machine
-            .iter()
-            .flat_map(|it| [it.bytes_saved, it.instructions_saved])
-            .filter(|&saved| saved > 0)
-            .count()
+        let Some(machine) = &self.machine else { return 0 };
+        usize::from(machine.bytes_saved > 0) + usize::from(machine.instructions_saved > 0)
     }
 }
 
@@ -235,13 +233,8 @@ fn outline(func: &Function) -> Outline {
     let insts = func.all_insts().map(|inst| {
         seen.insert(inst);
         let op = if let Op::Gep(_) = func[inst].op { Op::Gep(Type::void()) } else { func[inst].op };
-        let operands = func.operands(inst).iter();
-        (
-            op,
-            operands
-                .map(|&operand| func.constant(operand).is_none().then(|| seen.insert_full(operand).0))
-                .collect(),
-        )
+        let number = |&operand| func.constant(operand).is_none().then(|| seen.insert_full(operand).0);
+        (op, func.operands(inst).iter().map(number).collect())
     });
     insts.collect()
 }
@@ -249,12 +242,15 @@ fn outline(func: &Function) -> Outline {
 impl Shape {
     fn new(mut variants: Vec<Variant>) -> Shape {
         variants.sort_by_key(|variant| Reverse((variant.example.merit(), variant.sites.len())));
-        let mut sites: Vec<_> = variants
-            .iter()
-            .flat_map(|variant| variant.sites.iter().map(|site| (site, &variant.example)))
-            .collect();
-        sites.sort_by_key(|(site, _)| site.is_indirect);
-        let (mut places, mut score, mut bytes) = (BTreeMap::new(), 0, None);
+        // An indirect site counts only in a function that has no other, so the direct ones come first.
+        let mut sites = Vec::new();
+        for is_indirect in [false, true] {
+            for variant in &variants {
+                let own = variant.sites.iter().filter(|site| site.is_indirect == is_indirect);
+                sites.extend(own.map(|site| (site, &variant.example)));
+            }
+        }
+        let (mut places, mut score, mut bytes) = (IndexMap::new(), 0, None);
         for (Occurrence { file, short, function, line, is_indirect }, example) in sites {
             let place = places.entry((file, function)).or_insert_with(|| Place {
                 file: file.clone(),
@@ -273,7 +269,7 @@ impl Shape {
             }
         }
         let mut places: Vec<_> = places.into_values().collect();
-        places.sort_by_key(|place| Reverse(place.count));
+        places.sort_by(|a, b| (b.count, &a.file, &a.function).cmp(&(a.count, &b.file, &b.function)));
         let frequency = places.iter().map(|place| place.count).sum();
         Shape { score, bytes, frequency, example: variants.swap_remove(0).example, places }
     }

@@ -42,15 +42,9 @@ impl Body {
         self.blocks[below].dominators >> above & 1 == 1
     }
 
-    fn dominating(&self, at: usize) -> impl Iterator<Item = &Block> {
-        (0..self.blocks.len())
-            .filter(move |&above| self.dominates(above, at))
-            .map(|above| &self.blocks[above])
-    }
-
     /// The outcome of the branch that is the only way into a block.
     fn guard(&self, at: usize) -> Option<(String, bool)> {
-        let &[from] = &edges_into(&self.blocks, at).collect::<Vec<_>>()[..] else { return None };
+        let &[from] = &edges_into(&self.blocks, at)[..] else { return None };
         Some((self.blocks[from].condition.clone()?, self.blocks[from].successors[0] == at))
     }
 }
@@ -76,7 +70,9 @@ impl Builder<'_> {
         }
         text.extend(orphan_target.map(|target| self.orphan(target)));
         let personality = if text.contains("landingpad") { " personality ptr @personality" } else { "" };
-        self.declarations.extend((!personality.is_empty()).then(|| "i32 @personality(...)".into()));
+        if !personality.is_empty() {
+            self.declarations.insert("i32 @personality(...)".into());
+        }
         let (linkage, Callee { name, result, .. }) = (if is_local { "internal " } else { "" }, &callee);
         let (promises, attributes) = (self.attributes(*result), self.function_attributes());
         let header = format!("{linkage}{promises}{result} @{name}({params}){attributes}{personality}");
@@ -85,19 +81,25 @@ impl Builder<'_> {
 
     /// Goes on at the end of what this block has so far.
     fn resume(&mut self, body: &Body, at: usize) {
-        self.pool =
-            body.params.iter().chain(body.dominating(at).flat_map(|above| &above.values)).cloned().collect();
-        self.known = body.dominating(at).flat_map(|above| &above.known).cloned().collect();
+        (self.pool, self.known) = (body.params.clone(), Vec::new());
+        for (above, block) in body.blocks.iter().enumerate() {
+            if body.dominates(above, at) {
+                self.pool.extend_from_slice(&block.values);
+                self.known.extend_from_slice(&block.known);
+            }
+        }
         self.counter.clone_from(&body.blocks[at].counter);
     }
 
     /// Names the phis of a block, and writes the rest of it. In a function with loops the counter's comes first.
     fn write_block(&mut self, body: &mut Body, at: usize, callee: &Callee, is_local: bool) {
-        let (joins, guard) = (edges_into(&body.blocks, at).count() > 1, body.guard(at));
+        let (joins, guard) = (edges_into(&body.blocks, at).len() > 1, body.guard(at));
         let counts = at > 0 && body.has_loop();
         let block = &mut body.blocks[at];
         block.counter = if counts { self.fresh_name() } else { "0".into() };
-        block.phis.extend(counts.then(|| (COUNTER, block.counter.clone())));
+        if counts {
+            block.phis.push((COUNTER, block.counter.clone()));
+        }
         block.known.extend(guard);
         if joins && self.chance(self.decided_chance()) {
             let name = self.fresh_name();
@@ -124,7 +126,7 @@ impl Builder<'_> {
         for (position, (ty, name)) in body.blocks[at].phis.clone().into_iter().enumerate() {
             let outcome = body.blocks[at].known.iter().find(|(known, _)| *known == name).map(|known| known.1);
             let mut entries: Vec<(usize, String)> = Vec::new();
-            for from in edges_into(&body.blocks, at).collect::<Vec<_>>() {
+            for from in edges_into(&body.blocks, at) {
                 self.resume(body, from);
                 let is_back_edge = from >= at && body.dominates(at, from);
                 let value = match entries.iter().find(|(earlier, _)| *earlier == from) {
@@ -140,7 +142,9 @@ impl Builder<'_> {
                 .iter()
                 .map(|(from, value)| format!("[ {value}, %{} ]", body.blocks[*from].label))
                 .collect();
-            entries.extend(follows_orphan.then(|| format!("[ {name}, %orphan ]")));
+            if follows_orphan {
+                entries.push(format!("[ {name}, %orphan ]"));
+            }
             text += &format!("  {name} = phi {ty} {}\n", entries.join(", "));
         }
         text
@@ -184,7 +188,9 @@ impl Builder<'_> {
             };
             spelled.push(format!("{ty}{}{promise} {name}", self.maybe(definite, " noundef")));
             params.push((ty, copied));
-            self.objects.extend((ty == Ty::POINTER).then(|| name.clone()));
+            if ty == Ty::POINTER {
+                self.objects.push(name.clone());
+            }
             self.pool.push((ty, name));
         }
         (spelled.join(", "), Callee { name, result: self.some_type(), params })
@@ -222,8 +228,9 @@ impl Builder<'_> {
         }
         blocks[0].dominators = 1;
         for at in (0..count).flat_map(|_| 1..count) {
-            let common =
-                edges_into(&blocks, at).fold(u32::MAX, |common, from| common & blocks[from].dominators);
+            let common = edges_into(&blocks, at)
+                .iter()
+                .fold(u32::MAX, |common, &from| common & blocks[from].dominators);
             blocks[at].dominators = common | 1 << at;
         }
         blocks
@@ -333,8 +340,7 @@ impl Builder<'_> {
         }
         if self.chance(4) {
             let condition = self.condition();
-            let call = self.declared_call("void", "llvm.assume", &[(Ty::BOOL, condition)], "");
-            return self.emit(format_args!("call {call}"));
+            return self.call_void("llvm.assume", &[(Ty::BOOL, condition)]);
         }
         let (ty, depth) = (self.some_type(), self.rng.u32(..3));
         let value = if self.chance(20) { self.value(ty, 0) } else { self.compute(ty, depth) };
@@ -392,10 +398,14 @@ impl Builder<'_> {
 }
 
 /// The source of each edge into a block.
-fn edges_into(blocks: &[Block], to: usize) -> impl Iterator<Item = usize> {
-    let edges = blocks
-        .iter()
-        .enumerate()
-        .flat_map(|(from, block)| block.successors.iter().map(move |&to| (from, to)));
-    edges.filter(move |&(_, target)| target == to).map(|(from, _)| from)
+fn edges_into(blocks: &[Block], to: usize) -> Vec<usize> {
+    let mut sources = Vec::new();
+    for (from, block) in blocks.iter().enumerate() {
+        for &target in &block.successors {
+            if target == to {
+                sources.push(from);
+            }
+        }
+    }
+    sources
 }

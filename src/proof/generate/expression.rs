@@ -59,13 +59,17 @@ impl Builder<'_> {
 
     /// A value from the pool, most likely one of the first or the latest.
     pub(super) fn existing(&mut self, ty: Ty) -> Option<String> {
-        let mut names: Vec<&String> =
-            self.pool.iter().filter(|(found, _)| *found == ty).map(|(_, name)| name).collect();
+        let mut names = self.pooled(ty);
         if self.rng.bool() {
             names.reverse();
         }
         names.truncate(if self.rng.u8(..4) == 0 { usize::MAX } else { 3 });
-        self.rng.choice(names).cloned()
+        self.rng.choice(names)
+    }
+
+    /// The values of this type in the pool, the latest last.
+    pub(super) fn pooled(&self, ty: Ty) -> Vec<String> {
+        self.pool.iter().filter(|(found, _)| *found == ty).map(|(_, name)| name.clone()).collect()
     }
 
     fn second_operand(&mut self, ty: Ty, depth: u32) -> String {
@@ -157,11 +161,14 @@ impl Builder<'_> {
         let mut operands = vec![self.value(ty, depth)];
         for position in 1..op.arity() {
             let is_amount = op.is_shift() || position == 2 && !ty.is_float();
-            operands.push(match () {
-                () if is_amount && self.chance(75) => self.constant_below(ty, ty.width()),
-                () if op.is_division() && self.chance(50) => self.constant(ty),
-                () if position == 1 && op.arity() == 3 && self.chance(60) => operands[0].clone(),
-                () => self.second_operand(ty, depth),
+            operands.push(if is_amount && self.chance(75) {
+                self.constant_below(ty, ty.width())
+            } else if op.is_division() && self.chance(50) {
+                self.constant(ty)
+            } else if position == 1 && op.arity() == 3 && self.chance(60) {
+                operands[0].clone()
+            } else {
+                self.second_operand(ty, depth)
             });
         }
         if op.arity() == 2 && self.chance(if op.is_shift() || op.is_division() { 8 } else { 25 }) {

@@ -76,12 +76,11 @@ impl Builder<'_> {
     }
 
     fn mark_lifetime(&mut self, edge: &str, slot: &str) {
-        let call = self.declared_call(
-            "void",
-            &format!("llvm.lifetime.{edge}.p0"),
-            &[(Ty::POINTER, slot.into())],
-            "",
-        );
+        self.call_void(&format!("llvm.lifetime.{edge}.p0"), &[(Ty::POINTER, slot.into())]);
+    }
+
+    pub(super) fn call_void(&mut self, name: &str, arguments: &[(Ty, String)]) {
+        let call = self.declared_call("void", name, arguments, "");
         self.emit(format_args!("call {call}"));
     }
 
@@ -267,8 +266,7 @@ impl Builder<'_> {
         let operands = [(Ty::POINTER, to), (from.0, &from.1), (Ty::int(64), &size.to_string())];
         let mut arguments = operands.map(&mut promised).to_vec();
         arguments.push((Ty::BOOL, self.chance(2).to_string()));
-        let call = self.declared_call("void", &format!("llvm.{name}.i64"), &arguments, "");
-        self.emit(format_args!("call {call}"));
+        self.call_void(&format!("llvm.{name}.i64"), &arguments);
     }
 
     /// The result of an unknown function.

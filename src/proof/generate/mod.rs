@@ -227,8 +227,13 @@ impl<'a> Builder<'a> {
 
     /// Some of these flags, each with a space before it.
     fn flags(&mut self, possible: &[&str]) -> String {
-        let chance = self.flag_chance;
-        possible.iter().filter(|_| self.chance(chance)).flat_map(|flag| [" ", flag]).collect()
+        let mut chosen = String::new();
+        for flag in possible {
+            if self.chance(self.flag_chance) {
+                chosen += &format!(" {flag}");
+            }
+        }
+        chosen
     }
 
     fn fresh_name(&mut self) -> String {

@@ -194,8 +194,7 @@ impl Builder<'_> {
                 let name = format!("llvm.memmove.{0}.{0}.i64", ty.suffix());
                 let size = (Ty::int(64), (main.width() / 8).to_string());
                 let arguments = [(ty, to), (ty, from), size, (Ty::BOOL, "false".into())];
-                let call = self.declared_call("void", &name, &arguments, "");
-                self.emit(format_args!("call {call}"));
+                self.call_void(&name, &arguments);
             }
             13..17 if self.spreads_pointers => {
                 let pointer = self.some_flow();

@@ -107,7 +107,9 @@ impl Builder<'_> {
                 let size = Promise::Dereferenceable(self.pick(&[1, 4]));
                 let odds = [(Promise::NonNull, often), (align, often), (size, seldom)];
                 for (promise, percent) in odds {
-                    promises.extend(self.chance(percent).then_some(promise));
+                    if self.chance(percent) {
+                        promises.push(promise);
+                    }
                 }
             }
             _ => {}

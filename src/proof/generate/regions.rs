@@ -104,13 +104,7 @@ impl Builder<'_> {
 
     fn leaf(&mut self) -> Term {
         let ty = self.carrier();
-        let first: Vec<String> = self
-            .pool
-            .iter()
-            .filter(|(found, _)| *found == ty)
-            .take(3)
-            .map(|(_, name)| name.clone())
-            .collect();
+        let first: Vec<String> = self.pooled(ty).into_iter().take(3).collect();
         Term::Leaf(match self.rng.u8(..40) {
             0..6 => self.constant(ty),
             6..13 => self.value(ty, 0),
@@ -133,10 +127,12 @@ impl Builder<'_> {
         let other = self.pick(others);
         let op = self.pick(&[plus, plus, plus, minus.unwrap_or(plus), times, times, times, other]);
         let (a, b) = (self.term(depth - 1), self.term(depth - 1));
-        let b = match () {
-            () if op.is_shift() && self.chance(80) => Term::Leaf(self.constant_below(ty, ty.width())),
-            () if op.is_division() && self.chance(40) => node(Op::Or, b, Term::Leaf(ty.splat(1))),
-            () => b,
+        let b = if op.is_shift() && self.chance(80) {
+            Term::Leaf(self.constant_below(ty, ty.width()))
+        } else if op.is_division() && self.chance(40) {
+            node(Op::Or, b, Term::Leaf(ty.splat(1)))
+        } else {
+            b
         };
         self.terms.push(node(op, a.clone(), b.clone()));
         node(op, a, b)

@@ -70,7 +70,8 @@ impl Machine<'_> {
         let align = match data.access() {
             Some(access) => access.align.map(|log| 1 << log).or(cx.abi_align(ty)),
             None => {
-                keywords(data).skip_while(|&word| word != "align").nth(1).and_then(|align| align.parse().ok())
+                let words = keywords(data);
+                words.windows(2).find(|pair| pair[0] == "align").and_then(|pair| pair[1].parse().ok())
             }
         };
         self.check_alignment(pointer, align.unwrap_or(size))?;
@@ -135,7 +136,7 @@ impl Machine<'_> {
             let stored = if success.is_one() { Some(self.operand(operands[2])?) } else { None };
             return Ok(([old[0], equal].into_iter().collect(), stored));
         }
-        let name = match keywords(data).find(|&word| word != "volatile").unwrap_or_default() {
+        let name = match keywords(data).into_iter().find(|&word| word != "volatile").unwrap_or_default() {
             "xchg" => return Ok((old, Some(given))),
             "max" => "smax",
             "min" => "smin",
@@ -155,12 +156,13 @@ fn manner(inst: &ValueData) -> u64 {
         word.starts_with("syncscope")
             || matches!(*word, "monotonic" | "acquire" | "release" | "acq_rel" | "seq_cst" | "weak")
     };
-    mix((inst.op, keywords(inst).filter(matters).collect::<Vec<_>>()))
+    mix((inst.op, keywords(inst).into_iter().filter(matters).collect::<Vec<_>>()))
 }
 
 /// Whether an access acquires, and whether it releases.
 fn ordering(inst: &ValueData) -> (bool, bool) {
-    let has = |word| has_keyword(inst, word);
+    let words = keywords(inst);
+    let has = |word| words.contains(&word);
     let both = has("acq_rel") || has("seq_cst");
     ((both || has("acquire")) && inst.op != Op::Store, (both || has("release")) && inst.op != Op::Load)
 }

@@ -18,7 +18,8 @@ impl Machine<'_> {
     /// Reads bytes of no particular type. A small record that is copied often holds pointers.
     pub(super) fn read_range(&mut self, place: Place, size: u64) -> Result<Vec<Lane>, Stop> {
         let word = u64::from(lane_width(self.cx(), Type::ptr())? / 8).max(1);
-        if let (Background::Arbitrary(key), true) = (self.contents(place.object).background, size <= 8 * word)
+        if let Background::Arbitrary(key) = self.contents(place.object).background
+            && size <= 8 * word
         {
             for offset in (0..size / word).map(|index| place.offset + index * word) {
                 let ty =

@@ -16,9 +16,7 @@ impl<'a> Machine<'a> {
             promise.dereferenceable = promise.dereferenceable.max(site.copied(index).unwrap_or(0));
             self.hold_to(&promise, *ty, value)?;
             if func[inst].flags.intersects(Flags::FAST) {
-                value
-                    .iter_mut()
-                    .for_each(|lane| *lane = self.apply_float_flags(func[inst].flags, *ty, *lane));
+                self.apply_float_flags_to_all(func[inst].flags, *ty, value);
                 self.doubt("it makes a call with fast-math flags");
             }
         }

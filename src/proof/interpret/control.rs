@@ -20,7 +20,7 @@ impl Machine<'_> {
                 return Err(Stop::Undefined("a `noreturn` call returns"));
             }
             Reply::Return(mut value) => {
-                value.iter_mut().for_each(|lane| *lane = self.apply_float_flags(data.flags, data.ty, *lane));
+                self.apply_float_flags_to_all(data.flags, data.ty, &mut value);
                 self.hold_to(&site.result_promise(), data.ty, &mut value)?;
                 self.proceed(inst, value);
                 if data.op == Op::Invoke {
@@ -40,10 +40,8 @@ impl Machine<'_> {
             (Op::Br, &[condition]) => targets[usize::from(self.definite(condition, ON_UNDEF)?.is_zero())],
             (Op::Switch, &[value, ..]) => {
                 let value = self.definite(value, ON_UNDEF)?;
-                func.entries(inst)
-                    .skip(1)
-                    .find(|&(case, _)| func.int(case) == Some(value))
-                    .map_or(targets[0], |(_, to)| to)
+                let case = func.entries(inst).skip(1).find(|&(case, _)| func.int(case) == Some(value));
+                case.map_or(targets[0], |(_, to)| to)
             }
             (Op::IndirectBr, &[address]) => self.indirect_target(address, targets)?,
             (Op::Ret, _) => {
@@ -90,9 +88,7 @@ impl Machine<'_> {
         for phi in func.phis(to) {
             let mut value =
                 self.operand(func.incoming(phi, from).expect("a phi has an entry for each edge"))?;
-            value
-                .iter_mut()
-                .for_each(|lane| *lane = self.apply_float_flags(func[phi].flags, func[phi].ty, *lane));
+            self.apply_float_flags_to_all(func[phi].flags, func[phi].ty, &mut value);
             arriving.push((phi, value));
         }
         self.steps += arriving.len() as u64;

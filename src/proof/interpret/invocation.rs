@@ -29,8 +29,11 @@ impl<'a> Invocation<'a> {
 
     /// The attributes of the call, of its result, and of each argument.
     pub fn positions(self) -> Vec<Vec<&'a Attribute>> {
-        let arguments = (0..self.call.arguments.len()).map(|index| self.of_argument(index).collect());
-        [self.attributes().collect(), self.of_result().collect()].into_iter().chain(arguments).collect()
+        let mut positions = vec![self.attributes().collect(), self.of_result().collect()];
+        for index in 0..self.call.arguments.len() {
+            positions.push(self.of_argument(index).collect());
+        }
+        positions
     }
 
     pub fn attributes(self) -> impl Iterator<Item = &'a Attribute> {
@@ -61,12 +64,11 @@ impl<'a> Invocation<'a> {
     }
 
     pub fn of_argument(self, index: usize) -> impl Iterator<Item = &'a Attribute> {
-        let declared = self.declared.and_then(|signature| signature.params.get(index));
-        self.call.arguments.get(index).into_iter().chain(declared).flat_map(|list| list.iter())
+        both(self.call.arguments.get(index), self.declared.and_then(|signature| signature.params.get(index)))
     }
 
     pub fn of_result(self) -> impl Iterator<Item = &'a Attribute> {
-        self.call.result.iter().chain(self.declared.into_iter().flat_map(|signature| signature.result.iter()))
+        both(Some(&self.call.result), self.declared.map(|signature| &signature.result))
     }
 
     pub(super) fn result_promise(self) -> Promise {
@@ -91,8 +93,7 @@ impl<'a> Machine<'a> {
     pub(super) fn is_restricted(&self) -> bool {
         let cx = self.cx();
         let limits = |attributes: &'a Attributes| {
-            ["argmem", "other"].map(|location| rights(cx.expand(attributes), location))
-                != [Rights { read: true, write: true }; 2]
+            ["argmem", "other"].iter().any(|location| rights(cx.expand(attributes), location) != Rights::ALL)
         };
         let limits_pointer = |attributes: &Attributes| {
             ["readonly", "readnone", "writeonly", "nocapture", "captures"]
@@ -119,4 +120,13 @@ impl<'a> Machine<'a> {
             cx.has_attribute(frame.func.global, keyword) || frame.func[frame.inst].call().is_some_and(at_call)
         })
     }
+}
+
+/// The attributes of one position at a call, and then in the declaration.
+fn both<'a>(
+    given: Option<&'a Attributes>,
+    declared: Option<&'a Attributes>,
+) -> impl Iterator<Item = &'a Attribute> {
+    let members = |list: Option<&'a Attributes>| list.map_or(&[][..], |list| &list[..]);
+    members(given).iter().chain(members(declared))
 }

@@ -7,17 +7,23 @@ pub fn is_volatile(inst: &ValueData) -> bool {
 }
 
 pub(super) fn has_keyword(inst: &ValueData, word: &str) -> bool {
-    keywords(inst).any(|found| found == word)
+    keywords(inst).contains(&word)
 }
 
 /// The words of an atomic instruction, such as its ordering.
-pub(super) fn keywords(inst: &ValueData) -> impl Iterator<Item = &str> {
-    let pieces = if let Detail::Verbatim(pieces) = &inst.detail { &pieces[..] } else { &[] };
-    let texts =
-        pieces.iter().filter_map(|piece| if let Piece::Text(text) = piece { Some(text) } else { None });
-    let special = inst.access().and_then(|access| access.special.as_deref());
-    texts
-        .chain(special)
-        .flat_map(|text| text.split([' ', '\t', '\r', '\n', ',']))
-        .filter(|word| !word.is_empty())
+pub(super) fn keywords(inst: &ValueData) -> Vec<&str> {
+    let mut words = Vec::new();
+    let mut add =
+        |text| words.extend(str::split(text, [' ', '\t', '\r', '\n', ',']).filter(|word| !word.is_empty()));
+    if let Detail::Verbatim(pieces) = &inst.detail {
+        for piece in pieces.iter() {
+            if let Piece::Text(text) = piece {
+                add(text.as_str());
+            }
+        }
+    }
+    if let Some(special) = inst.access().and_then(|access| access.special.as_deref()) {
+        add(special.as_str());
+    }
+    words
 }

@@ -167,7 +167,13 @@ impl Machine<'_> {
     }
 
     /// What fast-math flags make of a value that only passes through a `select`, `phi` or `call`.
-    pub(super) fn apply_float_flags(&mut self, flags: Flags, ty: Type, lane: Lane) -> Lane {
+    pub(super) fn apply_float_flags_to_all(&mut self, flags: Flags, ty: Type, value: &mut [Lane]) {
+        for lane in value {
+            *lane = self.apply_float_flags(flags, ty, *lane);
+        }
+    }
+
+    fn apply_float_flags(&mut self, flags: Flags, ty: Type, lane: Lane) -> Lane {
         if flags.is_empty() {
             return lane;
         }
@@ -207,7 +213,7 @@ impl Machine<'_> {
         let rewritable = flags.intersects(REWRITING) && self.side == Side::Source;
         let exact = self.over_undef(&operands, |machine, operands| {
             let bits: SmallVec<[Int; 3]> = operands.iter().map(|lane| lane.bits).collect();
-            if from.format().is_some_and(|format| bits.iter().any(|&bits| !format.is_canonical(bits))) {
+            if !bits.iter().all(|&bits| from.is_canonical(bits)) {
                 return Err(Stop::Exotic("an `x86_fp80` that is no number"));
             }
             if matches!(op, Op::MinNum | Op::MaxNum) && bits.iter().any(|&bits| signals(from, bits)) {

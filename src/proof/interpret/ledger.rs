@@ -120,8 +120,8 @@ impl<'a> Machine<'a> {
         let is_defined = site.declared.is_some_and(|signature| signature.defined);
         let site = if is_defined { Invocation { declared: None, ..site } } else { site };
         let terms = site.positions().into_iter().map(|attributes| {
-            let binding = [Role::Abi, Role::Fixed].into_iter().flat_map(|role| with_role(&attributes, role));
-            let mut terms: Vec<u64> = binding.map(digest).collect();
+            let binding = [with_role(&attributes, Role::Abi), with_role(&attributes, Role::Fixed)].concat();
+            let mut terms: Vec<u64> = binding.into_iter().map(digest).collect();
             terms.sort_unstable();
             terms.dedup();
             terms
@@ -137,7 +137,8 @@ impl<'a> Machine<'a> {
     /// Notes what a landing pad catches, since a run lands on it whatever is thrown.
     pub(super) fn record_clauses(&mut self, pad: Value) -> Result<(), Stop> {
         let func = self.func();
-        let kinds = keywords(&func[pad]).filter(|word| matches!(*word, "cleanup" | "catch" | "filter"));
+        let kinds =
+            keywords(&func[pad]).into_iter().filter(|word| matches!(*word, "cleanup" | "catch" | "filter"));
         let types: Vec<Datum> =
             self.typed_operands(func.operands(pad))?.into_iter().map(|(_, value)| value).collect();
         let key = (self.world.clock.get(), kinds.collect::<Vec<_>>(), types);

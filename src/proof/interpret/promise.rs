@@ -44,24 +44,26 @@ impl Promise {
     pub fn of_attributes<'a>(attributes: impl IntoIterator<Item = &'a Attribute>) -> Promise {
         let mut promise = Promise::default();
         for attribute in attributes {
-            match (attribute, attribute.keyword()) {
-                (_, "noundef") => promise.noundef = true,
-                (_, "nonnull") => promise.nonnull = true,
-                (&Attribute::Align(align), _) => promise.align = promise.align.max(align),
-                (&Attribute::Dereferenceable(size), _) => {
-                    promise.dereferenceable = promise.dereferenceable.max(size);
-                }
-                (&Attribute::Range(low, high), _) => promise.ranges.push([(low, high)].into()),
-                (Attribute::Applied(_, size), "dereferenceable_or_null") => {
-                    promise.dereferenceable_or_null = size.trim().parse().unwrap_or(0);
-                }
-                (Attribute::Applied(_, classes), "nofpclass") => {
-                    promise.excluded |= FloatClasses::from_names(classes).map_or(0, |classes| classes.0);
-                }
-                _ => {}
-            }
+            promise.add(attribute);
         }
         promise
+    }
+
+    fn add(&mut self, attribute: &Attribute) {
+        match (attribute, attribute.keyword()) {
+            (_, "noundef") => self.noundef = true,
+            (_, "nonnull") => self.nonnull = true,
+            (&Attribute::Align(align), _) => self.align = self.align.max(align),
+            (&Attribute::Dereferenceable(size), _) => self.dereferenceable = self.dereferenceable.max(size),
+            (&Attribute::Range(low, high), _) => self.ranges.push([(low, high)].into()),
+            (Attribute::Applied(_, size), "dereferenceable_or_null") => {
+                self.dereferenceable_or_null = size.trim().parse().unwrap_or(0);
+            }
+            (Attribute::Applied(_, classes), "nofpclass") => {
+                self.excluded |= FloatClasses::from_names(classes).map_or(0, |classes| classes.0);
+            }
+            _ => {}
+        }
     }
 
     /// Adds what the metadata of a load or call says.

@@ -48,7 +48,8 @@ impl<'a> Machine<'a> {
                 } else if lane.defined().is_none() || lane.is_local() && argument.captures {
                     self.doubt("what a call without effects gives may depend on an address");
                 }
-                if let (true, Ok(place)) = (argument.reads || argument.copied.is_some(), self.locate(lane, 1))
+                if (argument.reads || argument.copied.is_some())
+                    && let Ok(place) = self.locate(lane, 1)
                 {
                     let byte = self.read_byte(place.object, place.offset)?;
                     key = mix((key, self.digest(byte)));

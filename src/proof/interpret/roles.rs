@@ -1,6 +1,6 @@
 //! What may become of each attribute between two modules. One that is not listed must stay as it is.
 
-use super::rights::rights;
+use super::rights::allowed_by;
 use crate::ir::Attribute;
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -98,31 +98,42 @@ pub fn role(attribute: &Attribute) -> Role {
 /// What the attributes at one position pledge together.
 pub fn pledges<'a>(attributes: impl IntoIterator<Item = &'a Attribute>) -> Vec<Pledge<'a>> {
     let mut found = Vec::new();
-    for attribute in attributes.into_iter().filter(|attribute| role(attribute) == Role::Pledge) {
-        match (attribute, attribute.keyword()) {
-            (_, "nocapture") => found.extend(forgotten("none")),
-            (Attribute::Applied(_, kept), "captures") => found.extend(forgotten(kept)),
-            (_, keyword) if LIMITS_ON_ACCESS.contains(&keyword) => {
-                for location in LOCATIONS {
-                    let allowed = rights([attribute].into_iter(), location);
-                    found.extend((!allowed.read).then_some(Pledge::Spares { location, writes: false }));
-                    found.extend((!allowed.write).then_some(Pledge::Spares { location, writes: true }));
-                }
-            }
-            _ => found.push(Pledge::Other(attribute)),
-        }
+    for attribute in attributes {
+        add_pledges(attribute, &mut found);
     }
     found
 }
 
-/// What `captures(KEPT)` rules out.
-fn forgotten<'a>(kept: &str) -> impl Iterator<Item = Pledge<'a>> {
+fn add_pledges<'a>(attribute: &'a Attribute, found: &mut Vec<Pledge<'a>>) {
+    match (attribute, attribute.keyword()) {
+        _ if role(attribute) != Role::Pledge => {}
+        (_, "nocapture") => add_forgotten("none", found),
+        (Attribute::Applied(_, kept), "captures") => add_forgotten(kept, found),
+        (_, keyword) if LIMITS_ON_ACCESS.contains(&keyword) => {
+            for location in LOCATIONS {
+                let allowed = allowed_by(attribute, location);
+                if !allowed.read {
+                    found.push(Pledge::Spares { location, writes: false });
+                }
+                if !allowed.write {
+                    found.push(Pledge::Spares { location, writes: true });
+                }
+            }
+        }
+        _ => found.push(Pledge::Other(attribute)),
+    }
+}
+
+/// Adds what `captures(KEPT)` rules out.
+fn add_forgotten(kept: &str, found: &mut Vec<Pledge>) {
     let (otherwise, by_result) = kept.split_once("ret:").unwrap_or((kept, kept));
-    [(otherwise, false), (by_result, true)].into_iter().flat_map(|(list, by_result)| {
-        let is_kept = move |part, whole| list.split(',').any(|word| [part, whole].contains(&word.trim()));
-        let lost = PARTS.into_iter().filter(move |&(part, whole)| !is_kept(part, whole));
-        lost.map(move |(part, _)| Pledge::Forgets { part, by_result })
-    })
+    for (list, by_result) in [(otherwise, false), (by_result, true)] {
+        for (part, whole) in PARTS {
+            if !list.split(',').any(|word| [part, whole].contains(&word.trim())) {
+                found.push(Pledge::Forgets { part, by_result });
+            }
+        }
+    }
 }
 
 /// The attributes of one role, with the alignment of what is passed in memory among those of the ABI.

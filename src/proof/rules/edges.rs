@@ -20,11 +20,8 @@ fn on_edge(whole: &Rewrite, alternative: usize) -> Rewrite {
             (part.op() == Some(Op::Phi)).then(|| unknown(&mut rule, "?earlier", part))
         });
     }
-    let loaded = whole
-        .left
-        .parts()
-        .find(|part| part.op() == Some(Op::Load))
-        .map(|load| unknown(&mut rule, "?loaded", load));
+    let load = whole.left.parts().find(|part| part.op() == Some(Op::Load));
+    let loaded = load.map(|load| unknown(&mut rule, "?loaded", load));
     for side in [&mut rule.left, &mut rule.right] {
         replace(side, &mut |part| match (&part.form, part.op()) {
             (Form::Phi(terms), _) => Some(terms[alternative.min(terms.len() - 1)].clone()),
@@ -47,7 +44,7 @@ fn on_edge(whole: &Rewrite, alternative: usize) -> Rewrite {
 }
 
 /// Replaces the outermost terms for which there is another.
-fn replace(term: &mut Term, other: &mut impl FnMut(&Term) -> Option<Term>) {
+fn replace(term: &mut Term, other: &mut dyn FnMut(&Term) -> Option<Term>) {
     match other(term) {
         Some(new) => *term = new,
         None => term.operands_mut().iter_mut().for_each(|operand| replace(operand, other)),

@@ -39,7 +39,7 @@ pub fn solve(run: &mut Run<Int>, mut nodes: [usize; 2], gap: i128, pinned: &mut 
     while is_free[node] {
         match &claim.nodes[node].step {
             &Step::Variable { bits, .. } => {
-                if claim.inputs[bits].ty.format().is_none_or(|format| format.is_canonical(wanted)) {
+                if claim.inputs[bits].ty.is_canonical(wanted) {
                     run.inputs[bits] = wanted;
                     pinned.push(bits);
                 }

@@ -73,22 +73,30 @@ pub fn widest(claim: &Claim) -> u32 {
 
 /// A rule that asks for a width may compare it with any number that it names.
 fn named_widths(rewrite: &Rewrite) -> Vec<u32> {
-    let parts = || rewrite.conditions.iter().chain([&rewrite.right]).flat_map(|term| term.parts());
-    let asks = parts().any(|term| matches!(term.form, Form::Builtin(Builtin::Width, _)));
-    let numbers = parts().filter_map(|term| match term.form {
-        Form::Literal(Literal::Int(number @ 9..=127)) if asks => Some(number as u32),
-        _ => None,
-    });
-    numbers.flat_map(|number| [number - 1, number, number + 1]).collect()
+    let (mut asks, mut widths) = (false, Vec::new());
+    for whole in rewrite.conditions.iter().chain([&rewrite.right]) {
+        for term in whole.parts() {
+            match term.form {
+                Form::Builtin(Builtin::Width, _) => asks = true,
+                Form::Literal(Literal::Int(number @ 9..=127)) => {
+                    widths.extend(number as u32 - 1..=number as u32 + 1)
+                }
+                _ => {}
+            }
+        }
+    }
+    if asks { widths } else { Vec::new() }
 }
 
 /// A number that a rule names may be that of a lane, which the usual vectors lack.
 fn named_lanes(rewrite: &Rewrite) -> Vec<u32> {
-    let numbers = rewrite.parts().filter_map(|term| match term.form {
-        Form::Literal(Literal::Int(number @ 4..=64)) => Some(number as u32),
-        _ => None,
-    });
-    numbers.flat_map(|number| [number, number + 1]).collect()
+    let mut counts = Vec::new();
+    for term in rewrite.parts() {
+        if let Form::Literal(Literal::Int(number @ 4..=64)) = term.form {
+            counts.extend(number as u32..=number as u32 + 1);
+        }
+    }
+    counts
 }
 
 impl Palette<'_> {
@@ -116,10 +124,11 @@ impl Palette<'_> {
                 lanes: lanes.iter().map(|options| digit(&mut number, options)).collect(),
                 has_spare_field: digit(&mut number, spares),
             };
-            if claims.iter().all(|known| known.0 != layout) {
-                claims.extend(
-                    Claim::laid_out(rewrite, kind, &layout).filter(suits).map(|claim| (layout, claim)),
-                );
+            if claims.iter().all(|known| known.0 != layout)
+                && let Some(claim) = Claim::laid_out(rewrite, kind, &layout)
+                && suits(&claim)
+            {
+                claims.push((layout, claim));
             }
             if claims.len() == self.most {
                 break;
@@ -129,22 +138,25 @@ impl Palette<'_> {
     }
 
     fn lanes(&self, shape: Shape) -> Vec<Option<u32>> {
-        let vectors = if shape == Shape::Scalar { &[] } else { self.lanes }.iter().copied().map(Some);
-        (shape != Shape::Vector).then_some(None).into_iter().chain(vectors).collect()
+        let mut options = if shape == Shape::Vector { Vec::new() } else { vec![None] };
+        if shape != Shape::Scalar {
+            options.extend(self.lanes.iter().copied().map(Some));
+        }
+        options
     }
 
     fn options(&self, sort: Sort) -> Vec<Scalar> {
-        let integers = self.widths.iter().copied().map(Scalar::Int);
-        let floats = self.formats.iter().copied().map(Scalar::Float);
-        let pointers =
-            self.widths.iter().copied().filter(|&width| (2..=64).contains(&width)).map(Scalar::Pointer);
+        let integers: Vec<_> = self.widths.iter().map(|&width| Scalar::Int(width)).collect();
+        let floats: Vec<_> = self.formats.iter().map(|&format| Scalar::Float(format)).collect();
+        let addressable = self.widths.iter().filter(|width| (2..=64).contains(*width));
+        let pointers: Vec<_> = addressable.map(|&width| Scalar::Pointer(width)).collect();
         match sort {
-            Sort::Integer => integers.collect(),
-            Sort::Float => floats.collect(),
-            Sort::Pointer => pointers.collect(),
+            Sort::Integer => integers,
+            Sort::Float => floats,
+            Sort::Pointer => pointers,
             Sort::Aggregate => vec![Scalar::Int(1)],
-            Sort::Any => integers.chain(floats).chain(pointers).collect(),
-            Sort::Exactly(ty) => Scalar::of(ty).into_iter().collect(),
+            Sort::Any => [integers, floats, pointers].concat(),
+            Sort::Exactly(ty) => Vec::from_iter(Scalar::of(ty)),
         }
     }
 }

@@ -57,13 +57,17 @@ impl Ladder<'_> {
         for (rung, &index) in asked.iter().enumerate() {
             let (Case { judge, tally, .. }, is_decisive) = (&mut cases[index], rung < decisive);
             let is_full = widest(judge.claim) == full;
-            let decision = match () {
-                () if tally.exhaustive => Decision::True,
-                () if is_decisive => self.insist(judge)?,
+            let decision = if tally.exhaustive {
+                Decision::True
+            } else if is_decisive {
+                self.insist(judge)?
+            } else if is_full && evidence.status != Status::Narrow {
                 // A rule may be hard to prove at one width, and yet easy to refute at the next.
-                () if is_full && evidence.status != Status::Narrow => self.attempt(judge, FULL_STEPS)?,
-                () if self.limit.is_none() && !evidence.undecided.is_empty() => Decision::Open,
-                () => self.attempt(judge, WIDE_STEPS)?,
+                self.attempt(judge, FULL_STEPS)?
+            } else if self.limit.is_none() && !evidence.undecided.is_empty() {
+                Decision::Open
+            } else {
+                self.attempt(judge, WIDE_STEPS)?
             };
             match decision {
                 Decision::True => evidence.proved.push(judge.claim.open_types()),
@@ -81,7 +85,7 @@ impl Ladder<'_> {
     fn attempt(&self, judge: &mut Judge, steps: u32) -> Result<Decision, SolverError> {
         let exact = if is_nonlinear(judge.claim) { steps / NONLINEAR_SHARE } else { steps };
         let steps_for = |encoding| if encoding == Encoding::Exact { exact } else { steps };
-        solving::prove(judge, self.solver, |encoding| Some(self.limit_for(steps_for(encoding))))
+        solving::prove(judge, self.solver, &|encoding| Some(self.limit_for(steps_for(encoding))))
     }
 
     fn limit_for(&self, steps: u32) -> Limit {
@@ -97,9 +101,10 @@ impl Ladder<'_> {
                 let width = widest(case.judge.claim);
                 let top = rungs.iter().map(|&rung| widest(cases[rung].judge.claim)).max().unwrap_or_default();
                 let reached = top >= DECISIVE_WIDTH;
-                let is_wanted = match () {
-                    () if self.is_brief => usual && width <= DECISIVE_WIDTH,
-                    () => usual || top < FULL_WIDTH && width > top,
+                let is_wanted = if self.is_brief {
+                    usual && width <= DECISIVE_WIDTH
+                } else {
+                    usual || top < FULL_WIDTH && width > top
                 };
                 if reached && !is_wanted {
                     continue;
@@ -108,7 +113,9 @@ impl Ladder<'_> {
                 let may_apply = case.tally.applies()
                     || !case.tally.exhaustive
                         && solving::applies(case.judge.claim, self.solver, limit)? != Decision::False;
-                rungs.extend(may_apply.then_some(index));
+                if may_apply {
+                    rungs.push(index);
+                }
             }
         }
         rungs.sort_unstable();
@@ -119,17 +126,15 @@ impl Ladder<'_> {
     /// is quicker than the exact encoding.
     fn insist(&self, judge: &mut Judge) -> Result<Decision, SolverError> {
         let is_wide = widest(judge.claim) > DECISIVE_WIDTH;
-        let evaluate_first = judge
-            .claim
-            .operators()
-            .any(|op| op.is_division() || op == Op::FRem || is_wide && chooses_nan(op));
+        let is_slow_to_solve = |op: Op| op.is_division() || op == Op::FRem || is_wide && chooses_nan(op);
+        let evaluate_first = judge.claim.operators().any(is_slow_to_solve);
         let exact = |encoding| (encoding == Encoding::Exact).then(|| self.limit_for(DECISIVE_STEPS));
         let mut decision = self.attempt(judge, FULL_STEPS)?;
         if decision == Decision::Open && evaluate_first {
             decision = testing::exhaust(judge);
         }
         if decision == Decision::Open {
-            decision = solving::prove(judge, self.solver, exact)?;
+            decision = solving::prove(judge, self.solver, &exact)?;
         }
         if decision == Decision::Open && !evaluate_first {
             decision = testing::exhaust(judge);

@@ -7,7 +7,7 @@ use crate::semantics::Scalar;
 
 /// How deep aggregates nest, which stops a type that would hold itself; and the most fields of one.
 const MAX_NESTING: u32 = 6;
-const MAX_FIELDS: u32 = 32;
+const MAX_AGGREGATE_LEN: usize = 32;
 
 #[derive(Clone, PartialEq, Default)]
 pub struct Layout {
@@ -67,12 +67,17 @@ impl Layout {
             if let [of, inserted @ .., Term { form: Form::Field(field), .. }] = access.operands()
                 && of.sort == whole.sort
             {
-                let at = Some(number(rewrite, *field)).filter(|&at| at < MAX_FIELDS)? as usize;
+                let at = number(rewrite, *field) as usize;
+                if at >= MAX_AGGREGATE_LEN {
+                    return None;
+                }
                 fields.resize(fields.len().max(at + 1), None);
                 fields[at] = Some(inserted.first().unwrap_or(access));
             }
         }
-        fields.extend(self.has_spare_field.then_some(None));
+        if self.has_spare_field {
+            fields.push(None);
+        }
         Some(fields)
     }
 }

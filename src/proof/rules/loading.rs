@@ -3,10 +3,9 @@
 use std::borrow::Borrow;
 use std::time::{Duration, Instant};
 
-use rayon::prelude::*;
-
 use super::cache::Cache;
 use super::{Prover, Status, Verdict};
+use crate::proof::parallel;
 use crate::proof::smt::{Solver, SolverError};
 use crate::rules::{Rule, RuleError};
 
@@ -24,11 +23,11 @@ impl Prover<'_> {
 /// Tests rules, and fails on the first that is refuted.
 pub fn screen(rules: &[impl Borrow<Rule> + Sync]) -> Result<(), RuleError> {
     let prover = Prover::tester();
-    let refuted = rules.par_iter().map(Borrow::borrow).find_map_first(|rule| {
-        let verdict = prover.check(rule.rewrite.as_ref()?).ok()?;
-        admit(rule, &verdict).err()
-    });
-    refuted.map_or(Ok(()), Err)
+    let test = |rule: &Rule| match rule.rewrite.as_ref().map(|rewrite| prover.check(rewrite)) {
+        Some(Ok(verdict)) => admit(rule, &verdict).map(drop),
+        _ => Ok(()),
+    };
+    parallel::try_map(rules, |rule| test(rule.borrow())).map(drop)
 }
 
 fn admit(rule: &Rule, verdict: &Verdict) -> Result<Status, RuleError> {
@@ -75,8 +74,7 @@ impl Admission {
         let _turn = self.cache.as_ref().and_then(|cache| cache.await_turn(allowance));
         self.recall(&mut open);
         let deadline = Instant::now() + allowance;
-        let verdicts: Vec<_> =
-            open.par_iter().with_max_len(1).map(|rule| self.prove(rule, deadline)).collect();
+        let verdicts = parallel::map(&open, |rule| self.prove(rule, deadline));
         self.spent += start.elapsed();
         for (rule, verdict) in open.into_iter().zip(verdicts) {
             let status = match verdict {
@@ -96,7 +94,10 @@ impl Admission {
     fn recall(&mut self, open: &mut Vec<&mut Rule>) {
         open.retain_mut(|rule| {
             let known = self.cache.as_ref().and_then(|cache| cache.get(rule.rewrite.as_ref()?));
-            known.inspect(|&status| self.record(rule, status)).is_none()
+            if let Some(status) = known {
+                self.record(rule, status);
+            }
+            known.is_none()
         });
     }
 

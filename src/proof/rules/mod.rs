@@ -157,10 +157,12 @@ impl<'s> Prover<'s> {
     /// Rules with casts have many instances, and float arithmetic and lanes are slow: they get less at each.
     fn effort_for(&self, claim: &Claim, instances: usize) -> Effort {
         let is_costly = instances > 32 || claim.operators().any(chooses_nan);
-        let bits = match () {
-            () if claim.nodes.len() > LARGE_CLAIM => self.effort.exhaustive_bits / 2,
-            () if is_costly => QUICK.exhaustive_bits,
-            () => self.effort.exhaustive_bits,
+        let bits = if claim.nodes.len() > LARGE_CLAIM {
+            self.effort.exhaustive_bits / 2
+        } else if is_costly {
+            QUICK.exhaustive_bits
+        } else {
+            self.effort.exhaustive_bits
         };
         Effort { exhaustive_bits: bits, ..self.effort }
     }

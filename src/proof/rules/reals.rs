@@ -1,9 +1,8 @@
 //! The check for rules that `reassoc` or `arcp` allow to round differently: both sides must be
 //! the same rational function. Expanding them decides that, so it needs no solver.
 
-use std::collections::BTreeMap;
-
 use fastrand::Rng;
+use rustc_hash::FxHashMap;
 
 use super::claim::{Claim, Meaning};
 use super::run::Run;
@@ -35,9 +34,7 @@ pub fn check(rewrite: &Rewrite) -> Option<Verdict> {
 
 /// The flags that are written in `term`.
 fn promises(term: &Term) -> Flags {
-    term.parts()
-        .map(|part| if let Form::Apply { flags, .. } = part.form { flags } else { Flags::empty() })
-        .collect()
+    term.parts().map(Term::flags).collect()
 }
 
 /// Small whole numbers on which the sides differ by more than rounding explains.
@@ -49,7 +46,7 @@ fn counterexample(rewrite: &Rewrite) -> Option<Counterexample> {
     });
     let claim = Claim::new(rewrite, Kind::Refinement, &types.collect::<Option<Vec<_>>>()?)?;
     let format = claim.types[rewrite.left.sort].format()?;
-    let (mut run, mut rng) = (Run::new(&claim, Int::zero), Rng::with_seed(0));
+    let (mut run, mut rng) = (Run::new(&claim, &Int::zero), Rng::with_seed(0));
     (0..200).find_map(|_| {
         for (value, input) in run.inputs.iter_mut().zip(&claim.inputs) {
             if let Meaning::Variable(_) = input.meaning {
@@ -111,7 +108,7 @@ impl<'r> Reader<'r> {
             self.atoms.len() - 1
         });
         Some(Fraction {
-            numerator: Polynomial([(vec![atom], 1)].into()),
+            numerator: Polynomial::monomial(vec![atom], 1),
             denominator: Polynomial::constant(1),
         })
     }
@@ -156,16 +153,24 @@ impl Fraction {
 
 /// From sorted lists of atoms to coefficients that are not zero.
 #[derive(Default)]
-struct Polynomial(BTreeMap<Vec<usize>, i128>);
+struct Polynomial(FxHashMap<Vec<usize>, i128>);
 
 impl Polynomial {
     fn constant(value: i128) -> Polynomial {
-        Polynomial((value != 0).then_some((Vec::new(), value)).into_iter().collect())
+        Polynomial::monomial(Vec::new(), value)
+    }
+
+    fn monomial(atoms: Vec<usize>, coefficient: i128) -> Polynomial {
+        let mut polynomial = Polynomial::default();
+        polynomial.add(atoms, coefficient).expect("adding to zero does not overflow");
+        polynomial
     }
 
     fn add(&mut self, monomial: Vec<usize>, coefficient: i128) -> Option<()> {
         let sum = self.0.remove(&monomial).unwrap_or(0).checked_add(coefficient)?;
-        self.0.extend((sum != 0).then_some((monomial, sum)));
+        if sum != 0 {
+            self.0.insert(monomial, sum);
+        }
         Some(())
     }
 

@@ -33,7 +33,7 @@ pub struct Run<'c, B> {
 
 impl<'c, B: Floats> Run<'c, B> {
     /// `fresh` gives the first value of an input or choice of some width.
-    pub fn new(claim: &'c Claim, mut fresh: impl FnMut(u32) -> B) -> Run<'c, B> {
+    pub fn new(claim: &'c Claim, fresh: &dyn Fn(u32) -> B) -> Run<'c, B> {
         let no = fresh(1).truth(false);
         Run {
             claim,

@@ -35,10 +35,10 @@ enum Finding {
 pub fn prove(
     judge: &mut Judge,
     solver: &Solver,
-    limit_for: impl Fn(Encoding) -> Option<Limit>,
+    limit_for: &dyn Fn(Encoding) -> Option<Limit>,
 ) -> Result<Decision, SolverError> {
     let script = Script::default();
-    let mut run = Run::new(judge.claim, |width| script.variable(width));
+    let mut run = Run::new(judge.claim, &|width| script.variable(width));
     let mut goal = run.premise();
     let right = run.right();
     let mut strategies = judge.strategies.clone();
@@ -74,7 +74,7 @@ fn simplified(goal: Symbolic) -> Symbolic {
 }
 
 fn examine(judge: &mut Judge, solver: &Solver, limit: Limit) -> Result<Finding, SolverError> {
-    let canonical = |(input, &bits): (&Input, _)| input.ty.format().is_none_or(|f| f.is_canonical(bits));
+    let canonical = |(input, &bits): (&Input, _)| input.ty.is_canonical(bits);
     if !judge.claim.inputs.iter().zip(&judge.run.inputs).all(canonical) {
         return Ok(Finding::Nothing);
     }
@@ -95,7 +95,7 @@ fn examine(judge: &mut Judge, solver: &Solver, limit: Limit) -> Result<Finding, 
 /// Whether the conditions can hold.
 pub fn applies(claim: &Claim, solver: &Solver, limit: Limit) -> Result<Decision, SolverError> {
     let script = Script::default();
-    let premise = Run::new(claim, |width| script.variable(width)).premise();
+    let premise = Run::new(claim, &|width| script.variable(width)).premise();
     Ok(match solver.check(Encoding::Exact, premise, &[], limit)? {
         Answer::Satisfied(_) => Decision::True,
         Answer::Unsatisfiable => Decision::False,
@@ -106,7 +106,7 @@ pub fn applies(claim: &Claim, solver: &Solver, limit: Limit) -> Result<Decision,
 /// Choices with which the sides agree on these inputs.
 fn choices(claim: &Claim, inputs: &[Int], solver: &Solver, limit: Limit) -> Result<Answer, SolverError> {
     let script = Script::default();
-    let mut run = Run::new(claim, |width| script.variable(width));
+    let mut run = Run::new(claim, &|width| script.variable(width));
     run.inputs.iter_mut().zip(inputs).for_each(|(input, &value)| *input = input.constant(value));
     let (premise, right, left) = (run.premise(), run.right(), run.left());
     solver.check(Encoding::Exact, premise & run.agree(left, right), &run.choices, limit)

@@ -76,23 +76,20 @@ pub fn test(judge: &mut Judge, effort: Effort) -> Option<Tally> {
 
 /// Gives each variable the value of each constant term, on `most` inputs at most.
 fn test_at_constants(judge: &mut Judge, sampler: &mut Sampler, most: usize, tally: &mut Tally) -> Option<()> {
-    let variables = judge
-        .claim
-        .inputs
-        .iter()
-        .enumerate()
-        .filter(|(_, input)| matches!(input.meaning, Meaning::Variable(_)));
-    let constants = sampler.literals.clone();
-    let pairs = variables.flat_map(|(index, input)| {
-        let values = constants.iter().map(|value| value.sext(stored_width(input.ty)));
-        let canonical =
-            values.filter(|&value| input.ty.format().is_none_or(|format| format.is_canonical(value)));
-        canonical.map(move |value| (index, value))
-    });
-    for (index, value) in pairs.take(most) {
-        sampler.draw_defined(judge);
-        judge.run.inputs[index] = value;
-        tally.record(judge.judge())?;
+    let (constants, mut tried) = (sampler.literals.clone(), 0);
+    for (index, input) in judge.claim.inputs.iter().enumerate() {
+        if !matches!(input.meaning, Meaning::Variable(_)) {
+            continue;
+        }
+        for constant in &constants {
+            let value = constant.sext(stored_width(input.ty));
+            if tried < most && input.ty.is_canonical(value) {
+                tried += 1;
+                sampler.draw_defined(judge);
+                judge.run.inputs[index] = value;
+                tally.record(judge.judge())?;
+            }
+        }
     }
     Some(())
 }
@@ -166,7 +163,7 @@ fn advance(inputs: &mut [Int], seen: &[bool]) -> bool {
 
 /// The values of the terms that hold no variable.
 fn constant_terms(claim: &Claim) -> Vec<Int> {
-    let mut run = Run::new(claim, Int::zero);
+    let mut run = Run::new(claim, &Int::zero);
     run.evaluate(0..claim.nodes.len());
     let mut values = Vec::<Option<Int>>::new();
     for (index, node) in claim.nodes.iter().enumerate() {
@@ -188,11 +185,8 @@ pub struct Sampler {
 impl Sampler {
     pub fn new(judge: &Judge) -> Sampler {
         let literals = constant_terms(judge.claim);
-        let seed = judge
-            .claim
-            .types
-            .iter()
-            .fold(0u64, |seed, ty| seed.wrapping_mul(131).wrapping_add(ty.width().into()));
+        let widths = judge.claim.types.iter().map(|ty| u64::from(ty.width()));
+        let seed = widths.fold(0u64, |seed, width| seed.wrapping_mul(131).wrapping_add(width));
         Sampler { rng: Rng::with_seed(seed), literals }
     }
 
@@ -230,7 +224,7 @@ impl Sampler {
             (Scalar::Float(format), _) => self.float(format),
             _ => self.integer(width),
         };
-        if ty.format().is_none_or(|format| format.is_canonical(value)) { value } else { Int::zero(width) }
+        if ty.is_canonical(value) { value } else { Int::zero(width) }
     }
 
     fn vary(&mut self, a: Int, b: Int) -> Int {

@@ -128,7 +128,7 @@ impl Counterexample {
             }
         }
 
-        let mut run = Run::new(claim, Int::zero);
+        let mut run = Run::new(claim, &Int::zero);
         run.inputs.copy_from_slice(values);
         let (_, right, left) = (run.premise(), run.right(), run.left());
         let part = |&node: &usize| match (claim.nodes[node].ty, run.outcome(node)) {

@@ -56,7 +56,7 @@ impl<'c> Judge<'c> {
     pub fn new(claim: &'c Claim) -> Judge<'c> {
         let options: Vec<_> = claim.choices.iter().map(|&choice| options(claim, choice)).collect();
         let strategies = vec![options.iter().map(|options| options[0]).collect()];
-        Judge { claim, run: Run::new(claim, Int::zero), strategies, evaluations: 0, options }
+        Judge { claim, run: Run::new(claim, &Int::zero), strategies, evaluations: 0, options }
     }
 
     /// Judges `run.inputs`. If the sides agree, the first strategy makes them.

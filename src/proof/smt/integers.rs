@@ -29,9 +29,11 @@ pub fn query(goal: Symbolic, wanted: &[Symbolic]) -> Query {
         matches!(operator, SDiv | SRem | ShiftRightSigned | ProductOverflows { signed: true })
     });
     let is_unsigned = has(|operator| matches!(operator, UDiv | URem | ProductOverflows { signed: false }));
-    let readings = [(false, is_unsigned || !is_signed), (true, is_signed)];
-    let readings =
-        readings.into_iter().filter_map(|(signed, is_needed)| is_needed.then_some(signed)).collect();
+    let readings = match (is_unsigned, is_signed) {
+        (_, false) => vec![false],
+        (false, true) => vec![true],
+        (true, true) => vec![false, true],
+    };
 
     let mut writer = Writer { readings, ..Writer::default() };
     parts.iter().for_each(|&part| writer.define(part));
@@ -300,9 +302,10 @@ impl<'s> Writer<'s> {
         let mut lemmas = Vec::new();
         for ((one, p), (other, q)) in pairs(&self.powers.values().collect::<Vec<_>>()) {
             let (m, n, width) = (self.value(*one), self.value(*other), one.width());
-            for (m, n, p, q) in
-                [(&m, &n, p, q), (&n, &m, q, p)].into_iter().take(2 * usize::from(width == other.width()))
-            {
+            if width != other.width() {
+                continue;
+            }
+            for (m, n, p, q) in [(&m, &n, p, q), (&n, &m, q, p)] {
                 lemmas.push(format!("(=> (<= {m} {n}) (<= {p} {q}))"));
                 lemmas.push(format!("(=> (and (< {m} {n}) (< {m} {width})) (<= (* 2 {p}) {q}))"));
             }

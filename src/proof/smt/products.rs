@@ -156,7 +156,9 @@ impl Products {
                 common = more;
             }
         }
-        if let (Some(u), Some(v), false) = (divided(one, &common), divided(other, &common), common.is_empty())
+        if !common.is_empty()
+            && let Some(u) = divided(one, &common)
+            && let Some(v) = divided(other, &common)
         {
             let [u, v, p, q, step] = [&u, &v, one, other, &common].map(|monomial| self.term(monomial));
             self.lemmas.push(steps_apart([&u, &v], [&p, &q], &step));

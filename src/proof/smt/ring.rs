@@ -91,13 +91,17 @@ impl Ring {
 
 impl Polynomial {
     fn constant(value: Int) -> Polynomial {
-        let mut constant = Polynomial::default();
-        constant.add(Vec::new(), value);
-        constant
+        Polynomial::monomial(Vec::new(), value)
+    }
+
+    fn monomial(atoms: Vec<usize>, coefficient: Int) -> Polynomial {
+        let mut polynomial = Polynomial::default();
+        polynomial.add(atoms, coefficient);
+        polynomial
     }
 
     fn atom(term: Symbolic) -> Polynomial {
-        let variable = || Polynomial([(vec![term.id], Int::one(term.width()))].into());
+        let variable = || Polynomial::monomial(vec![term.id], Int::one(term.width()));
         term.as_constant().map_or_else(variable, Polynomial::constant)
     }
 
@@ -125,10 +129,12 @@ impl Polynomial {
             return None;
         }
         let mut product = Polynomial::default();
-        for ((left, &a), (right, &b)) in self.0.iter().flat_map(|a| other.0.iter().map(move |b| (a, b))) {
-            let mut atoms = [&left[..], right].concat();
-            atoms.sort_unstable();
-            product.add(atoms, a * b);
+        for (left, &a) in &self.0 {
+            for (right, &b) in &other.0 {
+                let mut atoms = [&left[..], right].concat();
+                atoms.sort_unstable();
+                product.add(atoms, a * b);
+            }
         }
         Some(product)
     }

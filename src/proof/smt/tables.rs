@@ -13,10 +13,8 @@ use crate::semantics::Bits;
 pub fn enter_tables(goal: Symbolic) -> Symbolic {
     goal.rewritten(|term| {
         let operands = term.operands();
-        match operands.iter().any(|&operand| is_table(operand)) {
-            true => entered(term.operator(), &operands, term.width()),
-            false => term,
-        }
+        let has_table = operands.iter().any(|&operand| is_table(operand));
+        if has_table { entered(term.operator(), &operands, term.width()) } else { term }
     })
 }
 

@@ -1,7 +1,7 @@
 //! Which functions of two modules are checked, alone or through their callers, and what follows for each.
 
 use indexmap::{IndexMap, IndexSet};
-use rayon::prelude::*;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::effort::Effort;
@@ -13,6 +13,7 @@ use super::version::{Version, named_by};
 use super::{library, linking, signatures, unmodelled};
 use crate::ir::{Attributes, Function, Global, GlobalData, GlobalKind, Op, Value};
 use crate::proof::interpret::{Program, Scope, Usage};
+use crate::proof::parallel;
 
 pub(super) struct Comparison<'a> {
     versions: &'a [Version<'a>; 2],
@@ -60,10 +61,14 @@ impl<'a> Comparison<'a> {
                 (Some(a), Some(b)) => {
                     let same =
                         same_layout && Fingerprint::of_function(old, a) == Fingerprint::of_function(new, b);
-                    self.changed.extend((!same).then_some(name));
+                    if !same {
+                        self.changed.insert(name);
+                    }
                 }
                 (Some(a), None) if new.global(name).is_none() => {
-                    self.entered.extend(self.versions[0].is_local(a.global).then_some(name));
+                    if self.versions[0].is_local(a.global) {
+                        self.entered.insert(name);
+                    }
                     verdict = verdict.or(Some(Verdict::Removed));
                 }
                 (None, Some(_)) if old.global(name).is_none() => _ = self.entered.insert(name),
@@ -132,14 +137,14 @@ impl<'a> Comparison<'a> {
         let mut checked = IndexMap::<&str, Checked>::new();
         let (mut due, mut newly_entered) = (self.changed.clone(), &self.entered | &self.revised);
         while !due.is_empty() || !newly_entered.is_empty() {
-            let pairs = self.versions[0].module.functions.par_iter().filter_map(|source| {
+            let results = parallel::filter_map(&self.versions[0].module.functions, |source| {
                 let name = old.name(source.global);
                 let target = new.function(name)?;
                 let wanted = due.contains(name)
                     || named_by(source).any(|global| newly_entered.contains(old.name(global)));
                 (wanted && !self.entered.contains(name)).then(|| (name, self.check([source, target])))
             });
-            let results: Vec<_> = pairs.collect();
+
             let refuted = results.iter().filter(|(_, result)| matches!(result.verdict, Verdict::Refuted(_)));
             newly_entered =
                 refuted.map(|&(name, _)| name).filter(|name| self.may_be_specialized(name)).collect();
@@ -196,12 +201,8 @@ impl<'a> Comparison<'a> {
         if self.is_emptied(name) {
             return None;
         } else if !self.entered.contains(name) {
-            return own
-                .filter(|own| {
-                    self.changed.contains(name)
-                        || !matches!(own, Verdict::Proved { .. } | Verdict::Tested { .. })
-                })
-                .cloned();
+            let is_clear = matches!(own, Some(Verdict::Proved { .. } | Verdict::Tested { .. }));
+            return if is_clear && !self.changed.contains(name) { None } else { own.cloned() };
         }
         let (global, target) = self.programs[0].global(name).zip(self.programs[1].function(name))?;
         let own = if self.looks_promoted(name) || self.assumes_more(name) { None } else { own };
@@ -229,7 +230,10 @@ impl<'a> Comparison<'a> {
                 "its signature changed, and no run of a caller went through it to the end".into(),
             ),
         };
-        Some(unmodelled.map(Verdict::undecided).into_iter().fold(verdict, Verdict::or_worse))
+        Some(match unmodelled {
+            Some(why) => verdict.or_worse(Verdict::undecided(why)),
+            None => verdict,
+        })
     }
 }
 

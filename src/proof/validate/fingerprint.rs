@@ -5,10 +5,10 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use rustc_hash::FxHashMap;
 
 use crate::ir::{
-    Attachment, Attribute, Attributes, Constant, ConstantKind, Context, Detail, Function, Global, GlobalKind,
-    Signature, ValueData,
+    Attachment, Attributes, Constant, ConstantKind, Context, Detail, Function, Global, GlobalKind, Signature,
+    ValueData,
 };
-use crate::proof::interpret::Program;
+use crate::proof::interpret::{Program, digest};
 
 pub struct Fingerprint<'a> {
     program: &'a Program<'a>,
@@ -86,26 +86,23 @@ impl<'a> Fingerprint<'a> {
 
     fn signature(&mut self, signature: &Signature) {
         self.add((signature.ty, &signature.convention));
-        [&signature.result, &signature.attributes]
-            .into_iter()
-            .chain(&signature.params)
-            .for_each(|list| self.attributes(list));
+        self.attributes(&signature.result);
+        self.attributes(&signature.attributes);
+        signature.params.iter().for_each(|list| self.attributes(list));
     }
 
     /// Their order means nothing.
     fn attributes(&mut self, attributes: &Attributes) {
-        let one = |attribute: &Attribute| Self::of(self.program, |this| this.add(attribute));
-        self.add(self.program.cx.expand(attributes).map(one).fold(0, u64::wrapping_add));
+        self.add(self.program.cx.expand(attributes).map(digest).fold(0, u64::wrapping_add));
     }
 
     fn instruction(&mut self, inst: &ValueData) {
         self.add((inst.op, inst.ty, inst.flags));
         let Detail::Call(call) = &inst.detail else { return self.add(&inst.detail) };
         self.add((call.tail, &call.convention, call.ty, &call.bundles));
-        [&call.result, &call.attributes]
-            .into_iter()
-            .chain(&call.arguments)
-            .for_each(|list| self.attributes(list));
+        self.attributes(&call.result);
+        self.attributes(&call.attributes);
+        call.arguments.iter().for_each(|list| self.attributes(list));
     }
 
     fn attachment(&mut self, attachment: &Attachment) {

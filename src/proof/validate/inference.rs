@@ -32,12 +32,14 @@ impl<'v, 'a> Inference<'v, 'a> {
     }
 
     pub fn has_no_convergent_call(&self) -> bool {
-        self.calls().all(|(_, site)| !site.has("convergent"))
+        self.calls().into_iter().all(|(_, site)| !site.has("convergent"))
     }
 
-    fn calls(&self) -> impl Iterator<Item = (Value, Invocation<'a>)> {
+    fn calls(&self) -> Vec<(Value, Invocation<'a>)> {
         let calls = self.func.all_insts().filter(|&inst| !self.func[inst].op.is_pure());
-        calls.filter_map(|inst| Some((inst, Invocation::of(self.version.program.cx, self.func, inst)?)))
+        calls
+            .filter_map(|inst| Some((inst, Invocation::of(self.version.program.cx, self.func, inst)?)))
+            .collect()
     }
 
     fn has_property(&self, keyword: &str, known: &[Pledge]) -> bool {
@@ -52,8 +54,9 @@ impl<'v, 'a> Inference<'v, 'a> {
             }
             op => !matches!(op, Op::AtomicRmw | Op::CmpXchg | Op::Fence),
         };
-        let calls_have =
-            |word| self.calls().all(|(inst, site)| site.has(word) || self.is_plain_transfer(inst));
+        let calls_have = |word| {
+            self.calls().into_iter().all(|(inst, site)| site.has(word) || self.is_plain_transfer(inst))
+        };
         let returns = || {
             let halts = |inst: Value| func[inst].op == Op::Store && is_volatile(&func[inst]);
             topological_order(func).is_some()
@@ -76,13 +79,8 @@ impl<'v, 'a> Inference<'v, 'a> {
 
     fn is_plain_transfer(&self, call: Value) -> bool {
         let name = self.func.callee(call).map_or("", |callee| self.version.program.name(callee));
-        name.starts_with("llvm.mem")
-            && self
-                .func
-                .arguments(call)
-                .get(3)
-                .and_then(|&volatile| self.func.int(volatile))
-                .is_some_and(|bit| bit.is_zero())
+        let volatile = self.func.arguments(call).get(3).and_then(|&flag| self.func.int(flag));
+        name.starts_with("llvm.mem") && volatile.is_some_and(|bit| bit.is_zero())
     }
 
     /// Whether calls may lead back to it: direct ones, and `through_unknown` code too.
@@ -93,11 +91,11 @@ impl<'v, 'a> Inference<'v, 'a> {
             for (inst, site) in Inference::new(self.version, func).calls() {
                 match func.callee(inst).and_then(|callee| program.body(callee)) {
                     Some(callee) if callee.global == self.func.global => return true,
-                    Some(callee) => pending.extend(seen.insert(callee.global).then_some(callee)),
+                    Some(callee) if seen.insert(callee.global) => pending.push(callee),
                     None if through_unknown && !site.has("nocallback") && !site.has("norecurse") => {
                         return true;
                     }
-                    None => {}
+                    _ => {}
                 }
             }
         }
@@ -107,7 +105,7 @@ impl<'v, 'a> Inference<'v, 'a> {
     fn spares(&self, location: &'static str, writes: bool) -> bool {
         let func = self.func;
         let avoids = |pointer: Value| !self.may_point_into(pointer, location);
-        let in_calls = self.calls().all(|(inst, site)| {
+        let in_calls = self.calls().into_iter().all(|(inst, site)| {
             let is_spared = |location| Pledge::Spares { location, writes };
             let promised = pledges(site.attributes());
             let spares_argument = |(index, &argument): (usize, &Value)| {

@@ -2,7 +2,7 @@
 //!
 //! Each difference is listed here as harmless or as wrong, or else it is undecided.
 
-use std::collections::{BTreeMap, BTreeSet};
+use rustc_hash::FxHashMap;
 
 use super::fingerprint::Fingerprint;
 use super::outline::Entry;
@@ -22,7 +22,7 @@ pub fn settings([old, new]: &[Version; 2]) -> Option<Verdict> {
     let one_layout = Fingerprint::have_one_layout(a, b);
     // LLVM writes out the layout that a bare triple implies.
     let is_spelled_out = |key: &str| key == "target datalayout" && one_layout && !before.contains_key(key);
-    let key = differing(before, after).find(|key| !is_spelled_out(key))?;
+    let key = first_difference(before, after, &is_spelled_out)?;
     Some(Verdict::undecided(format!("`{key}` differs")))
 }
 
@@ -108,8 +108,8 @@ fn kept(versions @ [old, new]: &[Version; 2], globals @ [before, after]: [Global
         (GlobalKind::Alias, GlobalKind::Alias) => None,
         _ => Some(Verdict::undecided("it is another kind of global")),
     };
-    let clause = differing(&entries[0].clauses, &entries[1].clauses)
-        .find(|key| !is_harmless(versions, globals, key))
+    let is_excused = |key: &str| is_harmless(versions, globals, key);
+    let clause = first_difference(&entries[0].clauses, &entries[1].clauses, &is_excused)
         .map(|key| changed_clause(entries, key));
     let placement = (a.ty.address_space() != b.ty.address_space() || !keeps_alignment(versions, globals))
         .then(|| Verdict::undecided("its alignment or address space differs"));
@@ -231,12 +231,14 @@ fn compare(versions @ [old, new]: &[Version; 2], a: &Constant, b: &Constant) -> 
     }
 }
 
-fn differing<'a>(
-    before: &'a BTreeMap<String, String>,
-    after: &'a BTreeMap<String, String>,
-) -> impl Iterator<Item = &'a str> {
-    let keys: BTreeSet<&String> = before.keys().chain(after.keys()).collect();
-    keys.into_iter().filter(|&key| before.get(key) != after.get(key)).map(String::as_str)
+/// The first key, in the order of the alphabet, that has two values and no excuse.
+fn first_difference<'a>(
+    before: &'a FxHashMap<String, String>,
+    after: &'a FxHashMap<String, String>,
+    is_excused: &dyn Fn(&str) -> bool,
+) -> Option<&'a str> {
+    let keys = before.keys().chain(after.keys()).map(String::as_str);
+    keys.filter(|&key| before.get(key) != after.get(key) && !is_excused(key)).min()
 }
 
 fn refuted(before: &str, after: &str) -> Verdict {

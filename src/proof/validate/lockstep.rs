@@ -208,7 +208,7 @@ impl<'a> Lockstep<'a> {
     /// The objects that whoever observes `event` may read without being given a pointer.
     fn visible_at(&mut self, event: &Event) -> Vec<Twins> {
         match event {
-            Event::End(ending) => self.outer_objects(|fate, shared| match fate {
+            Event::End(ending) => self.outer_objects(&|fate, shared| match fate {
                 Fate::Seen => true,
                 Fate::SeenIfReached => shared,
                 Fate::LostOnUnwind => !matches!(ending, Ending::Unwind),
@@ -222,7 +222,7 @@ impl<'a> Lockstep<'a> {
         }
     }
 
-    fn outer_objects(&mut self, wanted: impl Fn(Fate, bool) -> bool) -> Vec<Twins> {
+    fn outer_objects(&mut self, wanted: &dyn Fn(Fate, bool) -> bool) -> Vec<Twins> {
         let is_wanted = |&index: &u32| {
             let fate = self.world.object(index).fate;
             wanted(fate, self.source.contents(Provenance::Outer(index)).shared)
@@ -231,7 +231,7 @@ impl<'a> Lockstep<'a> {
     }
 
     fn shared_objects(&mut self) -> Vec<Twins> {
-        let mut objects = self.outer_objects(|_, shared| shared);
+        let mut objects = self.outer_objects(&|_, shared| shared);
         objects.extend(self.escaped.iter().filter(|[slot, _]| self.source.contents(*slot).alive));
         objects
     }

@@ -113,7 +113,9 @@ impl Lockstep<'_> {
             self.source.doubt("a callee may be given another object in place of a temporary");
             return false;
         }
-        seen.copies.extend(argument.reads.then_some((pointers, rest)));
+        if argument.reads {
+            seen.copies.push((pointers, rest));
+        }
         true
     }
 
@@ -176,8 +178,11 @@ impl Lockstep<'_> {
         if matches!(aligns, Some((Some(before), Some(after))) if after < before) {
             self.target.ledger.gap("a lower alignment of a stack slot that others see");
         }
-        met.extend((same_place && !rival).then_some(twins));
-        same_place && !rival
+        let matches = same_place && !rival;
+        if matches {
+            met.push(twins);
+        }
+        matches
     }
 
     /// Compares the `visible` objects and those that the event shows. If the observer `follows`
@@ -201,7 +206,9 @@ impl Lockstep<'_> {
             )?;
         }
         for twins in &seen.read {
-            visible.extend(Some(twins).filter(|twins| !visible.contains(twins)));
+            if !visible.contains(twins) {
+                visible.push(*twins);
+            }
         }
         let (mut next, mut followed) = (0, given);
         // At the end the result leads to objects too. What a callee may read through an argument is in `read`.
@@ -229,7 +236,9 @@ impl Lockstep<'_> {
                 self.compare_bytes(twins, [0, 0], offsets, &mut met)?;
             }
         }
-        met.truncate(if follows { met.len() } else { given });
+        if !follows {
+            met.truncate(given);
+        }
         seen.captured = met;
         Ok(())
     }

@@ -3,8 +3,6 @@
 //! The IR holds what the optimizer needs, and the rest of a file is only copied. That rest is read
 //! here, from the text, so that nothing in it can differ unnoticed.
 
-use std::collections::BTreeMap;
-
 use rustc_hash::FxHashMap;
 
 use crate::proof::interpret::{Program, digest, is_hint};
@@ -33,14 +31,14 @@ const IDLE: [&str; 3] = ["!llvm.ident", "!llvm.dbg.cu", "!llvm.commandline"];
 #[derive(Default)]
 pub struct Outline {
     /// The triple, the data layout, the assembly and the named metadata, by what messages call them.
-    pub settings: BTreeMap<String, String>,
+    pub settings: FxHashMap<String, String>,
     pub globals: FxHashMap<String, Entry>,
 }
 
 #[derive(Default)]
 pub struct Entry {
     /// All that is said of a global but its type, initializer, alignment, signature and body.
-    pub clauses: BTreeMap<String, String>,
+    pub clauses: FxHashMap<String, String>,
     /// A hash of the whole text of a function whose body was not understood.
     pub unread: Option<u64>,
 }
@@ -66,12 +64,15 @@ impl Entry {
 impl Outline {
     pub fn read(text: &str, program: &Program) -> Outline {
         let mut lexer = Lexer::new(text);
-        let next =
-            || Some((Token::next(&mut lexer), lexer.slice())).filter(|&(token, _)| token != Token::End);
-        let words: Vec<Word> = std::iter::from_fn(next).collect();
+        let mut words: Vec<Word> = Vec::new();
+        while let token = Token::next(&mut lexer)
+            && token != Token::End
+        {
+            words.push((token, lexer.slice()));
+        }
         let (mut outline, mut selections) = (Outline::default(), FxHashMap::default());
         let reader = Reader { program };
-        for item in split(&words, starts_item) {
+        for item in split(&words, &starts_item) {
             match *item {
                 [(Token::Global, name), _, ref rest @ ..] => outline.add(name, reader.variable(rest)),
                 [(_, "define" | "declare"), ref rest @ ..] => {
@@ -138,7 +139,7 @@ impl Reader<'_> {
             matches!(words[at].0, Token::AttributeGroup | Token::String)
                 && !matches!(words[at - 1].1, "c" | "=" | "section" | "partition" | "code_model")
         };
-        let parts = split(rest, |words, at| words[at].0 == Token::Comma || starts_attributes(words, at));
+        let parts = split(rest, &|words, at| words[at].0 == Token::Comma || starts_attributes(words, at));
         for (index, part) in parts.into_iter().enumerate().skip(1) {
             match (rest[0].1, part) {
                 (kind @ ("alias" | "ifunc"), [_, target @ ..]) if index == 1 => {
@@ -156,14 +157,14 @@ impl Reader<'_> {
         let body = self.program.global(&of_token(words[at].1)).and_then(|global| {
             self.program.cx.signature(global)?.defined.then(|| self.program.body(global).is_some())
         });
-        let groups = split(words, |words, at| words[at].0 == Token::OpenBrace);
+        let groups = split(words, &|words, at| words[at].0 == Token::OpenBrace);
         let end = words.len() - if body.is_some() { groups.last().map_or(0, |body| body.len()) } else { 0 };
         let mut entry = self.qualified(&words[..end]);
         let starts_clause = |words: &[Word], at: usize| {
             words[at].0 == Token::MetadataName
                 || CLAUSES_OF_FUNCTIONS.split(' ').any(|key| key == words[at].1)
         };
-        for clause in split(&words[at..end], starts_clause).into_iter().skip(1) {
+        for clause in split(&words[at..end], &starts_clause).into_iter().skip(1) {
             self.note(&mut entry, clause[0].1, clause);
         }
         for pair in words[..at].windows(2).filter(|pair| pair[0].0 == Token::MetadataName) {
@@ -175,7 +176,7 @@ impl Reader<'_> {
 
     fn qualified(&self, words: &[Word]) -> Entry {
         let mut entry = Entry::default();
-        for part in split(words, |words, at| words[at].0 != Token::OpenParen) {
+        for part in split(words, &|words, at| words[at].0 != Token::OpenParen) {
             let is_listed = |(_, keywords): &&(&str, &str)| keywords.split(' ').any(|word| word == part[0].1);
             if let Some((key, _)) = QUALIFIERS.iter().find(is_listed) {
                 self.note(&mut entry, key, part);
@@ -218,7 +219,7 @@ fn starts_item(words: &[Word], at: usize) -> bool {
 }
 
 /// Cuts before each word but the first that is outside all brackets and passes `starts`.
-fn split<'w, 'a>(words: &'w [Word<'a>], starts: impl Fn(&[Word], usize) -> bool) -> Vec<&'w [Word<'a>]> {
+fn split<'w, 'a>(words: &'w [Word<'a>], starts: &dyn Fn(&[Word], usize) -> bool) -> Vec<&'w [Word<'a>]> {
     let (mut parts, mut start, mut depth) = (Vec::new(), 0, 0usize);
     for (at, &(token, _)) in words.iter().enumerate() {
         if depth == 0 && at > 0 && starts(words, at) {
@@ -233,6 +234,8 @@ fn split<'w, 'a>(words: &'w [Word<'a>], starts: impl Fn(&[Word], usize) -> bool)
             _ => {}
         }
     }
-    parts.extend((start < words.len()).then(|| &words[start..]));
+    if start < words.len() {
+        parts.push(&words[start..]);
+    }
     parts
 }

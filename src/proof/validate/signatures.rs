@@ -3,13 +3,13 @@
 use super::inference::Inference;
 use super::verdict::{Counterexample, Verdict};
 use super::version::Version;
-use crate::ir::{Attribute, Global, Signature};
+use crate::ir::{Attribute, Context, Global, Signature};
 use crate::proof::interpret::{Pledge, Role, pledges, with_role};
 
 /// The attributes of a function, of its result, and of each parameter.
-pub fn positions<'a>(version: &Version<'a>, signature: &'a Signature) -> Vec<Vec<&'a Attribute>> {
+pub fn positions<'a>(cx: &'a Context, signature: &'a Signature) -> Vec<Vec<&'a Attribute>> {
     let lists = [&signature.attributes, &signature.result].into_iter().chain(&signature.params);
-    lists.map(|list| version.program.cx.expand(list).collect()).collect()
+    lists.map(|list| cx.expand(list).collect()).collect()
 }
 
 /// The verdict on a function that both modules have, apart from its body.
@@ -18,7 +18,7 @@ pub fn compare(
     globals @ [before, after]: [Global; 2],
 ) -> Option<Verdict> {
     let (a, b) = old.program.cx.signature(before).zip(new.program.cx.signature(after))?;
-    let (mut had, has) = (positions(old, a), positions(new, b));
+    let (mut had, has) = (positions(old.program.cx, a), positions(new.program.cx, b));
     let keeps_abi = a.convention == b.convention
         && had.iter().zip(&has).all(|(had, has)| unshared(had, has, Role::Abi).is_none());
     if a.ty != b.ty || !keeps_abi {
@@ -49,7 +49,7 @@ pub fn compare(
 
 /// The verdict on a local function that only the second module has.
 pub fn added(new: &Version, global: Global) -> Option<Verdict> {
-    let has = positions(new, new.program.cx.signature(global)?);
+    let has = positions(new.program.cx, new.program.cx.signature(global)?);
     let inference = new.program.body(global).map(|func| Inference::new(new, func));
     unfounded(inference.as_ref(), &vec![Vec::new(); has.len()], &has)
 }
@@ -122,7 +122,7 @@ fn broken_interface(
 /// Whether every call of a local function passes values as its definition takes them.
 fn calls_agree(version: &Version, global: Global, positions: &[Vec<&Attribute>]) -> bool {
     let signature = version.program.cx.signature(global);
-    version.calls_of(global).all(|call| {
+    version.calls_of(global).into_iter().all(|call| {
         let mut lists = [&call.result].into_iter().chain(&call.arguments).zip(&positions[1..]);
         signature
             .is_some_and(|signature| (signature.ty, &signature.convention) == (call.ty, &call.convention))

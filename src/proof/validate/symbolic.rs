@@ -4,12 +4,14 @@ use std::time::Duration;
 
 use smallvec::SmallVec;
 
-use super::encode::{Encoder, Term, Unknowns};
+use super::encode::{Encoder, Unknowns};
 use super::fingerprint::Fingerprint;
 use super::pair::Pair;
+use super::signatures::positions;
+use super::unmodelled::calls_with;
 use super::version::named_by;
-use crate::ir::{Attribute, Attributes, Context, Function, Int, Op, Signature, Type};
-use crate::proof::interpret::{Datum, Invocation, Lane, Program, Role, Side, lane_types, role};
+use crate::ir::{Attribute, Attributes, Function, Int, Op, Type};
+use crate::proof::interpret::{Datum, Lane, Program, Role, Side, lane_types, role};
 use crate::proof::smt::{Answer, Encoding, Limit, Script, Solver, SolverError};
 use crate::semantics::Bits;
 
@@ -33,11 +35,9 @@ pub fn prove(pair: Pair, solver: &Solver, limit: Duration) -> Proof {
 /// Whether the encoding says all that matters of these functions, and has a chance.
 fn is_in_reach(pair @ Pair { programs, functions, scope, revised, .. }: Pair) -> bool {
     let is_plain = |(program, func): (&Program, &Function)| {
-        // What such a call does depends on the other threads that make it.
-        let is_convergent =
-            |inst| Invocation::of(program.cx, func, inst).is_some_and(|site| site.may_have("convergent"));
         let mut names = named_by(func).map(|global| program.name(global));
-        !func.all_insts().any(is_convergent)
+        // What a convergent call does depends on the other threads that make it.
+        calls_with(program, func, "convergent").is_empty()
             && func.all_insts().nth(MAX_INSTRUCTIONS).is_none()
             && !names.any(|name| [scope.entered, scope.altered, revised].iter().any(|set| set.contains(name)))
     };
@@ -54,25 +54,22 @@ fn has_encodable_attributes(Pair { programs, functions, .. }: Pair) -> bool {
     else {
         return false;
     };
-    let given: Vec<_> = attributes(old, before).collect();
-    let has_no_effects = !touches_memory(functions[1]);
-    !given.iter().any(|(_, attribute)| {
+    let (had, has) = (positions(old, before), positions(new, after));
+    let changes_arithmetic = |attribute: &&Attribute| {
         attribute.keyword().contains("fp-math") || attribute.keyword() == "denormal_fpenv"
-    }) && attributes(new, after).all(|found @ (_, attribute)| {
-        let keyword = attribute.keyword();
-        given.contains(&found)
-            || matches!(keyword, "noundef" | "range")
-            || has_no_effects && keyword == "nounwind"
+    };
+    let has_no_effects = !touches_memory(functions[1]);
+    let is_encodable = |position: usize, attribute: &Attribute| {
+        had.get(position).is_some_and(|given| given.contains(&attribute))
+            || matches!(attribute.keyword(), "noundef" | "range")
+            || has_no_effects && attribute.keyword() == "nounwind"
             || role(attribute) != Role::Run
-    })
-}
-
-/// Each attribute of a function, with a number for its position.
-fn attributes<'a>(cx: &'a Context, signature: &'a Signature) -> impl Iterator<Item = (usize, &'a Attribute)> {
-    let lists = [&signature.attributes, &signature.result].into_iter().chain(&signature.params);
-    lists
-        .enumerate()
-        .flat_map(move |(position, list)| cx.expand(list).map(move |attribute| (position, attribute)))
+    };
+    !had.iter().any(|list| list.iter().any(changes_arithmetic))
+        && has
+            .iter()
+            .enumerate()
+            .all(|(position, list)| list.iter().all(|attribute| is_encodable(position, attribute)))
 }
 
 fn touches_memory(func: &Function) -> bool {
@@ -84,14 +81,17 @@ fn ask(Pair { programs, functions, .. }: Pair, solver: &Solver, limit: Duration)
     let script = Script::default();
     let mut unknowns = Unknowns::new(&script);
     let (cx, source) = (programs[0].cx, functions[0]);
-    let types = source
-        .params()
-        .iter()
-        .map(|&param| lane_types(cx, source[param].ty).ok())
-        .collect::<Option<Vec<_>>>()?;
-    let arguments =
-        types.iter().map(|types| types.iter().map(|&ty| unknowns.value(ty)).collect::<Option<Vec<Term>>>());
-    let arguments = arguments.collect::<Option<Vec<_>>>()?;
+    let (mut types, mut arguments, mut wanted) = (Vec::new(), Vec::new(), Vec::new());
+    for &param in source.params() {
+        let (own_types, mut lanes) = (lane_types(cx, source[param].ty).ok()?, Vec::new());
+        for &ty in &own_types {
+            let lane = unknowns.value(ty)?;
+            wanted.extend_from_slice(&[lane.bits, lane.poison]);
+            lanes.push(lane);
+        }
+        types.push(own_types);
+        arguments.push(lanes);
+    }
     let before = Encoder::new(programs[0], source, Side::Source, &mut unknowns).run(&arguments)?;
     let after = Encoder::new(programs[1], functions[1], Side::Target, &mut unknowns).run(&arguments)?;
     if after.effects.iter().any(|effect| !before.effects.contains(effect)) {
@@ -103,7 +103,7 @@ fn ask(Pair { programs, functions, .. }: Pair, solver: &Solver, limit: Duration)
     let wrong_result = spoilt.fold(script.constant(Int::bool(false)), |a, b| a | b);
     let wrong_effects = !before.state.equals(after.state) | (before.returns ^ after.returns);
     let goal = !before.undefined & (after.undefined | wrong_effects | (before.returns & wrong_result));
-    let wanted: Vec<_> = arguments.iter().flatten().flat_map(|term| [term.bits, term.poison]).collect();
+
     Some(match solver.check(Encoding::Exact, goal, &wanted, Limit::Time(limit)) {
         Err(error) => Proof::Failed(error),
         Ok(Answer::Unknown) => Proof::Unknown,

@@ -189,6 +189,7 @@ impl Tester<'_> {
         let others = try_other_choices(first.source.choices.count, &mut run);
         if let Some(Trial::Undecided(_)) = others
             && likely_choices(&first, &arguments, &self.hints)
+                .into_iter()
                 .any(|strategy| matches!(run(strategy).0, Outcome::Agreed))
         {
             return Trial::Agreed;
@@ -233,14 +234,18 @@ fn try_other_choices<'a>(
 }
 
 /// The choices with which the source is likely to do what the target did in the `first` run.
-fn likely_choices(first: &Lockstep, arguments: &[Datum], hints: &Hints) -> impl Iterator<Item = Strategy> {
+fn likely_choices(first: &Lockstep, arguments: &[Datum], hints: &Hints) -> Vec<Strategy> {
     let picks = &first.target.choices.picks;
-    let nans = (1..1 << NAN_CHOICE).map(|choice| Strategy::Nan(Int::new(NAN_CHOICE, choice)));
-    let given = arguments.iter().flatten().map(|lane| lane.bits).take(MAX_MODELS);
-    let models = [Int::bool(true)].into_iter().chain(picks.iter().copied().take(MAX_MODELS)).chain(given);
-    let models = models.chain(hints.numbers().take(MAX_MODELS)).map(Strategy::Like);
-    let random = (0..MAX_MODELS as u64).map(|seed| Strategy::Random(Rng::with_seed(seed)));
-    [Strategy::Replay(picks.clone())].into_iter().chain(nans).chain(models).chain(random)
+    let mut models = vec![Int::bool(true)];
+    models.extend(picks.iter().take(MAX_MODELS));
+    models.extend(arguments.iter().flatten().map(|lane| lane.bits).take(MAX_MODELS));
+    models.extend(hints.numbers().take(MAX_MODELS));
+
+    let mut strategies = vec![Strategy::Replay(picks.clone())];
+    strategies.extend((1..1 << NAN_CHOICE).map(|choice| Strategy::Nan(Int::new(NAN_CHOICE, choice))));
+    strategies.extend(models.into_iter().map(Strategy::Like));
+    strategies.extend((0..MAX_MODELS as u64).map(|seed| Strategy::Random(Rng::with_seed(seed))));
+    strategies
 }
 
 fn commonest<'a, T>(counts: impl IntoIterator<Item = (&'a T, &'a u32)>) -> Option<&'a T> {

@@ -22,16 +22,16 @@ pub fn change(
     if before != after {
         return Some("it has calls that may be convergent, and they or its control flow changed".into());
     }
-    if calls_with(new, target, "noduplicate").count() > calls_with(old, source, "noduplicate").count() {
+    if calls_with(new, target, "noduplicate").len() > calls_with(old, source, "noduplicate").len() {
         return Some("it copies a call that may be `noduplicate`".into());
     }
-    let mut wanted: Vec<(&str, u64)> = promises(new, target).collect();
+    let mut wanted = promises(new, target);
     // Inlining brings the metadata of callees along.
     let (mut pending, mut seen) = (vec![source], FxHashSet::default());
     while !wanted.is_empty()
         && let Some(func) = pending.pop()
     {
-        let mut known: FxHashSet<u64> = promises(old, func).map(|(_, promise)| promise).collect();
+        let mut known: FxHashSet<u64> = promises(old, func).into_iter().map(|(_, promise)| promise).collect();
         if ["mustprogress", "willreturn"].iter().any(|keyword| old.cx.has_attribute(func.global, keyword)) {
             known.insert(digest(MUST_PROGRESS));
         }
@@ -55,20 +55,24 @@ fn hidden_paths(program: &Program, func: &Function) -> Option<&'static str> {
     }
 }
 
-fn promises<'a>(program: &'a Program, func: &'a Function) -> impl Iterator<Item = (&'a str, u64)> {
-    func.all_insts().flat_map(|inst| func[inst].attachments.iter()).flat_map(|attachment| {
-        program
-            .digests
-            .unchecked_promises(attachment)
-            .into_iter()
-            .map(|promise| (attachment.kind.as_str(), promise))
-    })
+/// What its metadata promises and no run checks, each with the kind of the attachment.
+fn promises<'a>(program: &Program, func: &'a Function) -> Vec<(&'a str, u64)> {
+    let mut found = Vec::new();
+    for inst in func.all_insts() {
+        for attachment in func[inst].attachments.iter() {
+            for promise in program.digests.unchecked_promises(attachment) {
+                found.push((attachment.kind.as_str(), promise));
+            }
+        }
+    }
+    found
 }
 
-fn calls_with(program: &Program, func: &Function, keyword: &str) -> impl Iterator<Item = Value> {
-    func.all_insts().filter(move |&inst| {
-        Invocation::of(program.cx, func, inst).is_some_and(|site| site.may_have(keyword))
-    })
+/// The calls that may have this attribute.
+pub fn calls_with(program: &Program, func: &Function, keyword: &str) -> Vec<Value> {
+    let may_have =
+        |&inst: &Value| Invocation::of(program.cx, func, inst).is_some_and(|site| site.may_have(keyword));
+    func.all_insts().filter(may_have).collect()
 }
 
 /// A hash of the control flow and of the calls in it that may be convergent, if there are any.
@@ -78,7 +82,7 @@ fn skeleton(program: &Program, func: &Function) -> Option<u64> {
         let block = func.block_of(inst).and_then(|block| blocks.get_index_of(&block));
         (block, func.callee(inst).map(|callee| program.name(callee)))
     };
-    let calls: Vec<_> = calls_with(program, func, "convergent").map(call).collect();
+    let calls: Vec<_> = calls_with(program, func, "convergent").into_iter().map(call).collect();
     let edges =
         |&block: &Block| func.successors(block).iter().map(|next| blocks.get_index_of(next)).collect();
     (!calls.is_empty()).then(|| digest((calls, blocks.iter().map(edges).collect::<Vec<Vec<_>>>())))

@@ -31,12 +31,12 @@ pub fn usages(module: &Module, program: &Program) -> FxHashMap<Global, Usage> {
                 let is_callee =
                     |(user, index)| func.callee(user).is_some() && index + 1 == func.operands(user).len();
                 let is_function = |part: &Constant| matches!(part.kind, ConstantKind::Global(global) if cx.signature(global).is_some());
-                let usage = match () {
-                    () if is_function(constant) && func.uses(value).all(is_callee) => Usage::empty(),
-                    () if constant.ty.is_ptr() && !constant.contains(&mut |part| is_function(part)) => {
-                        follow(program, func, value)
-                    }
-                    () => Usage::all(),
+                let usage = if is_function(constant) && func.uses(value).all(is_callee) {
+                    Usage::empty()
+                } else if constant.ty.is_ptr() && !constant.contains(&mut |part| is_function(part)) {
+                    follow(program, func, value)
+                } else {
+                    Usage::all()
                 };
                 if usage.contains(Usage::RETURNED) { Usage::all() } else { usage }
             });
@@ -100,12 +100,17 @@ fn lent(cx: &Context, func: &Function, call: Value, index: usize) -> Usage {
         Attribute::Applied(word, kept) => word == "captures" && kept == "none",
         _ => false,
     };
-    match () {
-        () if has("byval") => Usage::READ,
-        () if !has("nocapture") && !attributes().any(keeps_none) => Usage::all(),
-        () if has("readnone") => Usage::empty(),
-        () if has("readonly") => Usage::READ,
-        () if has("writeonly") => Usage::WRITTEN,
-        () => Usage::READ | Usage::WRITTEN,
+    if has("byval") {
+        Usage::READ
+    } else if !has("nocapture") && !attributes().any(keeps_none) {
+        Usage::all()
+    } else if has("readnone") {
+        Usage::empty()
+    } else if has("readonly") {
+        Usage::READ
+    } else if has("writeonly") {
+        Usage::WRITTEN
+    } else {
+        Usage::READ | Usage::WRITTEN
     }
 }

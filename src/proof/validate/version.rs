@@ -68,12 +68,16 @@ impl<'a> Version<'a> {
         self.module.functions.iter().any(|func| func.global != global && func.constants().any(names_it))
     }
 
-    pub fn calls_of(&self, global: Global) -> impl Iterator<Item = &'a Call> {
-        self.module.functions.iter().flat_map(move |func| {
-            let naming =
-                func.constants().filter(move |(constant, _)| constant.kind == ConstantKind::Global(global));
-            naming.flat_map(|(_, value)| func.users(value)).filter_map(|user| func[user].call())
-        })
+    pub fn calls_of(&self, global: Global) -> Vec<&'a Call> {
+        let mut calls = Vec::new();
+        for func in &self.module.functions {
+            for (constant, value) in func.constants() {
+                if constant.kind == ConstantKind::Global(global) {
+                    calls.extend(func.users(value).filter_map(|user| func[user].call()));
+                }
+            }
+        }
+        calls
     }
 }
 
@@ -82,7 +86,9 @@ pub fn named_by(func: &Function) -> impl Iterator<Item = Global> {
     let mut found = Vec::new();
     for (constant, _) in func.constants() {
         constant.contains(&mut |part| {
-            found.extend(if let ConstantKind::Global(global) = part.kind { Some(global) } else { None });
+            if let ConstantKind::Global(global) = part.kind {
+                found.push(global);
+            }
             false
         });
     }

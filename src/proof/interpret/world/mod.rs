@@ -127,12 +127,12 @@ impl<'a> World<'a> {
             _ => None,
         });
         promise.dereferenceable = promise.dereferenceable.max(pointee.unwrap_or(0));
-        let fate = match () {
-            () if has("byval") || has("inalloca") || has("preallocated") || has("dead_on_return") => {
-                Fate::Lost
-            }
-            () if has("dead_on_unwind") => Fate::LostOnUnwind,
-            () => Fate::Seen,
+        let fate = if has("byval") || has("inalloca") || has("preallocated") || has("dead_on_return") {
+            Fate::Lost
+        } else if has("dead_on_unwind") {
+            Fate::LostOnUnwind
+        } else {
+            Fate::Seen
         };
         let steady = has("readonly") || has("readnone");
         if ty.is_ptr() && (has("noalias") || fate != Fate::Seen) {
@@ -144,7 +144,7 @@ impl<'a> World<'a> {
             return Ok([self.allocate(object, promise.align.max(16), lane_width(self.cx, ty)?)?].into());
         }
         let value = self.draw(ty, &promise)?;
-        if let (true, &[Lane { provenance: Provenance::Outer(index), .. }]) = (steady, &value[..]) {
+        if steady && let [Lane { provenance: Provenance::Outer(index), .. }] = value[..] {
             self.made.borrow_mut().objects[index as usize].steady = true;
         }
         Ok(value)

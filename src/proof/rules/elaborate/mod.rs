@@ -206,9 +206,8 @@ impl<'r> Builder<'r, '_> {
 
     fn leaf(&mut self, term: &Term, ty: Scalar, role: Role) -> Option<Step> {
         let number = |value: u32| {
-            Some(Int::new(ty.width(), value.into()))
-                .filter(|bits| bits.unsigned() == value.into())
-                .map(Step::Constant)
+            let bits = Int::new(ty.width(), value.into());
+            (bits.unsigned() == value.into()).then_some(Step::Constant(bits))
         };
         match &term.form {
             &Form::Variable(index) if let Some(last) = self.last_lane(index) => {

@@ -61,7 +61,7 @@ impl<'r> Builder<'r, '_> {
     }
 
     fn lent_as_written(&self) -> Flags {
-        self.lenders().map(written).reduce(Flags::intersection).unwrap_or_default()
+        self.lenders().map(Term::flags).reduce(Flags::intersection).unwrap_or_default()
     }
 
     fn offset(&mut self, term: &'r Term, op: Op, operands: SmallVec<[usize; 3]>, reading: Reading) -> Step {
@@ -95,8 +95,7 @@ impl<'r> Builder<'r, '_> {
         let Reading { role, visible } = reading;
         let inherits = matches!(term.form, Form::Apply { same: true, .. } | Form::Apply { lends: true, .. });
         let carried = if role == Role::Total { Flags::empty() } else { op.flags() };
-        let flags =
-            carried & (written(term) | if inherits { self.lent_as_written() } else { Flags::empty() });
+        let flags = carried & (term.flags() | if inherits { self.lent_as_written() } else { Flags::empty() });
         let optional =
             self.claim.inputs.iter().enumerate().filter_map(|(index, input)| match input.meaning {
                 Meaning::Flag(flag) if inherits && carried.contains(flag) => Some((flag, index)),
@@ -119,8 +118,4 @@ impl<'r> Builder<'r, '_> {
         let rounds = (op == Op::FMulAdd).then(|| self.pick(Scalar::Int(1), chooser));
         Operation { op, operands, total: role == Role::Total, flags, optional, flips, nan, rounds }
     }
-}
-
-fn written(term: &Term) -> Flags {
-    if let Form::Apply { flags, .. } = term.form { flags } else { Flags::empty() }
 }

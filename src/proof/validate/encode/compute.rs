@@ -145,7 +145,10 @@ impl<'s> Encoder<'_, 's> {
     /// A `bitcast` that changes the number of lanes.
     fn regroup(&self, lanes: &[Term<'s>], types: &[Type]) -> Option<Vec<Term<'s>>> {
         let (from, to) = (lanes[0].bits.width(), width_of(types[0])?);
-        let total = Some(from * lanes.len() as u32).filter(|&total| total <= Int::MAX_WIDTH)?;
+        let total = from * lanes.len() as u32;
+        if total > Int::MAX_WIDTH {
+            return None;
+        }
         let start = |at: usize, width: u32| {
             if self.cx.layout.big_endian { total - (at as u32 + 1) * width } else { at as u32 * width }
         };
@@ -168,7 +171,8 @@ impl<'s> Encoder<'_, 's> {
 
 fn lanes_of(cx: &Context, ty: Type) -> Option<Vec<Type>> {
     let fixed = ty.lanes().is_none_or(|lanes| !lanes.scalable);
-    Some(lane_types(cx, ty).ok()?.into_vec()).filter(|lanes| fixed && lanes.len() <= MAX_LANES)
+    let lanes = lane_types(cx, ty).ok()?.into_vec();
+    (fixed && lanes.len() <= MAX_LANES).then_some(lanes)
 }
 
 /// Leaving out a promise makes an instruction more defined, which is safe for the source alone.

@@ -25,20 +25,23 @@ impl<'s> Encoder<'_, 's> {
             return None;
         }
         let kind = mix((Fingerprint::of_instruction(self.program, data), operand_types, callee));
-        let inputs = operands
-            .iter()
-            .flatten()
-            .flat_map(|lane| [lane.poison.select(lane.bits.number(0), lane.bits), lane.poison]);
-        let inputs: Vec<Symbolic<'s>> = inputs.chain([self.path.state]).collect();
+        let mut inputs: Vec<Symbolic<'s>> = Vec::new();
+        for lane in operands.concat() {
+            inputs.push(lane.poison.select(lane.bits.number(0), lane.bits));
+            inputs.push(lane.poison);
+        }
+        inputs.push(self.path.state);
         self.behaviour.effects.push(kind);
 
         // Each piece of metadata is one more way to be undefined or poison, so dropping it is provable.
-        let promises = data.attachments.iter().flat_map(|found| self.program.digests.promises(found));
+        let mut promises = Vec::new();
+        for attachment in data.attachments.iter() {
+            promises.append(&mut self.program.digests.promises(attachment));
+        }
+        promises.push(0);
         let mut any = |what: &str, at: usize| {
-            let reasons = promises
-                .clone()
-                .chain([0])
-                .map(|promise| self.unknowns.apply((kind, what, at, promise), &inputs, 1));
+            let reasons =
+                promises.iter().map(|promise| self.unknowns.apply((kind, what, at, promise), &inputs, 1));
             reasons.reduce(|a, b| a | b)
         };
         let undefined = any("undefined", 0)?;

@@ -48,7 +48,9 @@ impl<'s> Encoder<'_, 's> {
             bits.push(self.choose("rounds", 1));
         }
         let mut result = semantics::compute_float(op, from, to, &bits);
-        if let (Some(from), Some(to), true) = (from.format(), to.format(), semantics::chooses_nan(op)) {
+        if semantics::chooses_nan(op)
+            && let (Some(from), Some(to)) = (from.format(), to.format())
+        {
             let nan = semantics::choose_nan(op, from, to, &bits, self.choose(op, semantics::NAN_CHOICE));
             result = to.is_nan(result).select(nan, result);
         }
@@ -69,9 +71,10 @@ impl<'s> Encoder<'_, 's> {
         let result = match op {
             Op::Select => bits[0].select(bits[1], bits[2]),
             Op::ICmp(_) => {
-                let width = u32::try_from(self.cx.bit_size(from)?)
-                    .ok()
-                    .filter(|&width| from.is_ptr() && width <= Int::MAX_WIDTH)?;
+                let width = u32::try_from(self.cx.bit_size(from)?).ok()?;
+                if !from.is_ptr() || width > Int::MAX_WIDTH {
+                    return None;
+                }
                 let address = |&handle: &Symbolic<'s>| {
                     let address = self.unknowns.apply("address", &[handle], width);
                     handle.is(0).select(address.number(0), address)

@@ -54,6 +54,10 @@ impl<'s> Unknowns<'s> {
 
     /// The uninterpreted function `name`: a new unknown, unless an earlier application has equal arguments.
     pub(super) fn apply(&mut self, name: impl Hash, arguments: &[Symbolic<'s>], width: u32) -> Symbolic<'s> {
+        self.apply_hashed(mix(name), arguments, width)
+    }
+
+    fn apply_hashed(&mut self, name: u64, arguments: &[Symbolic<'s>], width: u32) -> Symbolic<'s> {
         let widths: Vec<u32> = arguments.iter().map(|argument| argument.width()).collect();
         let earlier = self.functions.entry(mix((name, widths, width))).or_default();
         let is_repeated = |known: &[Symbolic]| known.iter().zip(arguments).all(|(a, &b)| a.is_identical(b));
