@@ -17,6 +17,7 @@ use super::{STACK_SIZE, input, notes, output};
 use crate::lab::names::shortened;
 use crate::{Module, Optimized};
 
+/// How often the progress bar moves: often enough to look alive, too seldom to cost anything.
 const TICK: Duration = Duration::from_millis(100);
 
 #[derive(clap::Args)]
@@ -61,7 +62,7 @@ pub struct Done<T> {
 
 /// A change to a function, with the file that has it.
 #[derive(Serialize)]
-pub struct Example<'a, T> {
+pub struct InFile<'a, T> {
     file: &'a str,
     #[serde(skip)]
     pub short: &'a str,
@@ -169,8 +170,8 @@ impl Item<'_> {
 }
 
 impl<T> Done<T> {
-    pub fn example<'a, C>(&'a self, change: &'a C) -> Example<'a, C> {
-        Example { file: &self.file, short: &self.short, change }
+    pub fn example<'a, C>(&'a self, change: &'a C) -> InFile<'a, C> {
+        InFile { file: &self.file, short: &self.short, change }
     }
 }
 

@@ -15,9 +15,9 @@ use super::settings::Settings;
 use super::table::{Table, change, columns, counted, side_by_side};
 use super::{input, output};
 use crate::Module;
-use crate::lab::compare::{Comparison, FunctionComparison, Reference, Shown, Totals, Verdict, compare};
+use crate::lab::compare::{FileComparison, FunctionComparison, Reference, Shown, Totals, Verdict, compare};
 use crate::lab::listing::Listing;
-use crate::lab::llvm::Trouble;
+use crate::lab::llvm::ToolError;
 use crate::lab::names::label;
 use crate::lab::opt::{Opt, without_optnone};
 use crate::lab::page::page;
@@ -131,7 +131,7 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
 }
 
 /// The details are for the page alone, so they are then dropped from `batch`.
-fn write_page(path: &Path, against: &str, batch: &mut Batch<Comparison>) -> Result<(), Failure> {
+fn write_page(path: &Path, against: &str, batch: &mut Batch<FileComparison>) -> Result<(), Failure> {
     let files: Vec<_> = batch.files.iter().map(|done| (&*done.short, &done.result)).collect();
     let failures: Vec<_> = batch.failures.iter().map(|failed| failed.error.clone()).collect();
     output::write(path, page(against, &files, &failures).map_err(Failure::new)?)?;
@@ -153,14 +153,14 @@ fn run_opt(opt: &Opt, pipeline: &str, module: &Module, ignore_optnone: bool) -> 
                 Module::read(run.output).map_err(|error| format!("in the output of {name}, {error}"))?;
             Ok(Reference { name, result: Ok(result), time: Some(run.time.into()) })
         }
-        Err(trouble @ (Trouble::Crashed(..) | Trouble::TimedOut(_))) => {
+        Err(trouble @ (ToolError::Crashed(..) | ToolError::TimedOut(_))) => {
             Ok(Reference { name, result: Err(trouble.to_string()), time: None })
         }
         Err(trouble) => Err(format!("{name} {trouble}")),
     }
 }
 
-fn summary(args: &Args, files: &[Done<Comparison>], totals: Totals, figure: Figure) -> String {
+fn summary(args: &Args, files: &[Done<FileComparison>], totals: Totals, figure: Figure) -> String {
     let mut references: Vec<&str> = files.iter().map(|done| &*done.result.reference).collect();
     references.sort_unstable();
     references.dedup();
@@ -212,7 +212,7 @@ fn summary(args: &Args, files: &[Done<Comparison>], totals: Totals, figure: Figu
 }
 
 /// A warning if LLVM removed functions, since the verdicts on the others then flatter eqopt.
-fn removed(files: &[Done<Comparison>]) -> String {
+fn removed(files: &[Done<FileComparison>]) -> String {
     let (mut count, mut kept) = (0, 0);
     for done in files.iter().filter(|done| done.result.trouble.is_none()) {
         for function in done.result.functions.iter().filter(|function| function.llvm.is_none()) {
@@ -230,7 +230,7 @@ fn removed(files: &[Done<Comparison>]) -> String {
     )
 }
 
-fn file_table(files: &[Done<Comparison>], totals: Totals, figure: Figure) -> Table {
+fn file_table(files: &[Done<FileComparison>], totals: Totals, figure: Figure) -> Table {
     let mut table = Table::new(&[
         ">input",
         ">LLVM",
@@ -294,7 +294,7 @@ fn function_table(functions: &[(&str, &FunctionComparison)], name_files: bool, f
     table
 }
 
-fn listings(done: &Done<Comparison>) -> String {
+fn listings(done: &Done<FileComparison>) -> String {
     let mut text = trouble(done);
     for function in &done.result.functions {
         let Some(detail) = &function.detail else { continue };
@@ -317,7 +317,7 @@ fn listings(done: &Done<Comparison>) -> String {
     text
 }
 
-fn trouble(Done { file, result, .. }: &Done<Comparison>) -> String {
+fn trouble(Done { file, result, .. }: &Done<FileComparison>) -> String {
     match &result.trouble {
         Some(trouble) => format!("{file}: {} {trouble}\n", result.reference),
         None => String::new(),

@@ -10,10 +10,11 @@ use super::failure::Failure;
 use super::settings::Settings;
 use super::{notes, output};
 use crate::lab::hunt::{self, Csmith, Flaw, Outcome, Stress};
-use crate::lab::llvm::Trouble;
+use crate::lab::llvm::ToolError;
 use crate::proof::parallel;
 
-/// A source that gives this many cases in a row that show nothing is given up.
+/// A source that gives this many cases in a row that show nothing is given up. Even if nine in ten were
+/// skipped, chance would all but never make such a run.
 const MAX_SKIPPED: u64 = 200;
 /// The cases that run together: enough to keep the cores busy, while failures still show as the hunt goes on.
 const CASES_AT_ONCE: u64 = 64;
@@ -82,11 +83,11 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
     })
 }
 
-type Case<'a> = dyn Fn(u64) -> Result<Result<Outcome, Flaw>, Trouble> + Sync + 'a;
+type Check<'a> = dyn Fn(u64) -> Result<Result<Outcome, Flaw>, ToolError> + Sync + 'a;
 
 impl Args {
     /// Tries seeds in order until `wanted` cases have passed or failed.
-    fn campaign(&self, kind: &str, wanted: u64, case: &Case) -> Result<Tally, Failure> {
+    fn campaign(&self, kind: &str, wanted: u64, case: &Check) -> Result<Tally, Failure> {
         let (mut tally, mut next, mut skipped_in_a_row) = (Tally::default(), u64::from(self.seed), 0);
         let progress = ProgressBar::new(wanted);
         while tally.passed + tally.failed < wanted && skipped_in_a_row < MAX_SKIPPED {

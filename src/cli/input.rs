@@ -14,6 +14,7 @@ use crate::{Error, Module, text};
 const MAX_SIZE: u64 = text::MAX_FILE_SIZE as u64;
 /// Plain bitcode, and that in Apple's wrapper.
 const BITCODE_MAGIC: [&[u8]; 2] = [b"BC\xc0\xde", b"\xde\xc0\x17\x0b"];
+/// It only ends an `llvm-dis` that hangs, so it is ample for the largest file that eqopt reads.
 const DISASSEMBLY_TIMEOUT: Duration = Duration::from_secs(600);
 
 /// The text of a file, or of standard input for `-`.

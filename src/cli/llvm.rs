@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::failure::Failure;
-use crate::lab::llvm::{Tool, Trouble};
+use crate::lab::llvm::{Tool, ToolError};
 use crate::lab::machine::Llc;
 use crate::lab::opt::Opt;
 
@@ -84,7 +84,7 @@ impl MachineChoice {
 }
 
 /// That `llc` gave no code for a result of this file.
-pub fn cannot_measure(path: &Path, trouble: Trouble) -> Failure {
+pub fn cannot_measure(path: &Path, trouble: ToolError) -> Failure {
     Failure::cannot("measure", path, format_args!("llc {trouble}"))
 }
 

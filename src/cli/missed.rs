@@ -12,10 +12,11 @@ use super::settings::Settings;
 use super::table::counted;
 use super::{notes, output};
 use crate::lab::llvm::Tool;
-use crate::lab::missed::{Example, Findings, Judges, Machine, Releases, Shape, find, harvest};
+use crate::lab::missed::{Findings, Judges, MachineCode, Releases, Reproducer, Shape, find, harvest};
 use crate::proof::Effort;
 use crate::proof::smt::Solver;
 
+/// A few show that a shape recurs, and keep it on one screen with its code. `--emit` lists more.
 const PLACES_SHOWN: usize = 3;
 
 #[derive(clap::Args)]
@@ -71,7 +72,7 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
     spinner.finish_and_clear();
     let findings = findings.map_err(|(tool, trouble)| Failure::new(format!("{tool} {trouble}")))?;
 
-    for Example { src, tgt, validation, .. } in &findings.refuted {
+    for Reproducer { src, tgt, validation, .. } in &findings.refuted {
         output::tell(format_args!("internal error: this result is {validation}\n{src}{tgt}"));
     }
     if let Some(folder) = &args.emit {
@@ -116,10 +117,10 @@ fn render(findings: &Findings, tool: &str, top: usize) -> String {
         if *longer > 0 { format!(", besides {longer} with longer machine code") } else { String::new() };
     let mut text = format!("Among {values}: {found} that {tool} -O2 misses{dropped}\n");
     for (rank, Shape { frequency, example, places, .. }) in (1..).zip(shapes).take(top) {
-        let Example { saving, src, tgt, validation, machine, .. } = example;
+        let Reproducer { saving, src, tgt, validation, machine, .. } = example;
         let (saving, frequency) = (counted(*saving, "instruction"), counted(*frequency, "place"));
         text += &format!("\n; {rank}. Saves {saving} at {frequency}; {validation}\n");
-        if let Some(Machine { llvm, tgt, .. }) = machine {
+        if let Some(MachineCode { llvm, tgt, .. }) = machine {
             text += &format!(
                 ";   machine code: from {} to {} instructions, and from {} to {} bytes\n",
                 llvm.instructions, tgt.instructions, llvm.bytes, tgt.bytes

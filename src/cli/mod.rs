@@ -43,7 +43,8 @@ As in opt, a long option may start with one dash. RUST_LOG=debug logs each pass 
 Exit status: 0 on success, 1 for bad input or a refuted rule or result, 2 for wrong usage,
 3 if a check stays undecided, 70 for an internal error (the output is still written).";
 
-/// The stack of each worker is as large as that of a main thread.
+/// The stack of each worker is as large as that of a main thread on Linux, so that a module fares alike on
+/// both.
 const STACK_SIZE: usize = 8 << 20;
 
 /// An equality-saturation optimizer for LLVM IR
@@ -91,7 +92,7 @@ pub fn run_command() -> ExitCode {
     env_logger::init();
     let mut args: Vec<_> = std::env::args_os().collect();
     let outcome = launch::run_as_wrapper(&args).unwrap_or_else(|| {
-        launch::shield(&mut args);
+        launch::end_own_options(&mut args);
         let args = dashes::doubled(args, &mut Cli::command());
         run(Cli::parse_from(args.unwrap_or_else(|error| error.exit())))
     });

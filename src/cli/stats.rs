@@ -5,13 +5,14 @@ use std::time::{Duration, Instant};
 
 use super::table::{Table, change, counted};
 use crate::egraph::{Record, RegionRecord};
-use crate::lab::explain::Search;
+use crate::lab::explain::SearchReport;
 use crate::lab::names::label;
 use crate::lab::{Milliseconds, statistics};
 use crate::pipeline::Report;
 use crate::{Optimized, Optimizer};
 
-/// How many searches are shown iteration by iteration.
+/// How many searches are shown iteration by iteration. Each takes several lines, and the report should stay
+/// short.
 const LARGEST_REGIONS: usize = 5;
 
 pub struct Stats {
@@ -108,7 +109,7 @@ fn regions(Optimized { module, report }: &Optimized, optimizer: &Optimizer) -> [
     let mut largest =
         Table::new(&[">iteration", ">nodes", ">classes", "banned rules, and how the largest searches ended"]);
     for (global, region) in regions.into_iter().take(LARGEST_REGIONS) {
-        let search = Search::of(region, optimizer);
+        let search = SearchReport::of(region, optimizer);
         for (number, iteration) in (1..).zip(&search.iterations) {
             largest.row(&[&number, &iteration.nodes, &iteration.classes, &iteration.banned.join(", ")]);
         }

@@ -60,6 +60,7 @@ pub fn side_by_side(headings: &[String], input: &str, results: &[&str]) -> Strin
 }
 
 pub fn columns(headings: &[String], listing: Listing) -> String {
+    /// A usual instruction fits, and two columns then take 120 characters.
     const WIDTH: usize = 56;
     let mut table = Table::new(&headings.iter().map(String::as_str).collect::<Vec<_>>());
     for row in listing.0 {

@@ -4,7 +4,8 @@ use super::{Fact, KnownBits, Range};
 use crate::ir::{Family, Int, Op, Predicate};
 use crate::semantics::evaluate;
 
-/// A shift by at most this many different amounts is worked out for each of them.
+/// A shift by at most this many different amounts is worked out for each of them. That is sharper, but costs
+/// a join for each. Eight cover an amount that is masked to the bits of a byte.
 const FEW_AMOUNTS: u32 = 8;
 
 /// A fact about `op` on any operands that satisfy these facts. `width` is that of the result.

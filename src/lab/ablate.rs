@@ -10,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
 use super::Size;
-use super::llvm::Trouble;
+use super::llvm::ToolError;
 use super::machine::{Bytes, Llc};
 use crate::egraph::Recording;
 use crate::ir::Global;
@@ -22,7 +22,7 @@ use crate::{Module, Optimized, Optimizer, Rules};
 /// What is turned off at a time.
 #[derive(Clone, Copy, Default, Serialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
-pub enum Grain {
+pub enum Granularity {
     /// Each file of rules
     #[default]
     File,
@@ -65,15 +65,15 @@ pub struct Change {
     pub without: Size,
 }
 
-impl Grain {
+impl Granularity {
     /// In the order in which the rules have them.
     pub fn parts(self, rules: &[Rule]) -> Vec<Part> {
         let mut parts = IndexMap::<&str, Vec<usize>>::new();
         for (index, rule) in rules.iter().enumerate() {
             let names: Vec<&str> = match self {
-                Grain::File => vec![&rule.origin.file],
-                Grain::Group => rule.groups.iter().map(|group| group.as_str()).collect(),
-                Grain::Rule => vec![rule.name.strip_suffix(REVERSED).unwrap_or(&rule.name)],
+                Granularity::File => vec![&rule.origin.file],
+                Granularity::Group => rule.groups.iter().map(|group| group.as_str()).collect(),
+                Granularity::Rule => vec![rule.name.strip_suffix(REVERSED).unwrap_or(&rule.name)],
             };
             names.into_iter().for_each(|name| parts.entry(name).or_default().push(index));
         }
@@ -100,7 +100,7 @@ impl<'a> Ablation<'a> {
         module: Module,
         optimizer: &'a Optimizer,
         llc: Option<&'a Llc>,
-    ) -> Result<Ablation<'a>, Trouble> {
+    ) -> Result<Ablation<'a>, ToolError> {
         let optimized = optimizer.watch(module, &Watch { level: Recording::Rules, ..Watch::default() });
         let bytes = llc.map(|llc| llc.bytes_of_each(&optimized.module)).transpose()?;
         Ok(Ablation { optimizer, llc, optimized, bytes })
@@ -117,7 +117,7 @@ impl<'a> Ablation<'a> {
     }
 
     /// `reduced` lacks the rules of `part`. With `is_whole`, it runs on every function.
-    pub fn effect(&self, part: &Part, reduced: &Optimizer, is_whole: bool) -> Result<Effect, Trouble> {
+    pub fn effect(&self, part: &Part, reduced: &Optimizer, is_whole: bool) -> Result<Effect, ToolError> {
         let Optimized { module: full, report } = &self.optimized;
         let touched: Vec<_> =
             report.functions.iter().filter(|function| is_whole || part.applied_in(function)).collect();

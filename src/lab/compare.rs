@@ -6,7 +6,7 @@ use std::time::Instant;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use super::llvm::Trouble;
+use super::llvm::ToolError;
 use super::machine::{Assembly, Bytes, Llc};
 use super::{Milliseconds, Size};
 use crate::egraph::Recording;
@@ -25,7 +25,7 @@ pub struct Reference {
 }
 
 #[derive(Serialize)]
-pub struct Comparison {
+pub struct FileComparison {
     pub reference: String,
     /// Why there is no result of LLVM's: it crashed or hung.
     pub trouble: Option<String>,
@@ -97,7 +97,7 @@ pub fn compare(
     optimizer: &Optimizer,
     llc: Option<&Llc>,
     shown: Shown,
-) -> Result<(Comparison, Optimized), Trouble> {
+) -> Result<(FileComparison, Optimized), ToolError> {
     let start = Instant::now();
     let mut ours = optimizer.optimize(input.original());
     std::hint::black_box(ours.to_string());
@@ -171,7 +171,10 @@ pub fn compare(
         ties: count(Verdict::Tie),
         losses: count(Verdict::Loss),
     };
-    Ok((Comparison { reference: reference.name, trouble: reference.result.err(), totals, functions }, ours))
+    Ok((
+        FileComparison { reference: reference.name, trouble: reference.result.err(), totals, functions },
+        ours,
+    ))
 }
 
 /// Runs `llc` on both modules at once.
@@ -179,8 +182,8 @@ fn generate(
     llc: &Llc,
     modules: [&Module; 2],
     with_assembly: bool,
-) -> Result<[(Bytes, Assembly); 2], Trouble> {
-    let generate = |text: &str| -> Result<_, Trouble> {
+) -> Result<[(Bytes, Assembly); 2], ToolError> {
+    let generate = |text: &str| -> Result<_, ToolError> {
         Ok((
             llc.bytes(text, &[])?,
             if with_assembly { llc.assembly(text, &[])? } else { Assembly::default() },
@@ -208,10 +211,10 @@ fn contributions(report: &FunctionReport, optimizer: &Optimizer) -> Vec<(String,
 
 impl Totals {
     /// Over the files for which there are two results.
-    pub fn sum(files: &[&Comparison]) -> Totals {
+    pub fn sum(files: &[&FileComparison]) -> Totals {
         let mut sum =
             Totals { llvm: Some(Size::default()), llvm_ms: Some(Milliseconds(0.0)), ..Totals::default() };
-        for Comparison { totals, .. } in files {
+        for FileComparison { totals, .. } in files {
             let Some(llvm) = totals.llvm else { continue };
             sum = Totals {
                 input: sum.input + totals.input,

@@ -12,11 +12,11 @@ use crate::{Module, Optimized, Optimizer};
 #[derive(Default, Serialize)]
 pub struct Explanation {
     pub function: String,
-    pub input: Version,
-    pub output: Version,
+    pub input: Snapshot,
+    pub output: Snapshot,
     /// In the order in which they were made.
     pub values: Vec<ChangedValue>,
-    pub searches: Vec<Search>,
+    pub searches: Vec<SearchReport>,
     pub not_taken: Vec<NotTaken>,
     pub graph_passes: Vec<PassStep>,
     pub budgets_hit: Vec<&'static str>,
@@ -25,7 +25,7 @@ pub struct Explanation {
 }
 
 #[derive(Default, Serialize)]
-pub struct Version {
+pub struct Snapshot {
     pub text: String,
     #[serde(flatten)]
     pub size: Size,
@@ -50,7 +50,7 @@ pub struct RuleStep {
 
 /// The saturation and extraction of one region.
 #[derive(Serialize)]
-pub struct Search {
+pub struct SearchReport {
     pub results: Vec<String>,
     pub instructions: usize,
     pub iterations: Vec<Iteration>,
@@ -74,13 +74,13 @@ pub struct NotTaken {
     pub reason: String,
 }
 
-impl Search {
-    pub fn of(region: &RegionRecord, optimizer: &Optimizer) -> Search {
+impl SearchReport {
+    pub fn of(region: &RegionRecord, optimizer: &Optimizer) -> SearchReport {
         let iterations = region.saturation.iterations.iter().map(|iteration| {
             let banned = iteration.banned.iter().map(|&rule| optimizer.rules.0[rule].name.to_string());
             Iteration { nodes: iteration.nodes, classes: iteration.classes, banned: banned.collect() }
         });
-        Search {
+        SearchReport {
             results: region.roots.clone(),
             instructions: region.instructions,
             iterations: iterations.collect(),
@@ -93,9 +93,9 @@ impl Search {
 }
 
 /// How it ended.
-impl fmt::Display for Search {
+impl fmt::Display for SearchReport {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let Search { stop, cost_before, cost, lower_bound, .. } = self;
+        let SearchReport { stop, cost_before, cost, lower_bound, .. } = self;
         write!(f, "{stop}; cost {cost_before} -> {cost}, lower bound {lower_bound}")?;
         if cost == lower_bound { f.write_str(": proved optimal in this graph") } else { Ok(()) }
     }
@@ -111,7 +111,7 @@ pub struct PassStep {
 pub fn explain(module: Module, index: usize, optimizer: &Optimizer) -> (Explanation, Optimized) {
     let version = |module: &Module| {
         let func = &module.ir.functions[index];
-        Version { text: module.function_text(func), size: Size::of(func, module, &optimizer.costs) }
+        Snapshot { text: module.function_text(func), size: Size::of(func, module, &optimizer.costs) }
     };
     let (global, input) = (module.ir.functions[index].global, version(&module));
     let optimized = optimizer.watch(module, &Watch { focus: Some(global), ..Watch::default() });
@@ -145,7 +145,7 @@ impl Explanation {
             self.values.push(ChangedValue { value, old, new, steps: steps.collect() });
         }
         for region in &record.regions {
-            self.searches.push(Search::of(region, optimizer));
+            self.searches.push(SearchReport::of(region, optimizer));
         }
         for refused in &record.refusals {
             self.not_taken.push(NotTaken { forms: refused.forms.clone(), reason: refused.reason.clone() });

@@ -6,7 +6,7 @@ use serde::Serialize;
 use similar::DiffOp;
 use similar::algorithms::{Capture, Compact, Replace, myers};
 
-/// Past this time, a huge function is lined up roughly.
+/// Past this time, a huge function is lined up roughly, since a reader would rather not wait.
 const PATIENCE: Duration = Duration::from_secs(1);
 
 /// Each row has a cell for the input, then one for each result.

@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 use serde::{Deserialize, Serialize};
 use wait_timeout::ChildExt;
 
+/// The answer takes no work, but a large program may load slowly on a busy machine.
 const VERSION_TIMEOUT: Duration = Duration::from_secs(20);
 
 #[derive(Clone, Debug, Hash, Serialize, Deserialize)]
@@ -19,13 +20,13 @@ pub struct Tool {
     pub version: u32,
 }
 
-pub struct Run {
+pub struct ToolOutput {
     pub output: String,
     pub time: Duration,
 }
 
 #[derive(Debug, thiserror::Error)]
-pub enum Trouble {
+pub enum ToolError {
     #[error("could not be run: {0}")]
     Unavailable(#[from] io::Error),
     #[error("was stopped after {} s", .0.as_secs_f64())]
@@ -38,7 +39,7 @@ pub enum Trouble {
 
 impl Tool {
     /// Asks the program for its version.
-    pub fn at(path: &Path) -> Result<Tool, Trouble> {
+    pub fn at(path: &Path) -> Result<Tool, ToolError> {
         let version = release(path)?.split('.').next().and_then(|major| major.parse().ok());
         let version = version.ok_or_else(no_llvm)?;
         Ok(Tool { path: path.to_owned(), version })
@@ -69,7 +70,7 @@ impl Tool {
     }
 
     /// LLVM's whole version, such as `22.1.8`.
-    pub fn release(&self) -> Result<String, Trouble> {
+    pub fn release(&self) -> Result<String, ToolError> {
         release(&self.path)
     }
 
@@ -78,29 +79,29 @@ impl Tool {
     }
 
     /// Runs it on `input`. When this returns, the child is gone.
-    pub fn run(&self, args: &[&str], input: &[u8], timeout: Duration) -> Result<Run, Trouble> {
+    pub fn run(&self, args: &[&str], input: &[u8], timeout: Duration) -> Result<ToolOutput, ToolError> {
         run(&self.path, args, input, timeout)
     }
 }
 
-fn release(program: &Path) -> Result<String, Trouble> {
+fn release(program: &Path) -> Result<String, ToolError> {
     let said = run(program, &["--version"], b"", VERSION_TIMEOUT)?.output;
     let release = said.split_once("LLVM version ").and_then(|(_, rest)| rest.split_whitespace().next());
     release.map(String::from).ok_or_else(no_llvm)
 }
 
-fn no_llvm() -> Trouble {
-    Trouble::Refused("`--version` names no LLVM".into())
+fn no_llvm() -> ToolError {
+    ToolError::Refused("`--version` names no LLVM".into())
 }
 
-fn run(program: &Path, args: &[&str], input: &[u8], timeout: Duration) -> Result<Run, Trouble> {
+fn run(program: &Path, args: &[&str], input: &[u8], timeout: Duration) -> Result<ToolOutput, ToolError> {
     let mut command = Command::new(program);
     command.args(args);
     execute(command, input, timeout)
 }
 
 /// The streams are files, so that neither side can block the other.
-pub fn execute(mut command: Command, input: &[u8], timeout: Duration) -> Result<Run, Trouble> {
+pub fn execute(mut command: Command, input: &[u8], timeout: Duration) -> Result<ToolOutput, ToolError> {
     let (mut stdin, stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?, tempfile::tempfile()?);
     stdin.write_all(input)?;
     stdin.rewind()?;
@@ -111,17 +112,17 @@ pub fn execute(mut command: Command, input: &[u8], timeout: Duration) -> Result<
     let Some(status) = child.wait_timeout(timeout)? else {
         child.kill()?;
         child.wait()?;
-        return Err(Trouble::TimedOut(timeout));
+        return Err(ToolError::TimedOut(timeout));
     };
     let time = start.elapsed();
     if status.success() {
-        return Ok(Run { output: contents(stdout)?, time });
+        return Ok(ToolOutput { output: contents(stdout)?, time });
     }
     let complaint = contents(stderr)?.lines().next().unwrap_or("no message").to_owned();
     Err(if status.code() == Some(1) {
-        Trouble::Refused(complaint)
+        ToolError::Refused(complaint)
     } else {
-        Trouble::Crashed(status, complaint)
+        ToolError::Crashed(status, complaint)
     })
 }
 

@@ -6,7 +6,7 @@ use std::time::Duration;
 use object::{Object, ObjectSection, ObjectSymbol, SectionKind, SymbolKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::llvm::{Tool, Trouble};
+use super::llvm::{Tool, ToolError};
 use super::names::symbol;
 use crate::ir::{Global, Op};
 use crate::{Module, edit};
@@ -34,25 +34,25 @@ pub struct Bytes {
 pub struct Assembly(FxHashMap<Vec<u8>, String>);
 
 impl Llc {
-    pub fn bytes(&self, module: &str, flags: &[&str]) -> Result<Bytes, Trouble> {
+    pub fn bytes(&self, module: &str, flags: &[&str]) -> Result<Bytes, ToolError> {
         let file = tempfile::NamedTempFile::new()?;
         self.run(module, &[flags, &["-filetype=obj", "-o", &file.path().to_string_lossy()]].concat())?;
         Bytes::read(&std::fs::read(file.path())?).map_err(|error| {
-            Trouble::Refused(format!("its output is no ELF, Mach-O or COFF object: {error}"))
+            ToolError::Refused(format!("its output is no ELF, Mach-O or COFF object: {error}"))
         })
     }
 
-    pub fn assembly(&self, module: &str, flags: &[&str]) -> Result<Assembly, Trouble> {
+    pub fn assembly(&self, module: &str, flags: &[&str]) -> Result<Assembly, ToolError> {
         self.run(module, flags).map(|text| Assembly::read(&text))
     }
 
     /// Each function as if it were alone, so that its size can be compared with what [`Llc::bytes_of_some`] gives.
-    pub fn bytes_of_each(&self, module: &Module) -> Result<Bytes, Trouble> {
+    pub fn bytes_of_each(&self, module: &Module) -> Result<Bytes, ToolError> {
         self.bytes(&module.to_string(), &[APART])
     }
 
     /// Spares `llc` the other functions, by cutting each off after its first block.
-    pub fn bytes_of_some(&self, mut module: Module, wanted: &FxHashSet<Global>) -> Result<Bytes, Trouble> {
+    pub fn bytes_of_some(&self, mut module: Module, wanted: &FxHashSet<Global>) -> Result<Bytes, ToolError> {
         for func in module.ir.functions.iter_mut().filter(|func| !wanted.contains(&func.global)) {
             let entry = func.entry();
             if !func.successors(entry).is_empty() && func[func.terminator(entry)].ty.is_void() {
@@ -64,7 +64,7 @@ impl Llc {
         self.bytes_of_each(&module)
     }
 
-    fn run(&self, module: &str, flags: &[&str]) -> Result<String, Trouble> {
+    fn run(&self, module: &str, flags: &[&str]) -> Result<String, ToolError> {
         // A private function has no symbol, and so no size. Its code is that of an internal one.
         let lines = module.split_inclusive('\n').map(|line| match line.strip_prefix("define private ") {
             Some(rest) => format!("define internal {rest}").into(),

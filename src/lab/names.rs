@@ -7,7 +7,7 @@ use crate::text::unescape;
 
 /// A few hundred bytes of back-references can stand for a name of any length. A longer one stays mangled.
 const MAX_DEMANGLED: usize = 1 << 16;
-/// A longer name loses its template arguments in a table.
+/// A longer name loses its template arguments in a table, since it would wrap in most terminals.
 const COMFORTABLE: usize = 100;
 
 /// The bytes of the name that is spelled so after an `@`.

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::time::Duration;
 
-use super::llvm::{Run, Tool, Trouble};
+use super::llvm::{Tool, ToolError, ToolOutput};
 use super::pipelines::passes;
 
 pub struct Opt {
@@ -14,12 +14,12 @@ pub struct Opt {
 
 impl Opt {
     /// Runs the first `opt` that reads this module. `pipeline` is `classical`, `peer`, a level such as `O2`, or passes.
-    pub fn run(&self, pipeline: &str, module: &str) -> (&Tool, Result<Run, Trouble>) {
+    pub fn run(&self, pipeline: &str, module: &str) -> (&Tool, Result<ToolOutput, ToolError>) {
         let invoke = |tool: &Tool, args: &[&str]| tool.run(args, module.as_bytes(), self.timeout);
         let mut first_refusal = None;
         for tool in &self.candidates {
             let outcome = invoke(tool, &["-S", &format!("-passes={}", passes(pipeline, tool.version))]);
-            let refused = matches!(outcome, Err(Trouble::Refused(_)));
+            let refused = matches!(outcome, Err(ToolError::Refused(_)));
             if !refused || invoke(tool, &["-disable-output", "-passes=verify"]).is_ok() {
                 return (tool, outcome);
             }

@@ -10,7 +10,7 @@ use flate2::write::GzEncoder;
 
 use serde_json::json;
 
-use super::compare::{Comparison, Detail, Totals};
+use super::compare::{Detail, FileComparison, Totals};
 use super::listing::Listing;
 use super::names::{demangled, label};
 use crate::proof::parallel;
@@ -18,10 +18,10 @@ use crate::proof::parallel;
 const TEMPLATE: &str = include_str!("page/page.html");
 
 /// `failures` are the messages about the files that could not be compared.
-pub fn page(against: &str, files: &[(&str, &Comparison)], failures: &[String]) -> io::Result<String> {
+pub fn page(against: &str, files: &[(&str, &FileComparison)], failures: &[String]) -> io::Result<String> {
     let (mut summaries, mut functions) = (Vec::new(), Vec::new());
     for (file, comparison) in files {
-        let Comparison { reference, trouble, totals, .. } = comparison;
+        let FileComparison { reference, trouble, totals, .. } = comparison;
         summaries.push(json!({ "file": file, "reference": reference, "trouble": trouble, "totals": totals }));
         let rows: io::Result<_> = parallel::try_map(&comparison.functions, |function| {
             Ok(json!({

@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
-use super::llvm::Trouble;
+use super::llvm::ToolError;
 use super::machine::Llc;
 use super::{Milliseconds, Size, applied_rules};
 use crate::egraph::{Recording, RuleRecord};
@@ -21,18 +21,18 @@ pub struct Trial<'a> {
 }
 
 /// The trial of one file.
-pub struct Outcome {
+pub struct FileTrial {
     /// One for each new rule.
     pub records: Vec<RuleRecord>,
     /// Of the whole file, with the new rules.
-    pub total: Load,
+    pub total: Workload,
     /// The functions that may be different without the new rules.
     pub changes: Vec<Change>,
 }
 
 /// The size of a result, and the work that it took.
 #[derive(Clone, Copy, Default, Serialize)]
-pub struct Load {
+pub struct Workload {
     #[serde(flatten)]
     pub size: Size,
     /// The peak of each function's e-graph, summed.
@@ -48,8 +48,8 @@ pub struct Change {
     /// The new rules that applied in it, by their place among the new ones.
     #[serde(skip)]
     pub rules: Vec<usize>,
-    pub without: Load,
-    pub with: Load,
+    pub without: Workload,
+    pub with: Workload,
     #[serde(skip)]
     global: Global,
     /// The function without and with the new rules, if the two differ.
@@ -58,7 +58,7 @@ pub struct Change {
 
 impl Trial<'_> {
     /// Also gives the result with the new rules, for the notes on it.
-    pub fn run(&self, module: Module) -> Result<(Outcome, Optimized), Trouble> {
+    pub fn run(&self, module: Module) -> Result<(FileTrial, Optimized), ToolError> {
         let first_new = self.baseline.rules.0.len();
         let with = self.candidate.watch(module, &Watch { level: Recording::Rules, ..Watch::default() });
         let applied = |report: &FunctionReport| applied_rules(report, first_new);
@@ -83,7 +83,7 @@ impl Trial<'_> {
                     function: with.module.name(old.global).to_owned(),
                     rules: applied(&with.report.functions[index]),
                     global: old.global,
-                    without: Load { size: old_load.size.with_bytes(loads[index].size.bytes), ..old_load },
+                    without: Workload { size: old_load.size.with_bytes(loads[index].size.bytes), ..old_load },
                     with: loads[index],
                     texts: (texts[0] != texts[1]).then_some(texts),
                 });
@@ -100,7 +100,7 @@ impl Trial<'_> {
             }
         }
         let records = with.report.rule_totals(self.candidate.rules.0.len()).split_off(first_new);
-        Ok((Outcome { records, total: loads.into_iter().sum(), changes }, with))
+        Ok((FileTrial { records, total: loads.into_iter().sum(), changes }, with))
     }
 
     /// Runs the baseline on the functions in which a new rule applied: the others come out the same.
@@ -117,9 +117,9 @@ impl Trial<'_> {
     }
 
     /// The result and the load for each report.
-    fn measure<'a>(&self, Optimized { module, report }: &'a Optimized) -> (Vec<&'a Function>, Vec<Load>) {
+    fn measure<'a>(&self, Optimized { module, report }: &'a Optimized) -> (Vec<&'a Function>, Vec<Workload>) {
         let functions: FxHashMap<_, _> = module.ir.functions.iter().map(|func| (func.global, func)).collect();
-        let loads = parallel::map(&report.functions, |report| Load {
+        let loads = parallel::map(&report.functions, |report| Workload {
             size: Size::of(functions[&report.global], module, &self.baseline.costs),
             nodes: report.record.nodes as u64,
             ms: report.time().into(),
@@ -129,12 +129,12 @@ impl Trial<'_> {
     }
 }
 
-impl Outcome {
+impl FileTrial {
     /// Of the whole file, without the new rules.
-    pub fn baseline(&self) -> Load {
+    pub fn baseline(&self) -> Workload {
         let (mut load, changes) = (self.total, &self.changes);
-        let without: Load = changes.iter().map(|change| change.without).sum();
-        let with: Load = changes.iter().map(|change| change.with).sum();
+        let without: Workload = changes.iter().map(|change| change.without).sum();
+        let with: Workload = changes.iter().map(|change| change.with).sum();
         load.size.instructions = load.size.instructions - with.size.instructions + without.size.instructions;
         load.size.cost = load.size.cost - with.size.cost + without.size.cost;
         load.size.bytes =
@@ -146,9 +146,9 @@ impl Outcome {
     }
 }
 
-impl std::iter::Sum for Load {
-    fn sum<I: Iterator<Item = Load>>(loads: I) -> Load {
-        loads.fold(Load::default(), |a, b| Load {
+impl std::iter::Sum for Workload {
+    fn sum<I: Iterator<Item = Workload>>(loads: I) -> Workload {
+        loads.fold(Workload::default(), |a, b| Workload {
             size: a.size + b.size,
             nodes: a.nodes + b.nodes,
             ms: a.ms + b.ms,

@@ -6,9 +6,11 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::{Form, Rewrite, Rule, RuleError, Term};
 
-/// The pairs of terms that one comparison may visit. Past that, two rules count as different.
+/// The pairs of terms that one comparison may visit, since each commutative operator doubles them. Past that,
+/// two rules count as different, which is harmless.
 const MAX_STEPS: usize = 10_000;
-/// The rules of one outline that a new rule is compared with, latest first.
+/// The rules of one outline that a new rule is compared with, latest first. It keeps the time linear for a
+/// file of thousands that look alike.
 const MAX_RIVALS: usize = 64;
 
 /// Checks that none of `added` repeats another, or one of `known`.
@@ -75,7 +77,7 @@ fn same_shape(a: &Rewrite, b: &Rewrite) -> bool {
     let mut pending: Vec<_> = conditions(a).zip(conditions(b)).collect();
     pending.extend([(&a.right, &b.right), (&a.left, &b.left)]);
     let mut attempts =
-        vec![Attempt { pending, variables: Vec::new(), sorts: Vec::new(), shapes: Vec::new() }];
+        vec![Correspondence { pending, variables: Vec::new(), sorts: Vec::new(), shapes: Vec::new() }];
     for _ in 0..MAX_STEPS {
         let Some(mut attempt) = attempts.pop() else { return false };
         let Some((x, y)) = attempt.pending.pop() else { return true };
@@ -116,7 +118,7 @@ fn same_shape(a: &Rewrite, b: &Rewrite) -> bool {
 
 /// A partial correspondence between two rules.
 #[derive(Clone)]
-struct Attempt<'a> {
+struct Correspondence<'a> {
     pending: Vec<(&'a Term, &'a Term)>,
     variables: Vec<(usize, usize)>,
     sorts: Vec<(usize, usize)>,

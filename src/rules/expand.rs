@@ -6,11 +6,12 @@ use super::RuleError;
 use super::syntax::{List, MAX_DEPTH, Syntax};
 use crate::ir::Text;
 
-/// The rules of one file, after unrolling.
+/// The rules of one file, after unrolling. Nested loops multiply, so a few lines can ask for any number. This
+/// is several times all the built-in ones.
 pub const MAX_RULES: usize = 20_000;
-/// The words and lists of one rule.
+/// The words and lists of one rule. Each loop can double them, and no readable rule comes near this.
 pub const MAX_SIZE: usize = 500;
-/// The characters of one word.
+/// The characters of one word. Each loop can double those too, and this is more than a line holds.
 pub const MAX_WORD: usize = 200;
 
 const GROUP_FORM: &str = "expected `(group NAME FORM…)`";

@@ -1,12 +1,12 @@
 //! Where each kind of term may stand.
 
 use super::rule::{Parts, is_computable};
-use super::typing::Place;
+use super::typing::Position;
 use super::{Builtin, Form, Kind, Literal, Rewrite, Rule, RuleError, Sort, Term};
 use crate::ir::Op;
 use crate::semantics::Scalar;
 
-/// The commutative operators of one left side. Each doubles the ways in which it can match.
+/// The commutative operators of one left side. Each doubles the ways in which it can match, here to 4,096.
 pub const MAX_COMMUTATIVE: usize = 12;
 
 pub fn check(rule: &Rule) -> Result<(), RuleError> {
@@ -37,15 +37,15 @@ fn check_rewrite(rewrite: &Rewrite) -> Result<(), String> {
     }
     check_phis(rewrite)?;
     check_accesses(rewrite)?;
-    check_term(rewrite, left, Place::Left, false)?;
-    check_term(rewrite, right, Place::Right, false)?;
+    check_term(rewrite, left, Position::Left, false)?;
+    check_term(rewrite, right, Position::Right, false)?;
     conditions.iter().try_for_each(|condition| match &condition.form {
         Form::Builtin(Builtin::NoUndef | Builtin::NoPoison, operand)
             if rewrite.kind == Kind::Refinement && operand.is_variable() =>
         {
             Ok(())
         }
-        _ => check_term(rewrite, condition, Place::Condition, false),
+        _ => check_term(rewrite, condition, Position::Condition, false),
     })
 }
 
@@ -101,7 +101,7 @@ fn accesses(parts: Parts<'_>) -> Vec<&Term> {
     parts.filter(|part| matches!(part.op(), Some(Op::Load | Op::Store))).collect()
 }
 
-fn check_term(rewrite: &Rewrite, term: &Term, place: Place, in_phi: bool) -> Result<(), String> {
+fn check_term(rewrite: &Rewrite, term: &Term, place: Position, in_phi: bool) -> Result<(), String> {
     let name = term.form.name();
     let is_phi = matches!(term.form, Form::Phi(_));
     let beyond_bits = match term.form {
@@ -112,14 +112,14 @@ fn check_term(rewrite: &Rewrite, term: &Term, place: Place, in_phi: bool) -> Res
         _ => None,
     };
     match (beyond_bits, place, rewrite.kind) {
-        (Some(what), Place::Condition, _) => return Err(format!("a condition cannot name {what}")),
+        (Some(what), Position::Condition, _) => return Err(format!("a condition cannot name {what}")),
         (Some(what), _, Kind::Identity) => return Err(format!("an identity cannot name {what}; use `=>`")),
         _ => {}
     }
 
     let fault = match &term.form {
         Form::Variable(index)
-            if rewrite.variables[*index].per_edge && !in_phi && place != Place::Condition =>
+            if rewrite.variables[*index].per_edge && !in_phi && place != Position::Condition =>
         {
             Some(format!(
                 "`{}` differs by edge, so it may only stand inside `phi`",
@@ -127,13 +127,15 @@ fn check_term(rewrite: &Rewrite, term: &Term, place: Place, in_phi: bool) -> Res
             ))
         }
         Form::Literal(literal) => misfit(*literal, rewrite.sorts[term.sort]),
-        Form::Apply { same: true, .. } if place == Place::Left => {
+        Form::Apply { same: true, .. } if place == Position::Left => {
             Some("`same` may only stand on the right".into())
         }
-        Form::Apply { op, .. } if place == Place::Condition && (!is_computable(*op) || term.is_recast()) => {
+        Form::Apply { op, .. }
+            if place == Position::Condition && (!is_computable(*op) || term.is_recast()) =>
+        {
             Some(format!("a condition cannot name `{name}`"))
         }
-        Form::Apply { op: Op::Gep(_), operands, .. } if place == Place::Left && operands.len() > 2 => {
+        Form::Apply { op: Op::Gep(_), operands, .. } if place == Position::Left && operands.len() > 2 => {
             Some("on the left, each `ptradd` has one offset".into())
         }
         Form::Apply { op: Op::ShuffleVector, operands, .. } if !rewrite.is_constant(&operands[2]) => {
@@ -142,12 +144,12 @@ fn check_term(rewrite: &Rewrite, term: &Term, place: Place, in_phi: bool) -> Res
         Form::Apply { .. } if term.is_recast() => None,
         Form::Apply { op, operands, .. } => ill_typed(rewrite, *op, operands[0].sort, term.sort),
         Form::Phi(_) if in_phi => Some("phis cannot nest".into()),
-        Form::Phi(_) if place == Place::Condition => Some("a condition cannot name `phi`".into()),
+        Form::Phi(_) if place == Position::Condition => Some("a condition cannot name `phi`".into()),
         Form::Itself if !in_phi => Some("`self` may only stand inside `phi`".into()),
         Form::Builtin(Builtin::NoUndef | Builtin::NoPoison, _) => {
             Some(format!("`{name}` takes a variable, and is a whole condition of a refinement"))
         }
-        Form::Builtin(..) if place == Place::Left => Some(format!("`{name}` cannot stand on the left")),
+        Form::Builtin(..) if place == Position::Left => Some(format!("`{name}` cannot stand on the left")),
         _ => None,
     };
     fault.map_or(Ok(()), Err)?;

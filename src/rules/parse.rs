@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::syntax::{List, Syntax};
 use super::terms::{Parser, lend_flags};
-use super::typing::{Clash, Numbering, Place, boolean};
+use super::typing::{Clash, Numbering, Position, boolean};
 use super::{Kind, Origin, REVERSED, Rewrite, Rule, RuleError, Sort, Term, Variable};
 
 const RULE_FORM: &str =
@@ -92,8 +92,10 @@ fn rewrite(form: &List, items: &[Syntax]) -> Result<Rewrite, RuleError> {
     variable_types.iter().for_each(|&[sort, _]| types.default_to(sort, Sort::Integer));
 
     let mut numbering = Numbering::new(&types);
-    let sides = [(&mut left, Place::Left), (&mut right, Place::Right)];
-    for (term, place) in sides.into_iter().chain(conditions.iter_mut().map(|term| (term, Place::Condition))) {
+    let sides = [(&mut left, Position::Left), (&mut right, Position::Right)];
+    for (term, place) in
+        sides.into_iter().chain(conditions.iter_mut().map(|term| (term, Position::Condition)))
+    {
         numbering.settle(term, place).map_err(|part| {
             form.error(format!("the type of `{part}` does not follow from the left; name it, as in `:T`"))
         })?;

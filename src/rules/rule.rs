@@ -12,7 +12,7 @@ use crate::semantics::Scalar;
 /// What the name of a `<=>` rule gets for its direction from right to left.
 pub const REVERSED: &str = "/reversed";
 
-/// How many fields one rule may give names to.
+/// How many fields one rule may give names to. A match has room for each, so it is small.
 pub const MAX_FIELDS: usize = 4;
 
 #[derive(Clone, Debug)]

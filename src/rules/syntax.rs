@@ -10,7 +10,8 @@ use symbolic_expressions::{Sexp, parser::parse_str};
 use super::RuleError;
 use crate::ir::Text;
 
-/// How deeply parentheses may nest. It bounds every recursion over a rule.
+/// How deeply parentheses may nest. It bounds every recursion over a rule, far below what a stack holds and
+/// far above what a rule needs.
 pub const MAX_DEPTH: usize = 64;
 
 #[derive(Clone, PartialEq, Debug)]

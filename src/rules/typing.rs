@@ -21,14 +21,14 @@ pub enum Bound {
 }
 
 #[derive(Clone, Copy)]
-enum Entry {
+enum Link {
     Root(Bound),
     SameAs(Unknown),
 }
 
 #[derive(Default)]
 pub struct Types {
-    entries: SmallVec<[Entry; 32]>,
+    entries: SmallVec<[Link; 32]>,
     /// The sort of an aggregate, one of its fields, and the sort and shape of that.
     fields: Vec<(Unknown, Field, [Unknown; 2])>,
     /// Whether the terms may differ in their numbers of lanes.
@@ -103,15 +103,15 @@ impl Bound {
 
 impl Types {
     pub fn fresh(&mut self, bound: Bound) -> Unknown {
-        self.entries.push(Entry::Root(bound));
+        self.entries.push(Link::Root(bound));
         self.entries.len() - 1
     }
 
     pub fn find(&self, mut unknown: Unknown) -> (Unknown, Bound) {
         loop {
             match self.entries[unknown] {
-                Entry::Root(bound) => return (unknown, bound),
-                Entry::SameAs(other) => unknown = other,
+                Link::Root(bound) => return (unknown, bound),
+                Link::SameAs(other) => unknown = other,
             }
         }
     }
@@ -119,7 +119,7 @@ impl Types {
     pub fn require(&mut self, unknown: Unknown, wanted: Bound) -> Result<(), Clash> {
         let (root, known) = self.find(unknown);
         if known.covers(wanted) {
-            self.entries[root] = Entry::Root(wanted);
+            self.entries[root] = Link::Root(wanted);
         } else if !wanted.covers(known) {
             return Err(Clash(known.describe(), wanted.describe()));
         }
@@ -130,7 +130,7 @@ impl Types {
         let ((a, _), (b, bound)) = (self.find(a), self.find(b));
         if a != b {
             self.require(a, bound)?;
-            self.entries[b] = Entry::SameAs(a);
+            self.entries[b] = Link::SameAs(a);
         }
         Ok(())
     }
@@ -148,7 +148,7 @@ impl Types {
     /// Gives `unknown` this sort if it is still open.
     pub fn default_to(&mut self, unknown: Unknown, sort: Sort) {
         if let (root, Bound::Free) = self.find(unknown) {
-            self.entries[root] = Entry::Root(Bound::Is(sort));
+            self.entries[root] = Link::Root(Bound::Is(sort));
         }
     }
 
@@ -289,7 +289,7 @@ pub struct Numbering<'a> {
 
 /// Where a term stands, which decides what becomes of a type that the left side has not shown.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Place {
+pub enum Position {
     Left,
     Right,
     Condition,
@@ -307,7 +307,7 @@ impl Numbering<'_> {
     }
 
     /// Replaces each unknown in `term` by an index into `sorts` or `shapes`, or names a part whose type is open.
-    pub fn settle(&mut self, term: &mut Term, place: Place) -> Result<(), &'static str> {
+    pub fn settle(&mut self, term: &mut Term, place: Position) -> Result<(), &'static str> {
         let (root, bound) = self.types.find(term.sort);
         term.sort = match self.roots.iter().position(|&known| known == root) {
             Some(index) => index,
@@ -320,8 +320,8 @@ impl Numbering<'_> {
                     _ => Sort::Integer,
                 };
                 match (sort, place) {
-                    (Sort::Exactly(_), _) | (_, Place::Left) => self.number(root, sort),
-                    (Sort::Integer, Place::Condition) => self.number(root, Sort::Exactly(Type::int(32))),
+                    (Sort::Exactly(_), _) | (_, Position::Left) => self.number(root, sort),
+                    (Sort::Integer, Position::Condition) => self.number(root, Sort::Exactly(Type::int(32))),
                     _ => return Err(term.form.name()),
                 }
             }
@@ -331,7 +331,7 @@ impl Numbering<'_> {
     }
 
     /// What the left side does not show to be a vector is a scalar.
-    fn settle_shape(&mut self, unknown: Unknown, place: Place) -> Option<usize> {
+    fn settle_shape(&mut self, unknown: Unknown, place: Position) -> Option<usize> {
         if !self.types.has_shapes {
             return Some(0);
         }
@@ -340,9 +340,9 @@ impl Numbering<'_> {
             _ if let Some(index) = self.shape_roots.iter().position(|&known| known == root) => {
                 return Some(index);
             }
-            (VECTOR, Place::Left) => Shape::Vector,
+            (VECTOR, Position::Left) => Shape::Vector,
             (VECTOR, _) => return None,
-            (Bound::Free, Place::Left) => Shape::Any,
+            (Bound::Free, Position::Left) => Shape::Any,
             _ => Shape::Scalar,
         };
         self.shape_roots.push(root);

@@ -6,7 +6,7 @@ use super::integer::first_two;
 use super::{Bits, Floats, Format, Scalar, compute, poison};
 use crate::ir::{Family, Flags, FloatClasses, FloatPredicate, Int, Op, Type};
 
-/// The width of the choice that [`choose_nan`] takes.
+/// The width of the choice that [`choose_nan`] takes: a bit for each of its four questions.
 pub const NAN_CHOICE: u32 = 4;
 
 /// What any lanewise `op` gives as a total operator: a float that an integer cannot hold becomes zero.

@@ -7,7 +7,8 @@ use smallvec::SmallVec;
 use super::{Scalar, chooses_nan, compute_float, float_poison, is_undefined};
 use crate::ir::{Constant, ConstantKind, Context, Family, Flags, Int, Op, Type, TypeKind};
 
-/// No vector or array with more elements than this is spelled out.
+/// No vector or array with more elements than this is spelled out, since a short `zeroinitializer` can stand
+/// for billions. The vectors of real machines have fewer.
 const MAX_ELEMENTS: u64 = 1024;
 
 /// A constant of type `ty` that may replace the pure `op` on these operands.

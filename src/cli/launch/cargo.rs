@@ -9,9 +9,9 @@ use std::process::{Command, ExitCode};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::process::{exit_code, link_to_eqopt, run_plainly, scratch_folder};
 use super::stage::Stage;
 use super::toolchain::Toolchain;
-use super::{exit_code, link_to_eqopt, run_plainly, scratch_folder};
 use crate::cli::failure::Failure;
 use crate::cli::output;
 

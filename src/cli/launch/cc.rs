@@ -10,8 +10,9 @@ use std::path::Path;
 use std::process::{Command, ExitCode, Output, Stdio};
 
 use super::jobs::{Job, Plan};
+use super::messages::{left_alone, warning};
+use super::process::{cannot_run, exit_code, run_plainly, run_quietly, scratch_folder};
 use super::stage::{Stage, Task};
-use super::{cannot_run, exit_code, left_alone, run_plainly, run_quietly, scratch_folder, warning};
 use crate::cli::failure::Failure;
 
 const SOURCE_EXTENSIONS: [&str; 11] = ["c", "cc", "cp", "cpp", "cxx", "c++", "C", "i", "ii", "m", "mm"];

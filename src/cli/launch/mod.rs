@@ -5,17 +5,16 @@
 pub mod cargo;
 pub mod cc;
 mod jobs;
+mod messages;
+mod process;
 mod rustc;
 mod stage;
 mod toolchain;
 mod unit;
 
-use std::ffi::{OsStr, OsString};
-use std::fmt::Display;
+use std::ffi::OsString;
 use std::path::Path;
-use std::process::{Command, ExitCode, ExitStatus, Output};
-
-use tempfile::TempDir;
+use std::process::ExitCode;
 
 use super::failure::Failure;
 
@@ -25,7 +24,7 @@ Environment:
   EQOPT_CAPTURE   A directory that gets the IR of each module, as the compiler optimized it";
 
 /// Puts `--` after the name of a launcher, so that all that follows is the other program's.
-pub fn shield(args: &mut Vec<OsString>) {
+pub fn end_own_options(args: &mut Vec<OsString>) {
     if let [_, command, first, ..] = &args[..]
         && (command == "cc" || command == "cargo")
         && !["-h", "--help", "--"].iter().any(|own| first == own)
@@ -46,69 +45,4 @@ pub fn run_as_wrapper(args: &[OsString]) -> Option<Result<ExitCode, Failure>> {
     } else {
         None
     }
-}
-
-/// Runs a program on the streams of this process.
-fn run_plainly(command: &mut Command) -> Result<ExitStatus, Failure> {
-    log::debug!("running {command:?}");
-    command.status().map_err(|error| cannot_run(command.get_program(), error))
-}
-
-/// Runs a program, and gives what it printed or else why it failed.
-fn run_quietly(command: &mut Command) -> Result<Output, String> {
-    log::debug!("running {command:?}");
-    let run = command.output();
-    let program = command.get_program().display();
-    match run {
-        Ok(run) if run.status.success() => Ok(run),
-        Ok(run) => {
-            Err(format!("{program} failed ({}):\n{}", run.status, String::from_utf8_lossy(&run.stderr)))
-        }
-        Err(error) => Err(format!("{program} could not be run: {error}")),
-    }
-}
-
-fn cannot_run(program: &OsStr, cause: impl Display) -> Failure {
-    Failure::cannot("run", Path::new(program), cause)
-}
-
-/// As a shell reports it.
-fn exit_code(status: ExitStatus) -> ExitCode {
-    #[cfg(unix)]
-    if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&status) {
-        return ExitCode::from(128 | signal as u8);
-    }
-    status.code().and_then(|code| u8::try_from(code).ok()).map_or(ExitCode::FAILURE, ExitCode::from)
-}
-
-fn scratch_folder() -> Result<TempDir, Failure> {
-    let folder = tempfile::Builder::new().prefix("eqopt-").tempdir();
-    folder.map_err(|error| Failure::cannot("write to", &std::env::temp_dir(), error))
-}
-
-/// Makes `link` another name of this program.
-fn link_to_eqopt(link: &Path) -> Result<(), Failure> {
-    #[cfg(not(unix))]
-    use std::fs::hard_link as make_link;
-    #[cfg(unix)]
-    use std::os::unix::fs::symlink as make_link;
-
-    let made = std::env::current_exe().and_then(|eqopt| make_link(eqopt, link));
-    made.map_err(|error| Failure::cannot("create", link, error))
-}
-
-/// In the output of a build, a message must say whose it is.
-fn note(source: &str, message: impl Display) -> String {
-    format!("eqopt: note: {source}: {message}\n")
-}
-
-fn left_alone(source: &str, reason: impl Display) -> String {
-    note(source, format_args!("not optimized, since {reason}"))
-}
-
-fn warning(source: &str, cause: impl Display) -> String {
-    format!(
-        "eqopt: warning: {source}: the compiler's own result is used, since {}\n",
-        cause.to_string().trim_end()
-    )
 }

@@ -13,9 +13,10 @@ use std::process::{Command, ExitCode};
 use serde::{Deserialize, Serialize};
 
 use super::cargo::{Build, STAMP, leave_orders, read_orders};
+use super::messages::{left_alone, warning};
+use super::process::{exit_code, link_to_eqopt, run_plainly, run_quietly, scratch_folder};
 use super::stage::Task;
 use super::unit::{Arguments, Unit};
-use super::{exit_code, left_alone, link_to_eqopt, run_plainly, run_quietly, scratch_folder, warning};
 use crate::cli::failure::Failure;
 use crate::cli::output;
 use crate::lab::llvm::Tool;

@@ -13,14 +13,15 @@ use clap::{CommandFactory, Parser};
 use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
 
-use super::note;
+use super::messages::note;
 use crate::cli::failure::Failure;
 use crate::cli::notes::UNDECIDED;
 use crate::cli::{Cli, dashes, output};
 
 /// The versions that `--llvm` takes.
 const KNOWN_LLVM: std::ops::RangeInclusive<u32> = 14..=22;
-/// The most characters of a module's name that go into that of its captured file.
+/// The most characters of a module's name that go into that of its captured file. With the hash, that stays
+/// well within the 255 bytes that file systems allow.
 const CAPTURED_NAME: usize = 100;
 
 #[derive(Clone, Serialize, Deserialize)]

@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 
 use serde::{Deserialize, Serialize};
 
-use super::cannot_run;
+use super::process::cannot_run;
 use crate::cli::failure::Failure;
 use crate::lab::llvm::Tool;
 

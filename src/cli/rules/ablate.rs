@@ -7,14 +7,14 @@ use std::process::ExitCode;
 use serde::Serialize;
 use serde_json::json;
 
-use crate::cli::batch::{Batch, Example, Inputs};
+use crate::cli::batch::{Batch, InFile, Inputs};
 use crate::cli::failure::Failure;
 use crate::cli::llvm::{MachineChoice, cannot_measure};
 use crate::cli::output;
 use crate::cli::settings::{Settings, means};
 use crate::cli::table::{Table, counted};
 use crate::lab::Size;
-use crate::lab::ablate::{Ablation, Change, Effect, Grain, Part};
+use crate::lab::ablate::{Ablation, Change, Effect, Granularity, Part};
 use crate::lab::names::label;
 
 #[derive(clap::Args)]
@@ -24,7 +24,7 @@ pub struct Args {
 
     /// What to turn off at a time
     #[arg(long, value_name = "WHAT", value_enum, default_value_t)]
-    by: Grain,
+    by: Granularity,
 
     /// Try only what has a rule that this names, as --disable-rule would
     #[arg(long, value_name = "GLOB")]
@@ -42,7 +42,7 @@ pub struct Args {
 }
 
 /// The size of one file's result, and an effect for each part.
-type Outcome = (Size, Vec<Effect>);
+type FileEffects = (Size, Vec<Effect>);
 
 /// What turning off one part does to all files. A loss is a growth.
 #[derive(Default, Serialize)]
@@ -58,7 +58,7 @@ struct Loss<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     bytes: Option<i128>,
     /// The function that loses the most.
-    example: Option<Example<'a, Change>>,
+    example: Option<InFile<'a, Change>>,
 }
 
 pub fn run(args: Args) -> Result<ExitCode, Failure> {
@@ -102,7 +102,7 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
 }
 
 impl<'a> Loss<'a> {
-    fn of(index: usize, part: &'a Part, batch: &'a Batch<Outcome>, has_bytes: bool) -> Loss<'a> {
+    fn of(index: usize, part: &'a Part, batch: &'a Batch<FileEffects>, has_bytes: bool) -> Loss<'a> {
         let mut loss = Loss { name: &part.name, rules: part.rules.len(), ..Loss::default() };
         let (mut with, mut without, mut worst) = (Size::default(), Size::default(), 0);
         for done in &batch.files {

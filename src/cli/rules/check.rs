@@ -24,7 +24,7 @@ use crate::proof::rules::{Prover, Record, Status, Verdict};
 use crate::proof::smt::{Solver, SolverError};
 use crate::rules::Rule;
 
-/// How many random modules the rules written in Rust are tried on.
+/// How many random modules the rules written in Rust are tried on: as many as `eqopt hunt` tries by default.
 const GENERATED: u64 = 1000;
 
 #[derive(clap::Args)]

@@ -17,13 +17,13 @@ use crate::cli::settings::Settings;
 use crate::cli::table::{Table, counted};
 use crate::cli::{input, output};
 use crate::lab::learn::{
-    Clock, Findings, Gap, Input, Learned, Learner, Status, Teacher, needs_teacher, text,
+    Clock, Findings, Gap, InputFile, Learned, Learner, Progress, Teacher, needs_teacher, text,
 };
 use crate::proof::smt::Solver;
 
-/// How often progress is told where there is no terminal to show it.
+/// How often progress is told where there is no terminal to show it: an hour's run leaves a log of 120 lines.
 const QUIET_TIME: Duration = Duration::from_secs(30);
-/// The exit status after a second interrupt.
+/// The exit status after a second interrupt, which is how a shell reports a death by `SIGINT`.
 const INTERRUPTED: i32 = 130;
 
 #[derive(clap::Args)]
@@ -87,7 +87,7 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
         if clock.is_late() {
             return Ok(None);
         }
-        match Input::new(module, &baseline, &teacher) {
+        match InputFile::new(module, &baseline, &teacher) {
             Ok((input, optimized)) => {
                 item.remark(&optimized);
                 Ok(Some(input))
@@ -100,13 +100,13 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
     if count == 0 {
         return Ok(status);
     }
-    let inputs: Vec<Input> = batch.files.into_iter().filter_map(|done| done.result).collect();
+    let inputs: Vec<InputFile> = batch.files.into_iter().filter_map(|done| done.result).collect();
     if inputs.len() < count {
         output::note(format_args!("there was no time for {}", counted(count - inputs.len(), "file")));
     }
 
     let (bar, told) = (spinner("learning".into()), Mutex::new(Instant::now()));
-    let listener = |status: &Status| show(status, &bar, &told);
+    let listener = |status: &Progress| show(status, &bar, &told);
     let findings = Learner {
         baseline: &baseline,
         teacher: &teacher,
@@ -157,7 +157,7 @@ fn teacher(args: &Args) -> Result<(Teacher, Option<Failure>), Failure> {
 }
 
 fn show(
-    &Status { round, cuts: [done, all], examples, rules }: &Status,
+    &Progress { round, cuts: [done, all], examples, rules }: &Progress,
     bar: &ProgressBar,
     told: &Mutex<Instant>,
 ) {

@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use crate::Rules;
-use crate::cli::batch::{Batch, Example, Inputs};
+use crate::cli::batch::{Batch, InFile, Inputs};
 use crate::cli::failure::{Failure, name};
 use crate::cli::llvm::{MachineChoice, cannot_measure};
 use crate::cli::rule_files::add_files;
@@ -18,13 +18,13 @@ use crate::egraph::RuleRecord;
 use crate::lab::machine::Llc;
 use crate::lab::names::label;
 use crate::lab::place;
-use crate::lab::trial::{Change, Load, Outcome, Trial};
+use crate::lab::trial::{Change, FileTrial, Trial, Workload};
 use crate::proof::parallel;
 use crate::proof::rules::{Prover, Status};
 use crate::proof::smt::Solver;
 use crate::rules::Rule;
 
-/// An example is shown only if it is at most this many lines long.
+/// An example is shown only if it is at most this many lines long, which is about one screen.
 const EXAMPLE_LINES: usize = 60;
 
 #[derive(clap::Args)]
@@ -56,11 +56,11 @@ struct RuleReport<'a> {
     proof: String,
     /// Absent for a rule that is refuted, and so was not tried.
     #[serde(flatten)]
-    effect: Option<Effect<'a>>,
+    effect: Option<RuleEffect<'a>>,
 }
 
 #[derive(Serialize)]
-struct Effect<'a> {
+struct RuleEffect<'a> {
     matched: usize,
     applied: usize,
     used: usize,
@@ -78,7 +78,7 @@ struct Functions<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     bytes_change: Option<i128>,
     /// The smallest of them, since that is the easiest to read.
-    example: Option<Example<'a, Change>>,
+    example: Option<InFile<'a, Change>>,
 }
 
 pub fn run(args: Args) -> Result<ExitCode, Failure> {
@@ -104,12 +104,12 @@ pub fn run(args: Args) -> Result<ExitCode, Failure> {
         if all.0.len() > old.0.len() { try_out(&args, old, all, llc.as_ref())? } else { Batch::default() };
     if !batch.files.is_empty() {
         for (index, report) in reports.iter_mut().filter(|report| is_tried(report)).enumerate() {
-            report.effect = Some(Effect::of(index, &batch));
+            report.effect = Some(RuleEffect::of(index, &batch));
         }
     }
 
-    let without: Load = batch.results().map(Outcome::baseline).sum();
-    let with: Load = batch.results().map(|outcome| outcome.total).sum();
+    let without: Workload = batch.results().map(FileTrial::baseline).sum();
+    let with: Workload = batch.results().map(|outcome| outcome.total).sum();
     if args.inputs.json {
         output::print_json(
             &json!({ "rules": reports, "without": without, "with": with, "failures": batch.failures }),
@@ -139,7 +139,7 @@ fn prove<'a>(rule: &Rule, prover: Prover) -> Result<RuleReport<'a>, Failure> {
     Ok(RuleReport { name: rule.name.to_string(), place: place(rule), status, proof, effect: None })
 }
 
-fn try_out(args: &Args, old: Rules, all: Rules, llc: Option<&Llc>) -> Result<Batch<Outcome>, Failure> {
+fn try_out(args: &Args, old: Rules, all: Rules, llc: Option<&Llc>) -> Result<Batch<FileTrial>, Failure> {
     let (baseline, candidate) = (args.settings.optimizer_with(old)?, args.settings.optimizer_with(all)?);
     args.inputs.each(&args.settings, |item, module| {
         let trial = Trial { baseline: &baseline, candidate: &candidate, llc };
@@ -149,9 +149,9 @@ fn try_out(args: &Args, old: Rules, all: Rules, llc: Option<&Llc>) -> Result<Bat
     })
 }
 
-impl<'a> Effect<'a> {
+impl<'a> RuleEffect<'a> {
     /// Of the rule at `index` among those that were tried.
-    fn of(index: usize, batch: &'a Batch<Outcome>) -> Effect<'a> {
+    fn of(index: usize, batch: &'a Batch<FileTrial>) -> RuleEffect<'a> {
         let mut record = RuleRecord::default();
         batch.results().for_each(|outcome| record += outcome.records[index]);
         let RuleRecord { matched, applied, used, .. } = record;
@@ -167,7 +167,7 @@ impl<'a> Effect<'a> {
             }
         }
         let failed_at = (applied == 0).then_some(if matched == 0 { "pattern" } else { "condition" });
-        Effect { matched, applied, used, failed_at, helped, hurt }
+        RuleEffect { matched, applied, used, failed_at, helped, hurt }
     }
 }
 
@@ -176,13 +176,13 @@ impl<'a> Functions<'a> {
         Functions { count: 0, cost_change: 0, bytes_change: has_bytes.then_some(0), example: None }
     }
 
-    fn add(&mut self, new: Example<'a, Change>) {
+    fn add(&mut self, new: InFile<'a, Change>) {
         self.count += 1;
         self.cost_change += new.change.cost();
         if let Some(bytes) = &mut self.bytes_change {
             *bytes += new.change.growth();
         }
-        let length = |example: &Example<Change>| example.change.without.size.instructions;
+        let length = |example: &InFile<Change>| example.change.without.size.instructions;
         if self.example.as_ref().is_none_or(|old| length(&new) < length(old)) {
             self.example = Some(new);
         }
@@ -191,7 +191,7 @@ impl<'a> Functions<'a> {
 
 fn render(RuleReport { name, place, status, proof, effect }: &RuleReport) -> String {
     let mut text = format!("{name} ({place}): {status}\n  {}\n", proof.replace('\n', "\n  "));
-    let Some(Effect { matched, applied, used, helped, hurt, .. }) = effect else { return text };
+    let Some(RuleEffect { matched, applied, used, helped, hurt, .. }) = effect else { return text };
     let times = |count| counted(count, "time");
     if *matched == 0 {
         return text + "  never applied: its pattern matched nothing\n";
@@ -213,7 +213,7 @@ fn render(RuleReport { name, place, status, proof, effect }: &RuleReport) -> Str
         [("helped", helped), ("hurt", hurt)]
     {
         text += &format!("  {verb} {}", counted(*count, "function"));
-        if let Some(Example { short, change, .. }) = example {
+        if let Some(InFile { short, change, .. }) = example {
             let bytes = bytes_change.map(|bytes| format!("bytes {bytes:+}, ")).unwrap_or_default();
             text +=
                 &format!(" ({bytes}cost {cost_change:+}), such as {} in {short}", label(&change.function));
@@ -233,9 +233,9 @@ fn listing(change: &Change) -> String {
     side_by_side(&headings, without, &[with])
 }
 
-fn totals(without: Load, with: Load) -> Table {
+fn totals(without: Workload, with: Workload) -> Table {
     let mut table = Table::new(&["", ">without", ">with", ">change"]);
-    let figures = |load: Load| {
+    let figures = |load: Workload| {
         [
             ("instructions", Some(load.size.instructions)),
             ("cost", Some(load.size.cost)),

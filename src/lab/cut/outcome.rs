@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::{module_text, size};
 use crate::Module;
 use crate::ir::Function;
-use crate::lab::llvm::Trouble;
+use crate::lab::llvm::ToolError;
 use crate::lab::machine::{Llc, instructions};
 use crate::lab::opt::Opt;
 use crate::proof::parallel;
@@ -13,7 +13,8 @@ use crate::proof::parallel;
 /// `opt` marks the calls that a cut adds as tail calls, which would be a gain that the original does not offer.
 pub const LLC_FLAGS: [&str; 1] = ["-disable-tail-calls"];
 
-/// The most functions in one run of `opt`.
+/// The most functions in one run of `opt`: enough to make its start negligible, while many cuts still spread
+/// over the cores.
 const BATCH: usize = 1000;
 
 /// The machine code of one function.
@@ -38,10 +39,10 @@ pub fn after_opt(
     pipeline: &str,
     target: &str,
     cuts: &[&str],
-) -> Result<Vec<Option<OptResult>>, Trouble> {
+) -> Result<Vec<Option<OptResult>>, ToolError> {
     let run = |module: &str, names: &[String]| {
         let output = opt.run(pipeline, module).1?.output;
-        let module = Module::read(output).map_err(|error| Trouble::Refused(error.to_string()))?;
+        let module = Module::read(output).map_err(|error| ToolError::Refused(error.to_string()))?;
         let mut functions = module.ir.functions.iter().peekable();
         let results = names.iter().map(|name| {
             let func = functions.next_if(|func| module.name(func.global) == name)?;
@@ -67,7 +68,7 @@ fn as_cut(module: &Module, func: &Function) -> String {
 }
 
 /// There is none for a cut on which `llc` crashes.
-pub fn machine_code(llc: &Llc, target: &str, cuts: &[&str]) -> Result<Vec<Option<Code>>, Trouble> {
+pub fn machine_code(llc: &Llc, target: &str, cuts: &[&str]) -> Result<Vec<Option<Code>>, ToolError> {
     together(target, cuts, &|module, names| {
         let (bytes, assembly) = (llc.bytes(module, &LLC_FLAGS)?, llc.assembly(module, &LLC_FLAGS)?);
         let code = |name: &String| {
@@ -82,11 +83,11 @@ pub fn machine_code(llc: &Llc, target: &str, cuts: &[&str]) -> Result<Vec<Option
     })
 }
 
-type Tool<'a, T> = &'a dyn Fn(&str, &[String]) -> Result<Vec<Option<T>>, Trouble>;
+type Runner<'a, T> = &'a dyn Fn(&str, &[String]) -> Result<Vec<Option<T>>, ToolError>;
 
 /// Gives a tool one module of all cuts, and their names in it. They are external and do not call each
 /// other, so each fares as it would alone. After a crash, the halves are tried.
-fn together<T>(target: &str, cuts: &[&str], tool: Tool<T>) -> Result<Vec<Option<T>>, Trouble> {
+fn together<T>(target: &str, cuts: &[&str], tool: Runner<T>) -> Result<Vec<Option<T>>, ToolError> {
     if cuts.is_empty() {
         return Ok(Vec::new());
     }
@@ -97,13 +98,13 @@ fn together<T>(target: &str, cuts: &[&str], tool: Tool<T>) -> Result<Vec<Option<
         definitions.push('\n');
     }
     match tool(&module_text(target, &definitions), &names) {
-        Err(Trouble::Crashed(..)) if cuts.len() > 1 => {
+        Err(ToolError::Crashed(..)) if cuts.len() > 1 => {
             let (front, back) = cuts.split_at(cuts.len() / 2);
             let mut results = together(target, front, tool)?;
             results.append(&mut together(target, back, tool)?);
             Ok(results)
         }
-        Err(trouble @ Trouble::Crashed(..)) => {
+        Err(trouble @ ToolError::Crashed(..)) => {
             log::error!("LLVM {trouble}, on\n{}", cuts[0]);
             Ok(vec![None])
         }

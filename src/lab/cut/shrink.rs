@@ -10,10 +10,11 @@ use rustc_hash::FxHashMap;
 use super::{Cut, read};
 use crate::analysis::dominators::Dominators;
 use crate::ir::{Block, Function, Op};
-use crate::lab::llvm::Trouble;
+use crate::lab::llvm::ToolError;
 use crate::proof::parallel;
 use crate::{Module, edit};
 
+/// A cut starts with some twenty instructions at most, and each step takes out one of them, a use or an edge.
 const MAX_STEPS: usize = 64;
 
 /// A form of a cut that one optimizer finds, and that is shorter than what another leaves.
@@ -26,18 +27,18 @@ pub struct Gain {
 }
 
 /// Gives the gain on each cut, if there is one.
-type Judge<'a> = dyn Fn(&[&str]) -> Result<Vec<Option<Gain>>, Trouble> + 'a;
+type Judge<'a> = dyn Fn(&[&str]) -> Result<Vec<Option<Gain>>, ToolError> + 'a;
 
 /// A cut that cannot shrink further.
 pub struct Minimal {
     pub text: String,
     pub gain: Gain,
     /// The cuts that shrank to it.
-    pub origins: Vec<Origin>,
+    pub origins: Vec<Ancestor>,
 }
 
 #[derive(Clone, Copy)]
-pub struct Origin {
+pub struct Ancestor {
     /// Among the cuts that were given.
     pub index: usize,
     /// Whether the gain lies among the operands of that cut's result.
@@ -52,13 +53,13 @@ struct Reduction {
 }
 
 /// Leaves out the cuts in which `judge` finds nothing. It is asked about no cut twice.
-pub fn shrink(target: &str, cuts: &[&str], judge: &Judge) -> Result<Vec<Minimal>, Trouble> {
+pub fn shrink(target: &str, cuts: &[&str], judge: &Judge) -> Result<Vec<Minimal>, ToolError> {
     let mut gains = FxHashMap::default();
     consult(judge, cuts, &mut gains)?;
-    let [mut open, mut minimal] = <[IndexMap<String, Vec<Origin>>; 2]>::default();
+    let [mut open, mut minimal] = <[IndexMap<String, Vec<Ancestor>>; 2]>::default();
     for (index, &text) in cuts.iter().enumerate() {
         if gains[text].is_some() {
-            open.entry(text.to_owned()).or_default().push(Origin { index, is_indirect: false });
+            open.entry(text.to_owned()).or_default().push(Ancestor { index, is_indirect: false });
         }
     }
     for _ in 0..MAX_STEPS {
@@ -86,7 +87,11 @@ pub fn shrink(target: &str, cuts: &[&str], judge: &Judge) -> Result<Vec<Minimal>
 }
 
 /// Adds to `gains` what `judge` says of the cuts that are not there yet.
-fn consult(judge: &Judge, cuts: &[&str], gains: &mut FxHashMap<String, Option<Gain>>) -> Result<(), Trouble> {
+fn consult(
+    judge: &Judge,
+    cuts: &[&str],
+    gains: &mut FxHashMap<String, Option<Gain>>,
+) -> Result<(), ToolError> {
     let mut new = Vec::new();
     for &text in cuts {
         if !gains.contains_key(text) {

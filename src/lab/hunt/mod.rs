@@ -1,5 +1,7 @@
 //! Hunting miscompiles: random modules go through the optimizer, and each result is checked.
 
+mod examine;
+mod flaw;
 mod programs;
 mod reduce;
 mod stand_ins;
@@ -7,69 +9,18 @@ mod structure;
 #[cfg(test)]
 mod tests;
 
-use std::fmt;
-
-use crate::egraph::Recording;
-use crate::pipeline::Watch;
-use crate::proof::{Effort, generate, parallel, rules};
-use crate::{Costs, Module, Optimized, Optimizer, Rules};
+use crate::proof::{generate, parallel, rules};
+use crate::{Costs, Optimized, Optimizer, Rules};
+use examine::{INPUTS, examine, optimize};
+use flaw::FlawKind;
+pub use flaw::{Flaw, Outcome};
 pub use programs::{Csmith, Stress};
-
-/// Generated functions are small, so few inputs reach most of what they do.
-const INPUTS: u32 = 100;
 
 /// One module in so many is optimized twice. An order that depends on chance shows in many.
 const RERUN_PERIOD: u64 = 4;
 
 /// Functions for the rules that generated ones seldom reach.
 const EXAMPLES: &str = include_str!("../../../rules/examples.ll");
-
-/// What went wrong with one module.
-#[derive(Clone, Debug)]
-pub struct Flaw {
-    pub kind: FlawKind,
-    pub message: String,
-    /// The module that shows it.
-    pub input: String,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub enum FlawKind {
-    Unreadable,
-    Crash,
-    Invalid,
-    Miscompile,
-    Forbidden,
-    Nondeterminism,
-}
-
-/// What became of a case without a flaw.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub enum Outcome {
-    Passed,
-    /// It showed nothing, as a program that does not end.
-    Skipped,
-}
-
-impl fmt::Display for Flaw {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let kind = match self.kind {
-            FlawKind::Unreadable => "the input is refused",
-            FlawKind::Crash => "an internal error",
-            FlawKind::Invalid => "the result is not valid",
-            FlawKind::Miscompile => "a miscompile",
-            FlawKind::Forbidden => "a change that an attribute forbids",
-            FlawKind::Nondeterminism => "two runs give different results",
-        };
-        write!(f, "{kind}: {}", self.message)
-    }
-}
-
-impl FlawKind {
-    fn of(self, input: &str, message: impl fmt::Display) -> Flaw {
-        Flaw { kind: self, message: message.to_string(), input: input.to_owned() }
-    }
-}
 
 /// Checks the module that `seed` generates. A flaw comes with as small a module as still has it.
 pub fn generated(optimizer: &Optimizer, seed: u64) -> Result<Outcome, Flaw> {
@@ -135,41 +86,4 @@ fn examples() -> Vec<String> {
     let mut parts = EXAMPLES.split("\ndefine ");
     let declarations = parts.next().unwrap_or_default();
     parts.map(|function| format!("{declarations}\ndefine {function}")).collect()
-}
-
-fn optimize(optimizer: &Optimizer, text: &str) -> Result<Optimized, Flaw> {
-    let module = Module::read(text).map_err(|error| FlawKind::Unreadable.of(text, error))?;
-    let optimized = optimizer.watch(module, &Watch { level: Recording::Rules, ..Watch::default() });
-    match optimized.faults().first() {
-        Some(fault) => Err(FlawKind::Crash.of(text, fault)),
-        None => Ok(optimized),
-    }
-}
-
-/// Optimizes a module, and validates the printed result on so many inputs.
-fn examine(optimizer: &Optimizer, text: &str, inputs: u32) -> Result<(Optimized, Outcome), Flaw> {
-    let optimized = optimize(optimizer, text)?;
-    let outcome = judge(text, &optimized.to_string(), inputs)?;
-    Ok((optimized, outcome))
-}
-
-/// Whether `result` is valid, keeps to what `text` permits, and refines it on so many inputs.
-fn judge(text: &str, result: &str, inputs: u32) -> Result<Outcome, Flaw> {
-    let read = |module: &str, kind: FlawKind| Module::read(module).map_err(|error| kind.of(text, error));
-    let (before, after) = (read(text, FlawKind::Unreadable)?, read(result, FlawKind::Invalid)?);
-    if let Some(breach) = structure::breach(&before.ir, &after.ir) {
-        return Err(FlawKind::Forbidden.of(text, breach));
-    }
-    let effort = Effort { inputs, modular: true, ..Effort::default() };
-    let validation = match stand_ins::substitute(text, result) {
-        Some([before, after]) => {
-            read(&before, FlawKind::Unreadable)?.validate(&read(&after, FlawKind::Invalid)?, &effort)
-        }
-        None => before.validate(&after, &effort),
-    };
-    if let Some(finding) = validation.refuted().next() {
-        return Err(FlawKind::Miscompile.of(text, finding));
-    }
-    let tested = validation.findings.iter().any(|finding| finding.verdict.has_agreed());
-    Ok(if tested { Outcome::Passed } else { Outcome::Skipped })
 }

@@ -6,11 +6,12 @@ use std::time::Duration;
 
 use tempfile::TempDir;
 
-use super::{Flaw, FlawKind, INPUTS, Outcome, examine, optimize};
+use super::examine::{INPUTS, examine, optimize};
+use super::flaw::{Flaw, FlawKind, Outcome};
 use crate::Optimizer;
-use crate::lab::llvm::{Tool, Trouble, execute};
+use crate::lab::llvm::{Tool, ToolError, execute};
 
-/// For a step that is known to end.
+/// For a step that is known to end, so it need only be ample on a busy machine.
 const PATIENCE: Duration = Duration::from_secs(120);
 /// Some of Csmith's programs run for ever. Nearly all others take milliseconds.
 const REFERENCE_LIMIT: Duration = Duration::from_secs(3);
@@ -56,10 +57,10 @@ impl Csmith {
     }
 
     /// The program must print the same with and without eqopt, from raw and from partly optimized IR.
-    pub fn check(&self, optimizer: &Optimizer, seed: u64) -> Result<Result<Outcome, Flaw>, Trouble> {
+    pub fn check(&self, optimizer: &Optimizer, seed: u64) -> Result<Result<Outcome, Flaw>, ToolError> {
         let raw = self.compile(seed)?;
         let expected = match self.run(&raw, REFERENCE_LIMIT) {
-            Err(Trouble::TimedOut(_)) => return Ok(Ok(Outcome::Skipped)),
+            Err(ToolError::TimedOut(_)) => return Ok(Ok(Outcome::Skipped)),
             finished => finished?,
         };
         let passes = PARTLY_OPTIMIZED[seed as usize % PARTLY_OPTIMIZED.len()];
@@ -70,7 +71,7 @@ impl Csmith {
                 Ok(printed) if printed == expected => Ok(()),
                 Ok(printed) => Err(FlawKind::Miscompile
                     .of(input, format!("it prints `{}`, not `{}`", printed.trim(), expected.trim()))),
-                Err(trouble @ Trouble::Refused(_)) => {
+                Err(trouble @ ToolError::Refused(_)) => {
                     Err(FlawKind::Invalid.of(input, format!("lli {trouble}")))
                 }
                 Err(trouble) => Err(FlawKind::Miscompile.of(input, format!("the program {trouble}"))),
@@ -79,7 +80,7 @@ impl Csmith {
         Ok([raw, partly].iter().try_for_each(check).map(|()| Outcome::Passed))
     }
 
-    fn compile(&self, seed: u64) -> Result<String, Trouble> {
+    fn compile(&self, seed: u64) -> Result<String, ToolError> {
         let mut csmith = Command::new(&self.csmith);
         let folder = TempDir::new_in(&self.scratch)?;
         csmith.current_dir(&folder).args(CSMITH_SHAPE.split(' ')).args(["--seed", &seed.to_string()]);
@@ -93,7 +94,7 @@ impl Csmith {
         Ok(execute(clang, source.as_bytes(), PATIENCE)?.output)
     }
 
-    fn run(&self, module: &str, limit: Duration) -> Result<String, Trouble> {
+    fn run(&self, module: &str, limit: Duration) -> Result<String, ToolError> {
         Ok(self.lli.run(&["-jit-kind=mcjit", "-O0", "-"], module.as_bytes(), limit)?.output)
     }
 }
@@ -109,7 +110,7 @@ impl Stress {
         Ok(Stress { stress: installed("llvm-stress")?, opt: installed("opt")? })
     }
 
-    pub fn check(&self, optimizer: &Optimizer, seed: u64) -> Result<Result<Outcome, Flaw>, Trouble> {
+    pub fn check(&self, optimizer: &Optimizer, seed: u64) -> Result<Result<Outcome, Flaw>, ToolError> {
         let options = [format!("-seed={}", seed as u32), format!("-size={}", 20 + seed % 16 * 12)];
         let input = self.stress.run(&[&options[0], &options[1]], b"", PATIENCE)?.output;
         Ok(examine(optimizer, &input, INPUTS / 10).and_then(|(optimized, _)| {

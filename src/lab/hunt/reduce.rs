@@ -1,6 +1,6 @@
 //! Shrinking a module that shows a flaw. It edits text blindly, and the reader refuses what that breaks.
 
-use super::Flaw;
+use super::flaw::Flaw;
 
 /// The words that a line is still valid without.
 const DROPPABLE: [&str; 10] = [

@@ -18,9 +18,9 @@ pub fn breach(before: &Module, after: &Module) -> Option<String> {
     })
 }
 
-type Side<'a> = (&'a Context, &'a Function);
+type Definition<'a> = (&'a Context, &'a Function);
 
-fn new_float_code([(cx, old), (_, new)]: [Side; 2]) -> Option<String> {
+fn new_float_code([(cx, old), (_, new)]: [Definition; 2]) -> Option<String> {
     let is_new =
         cx.has_attribute(old.global, "noimplicitfloat") && !has_float_code(old) && has_float_code(new);
     is_new.then(|| "computes with floats under `noimplicitfloat`".into())
@@ -39,7 +39,7 @@ fn has_float_code(func: &Function) -> bool {
 }
 
 /// Calls are told apart by a constant first argument, which a merged call no longer has.
-fn copied_or_merged_call([old, new]: [Side; 2]) -> Option<String> {
+fn copied_or_merged_call([old, new]: [Definition; 2]) -> Option<String> {
     let (had, has) = (calls(old), calls(new));
     has.iter().find_map(|(&(callee, number), sites)| {
         let earlier = had.iter().filter(|((name, _), _)| *name == callee).flat_map(|(_, sites)| sites);
@@ -58,7 +58,7 @@ fn copied_or_merged_call([old, new]: [Side; 2]) -> Option<String> {
 }
 
 /// The direct calls, by callee and by first argument, if that is a constant.
-fn calls<'a>((cx, func): Side<'a>) -> IndexMap<(&'a str, Option<u128>), Vec<Value>> {
+fn calls<'a>((cx, func): Definition<'a>) -> IndexMap<(&'a str, Option<u128>), Vec<Value>> {
     let mut found = IndexMap::<_, Vec<Value>>::new();
     for inst in func.all_insts().filter(|&inst| func[inst].call().is_some()) {
         let Some(callee) = func.callee(inst) else { continue };
@@ -69,7 +69,7 @@ fn calls<'a>((cx, func): Side<'a>) -> IndexMap<(&'a str, Option<u128>), Vec<Valu
     found
 }
 
-fn has_attribute((cx, func): Side, call: Value, keyword: &str) -> bool {
+fn has_attribute((cx, func): Definition, call: Value, keyword: &str) -> bool {
     func[call].call().is_some_and(|site| cx.expand(&site.attributes).any(|found| found.keyword() == keyword))
         || func.callee(call).is_some_and(|callee| cx.has_attribute(callee, keyword))
 }

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use rayon::prelude::*;
 
+use super::examine::judge;
 use super::*;
 use crate::egraph::{Budget, Level};
 use crate::lab::llvm::Tool;

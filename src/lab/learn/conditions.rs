@@ -10,17 +10,23 @@ use crate::ir::{Int, Op, Predicate};
 use crate::rules::Term;
 use crate::semantics::evaluate;
 
-/// How many points of each kind a [`Truth`] has room for.
+/// How many points at which the rule holds a [`Truth`] has room for: the bits of one `u128`.
 const MAX_HOLDING: usize = 128;
-pub const MAX_FAILING: usize = 256;
+/// Those at which it fails get two, since each counterexample to a condition adds to them.
+const MAX_FAILING: usize = 256;
+/// A longer condition is hard to read, and more likely fitted to the points than true.
 const MAX_CONJUNCTS: usize = 4;
-/// How many partial conjunctions are pursued.
+/// How many partial conjunctions are pursued. The best first conjunct is not always part of the best whole,
+/// but each one more costs a pass over all atoms.
 const BEAM: usize = 6;
-/// What each part of a condition must be worth, as a share of the points where the rule holds.
+/// What each part of a condition must be worth, as a share of the points where the rule holds. That is two or
+/// three points of 120, so no part is there for one stray point.
 const PRICE_OF_SIZE: f32 = 0.02;
-/// A condition that is true at a lower share of those is taken to be about the example alone.
+/// A condition that is true at a lower share of those is taken to be about the example alone. It is just
+/// under an eighth, so a condition that fixes three bits still counts.
 const LEAST_SHARE: f32 = 0.12;
-/// A long equation is first tried at so many points of each kind.
+/// A long equation is first tried at so many points of each kind, since there are too many to try each at all
+/// points.
 const PREVIEW: usize = 8;
 
 /// The points at which a condition is true.

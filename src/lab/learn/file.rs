@@ -12,8 +12,9 @@ use crate::ir::{Family, Op};
 use crate::lab::counted;
 use crate::rules::{Rewrite, Rule};
 
-/// How many operators make a name, and how long a line may be.
+/// How many operators make a name: enough to tell most rules apart, and few enough to type.
 const NAMED_OPERATORS: usize = 3;
+/// A longer rule is broken before its condition or its arrow, so that it fits an editor's window.
 const LINE: usize = 120;
 
 /// Gives each rule a name that is made of its operators, and that no `known` rule or group has.

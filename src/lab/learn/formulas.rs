@@ -5,15 +5,18 @@ use rustc_hash::FxHashMap;
 use super::bank::{Bank, Compound, Entry};
 use super::draft::{Draft, Point};
 use crate::ir::Int;
-use crate::proof::rules::{Finding, Variety, probe};
+use crate::proof::rules::{Validity, Variety, probe};
 use crate::rules::{Form, Term};
 
-/// How many points a formula is judged at, and what each part of it must be worth, as a share of them.
+/// How many points a formula is judged at. Each costs a test of the rule for every value that the formulas
+/// give there.
 const JUDGED: usize = 40;
+/// What each part of a formula must be worth, as a share of those: a little more than one of the forty.
 const PRICE_OF_SIZE: f32 = 0.03;
-/// The most values that are tried for a constant at one point.
+/// The most values that are tried for a constant at one point, each at the cost of a test. The shortest
+/// formulas come first, so only long ones go untried.
 const MAX_VALUES: usize = 24;
-/// A long formula is judged only if it gives the known value at one of so many points, since there are very many.
+/// Long formulas are many, so one is judged only if it gives the known value at one of so many points.
 const PREVIEW: usize = 8;
 
 /// One that has the constant's own value in the example.
@@ -64,7 +67,7 @@ pub fn solve(draft: &Draft, unknown: &Term, points: &mut Vec<Point>) -> Option<T
                 let has_room = serves.len() < MAX_VALUES;
                 let holds = || {
                     has_room
-                        && probe.judge(&with(point, index, values[at]), Variety::default()) == Finding::Holds
+                        && probe.judge(&with(point, index, values[at]), Variety::default()) == Validity::Holds
                 };
                 *score += f32::from(*serves.entry(values[at]).or_insert_with(holds)) / judged.len() as f32;
             }
@@ -80,7 +83,7 @@ pub fn solve(draft: &Draft, unknown: &Term, points: &mut Vec<Point>) -> Option<T
         let values = with(point, index, point.bits(&formula));
         let holds = values == point.values
             || probe(&draft.rewrite, &point.types, |probe| probe.judge(&values, Variety::default()))
-                == Some(Finding::Holds);
+                == Some(Validity::Holds);
         point.values = values;
         holds
     });

@@ -25,7 +25,7 @@ pub enum Obstacle {
 
 /// The instructions of a function, by what kind of knowledge would remove them.
 #[derive(Clone, Copy, Default)]
-pub struct Census {
+pub struct InstructionCounts {
     pub total: usize,
     /// For each obstacle before `Context`.
     kinds: [usize; 4],
@@ -39,7 +39,7 @@ pub struct Gap {
 }
 
 #[derive(Default, Serialize)]
-pub struct Progress {
+pub struct Gaps {
     /// Without the learned rules, and with them.
     pub before: Gap,
     pub after: Gap,
@@ -62,11 +62,11 @@ impl Obstacle {
     }
 }
 
-impl Census {
-    pub fn of(module: &Module, func: &Function) -> Census {
-        let mut census = Census::default();
+impl InstructionCounts {
+    pub fn of(module: &Module, func: &Function) -> InstructionCounts {
+        let mut counts = InstructionCounts::default();
         for inst in func.all_insts().filter(|&inst| !is_hint(func, &module.ir.context, inst)) {
-            census.total += 1;
+            counts.total += 1;
             let kind = match (func[inst].op, func[inst].op.family()) {
                 (Op::Call, _) => Obstacle::Calls,
                 (_, Family::Effect) => Obstacle::Memory,
@@ -74,13 +74,13 @@ impl Census {
                 (_, Family::Structure | Family::Reduction) => Obstacle::Structure,
                 _ => continue,
             };
-            census.kinds[kind as usize] += 1;
+            counts.kinds[kind as usize] += 1;
         }
-        census
+        counts
     }
 
     /// The first kind of instruction of which the teacher leaves fewer.
-    pub fn obstacle(self, teacher: Census) -> Obstacle {
+    pub fn obstacle(self, teacher: InstructionCounts) -> Obstacle {
         let kinds = [Obstacle::Memory, Obstacle::ControlFlow, Obstacle::Calls, Obstacle::Structure];
         let excess = kinds.into_iter().find(|&kind| self.kinds[kind as usize] > teacher.kinds[kind as usize]);
         excess.unwrap_or(Obstacle::Context)

@@ -14,7 +14,8 @@ use crate::proof::smt::SolverError;
 use crate::rules::{Form, Kind, Rewrite, Rule, Term};
 use crate::semantics::chooses_nan;
 
-/// The solver's steps for a concrete rule that is being loosened. Without a verdict, the tests decide.
+/// The solver's steps for a concrete rule that is being loosened. That takes many queries, so each gets about
+/// a twentieth of a second. Without a verdict, the tests decide.
 const CONCRETE_STEPS: u32 = 200_000;
 
 /// A rule that is proved.
@@ -29,14 +30,14 @@ pub struct Learned {
     pub functions: usize,
 }
 
-pub enum Outcome {
+pub enum Generalization {
     /// eqopt is as good as the teacher by now.
     Closed,
     Learned(Box<Learned>),
     Failed(Obstacle),
 }
 
-struct Lesson<'a> {
+struct Generalizer<'a> {
     example: &'a Example,
     student: &'a Optimizer,
     prover: Prover<'a>,
@@ -44,19 +45,23 @@ struct Lesson<'a> {
     size: usize,
 }
 
-pub fn generalize(example: &Example, student: &Optimizer, prover: Prover) -> Result<Outcome, SolverError> {
+pub fn generalize(
+    example: &Example,
+    student: &Optimizer,
+    prover: Prover,
+) -> Result<Generalization, SolverError> {
     let attempt = example.attempt(student);
     if attempt.size <= example.goal {
-        return Ok(Outcome::Closed);
+        return Ok(Generalization::Closed);
     }
-    let (lesson, mut obstacle) =
-        (Lesson { example, student, prover, size: attempt.size }, Obstacle::Language);
+    let (generalizer, mut obstacle) =
+        (Generalizer { example, student, prover, size: attempt.size }, Obstacle::Language);
     let drafts = example.drafts(&attempt);
     let bridges =
-        drafts.iter().take(1).flat_map(bridges).filter(|bridge| lesson.helpful(bridge, false).is_some());
+        drafts.iter().take(1).flat_map(bridges).filter(|bridge| generalizer.helpful(bridge, false).is_some());
     for draft in bridges.chain(drafts.iter().cloned()) {
-        match lesson.learn(draft)? {
-            Ok(learned) => return Ok(Outcome::Learned(learned.into())),
+        match generalizer.learn(draft)? {
+            Ok(learned) => return Ok(Generalization::Learned(learned.into())),
             Err(found) => obstacle = obstacle.max(found),
         }
     }
@@ -64,7 +69,7 @@ pub fn generalize(example: &Example, student: &Optimizer, prover: Prover) -> Res
         "{obstacle:?}: {}",
         example.draft.as_ref().map_or_else(|| example.module.to_string(), example_text)
     );
-    Ok(Outcome::Failed(obstacle))
+    Ok(Generalization::Failed(obstacle))
 }
 
 /// A solver that fails refutes nothing. The proof reports it.
@@ -72,7 +77,7 @@ fn passes(prover: Prover, rewrite: &Rewrite) -> bool {
     matches!(prover.check(rewrite), Ok(Verdict::Checked(_) | Verdict::ProvedOverReals) | Err(_))
 }
 
-impl Lesson<'_> {
+impl Generalizer<'_> {
     fn learn(&self, mut draft: Draft) -> Result<Result<Learned, Obstacle>, SolverError> {
         let bound = draft.rewrite.left.clone();
         let is_bound = |part: &Term| !part.is_variable() || bound.parts().any(|own| own == part);

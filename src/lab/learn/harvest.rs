@@ -7,26 +7,28 @@ use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::example::{Example, Site, draft_between};
-use super::gap::{Census, Obstacle};
+use super::gap::{InstructionCounts, Obstacle};
 use super::lift::can_lift;
 use super::teacher::Teacher;
 use crate::analysis::dominators::Dominators;
 use crate::egraph::Recording;
 use crate::ir::{Context, Family, Function, Global, Value};
 use crate::lab::cut::{Cut, nearest, size};
-use crate::lab::llvm::Trouble;
+use crate::lab::llvm::ToolError;
 use crate::lab::opt::without_optnone;
 use crate::lab::{Size, applied_rules};
 use crate::pipeline::Watch;
 use crate::proof::parallel;
 use crate::{Module, Optimized, Optimizer, edit};
 
-/// The most instructions of a cut for `opt`, which is shrunk later, and of one for the search, which is not.
+/// The most instructions of a cut for `opt`. It is shrunk later, so it is large enough to hold a whole fold
+/// with its surroundings.
 const FOR_OPT: usize = 14;
+/// One for the search is not shrunk, and must come down to two new operators, which a larger one seldom does.
 const FOR_SEARCH: usize = 5;
 
 /// One file.
-pub struct Input {
+pub struct InputFile {
     module: Module,
     pub(super) functions: IndexMap<Global, Standing>,
     /// The cuts that no one has taken yet.
@@ -39,11 +41,11 @@ pub(super) struct Standing {
     /// eqopt's result without the learned rules, and as of the last trial.
     pub before: Size,
     pub now: Size,
-    pub census: Census,
+    pub counts: InstructionCounts,
     /// The rules that applied in the last trial, by their places among the learned ones.
     pub rules: Vec<usize>,
     /// The teacher's result, if it has one for the whole function.
-    pub goal: Option<Census>,
+    pub goal: Option<InstructionCounts>,
     /// What the examples from it save, which stands in for that.
     pub found: usize,
     /// What has stopped the learning from one of its cuts.
@@ -70,19 +72,19 @@ fn pairs(module: &Module) -> Vec<(&Function, &Function)> {
     module.ir.functions.iter().filter_map(|func| Some((func, *target_of(func)?))).collect()
 }
 
-impl Input {
+impl InputFile {
     /// Also gives eqopt's result, for the notes on it.
     pub fn new(
         module: Module,
         student: &Optimizer,
         teacher: &Teacher,
-    ) -> Result<(Input, Optimized), Trouble> {
+    ) -> Result<(InputFile, Optimized), ToolError> {
         let taught = match teacher {
             Teacher::Opt(opt, pipeline) if needs_teacher(&module) => {
                 let text = module.source.text();
                 let text = if student.ignore_optnone { without_optnone(text) } else { text.to_owned() };
                 let output = opt.run(pipeline, &text).1?.output;
-                Some(Module::read(output).map_err(|error| Trouble::Refused(error.to_string()))?)
+                Some(Module::read(output).map_err(|error| ToolError::Refused(error.to_string()))?)
             }
             _ => None,
         };
@@ -110,13 +112,15 @@ impl Input {
                     sites: vec![Site { file: 0, function: func.global }],
                 });
             }
-            let (before, census) =
-                (Size::of(ours, &optimized.module, &student.costs), Census::of(&optimized.module, ours));
-            let goal = better.map(|(module, func)| Census::of(module, func));
+            let (before, counts) = (
+                Size::of(ours, &optimized.module, &student.costs),
+                InstructionCounts::of(&optimized.module, ours),
+            );
+            let goal = better.map(|(module, func)| InstructionCounts::of(module, func));
             let standing = Standing {
                 before,
                 now: before,
-                census,
+                counts,
                 rules: Vec::new(),
                 goal,
                 found: 0,
@@ -125,7 +129,7 @@ impl Input {
             };
             functions.insert(func.global, standing);
         }
-        let mut input = Input { module, functions, cuts: Vec::new(), examples };
+        let mut input = InputFile { module, functions, cuts: Vec::new(), examples };
         input.cuts = input.cut(&input.module, teacher, Standing::is_behind);
         input.cuts.extend(input.cut(&optimized.module, teacher, |_| true));
         Ok((input, optimized))
@@ -141,7 +145,7 @@ impl Input {
                 self.functions.get_mut(&report.global).zip(results.get(&report.global))
             {
                 standing.now = Size::of(ours, &optimized.module, &student.costs);
-                standing.census = Census::of(&optimized.module, ours);
+                standing.counts = InstructionCounts::of(&optimized.module, ours);
                 standing.rules = applied_rules(report, first);
             }
         }
@@ -165,12 +169,12 @@ impl Input {
 
 impl Standing {
     fn is_behind(&self) -> bool {
-        self.goal.is_some_and(|goal| goal.total < self.census.total)
+        self.goal.is_some_and(|goal| goal.total < self.counts.total)
     }
 
     /// Why it is still behind.
     pub fn obstacle(&self) -> Obstacle {
-        match (self.goal.map_or(Obstacle::Context, |goal| self.census.obstacle(goal)), self.obstacle) {
+        match (self.goal.map_or(Obstacle::Context, |goal| self.counts.obstacle(goal)), self.obstacle) {
             (Obstacle::Context | Obstacle::Structure, Some(met)) => met,
             (seen, _) => seen,
         }

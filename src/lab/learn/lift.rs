@@ -10,7 +10,8 @@ use crate::ir::{Constant, ConstantKind, Context, Family, Function, Int, Intrinsi
 use crate::rules::{Builtin, Form, Literal, Sort, Term};
 use crate::semantics::Scalar;
 
-/// The most parts of one side, written out as a tree.
+/// The most parts of one side, written out as a tree, which can be exponentially larger than its function.
+/// The search keeps a bit for each in a `u64`.
 const MAX_PARTS: usize = 64;
 
 /// Whether a term can stand for this instruction.

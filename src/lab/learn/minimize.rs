@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use super::clock::Clock;
 use super::example::Example;
 use super::generalize::Learned;
-use super::harvest::{Input, Standing};
+use super::harvest::{InputFile, Standing};
 use crate::Optimizer;
 use crate::proof::parallel;
 
@@ -46,7 +46,7 @@ pub fn drop_derived(rules: &mut Vec<Learned>, examples: &[Example], baseline: &O
 
 /// Notes each rule's gain in the last trial, and keeps those that helped somewhere, and more than they hurt.
 /// Where several applied in one function, its change counts for each. Returns whether a function may change for that.
-pub fn drop_useless(rules: &mut Vec<Learned>, inputs: &[Input]) -> bool {
+pub fn drop_useless(rules: &mut Vec<Learned>, inputs: &[InputFile]) -> bool {
     let mut balances: Vec<Option<i128>> = vec![None; rules.len()];
     rules.iter_mut().for_each(|rule| (rule.saving, rule.functions) = (0, 0));
     for Standing { before, now, rules: applied, .. } in

@@ -44,14 +44,14 @@ pub use self::clock::Clock;
 use self::example::{Example, Site};
 pub use self::file::text;
 use self::gap::Obstacle;
-pub use self::gap::{Gap, Progress};
+pub use self::gap::{Gap, Gaps};
 pub use self::generalize::Learned;
-use self::generalize::{Outcome, generalize};
+use self::generalize::{Generalization, generalize};
 use self::harvest::Standing;
-pub use self::harvest::{Input, needs_teacher};
-use self::teacher::Cutting;
+pub use self::harvest::{InputFile, needs_teacher};
+use self::teacher::CutWithSites;
 pub use self::teacher::Teacher;
-use super::llvm::Trouble;
+use super::llvm::ToolError;
 use crate::Optimizer;
 use crate::ir::Global;
 use crate::proof::parallel;
@@ -59,12 +59,18 @@ use crate::proof::rules::Prover;
 use crate::proof::smt::{Solver, SolverError};
 use crate::rules::check_distinct;
 
+/// A later round sees only the functions that the new rules have changed, and costs a run on the whole input.
 const MAX_ROUNDS: usize = 3;
-/// How many cuts the teacher gets at once, and how many examples are generalized with the same rules.
+/// How many cuts the teacher gets at once: enough to make the start of `opt` negligible, while the rules of
+/// one chunk still close examples of the next.
 const CHUNK: usize = 2000;
+/// How many examples are generalized with the same rules. More keep more cores busy, but learn the same rule
+/// twice more often.
 const WAVE: usize = 16;
-/// What minimizing takes for each rule, and how often the clock is looked at during a proof.
+/// The time that is kept for minimizing each rule, which builds an optimizer without it and runs its
+/// examples. It is an estimate, and only decides when learning stops.
 const TIME_PER_RULE: Duration = Duration::from_millis(30);
+/// How often the clock is looked at during a proof, so that an interrupt seems to act at once.
 const TICK: Duration = Duration::from_millis(100);
 
 #[derive(Clone, Copy)]
@@ -74,11 +80,11 @@ pub struct Learner<'a> {
     pub solver: &'a Solver,
     pub clock: &'a Clock,
     /// Hears how far the run is.
-    pub listener: &'a (dyn Fn(&Status) + Sync),
+    pub listener: &'a (dyn Fn(&Progress) + Sync),
 }
 
 #[derive(Clone, Copy, Default)]
-pub struct Status {
+pub struct Progress {
     pub round: usize,
     /// Of this round: those that are done, and all.
     pub cuts: [usize; 2],
@@ -92,20 +98,20 @@ pub struct Findings {
     pub examples: usize,
     /// Whether the rules were tried on the input. If not, their gains and the gap are reckoned from their examples.
     pub is_tried: bool,
-    pub progress: Progress,
+    pub progress: Gaps,
 }
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("opt {0}")]
-    Teacher(#[from] Trouble),
+    Teacher(#[from] ToolError),
     #[error(transparent)]
     Solver(#[from] SolverError),
 }
 
-struct Run<'a> {
+struct Learning<'a> {
     learner: &'a Learner<'a>,
-    inputs: Vec<Input>,
+    inputs: Vec<InputFile>,
     rules: Vec<Learned>,
     /// Those that the rules close, or help on.
     examples: Vec<Example>,
@@ -114,15 +120,15 @@ struct Run<'a> {
     failed: FxHashMap<(Arc<str>, Global), Obstacle>,
     /// Where examples have been closed since the last trial, and what that saves.
     untried: Vec<(Site, usize)>,
-    status: Status,
+    status: Progress,
 }
 
 impl Learner<'_> {
-    pub fn learn(&self, inputs: Vec<Input>) -> Result<Findings, Error> {
+    pub fn learn(&self, inputs: Vec<InputFile>) -> Result<Findings, Error> {
         // The rules are tried on the input twice, without the teacher's time.
         self.clock.reserve_more(2 * self.clock.elapsed());
         let (rules, examples, asked, failed, untried, status) = Default::default();
-        let mut run = Run { learner: self, inputs, rules, examples, asked, failed, untried, status };
+        let mut run = Learning { learner: self, inputs, rules, examples, asked, failed, untried, status };
         let outcome = thread::scope(|scope| {
             let (_running, ended) = mpsc::channel::<()>();
             scope.spawn(move || {
@@ -139,14 +145,14 @@ impl Learner<'_> {
     }
 }
 
-impl Run<'_> {
+impl Learning<'_> {
     fn rounds(&mut self) -> Result<(), Error> {
         let Learner { baseline, teacher, clock, .. } = *self.learner;
         let given = self.take_given_examples();
         self.study(given)?;
         for round in 1..=MAX_ROUNDS {
             let cuts = self.take_cuts();
-            self.status = Status { round, cuts: [0, cuts.len()], ..self.status };
+            self.status = Progress { round, cuts: [0, cuts.len()], ..self.status };
             for chunk in cuts.chunks(CHUNK) {
                 let examples = teacher.examples(chunk, &self.student(), self.prover(), clock)?;
                 if clock.is_late() {
@@ -185,7 +191,7 @@ impl Run<'_> {
     }
 
     /// The new ones, each once. The frequent ones come first, and then the short ones.
-    fn take_cuts(&mut self) -> Vec<Cutting> {
+    fn take_cuts(&mut self) -> Vec<CutWithSites> {
         let mut cuts = IndexMap::<String, Vec<Site>>::new();
         for (file, input) in self.inputs.iter_mut().enumerate() {
             for (text, function) in input.cuts.drain(..).filter(|(text, _)| !self.asked.contains(text)) {
@@ -210,8 +216,8 @@ impl Run<'_> {
             let (wave, student) = (next_wave(&mut waiting), self.student());
             let outcomes = parallel::map(&wave, |example| {
                 match self.failed.get(&(example.module.clone(), example.function)) {
-                    Some(&obstacle) => Ok(Outcome::Failed(obstacle)),
-                    _ if self.learner.clock.is_late() => Ok(Outcome::Failed(Obstacle::Time)),
+                    Some(&obstacle) => Ok(Generalization::Failed(obstacle)),
+                    _ if self.learner.clock.is_late() => Ok(Generalization::Failed(Obstacle::Time)),
                     _ => generalize(example, &student, self.prover()),
                 }
             });
@@ -227,15 +233,15 @@ impl Run<'_> {
         Ok(())
     }
 
-    fn record(&mut self, example: Example, outcome: Outcome) {
+    fn record(&mut self, example: Example, outcome: Generalization) {
         match outcome {
-            Outcome::Failed(obstacle) => {
+            Generalization::Failed(obstacle) => {
                 let obstacle = if self.learner.clock.is_late() { Obstacle::Time } else { obstacle };
                 self.note(&example.sites, obstacle);
                 self.failed.insert((example.module, example.function), obstacle);
                 return;
             }
-            Outcome::Learned(mut learned) => {
+            Generalization::Learned(mut learned) => {
                 learned.rule.name = format!("learned-{}", self.examples.len()).into();
                 let repeats = |known: &Learned| {
                     check_distinct(slice::from_ref(&known.rule), slice::from_ref(&learned.rule)).is_err()
@@ -245,7 +251,7 @@ impl Run<'_> {
                     self.rules.push(*learned);
                 }
             }
-            Outcome::Closed => {}
+            Generalization::Closed => {}
         }
         self.untried.extend(example.sites.iter().map(|&site| (site, example.saving)));
         self.examples.push(example);
@@ -283,7 +289,7 @@ impl Run<'_> {
             let now = &mut self.standing(site).now;
             now.instructions = now.instructions.saturating_sub(saving as u64);
         }
-        let mut progress = Progress::default();
+        let mut progress = Gaps::default();
         for standing in self.inputs.iter().flat_map(|input| input.functions.values()) {
             progress.before.add(standing.gap(standing.before));
             progress.after.add(standing.gap(standing.now));

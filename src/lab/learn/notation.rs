@@ -18,7 +18,7 @@ enum Piece {
     Restriction(String),
 }
 
-struct Writer<'a> {
+struct Printer<'a> {
     draft: &'a Draft,
     pieces: Vec<Piece>,
     names: IndexMap<usize, String>,
@@ -36,7 +36,7 @@ pub fn parse(text: &str) -> Option<Rule> {
 /// All that follows the name of the rule. A type is left out if it can be inferred, or if the more general rule
 /// that results `holds`. `None` if the language cannot state it.
 pub fn rule_text(draft: &Draft, holds: impl Fn(&Rewrite) -> bool) -> Option<String> {
-    let mut pieces = Writer::new(draft).rule();
+    let mut pieces = Printer::new(draft).rule();
     let read = |pieces: &[Piece]| parse(&joined(pieces, true))?.rewrite;
     let mut rewrite = read(&pieces)?;
     for may_generalize in [false, true] {
@@ -64,7 +64,7 @@ pub fn example_text(draft: &Draft) -> String {
         .filter(|part| part.operands().is_empty() || part.sort != Draft::BOOL)
         .map(|part| draft.example.types[part.sort].to_string())
         .collect();
-    format!("at {}: {}", Vec::from_iter(types).join(" and "), joined(&Writer::new(draft).rule(), false))
+    format!("at {}: {}", Vec::from_iter(types).join(" and "), joined(&Printer::new(draft).rule(), false))
 }
 
 /// How the operator of a term is spelled, and its operands in that spelling.
@@ -90,9 +90,9 @@ fn joined(pieces: &[Piece], with_types: bool) -> String {
     texts.collect()
 }
 
-impl<'a> Writer<'a> {
-    fn new(draft: &'a Draft) -> Writer<'a> {
-        Writer { draft, pieces: Vec::new(), names: IndexMap::new(), sorts: Vec::new(), is_left: true }
+impl<'a> Printer<'a> {
+    fn new(draft: &'a Draft) -> Printer<'a> {
+        Printer { draft, pieces: Vec::new(), names: IndexMap::new(), sorts: Vec::new(), is_left: true }
     }
 
     fn rule(mut self) -> Vec<Piece> {

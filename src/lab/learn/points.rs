@@ -5,14 +5,19 @@ use rustc_hash::FxHashSet;
 
 use super::draft::{Draft, Point};
 use crate::ir::{Int, Op};
-use crate::proof::rules::{Finding, Probe, Variety, probe};
+use crate::proof::rules::{Probe, Validity, Variety, probe};
 use crate::rules::Sort;
 use crate::semantics::Scalar;
 
-/// The evaluations, the choices of constants, and the points of each kind, for all widths together.
+/// The evaluations for all widths together: on average 400 for each point that is kept as holding, which is
+/// above the 256 of an exhaustive test.
 const WORK: usize = 48_000;
+/// The choices of constants, so that there are enough points even if the rule holds at only one in a hundred.
 const DRAWS: usize = 12_000;
+/// The points at which it holds. They fit the 128 bits that the search for a condition has for them.
 const HOLDING: usize = 120;
+/// Those at which it fails. That search has 256 bits for them, which leaves room for what counterexamples
+/// add.
 const FAILING: usize = 156;
 
 #[derive(Default)]
@@ -59,7 +64,7 @@ pub fn failing_near(draft: &Draft, point: &Point, count: usize) -> Vec<Point> {
             let values = probe.draw_constants(&[failing[failing.len() - 1].clone()]);
             if failing.len() < count
                 && probe.work() < WORK / 8
-                && probe.judge(&values, Variety::default()) == Finding::Fails
+                && probe.judge(&values, Variety::default()) == Validity::Fails
             {
                 failing.insert(values);
             }
@@ -84,9 +89,9 @@ fn explore(
         let values = seeds.pop().unwrap_or_else(|| probe.draw_constants(&holding));
         if seen.insert(values.clone()) {
             match probe.judge(&values, required) {
-                Finding::Holds => holding.push(values),
-                Finding::Fails => failing.push(values),
-                Finding::Degenerate => {}
+                Validity::Holds => holding.push(values),
+                Validity::Fails => failing.push(values),
+                Validity::Degenerate => {}
             }
         }
     }

@@ -12,8 +12,14 @@ use crate::proof::rules::{Prover, Verdict, probe};
 use crate::rules::{Form, Rewrite, Term};
 use crate::semantics::{Scalar, evaluate};
 
+/// The inputs that a candidate must match. Few wrong ones match so many, and one that does costs only a
+/// restart.
 const SAMPLES: usize = 40;
+/// Each adds one sample. A term that still fools them differs on rare inputs, where more restarts would not
+/// help.
 const MAX_RESTARTS: usize = 12;
+/// Each constant adds some twenty candidates for every part. The term's own literals come first, so only
+/// distant relatives are cut.
 const MAX_CONSTANTS: usize = 20;
 const OPERATORS: [Op; 12] = {
     use Op::*;

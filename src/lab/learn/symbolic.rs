@@ -12,11 +12,15 @@ use crate::proof::rules::{Prover, Verdict};
 use crate::rules::{Form, Literal, Sort, Term};
 use crate::semantics::Scalar;
 
-/// The most constants of one rule, the most conditions that are tried, and the failures that each adds.
+/// The most constants of one rule. The terms over them grow with the cube of their number.
 const MAX_SYMBOLS: usize = 8;
+/// The most conditions that are tried. With the failures that each adds, the points still fit the 256 that a
+/// search for one keeps.
 const MAX_ROUNDS: usize = 8;
+/// The failures that a counterexample adds. One alone could be dodged by a condition that names it.
 const NEW_FAILURES: usize = 12;
-/// How many parts of formulas and conditions one more free constant is worth.
+/// How many parts of formulas and conditions one more free constant is worth: those of one comparison with an
+/// operator in it.
 const WORTH_OF_FREEDOM: isize = 5;
 
 /// Which literals get names.

@@ -6,7 +6,7 @@ use super::{lift, search};
 use crate::lab::cut::outcome::{OptResult, after_opt};
 use crate::lab::cut::shrink::{Gain, Minimal, shrink};
 use crate::lab::cut::{module_text, read, size};
-use crate::lab::llvm::Trouble;
+use crate::lab::llvm::ToolError;
 use crate::lab::opt::Opt;
 use crate::proof::parallel;
 use crate::proof::rules::Prover;
@@ -27,16 +27,16 @@ pub enum Teacher {
 }
 
 /// The text of a cut, and where it occurs.
-pub type Cutting = (String, Vec<Site>);
+pub type CutWithSites = (String, Vec<Site>);
 
 impl Teacher {
     pub fn examples(
         &self,
-        cuts: &[Cutting],
+        cuts: &[CutWithSites],
         student: &Optimizer,
         prover: Prover,
         clock: &Clock,
-    ) -> Result<Vec<Example>, Trouble> {
+    ) -> Result<Vec<Example>, ToolError> {
         match self {
             Teacher::Opt(opt, pipeline) => {
                 let texts: Vec<&str> = cuts.iter().map(|(text, _)| text.as_str()).collect();
@@ -63,7 +63,7 @@ fn gains(
     pipeline: &str,
     student: &Optimizer,
     cuts: &[&str],
-) -> Result<Vec<Option<Gain>>, Trouble> {
+) -> Result<Vec<Option<Gain>>, ToolError> {
     let results = after_opt(opt, pipeline, TARGET, cuts)?;
     Ok(parallel::map_indices(cuts.len(), &|index| {
         let (OptResult { text, size: goal }, module) = (results[index].clone()?, read(TARGET, cuts[index])?);
@@ -75,7 +75,7 @@ fn gains(
     }))
 }
 
-fn shrunk(Minimal { text, gain, origins }: &Minimal, cuts: &[Cutting]) -> Option<Example> {
+fn shrunk(Minimal { text, gain, origins }: &Minimal, cuts: &[CutWithSites]) -> Option<Example> {
     let old = read(TARGET, text)?;
     // The result may call what a cut does not declare.
     let new = Module::read(module_text(TARGET, &gain.result)).ok();
@@ -93,7 +93,7 @@ fn shrunk(Minimal { text, gain, origins }: &Minimal, cuts: &[Cutting]) -> Option
     })
 }
 
-fn searched((text, sites): &Cutting, student: &Optimizer, prover: Prover) -> Option<Example> {
+fn searched((text, sites): &CutWithSites, student: &Optimizer, prover: Prover) -> Option<Example> {
     let module = read(TARGET, text)?;
     let func = &module.ir.functions[0];
     let mut draft = lift::left_side(&module, func)?;

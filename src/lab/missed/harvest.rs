@@ -6,20 +6,33 @@ use indexmap::IndexSet;
 use rustc_hash::FxHashSet;
 
 use super::lines::SourceLines;
-use super::{Occurrence, Sample};
+use super::shape::Occurrence;
 use crate::analysis::dominators::Dominators;
 use crate::ir::{Context, Function, Op, Value};
 use crate::lab::cut::{Cut, can_hold, nearest};
 use crate::proof::parallel;
 use crate::{Module, Optimized, Optimizer, edit};
 
-/// The most instructions that are taken from the old computation, the new one and each guard.
+/// The most instructions that are taken from the old computation. The cut is shrunk later, so this need only
+/// exceed what a rule matches.
 const OLD: usize = 10;
+/// Of the values that only the new computation draws on, which is the shorter one.
 const NEW: usize = 4;
+/// Of each guard: a comparison and one operator on each side.
 const GUARD: usize = 3;
-/// How many dominators are searched for branches on the same values, and how many of those are taken.
+/// How many dominators are searched for branches on the same values. It keeps the work for a cut from growing
+/// with its function.
 const GUARD_DISTANCE: usize = 8;
+/// How many of those branches are taken: two bound a value from both sides.
 const GUARDS: usize = 2;
+
+/// A cut around one improvement.
+pub struct Sample {
+    /// The `target` lines of its module, or nothing.
+    pub(super) target: String,
+    pub(super) text: String,
+    pub(super) site: Occurrence,
+}
 
 /// `short` is as much of the name of the file as tells it from others. Also gives eqopt's result, for the notes on it.
 pub fn harvest(file: &str, short: &str, module: Module, optimizer: &Optimizer) -> (Vec<Sample>, Optimized) {

@@ -4,7 +4,7 @@ use crate::Optimizer;
 use crate::lab::cut::outcome::after_opt;
 use crate::lab::cut::shrink::Gain;
 use crate::lab::cut::{read, size};
-use crate::lab::llvm::Trouble;
+use crate::lab::llvm::ToolError;
 use crate::lab::opt::Opt;
 use crate::proof::parallel;
 
@@ -14,7 +14,7 @@ pub fn judge(
     opt: &Opt,
     target: &str,
     cuts: &[&str],
-) -> Result<Vec<Option<Gain>>, Trouble> {
+) -> Result<Vec<Option<Gain>>, ToolError> {
     let gains = parallel::filter_map_indices(cuts.len(), &|index| {
         let module = read(target, cuts[index])?;
         let before = size(module.ir.functions.first()?);

@@ -1,12 +1,12 @@
 //! A finding as a file: a pair for Alive2, and a report for LLVM's issue tracker.
 
-use super::{Example, Machine, Shape};
+use super::shape::{MachineCode, Reproducer, Shape};
 use crate::lab::counted;
 use crate::lab::cut::module_text;
 use crate::lab::cut::outcome::LLC_FLAGS;
 use crate::lab::machine::FLAGS;
 
-/// The most places that a report lists.
+/// The most places that a report lists. The count of the rest tells a reader as much as their names.
 const PLACES: usize = 10;
 
 /// The versions of LLVM's tools, such as `22.1.8`.
@@ -18,7 +18,7 @@ pub struct Releases {
 impl Shape {
     /// A module with `@src` and `@tgt` for Alive2, which says in comments where the shape occurs.
     pub fn pair(&self) -> String {
-        let Example { saving, src, tgt, validation, target, .. } = &self.example;
+        let Reproducer { saving, src, tgt, validation, target, .. } = &self.example;
         let mut comments = format!(
             "Instructions saved: {saving}. Validator: {validation}.\nOccurrences: {}\n",
             self.frequency
@@ -31,7 +31,7 @@ impl Shape {
     }
 
     pub fn markdown(&self, releases: &Releases) -> String {
-        let Example { saving, src, llvm, tgt, validation, target, machine } = &self.example;
+        let Reproducer { saving, src, llvm, tgt, validation, target, machine } = &self.example;
         let mut text = format!("# Missed optimization: {} could be {}\n\n", operators(llvm), operators(tgt));
         text += &format!(
             "This function is reduced from real code:\n\n{}\n",
@@ -40,7 +40,7 @@ impl Shape {
         text += &format!("`opt -O2` of LLVM {} gives:\n\n{}\n", releases.opt, block("llvm", llvm));
         text +=
             &format!("This form has {} fewer:\n\n{}\n", counted(*saving, "instruction"), block("llvm", tgt));
-        if let Some(Machine { llvm, tgt, .. }) = machine {
+        if let Some(MachineCode { llvm, tgt, .. }) = machine {
             let flags = [&FLAGS[..], &LLC_FLAGS].concat().join(" ");
             text += &format!("## Machine code\n\nBy `llc {flags}` of LLVM {}.\n\n", releases.llc);
             for (title, code) in [("From the result of `opt`", llvm), ("From the better form", tgt)] {

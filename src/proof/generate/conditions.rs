@@ -1,9 +1,9 @@
 //! Conditions whose outcome is fixed, and which each pass learns at another time. What depends on
 //! one thus folds after some analysis has seen it unfolded.
 
-use super::{Builder, Ty};
+use super::{Generator, Ty};
 
-impl Builder<'_> {
+impl Generator<'_> {
     /// A condition that is `truth` on every run.
     pub(super) fn decided(&mut self, truth: bool) -> String {
         let (condition, outcome) = match self.rng.choice(self.known.clone()) {

@@ -3,7 +3,7 @@
 //! Any block may jump back to any other, so loops nest, overlap and have several entries. One counter
 //! runs through all of them and ends them soon.
 
-use super::{Builder, Callee, Kind, Theme, Ty};
+use super::{Generator, LaneType, LocalFunction, Theme, Ty};
 use crate::ir::Int;
 
 const COUNTER: Ty = Ty::int(8);
@@ -49,8 +49,8 @@ impl Body {
     }
 }
 
-impl Builder<'_> {
-    pub(super) fn function(mut self, name: String, is_local: bool) -> (String, Callee) {
+impl Generator<'_> {
+    pub(super) fn function(mut self, name: String, is_local: bool) -> (String, LocalFunction) {
         let (params, callee) = self.parameters(name, is_local);
         let blocks = self.graph(is_local);
         let mut body = Body { blocks, params: self.pool.clone() };
@@ -73,7 +73,8 @@ impl Builder<'_> {
         if !personality.is_empty() {
             self.declarations.insert("i32 @personality(...)".into());
         }
-        let (linkage, Callee { name, result, .. }) = (if is_local { "internal " } else { "" }, &callee);
+        let (linkage, LocalFunction { name, result, .. }) =
+            (if is_local { "internal " } else { "" }, &callee);
         let (promises, attributes) = (self.attributes(*result), self.function_attributes());
         let header = format!("{linkage}{promises}{result} @{name}({params}){attributes}{personality}");
         (format!("\ndefine {header} {{\n{text}}}\n"), callee)
@@ -92,7 +93,7 @@ impl Builder<'_> {
     }
 
     /// Names the phis of a block, and writes the rest of it. In a function with loops the counter's comes first.
-    fn write_block(&mut self, body: &mut Body, at: usize, callee: &Callee, is_local: bool) {
+    fn write_block(&mut self, body: &mut Body, at: usize, callee: &LocalFunction, is_local: bool) {
         let (joins, guard) = (edges_into(&body.blocks, at).len() > 1, body.guard(at));
         let counts = at > 0 && body.has_loop();
         let block = &mut body.blocks[at];
@@ -150,7 +151,7 @@ impl Builder<'_> {
         text
     }
 
-    fn parameters(&mut self, name: String, is_local: bool) -> (String, Callee) {
+    fn parameters(&mut self, name: String, is_local: bool) -> (String, LocalFunction) {
         let theme = self.plan.theme;
         let first = match theme {
             Theme::Floats => self.float,
@@ -172,18 +173,18 @@ impl Builder<'_> {
             let is_copied = is_local && ty.is_pointer() && theme != Theme::Pointers && self.chance(12);
             let copied = if is_copied { " byval(%record) align 8" } else { "" };
             let promise = match ty.kind {
-                Kind::Pointer(_) if is_copied => copied,
-                Kind::Pointer(_) if self.plan.null_is_valid => " align 8 dereferenceable(8)",
-                Kind::Pointer(_) if theme == Theme::Pointers => {
+                LaneType::Pointer(_) if is_copied => copied,
+                LaneType::Pointer(_) if self.plan.null_is_valid => " align 8 dereferenceable(8)",
+                LaneType::Pointer(_) if theme == Theme::Pointers => {
                     self.pick(&["", " align 8 dereferenceable(1)", " nonnull"])
                 }
-                Kind::Pointer(_) => {
+                LaneType::Pointer(_) => {
                     self.pick(&["", "", " align 8 dereferenceable(32)", " noalias", " nonnull"])
                 }
-                Kind::Int(4..) if self.chance(8) => {
+                LaneType::Int(4..) if self.chance(8) => {
                     &format!(" range({} {}, 7)", ty.scalar(), self.pick(&[0, 1, -3]))
                 }
-                Kind::Float(_) if self.chance(8) => &format!(" nofpclass({})", self.float_classes().0),
+                LaneType::Float(_) if self.chance(8) => &format!(" nofpclass({})", self.float_classes().0),
                 _ => "",
             };
             spelled.push(format!("{ty}{}{promise} {name}", self.maybe(definite, " noundef")));
@@ -193,7 +194,7 @@ impl Builder<'_> {
             }
             self.pool.push((ty, name));
         }
-        (spelled.join(", "), Callee { name, result: self.some_type(), params })
+        (spelled.join(", "), LocalFunction { name, result: self.some_type(), params })
     }
 
     /// Every block has an edge from an earlier one, and every block but an exit has one to a later one.
@@ -268,7 +269,7 @@ impl Builder<'_> {
         }
     }
 
-    fn terminate(&mut self, block: &mut Block, at: usize, callee: &Callee) {
+    fn terminate(&mut self, block: &mut Block, at: usize, callee: &LocalFunction) {
         let label = |to: &usize| format!("label %b{to}");
         if block.successors.is_empty() && self.plan.theme == Theme::Pointers {
             self.show_targets();
@@ -352,11 +353,11 @@ impl Builder<'_> {
     /// The operand of `phi` on one edge. Along a back edge it is often the phi's next value.
     fn incoming(&mut self, ty: Ty, phi: &str, is_back_edge: bool) -> String {
         match ty.kind {
-            Kind::Pointer(_) if self.plan.theme == Theme::Pointers => self.some_flow(),
+            LaneType::Pointer(_) if self.plan.theme == Theme::Pointers => self.some_flow(),
             _ if self.plan.theme == Theme::Regions && ty == self.carrier() && self.chance(25) => {
                 self.region()
             }
-            Kind::Int(_) if is_back_edge && self.plan.theme != Theme::Webs && self.chance(50) => {
+            LaneType::Int(_) if is_back_edge && self.plan.theme != Theme::Webs && self.chance(50) => {
                 let (op, flags, step) = (
                     self.pick(&["add", "add", "sub", "mul"]),
                     self.flags(&["nuw", "nsw"]),

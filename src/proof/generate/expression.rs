@@ -1,6 +1,6 @@
 //! Trees of pure operators.
 
-use super::{Builder, Kind, Theme, Ty};
+use super::{Generator, LaneType, Theme, Ty};
 use crate::ir::{Flags, FloatClasses, FloatPredicate, Int, Op, Predicate};
 
 const SUMS: &[Op] = &[Op::Add, Op::Add, Op::Add, Op::Sub, Op::Sub, Op::Mul, Op::Mul, Op::Shl];
@@ -44,7 +44,7 @@ const FLOATS: &[Op] = {
     &[FAdd, FAdd, FAdd, FSub, FSub, FMul, FMul, FMul, FDiv, FRem, FNeg, FNeg, FAbs, CopySign]
 };
 
-impl Builder<'_> {
+impl Generator<'_> {
     /// An operand: a value that exists, a constant, or a new tree of at most this depth.
     pub(super) fn value(&mut self, ty: Ty, depth: u32) -> String {
         if depth > 0 && self.chance(65) {
@@ -85,7 +85,7 @@ impl Builder<'_> {
             _ => 12,
         };
         match ty.kind {
-            Kind::Pointer(_) if self.plan.theme == Theme::Pointers => self.flow(1),
+            LaneType::Pointer(_) if self.plan.theme == Theme::Pointers => self.flow(1),
             _ if self.chance(selects) => self.select(ty, depth),
             _ if self.chance(2) => {
                 let operand = self.value(ty, depth);
@@ -95,13 +95,13 @@ impl Builder<'_> {
             _ if self.chance(2) => self.call_for(ty),
             _ if self.main.lanes > 0 && !ty.is_pointer() && self.chance(12) => self.rearrange(ty, depth),
             _ if self.chance(1) => self.through_aggregate(ty, depth),
-            Kind::Pointer(_) => self.address(depth),
-            Kind::Int(1) if self.main.width() > 1 && self.chance(65) => self.compare(ty, depth),
+            LaneType::Pointer(_) => self.address(depth),
+            LaneType::Int(1) if self.main.width() > 1 && self.chance(65) => self.compare(ty, depth),
             _ if self.chance(casts) => self.convert(ty, depth),
-            Kind::Float(_) if self.avoids_floats || self.chance(4) => self.through_bits(ty, depth),
-            Kind::Int(_) if self.chance(2) => self.checked(ty, 0, depth),
-            Kind::Int(2..) if self.chance(2) => self.three_way(ty, depth),
-            Kind::Int(_) | Kind::Float(_) => {
+            LaneType::Float(_) if self.avoids_floats || self.chance(4) => self.through_bits(ty, depth),
+            LaneType::Int(_) if self.chance(2) => self.checked(ty, 0, depth),
+            LaneType::Int(2..) if self.chance(2) => self.three_way(ty, depth),
+            LaneType::Int(_) | LaneType::Float(_) => {
                 let op = self.some_operator(ty);
                 let operands = self.operands(op, ty, depth);
                 self.apply(op, ty, &operands)
@@ -128,7 +128,7 @@ impl Builder<'_> {
 
     /// Changes the sign of a float, or some other of its bits, as an integer.
     fn through_bits(&mut self, ty: Ty, depth: u32) -> String {
-        let (bits, float) = (ty.with(Kind::Int(ty.width())), self.value(ty, depth));
+        let (bits, float) = (ty.with(LaneType::Int(ty.width())), self.value(ty, depth));
         let (sign, any) = (Int::signed_min(ty.width()), self.number(ty.width()));
         let (op, mask) = self.pick(&[("and", !sign), ("xor", sign), ("or", sign), ("xor", any)]);
         let before = self.define(bits, format_args!("bitcast {ty} {float} to {bits}"));
@@ -233,10 +233,10 @@ impl Builder<'_> {
             ty => ty.kind,
         };
         let ty = truth.with(kind);
-        if matches!(kind, Kind::Int(_)) && self.chance(3) {
+        if matches!(kind, LaneType::Int(_)) && self.chance(3) {
             return self.checked(ty, 1, depth);
         }
-        if matches!(kind, Kind::Float(_)) && self.chance(20) {
+        if matches!(kind, LaneType::Float(_)) && self.chance(20) {
             let classes =
                 if self.chance(50) { self.float_classes().1 } else { self.rng.u16(..=FloatClasses::ALL) };
             let arguments = [(ty, self.value(ty, depth)), (Ty::int(32), classes.to_string())];
@@ -252,7 +252,7 @@ impl Builder<'_> {
             self.value(ty, depth),
             if self.chance(30) { self.constant(ty) } else { self.second_operand(ty, depth) },
         );
-        let (op, predicate) = if matches!(kind, Kind::Float(_)) {
+        let (op, predicate) = if matches!(kind, LaneType::Float(_)) {
             let predicate = FloatPredicate(self.rng.u8(..16));
             (Op::FCmp(predicate), predicate.name())
         } else {
@@ -272,7 +272,8 @@ impl Builder<'_> {
             .value(truth, depth + u32::from(self.pool.iter().all(|(found, _)| *found != truth)).min(depth));
         let mut arms = [self.value(ty, depth), self.second_operand(ty, depth)];
         self.rng.shuffle(&mut arms);
-        let flags = if matches!(ty.kind, Kind::Float(_)) { self.flags_of(Op::Select) } else { String::new() };
+        let flags =
+            if matches!(ty.kind, LaneType::Float(_)) { self.flags_of(Op::Select) } else { String::new() };
         self.define(ty, format_args!("select{flags} {truth} {condition}, {ty} {}, {ty} {}", arms[0], arms[1]))
     }
 
@@ -282,28 +283,28 @@ impl Builder<'_> {
         let from = match theme {
             Theme::Webs if self.chance(85) => self.look_alike(ty),
             Theme::Floats | Theme::Everything if self.chance(15) => self.look_alike(ty),
-            Theme::Floats if self.chance(15) => ty.with(Kind::Float(self.pick(&[16, 32, 64]))),
+            Theme::Floats if self.chance(15) => ty.with(LaneType::Float(self.pick(&[16, 32, 64]))),
             Theme::Floats | Theme::Everything if self.chance(40) => ty.with(self.float.kind),
             Theme::Memory | Theme::Everything if ty.lanes == 0 && self.chance(15) => Ty::POINTER,
             _ if ty.kind != self.main.kind && self.chance(80) => ty.with(self.main.kind),
-            _ => ty.with(self.pick(&[self.other.kind, self.other.kind, Kind::Int(1)])),
+            _ => ty.with(self.pick(&[self.other.kind, self.other.kind, LaneType::Int(1)])),
         };
         let signed = self.rng.bool();
         let op = match (from.kind, ty.kind) {
             _ if from == ty => None,
             _ if self.avoids_floats && from.bits() != ty.bits() && (from.is_float() || ty.is_float()) => None,
-            (Kind::Pointer(_), Kind::Int(_)) => Some(Op::PtrToInt),
-            (Kind::Pointer(_), _) | (_, Kind::Pointer(_)) => None,
+            (LaneType::Pointer(_), LaneType::Int(_)) => Some(Op::PtrToInt),
+            (LaneType::Pointer(_), _) | (_, LaneType::Pointer(_)) => None,
             _ if from.bits() == ty.bits()
                 && (from.lanes != ty.lanes || self.plan.theme == Theme::Webs || signed) =>
             {
                 Some(Op::BitCast)
             }
-            (Kind::Int(a), Kind::Int(b)) if a > b => Some(Op::Trunc),
-            (Kind::Int(_), Kind::Int(_)) => Some(if signed { Op::SExt } else { Op::ZExt }),
-            (Kind::Float(a), Kind::Float(b)) => Some(if a > b { Op::FPTrunc } else { Op::FPExt }),
-            (Kind::Int(_), _) => Some(if self.rng.bool() { Op::SIToFP } else { Op::UIToFP }),
-            (Kind::Float(_), _) => Some(if self.rng.bool() { Op::FPToSI } else { Op::FPToUI }),
+            (LaneType::Int(a), LaneType::Int(b)) if a > b => Some(Op::Trunc),
+            (LaneType::Int(_), LaneType::Int(_)) => Some(if signed { Op::SExt } else { Op::ZExt }),
+            (LaneType::Float(a), LaneType::Float(b)) => Some(if a > b { Op::FPTrunc } else { Op::FPExt }),
+            (LaneType::Int(_), _) => Some(if self.rng.bool() { Op::SIToFP } else { Op::UIToFP }),
+            (LaneType::Float(_), _) => Some(if self.rng.bool() { Op::FPToSI } else { Op::FPToUI }),
         };
         let operand =
             op.and_then(|_| if depth > 0 { Some(self.value(from, depth)) } else { self.existing(from) });

@@ -1,6 +1,6 @@
 //! Stack slots, addresses, accesses and calls. Objects have 32 bytes, and most accesses stay inside.
 
-use super::{Builder, Kind, Theme, Ty};
+use super::{Generator, LaneType, Theme, Ty};
 
 /// Unknown functions that take a pointer: the name, the attributes of the parameter, and its own.
 const VISITORS: [(&str, &str, &str); 7] = [
@@ -23,7 +23,7 @@ const SOURCES: [(&str, &str); 4] = [
 
 /// The address of an access, with the most alignment that it may claim.
 #[derive(Clone)]
-pub struct Place {
+pub struct Address {
     /// With its type.
     pub pointer: String,
     pub align: u32,
@@ -38,7 +38,7 @@ pub struct Transfer {
     size: u32,
 }
 
-impl Builder<'_> {
+impl Generator<'_> {
     pub(super) fn uses_memory(&self) -> bool {
         use Theme::*;
         matches!(self.plan.theme, Memory | Everything | Webs | Pointers | Twins)
@@ -132,7 +132,7 @@ impl Builder<'_> {
     }
 
     /// Where an access of type `ty` goes.
-    pub(super) fn place(&mut self, ty: Ty) -> Place {
+    pub(super) fn place(&mut self, ty: Ty) -> Address {
         if self.plan.theme == Theme::Pointers {
             let detours = self.pick(&[0, 0, 0, 1]);
             return self.target_place(detours);
@@ -141,13 +141,13 @@ impl Builder<'_> {
         let fitting: Vec<_> =
             fitting.filter(|(content, _)| *content == ty || self.rng.u8(..4) == 0).cloned().collect();
         match self.rng.choice(fitting) {
-            Some((_, cell)) if self.chance(55) => Place { pointer: format!("ptr {cell}"), align: 8 },
-            _ => Place { pointer: format!("ptr {}", self.pointer()), align: self.pick(&[1, 1, 1, 4]) },
+            Some((_, cell)) if self.chance(55) => Address { pointer: format!("ptr {cell}"), align: 8 },
+            _ => Address { pointer: format!("ptr {}", self.pointer()), align: self.pick(&[1, 1, 1, 4]) },
         }
     }
 
     /// The address operand of an access of type `ty`, with what follows it.
-    fn address_operand(&mut self, ty: Ty, Place { pointer, align }: &Place) -> String {
+    fn address_operand(&mut self, ty: Ty, Address { pointer, align }: &Address) -> String {
         let align = if self.chance(15) { 1 } else { *align };
         format!("{pointer}, align {align}{}", self.alias_tags(ty))
     }
@@ -155,20 +155,23 @@ impl Builder<'_> {
     pub(super) fn load(&mut self, ty: Ty) -> String {
         let place = if ty.bits() <= 64 && ty != Ty::POINTER && self.chance(6) {
             let offset = self.pick(&[0, 1, 4, 8, 12, 16, 20]);
-            Place { pointer: format!("ptr getelementptr inbounds (i8, ptr @table, i64 {offset})"), align: 1 }
+            Address {
+                pointer: format!("ptr getelementptr inbounds (i8, ptr @table, i64 {offset})"),
+                align: 1,
+            }
         } else {
             self.place(ty)
         };
         self.load_at(ty, &place)
     }
 
-    pub(super) fn load_at(&mut self, ty: Ty, place: &Place) -> String {
+    pub(super) fn load_at(&mut self, ty: Ty, place: &Address) -> String {
         let (address, promises) = (self.address_operand(ty, place), self.attachments(ty));
         let volatile = self.maybe(3, " volatile");
         self.define(ty, format_args!("load{volatile} {ty}, {address}{promises}"))
     }
 
-    pub(super) fn store_at(&mut self, ty: Ty, value: &str, place: &Place) {
+    pub(super) fn store_at(&mut self, ty: Ty, value: &str, place: &Address) {
         let (address, volatile) = (self.address_operand(ty, place), self.maybe(3, " volatile"));
         self.emit(format_args!("store{volatile} {ty} {value}, {address}"));
     }
@@ -254,11 +257,11 @@ impl Builder<'_> {
         let mut promised = |(ty, value): (Ty, &String)| {
             let promises = match ty.kind {
                 _ if !self.chance(percent) => String::new(),
-                Kind::Pointer(_) if self.objects.contains(value) => {
+                LaneType::Pointer(_) if self.objects.contains(value) => {
                     format!("align {} ", self.pick(&[2, 4, 8]))
                 }
-                Kind::Pointer(_) => format!("noundef nonnull dereferenceable({size}) "),
-                Kind::Int(64) => format!("noundef range(i64 {size}, {}) ", size + 1),
+                LaneType::Pointer(_) => format!("noundef nonnull dereferenceable({size}) "),
+                LaneType::Int(64) => format!("noundef range(i64 {size}, {}) ", size + 1),
                 _ => String::new(),
             };
             (ty, promises + value)
@@ -314,8 +317,10 @@ impl Builder<'_> {
     pub(super) fn call_local(&mut self) {
         let Some(callee) = self.rng.choice(self.callees) else { return };
         let mut argument = |&(ty, attributes): &(Ty, &str)| match ty.kind {
-            Kind::Pointer(_) if self.plan.theme == Theme::Pointers => format!("{ty} {}", self.some_flow()),
-            Kind::Pointer(_) => {
+            LaneType::Pointer(_) if self.plan.theme == Theme::Pointers => {
+                format!("{ty} {}", self.some_flow())
+            }
+            LaneType::Pointer(_) => {
                 format!("ptr{attributes} {}", if self.chance(70) { self.object() } else { self.pointer() })
             }
             _ => {

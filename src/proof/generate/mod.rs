@@ -19,11 +19,11 @@ use std::fmt::Display;
 
 use fastrand::Rng;
 
-use permissions::Plan;
+use permissions::ModulePlan;
 use pointers::Detour;
 use promises::{PROGRESS, SCOPES, TYPE_TAGS};
-use regions::{ALGEBRAS, Algebra, Term};
-use types::{Kind, Ty};
+use regions::{ALGEBRAS, Algebra, Tree};
+use types::{LaneType, Ty};
 
 const PRELUDE: &str = r#"target datalayout = "e-p:64:64-p3:32:32-i64:64-i128:128-n8:16:32:64"
 
@@ -52,7 +52,7 @@ enum Theme {
 
 /// A local function that others may call.
 #[derive(Clone)]
-struct Callee {
+struct LocalFunction {
     name: String,
     result: Ty,
     /// Each with the attributes that a call must repeat.
@@ -60,11 +60,11 @@ struct Callee {
 }
 
 /// Writes one function.
-struct Builder<'a> {
+struct Generator<'a> {
     rng: &'a mut Rng,
     declarations: &'a mut BTreeSet<String>,
-    callees: &'a [Callee],
-    plan: Plan,
+    callees: &'a [LocalFunction],
+    plan: ModulePlan,
     /// The type that most values have.
     main: Ty,
     /// Another integer type with as many lanes, for casts.
@@ -86,7 +86,7 @@ struct Builder<'a> {
     spreads_pointers: bool,
     algebra: Algebra,
     /// The terms that regions have used so far, anywhere in the function.
-    terms: Vec<Term>,
+    terms: Vec<Tree>,
     /// The values that dominate the current place, the latest last.
     pool: Vec<(Ty, String)>,
     /// The conditions whose outcome is fixed at the current place.
@@ -125,7 +125,7 @@ pub fn generate(seed: u64) -> String {
     ];
     let themes: Vec<Theme> = shares.iter().flat_map(|&(theme, share)| [theme].repeat(share)).collect();
     let theme = pick(&mut rng, &themes);
-    let plan = Plan::draw(&mut rng, theme);
+    let plan = ModulePlan::draw(&mut rng, theme);
     let (mut declarations, mut callees, mut bodies) = (BTreeSet::new(), Vec::new(), String::new());
     let locals = match theme {
         Memory | Everything => pick(&mut rng, &[0, 0, 1, 1, 2]),
@@ -135,7 +135,7 @@ pub fn generate(seed: u64) -> String {
     for index in 0..=locals {
         let name = if index == locals { "f".into() } else { format!("local{index}") };
         let (text, callee) =
-            Builder::new(&mut rng, &mut declarations, &callees, plan).function(name, index < locals);
+            Generator::new(&mut rng, &mut declarations, &callees, plan).function(name, index < locals);
         bodies += &text;
         callees.push(callee);
     }
@@ -156,12 +156,12 @@ fn pick<T: Clone>(rng: &mut Rng, items: &[T]) -> T {
     items[rng.usize(..items.len())].clone()
 }
 
-impl<'a> Builder<'a> {
+impl<'a> Generator<'a> {
     fn new(
         rng: &'a mut Rng,
         declarations: &'a mut BTreeSet<String>,
-        callees: &'a [Callee],
-        plan: Plan,
+        callees: &'a [LocalFunction],
+        plan: ModulePlan,
     ) -> Self {
         let theme = plan.theme;
         let lanes = pick(rng, &[0, 0, 0, 0, 0, 0, 2, 4]);
@@ -180,10 +180,10 @@ impl<'a> Builder<'a> {
         let (width, floats) = (pick(rng, widths), pick(rng, &[16, 32, 64]));
         let other = pick(rng, &[width / 2, width * 2, width * 2, 8, 16, 32, 64]).clamp(1, 128);
         let other = if other == width { width % 64 + 3 } else { other };
-        Builder {
-            main: Ty { kind: Kind::Int(width), lanes },
-            other: Ty { kind: Kind::Int(other), lanes },
-            float: Ty { kind: Kind::Float(floats), lanes },
+        Generator {
+            main: Ty { kind: LaneType::Int(width), lanes },
+            other: Ty { kind: LaneType::Int(other), lanes },
+            float: Ty { kind: LaneType::Float(floats), lanes },
             flag_chance: pick(rng, if theme == Theme::Twins { &[25, 60] } else { &[0, 10, 25, 60] }),
             promise_chance: pick(rng, if theme == Theme::Twins { &[25, 40] } else { &[0, 0, 4, 15] }),
             hole_chance: if theme == Theme::Pointers { 0 } else { pick(rng, &[0, 0, 0, 3, 12]) },

@@ -2,14 +2,14 @@
 
 use fastrand::Rng;
 
-use super::{Builder, Kind, Theme, Ty, pick};
+use super::{Generator, LaneType, Theme, Ty, pick};
 
 /// The address space of `@far`, whose pointers have 32 bits.
 const FAR: u32 = 3;
 
 /// What all functions of a module have in common.
 #[derive(Clone, Copy)]
-pub struct Plan {
+pub struct ModulePlan {
     pub theme: Theme,
     /// The type of the pointers. Only `Theme::Pointers` leaves the first address space.
     pub pointer: Ty,
@@ -20,12 +20,12 @@ pub struct Plan {
     pub word: u32,
 }
 
-impl Plan {
-    pub fn draw(rng: &mut Rng, theme: Theme) -> Plan {
+impl ModulePlan {
+    pub fn draw(rng: &mut Rng, theme: Theme) -> ModulePlan {
         let null_is_valid = theme == Theme::Pointers && rng.u8(..4) == 0;
         let space = if null_is_valid { pick(rng, &[0, FAR]) } else { 0 };
-        let pointer = Ty::POINTER.with(Kind::Pointer(space));
-        Plan { theme, pointer, null_is_valid, word: pick(rng, &[8, 32, 32, 64]) }
+        let pointer = Ty::POINTER.with(LaneType::Pointer(space));
+        ModulePlan { theme, pointer, null_is_valid, word: pick(rng, &[8, 32, 32, 64]) }
     }
 
     /// The variables that only some modules have.
@@ -44,7 +44,7 @@ impl Plan {
     }
 }
 
-impl Builder<'_> {
+impl Generator<'_> {
     /// Those of the function, each with a space before it.
     pub(super) fn function_attributes(&mut self) -> String {
         let flushes = if self.plan.theme == Theme::Floats { 8 } else { 0 };

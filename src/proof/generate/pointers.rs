@@ -4,8 +4,8 @@
 
 use fastrand::Rng;
 
-use super::memory::Place;
-use super::{Builder, Ty, pick};
+use super::memory::Address;
+use super::{Generator, Ty, pick};
 
 #[derive(Clone, Copy)]
 pub enum Detour {
@@ -28,7 +28,7 @@ impl Detour {
     }
 }
 
-impl Builder<'_> {
+impl Generator<'_> {
     /// The slots of the entry block. A local function has none, since it may return any pointer.
     pub(super) fn allocate_targets(&mut self, is_local: bool) {
         let (main, pointer) = (self.main, self.plan.pointer);
@@ -78,9 +78,9 @@ impl Builder<'_> {
     }
 
     /// Where an access goes by so many detours.
-    pub(super) fn target_place(&mut self, detours: u32) -> Place {
+    pub(super) fn target_place(&mut self, detours: u32) -> Address {
         let pointer = self.flow(detours);
-        Place { pointer: format!("{} {pointer}", self.plan.pointer), align: self.main.width() / 8 }
+        Address { pointer: format!("{} {pointer}", self.plan.pointer), align: self.main.width() / 8 }
     }
 
     pub(super) fn some_flow(&mut self) -> String {
@@ -139,9 +139,9 @@ impl Builder<'_> {
         let ty = self.plan.pointer;
         let pair = self.pick(&[format!("{{ {ty}, {ty} }}"), format!("[2 x {ty}]"), format!("<2 x {ty}>")]);
         let (is_vector, other, at) = (pair.starts_with('<'), self.target_besides(pointer), self.rng.u8(..2));
-        let insert = |builder: &mut Self, whole: &str, part: &str, at: u8| match is_vector {
-            true => builder.temporary(format_args!("insertelement {pair} {whole}, {ty} {part}, i32 {at}")),
-            false => builder.temporary(format_args!("insertvalue {pair} {whole}, {ty} {part}, {at}")),
+        let insert = |generator: &mut Self, whole: &str, part: &str, at: u8| match is_vector {
+            true => generator.temporary(format_args!("insertelement {pair} {whole}, {ty} {part}, i32 {at}")),
+            false => generator.temporary(format_args!("insertvalue {pair} {whole}, {ty} {part}, {at}")),
         };
         let half = insert(self, "poison", pointer, at);
         let whole = insert(self, &half, &other, 1 - at);

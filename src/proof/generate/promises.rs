@@ -1,7 +1,7 @@
 //! What attributes and metadata promise. A promise whose breach is poison is made freely, since a
 //! result that keeps it too long then shows. One whose breach is undefined behaviour is rarer.
 
-use super::{Builder, Kind, Ty};
+use super::{Generator, LaneType, Ty};
 use crate::ir::Int;
 
 /// `!7` and `!8` repeat `!1` and `!3`, and so mean the same.
@@ -69,7 +69,7 @@ impl Promise {
     }
 }
 
-impl Builder<'_> {
+impl Generator<'_> {
     /// Attributes for an argument or a result, each with a space after it.
     pub(super) fn attributes(&mut self, ty: Ty) -> String {
         self.promises(ty).iter().map(Promise::attribute).collect()
@@ -85,7 +85,7 @@ impl Builder<'_> {
         if !self.is_tagged {
             return String::new();
         }
-        let tag = if matches!(ty.kind, Kind::Int(_)) { self.pick(&[3, 3, 8]) } else { 4 };
+        let tag = if matches!(ty.kind, LaneType::Int(_)) { self.pick(&[3, 3, 8]) } else { 4 };
         let scope = self.pick(&["", "", "", "", ", !alias.scope !12", ", !noalias !12"]);
         if self.chance(80) { format!(", !tbaa !{tag}{scope}") } else { scope.into() }
     }
@@ -97,12 +97,12 @@ impl Builder<'_> {
             promises.push(Promise::NoUndef);
         }
         match ty.kind {
-            Kind::Int(width @ 4..) if self.chance(often) => promises.push(self.range(width)),
-            Kind::Float(_) if self.chance(often) => {
+            LaneType::Int(width @ 4..) if self.chance(often) => promises.push(self.range(width)),
+            LaneType::Float(_) if self.chance(often) => {
                 let (names, mask) = self.float_classes();
                 promises.push(Promise::NoFpClass(names, mask));
             }
-            Kind::Pointer(_) if ty.lanes == 0 && !self.plan.null_is_valid => {
+            LaneType::Pointer(_) if ty.lanes == 0 && !self.plan.null_is_valid => {
                 let align = Promise::Align(self.pick(&[2, 4, 8]));
                 let size = Promise::Dereferenceable(self.pick(&[1, 4]));
                 let odds = [(Promise::NonNull, often), (align, often), (size, seldom)];

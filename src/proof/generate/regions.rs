@@ -2,10 +2,10 @@
 //! than it needs. A function comes back to its terms in other blocks and other forms, so that its results
 //! have parts in common which no instruction shows, and which a later block may be the first to compute.
 
-use super::{Builder, Ty};
+use super::{Generator, Ty};
 use crate::ir::Op;
 
-/// No term is written with more operators.
+/// No term is written with more operators, so that several fit one region of the e-graph.
 const MAX_SIZE: usize = 9;
 
 /// Operators that obey the laws of sums and products.
@@ -48,32 +48,32 @@ impl Algebra {
 }
 
 #[derive(Clone)]
-pub enum Term {
+pub enum Tree {
     Leaf(String),
-    Node(Op, Box<[Term; 2]>),
+    Node(Op, Box<[Tree; 2]>),
 }
 
-fn node(op: Op, a: Term, b: Term) -> Term {
-    Term::Node(op, Box::new([a, b]))
+fn node(op: Op, a: Tree, b: Tree) -> Tree {
+    Tree::Node(op, Box::new([a, b]))
 }
 
-impl Term {
+impl Tree {
     fn size(&self) -> usize {
         match self {
-            Term::Leaf(_) => 0,
-            Term::Node(_, parts) => 1 + parts[0].size() + parts[1].size(),
+            Tree::Leaf(_) => 0,
+            Tree::Node(_, parts) => 1 + parts[0].size() + parts[1].size(),
         }
     }
 
     fn is_available(&self, pool: &[(Ty, String)]) -> bool {
         match self {
-            Term::Leaf(leaf) => !leaf.starts_with('%') || pool.iter().any(|(_, name)| name == leaf),
-            Term::Node(_, parts) => parts.iter().all(|part| part.is_available(pool)),
+            Tree::Leaf(leaf) => !leaf.starts_with('%') || pool.iter().any(|(_, name)| name == leaf),
+            Tree::Node(_, parts) => parts.iter().all(|part| part.is_available(pool)),
         }
     }
 }
 
-impl Builder<'_> {
+impl Generator<'_> {
     /// The type of the terms.
     pub(super) fn carrier(&self) -> Ty {
         if self.algebra.is_real() { self.float } else { self.main }
@@ -102,10 +102,10 @@ impl Builder<'_> {
         }
     }
 
-    fn leaf(&mut self) -> Term {
+    fn leaf(&mut self) -> Tree {
         let ty = self.carrier();
         let first: Vec<String> = self.pooled(ty).into_iter().take(3).collect();
-        Term::Leaf(match self.rng.u8(..40) {
+        Tree::Leaf(match self.rng.u8(..40) {
             0..6 => self.constant(ty),
             6..13 => self.value(ty, 0),
             13 => self.call_for(ty),
@@ -113,7 +113,7 @@ impl Builder<'_> {
         })
     }
 
-    fn term(&mut self, depth: u32) -> Term {
+    fn term(&mut self, depth: u32) -> Tree {
         let earlier = self.terms.iter().filter(|term| term.size() <= 3 && term.is_available(&self.pool));
         match self.rng.choice(earlier.collect::<Vec<_>>()).cloned() {
             _ if depth == 0 || self.chance(30) => self.leaf(),
@@ -122,15 +122,15 @@ impl Builder<'_> {
         }
     }
 
-    fn compound(&mut self, depth: u32) -> Term {
+    fn compound(&mut self, depth: u32) -> Tree {
         let (ty, Algebra { plus, minus, times, others }) = (self.carrier(), self.algebra);
         let other = self.pick(others);
         let op = self.pick(&[plus, plus, plus, minus.unwrap_or(plus), times, times, times, other]);
         let (a, b) = (self.term(depth - 1), self.term(depth - 1));
         let b = if op.is_shift() && self.chance(80) {
-            Term::Leaf(self.constant_below(ty, ty.width()))
+            Tree::Leaf(self.constant_below(ty, ty.width()))
         } else if op.is_division() && self.chance(40) {
-            node(Op::Or, b, Term::Leaf(ty.splat(1)))
+            node(Op::Or, b, Tree::Leaf(ty.splat(1)))
         } else {
             b
         };
@@ -139,20 +139,20 @@ impl Builder<'_> {
     }
 
     /// Applies one law somewhere in `term`, in the direction that hides its short form.
-    fn disguise(&mut self, term: Term) -> Term {
+    fn disguise(&mut self, term: Tree) -> Tree {
         let Algebra { plus, minus, times, .. } = self.algebra;
-        let Term::Node(op, parts) = term else { return self.pad(term) };
+        let Tree::Node(op, parts) = term else { return self.pad(term) };
         let ([a, b], commutes) = (*parts, op == plus || op == times);
         let (a, b) = if commutes && self.rng.bool() { (b, a) } else { (a, b) };
         let is_sum = |inner| inner == plus || Some(inner) == minus;
         match a {
-            Term::Node(inner, parts)
+            Tree::Node(inner, parts)
                 if is_sum(inner) && (op == times || op == Op::Shl) && self.chance(80) =>
             {
                 let [x, y] = *parts;
                 node(inner, node(op, x, b.clone()), node(op, y, b))
             }
-            Term::Node(inner, parts)
+            Tree::Node(inner, parts)
                 if (commutes && inner == op || is_sum(op) && is_sum(inner)) && self.chance(70) =>
             {
                 let [x, y] = *parts;
@@ -165,7 +165,7 @@ impl Builder<'_> {
     }
 
     /// Adds to `term` what cancels or is absorbed.
-    fn pad(&mut self, term: Term) -> Term {
+    fn pad(&mut self, term: Tree) -> Tree {
         let (Algebra { plus, minus, times, .. }, extra) = (self.algebra, self.term(1));
         match minus {
             Some(minus) => node(minus, node(plus, extra.clone(), term), extra),
@@ -173,10 +173,10 @@ impl Builder<'_> {
         }
     }
 
-    fn write_term(&mut self, term: &Term) -> String {
+    fn write_term(&mut self, term: &Tree) -> String {
         match term {
-            Term::Leaf(leaf) => leaf.clone(),
-            Term::Node(op, parts) => {
+            Tree::Leaf(leaf) => leaf.clone(),
+            Tree::Node(op, parts) => {
                 let operands = [self.write_term(&parts[0]), self.write_term(&parts[1])];
                 self.apply(*op, self.carrier(), &operands)
             }

@@ -1,22 +1,22 @@
 //! One step written twice, with other promises each time, where a pass will merge, hoist, sink or
 //! speculate it. The step that is left may promise only what both did.
 
-use super::memory::{Place, Transfer};
-use super::{Builder, Kind, Theme, Ty};
+use super::memory::{Address, Transfer};
+use super::{Generator, LaneType, Theme, Ty};
 use crate::ir::Op;
 
 /// An instruction without its promises.
 #[derive(Clone)]
-enum Step {
+enum Action {
     Operator(Op, Vec<String>),
-    Load(Place),
-    Store(String, Place),
+    Load(Address),
+    Store(String, Address),
     Call(usize, Vec<(Ty, String)>),
     Transfer(Transfer),
     Restricted(usize),
 }
 
-impl Builder<'_> {
+impl Generator<'_> {
     pub(super) fn twins(&mut self) {
         let ty = if self.plan.theme == Theme::Pointers { self.main } else { self.some_type() };
         let step = self.step(ty);
@@ -42,57 +42,57 @@ impl Builder<'_> {
         }
     }
 
-    fn step(&mut self, ty: Ty) -> Step {
-        let computes = matches!(ty.kind, Kind::Int(_)) || ty.is_float() && !self.avoids_floats;
+    fn step(&mut self, ty: Ty) -> Action {
+        let computes = matches!(ty.kind, LaneType::Int(_)) || ty.is_float() && !self.avoids_floats;
         match self.rng.u8(..20) {
-            0 => Step::Restricted(self.restricted_callee()),
-            1..8 if self.uses_memory() => Step::Load(self.place(ty)),
-            8..11 if self.uses_memory() => Step::Store(self.value(ty, 0), self.place(ty)),
+            0 => Action::Restricted(self.restricted_callee()),
+            1..8 if self.uses_memory() => Action::Load(self.place(ty)),
+            8..11 if self.uses_memory() => Action::Store(self.value(ty, 0), self.place(ty)),
             11..13 if self.uses_memory() && self.plan.theme != Theme::Pointers => {
-                Step::Transfer(self.some_transfer())
+                Action::Transfer(self.some_transfer())
             }
             _ if computes && self.chance(60) => {
                 let op = self.some_operator(ty);
-                Step::Operator(op, self.operands(op, ty, 0))
+                Action::Operator(op, self.operands(op, ty, 0))
             }
             _ => {
                 let (callee, arguments) = self.unknown_callee(ty);
-                Step::Call(callee, arguments)
+                Action::Call(callee, arguments)
             }
         }
     }
 
-    fn perform(&mut self, ty: Ty, step: &Step) -> Option<String> {
+    fn perform(&mut self, ty: Ty, step: &Action) -> Option<String> {
         match step {
-            Step::Operator(op, operands) => return Some(self.apply(*op, ty, operands)),
-            Step::Load(place) => return Some(self.load_at(ty, place)),
-            Step::Call(callee, arguments) => return Some(self.call_unknown(ty, *callee, arguments)),
-            Step::Store(value, place) => self.store_at(ty, value, place),
-            Step::Transfer(transfer) => self.transfer(transfer),
-            Step::Restricted(callee) => self.restricted_call(*callee),
+            Action::Operator(op, operands) => return Some(self.apply(*op, ty, operands)),
+            Action::Load(place) => return Some(self.load_at(ty, place)),
+            Action::Call(callee, arguments) => return Some(self.call_unknown(ty, *callee, arguments)),
+            Action::Store(value, place) => self.store_at(ty, value, place),
+            Action::Transfer(transfer) => self.transfer(transfer),
+            Action::Restricted(callee) => self.restricted_call(*callee),
         }
         None
     }
 
     /// The step with one operand changed, so that merging the two needs a phi.
-    fn vary(&mut self, ty: Ty, step: &Step) -> Step {
+    fn vary(&mut self, ty: Ty, step: &Action) -> Action {
         let mut step = step.clone();
         match &mut step {
-            Step::Operator(_, operands) => operands[0] = self.value(ty, 0),
-            Step::Store(value, _) => *value = self.value(ty, 0),
-            Step::Load(place) => *place = self.place(ty),
-            Step::Call(_, arguments) => {
+            Action::Operator(_, operands) => operands[0] = self.value(ty, 0),
+            Action::Store(value, _) => *value = self.value(ty, 0),
+            Action::Load(place) => *place = self.place(ty),
+            Action::Call(_, arguments) => {
                 for (ty, value) in arguments {
                     *value = self.value(*ty, 0);
                 }
             }
-            Step::Transfer(_) | Step::Restricted(_) => {}
+            Action::Transfer(_) | Action::Restricted(_) => {}
         }
         step
     }
 
     /// Branches, performs the step in one arm or in both, and joins the results.
-    fn fork(&mut self, ty: Ty, step: &Step) -> Option<String> {
+    fn fork(&mut self, ty: Ty, step: &Action) -> Option<String> {
         let other = if self.chance(25) { self.vary(ty, step) } else { step.clone() };
         let (condition, fallback) = (self.perhaps_decided(10).0, self.value(ty, 0));
         let stem = self.fresh_name()[1..].to_owned();

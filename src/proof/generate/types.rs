@@ -2,18 +2,18 @@
 
 use std::fmt;
 
-use super::{Builder, Theme};
+use super::{Generator, Theme};
 use crate::ir::Int;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Ty {
-    pub kind: Kind,
+    pub kind: LaneType,
     /// Zero for a scalar.
     pub lanes: u32,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
+pub enum LaneType {
     Int(u32),
     Float(u32),
     /// In this address space.
@@ -22,19 +22,19 @@ pub enum Kind {
 
 impl Ty {
     pub const BOOL: Ty = Ty::int(1);
-    pub const POINTER: Ty = Ty { kind: Kind::Pointer(0), lanes: 0 };
+    pub const POINTER: Ty = Ty { kind: LaneType::Pointer(0), lanes: 0 };
 
     pub const fn int(width: u32) -> Ty {
-        Ty { kind: Kind::Int(width), lanes: 0 }
+        Ty { kind: LaneType::Int(width), lanes: 0 }
     }
 
-    pub fn with(self, kind: Kind) -> Ty {
+    pub fn with(self, kind: LaneType) -> Ty {
         Ty { kind, ..self }
     }
 
     /// The type of a comparison of two such values.
     pub fn truth(self) -> Ty {
-        self.with(Kind::Int(1))
+        self.with(LaneType::Int(1))
     }
 
     pub fn scalar(self) -> Ty {
@@ -42,16 +42,20 @@ impl Ty {
     }
 
     pub fn is_float(self) -> bool {
-        matches!(self.kind, Kind::Float(_))
+        matches!(self.kind, LaneType::Float(_))
     }
 
     pub fn is_pointer(self) -> bool {
-        matches!(self.kind, Kind::Pointer(_))
+        matches!(self.kind, LaneType::Pointer(_))
     }
 
     /// How a pointer names its address space, unless that is the first.
     pub fn space_clause(self) -> Option<String> {
-        if let Kind::Pointer(space @ 1..) = self.kind { Some(format!("addrspace({space})")) } else { None }
+        if let LaneType::Pointer(space @ 1..) = self.kind {
+            Some(format!("addrspace({space})"))
+        } else {
+            None
+        }
     }
 
     /// The constant with this number in every lane.
@@ -62,9 +66,9 @@ impl Ty {
     /// That of one lane.
     pub fn width(self) -> u32 {
         match self.kind {
-            Kind::Int(width) | Kind::Float(width) => width,
-            Kind::Pointer(0) => 64,
-            Kind::Pointer(_) => 32,
+            LaneType::Int(width) | LaneType::Float(width) => width,
+            LaneType::Pointer(0) => 64,
+            LaneType::Pointer(_) => 32,
         }
     }
 
@@ -75,9 +79,10 @@ impl Ty {
     /// The types that a `bitcast` can give.
     pub fn look_alikes(self) -> impl Iterator<Item = Ty> {
         let shapes = [0, 2, 4].into_iter().map(move |lanes: u32| (lanes, self.bits() / lanes.max(1)));
-        let kinds = |(lanes, width)| [Kind::Int(width), Kind::Float(width)].map(|kind| Ty { kind, lanes });
+        let kinds =
+            |(lanes, width)| [LaneType::Int(width), LaneType::Float(width)].map(|kind| Ty { kind, lanes });
         shapes.flat_map(kinds).filter(move |ty| {
-            let exists = matches!(ty.kind, Kind::Int(1..=128) | Kind::Float(16 | 32 | 64));
+            let exists = matches!(ty.kind, LaneType::Int(1..=128) | LaneType::Float(16 | 32 | 64));
             exists && ty.bits() == self.bits() && !self.is_pointer()
         })
     }
@@ -86,9 +91,9 @@ impl Ty {
     pub fn suffix(self) -> String {
         let vector = if self.lanes > 0 { format!("v{}", self.lanes) } else { String::new() };
         match self.kind {
-            Kind::Int(width) => format!("{vector}i{width}"),
-            Kind::Float(width) => format!("{vector}f{width}"),
-            Kind::Pointer(space) => format!("{vector}p{space}"),
+            LaneType::Int(width) => format!("{vector}i{width}"),
+            LaneType::Float(width) => format!("{vector}f{width}"),
+            LaneType::Pointer(space) => format!("{vector}p{space}"),
         }
     }
 }
@@ -97,51 +102,51 @@ impl fmt::Display for Ty {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self.kind {
             _ if self.lanes > 0 => write!(f, "<{} x {}>", self.lanes, self.scalar()),
-            Kind::Int(width) => write!(f, "i{width}"),
-            Kind::Float(16) => f.write_str("half"),
-            Kind::Float(32) => f.write_str("float"),
-            Kind::Float(_) => f.write_str("double"),
-            Kind::Pointer(0) => f.write_str("ptr"),
-            Kind::Pointer(space) => write!(f, "ptr addrspace({space})"),
+            LaneType::Int(width) => write!(f, "i{width}"),
+            LaneType::Float(16) => f.write_str("half"),
+            LaneType::Float(32) => f.write_str("float"),
+            LaneType::Float(_) => f.write_str("double"),
+            LaneType::Pointer(0) => f.write_str("ptr"),
+            LaneType::Pointer(space) => write!(f, "ptr addrspace({space})"),
         }
     }
 }
 
-impl Builder<'_> {
+impl Generator<'_> {
     pub(super) fn constant(&mut self, ty: Ty) -> String {
-        self.literal(ty, |builder| match ty.kind {
-            Kind::Int(width) => builder.number(width).to_string(),
-            Kind::Float(width) if builder.chance(5) => match width {
+        self.literal(ty, |generator| match ty.kind {
+            LaneType::Int(width) => generator.number(width).to_string(),
+            LaneType::Float(width) if generator.chance(5) => match width {
                 16 => "0xH0001",
                 32 => "0x36A0000000000000",
                 _ => "0x0000000000000001",
             }
             .into(),
-            Kind::Float(_) => {
+            LaneType::Float(_) => {
                 let (infinity, nan) = ("0x7FF0000000000000", "0x7FF8000000000000");
-                builder
+                generator
                     .pick(&[
                         "0.0", "-0.0", "1.0", "1.0", "-1.0", "2.0", "2.0", "3.0", "-4.0", "0.5", infinity,
                         nan,
                     ])
                     .into()
             }
-            Kind::Pointer(_) if builder.plan.theme == Theme::Pointers => builder.constant_target(),
-            Kind::Pointer(_) => builder.pick(&["null", "@shared", "@shared", "@hidden"]).into(),
+            LaneType::Pointer(_) if generator.plan.theme == Theme::Pointers => generator.constant_target(),
+            LaneType::Pointer(_) => generator.pick(&["null", "@shared", "@shared", "@hidden"]).into(),
         })
     }
 
     /// An integer constant whose lanes are mostly below `bound`.
     pub(super) fn constant_below(&mut self, ty: Ty, bound: u32) -> String {
-        self.literal(ty, |builder| Int::new(ty.width(), builder.rng.u32(..bound).into()).to_string())
+        self.literal(ty, |generator| Int::new(ty.width(), generator.rng.u32(..bound).into()).to_string())
     }
 
     fn literal(&mut self, ty: Ty, mut lane: impl FnMut(&mut Self) -> String) -> String {
         let (first, uniform, holes) = (lane(self), self.chance(75), self.hole_chance);
-        let mut next = |builder: &mut Self| match builder.chance(holes) {
-            true => builder.pick(&["undef", "poison"]).into(),
+        let mut next = |generator: &mut Self| match generator.chance(holes) {
+            true => generator.pick(&["undef", "poison"]).into(),
             false if uniform => first.clone(),
-            false => lane(builder),
+            false => lane(generator),
         };
         if ty.lanes == 0 {
             return next(self);

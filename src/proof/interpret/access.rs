@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::keywords::{has_keyword, is_volatile, keywords};
 use super::lanewise::combiner;
-use super::objects::Place;
+use super::objects::Location;
 use super::promise::Promise;
 use super::value::{lane_count, leaves, reinterpret, to_bytes};
 use super::{Background, Datum, Event, Lane, Machine, Provenance, Stop, Volatile, mix};
@@ -17,7 +17,7 @@ impl Machine<'_> {
         self.cx().store_size(ty).ok_or(Stop::Unsupported("an access of no fixed size"))
     }
 
-    fn read(&mut self, place: Place, ty: Type, promise: &Promise) -> Result<Datum, Stop> {
+    fn read(&mut self, place: Location, ty: Type, promise: &Promise) -> Result<Datum, Stop> {
         let contents = self.contents(place.object);
         if let (Background::Arbitrary(key), None) = (contents.background, contents.written.get(place.offset))
         {

@@ -1,12 +1,12 @@
 //! Promises about aliasing. They are not enforced: a run that may have broken one is in doubt.
 
-use super::objects::Place;
+use super::objects::Location;
 use super::{Lane, Machine, Side, Stop};
 use crate::ir::{GlobalKind, Metadata, Op, Value, ValueData};
 
 /// An access whose metadata promises that it overlaps certain others never.
 pub(super) struct Tagged<'a> {
-    place: Place,
+    place: Location,
     size: u64,
     writes: bool,
     inst: &'a ValueData,
@@ -20,7 +20,7 @@ impl<'a> Machine<'a> {
         pointer: Lane,
         size: u64,
         writes: bool,
-    ) -> Result<Place, Stop> {
+    ) -> Result<Location, Stop> {
         let data = &self.func()[inst];
         let place =
             self.locate(pointer, size).or_else(|stop| self.locate_device(inst, pointer, size).ok_or(stop))?;

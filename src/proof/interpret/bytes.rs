@@ -1,6 +1,6 @@
 //! Reading and writing the bytes of an object, whatever their type.
 
-use super::objects::Place;
+use super::objects::Location;
 use super::promise::Promise;
 use super::value::{lane_width, to_bytes};
 use super::{Background, Lane, Machine, Provenance, Side, Stop};
@@ -16,7 +16,7 @@ impl Machine<'_> {
     }
 
     /// Reads bytes of no particular type. A small record that is copied often holds pointers.
-    pub(super) fn read_range(&mut self, place: Place, size: u64) -> Result<Vec<Lane>, Stop> {
+    pub(super) fn read_range(&mut self, place: Location, size: u64) -> Result<Vec<Lane>, Stop> {
         let word = u64::from(lane_width(self.cx(), Type::ptr())? / 8).max(1);
         if let Background::Arbitrary(key) = self.contents(place.object).background
             && size <= 8 * word
@@ -89,7 +89,7 @@ impl Machine<'_> {
         }
     }
 
-    pub(super) fn write_bytes(&mut self, place: Place, bytes: &[Lane]) -> Result<(), Stop> {
+    pub(super) fn write_bytes(&mut self, place: Location, bytes: &[Lane]) -> Result<(), Stop> {
         if self.inspect(place.object, |object| object.constant) == Some(true) {
             return Err(Stop::Undefined("a store to a constant"));
         }

@@ -10,6 +10,8 @@ use fastrand::Rng;
 use super::Lane;
 use crate::ir::Int;
 
+/// The choices that are kept for a replay. It bounds the memory of a long loop, and a replay that lacks the
+/// later ones can only leave an input undecided.
 const MAX_PICKS: usize = 256;
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]

@@ -2,7 +2,7 @@
 //! that is called at other types than its own counts as unknown.
 
 use super::compute::{SCALABLE, Typed};
-use super::objects::Place;
+use super::objects::Location;
 use super::promise::{Promise, class_bit};
 use super::rights::rights;
 use super::{
@@ -10,7 +10,8 @@ use super::{
 };
 use crate::ir::{Int, Type, Value};
 
-/// The most bytes that one `memcpy` or `memset` may touch.
+/// The most bytes that one `memcpy` or `memset` may touch, since they go one by one. It is the size of a
+/// roomy object of the world.
 const MAX_TRANSFER: u64 = 1 << 13;
 
 /// Hints that promise nothing which is checked here.
@@ -176,7 +177,7 @@ impl<'a> Machine<'a> {
 
     fn mark_lifetime(&mut self, pointer: Lane, starts: bool) {
         match self.locate(pointer, 0) {
-            Ok(Place { object: object @ Provenance::Local(_), offset: 0 }) => {
+            Ok(Location { object: object @ Provenance::Local(_), offset: 0 }) => {
                 self.writes += 1;
                 let contents = self.contents(object);
                 contents.reset(Background::Undef);

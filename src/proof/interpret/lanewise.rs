@@ -8,7 +8,8 @@ use super::{Lane, Machine, Provenance, Side, Stop, mix};
 use crate::ir::{Attribute, Family, Flags, Int, Op, Predicate, Type};
 use crate::semantics::{self, Format, Scalar};
 
-/// Up to this many undef bits in the operands, the source tries every value of them.
+/// Up to this many undef bits in the operands, the source tries every value of them. That covers one undef
+/// byte in 256 evaluations.
 const MAX_TRIED_BITS: u32 = 8;
 
 /// The flags that allow another formula, with another result.

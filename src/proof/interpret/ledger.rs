@@ -11,9 +11,9 @@ use rustc_hash::FxBuildHasher;
 use super::digests::digest;
 use super::invocation::Invocation;
 use super::keywords::keywords;
-use super::objects::Place;
+use super::objects::Location;
 use super::rights::{Rights, rights};
-use super::roles::{Role, pledges, with_role};
+use super::roles::{AttributeRole, pledges, with_role};
 use super::{Callee, Datum, Lane, Machine, Provenance, Side, Stop};
 use crate::ir::{ConstantKind, Op, Tail, Value, ValueData};
 
@@ -67,7 +67,7 @@ const CALL: &str = "a change to the attributes, convention or bundles of a call"
 
 impl<'a> Machine<'a> {
     /// Notes what the metadata of an access promises about the world's memory.
-    pub(super) fn record_access(&mut self, inst: &ValueData, place: Place) {
+    pub(super) fn record_access(&mut self, inst: &ValueData, place: Location) {
         if matches!(place.object, Provenance::Outer(_)) {
             if inst.op == Op::Store
                 && inst.attachment("captures").is_none()
@@ -120,7 +120,9 @@ impl<'a> Machine<'a> {
         let is_defined = site.declared.is_some_and(|signature| signature.defined);
         let site = if is_defined { Invocation { declared: None, ..site } } else { site };
         let terms = site.positions().into_iter().map(|attributes| {
-            let binding = [with_role(&attributes, Role::Abi), with_role(&attributes, Role::Fixed)].concat();
+            let binding =
+                [with_role(&attributes, AttributeRole::Abi), with_role(&attributes, AttributeRole::Fixed)]
+                    .concat();
             let mut terms: Vec<u64> = binding.into_iter().map(digest).collect();
             terms.sort_unstable();
             terms.dedup();

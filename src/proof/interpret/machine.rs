@@ -12,6 +12,8 @@ use super::promise::Promise;
 use super::{Choices, Datum, Event, Lane, Program, Reply, Side, Stop, World, mix};
 use crate::ir::{Attribute, Block, Context, Function, Global, Int, Op, Signature, Value};
 
+/// A random argument can make a recursion of any depth, and each call looks at all frames. A deeper run
+/// counts as out of steps.
 const MAX_FRAMES: usize = 48;
 
 /// How the rest of the module is treated, by name.
@@ -154,6 +156,8 @@ impl<'a> Machine<'a> {
 
     /// Whether a run that is out of steps comes back to the very same state, and so never ends.
     pub fn is_stuck(&mut self) -> bool {
+        /// The most steps of one trip round the loop, which is less than a run gets, so the question costs
+        /// less than the run did.
         const PATIENCE: usize = 2000;
         // A call that is about to return is in another state than one that is about to be made.
         if self.reply.is_some() && !matches!(self.step(), Ok(None)) {

@@ -115,6 +115,7 @@ impl Contents {
     }
 }
 
+/// The bytes of one entry of an image. An aligned scalar lies in one, and a lone byte wastes little.
 const CHUNK: u64 = 16;
 
 #[derive(Clone, Copy, Debug)]

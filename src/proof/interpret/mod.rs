@@ -44,7 +44,7 @@ pub use lanewise::REWRITING;
 pub use machine::{Machine, Scope};
 pub use memory::{Background, Fate, Object};
 pub use program::Program;
-pub use roles::{Pledge, Role, pledges, role, with_role};
+pub use roles::{AttributeRole, Pledge, pledges, role, with_role};
 pub use unknown::{Argument, Callee, Request};
 pub use value::{Datum, Lane, Provenance, field_lanes, lane_types, reinterpret};
 pub use world::{Hints, Usage, World, mix};

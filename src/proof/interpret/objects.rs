@@ -7,10 +7,11 @@ use super::world::PAGE;
 use super::{Background, Datum, Lane, Machine, Provenance, Side, Stop};
 use crate::ir::{Int, Type, Value};
 
+/// It is several times a whole stack, so only a random count gives a larger slot.
 const MAX_SLOT: u64 = 1 << 26;
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub struct Place {
+pub struct Location {
     pub object: Provenance,
     pub offset: u64,
 }
@@ -54,12 +55,12 @@ impl Machine<'_> {
     }
 
     /// Where `size` bytes at `pointer` are.
-    pub fn locate(&self, pointer: Lane, size: u64) -> Result<Place, Stop> {
+    pub fn locate(&self, pointer: Lane, size: u64) -> Result<Location, Stop> {
         let address =
             pointer.defined().ok_or(Stop::Undefined("an access through an undef or poison pointer"))?;
         let object = self.owner(pointer, size);
         match self.inspect(object, |object| object.offset_of(address, size)) {
-            Some(Some(offset)) => Ok(Place { object, offset }),
+            Some(Some(offset)) => Ok(Location { object, offset }),
             Some(None) => Err(Stop::Undefined("an access outside the object that the pointer belongs to")),
             None => Err(Stop::Undefined("an access through a null or dangling pointer")),
         }
@@ -67,7 +68,7 @@ impl Machine<'_> {
 
     /// Where an access leads that is in no object, and yet may be defined: one through a pointer that
     /// is made from a number, or through null where that is an address like any other.
-    pub(super) fn locate_device(&mut self, inst: Value, pointer: Lane, size: u64) -> Option<Place> {
+    pub(super) fn locate_device(&mut self, inst: Value, pointer: Lane, size: u64) -> Option<Location> {
         let (func, address) = (self.func(), pointer.defined()?);
         let is_elsewhere =
             |&operand: &Value| func[operand].ty.address_space().is_some_and(|space| space != 0);
@@ -84,7 +85,7 @@ impl Machine<'_> {
         }
         let object = self.world.page(address)?;
         self.ledger.claim(object, "a new access by a bare address");
-        Some(Place { object, offset: self.inspect(object, |page| page.offset_of(address, size))?? })
+        Some(Location { object, offset: self.inspect(object, |page| page.offset_of(address, size))?? })
     }
 
     pub(super) fn check_alignment(&mut self, pointer: Lane, align: u64) -> Result<(), Stop> {

@@ -2,7 +2,7 @@
 //! no event: what it does is a function of its inputs, the same on both sides.
 
 use super::invocation::Invocation;
-use super::unknown::Origin;
+use super::unknown::ResultSource;
 use super::{Callee, Ending, Event, Lane, Machine, Provenance, Reply, Request, Side, Stop, mix};
 
 impl<'a> Machine<'a> {
@@ -27,7 +27,7 @@ impl<'a> Machine<'a> {
                 "a call that is not `speculatable` is made where the source makes none like it",
             ));
         }
-        if matches!(request.origin, Origin::Allocation { .. }) {
+        if matches!(request.origin, ResultSource::Allocation { .. }) {
             self.doubt("a call without effects allocates");
         }
         let result = self.result_of(request, key)?;

@@ -4,7 +4,7 @@ use super::rights::allowed_by;
 use crate::ir::Attribute;
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub enum Role {
+pub enum AttributeRole {
     /// It says nothing of what a program does.
     Hint,
     /// A promise that the interpreter holds each run to.
@@ -16,7 +16,7 @@ pub enum Role {
     Fixed,
 }
 
-/// One thing that attributes of the role [`Role::Pledge`] promise, however they spell it.
+/// One thing that attributes of the role [`AttributeRole::Pledge`] promise, however they spell it.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum Pledge<'a> {
     /// It never writes, or never reads, this location of `memory(…)`. For a parameter all are alike.
@@ -52,13 +52,13 @@ const PARTS: [(&str, &str); 4] = [
     ("provenance", "provenance"),
 ];
 
-pub fn role(attribute: &Attribute) -> Role {
+pub fn role(attribute: &Attribute) -> AttributeRole {
     if let Attribute::Pair(key, _) = attribute {
-        return if key == "alloc-family" { Role::Pledge } else { Role::Fixed };
+        return if key == "alloc-family" { AttributeRole::Pledge } else { AttributeRole::Fixed };
     }
     match attribute.keyword() {
         "alwaysinline" | "cold" | "hot" | "immarg" | "inlinehint" | "minsize" | "noinline" | "optdebug"
-        | "optnone" | "optsize" => Role::Hint,
+        | "optnone" | "optsize" => AttributeRole::Hint,
         "align"
         | "dereferenceable"
         | "dereferenceable_or_null"
@@ -67,7 +67,7 @@ pub fn role(attribute: &Attribute) -> Role {
         | "noreturn"
         | "noundef"
         | "nounwind"
-        | "range" => Role::Run,
+        | "range" => AttributeRole::Run,
         "allocalign"
         | "allockind"
         | "allocptr"
@@ -87,11 +87,11 @@ pub fn role(attribute: &Attribute) -> Role {
         | "returned"
         | "speculatable"
         | "willreturn"
-        | "writable" => Role::Pledge,
-        keyword if LIMITS_ON_ACCESS.contains(&keyword) => Role::Pledge,
+        | "writable" => AttributeRole::Pledge,
+        keyword if LIMITS_ON_ACCESS.contains(&keyword) => AttributeRole::Pledge,
         "byref" | "byval" | "inalloca" | "inreg" | "nest" | "noext" | "preallocated" | "signext" | "sret"
-        | "swiftasync" | "swifterror" | "swiftself" | "zeroext" => Role::Abi,
-        _ => Role::Fixed,
+        | "swiftasync" | "swifterror" | "swiftself" | "zeroext" => AttributeRole::Abi,
+        _ => AttributeRole::Fixed,
     }
 }
 
@@ -106,7 +106,7 @@ pub fn pledges<'a>(attributes: impl IntoIterator<Item = &'a Attribute>) -> Vec<P
 
 fn add_pledges<'a>(attribute: &'a Attribute, found: &mut Vec<Pledge<'a>>) {
     match (attribute, attribute.keyword()) {
-        _ if role(attribute) != Role::Pledge => {}
+        _ if role(attribute) != AttributeRole::Pledge => {}
         (_, "nocapture") => add_forgotten("none", found),
         (Attribute::Applied(_, kept), "captures") => add_forgotten(kept, found),
         (_, keyword) if LIMITS_ON_ACCESS.contains(&keyword) => {
@@ -137,10 +137,10 @@ fn add_forgotten(kept: &str, found: &mut Vec<Pledge>) {
 }
 
 /// The attributes of one role, with the alignment of what is passed in memory among those of the ABI.
-pub fn with_role<'a>(attributes: &[&'a Attribute], wanted: Role) -> Vec<&'a Attribute> {
+pub fn with_role<'a>(attributes: &[&'a Attribute], wanted: AttributeRole) -> Vec<&'a Attribute> {
     let in_memory = attributes.iter().any(|attribute| matches!(attribute.keyword(), "byval" | "byref"));
     let has_role = |attribute: &&Attribute| match attribute {
-        Attribute::Align(_) if in_memory => wanted == Role::Abi,
+        Attribute::Align(_) if in_memory => wanted == AttributeRole::Abi,
         _ => role(attribute) == wanted,
     };
     attributes.iter().copied().filter(has_role).collect()

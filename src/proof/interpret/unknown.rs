@@ -23,7 +23,7 @@ pub struct Request {
     pub may_halt: bool,
     pub result: Type,
     promise: Promise,
-    pub(super) origin: Origin,
+    pub(super) origin: ResultSource,
 }
 
 #[derive(Clone, Debug)]
@@ -47,7 +47,7 @@ pub struct Argument {
 
 /// Where the result of a call comes from.
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Origin {
+pub(super) enum ResultSource {
     Anywhere,
     Argument(usize),
     Allocation { size: Option<u64>, background: Option<Background> },
@@ -105,9 +105,9 @@ impl<'a> Machine<'a> {
     /// What the call returns, where `key` stands for all that this may depend on.
     pub fn result_of(&self, request: &Request, key: u64) -> Result<Datum, Stop> {
         match request.origin {
-            Origin::Anywhere => self.world.result(key, request.result, &request.promise),
-            Origin::Argument(index) => Ok(request.arguments[index].value.clone()),
-            Origin::Allocation { size, background } => {
+            ResultSource::Anywhere => self.world.result(key, request.result, &request.promise),
+            ResultSource::Argument(index) => Ok(request.arguments[index].value.clone()),
+            ResultSource::Allocation { size, background } => {
                 self.world.allocation(key, request.result, &request.promise, size, background)
             }
         }
@@ -142,17 +142,17 @@ impl Argument {
     }
 }
 
-fn origin(site: Invocation, arguments: &[Argument]) -> Origin {
+fn origin(site: Invocation, arguments: &[Argument]) -> ResultSource {
     let returned =
         |&index: &usize| arguments[index].ty == site.inst.ty && site.argument_has(index, "returned");
     if let Some(index) = (0..arguments.len()).find(returned) {
-        return Origin::Argument(index);
+        return ResultSource::Argument(index);
     }
     let (factors, kinds) = (site.applied("allocsize"), site.applied("allockind").unwrap_or_default());
     if !site.inst.ty.is_ptr()
         || factors.is_none() && !site.of_result().any(|found| found.keyword() == "noalias")
     {
-        return Origin::Anywhere;
+        return ResultSource::Anywhere;
     }
     let factor = |index: &str| {
         let argument = arguments.get(index.trim().parse::<usize>().ok()?)?;
@@ -164,5 +164,5 @@ fn origin(site: Invocation, arguments: &[Argument]) -> Origin {
     let background = [("uninitialized", Background::Undef), ("zeroed", Background::Zero)]
         .into_iter()
         .find_map(|(kind, background)| kinds.contains(kind).then_some(background));
-    Origin::Allocation { size, background }
+    ResultSource::Allocation { size, background }
 }

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::Stop;
 use crate::ir::{Context, Int, Type, TypeKind};
 
-/// The most scalars that one value may hold.
+/// The most scalars that one value may hold. Each use copies them all, and a type can name billions.
 const MAX_LANES: u64 = 1024;
 
 /// Which object a pointer may access. An integer keeps that of the pointer it was made from until

@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 
 use etcetera::{BaseStrategy, choose_base_strategy};
 
-use super::Status;
+use super::verdict::Status;
 use crate::proof::smt::Solver;
 use crate::rules::Rewrite;
 

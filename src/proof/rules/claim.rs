@@ -28,8 +28,8 @@ pub struct Claim<'r> {
     /// Each follows its operands. The conditions come first, then the right side, then the left.
     pub nodes: Vec<Node>,
     pub conditions: Vec<usize>,
-    pub right: Side,
-    pub left: Side,
+    pub right: SideNodes,
+    pub left: SideNodes,
     /// Both sides of this identity end in an operator that chooses its NaN, so any two NaNs agree.
     pub nans_agree: bool,
 }
@@ -59,7 +59,7 @@ pub enum Meaning {
 }
 
 #[derive(Default)]
-pub struct Side {
+pub struct SideNodes {
     pub nodes: Range<usize>,
     /// Its lanes or fields, or its one value.
     pub parts: Parts,

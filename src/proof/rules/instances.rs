@@ -7,12 +7,14 @@ use super::layout::Layout;
 use crate::rules::{Builtin, Form, Kind, Literal, Rewrite, Shape, Sort};
 use crate::semantics::{Format, Scalar};
 
-/// The width at which a rule is undecided without a proof, if it applies there.
+/// The width at which a rule is undecided without a proof, if it applies there. It is the narrowest usual
+/// type, where a solver decides even products and quotients.
 pub const DECISIVE_WIDTH: u32 = 8;
-/// The width at which a proof earns the verdict "proved".
+/// The width at which a proof earns the verdict "proved": that of C's `int`, and so of most code.
 pub const FULL_WIDTH: u32 = 32;
 
-/// How many times as many choices of types are proved at full width, if they differ in lanes or fields too.
+/// How many times as many choices of types are proved at full width, if they differ in lanes or fields too. A
+/// shape has three options there: a scalar, two lanes and four.
 const LAYOUTS: usize = 3;
 
 /// Where a rule's sorts may take their types from, and how many combinations are kept.
@@ -102,6 +104,8 @@ fn named_lanes(rewrite: &Rewrite) -> Vec<u32> {
 impl Palette<'_> {
     /// Every combination that the rule applies at, or a seeded sample if there are too many.
     fn claims<'r>(&self, rewrite: &'r Rewrite, kind: Kind) -> Vec<(Layout, Claim<'r>)> {
+        /// The combinations that are looked at. Those of three sorts at eight widths all fit, and the number
+        /// grows exponentially with more.
         const ATTEMPTS: usize = 1500;
         let options: Vec<_> = rewrite.sorts.iter().map(|&sort| self.options(sort)).collect();
         let lanes: Vec<_> = rewrite.shapes.iter().map(|&shape| self.lanes(shape)).collect();

@@ -5,18 +5,19 @@ use std::time::Duration;
 use super::claim::Claim;
 use super::instances::{DECISIVE_WIDTH, FULL_WIDTH, widest};
 use super::solving::{self, Decision};
+use super::testing::{self, Tally, refutation};
 use super::verdict::{Evidence, Status, Verdict};
 use super::witness::Judge;
-use super::{Case, refutation, testing};
 use crate::ir::Op;
 use crate::proof::smt::{Encoding, Limit, Solver, SolverError};
 use crate::semantics::chooses_nan;
 
-/// The solver's steps for each query up to the decisive width, where a rule must be proved.
+/// The solver's steps for each query up to the decisive width, where a rule must be proved. That is worth
+/// most of a minute.
 const DECISIVE_STEPS: u32 = 200_000_000;
-/// At the full width, where a proof is worth waiting for.
+/// At the full width, where a proof is worth waiting some five seconds for.
 const FULL_STEPS: u32 = 20_000_000;
-/// At the other widths, on which no verdict but a refutation depends.
+/// At the other widths, on which no verdict but a refutation depends. They get a quarter of a second.
 const WIDE_STEPS: u32 = 1_000_000;
 /// In the exact encoding, wide products, quotients and float arithmetic are decided either at once or
 /// hardly at all, so its limit is divided by this.
@@ -29,6 +30,13 @@ pub struct Ladder<'s> {
     /// The steps that none of the usual limits exceeds.
     pub ceiling: u32,
     pub is_brief: bool,
+}
+
+/// One choice of types, and what is known there.
+pub struct Case<'c> {
+    pub judge: Judge<'c>,
+    pub tally: Tally,
+    pub for_solver: bool,
 }
 
 impl Ladder<'_> {

@@ -5,8 +5,10 @@ use std::ops::Range;
 use crate::rules::{Field, Form, Rewrite, Sort, Term};
 use crate::semantics::Scalar;
 
-/// How deep aggregates nest, which stops a type that would hold itself; and the most fields of one.
+/// How deep aggregates may nest. It only has to stop a type that would hold itself, so it lies beyond what a
+/// rule spells out.
 const MAX_NESTING: u32 = 6;
+/// The most fields of one. Each is an input of the claim, and a rule can name a field of any number.
 const MAX_AGGREGATE_LEN: usize = 32;
 
 #[derive(Clone, PartialEq, Default)]

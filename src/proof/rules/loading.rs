@@ -4,14 +4,17 @@ use std::borrow::Borrow;
 use std::time::{Duration, Instant};
 
 use super::cache::Cache;
-use super::{Prover, Status, Verdict};
+use super::prover::Prover;
+use super::verdict::{Status, Verdict};
 use crate::proof::parallel;
 use crate::proof::smt::{Solver, SolverError};
 use crate::rules::{Rule, RuleError};
 
-/// The most steps that the solver may take on one query, which is about a second.
+/// The most steps that the solver may take on one query. That is about a second, since a user is waiting for
+/// the run to start.
 const QUERY_LIMIT: u32 = 4_000_000;
-/// After this long, the remaining rules are left for the next run to prove.
+/// After this long, the remaining rules are left for the next run to prove, so that a large file does not
+/// look like a hang.
 const TOTAL_LIMIT: Duration = Duration::from_secs(20);
 
 impl Prover<'_> {

@@ -2,22 +2,26 @@
 
 use super::claim::{Claim, Meaning, Step, stored_width};
 use super::equations;
-use super::testing::Sampler;
+use super::sampler::Sampler;
 use super::witness::{Judge, Judgement};
 use crate::ir::Int;
 use crate::rules::Rewrite;
 use crate::semantics::Scalar;
 
-/// Every value of the other variables is tried if they have at most this many bits together.
+/// Every value of the other variables is tried if they have at most this many bits together, since that takes
+/// little longer than a sample.
 const EXHAUSTIVE_BITS: u32 = 8;
-/// Otherwise so many are drawn once, and so many anew, near the constants.
+/// Otherwise so many rows are drawn once. They are cheap to try again, and one that refuted other constants
+/// comes first.
 const FIXED_ROWS: usize = 96;
+/// As many are drawn anew, since they must lie near the constants at hand.
 const FRESH_ROWS: usize = 96;
-/// The rows with poison in them.
+/// The rows with poison in them. What matters there is only which variables are poison, so few suffice.
 const POISONED_ROWS: usize = 16;
-/// After so many rows, an operator on numbers has shown what it does.
+/// After so many rows, an operator on numbers has shown what it does: a result that varies half the time is
+/// all but sure to have done so.
 const EARLY_ROWS: usize = 24;
-/// How many operators are watched, with three bits for each.
+/// How many operators are watched: as many as fit a [`Variety`], with three bits for each.
 const WATCHED: usize = 42;
 
 /// For each operator, whether its result has varied, and whether it has differed from each of two operands.
@@ -26,7 +30,7 @@ const WATCHED: usize = 42;
 pub struct Variety(u128);
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Finding {
+pub enum Validity {
     Holds,
     Fails,
     /// The conditions never hold, the left side is always poison, or an operator is idle.
@@ -167,11 +171,11 @@ impl<'c> Probe<'c> {
     }
 
     /// Judges the constants among these values of the variables. A failure is certain, and the rest is as far as tested.
-    pub fn judge(&mut self, values: &[Int], required: Variety) -> Finding {
+    pub fn judge(&mut self, values: &[Int], required: Variety) -> Validity {
         self.survey(values, required).0
     }
 
-    fn survey(&mut self, values: &[Int], Variety(required): Variety) -> (Finding, Variety) {
+    fn survey(&mut self, values: &[Int], Variety(required): Variety) -> (Validity, Variety) {
         self.constants.iter().for_each(|&(input, index)| self.judge.run.inputs[input] = values[index]);
         let claim = self.judge.claim;
         let early = required & self.mask(|node| claim.nodes[node].ty.width() > 1, 7);
@@ -188,7 +192,7 @@ impl<'c> Probe<'c> {
                     if let Some(rows) = self.rows.get_mut(..=at) {
                         rows.rotate_right(1);
                     }
-                    return (Finding::Fails, Variety(shown));
+                    return (Validity::Fails, Variety(shown));
                 }
                 Judgement::Agree if self.is_defined() => {
                     shown |= self.observe(&mut first);
@@ -203,7 +207,7 @@ impl<'c> Probe<'c> {
             }
         }
         let is_lively = required & !shown == 0;
-        (if is_lively { Finding::Holds } else { Finding::Degenerate }, Variety(shown))
+        (if is_lively { Validity::Holds } else { Validity::Degenerate }, Variety(shown))
     }
 
     fn is_defined(&self) -> bool {

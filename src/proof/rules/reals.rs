@@ -11,19 +11,22 @@ use crate::ir::{Flags, Int, Op};
 use crate::rules::{Form, Kind, Literal, Rewrite, Sort, Term};
 use crate::semantics::{Format, Scalar};
 
-/// The terms that a product of polynomials may have before it is given up.
+/// The terms that a product of polynomials may have before it is given up. Nested products grow
+/// exponentially, and no readable rule comes near it.
 const MAX_TERMS: usize = 10_000;
+/// Two different rational functions differ nearly everywhere, so only the conditions can make a try miss.
+const ATTEMPTS: usize = 200;
 
 /// The verdict over the reals, if the rule's flags call for one.
 pub fn check(rewrite: &Rewrite) -> Option<Verdict> {
-    let mut reader = Reader::default();
-    let left = reader.read(&rewrite.left, false, true);
-    if !(reader.reciprocal || reader.roundings > 1)
+    let mut expander = Expander::default();
+    let left = expander.read(&rewrite.left, false, true);
+    if !(expander.reciprocal || expander.roundings > 1)
         || !promises(&rewrite.left).contains(promises(&rewrite.right))
     {
         return None;
     }
-    let right = reader.read(&rewrite.right, false, false);
+    let right = expander.read(&rewrite.right, false, false);
     let equal =
         left.zip(right).and_then(|(left, right)| Some(left.plus(&right.negated()?)?.numerator.0.is_empty()));
     Some(match equal {
@@ -47,7 +50,7 @@ fn counterexample(rewrite: &Rewrite) -> Option<Counterexample> {
     let claim = Claim::new(rewrite, Kind::Refinement, &types.collect::<Option<Vec<_>>>()?)?;
     let format = claim.types[rewrite.left.sort].format()?;
     let (mut run, mut rng) = (Run::new(&claim, &Int::zero), Rng::with_seed(0));
-    (0..200).find_map(|_| {
+    (0..ATTEMPTS).find_map(|_| {
         for (value, input) in run.inputs.iter_mut().zip(&claim.inputs) {
             if let Meaning::Variable(_) = input.meaning {
                 let number = rng.i8(-3..10);
@@ -64,7 +67,7 @@ fn counterexample(rewrite: &Rewrite) -> Option<Counterexample> {
 }
 
 #[derive(Default)]
-struct Reader<'r> {
+struct Expander<'r> {
     /// The unknowns: variables, and parts of the left side that must be computed as they stand.
     atoms: Vec<&'r Term>,
     /// The operators of the left side that need not round.
@@ -72,7 +75,7 @@ struct Reader<'r> {
     reciprocal: bool,
 }
 
-impl<'r> Reader<'r> {
+impl<'r> Expander<'r> {
     /// `loose`: the user of `term` has `reassoc`, which LLVM takes to reach its operands.
     fn read(&mut self, term: &'r Term, loose: bool, is_left: bool) -> Option<Fraction> {
         use Op::{FAdd, FDiv, FMul, FNeg, FSub};

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::claim::{Claim, Meaning, Operation, PROVENANCE, Pick, Side, Step, stored_width};
+use super::claim::{Claim, Meaning, Operation, PROVENANCE, Pick, SideNodes, Step, stored_width};
 use crate::ir::{Flags, Int, Op};
 use crate::rules::Kind;
 use crate::semantics::{
@@ -11,7 +11,7 @@ use crate::semantics::{
 
 /// What a node gives, or the first part of a side. The other two are truth values.
 #[derive(Clone, Copy)]
-pub struct Outcome<B> {
+pub struct Evaluation<B> {
     pub bits: B,
     pub poison: B,
     pub undefined: B,
@@ -21,7 +21,7 @@ pub struct Outcome<B> {
 pub struct Run<'c, B> {
     pub claim: &'c Claim<'c>,
     no: B,
-    outcomes: Vec<Outcome<B>>,
+    outcomes: Vec<Evaluation<B>>,
     /// Whether one of the nodes that were last evaluated has undefined behaviour.
     pub trapped: B,
     pub inputs: Vec<B>,
@@ -39,7 +39,7 @@ impl<'c, B: Floats> Run<'c, B> {
             claim,
             no,
             trapped: no,
-            outcomes: vec![Outcome { bits: no, poison: no, undefined: no }; claim.nodes.len()],
+            outcomes: vec![Evaluation { bits: no, poison: no, undefined: no }; claim.nodes.len()],
             inputs: claim.inputs.iter().map(|input| fresh(stored_width(input.ty))).collect(),
             choices: claim.choices.iter().map(|choice| fresh(stored_width(choice.ty))).collect(),
             inputs_seen: vec![false; claim.inputs.len()],
@@ -56,17 +56,17 @@ impl<'c, B: Floats> Run<'c, B> {
         self.claim.conditions.iter().fold(!self.no, |all, &node| all & self.outcomes[node].bits)
     }
 
-    pub fn right(&mut self) -> Outcome<B> {
+    pub fn right(&mut self) -> Evaluation<B> {
         self.side(&self.claim.right)
     }
 
-    pub fn left(&mut self) -> Outcome<B> {
+    pub fn left(&mut self) -> Evaluation<B> {
         self.choices_seen.fill(false);
         self.side(&self.claim.left)
     }
 
     /// Whether the sides agree in all their parts, as they were last evaluated.
-    pub fn agree(&self, left: Outcome<B>, right: Outcome<B>) -> B {
+    pub fn agree(&self, left: Evaluation<B>, right: Evaluation<B>) -> B {
         let pairs = self.claim.left.parts.iter().zip(&self.claim.right.parts);
         let all = pairs.fold(!self.no, |all, (&old, &new)| all & self.parts_agree(old, new));
         if self.claim.kind == Kind::Refinement { left.undefined | (!right.undefined & all) } else { all }
@@ -85,12 +85,12 @@ impl<'c, B: Floats> Run<'c, B> {
     }
 
     /// A division is made in every lane, whichever of them the result takes.
-    fn side(&mut self, side: &Side) -> Outcome<B> {
+    fn side(&mut self, side: &SideNodes) -> Evaluation<B> {
         self.evaluate(side.nodes.clone());
-        Outcome { undefined: self.trapped, ..self.outcomes[side.parts[0]] }
+        Evaluation { undefined: self.trapped, ..self.outcomes[side.parts[0]] }
     }
 
-    pub fn outcome(&self, node: usize) -> Outcome<B> {
+    pub fn outcome(&self, node: usize) -> Evaluation<B> {
         self.outcomes[node]
     }
 
@@ -101,23 +101,23 @@ impl<'c, B: Floats> Run<'c, B> {
 
     pub fn evaluate(&mut self, nodes: Range<usize>) {
         let no = self.no;
-        let plain = |bits| Outcome { bits, poison: no, undefined: no };
+        let plain = |bits| Evaluation { bits, poison: no, undefined: no };
         self.trapped = no;
         for index in nodes {
             let node = &self.claim.nodes[index];
             self.outcomes[index] = match node.step {
                 Step::Variable { bits, poison } => {
                     let poison = poison.map_or(no, |input| self.inputs[input]);
-                    Outcome { bits: self.pick(Pick::Input(bits), !poison), poison, undefined: no }
+                    Evaluation { bits: self.pick(Pick::Input(bits), !poison), poison, undefined: no }
                 }
                 Step::Constant(value) => plain(no.constant(value)),
                 Step::Poison => {
-                    Outcome { poison: !no, ..plain(no.constant(Int::zero(stored_width(node.ty)))) }
+                    Evaluation { poison: !no, ..plain(no.constant(Int::zero(stored_width(node.ty)))) }
                 }
                 Step::Undef(pick) => plain(self.pick(pick, !no)),
                 Step::Freeze(operand, pick) => {
-                    let Outcome { bits, poison, undefined } = self.outcomes[operand];
-                    Outcome { bits: poison.select(self.pick(pick, poison), bits), poison: no, undefined }
+                    let Evaluation { bits, poison, undefined } = self.outcomes[operand];
+                    Evaluation { bits: poison.select(self.pick(pick, poison), bits), poison: no, undefined }
                 }
                 Step::Clear(input) => plain(!self.pick(Pick::Input(input), !no)),
                 Step::Apply(ref operation) => self.apply(operation, node.ty),
@@ -135,7 +135,7 @@ impl<'c, B: Floats> Run<'c, B> {
         value
     }
 
-    fn apply(&mut self, operation: &Operation, to: Scalar) -> Outcome<B> {
+    fn apply(&mut self, operation: &Operation, to: Scalar) -> Evaluation<B> {
         let Operation { op, flags, ref operands, ref optional, ref flips, .. } = *operation;
         let last = operands[operands.len() - 1];
         let from = self.claim.nodes[last].ty;
@@ -189,12 +189,12 @@ impl<'c, B: Floats> Run<'c, B> {
         if chooses_nan(op) {
             result = self.settle_nan(operation, [from, to], bits, result, !poison);
         }
-        Outcome { bits: result, poison, undefined: self.no }
+        Evaluation { bits: result, poison, undefined: self.no }
     }
 
     /// A `ptradd` at this width. The result keeps the provenance of its base.
-    fn offset(&mut self, operation: &Operation, objects: Option<usize>, width: u32) -> Outcome<B> {
-        let Outcome { bits: base, mut poison, .. } = self.outcomes[operation.operands[0]];
+    fn offset(&mut self, operation: &Operation, objects: Option<usize>, width: u32) -> Evaluation<B> {
+        let Evaluation { bits: base, mut poison, .. } = self.outcomes[operation.operands[0]];
         let (no, provenance) = (self.no, base.shift_right(base.number(width.into())));
         let object = objects.map(|first| self.object(first, provenance));
         let is_outside =
@@ -202,7 +202,7 @@ impl<'c, B: Floats> Run<'c, B> {
         let (mut address, mut total) = (base.zext(width), base.zext(width).number(0));
         let (mut moves, mut strays, mut wraps_signed, mut wraps_unsigned) = (no, is_outside(address), no, no);
         for &operand in &operation.operands[1..] {
-            let Outcome { bits: offset, poison: is_poison, .. } = self.outcomes[operand];
+            let Evaluation { bits: offset, poison: is_poison, .. } = self.outcomes[operand];
             let next = address + offset;
             (poison, moves, strays) = (poison | is_poison, moves | !offset.is(0), strays | is_outside(next));
             wraps_unsigned = wraps_unsigned | next.ult(address);
@@ -221,7 +221,7 @@ impl<'c, B: Floats> Run<'c, B> {
             | ((in_bounds | has(Flags::NUSW)) & wraps_signed)
             | (has(Flags::NUW) & wraps_unsigned);
         let bits = provenance.shift_left(base.number(width.into())) | address.zext(base.width());
-        Outcome { bits, poison, undefined: no }
+        Evaluation { bits, poison, undefined: no }
     }
 
     /// Whether the pointers of this provenance have an object, and its first and last address in bounds. No object

@@ -13,7 +13,8 @@ use crate::proof::smt::{
 };
 use crate::semantics::Bits;
 
-/// How often one encoding is asked again with one more strategy.
+/// How often one encoding is asked again with one more strategy. It allows for all 16 NaNs of several
+/// operators, and stops a choice that needs a new constant for every input.
 const MAX_ROUNDS: usize = 64;
 
 #[derive(Clone, Copy, PartialEq, Debug)]
@@ -25,7 +26,7 @@ pub enum Decision {
 }
 
 /// What comes of the inputs that a solver suggests.
-enum Finding {
+enum Suggestion {
     Counterexample,
     Served(Strategy),
     Nothing,
@@ -56,8 +57,8 @@ pub fn prove(
                 Answer::Satisfied(inputs) => inputs,
             };
             match examine(judge, solver, limit)? {
-                Finding::Counterexample => return Ok(Decision::False),
-                Finding::Served(strategy) if !strategies.contains(&strategy) => {
+                Suggestion::Counterexample => return Ok(Decision::False),
+                Suggestion::Served(strategy) if !strategies.contains(&strategy) => {
                     goal = goal & !agrees(&mut run, &strategy, right);
                     strategies.push(strategy);
                 }
@@ -73,20 +74,20 @@ fn simplified(goal: Symbolic) -> Symbolic {
     merge_polynomials(enter_tables(goal))
 }
 
-fn examine(judge: &mut Judge, solver: &Solver, limit: Limit) -> Result<Finding, SolverError> {
+fn examine(judge: &mut Judge, solver: &Solver, limit: Limit) -> Result<Suggestion, SolverError> {
     let canonical = |(input, &bits): (&Input, _)| input.ty.is_canonical(bits);
     if !judge.claim.inputs.iter().zip(&judge.run.inputs).all(canonical) {
-        return Ok(Finding::Nothing);
+        return Ok(Suggestion::Nothing);
     }
     Ok(match judge.judge() {
-        Judgement::Differ => Finding::Counterexample,
-        Judgement::Inapplicable => Finding::Nothing,
-        Judgement::Agree => Finding::Served(judge.strategies[0].clone()),
+        Judgement::Differ => Suggestion::Counterexample,
+        Judgement::Inapplicable => Suggestion::Nothing,
+        Judgement::Agree => Suggestion::Served(judge.strategies[0].clone()),
         Judgement::Unsettled => match choices(judge.claim, &judge.run.inputs, solver, limit)? {
-            Answer::Unsatisfiable => Finding::Counterexample,
-            Answer::Unknown => Finding::Nothing,
+            Answer::Unsatisfiable => Suggestion::Counterexample,
+            Answer::Unknown => Suggestion::Nothing,
             Answer::Satisfied(choices) => {
-                Finding::Served(choices.into_iter().map(Witness::Constant).collect())
+                Suggestion::Served(choices.into_iter().map(Witness::Constant).collect())
             }
         },
     })

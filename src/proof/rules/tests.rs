@@ -1,11 +1,15 @@
 //! The prover on rules that are known to be right or wrong, and on the built-in ones.
 
 use std::hash::BuildHasher;
+use std::time::Duration;
 
 use rayon::prelude::*;
 use rustc_hash::FxBuildHasher;
 
+use super::prover::QUICK;
+use super::testing::Effort;
 use super::*;
+use crate::proof::smt::Solver;
 use crate::rules::{Rule, built_in, read};
 
 const QUICKLY: Prover =

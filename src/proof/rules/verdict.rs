@@ -4,8 +4,8 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::claim::{Claim, Input, Meaning, Side};
-use super::run::{Outcome, Run};
+use super::claim::{Claim, Input, Meaning, SideNodes};
+use super::run::{Evaluation, Run};
 use crate::ir::{Flags, Int};
 use crate::semantics::Scalar;
 
@@ -135,7 +135,7 @@ impl Counterexample {
             (_, outcome) if outcome.poison.is_one() => "poison".to_owned(),
             (ty, outcome) => format!("{ty} {}", show(ty, outcome.bits)),
         };
-        let describe = |outcome: Outcome<Int>, side: &Side| match &side.parts[..] {
+        let describe = |outcome: Evaluation<Int>, side: &SideNodes| match &side.parts[..] {
             _ if outcome.undefined.is_one() => "undefined behaviour".to_owned(),
             [only] => part(only),
             parts => format!("<{}>", parts.iter().map(part).collect::<Vec<_>>().join(", ")),

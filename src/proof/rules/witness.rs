@@ -4,15 +4,17 @@
 //! usually serves for all, and a solver can confirm that without a quantifier.
 
 use super::claim::{Choice, Claim, stored_width};
-use super::run::{Outcome, Run};
+use super::run::{Evaluation, Run};
 use crate::ir::{Int, Op};
 use crate::semantics::{Floats, NAN_CHOICE, Scalar, compute};
 
-/// All values of a choice are tried if it has at most this many bits.
+/// All values of a choice are tried if it has at most this many bits, so that a rule can be refuted at the
+/// decisive width.
 const ENUMERABLE: u32 = 8;
-/// The evaluations that one search may take.
+/// The evaluations that one search may take: just over the 65,536 pairs of values of two such choices.
 const PATIENCE: usize = 70_000;
-/// The strategies that are tried before a search.
+/// The strategies that are tried before a search. Each costs an evaluation on every input that it does not
+/// serve.
 const MEMORY: usize = 8;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -76,7 +78,7 @@ impl<'c> Judge<'c> {
         }
     }
 
-    fn search(&mut self, right: Outcome<Int>) -> Judgement {
+    fn search(&mut self, right: Evaluation<Int>) -> Judgement {
         let mut positions = vec![0; self.options.len()];
         let mut strategy: Strategy = self.options.iter().map(|options| options[0]).collect();
         let mut complete = true;
@@ -105,7 +107,7 @@ impl<'c> Judge<'c> {
 }
 
 /// Whether the left side, with the choices of `strategy`, agrees with `right`.
-pub fn agrees<B: Floats>(run: &mut Run<B>, strategy: &[Witness], right: Outcome<B>) -> B {
+pub fn agrees<B: Floats>(run: &mut Run<B>, strategy: &[Witness], right: Evaluation<B>) -> B {
     for (at, witness) in strategy.iter().enumerate() {
         let (width, result) =
             (run.choices[at].width(), run.bits(result_for(run.claim, run.claim.choices[at])));

@@ -11,7 +11,8 @@ use super::ring::Ring;
 use crate::ir::Int;
 use crate::semantics::Bits;
 
-/// Lemmas on pairs are stated for this many operations, so that a query stays small.
+/// Lemmas on pairs are stated for this many operations, since their number grows with the square: here to
+/// about 800.
 const MAX_PAIRED: usize = 40;
 
 /// Whether a solver that is told all about `term` is likely not to finish.

@@ -35,21 +35,21 @@ pub fn query(goal: Symbolic, wanted: &[Symbolic]) -> Query {
         (true, true) => vec![false, true],
     };
 
-    let mut writer = Writer { readings, ..Writer::default() };
-    parts.iter().for_each(|&part| writer.define(part));
+    let mut translator = Translator { readings, ..Translator::default() };
+    parts.iter().for_each(|&part| translator.define(part));
     // Users come first, since they may ask for the magnitudes of their operands.
-    parts.iter().rev().for_each(|&part| writer.relate(part));
-    writer.relate_pairs();
-    writer.assert(writer.truth(goal));
-    let wanted = wanted.iter().map(|&term| writer.value(term)).collect();
-    let (products, lemmas) = std::mem::take(&mut writer.products).finish();
-    products.iter().for_each(|product| writer.declare(product));
-    lemmas.into_iter().for_each(|lemma| writer.assert(lemma));
-    Query { logic: Logic::Integers, commands: writer.declarations + &writer.assertions, wanted }
+    parts.iter().rev().for_each(|&part| translator.relate(part));
+    translator.relate_pairs();
+    translator.assert(translator.truth(goal));
+    let wanted = wanted.iter().map(|&term| translator.value(term)).collect();
+    let (products, lemmas) = std::mem::take(&mut translator.products).finish();
+    products.iter().for_each(|product| translator.declare(product));
+    lemmas.into_iter().for_each(|lemma| translator.assert(lemma));
+    Query { logic: Logic::Integers, commands: translator.declarations + &translator.assertions, wanted }
 }
 
 #[derive(Default)]
-struct Writer<'s> {
+struct Translator<'s> {
     declarations: String,
     assertions: String,
     names: usize,
@@ -68,7 +68,7 @@ struct Writer<'s> {
     products: Products,
 }
 
-impl<'s> Writer<'s> {
+impl<'s> Translator<'s> {
     fn define(&mut self, term: Symbolic<'s>) {
         let value = match self.formula(term) {
             Some(formula) => {

@@ -6,8 +6,10 @@
 
 use indexmap::IndexSet;
 
-/// The highest degree, and the most monomials, that multiplying out may lead to.
+/// The highest degree that multiplying out may lead to. Three is that of associativity, and of a quotient of
+/// a quotient.
 const MAX_DEGREE: usize = 3;
+/// The most monomials that it may lead to. Each pair of them gets lemmas, so this bounds the size of a query.
 const MAX_MONOMIALS: usize = 40;
 
 /// A numeral, or a term for an integer that is not negative.

@@ -13,7 +13,8 @@ use super::operator::Operator;
 use crate::ir::Int;
 use crate::semantics::Bits;
 
-/// A product that would have more monomials than this, or one of a higher degree, is an atom.
+/// A product that would have more monomials than this, or one of a higher degree, is an atom. Repeated
+/// squaring doubles the degree each time, and six binomials multiplied out still fit.
 const MAX_SIZE: usize = 64;
 
 /// From sorted lists of atoms, by their ids, to coefficients that are not zero.

@@ -17,13 +17,15 @@ use super::query::{Logic, Query};
 use crate::ir::Int;
 use crate::semantics::Bits;
 
-/// How long past its limit a solver that was told the limit may take before it is killed.
+/// How long past its limit a solver that was told the limit may take before it is killed. One that answers by
+/// itself keeps its process for the next query.
 const GRACE: Duration = Duration::from_millis(500);
-/// How soon a query that is running sees that it is halted.
+/// How soon a query that is running sees that it is halted, so that an interrupt seems to act at once.
 const TICK: Duration = Duration::from_millis(100);
 /// About how many steps z3 takes in a second. Other solvers get their limits as times at this rate.
 const STEPS_PER_SECOND: u32 = 4_000_000;
-/// z3 does some work without counting it, so it is stopped if it is this many times slower than usual.
+/// z3 does some work without counting it, so it is stopped if it is this many times slower than usual. The
+/// margin is wide so that a slow or busy machine gives the same verdicts.
 const SLOWEST: u32 = 40;
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]

@@ -7,7 +7,8 @@ use crate::ir::{Function, Type, Value};
 use crate::proof::interpret::{Callee, Datum, Ending, Event, Lane, Machine, Provenance, Reply, lane_types};
 use crate::semantics::Format;
 
-/// The most lines of memory, and of results of calls, that an input shows.
+/// The most lines of memory, and of results of calls, that an input shows. A counterexample then fits one
+/// screen.
 const MAX_LINES: usize = 12;
 
 impl Lockstep<'_> {

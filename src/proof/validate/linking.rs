@@ -5,7 +5,7 @@
 use rustc_hash::FxHashMap;
 
 use super::fingerprint::Fingerprint;
-use super::outline::Entry;
+use super::outline::Symbol;
 use super::signatures;
 use super::verdict::{Counterexample, Verdict};
 use super::version::Version;
@@ -148,7 +148,7 @@ fn is_harmless([old, new]: &[Version; 2], [before, after]: [Global; 2], key: &st
     }
 }
 
-fn changed_clause(entries: [&Entry; 2], key: &str) -> Verdict {
+fn changed_clause(entries: [&Symbol; 2], key: &str) -> Verdict {
     let [before, after] = entries.map(|entry| match entry.clause(key) {
         "" => "nothing".to_owned(),
         spelled => format!("`{spelled}`"),

@@ -12,8 +12,11 @@ use crate::proof::interpret::{
     World, mix,
 };
 
-/// What an event costs, in steps.
+/// What an event costs, in steps. It compares memory, and so takes several times as long as an instruction.
 const EVENT_STEPS: u64 = 8;
+/// The chance, in percent, that unknown code writes to an object that it may. A value that is wrongly kept
+/// across a call shows only if it does, and a store that is wrongly dropped only if it does not.
+const HAVOC_CHANCE: u8 = 35;
 
 pub enum Outcome {
     Agreed,
@@ -246,7 +249,7 @@ impl<'a> Lockstep<'a> {
     fn synchronize(&mut self, acquire: bool, release: bool) {
         if acquire {
             for twins in self.released_objects() {
-                self.scribble(twins, false);
+                self.havoc(twins, false);
             }
         }
         if release {
@@ -259,12 +262,12 @@ impl<'a> Lockstep<'a> {
     /// Does to memory what the callee may.
     fn overwrite(&mut self, request: &Request, seen: &Observation) {
         for &twins in &seen.clobbered {
-            if !self.scribble(twins, true) {
+            if !self.havoc(twins, true) {
                 self.source.doubt("a callee is said to overwrite what it may not write");
             }
         }
         for &twins in &seen.lent {
-            self.scribble(twins, false);
+            self.havoc(twins, false);
         }
         if request.writes {
             for &twins @ [source, target] in &seen.captured {
@@ -275,19 +278,19 @@ impl<'a> Lockstep<'a> {
                 }
             }
             for twins in self.shared_objects() {
-                self.scribble(twins, false);
+                self.havoc(twins, false);
             }
         }
     }
 
     /// Gives an object new contents on both sides: surely, or as the world decides. Says whether it did.
-    fn scribble(&mut self, [source, target]: Twins, surely: bool) -> bool {
+    fn havoc(&mut self, [source, target]: Twins, surely: bool) -> bool {
         let clock = self.world.clock.get();
         // The target makes the same choices in every run, so its index of a slot stays the same too.
         let key = mix(("scribble", clock, target));
         let writable =
             self.source.inspect(source, |object| !object.constant && !object.steady && object.born <= clock);
-        let happens = writable == Some(true) && (surely || self.world.toss(key, 35));
+        let happens = writable == Some(true) && (surely || self.world.toss(key, HAVOC_CHANCE));
         if happens {
             self.source.contents(source).reset(Background::Arbitrary(key));
             self.target.contents(target).reset(Background::Arbitrary(key));

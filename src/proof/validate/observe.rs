@@ -10,7 +10,8 @@ use crate::proof::interpret::{
     Argument, Callee, Fate, Lane, Object, Provenance, Request, Stop, lane_types, reinterpret,
 };
 
-/// The most bytes behind one argument that are compared one by one.
+/// The most bytes behind one argument that are compared one by one. A page holds a usual struct, and an
+/// object may have millions.
 const MAX_RANGE: u64 = 1 << 12;
 
 /// The objects that one event shows.

@@ -32,18 +32,18 @@ const IDLE: [&str; 3] = ["!llvm.ident", "!llvm.dbg.cu", "!llvm.commandline"];
 pub struct Outline {
     /// The triple, the data layout, the assembly and the named metadata, by what messages call them.
     pub settings: FxHashMap<String, String>,
-    pub globals: FxHashMap<String, Entry>,
+    pub globals: FxHashMap<String, Symbol>,
 }
 
 #[derive(Default)]
-pub struct Entry {
+pub struct Symbol {
     /// All that is said of a global but its type, initializer, alignment, signature and body.
     pub clauses: FxHashMap<String, String>,
     /// A hash of the whole text of a function whose body was not understood.
     pub unread: Option<u64>,
 }
 
-impl Entry {
+impl Symbol {
     pub fn clause(&self, key: &str) -> &str {
         self.clauses.get(key).map_or("", String::as_str)
     }
@@ -108,7 +108,7 @@ impl Outline {
         }
     }
 
-    fn add(&mut self, name: &str, mut entry: Entry) {
+    fn add(&mut self, name: &str, mut entry: Symbol) {
         let is_local = matches!(entry.clause("linkage"), "private" | "internal");
         let stays_here = is_local || matches!(entry.clause("visibility"), "hidden" | "protected");
         let is_implied = |key: &str, value: &str| {
@@ -131,7 +131,7 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     /// `words` follow the `=` of a variable, an alias or an ifunc.
-    fn variable(&self, words: &[Word]) -> Entry {
+    fn variable(&self, words: &[Word]) -> Symbol {
         let is_kind = |&(_, word): &Word| matches!(word, "global" | "constant" | "alias" | "ifunc");
         let (lead, rest) = words.split_at(words.iter().position(is_kind).unwrap_or(0));
         let mut entry = self.qualified(lead);
@@ -153,7 +153,7 @@ impl Reader<'_> {
     }
 
     /// `words` follow `define` or `declare`, and have the name at `at`.
-    fn function(&self, words: &[Word], at: usize) -> Entry {
+    fn function(&self, words: &[Word], at: usize) -> Symbol {
         let body = self.program.global(&of_token(words[at].1)).and_then(|global| {
             self.program.cx.signature(global)?.defined.then(|| self.program.body(global).is_some())
         });
@@ -174,8 +174,8 @@ impl Reader<'_> {
         entry
     }
 
-    fn qualified(&self, words: &[Word]) -> Entry {
-        let mut entry = Entry::default();
+    fn qualified(&self, words: &[Word]) -> Symbol {
+        let mut entry = Symbol::default();
         for part in split(words, &|words, at| words[at].0 != Token::OpenParen) {
             let is_listed = |(_, keywords): &&(&str, &str)| keywords.split(' ').any(|word| word == part[0].1);
             if let Some((key, _)) = QUALIFIERS.iter().find(is_listed) {
@@ -185,7 +185,7 @@ impl Reader<'_> {
         entry
     }
 
-    fn note(&self, entry: &mut Entry, key: &str, words: &[Word]) {
+    fn note(&self, entry: &mut Symbol, key: &str, words: &[Word]) {
         entry.clauses.entry(key.into()).or_default().push_str(&self.spell(words));
     }
 

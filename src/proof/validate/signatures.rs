@@ -4,7 +4,7 @@ use super::inference::Inference;
 use super::verdict::{Counterexample, Verdict};
 use super::version::Version;
 use crate::ir::{Attribute, Context, Global, Signature};
-use crate::proof::interpret::{Pledge, Role, pledges, with_role};
+use crate::proof::interpret::{AttributeRole, Pledge, pledges, with_role};
 
 /// The attributes of a function, of its result, and of each parameter.
 pub fn positions<'a>(cx: &'a Context, signature: &'a Signature) -> Vec<Vec<&'a Attribute>> {
@@ -20,7 +20,7 @@ pub fn compare(
     let (a, b) = old.program.cx.signature(before).zip(new.program.cx.signature(after))?;
     let (mut had, has) = (positions(old.program.cx, a), positions(new.program.cx, b));
     let keeps_abi = a.convention == b.convention
-        && had.iter().zip(&has).all(|(had, has)| unshared(had, has, Role::Abi).is_none());
+        && had.iter().zip(&has).all(|(had, has)| unshared(had, has, AttributeRole::Abi).is_none());
     if a.ty != b.ty || !keeps_abi {
         if !new.has_only_direct_calls(after) {
             return Some(broken_interface(versions, globals, [&had, &has]));
@@ -33,7 +33,7 @@ pub fn compare(
         let pooled: Vec<_> = had.drain(2..).flatten().collect();
         had.resize(has.len(), pooled);
     } else if let Some(attribute) =
-        had[1..].iter().zip(&has[1..]).find_map(|(a, b)| unshared(a, b, Role::Fixed))
+        had[1..].iter().zip(&has[1..]).find_map(|(a, b)| unshared(a, b, AttributeRole::Fixed))
     {
         return Some(unmodelled(attribute));
     }
@@ -41,7 +41,7 @@ pub fn compare(
     if inference.as_ref().is_some_and(Inference::has_no_convergent_call) {
         had[0].retain(|attribute| attribute.keyword() != "convergent" || has[0].contains(attribute));
     }
-    if let Some(attribute) = unshared(&had[0], &has[0], Role::Fixed) {
+    if let Some(attribute) = unshared(&had[0], &has[0], AttributeRole::Fixed) {
         return Some(unmodelled(attribute));
     }
     unfounded(inference.as_ref(), &had, &has)
@@ -72,7 +72,7 @@ pub fn looks_promoted(versions: &[Version; 2], globals: [Global; 2]) -> bool {
 }
 
 /// An attribute of this role that only one of two lists has.
-fn unshared<'a>(a: &[&'a Attribute], b: &[&'a Attribute], role: Role) -> Option<&'a Attribute> {
+fn unshared<'a>(a: &[&'a Attribute], b: &[&'a Attribute], role: AttributeRole) -> Option<&'a Attribute> {
     let (a, b) = (with_role(a, role), with_role(b, role));
     a.iter().chain(&b).copied().find(|attribute| !a.contains(attribute) || !b.contains(attribute))
 }
@@ -104,7 +104,7 @@ fn broken_interface(
         return refuted([a, b].map(|signature| format!("has the convention `{}`", name(signature))));
     }
     for (position, (had, has)) in had.iter().zip(has).enumerate().skip(1) {
-        let Some(keyword) = unshared(had, has, Role::Abi).map(Attribute::keyword) else { continue };
+        let Some(keyword) = unshared(had, has, AttributeRole::Abi).map(Attribute::keyword) else { continue };
         let [was, is] = [had, has].map(|list| list.iter().any(|attribute| attribute.keyword() == keyword));
         // It harms no caller to extend a result, or not to count on an extended argument.
         let is_generous = matches!(keyword, "signext" | "zeroext") && is == (position == 1);
@@ -127,7 +127,7 @@ fn calls_agree(version: &Version, global: Global, positions: &[Vec<&Attribute>])
         signature
             .is_some_and(|signature| (signature.ty, &signature.convention) == (call.ty, &call.convention))
             && lists.all(|(given, taken)| {
-                with_role(&given.iter().collect::<Vec<_>>(), Role::Abi)
+                with_role(&given.iter().collect::<Vec<_>>(), AttributeRole::Abi)
                     .iter()
                     .all(|found| taken.contains(found))
             })
@@ -146,7 +146,7 @@ fn unfounded(
         let is_founded = |pledge: &Pledge| {
             known.contains(pledge) || inference.is_some_and(|body| body.keeps(position, *pledge, &known))
         };
-        let runs = with_role(has, Role::Run);
+        let runs = with_role(has, AttributeRole::Run);
         let is_unfounded = |attribute: &&&Attribute| {
             !pledges([**attribute]).iter().all(is_founded)
                 || inference.is_none() && runs.contains(attribute) && !had.contains(attribute)

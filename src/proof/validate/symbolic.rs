@@ -11,11 +11,12 @@ use super::signatures::positions;
 use super::unmodelled::calls_with;
 use super::version::named_by;
 use crate::ir::{Attribute, Attributes, Function, Int, Op, Type};
-use crate::proof::interpret::{Datum, Lane, Program, Role, Side, lane_types, role};
+use crate::proof::interpret::{AttributeRole, Datum, Lane, Program, Side, lane_types, role};
 use crate::proof::smt::{Answer, Encoding, Limit, Script, Solver, SolverError};
 use crate::semantics::Bits;
 
-/// Larger functions are only tested.
+/// Larger functions are only tested. Each effect is compared with all like ones before it, so a query grows
+/// with the square of this.
 const MAX_INSTRUCTIONS: usize = 250;
 
 pub enum Proof {
@@ -63,7 +64,7 @@ fn has_encodable_attributes(Pair { programs, functions, .. }: Pair) -> bool {
         had.get(position).is_some_and(|given| given.contains(&attribute))
             || matches!(attribute.keyword(), "noundef" | "range")
             || has_no_effects && attribute.keyword() == "nounwind"
-            || role(attribute) != Role::Run
+            || role(attribute) != AttributeRole::Run
     };
     !had.iter().any(|list| list.iter().any(changes_arithmetic))
         && has

@@ -19,14 +19,22 @@ use crate::ir::{Function, Global, Int, Value};
 use crate::proof::interpret::{Choices, Datum, Hints, Machine, Program, Side, Stop, Strategy, World, mix};
 use crate::semantics::NAN_CHOICE;
 
-/// The steps that a function gets in all, for each input that it may be given.
+/// The steps that a function gets in all, for each input that it may be given. A short function so gets all
+/// its inputs, and one that always runs to the limit a twelfth of them.
 const STEPS_PER_INPUT: u64 = 250;
-/// The steps of the source on most inputs. A few get more.
+/// The steps of the source on most inputs. That is enough for loops with small counts, and a random count
+/// would not end within any limit.
 const STEPS_PER_RUN: u64 = 3000;
-/// Up to this many bits of choice, every choice of the source is tried.
+/// Up to this many bits of choice, every choice of the source is tried. That covers one frozen byte in 256
+/// runs.
 const MAX_TRIED_BITS: u32 = 8;
-/// How many numbers of each kind are tried as the source's choice.
+/// How many numbers of each kind are tried as the source's choice. Each costs a run, and a miss only leaves
+/// the input undecided.
 const MAX_MODELS: usize = 8;
+/// One input in so many gets eight times the steps, which adds at most a quarter to the limits of all.
+const LONG_RUN_PERIOD: u32 = 32;
+/// A model of the solver fixes no pointer, memory or callee, so it is run in several worlds that do.
+const WORLDS_PER_MODEL: i32 = 16;
 
 pub struct Checked {
     pub verdict: Verdict,
@@ -37,7 +45,7 @@ pub struct Checked {
 }
 
 /// What one input showed.
-enum Trial {
+enum InputVerdict {
     Agreed,
     /// The run came to no end that counts.
     Stopped(Stop),
@@ -49,12 +57,12 @@ enum Trial {
     NeedsCallees,
 }
 
-impl Trial {
+impl InputVerdict {
     /// Why the input is undecided, if it is.
     fn obstacle(&self) -> Option<String> {
         match self {
-            Trial::Undecided(why) => Some(format!("the two sides differ, but {why}")),
-            Trial::Unmodelled(what) => Some(format!("{what} is not modelled")),
+            InputVerdict::Undecided(why) => Some(format!("the two sides differ, but {why}")),
+            InputVerdict::Unmodelled(what) => Some(format!("{what} is not modelled")),
             _ => None,
         }
     }
@@ -80,9 +88,9 @@ impl<'a> Pair<'a> {
             symbolic::Proof::Holds { covers_undef } => checked.verdict = Verdict::Proved { covers_undef },
             symbolic::Proof::Suspect(arguments) => {
                 tester.pair.scope.deep = true;
-                for seed in (0..16).map(|index| mix((effort.seed, "model", index))) {
+                for seed in (0..WORLDS_PER_MODEL).map(|index| mix((effort.seed, "model", index))) {
                     let trial = tester.attempt(seed, &arguments, STEPS_PER_RUN);
-                    if let Trial::Refuted(example) = trial {
+                    if let InputVerdict::Refuted(example) = trial {
                         (checked.verdict, checked.ran_when_refuted) = (Verdict::Refuted(example), tester.ran);
                         break;
                     } else if let Some(why) = trial.obstacle() {
@@ -106,19 +114,19 @@ impl Tester<'_> {
         let budget = u64::from(effort.inputs) * STEPS_PER_INPUT;
         let mut index = 0;
         while index < effort.inputs && self.steps < budget {
-            let limit = if index % 32 == 31 { 8 * STEPS_PER_RUN } else { STEPS_PER_RUN };
+            let limit = if (index + 1) % LONG_RUN_PERIOD == 0 { 8 * STEPS_PER_RUN } else { STEPS_PER_RUN };
             match self.attempt(mix((effort.seed, index)), &[], limit) {
-                Trial::Agreed => {
+                InputVerdict::Agreed => {
                     inputs += 1;
                     self.ran.iter().for_each(|&callee| *ran.entry(callee).or_default() += 1);
                 }
-                Trial::Stopped(stop) => *stops.entry(stop).or_default() += 1,
-                trial @ (Trial::Undecided(_) | Trial::Unmodelled(_)) => {
+                InputVerdict::Stopped(stop) => *stops.entry(stop).or_default() += 1,
+                trial @ (InputVerdict::Undecided(_) | InputVerdict::Unmodelled(_)) => {
                     let why = trial.obstacle().unwrap_or_default();
                     log::debug!("@{name}: input {index} is undecided: {why}");
                     *obstacles.entry(why).or_default() += 1;
                 }
-                Trial::Refuted(example) => {
+                InputVerdict::Refuted(example) => {
                     return Checked {
                         verdict: Verdict::Refuted(example),
                         ran,
@@ -126,7 +134,7 @@ impl Tester<'_> {
                         solver_trouble: None,
                     };
                 }
-                Trial::NeedsCallees => {
+                InputVerdict::NeedsCallees => {
                     log::debug!("@{name}: input {index} needs the bodies of callees");
                     (self.pair.scope.deep, self.steps) = (true, 0);
                     continue;
@@ -148,16 +156,16 @@ impl Tester<'_> {
     }
 
     /// Tries the input that `seed` makes, with the `given` arguments in place of its own.
-    fn attempt(&mut self, seed: u64, given: &[Option<Datum>], limit: u64) -> Trial {
+    fn attempt(&mut self, seed: u64, given: &[Option<Datum>], limit: u64) -> InputVerdict {
         let Pair { programs, functions, scope, usages, .. } = self.pair;
         let world = World::new(programs[0].cx, &self.hints, usages, seed);
         let arguments = match draw_arguments(programs[0], functions[0], &world, given) {
             Ok(arguments) => arguments,
-            Err(stop) => return Trial::Stopped(stop),
+            Err(stop) => return InputVerdict::Stopped(stop),
         };
         let steps = &mut self.steps;
         let mut run = |strategy| {
-            let luck = if seed.is_multiple_of(2) {
+            let target_strategy = if seed.is_multiple_of(2) {
                 Strategy::Script(0)
             } else {
                 Strategy::Random(Rng::with_seed(seed))
@@ -168,7 +176,8 @@ impl Tester<'_> {
                 machine
             };
             let source = machine(0, Side::Source, strategy, limit);
-            let mut lockstep = Lockstep::new(&world, source, machine(1, Side::Target, luck, 3 * limit));
+            let mut lockstep =
+                Lockstep::new(&world, source, machine(1, Side::Target, target_strategy, 3 * limit));
             let outcome = lockstep.run(functions, &arguments);
             *steps += lockstep.source.steps;
             (outcome, lockstep)
@@ -177,30 +186,30 @@ impl Tester<'_> {
         let (outcome, first) = run(Strategy::Script(0));
         self.ran.clone_from(&first.source.ran);
         let difference = match outcome {
-            Outcome::Agreed => return Trial::Agreed,
-            Outcome::Unmodelled(what) => return Trial::Unmodelled(what),
-            Outcome::Stopped(stop) => return Trial::Stopped(stop),
+            Outcome::Agreed => return InputVerdict::Agreed,
+            Outcome::Unmodelled(what) => return InputVerdict::Unmodelled(what),
+            Outcome::Stopped(stop) => return InputVerdict::Stopped(stop),
             Outcome::Differed(difference) => difference,
         };
         log::trace!("before: {}; after: {}", difference.before, difference.after);
         if first.source.skipped_a_body || first.target.skipped_a_body {
-            return Trial::NeedsCallees;
+            return InputVerdict::NeedsCallees;
         }
         let others = try_other_choices(first.source.choices.count, &mut run);
-        if let Some(Trial::Undecided(_)) = others
+        if let Some(InputVerdict::Undecided(_)) = others
             && likely_choices(&first, &arguments, &self.hints)
                 .into_iter()
                 .any(|strategy| matches!(run(strategy).0, Outcome::Agreed))
         {
-            return Trial::Agreed;
+            return InputVerdict::Agreed;
         }
         match (others, first.doubts()) {
-            (Some(Trial::Undecided(_)) | None, Some(why)) => return Trial::Undecided(why),
+            (Some(InputVerdict::Undecided(_)) | None, Some(why)) => return InputVerdict::Undecided(why),
             (Some(trial), _) => return trial,
             (None, None) => {}
         }
         let input = first.describe_input(functions[0], &arguments);
-        Trial::Refuted(Counterexample {
+        InputVerdict::Refuted(Counterexample {
             caller: None,
             input,
             before: difference.before,
@@ -214,7 +223,7 @@ impl Tester<'_> {
 fn try_other_choices<'a>(
     mut open: u32,
     mut run: impl FnMut(Strategy) -> (Outcome, Lockstep<'a>),
-) -> Option<Trial> {
+) -> Option<InputVerdict> {
     let is_sure = |run: &Lockstep| run.doubts().is_none() && !run.source.skipped_a_body;
     if open == 0 || matches!(run(Strategy::Blur), (Outcome::Differed(_), blurred) if is_sure(&blurred)) {
         return None;
@@ -222,15 +231,16 @@ fn try_other_choices<'a>(
     let mut script = 1;
     while open <= MAX_TRIED_BITS && script < 1 << open {
         match run(Strategy::Script(script)) {
-            (Outcome::Agreed, _) => return Some(Trial::Agreed),
-            (Outcome::Unmodelled(what), _) => return Some(Trial::Unmodelled(what)),
-            (Outcome::Stopped(stop), _) => return Some(Trial::Stopped(stop)),
+            (Outcome::Agreed, _) => return Some(InputVerdict::Agreed),
+            (Outcome::Unmodelled(what), _) => return Some(InputVerdict::Unmodelled(what)),
+            (Outcome::Stopped(stop), _) => return Some(InputVerdict::Stopped(stop)),
             (Outcome::Differed(_), other) if is_sure(&other) => open = open.max(other.source.choices.count),
             (Outcome::Differed(_), _) => open = u32::MAX,
         }
         script += 1;
     }
-    (open > MAX_TRIED_BITS).then_some(Trial::Undecided("the source has too many choices to try them all"))
+    (open > MAX_TRIED_BITS)
+        .then_some(InputVerdict::Undecided("the source has too many choices to try them all"))
 }
 
 /// The choices with which the source is likely to do what the target did in the `first` run.

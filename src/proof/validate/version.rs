@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::outline::{Entry, Outline};
+use super::outline::{Outline, Symbol};
 use super::variables;
 use crate::ir::{Call, Constant, ConstantKind, Function, Global, GlobalKind, Linkage, Module};
 use crate::proof::interpret::{Program, Usage};
@@ -14,7 +14,7 @@ pub struct Version<'a> {
     /// Of the globals that anything names.
     usages: FxHashMap<Global, Usage>,
     /// For the intrinsics that have no declaration.
-    blank: Entry,
+    blank: Symbol,
 }
 
 impl<'a> Version<'a> {
@@ -30,10 +30,10 @@ impl<'a> Version<'a> {
             }
         }
         let usages = variables::usages(module, &program);
-        Version { module, program, outline, usages, blank: Entry::default() }
+        Version { module, program, outline, usages, blank: Symbol::default() }
     }
 
-    pub fn entry(&self, global: Global) -> &Entry {
+    pub fn entry(&self, global: Global) -> &Symbol {
         self.outline.globals.get(self.program.name(global)).unwrap_or(&self.blank)
     }
 

@@ -32,7 +32,7 @@ impl Hints {
 /// How harsh an input is. Mild ones run far into real code, and harsh ones find the corners.
 /// The numbers are chances in percent.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Temper {
+pub(super) struct Bias {
     /// Of a small number.
     pub small: u8,
     pub zero: u8,
@@ -51,14 +51,14 @@ pub(super) struct Temper {
     pub pristine: bool,
 }
 
-impl Temper {
-    pub fn draw(rng: &mut Rng) -> Temper {
+impl Bias {
+    pub fn draw(rng: &mut Rng) -> Bias {
         let harsh = rng.bool();
         let mut pick = |mild: &[u8], hard: &[u8]| {
             let chances = if harsh { hard } else { mild };
             chances[rng.usize(..chances.len())]
         };
-        Temper {
+        Bias {
             small: pick(&[30, 70, 95], &[0, 10, 30]),
             zero: pick(&[5, 25, 60], &[0, 10]),
             poison: pick(&[0], &[0, 0, 10, 30]),

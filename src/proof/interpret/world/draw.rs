@@ -7,7 +7,8 @@ use crate::proof::interpret::value::{lane_types, lane_width};
 use crate::proof::interpret::{Datum, Lane, Object, Provenance, Stop};
 use crate::semantics::Format;
 
-/// From this many objects on, new pointers lead to old objects.
+/// From this many objects on, new pointers lead to old objects. A walk along a list would make them without
+/// end, and each event looks at all.
 const MAX_OBJECTS: usize = 96;
 
 impl World<'_> {
@@ -24,7 +25,7 @@ impl World<'_> {
     }
 
     pub(super) fn size_for(&self, promise: &Promise) -> u64 {
-        let tight = self.chance(self.temper.tight);
+        let tight = self.chance(self.bias.tight);
         let size = if tight { self.one_of(&[0, 1, 2, 4, 8, 12, 16, 32]).unwrap_or(0) } else { ROOMY };
         size.max(promise.dereferenceable).max(promise.dereferenceable_or_null)
     }
@@ -33,10 +34,10 @@ impl World<'_> {
     pub(super) fn draw(&self, ty: Type, promise: &Promise) -> Result<Datum, Stop> {
         let draw_lane = |ty: Type| {
             let width = lane_width(self.cx, ty)?;
-            if !promise.needs_definite() && self.chance(self.temper.poison) {
+            if !promise.needs_definite() && self.chance(self.bias.poison) {
                 return Ok(Lane::poison(width));
             }
-            if !promise.needs_definite() && self.chance(self.temper.undef) {
+            if !promise.needs_definite() && self.chance(self.bias.undef) {
                 return Ok(Lane::undef(width));
             }
             if ty.is_ptr() {
@@ -62,9 +63,9 @@ impl World<'_> {
         };
         let value = match self.below(12) {
             _ if width == 1 => random,
-            _ if self.chance(self.temper.zero) => number(0),
+            _ if self.chance(self.bias.zero) => number(0),
             _ if self.chance(25) => self.one_of(&self.hints.integers).map_or(random, nearby),
-            _ if self.chance(self.temper.small) => number(self.below(9)),
+            _ if self.chance(self.bias.small) => number(self.below(9)),
             0..2 => nearby(number(0)),
             2..5 => nearby([Int::signed_min(width), Int::all_ones(width)][self.below(2)]),
             5 => nearby(number(1) << self.below(width as usize) as u32),
@@ -83,7 +84,7 @@ impl World<'_> {
         let exactly = |value: f64| format.exactly(value).unwrap_or(Int::zero(width));
         let one = Int::one(width);
         let magnitude = match self.below(12) {
-            _ if self.chance(self.temper.small) => exactly(self.below(6) as f64),
+            _ if self.chance(self.bias.small) => exactly(self.below(6) as f64),
             0..2 => Int::zero(width),
             2 => format.infinity(),
             3 => format.nan() | Int::new(width, self.below(4) as u128),
@@ -102,26 +103,23 @@ impl World<'_> {
     }
 
     fn draw_pointer(&self, width: u32, promise: &Promise) -> Result<Lane, Stop> {
-        if !promise.nonnull && promise.dereferenceable == 0 && self.chance(self.temper.null) {
+        if !promise.nonnull && promise.dereferenceable == 0 && self.chance(self.bias.null) {
             return Ok(Lane::new(Int::zero(width)).as_pointer());
         }
         let crowded = self.object_count() as usize >= MAX_OBJECTS;
         if let Some(old) = self.old_pointer(width)
-            && (crowded || self.chance(self.temper.alias))
+            && (crowded || self.chance(self.bias.alias))
         {
             let step =
                 if self.chance(70) { 0 } else { self.one_of(&[1, 2, 4, 4, 8, 8, 16, -4, -8]).unwrap_or(0) };
             let bits = old.bits + Int::from_signed(width, step);
             let dangling = promise.dereferenceable == 0;
-            let provenance = if dangling && self.chance(self.temper.tight / 2) {
-                Provenance::None
-            } else {
-                old.provenance
-            };
+            let provenance =
+                if dangling && self.chance(self.bias.tight / 2) { Provenance::None } else { old.provenance };
             return Ok(Lane::pointer(bits, provenance));
         }
         let size = self.size_for(promise).min(((1u128 << (width - 1)) >> 7).min(1 << 40) as u64);
-        let align = promise.align.max(if self.chance(self.temper.tight) { 1 << self.below(4) } else { 16 });
+        let align = promise.align.max(if self.chance(self.bias.tight) { 1 << self.below(4) } else { 16 });
         // Real code also reads before the place that a pointer points to.
         let lead = if size >= ROOMY { 256.max(align) } else { 0 };
         let mut pointer = self.allocate(self.arbitrary_object(lead + size), align, width)?;

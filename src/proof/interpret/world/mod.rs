@@ -17,13 +17,14 @@ use super::promise::Promise;
 use super::value::{lane_width, leaves, to_bytes};
 use super::{Background, Datum, Fate, Lane, Provenance, Stop};
 use crate::ir::{Attribute, Attributes, Context, GlobalData, GlobalKind, Int, Linkage, Text, Type};
+use bias::Bias;
 pub use bias::Hints;
-use bias::Temper;
 
-/// The size of an object that is meant to be large enough.
+/// The size of an object that is meant to be large enough for a usual struct or a small index. Bytes cost
+/// nothing until they are touched.
 const ROOMY: u64 = 1 << 13;
 
-/// The size of an object that is known by its address alone.
+/// The size of an object that is known by its address alone: that of a page on most targets.
 pub const PAGE: u64 = 1 << 12;
 
 /// A well-mixed hash that is the same on every run.
@@ -49,7 +50,7 @@ pub struct World<'a> {
     hints: &'a Hints,
     usages: &'a FxHashMap<&'a str, Usage>,
     seed: u64,
-    temper: Temper,
+    bias: Bias,
     /// How many events have passed in the current run.
     pub clock: Cell<u64>,
     made: RefCell<Made>,
@@ -77,7 +78,7 @@ impl<'a> World<'a> {
         seed: u64,
     ) -> World<'a> {
         let mut rng = Rng::with_seed(seed);
-        let temper = Temper::draw(&mut rng);
+        let bias = Bias::draw(&mut rng);
         let made = Made {
             rng,
             objects: Vec::new(),
@@ -89,7 +90,7 @@ impl<'a> World<'a> {
             pointers: Vec::new(),
             loaded: Vec::new(),
         };
-        World { cx, hints, usages, seed, temper, clock: Cell::new(0), made: made.into() }
+        World { cx, hints, usages, seed, bias, clock: Cell::new(0), made: made.into() }
     }
 
     pub fn object_count(&self) -> u32 {
@@ -115,7 +116,7 @@ impl<'a> World<'a> {
 
     /// Whether the call that `key` stands for ends in an unusual way.
     pub fn is_abrupt(&self, key: impl Hash) -> bool {
-        self.toss(key, self.temper.abrupt)
+        self.toss(key, self.bias.abrupt)
     }
 
     /// An argument for a parameter with these attributes.
@@ -167,7 +168,7 @@ impl<'a> World<'a> {
         self.remembered(key, ty, || {
             let width = lane_width(self.cx, ty)?;
             let may_fail = !promise.nonnull && promise.dereferenceable == 0;
-            if may_fail && (self.chance(self.temper.null) || size.is_some_and(|size| size > 1 << 24)) {
+            if may_fail && (self.chance(self.bias.null) || size.is_some_and(|size| size > 1 << 24)) {
                 return Ok([Lane::new(Int::zero(width)).as_pointer()].into());
             }
             let mut object = self.arbitrary_object(size.unwrap_or_else(|| self.size_for(promise)));
@@ -198,7 +199,7 @@ impl<'a> World<'a> {
             if !usage.contains(Usage::READ) {
                 (object.private, object.fate) = (true, Fate::Lost);
             }
-            if known && (variable.constant || object.steady || self.temper.pristine) {
+            if known && (variable.constant || object.steady || self.bias.pristine) {
                 object.background = Background::Initializer;
             }
             (object, data.align.unwrap_or(cx.abi_align(variable.content).unwrap_or(1).max(16)))
@@ -251,7 +252,7 @@ impl<'a> World<'a> {
         let made = &mut *self.made.borrow_mut();
         let image = made.images.entry(key).or_default();
         image.get(offset).unwrap_or_else(|| {
-            let zero = made.rng.u8(..100) < self.temper.small;
+            let zero = made.rng.u8(..100) < self.bias.small;
             let byte = Lane::new(Int::new(8, if zero { 0 } else { made.rng.u128(..) }));
             image.set(offset, byte);
             byte
@@ -296,14 +297,14 @@ impl<'a> World<'a> {
         let made = &mut *self.made.borrow_mut();
         let eighth = (1u128 << (width - 1)) >> 2;
         let frontier = made.frontiers.entry(width).or_insert(eighth);
-        let (align, is_tight) = (u128::from(align.max(1)), self.toss(("skew", *frontier), self.temper.tight));
+        let (align, is_tight) = (u128::from(align.max(1)), self.toss(("skew", *frontier), self.bias.tight));
         // An object that is better aligned than it must be hides a wrong claim of alignment.
         let address = if is_tight {
             frontier.next_multiple_of(2 * align) + align
         } else {
             frontier.next_multiple_of(align)
         };
-        let gap = if self.temper.packed { 0 } else { (eighth >> 10).min(1 << 16) };
+        let gap = if self.bias.packed { 0 } else { (eighth >> 10).min(1 << 16) };
         *frontier = address + u128::from(object.size.max(1)) + gap;
         if *frontier >= 2 * eighth {
             return Err(Stop::Exotic("more memory than its pointers can address"));

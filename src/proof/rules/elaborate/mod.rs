@@ -3,7 +3,9 @@
 mod operations;
 mod structure;
 
-use super::claim::{Choice, Claim, Input, Meaning, Node, PROVENANCE, Parts, Pick, Side, Step, stored_width};
+use super::claim::{
+    Choice, Claim, Input, Meaning, Node, PROVENANCE, Parts, Pick, SideNodes, Step, stored_width,
+};
 use super::layout::Layout;
 use crate::ir::{Int, Op};
 use crate::rules::{Builtin, Form, Kind, Rewrite, Term};
@@ -34,22 +36,23 @@ impl<'r> Claim<'r> {
             nans_agree,
         };
         let (known, variables, spaces, opaque) = Default::default();
-        let mut builder =
-            Builder { claim, layout, known, variables, spaces, opaque, byte_order: None, part: 0 };
-        builder.declare_flags();
-        builder.declare_variables()?;
+        let mut elaborator =
+            Elaborator { claim, layout, known, variables, spaces, opaque, byte_order: None, part: 0 };
+        elaborator.declare_flags();
+        elaborator.declare_variables()?;
 
         let total = Reading { role: Role::Total, visible: !nans_agree };
         for condition in &rewrite.conditions {
-            let parts = builder.term(condition, total)?;
-            builder.claim.conditions.extend(parts);
+            let parts = elaborator.term(condition, total)?;
+            elaborator.claim.conditions.extend(parts);
         }
         // A `freeze` has one value for all its users, which cannot follow each value of an `undef`.
         let pinned = left.op() == Some(Op::Freeze) && has_live_undef(right);
         let reading = |role| if is_identity { total } else { Reading { role, visible: true } };
-        builder.claim.right = builder.side(right, reading(Role::Right))?;
-        builder.claim.left = builder.side(left, reading(if pinned { Role::Pinned } else { Role::Left }))?;
-        Some(builder.claim)
+        elaborator.claim.right = elaborator.side(right, reading(Role::Right))?;
+        elaborator.claim.left =
+            elaborator.side(left, reading(if pinned { Role::Pinned } else { Role::Left }))?;
+        Some(elaborator.claim)
     }
 }
 
@@ -74,7 +77,7 @@ struct Reading {
     visible: bool,
 }
 
-struct Builder<'r, 'l> {
+struct Elaborator<'r, 'l> {
     claim: Claim<'r>,
     layout: &'l Layout,
     known: Vec<(&'r Term, Reading, Parts)>,
@@ -90,7 +93,7 @@ struct Builder<'r, 'l> {
     part: usize,
 }
 
-impl<'r> Builder<'r, '_> {
+impl<'r> Elaborator<'r, '_> {
     fn declare_variables(&mut self) -> Option<()> {
         let rewrite = self.claim.rewrite;
         for (index, variable) in rewrite.variables.iter().enumerate() {
@@ -152,10 +155,10 @@ impl<'r> Builder<'r, '_> {
         self.claim.nodes.len() - 1
     }
 
-    fn side(&mut self, term: &'r Term, reading: Reading) -> Option<Side> {
+    fn side(&mut self, term: &'r Term, reading: Reading) -> Option<SideNodes> {
         let start = self.claim.nodes.len();
         let parts = self.term(term, reading).filter(|parts| !parts.is_empty())?;
-        Some(Side { nodes: start..self.claim.nodes.len(), parts })
+        Some(SideNodes { nodes: start..self.claim.nodes.len(), parts })
     }
 
     fn term(&mut self, term: &'r Term, mut reading: Reading) -> Option<Parts> {

@@ -2,13 +2,13 @@
 
 use smallvec::SmallVec;
 
-use super::{Builder, Reading, Role};
+use super::{Elaborator, Reading, Role};
 use crate::ir::{Flags, Op};
 use crate::proof::rules::claim::{Meaning, Operation, Parts, Step};
 use crate::rules::{Form, Term};
 use crate::semantics::{NAN_CHOICE, Scalar, chooses_nan};
 
-impl<'r> Builder<'r, '_> {
+impl<'r> Elaborator<'r, '_> {
     /// An input for each flag that `same` may stand for.
     pub(super) fn declare_flags(&mut self) {
         let (rewrite, types) = (self.claim.rewrite, &self.claim.types);

@@ -2,13 +2,13 @@
 
 use smallvec::smallvec;
 
-use super::{Builder, Role};
+use super::{Elaborator, Role};
 use crate::ir::{Int, Op, Predicate};
 use crate::proof::rules::claim::{Meaning, Operation, Parts, Step};
 use crate::rules::{Form, Term};
 use crate::semantics::Scalar;
 
-impl Builder<'_, '_> {
+impl Elaborator<'_, '_> {
     pub(super) fn restructure(
         &mut self,
         term: &Term,

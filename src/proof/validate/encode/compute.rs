@@ -1,24 +1,26 @@
 //! Constants, phis, and the pure operators on whole values.
 
 use super::unknowns::{HANDLE, width_of};
-use super::{Encoder, Path, Term, select};
+use super::{Encoder, Path, SymbolicLane, select};
 use crate::ir::{Attribute, Block, Constant, ConstantKind, Context, Int, Op, Type, Value, ValueData};
 use crate::proof::interpret::{Side, field_lanes, lane_types};
 use crate::proof::validate::fingerprint::Fingerprint;
 use crate::semantics::Bits;
 
+/// Those of a 128-bit vector of bytes. A lane at an unknown index costs a term for each, so wider values are
+/// only tested.
 const MAX_LANES: usize = 16;
 
 impl<'s> Encoder<'_, 's> {
-    pub(super) fn operands(&mut self, inst: Value) -> Option<Vec<Vec<Term<'s>>>> {
+    pub(super) fn operands(&mut self, inst: Value) -> Option<Vec<Vec<SymbolicLane<'s>>>> {
         self.func.operands(inst).iter().map(|&operand| self.operand(operand)).collect()
     }
 
-    fn operand(&mut self, value: Value) -> Option<Vec<Term<'s>>> {
+    fn operand(&mut self, value: Value) -> Option<Vec<SymbolicLane<'s>>> {
         self.values.get(&value).cloned().or_else(|| self.constant(self.func.constant(value)?))
     }
 
-    fn constant(&mut self, constant: &Constant) -> Option<Vec<Term<'s>>> {
+    fn constant(&mut self, constant: &Constant) -> Option<Vec<SymbolicLane<'s>>> {
         if let ConstantKind::Aggregate(parts) = &constant.kind {
             return Some(parts.iter().map(|part| self.constant(part)).collect::<Option<Vec<_>>>()?.concat());
         }
@@ -35,7 +37,7 @@ impl<'s> Encoder<'_, 's> {
                 }
                 _ => return None,
             };
-            Some(Term { bits, poison: bits.truth(constant.is_poison()) })
+            Some(SymbolicLane { bits, poison: bits.truth(constant.is_poison()) })
         };
         lanes.into_iter().map(lane).collect()
     }
@@ -44,7 +46,7 @@ impl<'s> Encoder<'_, 's> {
         &mut self,
         inst: Value,
         incoming: &[(Block, Path<'s>)],
-    ) -> Option<Vec<Term<'s>>> {
+    ) -> Option<Vec<SymbolicLane<'s>>> {
         let data = &self.func[inst];
         let types = lanes_of(self.cx, data.ty)?;
         if data.op == Op::Phi {
@@ -66,8 +68,8 @@ impl<'s> Encoder<'_, 's> {
         Some(self.hold_to(&call.result, value))
     }
 
-    fn phi(&mut self, phi: Value, incoming: &[(Block, Path<'s>)]) -> Option<Vec<Term<'s>>> {
-        let mut merged = None::<Vec<Term>>;
+    fn phi(&mut self, phi: Value, incoming: &[(Block, Path<'s>)]) -> Option<Vec<SymbolicLane<'s>>> {
+        let mut merged = None::<Vec<SymbolicLane>>;
         for &(from, path) in incoming {
             let value = self.operand(self.func.incoming(phi, from)?)?;
             merged = Some(select(path.taken, &value, merged.as_ref().unwrap_or(&value)));
@@ -75,21 +77,26 @@ impl<'s> Encoder<'_, 's> {
         merged
     }
 
-    fn pure(&mut self, inst: Value, types: &[Type], operands: &[Vec<Term<'s>>]) -> Option<Vec<Term<'s>>> {
+    fn pure(
+        &mut self,
+        inst: Value,
+        types: &[Type],
+        operands: &[Vec<SymbolicLane<'s>>],
+    ) -> Option<Vec<SymbolicLane<'s>>> {
         let (func, data) = (self.func, &self.func[inst]);
         let (first, last) = (operands.first()?, operands.last()?);
         let [first_ty, last_ty] = [0, operands.len() - 1].map(|index| func[func.operands(inst)[index]].ty);
         let across = |at: usize| operands.iter().map(|value| value[at % value.len()]).collect::<Vec<_>>();
-        let is = |index: Term<'s>, at: usize| {
+        let is = |index: SymbolicLane<'s>, at: usize| {
             let width = index.bits.width().max(32);
             !index.poison & index.bits.zext(width).is(at as i128)
         };
-        let poison = |lane: Term<'s>| lane.poisoned_if(lane.poison.truth(true));
+        let poison = |lane: SymbolicLane<'s>| lane.poisoned_if(lane.poison.truth(true));
         match data.op {
             Op::Freeze => {
-                let freeze = |lane: &Term<'s>| {
+                let freeze = |lane: &SymbolicLane<'s>| {
                     let bits = lane.poison.select(self.choose("freeze", lane.bits.width()), lane.bits);
-                    Term { bits, poison: bits.truth(false) }
+                    SymbolicLane { bits, poison: bits.truth(false) }
                 };
                 Some(first.iter().map(freeze).collect())
             }
@@ -110,7 +117,7 @@ impl<'s> Encoder<'_, 's> {
             Op::InsertElement => {
                 let outside =
                     (0..first.len()).fold(last[0].poison.truth(true), |none, at| none & !is(last[0], at));
-                let lane = |(at, &lane): (usize, &Term<'s>)| {
+                let lane = |(at, &lane): (usize, &SymbolicLane<'s>)| {
                     operands[1][0].or_else(is(last[0], at), lane).poisoned_if(outside)
                 };
                 Some(first.iter().enumerate().map(lane).collect())
@@ -127,7 +134,8 @@ impl<'s> Encoder<'_, 's> {
             }
             op if let Some(op) = op.reduces_by() => {
                 let ty = data.ty;
-                let combine = |so_far, &lane: &Term<'s>| self.lane(op, data.flags, ty, ty, &[so_far, lane]);
+                let combine =
+                    |so_far, &lane: &SymbolicLane<'s>| self.lane(op, data.flags, ty, ty, &[so_far, lane]);
                 Some(vec![first[1..].iter().try_fold(first[0], combine)?])
             }
             op => {
@@ -143,7 +151,7 @@ impl<'s> Encoder<'_, 's> {
     }
 
     /// A `bitcast` that changes the number of lanes.
-    fn regroup(&self, lanes: &[Term<'s>], types: &[Type]) -> Option<Vec<Term<'s>>> {
+    fn regroup(&self, lanes: &[SymbolicLane<'s>], types: &[Type]) -> Option<Vec<SymbolicLane<'s>>> {
         let (from, to) = (lanes[0].bits.width(), width_of(types[0])?);
         let total = from * lanes.len() as u32;
         if total > Int::MAX_WIDTH {
@@ -152,7 +160,7 @@ impl<'s> Encoder<'_, 's> {
         let start = |at: usize, width: u32| {
             if self.cx.layout.big_endian { total - (at as u32 + 1) * width } else { at as u32 * width }
         };
-        let place = |(at, lane): (usize, &Term<'s>)| {
+        let place = |(at, lane): (usize, &SymbolicLane<'s>)| {
             lane.bits.zext(total).shift_left(lane.bits.zext(total).number(start(at, from).into()))
         };
         let whole = lanes.iter().enumerate().map(place).reduce(|a, b| a | b)?;
@@ -163,7 +171,7 @@ impl<'s> Encoder<'_, 's> {
                 .enumerate()
                 .filter(|&(at, _)| start(at, from) < low + to && low < start(at, from) + from);
             let poison = overlapping.fold(whole.truth(false), |any, (_, lane)| any | lane.poison);
-            Term { bits: whole.shift_right(whole.number(low.into())).zext(to), poison }
+            SymbolicLane { bits: whole.shift_right(whole.number(low.into())).zext(to), poison }
         };
         Some((0..types.len()).map(cut).collect())
     }

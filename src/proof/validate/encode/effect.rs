@@ -1,7 +1,7 @@
 //! Instructions with effects, of which only this is known: equal ones in equal states do the same.
 
 use super::unknowns::{HANDLE, width_of};
-use super::{Encoder, Term};
+use super::{Encoder, SymbolicLane};
 use crate::ir::{Op, Type, TypeKind, Value};
 use crate::proof::interpret::mix;
 use crate::proof::smt::Symbolic;
@@ -10,7 +10,7 @@ use crate::semantics::Bits;
 
 impl<'s> Encoder<'_, 's> {
     /// A load, store, call or the like, as a function of the state and of its operands.
-    pub(super) fn effect(&mut self, inst: Value, types: &[Type]) -> Option<Vec<Term<'s>>> {
+    pub(super) fn effect(&mut self, inst: Value, types: &[Type]) -> Option<Vec<SymbolicLane<'s>>> {
         let (func, data) = (self.func, &self.func[inst]);
         let operands = self.operands(inst)?;
         let callee = func.callee(inst).map(|callee| self.cx.globals[callee].name.as_str());
@@ -55,7 +55,7 @@ impl<'s> Encoder<'_, 's> {
             self.end_if(halts);
         }
         let lane = |(at, (&ty, poison))| {
-            Some(Term { bits: self.unknowns.apply((kind, at), &inputs, width_of(ty)?), poison })
+            Some(SymbolicLane { bits: self.unknowns.apply((kind, at), &inputs, width_of(ty)?), poison })
         };
         types.iter().zip(poison).enumerate().map(lane).collect()
     }

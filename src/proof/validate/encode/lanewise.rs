@@ -3,7 +3,7 @@
 use std::hash::Hash;
 
 use super::unknowns::width_of;
-use super::{Encoder, Term};
+use super::{Encoder, SymbolicLane};
 use crate::ir::{Family, Flags, Int, Op, Type};
 use crate::proof::interpret::{REWRITING, Side, mix};
 use crate::proof::smt::Symbolic;
@@ -17,8 +17,8 @@ impl<'s> Encoder<'_, 's> {
         flags: Flags,
         from: Type,
         to: Type,
-        operands: &[Term<'s>],
-    ) -> Option<Term<'s>> {
+        operands: &[SymbolicLane<'s>],
+    ) -> Option<SymbolicLane<'s>> {
         let mut bits: Vec<Symbolic<'s>> = operands.iter().map(|lane| lane.bits).collect();
         let mut poison = operands.iter().fold(bits[0].truth(false), |any, lane| any | lane.poison);
         if op == Op::Select {
@@ -54,7 +54,7 @@ impl<'s> Encoder<'_, 's> {
             let nan = semantics::choose_nan(op, from, to, &bits, self.choose(op, semantics::NAN_CHOICE));
             result = to.is_nan(result).select(nan, result);
         }
-        Some(Term {
+        Some(SymbolicLane {
             bits: free_zero(self, to, result),
             poison: poison | semantics::float_poison(op, flags, from, to, &bits),
         })
@@ -67,7 +67,7 @@ impl<'s> Encoder<'_, 's> {
         from: Type,
         to: Type,
         bits: &[Symbolic<'s>],
-    ) -> Option<Term<'s>> {
+    ) -> Option<SymbolicLane<'s>> {
         let result = match op {
             Op::Select => bits[0].select(bits[1], bits[2]),
             Op::ICmp(_) => {
@@ -81,7 +81,7 @@ impl<'s> Encoder<'_, 's> {
                 };
                 let addresses: Vec<_> = bits.iter().map(address).collect();
                 let poison = semantics::poison(op, flags, &addresses, 1);
-                return Some(Term { bits: semantics::compute(op, &addresses, 1), poison });
+                return Some(SymbolicLane { bits: semantics::compute(op, &addresses, 1), poison });
             }
             Op::Gep(_) | Op::PtrToInt | Op::IntToPtr => {
                 self.unknowns.apply((op, from, to), bits, width_of(to)?)
@@ -89,7 +89,7 @@ impl<'s> Encoder<'_, 's> {
             _ => return None,
         };
         let broken = |any, flag: Flags| any | self.unknowns.apply((op, to, flag), bits, 1);
-        Some(Term { bits: result, poison: flags.iter().fold(result.truth(false), broken) })
+        Some(SymbolicLane { bits: result, poison: flags.iter().fold(result.truth(false), broken) })
     }
 
     pub(super) fn choose(&mut self, kind: impl Hash, width: u32) -> Symbolic<'s> {

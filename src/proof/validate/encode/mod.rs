@@ -20,13 +20,13 @@ use crate::proof::interpret::{Program, Side};
 use crate::proof::smt::Symbolic;
 use crate::semantics::Bits;
 use unknowns::HANDLE;
-pub use unknowns::{Term, Unknowns};
+pub use unknowns::{SymbolicLane, Unknowns};
 
 pub struct Behaviour<'s> {
     pub undefined: Symbolic<'s>,
     /// Whether it reaches a `ret`. A callee or a volatile store may end it sooner.
     pub returns: Symbolic<'s>,
-    pub result: Vec<Term<'s>>,
+    pub result: Vec<SymbolicLane<'s>>,
     /// After the last effect.
     pub state: Symbolic<'s>,
     /// The kinds of effects that it has.
@@ -46,7 +46,7 @@ pub struct Encoder<'a, 's> {
     func: &'a Function,
     side: Side,
     unknowns: &'a mut Unknowns<'s>,
-    values: FxHashMap<Value, Vec<Term<'s>>>,
+    values: FxHashMap<Value, Vec<SymbolicLane<'s>>>,
     /// How many choices of each kind were made.
     choices: FxHashMap<u64, u32>,
     path: Path<'s>,
@@ -79,7 +79,7 @@ impl<'a, 's> Encoder<'a, 's> {
     }
 
     /// Gives `None` for a loop, and for whatever else cannot be encoded.
-    pub fn run(mut self, arguments: &[Vec<Term<'s>>]) -> Option<Behaviour<'s>> {
+    pub fn run(mut self, arguments: &[Vec<SymbolicLane<'s>>]) -> Option<Behaviour<'s>> {
         let func = self.func;
         for ((&param, attributes), value) in
             func.params().iter().zip(&self.cx.signature(func.global)?.params).zip(arguments)
@@ -152,7 +152,11 @@ impl<'a, 's> Encoder<'a, 's> {
     }
 
     /// Applies `range` and `noundef`. Other attributes of the function are the same on both sides.
-    fn hold_to(&mut self, attributes: &Attributes, mut value: Vec<Term<'s>>) -> Vec<Term<'s>> {
+    fn hold_to(
+        &mut self,
+        attributes: &Attributes,
+        mut value: Vec<SymbolicLane<'s>>,
+    ) -> Vec<SymbolicLane<'s>> {
         for lane in &mut value {
             if let Some(&Attribute::Range(low, high)) = attributes.get("range") {
                 let bits = lane.bits;
@@ -172,7 +176,11 @@ impl<'a, 's> Encoder<'a, 's> {
     }
 }
 
-fn select<'s>(condition: Symbolic<'s>, then: &[Term<'s>], otherwise: &[Term<'s>]) -> Vec<Term<'s>> {
+fn select<'s>(
+    condition: Symbolic<'s>,
+    then: &[SymbolicLane<'s>],
+    otherwise: &[SymbolicLane<'s>],
+) -> Vec<SymbolicLane<'s>> {
     then.iter().zip(otherwise).map(|(lane, &other)| lane.or_else(condition, other)).collect()
 }
 

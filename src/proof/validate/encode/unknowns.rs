@@ -14,7 +14,7 @@ pub(super) const HANDLE: u32 = 24;
 
 /// One lane.
 #[derive(Clone, Copy)]
-pub struct Term<'s> {
+pub struct SymbolicLane<'s> {
     pub bits: Symbolic<'s>,
     pub poison: Symbolic<'s>,
 }
@@ -30,16 +30,16 @@ pub(super) fn width_of(ty: Type) -> Option<u32> {
     if ty.is_ptr() { Some(HANDLE) } else { Scalar::of(ty).map(Scalar::width) }
 }
 
-impl<'s> Term<'s> {
-    pub(super) fn or_else(self, condition: Symbolic<'s>, other: Term<'s>) -> Term<'s> {
-        Term {
+impl<'s> SymbolicLane<'s> {
+    pub(super) fn or_else(self, condition: Symbolic<'s>, other: SymbolicLane<'s>) -> SymbolicLane<'s> {
+        SymbolicLane {
             bits: condition.select(self.bits, other.bits),
             poison: condition.select(self.poison, other.poison),
         }
     }
 
-    pub(super) fn poisoned_if(self, condition: Symbolic<'s>) -> Term<'s> {
-        Term { poison: self.poison | condition, ..self }
+    pub(super) fn poisoned_if(self, condition: Symbolic<'s>) -> SymbolicLane<'s> {
+        SymbolicLane { poison: self.poison | condition, ..self }
     }
 }
 
@@ -48,8 +48,8 @@ impl<'s> Unknowns<'s> {
         Unknowns { script, functions: FxHashMap::default() }
     }
 
-    pub fn value(&self, ty: Type) -> Option<Term<'s>> {
-        Some(Term { bits: self.script.variable(width_of(ty)?), poison: self.script.variable(1) })
+    pub fn value(&self, ty: Type) -> Option<SymbolicLane<'s>> {
+        Some(SymbolicLane { bits: self.script.variable(width_of(ty)?), poison: self.script.variable(1) })
     }
 
     /// The uninterpreted function `name`: a new unknown, unless an earlier application has equal arguments.
