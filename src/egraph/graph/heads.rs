@@ -19,6 +19,9 @@ impl Heads {
     pub const REPEATED: Heads = Heads(1 << 121);
     pub const ANY_CONSTANT: Heads = Heads(Heads::CONSTANT.0 | Heads::ZERO.0 | Heads::ALL_ONES.0);
     pub const ALL: Heads = Heads(u128::MAX);
+    /// How many bits lie below the traits, and how many sets those can make.
+    pub const OPERATORS: usize = Heads::REPEATED.0.ilog2() as usize;
+    pub const TRAIT_SETS: usize = 1 << (128 - Heads::OPERATORS);
     /// The predicates fit between this bit and the traits.
     const FIRST_PREDICATE: usize = 110;
 
@@ -75,9 +78,19 @@ impl Heads {
         self.0 == 0
     }
 
-    /// Only its traits.
-    pub fn traits(self) -> Heads {
-        Heads(self.0 & !self.operators().0)
+    /// Its traits, as a number below [`Heads::TRAIT_SETS`].
+    pub fn trait_set(self) -> usize {
+        (self.0 >> Heads::OPERATORS) as usize
+    }
+
+    /// Its operators, as numbers below [`Heads::OPERATORS`].
+    pub fn each_operator(self) -> impl Iterator<Item = usize> {
+        let mut left = self.operators().0;
+        std::iter::from_fn(move || {
+            let lowest = (left != 0).then(|| left.trailing_zeros())?;
+            left &= left - 1;
+            Some(lowest as usize)
+        })
     }
 
     /// Only its operators.

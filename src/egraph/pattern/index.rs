@@ -1,11 +1,12 @@
 //! Rules by the operator at their root, and by the operators of its operands and of theirs.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use smallvec::SmallVec;
 
 use super::edges::Edges;
 use super::shape::{Growth, may_flush, reach, respells, shrinks, tested_operand};
+use super::sieve::Sieve;
 use super::subject::{Application, Subject};
 use crate::egraph::graph::heads::Heads;
 use crate::ir::{Op, Predicate};
@@ -29,8 +30,6 @@ pub struct Pattern {
     pub respells: bool,
     /// The operand that is the one variable in its conditions.
     pub tested_operand: Option<usize>,
-    /// What it asks of the operands of its first and of its second operand, all together.
-    inner_needs: [Heads; 2],
     edges: Option<Edges>,
 }
 
@@ -38,6 +37,8 @@ pub struct Pattern {
 pub struct Candidate {
     /// Of the first three operands.
     pub needs: [Heads; 3],
+    /// Of the operands of its first and of its second operand, all together.
+    inner_needs: [Heads; 2],
     pub pattern: Arc<Pattern>,
     pub swapped: bool,
 }
@@ -47,21 +48,12 @@ pub type Candidates<'a> = SmallVec<[&'a Candidate; 12]>;
 /// By the operator and predicate at the root.
 pub struct Index(Vec<Bucket>);
 
-/// Most operands are leaves or constants, and most patterns ask for operators.
 #[derive(Default)]
 struct Bucket {
-    /// The operators that any pattern asks of the first operand, and of the others.
-    operators: [Heads; 2],
-    /// The groups, by whether they ask for an operator first (bit 0) and elsewhere (bit 1).
-    shelves: [Vec<Group>; 4],
-    has_patterns: bool,
-}
-
-/// The candidates that ask the same of the first operand, and the same traits of the second.
-struct Group {
-    first: Heads,
-    traits: Heads,
+    /// Those that subsume, and then the others, each in the order of the rules.
     candidates: Vec<Candidate>,
+    /// For each [`Sieve::WIDTH`] candidates, one for each operand. Few programs use most operators.
+    sieves: OnceLock<Vec<[Sieve; 3]>>,
 }
 
 impl Default for Index {
@@ -72,24 +64,16 @@ impl Default for Index {
 
 impl Bucket {
     fn insert(&mut self, candidate: Candidate) {
-        let [first, second, third] = candidate.needs;
-        let mut shelf = 0;
-        for (side, needs) in [first, second.with(third)].into_iter().enumerate() {
-            self.operators[side] = self.operators[side].with(needs.operators());
-            shelf |= usize::from(!needs.operators().is_empty()) << side;
-        }
-        self.has_patterns = true;
-        match self.shelves[shelf]
-            .iter_mut()
-            .find(|group| (group.first, group.traits) == (first, second.traits()))
-        {
-            Some(group) => group.candidates.push(candidate),
-            None => self.shelves[shelf].push(Group {
-                first,
-                traits: second.traits(),
-                candidates: vec![candidate],
-            }),
-        }
+        let subsumes = candidate.pattern.subsumes;
+        let place = self.candidates.partition_point(|other| other.pattern.subsumes || !subsumes);
+        self.candidates.insert(place, candidate);
+    }
+
+    fn sieves(&self) -> &[[Sieve; 3]] {
+        let of_chunk = |chunk: &[Candidate]| {
+            [0, 1, 2].map(|at| Sieve::new(chunk.iter().map(|candidate| candidate.needs[at])))
+        };
+        self.sieves.get_or_init(|| self.candidates.chunks(Sieve::WIDTH).map(of_chunk).collect())
     }
 }
 
@@ -102,15 +86,7 @@ impl Pattern {
                 .for_each(|side| variables_in_phis(side, false, &mut shared));
         }
         shared.retain(|&variable| !rewrite.variables[variable].per_edge);
-        let (reach, mut inner_needs) = (reach(&rewrite), [Heads::default(); 2]);
-        if alternatives == 0 {
-            for (needs, operand) in inner_needs.iter_mut().zip(rewrite.left.operands()) {
-                *needs = operand
-                    .operands()
-                    .iter()
-                    .fold(*needs, |all, inner| all.with(Heads::of_term(&rewrite, inner)));
-            }
-        }
+        let reach = reach(&rewrite);
         Arc::new(Pattern {
             rule,
             shared,
@@ -122,7 +98,6 @@ impl Pattern {
             reach,
             respells: respells(&rewrite),
             tested_operand: tested_operand(&rewrite),
-            inner_needs,
             edges: if alternatives > 0 { Edges::of(&rewrite, growth) } else { None },
             rewrite,
         })
@@ -132,8 +107,15 @@ impl Pattern {
 impl Index {
     pub fn insert(&mut self, pattern: &Arc<Pattern>) {
         let (rewrite, mut needs) = (&pattern.rewrite, [Heads::default(); 3]);
+        let inner_needs = [0, 1].map(|at| match rewrite.left.operands().get(at) {
+            Some(operand) if pattern.alternatives == 0 => {
+                let each = operand.operands().iter().map(|inner| Heads::of_term(rewrite, inner));
+                each.fold(Heads::default(), Heads::with)
+            }
+            _ => Heads::default(),
+        });
         let mut enter = |op, needs, swapped| {
-            self.0[bucket(op)].insert(Candidate { needs, pattern: pattern.clone(), swapped });
+            self.0[bucket(op)].insert(Candidate { needs, inner_needs, pattern: pattern.clone(), swapped });
         };
         match &rewrite.left.form {
             Form::Apply { op, operands, .. } => {
@@ -164,40 +146,32 @@ impl Index {
     }
 
     pub fn has_root(&self, op: Op) -> bool {
-        self.0[bucket(op)].has_patterns
+        !self.0[bucket(op)].candidates.is_empty()
     }
 
-    /// The patterns that may match at `root`: those that subsume, and then the others, each in the order of the rules.
+    /// The patterns that may match at `root`, in the order in which they are to be tried.
     pub fn candidates<S: Subject>(&self, subject: &S, root: Application<S::Ref>) -> Candidates<'_> {
         let (mut found, bucket) = (Candidates::new(), &self.0[bucket(root.op)]);
-        if !bucket.has_patterns {
+        if bucket.candidates.is_empty() {
             return found;
         }
         let (heads, mut inner) = (subject.operand_heads(root), [None; 2]);
-        let mut fits_further = |&Candidate { ref pattern, swapped, .. }: &Candidate| {
+        let mut fits_further = |&Candidate { ref pattern, inner_needs, swapped, .. }: &Candidate| {
             (0..2).all(|at| {
-                let (needs, at) = (pattern.inner_needs[at], at ^ usize::from(swapped));
+                let (needs, at) = (inner_needs[at], at ^ usize::from(swapped));
                 needs.is_empty()
                     || inner[at].get_or_insert_with(|| subject.inner_heads(root, at)).covers(needs)
             }) && pattern.edges.as_ref().is_none_or(|edges| edges.may_fit(subject, root, swapped))
         };
-        let has_operator =
-            |side: usize, heads: Heads| usize::from(!heads.common(bucket.operators[side]).is_empty());
-        let open = has_operator(0, heads[0]) | has_operator(1, heads[1].with(heads[2])) << 1;
-        for shelf in (0..4).filter(|shelf| shelf & !open == 0) {
-            for group in &bucket.shelves[shelf] {
-                if heads[0].covers(group.first) && heads[1].covers(group.traits) {
-                    for candidate in &group.candidates {
-                        let [_, second, third] = candidate.needs;
-                        if heads[1].covers(second) && heads[2].covers(third) && fits_further(candidate) {
-                            found.push(candidate);
-                        }
-                    }
+        for (chunk, sieves) in bucket.candidates.chunks(Sieve::WIDTH).zip(bucket.sieves()) {
+            let mut left = sieves[0].pass(heads[0]) & sieves[1].pass(heads[1]) & sieves[2].pass(heads[2]);
+            while left != 0 {
+                let candidate = &chunk[left.trailing_zeros() as usize];
+                if fits_further(candidate) {
+                    found.push(candidate);
                 }
+                left &= left - 1;
             }
-        }
-        if found.len() > 1 {
-            found.sort_unstable_by_key(|found| (!found.pattern.subsumes, found.pattern.rule, found.swapped));
         }
         found
     }

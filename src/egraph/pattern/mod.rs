@@ -7,6 +7,7 @@ mod index;
 mod instance;
 mod matcher;
 mod shape;
+mod sieve;
 mod subject;
 mod target;
 
