@@ -1,6 +1,6 @@
 //! Whether the edges of a phi may fit a pattern. Matching finds that out one edge at a time, and slowly.
 
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use super::shape::Growth;
 use super::subject::{Application, Subject};
@@ -11,11 +11,21 @@ use crate::rules::{Form, Rewrite, Term};
 /// What a pattern asks of the phi at its root, or of the first phi among its operands.
 pub struct Edges {
     operand: Option<usize>,
-    /// Each edge brings a value with one of these sets of heads, but for the `exceptions`.
-    kinds: SmallVec<[Heads; 3]>,
-    exceptions: usize,
     /// What some edge brings.
     first: Heads,
+    /// The sets of heads that suit it on an edge.
+    kinds: SmallVec<[Heads; 3]>,
+    tolerance: Tolerance,
+}
+
+/// How many edges may bring a value of another kind. On those, an operation that moves would stay.
+#[derive(Clone, Copy)]
+enum Tolerance {
+    None,
+    /// One that moves in gains nothing if it stays on two edges.
+    One,
+    /// One that moves out must leave more edges than it enters. A leaf may be a load, which absorbs it.
+    FewerThanFirst,
 }
 
 impl Edges {
@@ -23,35 +33,42 @@ impl Edges {
         let (left, is_phi) = (&rewrite.left, |term: &Term| term.op() == Some(Op::Phi));
         let operand = if is_phi(left) { None } else { Some(left.operands().iter().position(is_phi)?) };
         let alternatives = operand.map_or(left, |at| &left.operands()[at]).operands();
-        let needs = |term: &Term| Heads::of_term(rewrite, term);
-        let first = needs(&alternatives[0]);
-        let resizes = |term: &Term| matches!(term.op(), Some(Op::Trunc | Op::ZExt | Op::SExt));
-        // An operation that moves in and stays on two edges gains nothing.
-        let (kinds, exceptions) = if growth == Growth::Enlarges && alternatives.len() > 1 {
-            ([first].into_iter().collect(), 1)
-        } else if resizes(left)
-            && first.is_empty()
-            && rewrite.right.operands().iter().map(Term::op).eq([left.op()])
-        {
-            // Nor does a cast, which vanishes only into a constant, another cast or a further phi.
-            let absorbing = [Op::Trunc, Op::ZExt, Op::SExt, Op::Phi].map(Heads::of);
-            (absorbing.into_iter().chain([Heads::CONSTANT]).collect(), 1)
-        } else {
-            let kind = |term: &Term| if term.form == Form::Itself { Heads::of(Op::Phi) } else { needs(term) };
-            (alternatives.iter().map(kind).collect(), 0)
+        let needs = |term: &Term| match term.form {
+            Form::Itself => Heads::of(Op::Phi),
+            _ => Heads::of_term(rewrite, term),
         };
-        Some(Edges { operand, kinds, exceptions, first })
+        let first = Heads::of_term(rewrite, &alternatives[0]);
+        let moves_in = first.operators().is_empty()
+            && !first.covers(Heads::CONSTANT)
+            && rewrite.right.operands().iter().map(Term::op).eq([left.op()]);
+        let (kinds, tolerance) = match alternatives {
+            [_, _, ..] if growth == Growth::Enlarges => (smallvec![first], Tolerance::One),
+            _ if moves_in && let Some(kinds) = absorbers(left) => (kinds, Tolerance::One),
+            [cast, Term { form: Form::Variable(_), .. }] if operand.is_none() && cast.is_recast() => {
+                let kinds = [Op::BitCast, Op::Load, Op::Phi].map(Heads::of);
+                (kinds.into_iter().chain([Heads::CONSTANT]).collect(), Tolerance::FewerThanFirst)
+            }
+            _ => (alternatives.iter().map(needs).collect(), Tolerance::None),
+        };
+        Some(Edges { operand, first, kinds, tolerance })
     }
 
     pub fn may_fit<S: Subject>(&self, subject: &S, root: Application<S::Ref>, swapped: bool) -> bool {
         let fits = |phi: Application<S::Ref>| {
-            let (mut has_first, mut exceptions) = (false, 0);
+            let (mut firsts, mut others, mut computed) = (0, 0, 0);
             for &value in phi.operands {
                 let heads = subject.heads(value);
-                has_first |= heads.covers(self.first);
-                exceptions += usize::from(!self.kinds.iter().any(|&kind| heads.covers(kind)));
+                firsts += usize::from(heads.covers(self.first));
+                if !self.kinds.iter().any(|&kind| heads.covers(kind)) {
+                    others += 1;
+                    computed += usize::from(!heads.operators().is_empty());
+                }
             }
-            has_first && exceptions <= self.exceptions
+            match self.tolerance {
+                Tolerance::None => firsts > 0 && others == 0,
+                Tolerance::One => firsts > 0 && others <= 1,
+                Tolerance::FewerThanFirst => computed < firsts,
+            }
         };
         match self.operand.and_then(|at| root.operands.get(at ^ usize::from(swapped))) {
             Some(&operand) if !matches!(root.op, Op::Gep(_)) => {
@@ -60,4 +77,14 @@ impl Edges {
             _ => root.op != Op::Phi || fits(root),
         }
     }
+}
+
+/// All that the operator of `term` can vanish into: what undoes it, a constant, or a further phi.
+fn absorbers(term: &Term) -> Option<SmallVec<[Heads; 3]>> {
+    let undoing: &[Op] = match term.op()? {
+        Op::Trunc | Op::ZExt | Op::SExt => &[Op::Trunc, Op::ZExt, Op::SExt],
+        Op::ExtractValue(path) => &[Op::InsertValue(path), Op::Select],
+        _ => return None,
+    };
+    Some(undoing.iter().chain(&[Op::Phi]).map(|&op| Heads::of(op)).chain([Heads::CONSTANT]).collect())
 }
