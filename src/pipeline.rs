@@ -22,23 +22,25 @@ use crate::passes::{self, Program, Unit};
 /// The default pipeline, as `--passes` would spell it. `repeat` goes round until nothing changes.
 ///
 /// One plain trip comes first. What is then learnt across calls is learnt of clean code, and in time.
-/// The last passes shape the code for the back end, once nothing is left to simplify.
+/// The last passes shape the code for the back end, once nothing is left to simplify. Those of them that bring
+/// more to light also end the first trip, so that the later ones see that.
 pub const DEFAULT: &str = "
     mem2reg, function-attrs, ipsccp, argpromotion,
     early-simplifycfg, saturate, correlated-propagation, infer-flags, jump-threading,
     load-elim, libcalls, memcpyopt, dse, mem2reg, adce,
+    split-branches, sink, loop-rotate,
     repeat(
         function-attrs, ipsccp, argpromotion,
         repeat(
             simplifycfg, saturate, correlated-propagation, infer-flags, jump-threading, simplifycfg,
-            loop-rotate, load-elim, libcalls, memcpyopt, dse, mem2reg, adce, indvars
+            join-latches, loop-rotate, load-elim, libcalls, memcpyopt, dse, mem2reg, adce, indvars
         )
     ),
-    split-branches, sink, join-latches, loop-weights, tail-calls, preserve-registers";
+    split-branches, repeat(sink), loop-weights, tail-calls, preserve-registers";
 
 /// The pipeline of `-O1`: one trip through the passes that remove most for their time.
 pub const QUICK: &str = "
-    mem2reg, simplifycfg, saturate, correlated-propagation, jump-threading, memcpyopt, dse, mem2reg, simplifycfg";
+    mem2reg, simplifycfg, jump-threading, saturate, memcpyopt, dse, mem2reg, simplifycfg";
 
 pub const PASSES: &[Pass] = &[
     Pass { name: "saturate", run: Run::Saturate },

@@ -46,6 +46,20 @@ fn only_the_higher_level_searches_where_nothing_repeats() {
 }
 
 #[test]
+fn a_large_function_is_searched_only_where_terms_can_meet() {
+    let is_searched = |terms: &str| {
+        let body = format!(
+            "{terms}\ncall void @keep(i8 %p)\ncall void @keep(i8 %q){}",
+            "\ncall void @keep(i8 0)".repeat(60)
+        );
+        let sandbox = Sandbox::with(&[("large.ll", &function("i8 %a, i8 %b, i8 %c, i8 %d", &body))]);
+        sandbox.eqopt("explain large.ll --json").exits(0).stdout.contains("lower_bound")
+    };
+    assert!(is_searched("%ab = mul i8 %a, %b\n%p = mul i8 %ab, %c\n%q = mul i8 %a, %c"));
+    assert!(!is_searched("%ab = mul i8 %a, %b\n%p = mul i8 %ab, %c\n%q = mul i8 %ab, %d"));
+}
+
+#[test]
 fn stats_show_iterations_bans_and_the_stop_reason() {
     let run = Sandbox::with(&[("sums.ll", LONG_SUMS)]).eqopt("sums.ll -O3 --max-nodes 10 --stats").exits(0);
     run.tells(&[

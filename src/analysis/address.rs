@@ -83,6 +83,7 @@ pub fn may_stray(func: &Function, cx: &Context, pointer: Value) -> bool {
         && geps.any(|gep| forward_offset(func, cx, gep).is_none())
 }
 
+#[inline]
 fn gep_offsets(func: &Function, cx: &Context, gep: Value) -> Option<(i64, Strides)> {
     let Op::Gep(source) = func[gep].op else { return None };
     let width = narrow_index_width(cx, func[gep].ty)?;
@@ -180,20 +181,12 @@ pub struct Extent {
 
 impl Address {
     pub fn of(func: &Function, cx: &Context, mut pointer: Value) -> Address {
-        let narrow = narrow_index_width(cx, func[pointer].ty);
-        let (is_narrow, width) = (narrow.is_some(), narrow.unwrap_or(64));
+        let width = narrow_index_width(cx, func[pointer].ty).unwrap_or(64);
         let mut address = Address { base: Base::Value(pointer), offset: 0, terms: SmallVec::new(), width };
         for _ in 0..MAX_STEPS {
             let operands = func.operands(pointer);
             match func[pointer].op {
                 Op::BitCast if func[operands[0]].ty.is_ptr() => {}
-                Op::Gep(source)
-                    if func[pointer].ty.is_ptr()
-                        && is_narrow
-                        && let Some(bytes) = plain_offset(func, cx, source, pointer) =>
-                {
-                    address.advance(bytes)
-                }
                 Op::Gep(_) => {
                     let Some((offset, strides)) = gep_offsets(func, cx, pointer) else { break };
                     address.advance(offset);
@@ -212,9 +205,7 @@ impl Address {
             address.base = Base::Global(global);
             address.advance(offset);
         }
-        if address.terms.len() > 1 {
-            address.terms.sort_unstable();
-        }
+        address.terms.sort_unstable();
         address
     }
 

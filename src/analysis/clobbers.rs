@@ -277,7 +277,7 @@ impl Clobbers {
             (SmallVec::<[Block; 16]>::from_slice(&[join]), Trips::Same, 0);
         while let Some(block) = pending.pop() {
             for &previous in func.predecessors(block) {
-                if dom.rank(previous) >= dom.rank(block) {
+                if dom.goes_back(previous, block) {
                     trips = Trips::Below(above);
                 }
                 let is_new = previous != above && self.marks[previous].replace(join) != Some(join);

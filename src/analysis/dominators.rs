@@ -130,6 +130,16 @@ impl Dominators {
         self.nodes[block].rank
     }
 
+    /// Whether an edge leads against the reverse postorder, and so closes a cycle.
+    pub fn goes_back(&self, from: Block, to: Block) -> bool {
+        self.rank(to) <= self.rank(from)
+    }
+
+    pub fn has_cycle(&self, func: &Function) -> bool {
+        let mut blocks = self.reverse_postorder.iter();
+        blocks.any(|&from| func.successors(from).iter().any(|&to| self.goes_back(from, to)))
+    }
+
     /// The places in [`Self::preorder`] of the blocks that this one dominates.
     pub fn subtree(&self, block: Block) -> Range<u32> {
         let Node { start, size, .. } = self.nodes[block];

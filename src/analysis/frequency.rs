@@ -19,6 +19,10 @@ const MAX_NESTING: u32 = 3;
 /// No block counts as hotter, which keeps costs within their type.
 const MAX_FREQUENCY: f32 = 4096.0;
 
+/// The lesser weight of a branch whose odds `loop-weights` has guessed. It is a large prime, so that a count is seldom
+/// taken for it, and a later run does not take the guess for a profile.
+pub const GUESS_UNIT: u64 = 997;
+
 pub type Odds = SmallVec<[f32; 2]>;
 
 pub struct Frequencies {
@@ -76,6 +80,10 @@ impl Frequencies {
                 scales[block] = 1.0 / f32::max(1.0 - returning / self.of(func, block), 1.0 / MAX_FREQUENCY);
             }
         }
+    }
+
+    pub fn loops(&self) -> &Loops {
+        &self.loops
     }
 
     /// A block that was made since has what its older predecessors pass on.
@@ -185,5 +193,7 @@ pub fn weights(func: &Function, cx: &Context, terminator: Value) -> Option<Small
         _ => None,
     };
     let weights: SmallVec<_> = members.iter().filter_map(weight).collect();
-    (kind == "branch_weights" && weights.len() == func.targets(terminator).len()).then_some(weights)
+    let is_guess = weights.contains(&GUESS_UNIT) && weights.iter().all(|weight| weight % GUESS_UNIT == 0);
+    (kind == "branch_weights" && !is_guess && weights.len() == func.targets(terminator).len())
+        .then_some(weights)
 }

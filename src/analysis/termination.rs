@@ -24,8 +24,7 @@ fn all_must_progress(func: &Function, cx: &Context, dom: &Dominators, header: Bl
 fn must_progress(func: &Function, cx: &Context, dom: &Dominators, latch: Block) -> bool {
     let says_so = |property: &Metadata| matches!(cx.tuple(property), Some([Metadata::String(name)]) if name == "llvm.loop.mustprogress");
     // With two back edges, the metadata may be meant for the other loop.
-    let closes_one =
-        func.successors(latch).iter().filter(|&&to| dom.rank(to) <= dom.rank(latch)).count() == 1;
+    let closes_one = func.successors(latch).iter().filter(|&&to| dom.goes_back(latch, to)).count() == 1;
     let properties = func[func.terminator(latch)].attachment("llvm.loop").and_then(|node| cx.tuple(node));
     closes_one && properties.is_some_and(|properties| properties.iter().any(says_so))
 }

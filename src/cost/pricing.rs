@@ -42,8 +42,9 @@ impl Model {
         if !self.minds_operands() {
             return self.plain(op);
         }
-        let mut operands: SmallVec<[Operand; 4]> = operands.collect();
-        match (op, &operands[..]) {
+        let mut all = SmallVec::<[Operand; 4]>::new();
+        operands.for_each(|operand| all.push(operand));
+        match (op, &all[..]) {
             (Op::Phi, edges) => {
                 let copies: Price = edges.iter().map(|&operand| self.on_edge(operand)).sum();
                 self.plain(op) + copies.run(1.0 / edges.len().max(1) as f32)
@@ -55,7 +56,7 @@ impl Model {
             (Op::Br, &[condition]) => self.plain(op) + self.as_condition(condition),
             (Op::Switch, [_, cases @ ..]) => self.plain(op) + self.cases(cases.len()),
             (Op::Gep(source), &[base, ref indices @ ..]) => self.address(cx, source, base, indices),
-            _ => self.operation(cx, op.checked().unwrap_or(op), ty, &mut operands),
+            _ => self.operation(cx, op.checked().unwrap_or(op), ty, &mut all),
         }
     }
 

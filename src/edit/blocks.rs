@@ -77,7 +77,7 @@ pub fn join_exits(func: &mut Function, blocks: &[Block]) -> Block {
     let last = *blocks.last().expect("some exit is joined");
     let join = create_after(func, last, last, ".exit");
     let exit = func.duplicate(func.terminator(last));
-    func[exit].debug.clear();
+    func.take_debug_records(exit);
     func.append(exit, join);
     let results: Vec<Value> =
         blocks.iter().flat_map(|&block| func.operands(func.terminator(block))).copied().collect();
@@ -99,9 +99,7 @@ pub fn merge_into_predecessor(func: &mut Function, block: Block) {
         func.replace(phi, func.operands(phi)[0]);
     }
     let (branch, first) = (func.terminator(predecessor), func.first(block).expect("it has a terminator"));
-    let mut records = std::mem::take(&mut func[branch].debug);
-    records.append(&mut func[first].debug);
-    func[first].debug = records;
+    func.pass_debug_records(branch, first);
     func.remove(branch);
     move_tail(func, first, predecessor);
     func.remove_block(block);

@@ -117,8 +117,7 @@ pub fn remove_unused_since(func: &mut Function, cx: &Context, revision: u64) {
 /// Whether a few pure instructions, each the only user of the one before, lead back to a phi.
 fn serves_only_itself(func: &Function, phi: Value) -> bool {
     let only_user = |&value: &Value| {
-        let is_idle = |&user: &Value| func[user].op.is_pure() || func[user].op == Op::Phi;
-        (func.use_count(value) == 1).then(|| func.users(value).find(is_idle))?
+        func.sole_user(value).filter(|&user| func[user].op.is_pure() || func[user].op == Op::Phi)
     };
     std::iter::successors(only_user(&phi), only_user).take(8).any(|user| user == phi)
 }

@@ -106,8 +106,7 @@ pub fn replace_terminator_with(
             func[new].attachments.push(attachment);
         }
     }
-    let records = std::mem::take(&mut func[old].debug);
-    func[new].debug.extend(records);
+    func.pass_debug_records(old, new);
     func.remove(old);
     func.append(new, block);
 }
@@ -129,9 +128,9 @@ pub fn decide(func: &mut Function, cx: &Context, block: Block, to: Block) {
 pub fn invoke_to_call(func: &mut Function, block: Block) {
     let invoke = func.terminator(block);
     let call = func.create(Op::Call, func[invoke].ty, &Row::from_slice(func.operands(invoke)));
-    let records = std::mem::take(&mut func[invoke].debug);
+    func.pass_debug_records(invoke, call);
     let (old, data) = (func[invoke].clone(), &mut func[call]);
-    (data.detail, data.attachments, data.debug) = (old.detail, old.attachments, records);
+    (data.detail, data.attachments) = (old.detail, old.attachments);
     data.attachments.retain(|attachment| !matches!(&*attachment.kind, "prof" | LOOP));
     func.name_after(call, invoke);
     func.insert_before(call, invoke);
@@ -211,7 +210,7 @@ pub fn collapse(func: &mut Function, head: Block, arms: &[Block], to: Block, row
     let shared = shared_loop(func, head, &unique(arms), to);
     // What an arm's debug records say is not true of all the runs through `head`.
     for inst in arms.iter().flat_map(|&arm| func.insts(arm)).collect::<SmallVec<[Value; 4]>>() {
-        func.debug_records_mut(inst).clear();
+        func.take_debug_records(inst);
     }
     jump(func, head, arms.first().copied().unwrap_or(to));
     bypass(func, arms, to, &[(head, row)]);
@@ -227,6 +226,17 @@ fn shared_loop(func: &Function, from: Block, through: &[Block], to: Block) -> Op
     let mut nodes = latches.map(|latch| func[func.terminator(latch)].attachment(LOOP));
     let first = nodes.next()??;
     nodes.all(|node| node == Some(first)).then(|| first.clone())
+}
+
+/// Takes the `!llvm.loop` from the ends of these blocks. Returns it if all had the same.
+pub fn take_loop_hints(func: &mut Function, latches: &[Block]) -> Option<Attachment> {
+    let mut shared = func[func.terminator(*latches.first()?)].attachment(LOOP).cloned();
+    for &latch in latches {
+        let end = func.terminator(latch);
+        shared.take_if(|node| func[end].attachment(LOOP) != Some(node));
+        set_loop(func, end, None);
+    }
+    shared.map(|node| Attachment { kind: LOOP.into(), node })
 }
 
 fn set_loop(func: &mut Function, terminator: Value, node: Option<Metadata>) {

@@ -24,7 +24,8 @@ pub use dead::{
 };
 pub use edges::{
     Arrivals, Row, bypass, clear_block, collapse, create_terminator, decide, end_unreachable, invoke_to_call,
-    jump, redirect, replace_terminator, replace_terminator_with, retarget_all, unique, values_from,
+    jump, redirect, replace_terminator, replace_terminator_with, retarget_all, take_loop_hints, unique,
+    values_from,
 };
 pub use journal::{Bisection, Journal, Taken};
 pub use promises::{inherit, weaken};
@@ -34,4 +35,4 @@ pub use signature::{
     disown_param, drop_attribute, is_reserved, replace_arguments, replace_params, signature_obstacle,
 };
 pub use ssa::{create_phi, repair_uses};
-pub use weights::{set_weights, swap_targets, take_loop_hints};
+pub use weights::{set_weights, swap_targets};

@@ -21,13 +21,13 @@ const COMPARES_SINCE: u32 = 17;
 /// Restates each record in values that are available where it stands, or else marks it as lost.
 /// No pass can tell that this has run.
 pub fn salvage_debug_records(func: &mut Function, cx: &Context) {
-    let places: Vec<Value> = func.all_insts().filter(|&inst| !func[inst].debug.is_empty()).collect();
+    let places: Vec<Value> = func.debug_places().collect();
     if places.is_empty() {
         return;
     }
     let dom = Dominators::new(func);
     for place in places {
-        let mut records = std::mem::take(func.debug_records_mut(place));
+        let mut records = func.take_debug_records(place);
         let point = Point { func, cx, dom: &dom, place };
         for record in &mut records {
             if !record.is_lost {
@@ -36,13 +36,13 @@ pub fn salvage_debug_records(func: &mut Function, cx: &Context) {
             // An address that is gone is printed as poison in any case.
             point.restate(record, DebugOperand::Address);
         }
-        *func.debug_records_mut(place) = records;
+        func.add_debug_records(place, records);
     }
 }
 
 /// Gives the records of a block that is about to go to the predecessors that lead nowhere else.
 pub(super) fn hand_back_records(func: &mut Function, block: Block) {
-    let all = func.insts(block).flat_map(|inst| &func[inst].debug);
+    let all = func.insts(block).flat_map(|inst| func.debug_records(inst));
     let records: Vec<DebugRecord> = all.filter(|record| record.kind == DebugKind::Value).cloned().collect();
     if records.is_empty() {
         return;
@@ -59,14 +59,14 @@ pub(super) fn hand_back_records(func: &mut Function, block: Block) {
                 .iter_mut()
                 .flat_map(|record| &mut record.values)
                 .for_each(|value| *value = on_edge(*value));
-            func.debug_records_mut(func.terminator(from)).extend(records);
+            func.add_debug_records(func.terminator(from), records);
         }
     }
 }
 
 /// After code has sunk into `join`: repeats there each record that all its predecessors end with.
 pub fn sink_debug_records(func: &mut Function, join: Block) {
-    let ending = |from: Block| &func[func.terminator(from)].debug;
+    let ending = |from: Block| func.debug_records(func.terminator(from));
     let settled = |record: &DebugRecord| {
         let values = record.values.iter().map(|&value| func.survivor(value)).collect::<Option<_>>()?;
         Some(DebugRecord { values, ..record.clone() })
@@ -88,7 +88,8 @@ pub fn sink_debug_records(func: &mut Function, join: Block) {
     for record in sunk.into_iter().rev() {
         let own = record.values.iter().copied().filter(|&value| func.block_of(value) == Some(join));
         if let Some(place) = own.max_by_key(|&value| func.position(value)).and_then(|last| func.next(last)) {
-            func.debug_records_mut(place).insert(0, record);
+            let later = func.take_debug_records(place);
+            func.add_debug_records(place, [record].into_iter().chain(later));
         }
     }
 }

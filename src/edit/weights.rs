@@ -1,7 +1,7 @@
-//! What metadata says of a terminator: how often each edge is taken, and what holds of the loop that it closes.
+//! The `!prof` weights of a terminator: how often each edge is taken.
 
 use crate::analysis::frequency::weights;
-use crate::ir::{Attachment, Block, Context, Function, Int, Metadata, Value};
+use crate::ir::{Attachment, Context, Function, Int, Metadata, Value};
 
 /// Scales the weights to 32 bits. Without two of them, or with only zeros, the terminator has no profile.
 pub fn set_weights(func: &mut Function, terminator: Value, weights: &[u64]) {
@@ -23,17 +23,4 @@ pub fn swap_targets(func: &mut Function, cx: &Context, branch: Value) {
     func.set_target(branch, 0, no);
     func.set_target(branch, 1, yes);
     set_weights(func, branch, &swapped);
-}
-
-/// Takes the `!llvm.loop` from the ends of these blocks. Returns it if all had the same.
-pub fn take_loop_hints(func: &mut Function, latches: &[Block]) -> Option<Attachment> {
-    let is_hints = |attachment: &Attachment| attachment.kind == "llvm.loop";
-    let mut shared =
-        func[func.terminator(*latches.first()?)].attachments.iter().find(|it| is_hints(it)).cloned();
-    for &latch in latches {
-        let end = func.terminator(latch);
-        shared = shared.filter(|hints| func[end].attachments.contains(hints));
-        func[end].attachments.retain(|attachment| !is_hints(attachment));
-    }
-    shared
 }

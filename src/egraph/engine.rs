@@ -120,7 +120,7 @@ impl Engine {
     }
 
     /// Whether its level looks beyond what gains at once.
-    pub fn searches(&self) -> bool {
+    pub(super) fn searches(&self) -> bool {
         self.budget.level != Level::O1
     }
 

@@ -20,6 +20,8 @@ mod lower;
 mod native;
 mod notation;
 mod pattern;
+mod pressure;
+mod prospects;
 mod record;
 mod refine;
 mod refusal;

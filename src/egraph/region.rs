@@ -11,6 +11,7 @@ use rustc_hash::{FxBuildHasher, FxHasher};
 use super::budget::Level;
 use super::graph::values::has_latitude;
 use super::pattern::is_ring_operator;
+use super::prospects::Prospects;
 use super::round::Round;
 use crate::analysis::loops::Loop;
 use crate::analysis::promises::has_promises;
@@ -107,36 +108,24 @@ impl Region {
     }
 }
 
-/// A region that uses no value twice, and has at most one constant or invariant operand, has nothing to
-/// cancel, factor, gather or share. Constants meet in a few steps. It is repeated leaves that take long.
+/// For how many instructions a region gets the budget. Constants meet in a few steps. It is repeated leaves that take long.
 fn shares(round: &Round, members: &[Value], licence: Flags) -> usize {
-    let (func, scope) = (&*round.func, round.scope);
-    let outside = scope.before_loop(func, members[0]);
-    // A negation is a factor of -1.
-    let mut gathered = members.iter().filter(|&&member| func[member].op == Op::FNeg).count();
-    let (mut seen, mut repeats) = (Values::default(), 0);
-    let regrouped =
-        members.iter().filter(|&&member| !licence.is_empty() || round.engine.regroups(func[member].op));
-    for &operand in regrouped.clone().flat_map(|&member| func.operands(member)) {
-        if func.constant(operand).is_none() && !seen.insert(operand) {
-            repeats += 1;
-        } else if func.constant(operand).is_some()
-            || outside.is_some_and(|end| scope.dom.is_available(func, operand, end))
-        {
-            gathered += 1;
-        }
+    let (level, is_regrouped) =
+        (round.engine.budget.level, |op| !licence.is_empty() || round.engine.regroups(op));
+    let regrouped: Vec<Value> =
+        members.iter().copied().filter(|&member| is_regrouped(round.func[member].op)).collect();
+    let prospects = Prospects::of(round.func, round.scope, &regrouped);
+    if !round.scope.searches_at_length(round.engine.budget) {
+        let is_worth_it = prospects.meet || prospects.leave_loop && level == Level::O2;
+        return if is_worth_it { BRIEF_SHARES.min(regrouped.len()) } else { 0 };
     }
-    let each = match round.engine.budget.level {
+    let each = match level {
         Level::O1 => 0,
         Level::O3 => MAX_SHARES_PER_MEMBER,
-        Level::O2 if repeats == 0 => usize::from(gathered > 1),
-        Level::O2 | Level::Os | Level::Oz => MAX_SHARES_PER_MEMBER.min(repeats),
+        Level::O2 if prospects.repeats == 0 => usize::from(prospects.gathered > 1),
+        Level::O2 | Level::Os | Level::Oz => MAX_SHARES_PER_MEMBER.min(prospects.repeats),
     };
-    if scope.searches_at_length(round.engine.budget) {
-        MAX_SHARES.min(each * regrouped.count())
-    } else {
-        BRIEF_SHARES.min(each.min(1) * regrouped.count())
-    }
+    MAX_SHARES.min(each * regrouped.len())
 }
 
 /// The instructions that may join one region.

@@ -119,7 +119,9 @@ impl Site<'_> {
     pub fn term(&mut self, op: Op, ty: Type, flags: Flags, operands: &[Item]) -> Item {
         let flags = flags & self.scope.cx.dialect.flags(op, ty);
         let place = self.scope.place_of(self.func, self.inst);
-        self.terms.spell(self.func, Term { op, ty, flags, operands: operands.into(), place, node: None })
+        let mut term = Term { op, ty, flags, operands: operands.into(), place, node: None };
+        self.terms.put_constant_last(self.func, &mut term);
+        self.terms.spell(self.func, term)
     }
 
     /// A phi in `block`, with an operand for each predecessor in turn.
@@ -253,10 +255,9 @@ impl Subject for Site<'_> {
     }
 
     fn is_private(&self, of: Value) -> bool {
-        let sole_user = |&value: &Value| {
-            if self.func.use_count(value) == 1 { self.func.users(value).next() } else { None }
-        };
-        std::iter::successors(Some(of), sole_user).take(FEW).any(|user| user == self.inst)
+        std::iter::successors(Some(of), |&value| self.func.sole_user(value))
+            .take(FEW)
+            .any(|user| user == self.inst)
     }
 
     fn is_above(&self, of: Value, block: Block) -> bool {

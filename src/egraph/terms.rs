@@ -137,11 +137,11 @@ impl Terms {
         }
     }
 
-    /// LLVM's canonical order.
-    pub fn put_constant_last(&self, term: &mut Term) {
-        let is_constant = |item| self.get(item).is_some_and(|term| matches!(term.op, Op::Constant(_)));
-        if let (Some(commuted), &[a, _]) = (term.op.commuted(), &term.operands[..])
-            && is_constant(a)
+    /// LLVM's canonical order, in which a term is priced as it will stand.
+    pub fn put_constant_last(&self, func: &Function, term: &mut Term) {
+        if let (Some(commuted), &[a, b]) = (term.op.commuted(), &term.operands[..])
+            && self.constant(func, a).is_some()
+            && self.constant(func, b).is_none()
         {
             term.op = commuted;
             term.operands.swap(0, 1);

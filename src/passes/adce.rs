@@ -31,7 +31,7 @@ pub fn run(unit: &mut Unit) {
     let (mut doubtful, mut first_idle) = (Vec::new(), u32::MAX);
     for &block in dom.reverse_postorder().iter().rev() {
         let successors = func.successors(block);
-        for &header in successors.iter().filter(|&&to| dom.rank(to) <= dom.rank(block)) {
+        for &header in successors.iter().filter(|&&to| dom.goes_back(block, to)) {
             if live.blocks.contains(header) || !is_finite(func, cx, dom, block, header) {
                 live.mark(func.terminator(block));
             } else {

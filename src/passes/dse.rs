@@ -242,9 +242,7 @@ fn is_unread(view: View, aliases: &mut Aliases, write: Value) -> bool {
         following = func.next(inst);
         let home = if op.is_terminator() { func.block_of(inst) } else { None };
         for &next in home.map_or(&[][..], |home| func.successors(home)) {
-            if !may_cycle && home.is_some_and(|home| dom.rank(next) <= dom.rank(home))
-                || seen.len() > Work::FAR
-            {
+            if !may_cycle && home.is_some_and(|home| dom.goes_back(home, next)) || seen.len() > Work::FAR {
                 return false;
             }
             if !seen.contains(&next) {

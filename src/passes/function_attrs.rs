@@ -11,7 +11,7 @@ use crate::analysis::alias::Origin;
 use crate::analysis::dominators::Dominators;
 use crate::analysis::effects;
 use crate::analysis::walker::Walker;
-use crate::ir::{Behavior, Block, Context, Function, GlobalKind, Op, Promises, Touch, Value};
+use crate::ir::{Behavior, Context, Function, GlobalKind, Op, Promises, Touch, Value};
 
 pub fn run(program: &mut Program) {
     let graph = program.calls;
@@ -87,7 +87,7 @@ fn infer(func: &Function, cx: &Context, known: Promises) -> Behavior {
             return found;
         }
     }
-    if found.promises.contains(Promises::WILLRETURN) && may_loop(func) {
+    if found.promises.contains(Promises::WILLRETURN) && Dominators::new(func).has_cycle(func) {
         found.promises -= Promises::WILLRETURN;
     }
     found
@@ -125,13 +125,6 @@ fn add_access(found: &mut Behavior, func: &Function, cx: &Context, pointer: Valu
         Origin::Global(_) => found.other |= touch,
         _ => (found.arguments, found.other) = (found.arguments | touch, found.other | touch),
     }
-}
-
-fn may_loop(func: &Function) -> bool {
-    let dom = Dominators::new(func);
-    let goes_back =
-        |block: Block| func.successors(block).iter().any(|&next| dom.rank(next) <= dom.rank(block));
-    func.blocks().any(goes_back)
 }
 
 /// What a function does through a pointer parameter. Once that is captured, it may do anything.

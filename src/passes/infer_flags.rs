@@ -60,7 +60,7 @@ fn sweep(unit: &mut Unit, is_first: bool) -> bool {
                 func.add_flags(inst, found);
                 let is_loop_phi = |user: Value| {
                     func[user].op == Op::Phi
-                        && func.block_of(user).is_some_and(|head| dom.rank(head) <= dom.rank(block))
+                        && func.block_of(user).is_some_and(|head| dom.goes_back(block, head))
                 };
                 feeds_loop |= found.intersects(Flags::NO_WRAP) && func.users(inst).any(is_loop_phi);
                 unit.journal.note("infer-flags/flag", || format!("{} %{}", op.name(), func.name(inst)));

@@ -42,11 +42,11 @@ pub fn run(unit: &mut Unit) {
     unit.tidy();
 }
 
-fn survey(Unit { func, cx, dominators, model, changes, .. }: &Unit, flow: &Flow) -> Vec<Rotation> {
+fn survey(Unit { func, cx, dominators, model, .. }: &Unit, flow: &Flow) -> Vec<Rotation> {
     let (func, dom): (&Function, &Dominators) = (func, dominators);
     let rotation = |header: Block| {
         let &[yes, no] = func.successors(header) else { return None };
-        let is_latch = |from: &Block| dom.rank(*from) >= dom.rank(header);
+        let is_latch = |from: &Block| dom.goes_back(*from, header);
         if !func.predecessors(header).iter().any(is_latch) || func[func.terminator(header)].op != Op::Br {
             return None;
         }
@@ -91,7 +91,7 @@ fn survey(Unit { func, cx, dominators, model, changes, .. }: &Unit, flow: &Flow)
             latches,
         })
     };
-    changes.blocks(dom).filter_map(rotation).collect()
+    dom.reverse_postorder().iter().copied().filter_map(rotation).collect()
 }
 
 /// The body's first block comes to head the loop. It gets a block before it, for what leaves the loop.

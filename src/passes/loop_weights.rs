@@ -8,7 +8,7 @@ use cranelift_entity::SecondaryMap;
 
 use super::Unit;
 use crate::analysis::effects;
-use crate::analysis::frequency::cold_blocks;
+use crate::analysis::frequency::{GUESS_UNIT, cold_blocks};
 use crate::analysis::loops::{Loop, Loops};
 use crate::edit;
 use crate::ir::{Block, Context, EntitySet, Function, Op, Value};
@@ -34,8 +34,7 @@ struct Survey<'a> {
 }
 
 pub fn run(Unit { func, cx, dominators: dom, cache, model, journal, .. }: &mut Unit) {
-    let goes_back = |&block: &Block| func.successors(block).iter().any(|&to| dom.rank(to) <= dom.rank(block));
-    if !model.knows_registers() || !model.minds_time() || !dom.reverse_postorder().iter().any(goes_back) {
+    if !model.knows_registers() || !model.minds_time() || !dom.has_cycle(func) {
         return;
     }
     let flow = cache.flow(func);
@@ -51,7 +50,7 @@ pub fn run(Unit { func, cx, dominators: dom, cache, model, journal, .. }: &mut U
             && func[branch].attachment("prof").is_none()
             && journal.may_step()
         {
-            edit::set_weights(func, branch, &weights);
+            edit::set_weights(func, branch, &weights.map(|weight| weight * GUESS_UNIT));
             journal.note_at("loop-weights/guess", func, block);
         }
     }

@@ -10,7 +10,6 @@ use smallvec::{SmallVec, smallvec};
 use super::Unit;
 use crate::analysis::alias::{Aliases, Location, Trips, View};
 use crate::analysis::frequency::Frequencies;
-use crate::analysis::loops::Loops;
 use crate::cost::{Extra, Model, Price};
 use crate::ir::{Block, Function, Op, Value};
 
@@ -26,7 +25,6 @@ const NUDGE: f32 = 0.01;
 struct Survey<'a> {
     view: View<'a>,
     model: &'a Model,
-    loops: &'a Loops,
     frequencies: &'a Frequencies,
 }
 
@@ -37,7 +35,8 @@ pub fn run(Unit { func, cx, dominators: dom, cache, model, journal, .. }: &mut U
     if !model.knows_registers() || !has_plain_paths || dom.reverse_postorder().len() < 2 {
         return;
     }
-    let (loops, frequencies) = (Loops::new(func, dom), model.frequencies(func, cx, dom));
+    let flow = cache.flow(func);
+    let frequencies = flow.frequencies.get_or_init(|| model.frequencies(func, cx, dom));
     let aliases = cache.aliases(func);
     for &block in dom.reverse_postorder().iter().rev() {
         let mut cursor = func.previous(func.terminator(block));
@@ -45,8 +44,7 @@ pub fn run(Unit { func, cx, dominators: dom, cache, model, journal, .. }: &mut U
             && journal.may_step()
         {
             cursor = func.previous(inst);
-            let survey =
-                Survey { view: View { func, cx, dom }, model, loops: &loops, frequencies: &frequencies };
+            let survey = Survey { view: View { func, cx, dom }, model, frequencies };
             if let Some(place) = survey.better_place(aliases, inst, block) {
                 journal.note("sink/move", || format!("moved %{} to where it is needed", func.name(inst)));
                 func.move_before(inst, place);
@@ -76,24 +74,21 @@ impl Survey<'_> {
 
     /// The lowest block that is before all uses, and in no loop that `home` is not in.
     fn target(&self, inst: Value, home: Block) -> Option<Block> {
-        let View { func, dom, .. } = self.view;
+        let (View { func, dom, .. }, loops) = (self.view, self.frequencies.loops());
         let blocks = || func.uses(inst).filter_map(|used| func.block_of(place_of(func, used)));
         if blocks().any(|block| block == home) {
             return None;
         }
         let mut target = blocks().reduce(|a, b| dom.common(a, b))?;
-        while let Some(inner) =
-            self.loops.innermost(target).filter(|&inner| !self.loops.contains(inner, home))
-        {
-            target = dom.parent(self.loops.header(inner))?;
+        while let Some(inner) = loops.innermost(target).filter(|&inner| !loops.contains(inner, home)) {
+            target = dom.parent(loops.header(inner))?;
         }
         let is_funclet = func
             .insts(target)
             .find(|&first| func[first].op != Op::Phi)
             .is_some_and(|first| func[first].op.is_pad() && func[first].op != Op::LandingPad);
         // An irreducible cycle is no loop, but is entered against the order.
-        let is_entered_again =
-            func.predecessors(target).iter().any(|&from| dom.rank(from) >= dom.rank(target));
+        let is_entered_again = func.predecessors(target).iter().any(|&from| dom.goes_back(from, target));
         (target != home && !is_funclet && !is_entered_again).then_some(target)
     }
 
@@ -158,7 +153,7 @@ impl Survey<'_> {
                 && let Some(block) = func.block_of(later)
             {
                 for &from in func.predecessors(block) {
-                    if dom.rank(from) >= dom.rank(block) || seen.len() > MAX_USES {
+                    if dom.goes_back(from, block) || seen.len() > MAX_USES {
                         return false;
                     } else if !seen.contains(&from) {
                         seen.push(from);

@@ -1,7 +1,9 @@
 //! `split-branches`: a branch on an `and` or an `or` becomes two branches, where that is cheaper on the target.
 //!
-//! It runs once, after the rules have had their chance to make one condition of the two. It terminates
+//! It runs after the rules have had their chance to make one condition of the two. It terminates
 //! because each step removes a logical operator.
+
+use std::cell::LazyCell;
 
 use rustc_hash::FxHashSet;
 
@@ -9,7 +11,7 @@ use super::Unit;
 use super::logic::Logic;
 use crate::analysis::dominators::Dominators;
 use crate::analysis::frequency;
-use crate::analysis::poison::is_stable_at;
+use crate::analysis::poison::{Definedness, is_stable_at};
 use crate::cost::{Operand, Price};
 use crate::edit;
 use crate::ir::{Block, Function, Op, Predicate, Value};
@@ -62,11 +64,17 @@ fn as_condition(func: &Function, part: Value) -> Operand {
 /// The parts that may be `undef`. The whole may be decided all the same, but a branch on the part is undefined.
 fn fragile_parts(Unit { func, cx, dominators, .. }: &Unit, blocks: &[Block]) -> FxHashSet<Value> {
     let (dom, mut fragile): (&Dominators, FxHashSet<Value>) = (dominators, Default::default());
+    let definedness = LazyCell::new(|| Definedness::new(func, cx, dom));
     for &block in blocks {
         let branch = func.terminator(block);
+        let is_fragile = |&part: &Value| {
+            !is_stable_at(func, cx, dom, part, branch)
+                && !definedness.never_undef(part)
+                && !definedness.is_defined_at(func, cx, dom, part, branch)
+        };
         let mut open = vec![func.operands(branch)[0]];
         while let Some(Logic { parts, .. }) = open.pop().and_then(|part| Logic::read(func, part)) {
-            fragile.extend(parts.into_iter().filter(|&part| !is_stable_at(func, cx, dom, part, branch)));
+            fragile.extend(parts.into_iter().filter(is_fragile));
             open.extend(parts.into_iter().filter(|&part| Logic::read(func, part).is_some()));
         }
     }

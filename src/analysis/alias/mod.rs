@@ -77,7 +77,7 @@ impl Location {
             }
             _ => self.clone(),
         };
-        if dom.rank(from) >= dom.rank(join) {
+        if dom.goes_back(from, join) {
             location.tags = self.tags.without_scopes();
         }
         Some(location)

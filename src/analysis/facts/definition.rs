@@ -209,8 +209,7 @@ impl Query<'_> {
     }
 
     fn define_phi(&mut self, phi: Value, block: Block) -> Option<Fact> {
-        let is_in_loop =
-            self.func.targets(phi).iter().any(|&from| self.dom.rank(from) >= self.dom.rank(block));
+        let is_in_loop = self.func.targets(phi).iter().any(|&from| self.dom.goes_back(from, block));
         if is_in_loop && self.facts.induction == Induction::Off {
             return None;
         }
@@ -237,7 +236,7 @@ impl Query<'_> {
     /// Joins to `fact` the operands of a phi on either its forward or its back edges.
     fn join_edges(&mut self, phi: Value, block: Block, back: bool, mut fact: Option<Fact>) -> Option<Fact> {
         for (operand, from) in self.func.entries(phi) {
-            if (self.dom.rank(from) >= self.dom.rank(block)) != back || operand == phi {
+            if self.dom.goes_back(from, block) != back || operand == phi {
                 continue;
             }
             let point = self.edge(from, block);

@@ -235,7 +235,7 @@ impl Query<'_> {
         let (stop, forks) = (guards.exits[above].0, self.func[self.func.terminator(above)].op == Op::Br);
         let (mut on_all, mut further) = (Summary::MAX, 0);
         for (count, from) in self.ways_in(block).enumerate() {
-            if count == Work::FEW || self.dom.rank(from) >= self.dom.rank(block) || on_all == 0 {
+            if count == Work::FEW || self.dom.goes_back(from, block) || on_all == 0 {
                 return 0;
             }
             let (mut next, mut on_this) = guards.exits[from];

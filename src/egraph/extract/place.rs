@@ -165,7 +165,7 @@ impl Placement<'_> {
             placed.obstacle = Some(Refusal::NoPlace);
         }
         let mut term = Term { op, ty: graph[id].ty, flags: Flags::empty(), operands, place, node };
-        placed.terms.put_constant_last(&mut term);
+        placed.terms.put_constant_last(func, &mut term);
         term.place = placed.terms.hoisted(func, scope, &term);
         placed.terms.spell(func, term)
     }

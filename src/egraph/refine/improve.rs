@@ -8,6 +8,7 @@ use super::choose::{Banned, Chooser};
 use crate::egraph::gain::{self, Upkeep, Weights};
 use crate::egraph::graph::Graph;
 use crate::egraph::legality::{self, Judge, NEARBY};
+use crate::egraph::pressure::burdens_back_end;
 use crate::egraph::refusal::Refusal;
 use crate::egraph::round::Round;
 use crate::egraph::score::{REAL_GAIN, Score};
@@ -115,27 +116,7 @@ impl Improver<'_, '_> {
         let mut candidates = SmallVec::new();
         for &(item, offer) in items.iter().filter(|&&(item, _)| item != inst.into() && !is_itself(item)) {
             let gain = gain::gain(draft, &[(inst, item)], &[]);
-            // An address that only takes in more arithmetic would compute that twice.
-            let is_variable = |index: Item| draft.constant(index).is_none();
-            let is_indexed = matches!((item, draft.op(item)), (Item::Term(_), Op::Gep(_)))
-                && draft.operands(item).into_iter().skip(1).any(is_variable);
-            // One that only reads more registers keeps them alive for longer.
-            let registers =
-                |item| draft.operands(item).into_iter().filter(|&operand| is_variable(operand)).count();
-            let is_wider = scope.model.minds_operands()
-                && matches!(item, Item::Term(_))
-                && registers(item) > registers(inst.into());
-            // So does a test of the last value of a counter, in place of its next.
-            let is_carried =
-                |&operand: &Value| func.users(operand).take(4).any(|user| func[user].op == Op::Phi);
-            let looks_back = scope.model.minds_operands()
-                && matches!((func[inst].op, draft.op(item)), (Op::ICmp(_), Op::ICmp(_)))
-                && func.operands(inst).iter().any(|old| {
-                    is_variable((*old).into())
-                        && is_carried(old)
-                        && !draft.operands(item).contains(&(*old).into())
-                });
-            if gain >= if is_indexed || is_wider || looks_back { REAL_GAIN } else { 0 } {
+            if gain >= if burdens_back_end(draft, inst, item) { REAL_GAIN } else { 0 } {
                 candidates.push(Candidate { item, offer, gain, weight: self.weights.of_item(draft, item) });
             }
         }

@@ -26,7 +26,10 @@ impl<'a> Reuse<'a> {
 
     /// Returns the value that has replaced `inst`, if there is one.
     pub fn replace(&mut self, round: &mut Round, inst: Value) -> Option<Value> {
-        if !self.changes.are_near(round.func.block_of(inst)?) {
+        // Far from all changes, only an operator can have gained a twin, and with it another user of its operand.
+        let func = &*round.func;
+        let may_repeat = || func[inst].op.is_pure() && func.use_count(func.operands(inst)[0]) > 1;
+        if !self.changes.are_near(func.block_of(inst)?) && !may_repeat() {
             return None;
         }
         let (state, known) = self.memory_state(view_of(round), inst).unzip();

@@ -8,7 +8,7 @@ use std::hash::{Hash, Hasher};
 use rustc_hash::FxHasher;
 use smallvec::SmallVec;
 
-use crate::ir::{Function, Op, Value, Work};
+use crate::ir::{Family, Function, Op, Value, Work};
 
 /// The most values of a tree that is likely to recur.
 const MAX_VALUES: usize = 2 * Work::FEW;
@@ -21,8 +21,11 @@ pub fn silhouette(func: &Function, root: Value) -> Option<u64> {
     while let Some(&value) = values.get(next) {
         next += 1;
         let (data, operands, is_shared) = (&func[value], func.operands(value), func.use_count(value) > 1);
-        let has_constant = || operands.iter().take(Work::FEW).any(|&edge| func.constant(edge).is_some());
-        if !data.op.is_pure() && value == root || data.op == Op::Phi && has_constant() {
+        let may_fold =
+            |&edge: &Value| func.constant(edge).is_some() || func[edge].op.family() == Family::Cast;
+        if !data.op.is_pure() && value == root
+            || data.op == Op::Phi && operands.iter().take(Work::FEW).any(may_fold)
+        {
             return None;
         }
         (data.ty, is_shared).hash(&mut hasher);

@@ -177,10 +177,9 @@ impl<'w, 'a> Walk<'w, 'a> {
         if self.round.func.is_placed(inst) {
             node.inspect(|&node| self.graph.admit(inst, node));
             let history = &mut *self.round.history;
-            if change == Change::Form
-                && !history.refused.contains(inst)
-                && self.simplifier.spent(&self.graph).is_none()
-            {
+            if self.simplifier.spent(&self.graph).is_some() {
+                history.postpone(inst);
+            } else if change == Change::Form && !history.refused.contains(inst) {
                 history.fruitless.extend(outline);
             }
             let is_real = self.round.func[inst].flags.contains(Flags::REASSOC);

@@ -5,7 +5,7 @@ use std::iter::successors;
 use cranelift_entity::EntityList;
 
 use super::places::SHORT;
-use super::{Block, BlockData, Edit, Function, Value};
+use super::{Block, BlockData, Edit, Function, Value, growth};
 use crate::ir::{Constant, Int, Op};
 
 impl Function {
@@ -29,6 +29,10 @@ impl Function {
 
     /// A new block, not yet in the function.
     pub fn create_block(&mut self) -> Block {
+        if self.blocks.len() >= self.block_room {
+            self.block_room += growth(self.block_room);
+            self.blocks.reserve_exact(self.block_room - self.blocks.len());
+        }
         self.blocks.push(BlockData::default())
     }
 

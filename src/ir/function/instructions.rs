@@ -2,10 +2,8 @@
 
 use std::iter::successors;
 
-use thin_vec::ThinVec;
-
 use super::{Block, Edit, Function, Value};
-use crate::ir::{DebugRecord, Op, Type};
+use crate::ir::{Op, Type};
 
 const POSITION_STEP: u64 = 1 << 32;
 
@@ -140,11 +138,6 @@ impl Function {
         }
     }
 
-    /// Changing these counts as no edit, so that no pass runs differently for them.
-    pub fn debug_records_mut(&mut self, inst: Value) -> &mut ThinVec<DebugRecord> {
-        &mut self.values[inst].debug
-    }
-
     /// Gives the uses of an instruction to `new`, and removes it.
     pub fn replace(&mut self, old: Value, new: Value) {
         self.replace_all_uses(old, new);
@@ -152,12 +145,8 @@ impl Function {
     }
 
     fn leave_debug_records(&mut self, inst: Value) {
-        if let Some(next) = self.next(inst)
-            && !self[inst].debug.is_empty()
-        {
-            let mut records = std::mem::take(&mut self.values[inst].debug);
-            records.append(&mut self.values[next].debug);
-            self.values[next].debug = records;
+        if let Some(next) = self.next(inst) {
+            self.pass_debug_records(inst, next);
         }
     }
 

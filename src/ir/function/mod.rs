@@ -14,6 +14,7 @@
 //! | any other | as written | as written |
 
 mod blocks;
+mod debug;
 mod instructions;
 mod log;
 mod places;
@@ -50,11 +51,14 @@ pub struct Function {
     pub global: Global,
     params: Vec<Value>,
     values: PrimaryMap<Value, ValueData>,
-    /// How many values the tables have room for.
+    /// How many values and blocks the tables have room for.
     room: usize,
+    block_room: usize,
     /// Indices into `names`, whose first is empty. Few passes read them, and many files name few values.
     name_indices: SecondaryMap<Value, u32>,
     names: Vec<Text>,
+    /// The records that stand just before each instruction. Without debug information it stays empty.
+    debug: SecondaryMap<Value, ThinVec<DebugRecord>>,
     uses: Uses,
     targets: ListPool<Block>,
     constants: IndexMap<Constant, Value, FxBuildHasher>,
@@ -86,8 +90,6 @@ pub struct ValueData {
     position: u64,
     pub detail: Detail,
     pub attachments: Attachments,
-    /// The records that stand just before this instruction.
-    pub debug: ThinVec<DebugRecord>,
 }
 
 #[derive(Clone, Default)]
@@ -132,8 +134,10 @@ impl Function {
             params: Vec::new(),
             values: PrimaryMap::new(),
             room: 0,
+            block_room: 0,
             name_indices: SecondaryMap::new(),
             names: vec![Text::default()],
+            debug: SecondaryMap::new(),
             uses: Uses::default(),
             targets: ListPool::new(),
             constants: IndexMap::default(),
@@ -152,6 +156,7 @@ impl Function {
         Function {
             values: PrimaryMap::with_capacity(values),
             room: values,
+            block_room: values / 6,
             uses: Uses::with_capacity(values),
             constants: IndexMap::with_capacity_and_hasher(values / 16, FxBuildHasher),
             blocks: PrimaryMap::with_capacity(values / 6),

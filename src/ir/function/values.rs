@@ -4,7 +4,6 @@ use std::iter::successors;
 
 use cranelift_entity::EntityList;
 use smallvec::SmallVec;
-use thin_vec::ThinVec;
 
 use super::{Edit, Function, Value, ValueData, growth};
 use crate::ir::{Attachments, Constant, ConstantKind, Detail, Flags, Global, Int, Op, Text, Type};
@@ -27,7 +26,6 @@ impl Function {
             position: 0,
             detail: Detail::None,
             attachments: Attachments::default(),
-            debug: ThinVec::new(),
         })
     }
 
@@ -44,6 +42,7 @@ impl Function {
             ..data
         });
         self.name_after(copy, original);
+        self.add_debug_records(copy, self.debug[original].clone());
         copy
     }
 
@@ -158,6 +157,11 @@ impl Function {
     /// The users of a value, once for each use.
     pub fn users(&self, value: Value) -> impl Iterator<Item = Value> {
         self.metered(self.uses.of(value)).map(|(user, _)| user)
+    }
+
+    /// The user of a value that has one use.
+    pub fn sole_user(&self, value: Value) -> Option<Value> {
+        if self.use_count(value) == 1 { self.users(value).next() } else { None }
     }
 
     pub fn use_count(&self, value: Value) -> usize {

@@ -33,8 +33,8 @@ impl Sweep<'_> {
 
     /// What a binary operator gives whenever the select or phi that is its only user takes it.
     fn where_chosen(&mut self, inst: Value) -> Option<Fact> {
-        let (func, user) = (&*self.func, self.func.users(inst).next()?);
-        if func.use_count(inst) > 1 || !matches!(func[user].op, Op::Select | Op::Phi) {
+        let (func, user) = (&*self.func, self.func.sole_user(inst)?);
+        if !matches!(func[user].op, Op::Select | Op::Phi) {
             return None;
         }
         let mut fact =

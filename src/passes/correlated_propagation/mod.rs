@@ -33,9 +33,8 @@ struct Sweep<'a> {
 
 pub fn run(unit: &mut Unit) {
     let (cx, dom, flow) = (unit.cx, &*unit.dominators, unit.cache.flow(unit.func));
-    let induction = if unit.engine.searches() { Induction::On } else { Induction::Off };
     let (facts, pinned, released) =
-        (unit.cache.fresh_facts(unit.func, induction), EntitySet::default(), Vec::new());
+        (unit.cache.fresh_facts(unit.func, Induction::On), EntitySet::default(), Vec::new());
     let mut sweep = Sweep { func: unit.func, cx, dom, journal: unit.journal, facts, pinned, released };
     let (mut phis, mut open) = (Vec::new(), Vec::new());
     for &block in dom.reverse_postorder() {
@@ -60,7 +59,7 @@ pub fn run(unit: &mut Unit) {
             }
         }
     }
-    if unit.engine.searches() && !open.is_empty() {
+    if !open.is_empty() {
         let Sweep { func, facts, journal, .. } = &mut sweep;
         Correlation {
             engine: unit.engine,

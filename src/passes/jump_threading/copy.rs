@@ -171,11 +171,13 @@ pub fn copy_for(
             Some(target) => edit::create_terminator(func, Op::Br, &[], &[target]),
             None => duplicate(func, &values, terminator),
         };
-        *func.debug_records_mut(end) = func[terminator].debug.clone();
+        func.add_debug_records(end, func.debug_records(terminator).to_vec());
         for &inst in values[arrivals.get(copy).map_or(0, <[_]>::len)..].iter().chain([&end]) {
-            for value in func.debug_records_mut(inst).iter_mut().flat_map(|record| &mut record.values) {
+            let mut records = func.take_debug_records(inst);
+            for value in records.iter_mut().flat_map(|record| &mut record.values) {
                 *value = counterpart(&values, *value);
             }
+            func.add_debug_records(inst, records);
         }
         edit::replace_terminator_with(func, copy, end, |func, to| {
             edit::values_from(func, block, to).into_iter().map(|value| counterpart(&values, value)).collect()

@@ -96,7 +96,7 @@ fn survey(unit: &mut Unit, changes: &Changes, flow: &Flow) -> (Vec<Branch>, Vec<
             continue;
         }
         let arrivals = Arrivals::new(func, block);
-        let latches = || arrivals.predecessors().iter().filter(|&&from| dom.rank(from) >= dom.rank(block));
+        let latches = || arrivals.predecessors().iter().filter(|&&from| dom.goes_back(from, block));
         let is_header = latches().next().is_some();
         if !latches().all(|&latch| dom.dominates(block, latch)) {
             continue;

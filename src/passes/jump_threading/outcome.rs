@@ -164,8 +164,11 @@ impl Path<'_, '_> {
             return None;
         }
         let operands = func.operands(value);
-        let constants: SmallVec<[Option<Constant>; 3]> =
-            operands.iter().map(|&operand| self.constant(operand, depth)).collect();
+        let mut constants = SmallVec::<[Option<Constant>; 3]>::new();
+        operands.iter().for_each(|&operand| constants.push(self.constant(operand, depth)));
+        if constants.iter().all(Option::is_none) && data.op != Op::Freeze {
+            return None;
+        }
         let truth = |index: usize| {
             if func[operands[index]].ty.is_vector() { None } else { constants[index].as_ref()?.as_int() }
         };
@@ -220,10 +223,11 @@ impl Path<'_, '_> {
         if !has_transfer || depth == 0 || data.ty.is_vector() {
             return None;
         }
-        let mut known = |&operand: &Value| {
-            self.fact(operand, depth - 1).or_else(|| Some(Fact::unknown(func[operand].ty.int_width()?)))
-        };
-        let facts: SmallVec<[Fact; 3]> = operands.iter().map(&mut known).collect::<Option<_>>()?;
+        let mut facts = SmallVec::<[Fact; 3]>::new();
+        for &operand in operands {
+            let known = self.fact(operand, depth - 1);
+            facts.push(known.or_else(|| Some(Fact::unknown(func[operand].ty.int_width()?)))?);
+        }
         Some(transfer(data.op, &facts, width))
     }
 }

@@ -65,35 +65,29 @@ fn has_address(View { func, dom, .. }: View, top: Block, loads: &[Value]) -> boo
         })
 }
 
-/// Whether every path from the end of `top` is sure to reach one of `loads`.
+/// Whether every path from the end of `top` is sure to reach one of `loads`. The edges rule out most.
 fn is_anticipated(View { func, cx, dom }: View, top: Block, loads: &[Value]) -> bool {
-    let (mut pending, mut seen): (SmallVec<[Value; 8]>, SmallVec<[Block; 8]>) =
-        (smallvec![func.terminator(top)], smallvec![]);
-    for _ in 0..Work::FAR {
-        let Some(inst) = pending.pop() else { return true };
-        if loads.contains(&inst) {
+    let has_load = |block: Block| loads.iter().any(|&load| func.block_of(load) == Some(block));
+    let (mut blocks, mut next) = (SmallVec::<[Block; Work::NEAR]>::from_slice(&[top]), 0);
+    while let Some(&block) = blocks.get(next) {
+        next += 1;
+        if block != top && has_load(block) {
             continue;
-        }
-        let is_plain = !func[inst].op.is_terminator() || matches!(func[inst].op, Op::Br | Op::Switch);
-        if !is_plain || !effects::always_continues(func, cx, inst) {
+        } else if !matches!(func[func.terminator(block)].op, Op::Br | Op::Switch) {
             return false;
         }
-        pending.extend(func.next(inst));
-        let Some(home) = func.block_of(inst) else { continue };
-        if !func[inst].op.is_terminator() {
-            continue;
-        }
-        for &next in func.successors(home) {
-            if dom.rank(next) <= dom.rank(home) || seen.len() > Work::FAR {
+        for &to in func.successors(block) {
+            if dom.goes_back(block, to) || blocks.len() == Work::NEAR {
                 return false;
-            }
-            if !seen.contains(&next) {
-                seen.push(next);
-                pending.extend(func.first(next));
+            } else if !blocks.contains(&to) {
+                blocks.push(to);
             }
         }
     }
-    false
+    let mut passed =
+        blocks[1..].iter().flat_map(|&block| func.insts(block).take_while(|inst| !loads.contains(inst)));
+    passed.by_ref().take(Work::FAR).all(|inst| effects::always_continues(func, cx, inst))
+        && passed.next().is_none()
 }
 
 /// Creates the one load, and gives it the uses of all but the first of `loads`.
@@ -104,7 +98,7 @@ pub fn apply(func: &mut Function, cx: &Context, dom: &Dominators, top: Block, lo
         for &load in loads {
             edit::weaken(func, pointer, Change::Merged(func.operands(load)[0]));
         }
-        func[pointer].debug.clear();
+        func.take_debug_records(pointer);
         func.insert_before(pointer, next);
     }
     let shared = Builder { func, cx, next }.load_like(pointer, loads);

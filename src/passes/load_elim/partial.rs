@@ -65,7 +65,7 @@ pub fn fill(func: &mut Function, cx: &Context, dom: &Dominators, load: Value, fr
             func.operands(pointer).iter().map(|&operand| on_edge(func, operand)).collect();
         pointer = func.duplicate(pointer);
         func.set_operands(pointer, &operands);
-        func[pointer].debug.clear();
+        func.take_debug_records(pointer);
         func.insert_before(pointer, next);
     }
     let early = Builder { func, cx, next }.load_like(pointer, &[load]);

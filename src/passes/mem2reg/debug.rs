@@ -18,7 +18,7 @@ pub struct Variables {
 impl Variables {
     pub fn new(func: &Function, cx: &Context) -> Variables {
         let mut variables = Variables::default();
-        for record in func.all_insts().flat_map(|inst| &func[inst].debug) {
+        for record in func.debug_places().flat_map(|inst| func.debug_records(inst)) {
             let Some(slot) = record.slot().and_then(|slot| func.survivor(slot)) else { continue };
             let tenants = variables.tenants.entry(slot).or_default();
             if !tenants
@@ -43,7 +43,7 @@ impl Variables {
     /// Says that from `place` on the variables of `slot` are `value`.
     pub fn assign(&self, func: &mut Function, cx: &Context, slot: Value, value: Value, place: Value) {
         for (record, bits) in self.tenants.get(&slot).into_iter().flatten() {
-            func.debug_records_mut(place).extend(record.with_value(cx, value, bits.clone()));
+            func.add_debug_records(place, record.with_value(cx, value, bits.clone()));
         }
     }
 
@@ -58,7 +58,7 @@ impl Variables {
     ) {
         let value = func.operands(store)[0];
         for (record, _) in self.tenants.get(&slot).into_iter().flatten() {
-            func.debug_records_mut(store).extend(record.with_value(cx, value, Some(bits(bytes))));
+            func.add_debug_records(store, record.with_value(cx, value, Some(bits(bytes))));
         }
     }
 
@@ -69,9 +69,10 @@ impl Variables {
     /// Removes the records that place variables in slots which are gone.
     pub fn finish(self, func: &mut Function) {
         if !self.vacated.is_empty() {
-            for inst in func.all_insts().collect::<Vec<_>>() {
-                func.debug_records_mut(inst)
-                    .retain(|record| record.slot().is_none_or(|slot| !self.vacated.contains(&slot)));
+            for inst in func.debug_places().collect::<Vec<_>>() {
+                let mut records = func.take_debug_records(inst);
+                records.retain(|record| record.slot().is_none_or(|slot| !self.vacated.contains(&slot)));
+                func.add_debug_records(inst, records);
             }
         }
     }

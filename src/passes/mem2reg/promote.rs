@@ -111,9 +111,9 @@ impl Promoter {
         while let Some(phi) = self.unfilled.pop() {
             let block = home(func, phi);
             if let Some(place) = func.insertion_point(block) {
-                let later = std::mem::take(&mut func[place].debug);
+                let later = func.take_debug_records(place);
                 self.variables.assign(func, cx, slot, phi, place);
-                func[place].debug.extend(later);
+                func.add_debug_records(place, later);
             }
             for edge in 0..func.predecessors(block).len() {
                 let from = func.predecessors(block)[edge];

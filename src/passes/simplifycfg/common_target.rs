@@ -10,7 +10,7 @@ use crate::analysis::frequency;
 use crate::analysis::motion;
 use crate::cost::{Operand, Price};
 use crate::edit;
-use crate::ir::{Block, Constant, Function, Int, Op, Type, Value};
+use crate::ir::{Block, Constant, Function, Int, Op, Type, Value, Work};
 
 pub fn fold_into_predecessor(sweep: &mut Sweep, block: Block) -> bool {
     let &[head] = sweep.func.predecessors(block) else { return false };
@@ -82,25 +82,28 @@ pub fn fold_into_predecessor(sweep: &mut Sweep, block: Block) -> bool {
     true
 }
 
-/// What it takes to join two conditions, of which the first decides at these odds. For conditions on one
-/// value it is nothing, since rules mostly make one of them. `split-branches` parts those that remain.
+/// What it takes to join two conditions, of which the first decides at these odds. For conditions on the
+/// same variables it is nothing, since rules mostly make one of them. `split-branches` parts those that remain.
 fn joining(sweep: &Sweep, conditions: [Value; 2], odds: f32) -> Price {
     let (func, model) = (&*sweep.func, sweep.model);
-    let [first, second] = conditions.map(|condition| subjects(func, condition));
-    if first.iter().any(|subject| second.contains(subject)) {
+    if variables(func, conditions[0]) == variables(func, conditions[1]) {
         return Price::FREE;
     }
     model.joining(sweep.cx, conditions.map(|condition| Operand::of(func, condition)))
         + model.plain(Op::Br).only_time() * odds
 }
 
-/// A condition, and the variables within two operators of it.
-fn subjects(func: &Function, condition: Value) -> SmallVec<[Value; 8]> {
-    let mut found = SmallVec::<[Value; 8]>::from_elem(condition, 1);
-    for at in 0..3 {
-        let Some(&value) = found.get(at).filter(|&&value| func[value].op.is_lanewise()) else { continue };
-        found
-            .extend(func.operands(value).iter().copied().filter(|&operand| func.constant(operand).is_none()));
+/// What a condition compares or joins, without the constants that are applied to that.
+fn variables(func: &Function, condition: Value) -> SmallVec<[Value; Work::FEW]> {
+    let (mut found, mut open) = (SmallVec::new(), SmallVec::<[Value; Work::FEW]>::from_elem(condition, 1));
+    let mut fuel = 0..Work::FEW;
+    while let Some(value) = open.pop() {
+        let operands = || func.operands(value).iter().copied().filter(|&it| func.constant(it).is_none());
+        let is_open =
+            func[value].op.is_lanewise() && (func[value].ty == Type::bool() || operands().count() == 1);
+        if is_open && fuel.next().is_some() { open.extend(operands()) } else { found.push(value) }
     }
+    found.sort_unstable();
+    found.dedup();
     found
 }

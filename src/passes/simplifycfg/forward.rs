@@ -7,7 +7,7 @@ use super::shape::{body, jump_target};
 use super::sweep::Sweep;
 use crate::analysis::motion;
 use crate::edit::{self, Arrivals, Row};
-use crate::ir::{Block, Function, Op};
+use crate::ir::{Block, Function, Op, Value};
 
 /// An empty block with more edges into it stays, or a chain of such blocks would take quadratic time.
 const MAX_EDGES: usize = 128;
@@ -27,8 +27,11 @@ pub fn merge_successor(sweep: &mut Sweep, block: Block) -> bool {
 /// Removes the predecessors of `block` that hold nothing but phis for its own and a jump.
 pub fn bypass_empty_predecessors(sweep: &mut Sweep, block: Block) -> bool {
     let func = &*sweep.func;
-    let is_candidate =
-        |&&empty: &&Block| is_empty(func, empty, block) && may_hand_on_loop(sweep, empty, block);
+    let is_candidate = |&&empty: &&Block| {
+        is_empty(func, empty, block)
+            && may_hand_on_loop(sweep, empty, block)
+            && !joins_latches(sweep, empty, block)
+    };
     let candidates: SmallVec<[Block; 4]> =
         func.predecessors(block).iter().filter(is_candidate).copied().collect();
     if candidates.is_empty() {
@@ -80,6 +83,19 @@ fn is_empty(func: &Function, empty: Block, next: Block) -> bool {
         && (1..=MAX_EDGES).contains(&func.predecessors(empty).len())
         && func.predecessors(empty).iter().all(is_direct)
         && func.phis(empty).all(feeds_next_only)
+}
+
+/// Whether `empty` is the only latch of a loop, and `join-latches` would make it again.
+fn joins_latches(sweep: &Sweep, empty: Block, header: Block) -> bool {
+    let func = &*sweep.func;
+    let comes_back = |phi: Value| {
+        let next = func.incoming(phi, empty).expect("a phi has an entry for each edge");
+        func.block_of(next) == Some(empty) && func.operands(next).contains(&phi)
+    };
+    sweep.is_back_edge(empty, header)
+        && sweep.model.knows_registers()
+        && func.predecessors(header).iter().all(|&from| from == empty || !sweep.is_back_edge(from, header))
+        && func.phis(header).any(comes_back)
 }
 
 /// A latch hands its loop metadata to its predecessors. Neither it nor they may come to speak for another loop.

@@ -74,8 +74,7 @@ fn pays(sweep: &Sweep, head: Block, inst: Value, twins: &[Value]) -> bool {
 
 /// Whether each of the two has one user, and those would be the same if the two were.
 fn are_used_alike(func: &Function, a: Value, b: Value) -> bool {
-    let only_user = |value: Value| if func.use_count(value) == 1 { func.users(value).next() } else { None };
-    let Some((x, y)) = only_user(a).zip(only_user(b)) else { return false };
+    let Some((x, y)) = func.sole_user(a).zip(func.sole_user(b)) else { return false };
     let renamed = func.operands(x).iter().map(|operand| if *operand == a { &b } else { operand });
     (func[x].op, func[x].ty) == (func[y].op, func[y].ty) && renamed.eq(func.operands(y))
 }

@@ -9,6 +9,9 @@ use crate::ir::{Call, Change, Context, Detail, Function, Op, Tail, Value};
 /// Hashes some of what [`are_alike`] compares.
 pub fn hash_shape(func: &Function, inst: Value, hasher: &mut impl Hasher) {
     (func[inst].op.index(), func[inst].ty, func.callee(inst)).hash(hasher);
+    if let Detail::Verbatim(text) = &func[inst].detail {
+        text.hash(hasher);
+    }
 }
 
 /// Whether two instructions would do the same on the same operands, promises aside, and may be merged.

@@ -31,7 +31,7 @@ pub fn invert(func: &mut Function, condition: Value) -> Value {
     // A new value, so that no debug record takes the opposite for the original.
     let opposite = func.duplicate(condition);
     func[opposite].op = inverse;
-    func[opposite].debug.clear();
+    func.take_debug_records(opposite);
     func.insert_before(opposite, condition);
     opposite
 }

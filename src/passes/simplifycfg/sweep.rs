@@ -89,6 +89,6 @@ impl<'a> Sweep<'a> {
 
     /// Whether the edge closes a cycle. Blocks made during the sweep close none.
     pub fn is_back_edge(&self, from: Block, to: Block) -> bool {
-        self.dom.is_reachable(from) && self.dom.is_reachable(to) && self.dom.rank(to) <= self.dom.rank(from)
+        self.dom.is_reachable(from) && self.dom.is_reachable(to) && self.dom.goes_back(from, to)
     }
 }

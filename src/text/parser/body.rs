@@ -147,7 +147,7 @@ impl<'s> Body<'_, 's> {
         let data = &mut self.func[inst];
         (data.op, data.flags, data.attachments) = (op, self.draft.flags, attachments);
         data.detail = std::mem::take(&mut self.draft.detail);
-        data.debug = std::mem::take(&mut self.records);
+        self.func.add_debug_records(inst, self.records.drain(..));
         self.func.append(inst, block);
         self.landmarks.offsets[inst] = start as u32;
         self.landmarks.callees.extend(self.draft.callee.take().map(|callee| ((inst, op, ty), callee)));

@@ -139,7 +139,7 @@ impl<'a> Printer<'a> {
             }
             records.clear();
             for inst in func.insts(block) {
-                records.extend(&func[inst].debug);
+                records.extend(func.debug_records(inst));
                 if func[inst].op != Op::Phi && !func[inst].op.is_pad() {
                     records.drain(..).try_for_each(|record| self.write_record(out, record))?;
                 }

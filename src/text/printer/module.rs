@@ -93,7 +93,8 @@ pub fn print_pieces<'s>(
 
 impl<'s> Output<'s> {
     fn has_stale_record(&self, func: &Function) -> bool {
-        let values = func.all_insts().flat_map(|inst| &func[inst].debug).flat_map(|record| &record.values);
+        let values =
+            func.debug_places().flat_map(|inst| func.debug_records(inst)).flat_map(|record| &record.values);
         values
             .filter_map(|&value| func.constant(value))
             .any(|found| is_stale(found, self.cx, Some(&self.removed)))
@@ -133,8 +134,8 @@ impl<'s> Output<'s> {
                 let operand = func[func.operands(inst)[0]].ty;
                 intrinsics.insert(Intrinsic::Operator { op: data.op, operand, result: data.ty });
             }
-            if data
-                .debug
+            if func
+                .debug_records(inst)
                 .iter()
                 .any(|record| record.kind == DebugKind::Value && record.form != DebugForm::Record)
             {

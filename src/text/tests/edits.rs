@@ -133,11 +133,11 @@ fn a_slot_s_record_gives_records_for_the_parts_of_its_variable() {
         let func = &mut functions[0];
         let (slot, x) = (named(func, "slot"), named(func, "x"));
         let next = func.next(slot).unwrap();
-        let declare = func[next].debug.pop().unwrap();
+        let declare = func.take_debug_records(next).pop().unwrap();
         assert_eq!(declare.slot(), Some(slot));
         assert_eq!(declare.with_value(context, x, Some(32..96)), None);
         let parts = [Some(0..64), Some(32..64)];
-        func[next].debug.extend(parts.map(|bits| declare.with_value(context, x, bits).unwrap()));
+        func.add_debug_records(next, parts.map(|bits| declare.with_value(context, x, bits).unwrap()));
     });
     assert_holds(
         &printed,

@@ -6,8 +6,8 @@ target triple = "x86_64-unknown-linux-gnu"
 declare void @use(i32)
 declare void @complain() cold
 
-; check: label %done, !prof !{!"branch_weights", i32 2, i32 1}
-; check: label %done, !prof !{!"branch_weights", i32 3, i32 1}
+; check: label %done, !prof !{!"branch_weights", i32 1994, i32 997}
+; check: label %done, !prof !{!"branch_weights", i32 2991, i32 997}
 define void @guarded_and_calling(i32 %n, i1 %stop) {
 entry:
   %any = icmp sgt i32 %n, 0
@@ -22,8 +22,8 @@ done:
   ret void
 }
 
-; check: label %latch, !prof !{!"branch_weights", i32 1, i32 7}
-; check: label %done, !prof !{!"branch_weights", i32 7, i32 1}
+; check: label %latch, !prof !{!"branch_weights", i32 997, i32 6979}
+; check: label %done, !prof !{!"branch_weights", i32 6979, i32 997}
 define void @two_exits_share_the_end(i32 %n, i1 %stop) {
 entry:
   br label %body

@@ -29,6 +29,20 @@ join:
   ret i32 %r
 }
 
+; Weights that `loop-weights` has guessed are no profile.
+; check: select
+define i32 @guessed(i32 %x, i32 %y, i32 %z) {
+entry:
+  %c = icmp eq i32 %z, 0
+  br i1 %c, label %arm, label %join, !prof !{!"branch_weights", i32 997, i32 4985000}
+arm:
+  %v = add i32 %x, %y
+  br label %join
+join:
+  %r = phi i32 [ %v, %arm ], [ %x, %entry ]
+  ret i32 %r
+}
+
 ; absent: select
 define i32 @slow_arm(i32 %x, i32 %y, i32 %z) {
 entry:

@@ -80,3 +80,11 @@ define i1 @not_less(i64 %a, i64 %b) {
   %result = icmp ne i8 %order, -1
   ret i1 %result
 }
+
+; The rule's result has its constant first.
+; check: icmp sgt i32 %used, 99
+define i1 @less_than_one_left(i32 %used) {
+  %left = sub nsw i32 100, %used
+  %full = icmp slt i32 %left, 1
+  ret i1 %full
+}

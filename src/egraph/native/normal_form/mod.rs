@@ -87,8 +87,7 @@ fn limit(func: &Function, ring: Ring, root: Value) -> Option<usize> {
         return None;
     }
     let own = if continues(func, ring.plus, root) { ring.plus } else { ring.times };
-    if !is_comparison && func.use_count(root) == 1 && func.users(root).all(|user| continues(func, own, user))
-    {
+    if !is_comparison && func.sole_user(root).is_some_and(|user| continues(func, own, user)) {
         return None;
     }
     // A `select` may yet become a minimum or a logical operator, and so the next link of the chain.
