@@ -49,7 +49,8 @@ pub struct Limits {
 }
 
 impl Level {
-    /// How many times the usual budgets it has.
+    /// How many times the usual budgets it has. Each step of regrouping multiplies the forms of a term, so only a
+    /// multiple takes a search further.
     pub(super) fn effort(self) -> usize {
         if self == Level::O3 { 5 } else { 1 }
     }
@@ -76,6 +77,7 @@ impl Default for Budget {
 
 impl Budget {
     pub fn at(level: Level) -> Budget {
+        // Most matches add no node, since their conditions fail or their result is there, so more of them are allowed.
         let (nodes, matches) = (12 * level.effort(), 80 * level.effort());
         Budget { level, extractor: Extractor::default(), nodes, matches }
     }

@@ -5,7 +5,7 @@ use super::native::Natives;
 use super::pattern::{Growth, Index, Pattern, heeds_uses, holds_over_reals};
 use crate::cost::Model;
 use crate::ir::{Flags, Op, Text};
-use crate::rules::{Form, Kind, Rule};
+use crate::rules::{Form, Kind, Rewrite, Rule};
 
 /// The built-in rules that only the pass of the same name runs.
 const CORRELATED: &str = "rules/correlated-propagation.rules";
@@ -45,13 +45,17 @@ impl Engine {
         let [mut simplifying, mut growing, mut edgewise, mut refinements, mut real, mut correlated] =
             <[Index; 6]>::default();
         let (mut natives, mut experiments, mut regrouped) = (Vec::new(), Vec::new(), [false; Op::COUNT]);
-        let mut asks_about_addresses = false;
+        let mut over_loads = [false; Op::COUNT];
+        let (mut rewrites_calls, mut asks_about_addresses, mut has_added_phi) = (false, false, false);
         for (rule, Rule { name, rewrite, .. }) in rules.iter().enumerate() {
             let Some(rewrite) = rewrite else {
                 natives.push((rule, name.as_str()));
                 continue;
             };
             let pattern = &Pattern::new(rule, rewrite.clone(), Growth::of(rewrite, cost));
+            rewrites_calls |= rewrite.left.op() == Some(Op::Call);
+            has_added_phi |= !rules[rule].is_built_in() && pattern.alternatives > 0;
+            note_loads(rewrite, &mut over_loads);
             if rules[rule].is_built_in() && *rules[rule].origin.file == *CORRELATED {
                 debug_assert!(rewrite.kind == Kind::Refinement && heeds_uses(rewrite), "{name}");
                 correlated.insert(pattern);
@@ -87,25 +91,12 @@ impl Engine {
         }
         let natives = Natives::new(&natives);
         let names = rules.iter().map(|rule| rule.name.clone()).collect();
-        let lefts = || rules.iter().filter_map(|rule| Some(&rule.rewrite.as_ref()?.left));
-        let mut over_loads = [false; Op::COUNT];
-        // A rule with a load does not work lane by lane.
-        let with_shapes =
-            rules.iter().filter_map(|rule| rule.rewrite.as_ref()).filter(|it| !it.shapes.is_empty());
-        for part in with_shapes.flat_map(|rewrite| rewrite.left.parts()) {
-            if let Some(op) = part.op() {
-                over_loads[op.index()] |=
-                    part.operands().iter().any(|operand| operand.op() == Some(Op::Load));
-            }
-        }
         Engine {
             edgewise,
             over_loads,
-            rewrites_calls: lefts().any(|left| left.op() == Some(Op::Call)),
+            rewrites_calls,
             asks_about_addresses,
-            has_added_phi: rules.iter().any(|rule| {
-                !rule.is_built_in() && rule.rewrite.as_ref().is_some_and(|it| it.alternatives() > 0)
-            }),
+            has_added_phi,
             simplifying,
             growing,
             refinements,
@@ -133,7 +124,21 @@ impl Engine {
         self.correlated.has_root(op)
     }
 
-    pub(super) fn regroups(&self, op: Op) -> bool {
-        self.regrouped[op.index()]
+    /// Whether rules regroup `op` in a region with this licence.
+    pub(super) fn regroups(&self, op: Op, licence: Flags) -> bool {
+        !licence.is_empty() || self.regrouped[op.index()]
+    }
+}
+
+/// Marks the operators that have a load as an operand on the left side.
+fn note_loads(rewrite: &Rewrite, over_loads: &mut [bool; Op::COUNT]) {
+    // A rule with a load does not work lane by lane.
+    if rewrite.shapes.is_empty() {
+        return;
+    }
+    for part in rewrite.left.parts() {
+        if let Some(op) = part.op() {
+            over_loads[op.index()] |= part.operands().iter().any(|operand| operand.op() == Some(Op::Load));
+        }
     }
 }

@@ -9,10 +9,13 @@ use smallvec::SmallVec;
 
 use super::scope::Scope;
 use super::score::{REAL_GAIN, Score, of_cost};
-use super::terms::{Draft, Item, Switch, Term};
+use super::terms::{Draft, Item, Switch};
 use crate::analysis::effects;
 use crate::cost::Operand;
-use crate::ir::{Function, Op, Type, Value};
+use crate::ir::{Function, Op, Type, Value, Work};
+
+/// The heaviest term that egg is asked to explain. It recurses over a term, which is no deeper than it is heavy.
+const MAX_EXPLAINED: u64 = 2000;
 
 pub type Values = SmallVec<[Value; 8]>;
 
@@ -36,9 +39,9 @@ impl Weights {
         if let Op::Constant(_) = func[value].op { 0 } else { self.0[value].max(1) }
     }
 
-    /// Whether egg can explain it, which it does by recursion over a term.
+    /// Whether egg can explain it.
     pub fn is_light(&self, func: &Function, value: Value) -> bool {
-        self.of(func, value) <= 2000
+        self.of(func, value) <= MAX_EXPLAINED
     }
 
     #[inline]
@@ -51,34 +54,27 @@ impl Weights {
 
     /// A term's depth is bounded, by the chooser or by the rule that it comes from.
     pub fn of_item(&self, draft: Draft, item: Item) -> u64 {
-        let is_shallow = |term: &Term| {
-            term.operands
+        let Some(term) = draft.terms.get(item) else { return self.of(draft.func, draft.place(item)) };
+        let is_leaf =
+            |&operand: &Item| draft.constant(operand).is_some() || matches!(operand, Item::Value(_));
+        if draft.is_constant(item) {
+            return 0;
+        } else if term.operands.iter().all(is_leaf) {
+            return term
+                .operands
                 .iter()
-                .all(|&operand| draft.constant(operand).is_some() || matches!(operand, Item::Value(_)))
-        };
-        match (item, draft.terms.get(item)) {
-            (Item::Value(value), _) => return self.of(draft.func, value),
-            _ if draft.is_constant(item) => return 0,
-            (_, Some(term)) if is_shallow(term) => {
-                return term
-                    .operands
-                    .iter()
-                    .map(|&operand| self.of_item(draft, operand))
-                    .fold(1, u64::saturating_add);
-            }
-            _ => {}
+                .fold(1, |sum, &operand| sum.saturating_add(self.of_item(draft, operand)));
         }
         let mut weights = FxHashMap::default();
         let of = |weights: &FxHashMap<Item, u64>, item| match item {
             Item::Value(value) => self.of(draft.func, value),
             Item::Term(_) => weights.get(&item).copied().unwrap_or(1),
         };
-        for term in draft.terms.reachable([item].into_iter()) {
-            let sum = draft
-                .operands(term)
-                .iter()
-                .map(|&operand| of(&weights, operand))
-                .fold(1, u64::saturating_add);
+        for term in draft.terms.reachable([item]) {
+            let mut sum = 1u64;
+            for operand in draft.operands(term) {
+                sum = sum.saturating_add(of(&weights, operand));
+            }
             weights.insert(term, if draft.is_constant(term) { 0 } else { sum });
         }
         of(&weights, item)
@@ -157,7 +153,8 @@ fn gain_of_users(draft: Draft, (old, new): Switch, dead: &[Value]) -> Score {
         before - after
     };
     // A wide phi or call would be read again for each of its operands.
-    let users = func.users(old).filter(|user| !dead.contains(user) && func.operands(*user).len() <= 8);
+    let users =
+        func.users(old).filter(|user| !dead.contains(user) && func.operands(*user).len() <= Work::FEW);
     if see(old) == Operand::of(func, old) { 0 } else { users.map(saving).sum() }
 }
 
@@ -167,15 +164,19 @@ pub fn burdens_a_path(draft: Draft, switches: &[Switch]) -> bool {
     let (dead, mut terms) = exchange(draft, switches, &[]);
     let depth = switches.first().map_or(0, |&(old, _)| scope.depth(func, old));
     terms.retain(|&mut term| draft.score(term) > 0 && scope.depth(func, draft.place(term)) >= depth);
-    terms.iter().filter_map(|&term| func.block_of(draft.place(term))).any(|block| {
+    for &term in &terms {
+        let Some(block) = func.block_of(draft.place(term)) else { continue };
         let is_on_way =
             |place: Value| func.block_of(place).is_some_and(|home| scope.dom.dominates(home, block));
         let before: Score =
             dead.iter().filter(|&&inst| is_on_way(inst)).map(|&inst| scope.score(func, inst)).sum();
         let after: Score =
             terms.iter().filter(|&&term| is_on_way(draft.place(term))).map(|&term| draft.score(term)).sum();
-        after - before >= REAL_GAIN
-    })
+        if after - before >= REAL_GAIN {
+            return true;
+        }
+    }
+    false
 }
 
 /// The instructions that die, and the terms that are made.
@@ -188,14 +189,13 @@ fn exchange(draft: Draft, switches: &[Switch], dropped: &[Value]) -> (Values, Sm
             spared.push(value)
         }
     };
-    terms
-        .iter()
-        .filter_map(|&term| draft.terms.get(term))
-        .flat_map(|term| &term.operands)
-        .for_each(&mut spare);
+    for term in terms.iter().filter_map(|&term| draft.terms.get(term)) {
+        term.operands.iter().for_each(&mut spare);
+    }
     for (old, new) in switches {
         roots.push(*old);
         spare(new);
     }
-    (dying(func, scope, roots, spared, 32 + 4 * terms.len()), terms)
+    // The more a move makes, the more must be seen to die before it pays.
+    (dying(func, scope, roots, spared, Work::NEAR + 4 * terms.len()), terms)
 }

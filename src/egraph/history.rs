@@ -46,7 +46,7 @@ struct Fingerprint {
 
 /// What is new in an operand tree.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Change {
+pub enum Novelty {
     Nothing,
     /// No identity reads them.
     Flags,
@@ -56,7 +56,7 @@ pub enum Change {
 impl History {
     /// What has changed, of all that a rule or a cost looks at, since `inst` was last asked about.
     /// Its operands must have been asked about first.
-    pub fn change(&mut self, func: &Function, inst: Value) -> Change {
+    pub fn novelty(&mut self, func: &Function, inst: Value) -> Novelty {
         if self.fingerprints.is_empty() {
             // With room for the values that passes add, since the table would double for them.
             self.fingerprints.resize(func.value_bound() * 5 / 4);
@@ -93,14 +93,16 @@ impl History {
         let around = around.finish() as u16;
         let old = std::mem::replace(&mut self.fingerprints[inst], Fingerprint { form, flags, around });
         let is_postponed = self.postponed.contains(inst);
-        let change = match !is_postponed && (old.form, old.around) == (form, around) {
-            true if old.flags == flags => return Change::Nothing,
-            true => Change::Flags,
-            false => Change::Form,
+        let novelty = if is_postponed || (old.form, old.around) != (form, around) {
+            Novelty::Form
+        } else if old.flags != flags {
+            Novelty::Flags
+        } else {
+            return Novelty::Nothing;
         };
         self.postponed.remove(inst);
         self.exhausted.remove(inst);
-        change
+        novelty
     }
 
     #[inline]

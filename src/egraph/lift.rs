@@ -43,7 +43,7 @@ pub fn lift(round: &mut Round, mut region: Region) -> Option<Lifted> {
     }
     let func = &*round.func;
     let mut graph = Graph::new(round.scope, Some(region.licence), round.trace.is_explaining());
-    let limits = round.engine.budget.for_instructions(region.shares);
+    let limits = budget.for_instructions(region.shares);
     graph.reserve(limits.nodes.min(Work::FAR));
     for &member in &region.members {
         let mut operands = Operands::new();

@@ -6,7 +6,6 @@ use smallvec::SmallVec;
 
 use super::graph::Graph;
 use super::graph::values::has_latitude;
-
 use super::round::Round;
 use super::scope::Scope;
 use super::terms::{Draft, Item, Move, Term, Terms};
@@ -87,13 +86,13 @@ impl Lowering<'_> {
         for orphan in orphans {
             edit::remove_if_dead(self.func, self.scope.cx, orphan);
         }
-        Some(
-            terms
-                .into_iter()
-                .map(|item| (item, made[&item]))
-                .filter(|&(_, new)| self.func.is_placed(new))
-                .collect(),
-        )
+        let mut placed = Made::new();
+        for item in terms {
+            if self.func.is_placed(made[&item]) {
+                placed.push((item, made[&item]));
+            }
+        }
+        Some(placed)
     }
 
     fn create(&mut self, item: Item, term: &Term, operands: &[Value], stem: &str) -> Value {
@@ -123,7 +122,6 @@ impl Lowering<'_> {
         {
             self.graph.admit(inst, node);
         }
-
         inst
     }
 

@@ -9,7 +9,8 @@ use super::terms::{Draft, Item};
 use crate::ir::{Constant, ConstantKind, Family, Flags, Function, Op, Type, Value};
 use crate::semantics::Format;
 
-/// How many operators deep a term is written before values go by their names.
+/// How many operators deep a term is written before values go by their names. That shows the left side of
+/// most rules.
 const DEPTH: u32 = 2;
 
 /// The numbers that unnamed values had at the start of the round.

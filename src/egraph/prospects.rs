@@ -51,7 +51,9 @@ impl Prospects {
                 this.repeats += usize::from(known.is_some());
                 this.gathered += usize::from(known.is_none() && is_invariant);
                 let number = known.unwrap_or(seen.len());
-                seen.extend(known.is_none().then_some(operand));
+                if known.is_none() {
+                    seen.push(operand);
+                }
                 let inner = members[..at].iter().position(|&other| other == operand).map(|at| trees[at]);
                 let leaf = Tree {
                     members: 0,

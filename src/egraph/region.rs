@@ -18,17 +18,19 @@ use crate::analysis::promises::has_promises;
 use crate::ir::{Constant, EntitySet, Flags, Function, Op, TypeKind, Value, Work};
 
 /// Beyond this many instructions, the node budget is spent before any of them is regrouped twice.
-const MAX_MEMBERS: usize = 32;
-/// A region gets the budget of up to so many instructions for each of its own.
+const MAX_MEMBERS: usize = Work::NEAR;
+/// A region gets the budget of up to so many instructions for each of its own. It can have more than one,
+/// since most instructions are in no region.
 const MAX_SHARES_PER_MEMBER: usize = 3;
-/// The same in all, which is the full budget of twelve members.
+/// The same in all, which is the full budget of twelve members. It bounds the time of any one search.
 pub const MAX_SHARES: usize = 36;
 /// A brief search has room for one or two steps of regrouping, which find nearly all that real code holds.
 const BRIEF_SHARES: usize = 6;
-/// How many users of one value are looked at.
+/// How many users of one value are looked at. Each may start the search of a component, and a region has room
+/// for few.
 const MAX_USERS: usize = 2 * Work::FEW;
 
-type Values = IndexSet<Value, FxBuildHasher>;
+type ValueSet = IndexSet<Value, FxBuildHasher>;
 
 /// Instructions of one loop level, each after its operands.
 pub struct Region {
@@ -46,11 +48,12 @@ pub fn around(round: &Round, seeds: Vec<Value>) -> Vec<Region> {
     for seed in seeds {
         let Some(block) = round.func.block_of(seed) else { continue };
         let licence = licence_of(round.func, seed);
-        let kin = Kin { round, taken: &taken, licence, level: round.scope.loops.innermost(block) };
-        if !kin.admits(seed) {
+        let eligible = Eligible { round, taken: &taken, licence, level: round.scope.loops.innermost(block) };
+        if !eligible.admits(seed) {
             continue;
         }
-        let mut members: Vec<Value> = kin.with_neighbours(kin.component(seed)).into_iter().collect();
+        let mut members: Vec<Value> =
+            eligible.with_neighbours(eligible.component(seed)).into_iter().collect();
         members.sort_by_key(|&member| round.scope.order(round.func, member));
         taken.extend(members.iter().copied());
         let shares = shares(round, &members, licence);
@@ -64,8 +67,7 @@ pub fn around(round: &Round, seeds: Vec<Value>) -> Vec<Region> {
 
 /// The instructions that a rule may regroup with one of their operands.
 pub fn all_seeds(Round { engine, func, .. }: &Round) -> Vec<Value> {
-    let is_regrouped =
-        |&value: &Value| engine.regroups(func[value].op) || !licence_of(func, value).is_empty();
+    let is_regrouped = |&value: &Value| engine.regroups(func[value].op, licence_of(func, value));
     func.all_insts()
         .filter(|inst| is_regrouped(inst) && func.operands(*inst).iter().any(is_regrouped))
         .collect()
@@ -91,7 +93,7 @@ impl Region {
 
     /// A hash of all that a search looks at, whatever the leaves are.
     pub fn shape(&self, round: &Round) -> u64 {
-        let (func, mut hasher, mut values) = (&*round.func, FxHasher::default(), Values::default());
+        let (func, mut hasher, mut values) = (&*round.func, FxHasher::default(), ValueSet::default());
         (self.licence, round.scope.depth(func, self.members[0])).hash(&mut hasher);
         for &member in &self.members {
             (func[member].op.index(), self.is_root(func, member)).hash(&mut hasher);
@@ -110,10 +112,8 @@ impl Region {
 
 /// For how many instructions a region gets the budget. Constants meet in a few steps. It is repeated leaves that take long.
 fn shares(round: &Round, members: &[Value], licence: Flags) -> usize {
-    let (level, is_regrouped) =
-        (round.engine.budget.level, |op| !licence.is_empty() || round.engine.regroups(op));
-    let regrouped: Vec<Value> =
-        members.iter().copied().filter(|&member| is_regrouped(round.func[member].op)).collect();
+    let (level, mut regrouped) = (round.engine.budget.level, members.to_vec());
+    regrouped.retain(|&member| round.engine.regroups(round.func[member].op, licence));
     let prospects = Prospects::of(round.func, round.scope, &regrouped);
     if !round.scope.searches_at_length(round.engine.budget) {
         let is_worth_it = prospects.meet || prospects.leave_loop && level == Level::O2;
@@ -129,14 +129,14 @@ fn shares(round: &Round, members: &[Value], licence: Flags) -> usize {
 }
 
 /// The instructions that may join one region.
-struct Kin<'a> {
+struct Eligible<'a> {
     round: &'a Round<'a>,
     taken: &'a EntitySet<Value>,
     licence: Flags,
     level: Option<Loop>,
 }
 
-impl Kin<'_> {
+impl Eligible<'_> {
     fn admits(&self, value: Value) -> bool {
         let (func, data) = (&*self.round.func, &self.round.func[value]);
         let is_exact = !has_latitude(data.op, data.flags);
@@ -151,13 +151,13 @@ impl Kin<'_> {
     }
 
     fn is_regrouped(&self, member: Value) -> bool {
-        !self.licence.is_empty() || self.round.engine.regroups(self.round.func[member].op)
+        self.round.engine.regroups(self.round.func[member].op, self.licence)
     }
 
     /// What is connected to `seed` through operators that rules regroup, and one more layer, in which
     /// other rules may then find something.
-    fn component(&self, seed: Value) -> Values {
-        let (func, mut members, mut next) = (&*self.round.func, Values::from_iter([seed]), 0);
+    fn component(&self, seed: Value) -> ValueSet {
+        let (func, mut members, mut next) = (&*self.round.func, ValueSet::from_iter([seed]), 0);
         while let Some(&member) = members.get_index(next) {
             next += 1;
             if self.is_regrouped(member) {
@@ -172,12 +172,15 @@ impl Kin<'_> {
     }
 
     /// Adds the components that share two leaves with those that are there.
-    fn with_neighbours(&self, mut members: Values) -> Values {
+    fn with_neighbours(&self, mut members: ValueSet) -> ValueSet {
         let func = &*self.round.func;
         let (mut leaves, mut tried, mut next) = (self.leaves(&members), members.clone(), 0);
         while let Some(&leaf) = leaves.get_index(next) {
             next += 1;
-            for user in func.users(leaf).take(if func.constant(leaf).is_none() { MAX_USERS } else { 0 }) {
+            if func.constant(leaf).is_some() {
+                continue;
+            }
+            for user in func.users(leaf).take(MAX_USERS) {
                 if members.len() == MAX_MEMBERS
                     || tried.contains(&user)
                     || !self.is_regrouped(user)
@@ -197,7 +200,7 @@ impl Kin<'_> {
         members
     }
 
-    fn leaves(&self, members: &Values) -> Values {
+    fn leaves(&self, members: &ValueSet) -> ValueSet {
         let regrouped = members.iter().filter(|&&member| self.is_regrouped(member));
         let operands = regrouped.flat_map(|&member| self.round.func.operands(member)).copied();
         operands.filter(|operand| !members.contains(operand)).collect()

@@ -20,7 +20,8 @@ use crate::ir::{Constant, Context, Function, Int, Op};
 
 /// Rules that never stop growing a term add few nodes each time, and each iteration searches them all.
 const MAX_ITERATIONS: usize = 32;
-/// At first, one rule may have a match for every so many nodes of the budget.
+/// At first, one rule may have a match for every so many nodes of the budget. A match adds a few, so more
+/// could spend it in one iteration.
 const NODES_PER_MATCH: usize = 4;
 
 pub fn saturate(round: &mut Round, lifted: &mut Lifted) -> Saturation {

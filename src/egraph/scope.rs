@@ -45,6 +45,11 @@ impl<'a> Scope<'a> {
         self.definedness(func).is_defined_at(func, self.cx, self.dom, value, place)
     }
 
+    /// Whether two uses of `value` just before `place` may see different bits.
+    pub fn may_be_undef(&self, func: &Function, value: Value, place: Value) -> bool {
+        !self.definedness(func).never_undef(value) && !self.is_defined_at(func, value, place)
+    }
+
     pub fn order(&self, func: &Function, value: Value) -> Order {
         func.block_of(value).map_or((0, 0), |block| (self.dom.rank(block) + 1, func.position(value)))
     }
@@ -88,13 +93,7 @@ impl<'a> Scope<'a> {
     pub fn meet(&self, func: &Function, a: Value, b: Value) -> Value {
         let [of_a, of_b] = [a, b].map(|place| func.block_of(place).expect("a place is in a block"));
         match self.dom.common(of_a, of_b) {
-            _ if of_a == of_b => {
-                if func.precedes(b, a) {
-                    b
-                } else {
-                    a
-                }
-            }
+            _ if of_a == of_b && func.precedes(b, a) => b,
             common if common == of_a => a,
             common if common == of_b => b,
             common => func.terminator(common),

@@ -113,6 +113,7 @@ impl<'a> Simplifier<'a> {
     /// Finishes even if growing rules have spent the budget, since what they added may now shrink.
     pub fn settle(&mut self, graph: &mut Graph, func: &Function, trace: &mut Trace) {
         let limits = self.limits;
+        // These rules match much and add little.
         self.limits = Limits {
             nodes: limits.nodes.saturating_add(limits.nodes / 4),
             matches: limits.matches.saturating_mul(2),
@@ -215,7 +216,10 @@ impl<'a> Simplifier<'a> {
 /// The node to search, unless its class is a constant or its operands have since merged into others.
 /// Then a copy on the merged operands takes its place, which keeps congruence up between rebuilds.
 fn renew(graph: &mut Graph, trace: &mut Trace, id: Id) -> Option<Node> {
-    let node = graph[id].constant.is_none().then(|| graph.node(id).clone())?;
+    if graph[id].constant.is_some() {
+        return None;
+    }
+    let node = graph.node(id).clone();
     if node.operands.iter().all(|&operand| graph.find(operand) == operand) {
         return Some(node);
     }

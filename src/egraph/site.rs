@@ -23,10 +23,6 @@ use crate::analysis::facts::Facts;
 use crate::domains::Fact;
 use crate::ir::{Block, Constant, Flags, Function, Int, Op, Permissions, Predicate, Type, Value, Work};
 
-/// How many phis, and of how many edges, are compared with one that is about to be made, and how far
-/// a value is followed to its user.
-const FEW: usize = Work::NEAR;
-
 /// A refinement that is written in Rust.
 pub type Offering = fn(&mut Site, Value) -> Option<Item>;
 
@@ -132,7 +128,8 @@ impl Site<'_> {
             func[phi].flags.is_empty()
                 && edges().all(|(&from, &item)| func.incoming(phi, from).map(Item::Value) == Some(item))
         };
-        let existing = if operands.len() <= FEW { func.phis(block).take(FEW).find(is_same) } else { None };
+        let existing =
+            if operands.len() <= Work::NEAR { func.phis(block).take(Work::NEAR).find(is_same) } else { None };
         let (flags, place) = (Flags::empty(), func.first(block)?);
         let term = Term { op: Op::Phi, ty, flags, operands: operands.into(), place, node: None };
         Some(existing.map_or_else(|| self.terms.push(term), Item::Value))
@@ -155,7 +152,7 @@ pub fn lift_offer(
     terms: &mut Terms,
     offer: Item,
 ) -> Option<()> {
-    for item in terms.reachable([offer].into_iter()) {
+    for item in terms.reachable([offer]) {
         let constant = Draft { func, graph, terms, scope }.constant(item).cloned();
         let term = terms.get(item)?;
         let class_of = |&operand: &Item| match operand {
@@ -256,7 +253,7 @@ impl Subject for Site<'_> {
 
     fn is_private(&self, of: Value) -> bool {
         std::iter::successors(Some(of), |&value| self.func.sole_user(value))
-            .take(FEW)
+            .take(Work::NEAR)
             .any(|user| user == self.inst)
     }
 

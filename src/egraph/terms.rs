@@ -52,7 +52,8 @@ pub struct Link {
     pub to: Item,
 }
 
-/// A term leaves no more loops than this.
+/// A term leaves no more loops than this. Each takes a look at all operands, which a generated nest of any
+/// depth would make quadratic.
 const MAX_HOISTS: usize = 20;
 
 #[derive(Clone)]
@@ -158,19 +159,23 @@ impl Terms {
                     || blocks.is_some_and(|(home, block)| scope.dom.dominates(home, block))
             }),
         };
-        let further = |&place: &Value| {
-            scope
-                .before_loop(func, place)
-                .filter(|&end| term.operands.iter().all(|&operand| is_ready(operand, end)))
-        };
-        let hoists = if may_leave_loop(term.op) { MAX_HOISTS } else { 0 };
-        std::iter::successors(Some(term.place), further).take(1 + hoists).last().unwrap_or(term.place)
+        let mut place = term.place;
+        if !may_leave_loop(term.op) {
+            return place;
+        }
+        for _ in 0..MAX_HOISTS {
+            match scope.before_loop(func, place) {
+                Some(end) if term.operands.iter().all(|&operand| is_ready(operand, end)) => place = end,
+                _ => break,
+            }
+        }
+        place
     }
 
     /// A copy of `root` that sees `value` through one `freeze`. `None` if its terms do not use that themselves,
     /// or one of them is a phi or an access.
     pub fn with_frozen(&mut self, func: &Function, scope: Scope, root: Item, value: Value) -> Option<Item> {
-        let terms = self.reachable([root].into_iter());
+        let terms = self.reachable([root]);
         let originals: Vec<Term> = terms.iter().filter_map(|&item| self.get(item).cloned()).collect();
         let users = || originals.iter().filter(|term| term.operands.contains(&value.into()));
         if users().any(|term| term.op == Op::Freeze)
@@ -194,9 +199,17 @@ impl Terms {
     }
 
     /// The terms that `roots` reach, each after its operands unless it is a phi.
-    pub fn reachable(&self, roots: impl Iterator<Item = Item>) -> SmallVec<[Item; 8]> {
+    pub fn reachable(&self, roots: impl IntoIterator<Item = Item>) -> SmallVec<[Item; 8]> {
+        let mut stack = SmallVec::new();
+        for root in roots {
+            stack.push(root);
+        }
+        self.reachable_from(stack)
+    }
+
+    fn reachable_from(&self, mut stack: SmallVec<[Item; 8]>) -> SmallVec<[Item; 8]> {
         let mut seen = SmallVec::<[bool; 64]>::from_elem(false, self.terms.len());
-        let (mut found, mut stack) = (SmallVec::<[Item; 8]>::new(), roots.collect::<SmallVec<[Item; 8]>>());
+        let mut found = SmallVec::<[Item; 8]>::new();
         while let Some(item) = stack.pop() {
             if let Item::Term(index) = item
                 && !std::mem::replace(&mut seen[index as usize], true)

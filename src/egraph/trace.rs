@@ -13,9 +13,9 @@ use super::notation::Notation;
 use super::record::{GraphNode, Limit, Record, Recording, Refused, RegionRecord, Replacement, Step};
 use super::refusal::Refusal;
 use super::scope::Scope;
-use super::terms::{Draft, Item, Move, Switch};
+use super::terms::{Draft, Move, Switch};
 use crate::edit::Journal;
-use crate::ir::{Function, Op, Text, Value};
+use crate::ir::{Function, Op, Text, Value, Work};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Phase {
@@ -62,8 +62,9 @@ pub struct Drawing<'a> {
     pub chosen: &'a [Id],
 }
 
-/// The most equalities that are explained for one switch.
-const MAX_EQUALITIES: usize = 64;
+/// The most equalities that are explained for one switch. Each is a query to egg, and may bring premises that
+/// are more of them.
+const MAX_EQUALITIES: usize = 2 * Work::NEAR;
 
 impl<'a> Trace<'a> {
     pub fn new(
@@ -139,31 +140,24 @@ impl<'a> Trace<'a> {
 
     pub fn describe(&self, draft: Draft, chosen: &Move) -> Vec<Note> {
         let write = |item| if self.is_writing() { self.notation.item(draft, item) } else { String::new() };
-        let describe = |&(inst, new): &(Value, Item)| {
-            let old =
-                if self.is_writing() { self.notation.instruction(draft.func, inst) } else { String::new() };
-            let mut refinements = Vec::new();
+        let spell = |inst| {
+            if self.is_writing() { self.notation.instruction(draft.func, inst) } else { String::new() }
+        };
+        let describe = |&(inst, new): &Switch| {
+            let (old, mut refinements) = (spell(inst), Vec::new());
             if let Some(offer) = &chosen.offer {
-                let spell = |value| {
-                    if self.is_writing() {
-                        self.notation.instruction(draft.func, value)
-                    } else {
-                        String::new()
-                    }
-                };
-                refinements.extend(offer.earlier.iter().map(|link| Step {
-                    rule: link.rule,
-                    from: spell(link.of),
-                    to: write(link.to),
-                }));
+                for link in &offer.earlier {
+                    refinements.push(Step { rule: link.rule, from: spell(link.of), to: write(link.to) });
+                }
                 refinements.push(Step { rule: offer.rule, from: old.clone(), to: write(offer.item) });
             }
             let model = chosen.offer.as_ref().map_or(inst.into(), |offer| offer.item);
             let mut equalities = Vec::from_iter(draft.node(model).zip(draft.node(new)));
-            for term in draft.terms.reachable([new].into_iter()).into_iter().take(MAX_EQUALITIES) {
-                let classes = draft.node(term).into_iter().flat_map(|node| &draft.graph.node(node).operands);
-                let nodes = draft.operands(term).into_iter().map(|operand| draft.node(operand));
-                equalities.extend(classes.zip(nodes).filter_map(|(&class, node)| Some((class, node?))));
+            for term in draft.terms.reachable([new]).into_iter().take(MAX_EQUALITIES) {
+                let Some(node) = draft.node(term) else { continue };
+                for (&class, operand) in draft.graph.node(node).operands.iter().zip(draft.operands(term)) {
+                    equalities.extend(draft.node(operand).map(|node| (class, node)));
+                }
             }
             if !self.is_term_light {
                 equalities.clear();
@@ -186,12 +180,12 @@ impl<'a> Trace<'a> {
             let merges = self.merges_behind(graph, equalities);
             let write =
                 |id| if self.is_writing() { self.notation.node(graph, func, id) } else { String::new() };
-            let step = |merge: &Merge| {
-                Some(Step { rule: merge.rule?, from: write(merge.from), to: write(merge.to) })
-            };
-            replacement.steps.extend(
-                refinements.into_iter().chain(merges.iter().filter_map(|&at| step(&self.merges[at]))),
-            );
+            replacement.steps = refinements;
+            for at in merges {
+                if let Merge { rule: Some(rule), from, to, .. } = self.merges[at] {
+                    replacement.steps.push(Step { rule, from: write(from), to: write(to) });
+                }
+            }
             for rule in replacement.steps.iter().map(|step| step.rule).collect::<IndexSet<_>>() {
                 self.record.rules.entry(rule).or_default().used += 1;
                 rules.insert(rule);
@@ -296,15 +290,13 @@ impl<'a> Trace<'a> {
                 node.operands.iter().map(|&operand| graph.find(operand)).collect::<Vec<_>>(),
             )
         };
-        let chosen = chosen.iter().map(|&id| graph.node(id));
-        let used: FxHashSet<Id> = chosen
-            .clone()
-            .flat_map(|node| &node.operands)
-            .map(|&operand| graph.find(operand))
-            .chain(roots.iter().copied())
-            .collect();
         // A chosen node may have left its class, or stand there with its operands exchanged.
-        let mut nodes: IndexMap<_, &Node> = chosen.map(|node| (key(node), node)).collect();
+        let (mut nodes, mut used) = (IndexMap::new(), roots.clone());
+        for &id in chosen {
+            let node = graph.node(id);
+            nodes.insert(key(node), node);
+            used.extend(node.operands.iter().map(|&operand| graph.find(operand)));
+        }
         let count = nodes.len();
         for node in graph.live_nodes() {
             let (head, class, mut operands) = key(node);

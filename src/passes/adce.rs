@@ -127,7 +127,9 @@ impl Liveness<'_> {
             if func[inst].op == Op::Phi {
                 func.targets(inst).iter().for_each(|&from| self.mark_block(from));
             }
-            func.block_of(inst).inspect(|&block| self.mark_block(block));
+            if let Some(block) = func.block_of(inst) {
+                self.mark_block(block);
+            }
             next = self.stack.pop();
         }
     }

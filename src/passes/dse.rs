@@ -5,6 +5,7 @@
 use smallvec::SmallVec;
 
 use super::Unit;
+use super::shape::entry_slots;
 use crate::analysis::address::{self, Address};
 use crate::analysis::alias::{Aliases, Location, Origin, Trips, View};
 use crate::analysis::clobbers::{self, Clobbers, Known, Markers, State};
@@ -31,7 +32,6 @@ pub fn run(unit: &mut Unit) {
     }
     if !writes.is_empty() {
         let view = View { func, cx, dom };
-
         let clobbers = cache.clobbers(view, Markers::All);
         // Each of these leaves memory as it is, so they may go together.
         let idle: Vec<Value> =
@@ -63,14 +63,14 @@ pub fn run(unit: &mut Unit) {
 
 /// Removes each slot that is only written, wherever in it, with all that writes it.
 fn remove_unread_slots(Unit { func, cx, journal, .. }: &mut Unit) {
-    let slots: Vec<Value> =
-        func.insts(func.entry()).filter(|&inst| matches!(func[inst].op, Op::Alloca(_))).collect();
     let (mut walker, mut writes) = (Walker::default(), Vec::new());
-    for slot in slots {
+    for slot in entry_slots(func) {
         writes.clear();
         let is_unread = func.is_placed(slot)
             && walker.all(func, cx, slot, |found| {
-                writes.extend((found.role != Role::Derive).then_some(found.user));
+                if found.role != Role::Derive {
+                    writes.push(found.user);
+                }
                 match found.role {
                     Role::Derive => true,
                     Role::Store => func[found.user].is_simple_access(),
@@ -257,7 +257,8 @@ fn is_unread(view: View, aliases: &mut Aliases, write: Value) -> bool {
 /// The start of the lifetime that `end` ends, if only markers stand between them.
 fn start_of_empty_lifetime(func: &Function, cx: &Context, end: Value) -> Option<Value> {
     let before = func.before(end);
-    let mut markers = before.take(16).take_while(|&inst| effects::is_lifetime_marker(func, cx, inst));
+    let mut markers =
+        before.take(2 * Work::FEW).take_while(|&inst| effects::is_lifetime_marker(func, cx, inst));
     let start = markers.find(|&marker| func.arguments(marker) == func.arguments(end))?;
     (effects::intrinsic(func, cx, start) == Some(Intrinsic::LifetimeStart)).then_some(start)
 }

@@ -16,14 +16,17 @@ use crate::ir::{Behavior, Context, Function, GlobalKind, Op, Promises, Touch, Va
 pub fn run(program: &mut Program) {
     let graph = program.calls;
     for level in graph.levels() {
-        // Only callers gain by what is found.
-        let due = level.par_iter().filter(|&&index| program.is_new(index) && !graph.sites(index).is_empty());
-        let found = due.map_init(Walker::default, |walker, &index| {
+        let news = |walker: &mut Walker, &index: &usize| {
             let (func, cx) = (&program.module.functions[index], &program.module.context);
-            let new = graph.is_final(cx, func).then(|| narrowed(func, cx, walker))?;
+            // Only callers gain by what is found.
+            if !program.is_new(index) || graph.sites(index).is_empty() || !graph.is_final(cx, func) {
+                return None;
+            }
+            let new = narrowed(func, cx, walker);
             (new != *cx.behavior(func.global)).then_some((index, func.global, new))
-        });
-        for (index, global, new) in found.flatten_iter().collect::<Vec<_>>() {
+        };
+        let found: Vec<_> = level.par_iter().map_init(Walker::default, news).collect();
+        for (index, global, new) in found.into_iter().flatten() {
             if !program.journals[index].may_step() {
                 return;
             }

@@ -7,7 +7,8 @@ use crate::analysis::facts::Induction;
 use crate::domains::{Fact, transfer};
 use crate::ir::{Flags, Int, Op, Predicate, Value};
 
-/// Each further sweep carries a new flag once more round a loop.
+/// Each further sweep carries a new flag once more round a loop, and asks for all facts anew. A chain of phis
+/// could ask for any number.
 const MAX_SWEEPS: usize = 4;
 
 pub fn run(unit: &mut Unit) {
@@ -40,8 +41,10 @@ fn sweep(unit: &mut Unit, is_first: bool) -> bool {
             else {
                 continue;
             };
-            let mut at =
-                |value: Value| func[value].ty.int_width().and_then(|_| facts.at(func, cx, dom, value, inst));
+            let mut at = |value: Value| {
+                func[value].ty.int_width()?;
+                facts.at(func, cx, dom, value, inst)
+            };
             let Some(left) = at(a) else { continue };
             // With nothing known of one side, these hold only if the other is 0, which has been folded.
             if left.is_unknown() && matches!(op, Op::Add | Op::Mul | Op::Or | Op::ICmp(_)) {

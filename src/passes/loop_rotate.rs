@@ -5,13 +5,15 @@
 
 use super::Unit;
 use super::jump_threading::copy;
+use super::shape::{conditional, has_direct_edges};
 use crate::analysis::cache::Flow;
 use crate::analysis::dominators::Dominators;
 use crate::cost::{Extra, Operand, Price};
 use crate::edit;
 use crate::ir::{Block, Function, Op, Value};
 
-/// The share of such loops that the back end fails to lay out with the test at the bottom.
+/// The share of such loops that the back end fails to lay out with the test at the bottom. Nothing here tells
+/// which they are, so the odds are even.
 const UNROTATED: f32 = 0.5;
 
 struct Rotation {
@@ -45,9 +47,9 @@ pub fn run(unit: &mut Unit) {
 fn survey(Unit { func, cx, dominators, model, .. }: &Unit, flow: &Flow) -> Vec<Rotation> {
     let (func, dom): (&Function, &Dominators) = (func, dominators);
     let rotation = |header: Block| {
-        let &[yes, no] = func.successors(header) else { return None };
+        let (_, [yes, no]) = conditional(func, header)?;
         let is_latch = |from: &Block| dom.goes_back(*from, header);
-        if !func.predecessors(header).iter().any(is_latch) || func[func.terminator(header)].op != Op::Br {
+        if !func.predecessors(header).iter().any(is_latch) {
             return None;
         }
         let (latches, entries): (Vec<Block>, Vec<Block>) =
@@ -59,13 +61,11 @@ fn survey(Unit { func, cx, dominators, model, .. }: &Unit, flow: &Flow) -> Vec<R
             [false, true] => no,
             _ => return None,
         };
-        let is_direct =
-            |&from: &Block| matches!(func[func.terminator(from)].op, Op::Br | Op::Switch | Op::Invoke);
         let stays = |&latch: &Block| {
             dom.dominates(header, latch) && func.successors(latch).iter().all(|&to| loops.contains(own, to))
         };
         if !latches.iter().all(stays)
-            || !entries.iter().all(is_direct)
+            || !entries.iter().all(|&from| has_direct_edges(func, from))
             || func.predecessors(body).len() > 1
             || func[header].address_taken
             || !copy::is_short(func, header)

@@ -7,21 +7,23 @@
 use cranelift_entity::SecondaryMap;
 
 use super::Unit;
+use super::shape::conditional;
 use crate::analysis::effects;
 use crate::analysis::frequency::{GUESS_UNIT, cold_blocks};
 use crate::analysis::loops::{Loop, Loops};
 use crate::edit;
-use crate::ir::{Block, Context, EntitySet, Function, Op, Value};
+use crate::ir::{Block, Context, EntitySet, Function, Value};
 
-/// The trips of a loop that calls.
+/// The trips of a loop that calls: a guess, which has to be far below the 32 of LLVM and above one.
 const TRIPS: u64 = 4;
-/// The weights of the edge into a loop, and of the one that goes past it.
+/// The weights of the edge into a loop, and of the one that goes past it. They are the least that favour the
+/// loop.
 const ENTERING: u64 = 2;
 const SKIPPING: u64 = 1;
 
 /// What a loop does, outside its cold blocks.
 #[derive(Clone, Copy, Default)]
-struct Habits {
+struct LoopSummary {
     calls: bool,
     /// The blocks that may leave it. They share the end of each run.
     exits: u64,
@@ -30,7 +32,7 @@ struct Habits {
 struct Survey<'a> {
     loops: &'a Loops,
     cold: EntitySet<Block>,
-    habits: SecondaryMap<Loop, Habits>,
+    summaries: SecondaryMap<Loop, LoopSummary>,
 }
 
 pub fn run(Unit { func, cx, dominators: dom, cache, model, journal, .. }: &mut Unit) {
@@ -41,7 +43,7 @@ pub fn run(Unit { func, cx, dominators: dom, cache, model, journal, .. }: &mut U
     let mut survey = Survey {
         loops: flow.loops(func, dom),
         cold: cold_blocks(func, cx, dom),
-        habits: SecondaryMap::new(),
+        summaries: SecondaryMap::new(),
     };
     dom.reverse_postorder().iter().for_each(|&block| survey.observe(func, cx, block));
     for &block in dom.reverse_postorder() {
@@ -63,12 +65,12 @@ impl Survey<'_> {
             return;
         }
         let is_exit = |&to: &Block| !self.loops.contains(own, to) && !self.cold.contains(to);
-        self.habits[own].exits += u64::from(func.successors(block).iter().any(is_exit));
+        self.summaries[own].exits += u64::from(func.successors(block).iter().any(is_exit));
         let is_call = |inst: Value| func[inst].op.is_call() && effects::intrinsic(func, cx, inst).is_none();
-        if !self.habits[own].calls && func.insts(block).any(is_call) {
+        if !self.summaries[own].calls && func.insts(block).any(is_call) {
             let mut around = Some(own);
-            while let Some(outer) = around.filter(|&outer| !self.habits[outer].calls) {
-                self.habits[outer].calls = true;
+            while let Some(outer) = around.filter(|&outer| !self.summaries[outer].calls) {
+                self.summaries[outer].calls = true;
                 around = self.loops.parent(outer);
             }
         }
@@ -76,9 +78,7 @@ impl Survey<'_> {
 
     /// The back end knows best how to weigh a cold edge.
     fn weights(&self, func: &Function, block: Block) -> Option<[u64; 2]> {
-        let (Op::Br, &[yes, no]) = (func[func.terminator(block)].op, func.successors(block)) else {
-            return None;
-        };
+        let (_, [yes, no]) = conditional(func, block)?;
         if self.cold.contains(yes) || self.cold.contains(no) {
             return None;
         }
@@ -86,7 +86,7 @@ impl Survey<'_> {
             && let stays = [yes, no].map(|to| self.loops.contains(own, to))
             && stays != [true; 2]
         {
-            let Habits { calls, exits } = self.habits[own];
+            let LoopSummary { calls, exits } = self.summaries[own];
             return calls.then(|| stays.map(|stays| if stays { TRIPS * exits.max(1) - 1 } else { 1 }));
         }
         let enters = [yes, no].map(|to| self.enters_loop(func, block, to));

@@ -18,6 +18,7 @@ pub mod loop_weights;
 pub mod mem2reg;
 pub mod memcpyopt;
 pub mod preserve_registers;
+mod shape;
 pub mod simplifycfg;
 pub mod sink;
 pub mod split_branches;

@@ -17,10 +17,12 @@ const RESULT_VERSION: u32 = 17;
 /// Any other string attribute may put code before the prologue, which would not keep to the convention.
 const PLAIN_KEYS: &str = "frame-pointer min-legal-vector-width probe-stack stack-protector-buffer-size target-cpu \
     target-features tune-cpu";
-/// The values that a call spares from moving, besides its arguments, and the share of its arguments that it spares.
+/// The values that a call spares from moving, besides its arguments, and the share of its arguments that it
+/// spares. Both are estimates, and below one because many values are in a saved register anyway.
 const OTHER_VALUES: f32 = 0.6;
 const ARGUMENTS: f32 = 0.6;
-/// A function without calls comes to use all registers at about so many instructions.
+/// A function without calls comes to use all registers at about so many instructions. It is an estimate, in
+/// place of a register allocation.
 const FULL_LENGTH: f32 = 40.0;
 
 pub fn run(Program { module, calls, costs, journals, .. }: &mut Program) {

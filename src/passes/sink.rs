@@ -11,18 +11,20 @@ use super::Unit;
 use crate::analysis::alias::{Aliases, Location, Trips, View};
 use crate::analysis::frequency::Frequencies;
 use crate::cost::{Extra, Model, Price};
-use crate::ir::{Block, Function, Op, Value};
+use crate::ir::{Block, Function, Op, Value, Work};
 
-/// The most uses that are looked at, and the most instructions that a load passes.
-const MAX_USES: usize = 32;
-const MAX_DISTANCE: usize = 256;
-/// The shares of the live values that lose their register on a way with a call, and on one without.
+/// The most uses that are looked at. They are read again for each place that is tried.
+const MAX_USES: usize = Work::NEAR;
+/// The most instructions that a load passes. Each is asked whether it writes there.
+const MAX_DISTANCE: usize = Work::FAR;
+/// The shares of the live values that lose their register on a way with a call, and on one without. They are
+/// estimates: a call keeps only some of the registers, and other code seldom runs out of them.
 const SPILLED_AT_CALLS: f32 = 0.5;
 const SPILLED_ELSEWHERE: f32 = 0.1;
 /// Enough of a register to break a tie.
 const NUDGE: f32 = 0.01;
 
-struct Survey<'a> {
+struct Sinker<'a> {
     view: View<'a>,
     model: &'a Model,
     frequencies: &'a Frequencies,
@@ -44,8 +46,8 @@ pub fn run(Unit { func, cx, dominators: dom, cache, model, journal, .. }: &mut U
             && journal.may_step()
         {
             cursor = func.previous(inst);
-            let survey = Survey { view: View { func, cx, dom }, model, frequencies };
-            if let Some(place) = survey.better_place(aliases, inst, block) {
+            let sinker = Sinker { view: View { func, cx, dom }, model, frequencies };
+            if let Some(place) = sinker.better_place(aliases, inst, block) {
                 journal.note("sink/move", || format!("moved %{} to where it is needed", func.name(inst)));
                 func.move_before(inst, place);
             }
@@ -53,7 +55,7 @@ pub fn run(Unit { func, cx, dominators: dom, cache, model, journal, .. }: &mut U
     }
 }
 
-impl Survey<'_> {
+impl Sinker<'_> {
     fn better_place(&self, aliases: &mut Aliases, inst: Value, home: Block) -> Option<Value> {
         let func = self.view.func;
         let is_load = func[inst].op == Op::Load && func[inst].is_simple_access();

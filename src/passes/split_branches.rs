@@ -9,6 +9,7 @@ use rustc_hash::FxHashSet;
 
 use super::Unit;
 use super::logic::Logic;
+use super::shape::conditional;
 use crate::analysis::dominators::Dominators;
 use crate::analysis::frequency;
 use crate::analysis::poison::{Definedness, is_stable_at};
@@ -82,11 +83,7 @@ fn fragile_parts(Unit { func, cx, dominators, .. }: &Unit, blocks: &[Block]) -> 
 }
 
 fn logic(func: &Function, block: Block) -> Option<Logic> {
-    let branch = func.terminator(block);
-    let (Op::Br, &[condition], &[yes, no]) = (func[branch].op, func.operands(branch), func.targets(branch))
-    else {
-        return None;
-    };
+    let (branch, (condition, [yes, no])) = (func.terminator(block), conditional(func, block)?);
     // A second way round a loop would not carry the metadata of the first.
     let is_plain = yes != no && func[branch].attachment("llvm.loop").is_none();
     if is_plain && func.block_of(condition) == Some(block) { Logic::read(func, condition) } else { None }
@@ -122,10 +119,10 @@ fn split(Unit { func, cx, .. }: &mut Unit, block: Block, logic: &Logic, is_fragi
 
 /// Logic is frozen in its parts, so that it can be split in its turn.
 fn freeze(func: &mut Function, condition: Value, branch: Value) -> Value {
-    let mut open = vec![condition];
     if Logic::read(func, condition).is_none() {
         return func.create_before(branch, Op::Freeze, func[condition].ty, &[condition]);
     }
+    let mut open = vec![condition];
     while let Some(whole) = open.pop() {
         for index in 0..func.operands(whole).len() {
             let part = func.operands(whole)[index];

@@ -6,9 +6,10 @@
 use smallvec::SmallVec;
 
 use super::greedy::Trees;
-use super::problem::{Class, Problem, Selection, Way};
+use super::problem::{ClassIndex, Problem, Selection, Way};
 
-/// No selection has more instructions. It bounds the recursion where a cost file makes some free.
+/// No selection has more instructions: four for each member of the largest region. It bounds the recursion
+/// where a cost file makes some free.
 const MAX_DEPTH: usize = 128;
 
 /// What became of a selection that is cheaper than the best so far.
@@ -20,14 +21,14 @@ pub enum Verdict {
     Enough,
 }
 
-struct Search<'a> {
+struct BranchAndBound<'a> {
     problem: &'a Problem,
     trees: &'a Trees,
     /// By class, the cost of its cheapest way alone.
     least: Vec<u64>,
     states: Vec<State>,
     selection: Vec<usize>,
-    open: Vec<Class>,
+    open: Vec<ClassIndex>,
     best: u64,
     /// How many more ways may be looked at, or `None` once the search is cut short.
     fuel: Option<usize>,
@@ -42,7 +43,7 @@ enum State {
 }
 
 /// A way of an open class, and the least that it adds to the bound.
-struct Branch {
+struct Subproblem {
     way: usize,
     added: u64,
 }
@@ -62,11 +63,21 @@ pub fn search(
     let states =
         (0..count).map(|class| if problem.is_given(class) { State::Decided } else { State::Unneeded });
     let (states, selection) = (states.collect(), vec![0; count]);
-    let mut search =
-        Search { problem, trees, least, states, selection, open: Vec::new(), best, fuel: Some(fuel), offer };
+    let mut search = BranchAndBound {
+        problem,
+        trees,
+        least,
+        states,
+        selection,
+        open: Vec::new(),
+        best,
+        fuel: Some(fuel),
+        offer,
+    };
     search.need(&problem.roots);
     let floor: u64 = search.open.iter().map(|&class| search.least[class]).sum();
-    let cheapest = |&class: &Class| problem.classes[class].iter().map(|way| search.added(class, way)).min();
+    let cheapest =
+        |&class: &ClassIndex| problem.classes[class].iter().map(|way| search.added(class, way)).min();
     let first = floor + search.open.iter().filter_map(cheapest).max().unwrap_or(0);
     if floor < best {
         search.descend(floor, 0);
@@ -74,7 +85,7 @@ pub fn search(
     if search.fuel.is_some() { search.best } else { first.min(search.best) }
 }
 
-impl Search<'_> {
+impl BranchAndBound<'_> {
     fn descend(&mut self, bound: u64, depth: usize) {
         if depth == MAX_DEPTH {
             self.fuel = None;
@@ -89,7 +100,7 @@ impl Search<'_> {
         };
         let class = self.open.remove(at);
         self.states[class] = State::Decided;
-        for Branch { way, added } in branches {
+        for Subproblem { way, added } in branches {
             let operands = &self.problem.classes[class][way].operands;
             if self.fuel.is_none() || bound + added >= self.best || self.reaches(operands, class) {
                 continue;
@@ -105,13 +116,13 @@ impl Search<'_> {
     }
 
     /// The place in `open` of the class with the fewest branches, and those, the likeliest first.
-    fn narrowest(&mut self, bound: u64) -> Option<(usize, SmallVec<[Branch; 8]>)> {
-        let mut narrowest: Option<(usize, SmallVec<[Branch; 8]>)> = None;
+    fn narrowest(&mut self, bound: u64) -> Option<(usize, SmallVec<[Subproblem; 8]>)> {
+        let mut narrowest: Option<(usize, SmallVec<[Subproblem; 8]>)> = None;
         for (at, &class) in self.open.iter().enumerate().rev() {
             let ways = &self.problem.classes[class];
             self.fuel = self.fuel.and_then(|fuel| fuel.checked_sub(1 + ways.len()));
             let branches =
-                ways.iter().enumerate().map(|(way, it)| Branch { way, added: self.added(class, it) });
+                ways.iter().enumerate().map(|(way, it)| Subproblem { way, added: self.added(class, it) });
             let branches: SmallVec<_> = branches.filter(|branch| bound + branch.added < self.best).collect();
             if branches.is_empty() {
                 return Some((at, branches));
@@ -129,19 +140,19 @@ impl Search<'_> {
         Some((at, branches))
     }
 
-    fn added(&self, class: Class, way: &Way) -> u64 {
+    fn added(&self, class: ClassIndex, way: &Way) -> u64 {
         way.cost - self.least[class] + self.unneeded(way).map(|operand| self.least[operand]).sum::<u64>()
     }
 
     /// The operands that nothing needs so far, each once.
-    fn unneeded(&self, way: &Way) -> impl Iterator<Item = Class> {
-        let is_new = |&(at, operand): &(usize, &Class)| {
+    fn unneeded(&self, way: &Way) -> impl Iterator<Item = ClassIndex> {
+        let is_new = |&(at, operand): &(usize, &ClassIndex)| {
             self.states[*operand] == State::Unneeded && !way.operands[..at].contains(operand)
         };
         way.operands.iter().enumerate().filter(is_new).map(|(_, &operand)| operand)
     }
 
-    fn need(&mut self, classes: &[Class]) {
+    fn need(&mut self, classes: &[ClassIndex]) {
         for &class in classes {
             if self.states[class] == State::Unneeded {
                 self.states[class] = State::Open;
@@ -151,8 +162,8 @@ impl Search<'_> {
     }
 
     /// Whether the ways decided so far lead from one of `starts` to `goal`.
-    fn reaches(&self, starts: &[Class], goal: Class) -> bool {
-        let (mut reached, mut next) = (SmallVec::<[Class; 16]>::from_slice(starts), 0);
+    fn reaches(&self, starts: &[ClassIndex], goal: ClassIndex) -> bool {
+        let (mut reached, mut next) = (SmallVec::<[ClassIndex; 16]>::from_slice(starts), 0);
         while let Some(&class) = reached.get(next) {
             next += 1;
             if class == goal {

@@ -1,6 +1,6 @@
 //! The greedy extractor: the cheapest tree for each root in turn, with what earlier roots need for free.
 
-use super::problem::{Class, Problem};
+use super::problem::{ClassIndex, Problem};
 
 /// The cheapest tree for each class.
 pub struct Trees {
@@ -23,7 +23,8 @@ impl Trees {
         while std::mem::take(&mut has_fallen) {
             for (class, ways) in problem.classes.iter().enumerate().rev() {
                 for (index, way) in ways.iter().enumerate() {
-                    let add = |sum: u64, &operand: &Class| Some(sum.saturating_add(self.costs[operand]?));
+                    let add =
+                        |sum: u64, &operand: &ClassIndex| Some(sum.saturating_add(self.costs[operand]?));
                     let Some(cost) = way.operands.iter().try_fold(way.cost, add) else { continue };
                     if self.costs[class].is_none_or(|known| cost < known) {
                         (self.costs[class], self.ways[class], has_fallen) = (Some(cost), index, true);

@@ -22,18 +22,19 @@ use super::score::REAL_GAIN;
 use super::terms::{Draft, Move, Terms};
 use super::trace::{Drawing, Phase};
 use super::{gain, legality};
-use crate::ir::{Op, Value};
+use crate::ir::{Op, Value, Work};
 
 /// For each match of the budget, how many ways the exact extractor may look at. One takes far less time.
 const WAYS_PER_MATCH: usize = 4;
-/// Selections that are refused tend to be refused for one reason, so the search ends after this many.
-const MAX_REFUSALS: usize = 24;
+/// Selections that are refused tend to be refused for one reason, and each takes a full check, so the search
+/// ends after this many.
+const MAX_REFUSALS: usize = 3 * Work::FEW;
 
 /// A move, and the terms that it names.
 pub type Extraction = (Terms, Move);
 
 /// The best selection so far that may be lowered.
-struct Contest<'a, 'r> {
+struct Incumbent<'a, 'r> {
     round: &'a mut Round<'r>,
     lifted: &'a Lifted,
     problem: &'a Problem,
@@ -55,7 +56,7 @@ pub fn extract(round: &mut Round, lifted: &Lifted, saturation: Saturation) -> Op
     let before = members.iter().map(|&member| Problem::cost_of_member(func, scope, lifted, member)).sum();
     let (problem, extractor) = (Problem::new(func, scope, lifted), round.engine.budget.extractor);
     let trees = Trees::new(&problem);
-    let mut contest = Contest {
+    let mut incumbent = Incumbent {
         round,
         lifted,
         problem: &problem,
@@ -67,15 +68,15 @@ pub fn extract(round: &mut Round, lifted: &Lifted, saturation: Saturation) -> Op
         is_postponed: false,
     };
     if let Some(selection) = greedy::select(&problem, &trees) {
-        contest.enter(&selection, problem.cost(&selection));
+        incumbent.consider(&selection, problem.cost(&selection));
     }
     let fuel =
         if extractor == Extractor::Exact { lifted.limits.matches.saturating_mul(WAYS_PER_MATCH) } else { 0 };
-    let bound = exact::search(&problem, &trees, contest.cost, fuel, &mut |selection, cost| {
-        contest.enter(selection, cost)
+    let bound = exact::search(&problem, &trees, incumbent.cost, fuel, &mut |selection, cost| {
+        incumbent.consider(selection, cost)
     });
 
-    let Contest { round, cost, best, selection, refusals, unplaced, is_postponed, .. } = contest;
+    let Incumbent { round, cost, best, selection, refusals, unplaced, is_postponed, .. } = incumbent;
     if is_postponed {
         members.iter().for_each(|&member| round.history.postpone(member));
     } else if best.is_none() {
@@ -102,8 +103,8 @@ pub fn extract(round: &mut Round, lifted: &Lifted, saturation: Saturation) -> Op
     best
 }
 
-impl Contest<'_, '_> {
-    fn enter(&mut self, selection: &Selection, cost: u64) -> Verdict {
+impl Incumbent<'_, '_> {
+    fn consider(&mut self, selection: &Selection, cost: u64) -> Verdict {
         let (scope, first) = (self.round.scope, self.lifted.region.members[0]);
         let price = scope.cost_at(self.round.func, scope.model.plain(Op::Freeze), first);
         let (mut frozen, mut cost) = (Vec::new(), cost);
@@ -154,7 +155,7 @@ impl Contest<'_, '_> {
         selection: &Selection,
         frozen: &[Value],
     ) -> Result<Option<Extraction>, (Refusal, Box<Placed>)> {
-        let Contest { lifted, problem, .. } = *self;
+        let Incumbent { lifted, problem, .. } = *self;
         let Round { engine, ref func, scope, .. } = *self.round;
         let mut placed = Placement { func, scope, lifted, problem, selection, frozen }.place();
         let draft = Draft { func, graph: &lifted.graph, terms: &placed.terms, scope };

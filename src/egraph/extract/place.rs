@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
-use super::problem::{Class, Problem, Selection, Source};
+use super::problem::{ClassIndex, Problem, Selection, Source};
 use crate::egraph::lift::Lifted;
 use crate::egraph::refusal::Refusal;
 use crate::egraph::scope::Scope;
@@ -36,11 +36,11 @@ pub struct Placed {
 #[derive(Default)]
 struct Demands {
     /// The instruction before which it must be there.
-    places: FxHashMap<Class, Value>,
+    places: FxHashMap<ClassIndex, Value>,
     /// The members that stay.
-    kept: FxHashMap<Class, Value>,
+    kept: FxHashMap<ClassIndex, Value>,
     /// The members that something goes on using.
-    used: IndexMap<Value, Class, FxBuildHasher>,
+    used: IndexMap<Value, ClassIndex, FxBuildHasher>,
 }
 
 impl Placement<'_> {
@@ -62,7 +62,7 @@ impl Placement<'_> {
         placed
     }
 
-    fn demands(&self, order: &[Class]) -> Demands {
+    fn demands(&self, order: &[ClassIndex]) -> Demands {
         let Placement { func, scope, lifted, problem, selection, .. } = *self;
         let (mut demands, thawed) = (Demands::default(), self.reached_by_frozen(order));
         let roots = lifted.roots.iter().copied().zip(problem.roots.iter().copied());
@@ -80,7 +80,6 @@ impl Placement<'_> {
                     demands.used.insert(twin, class);
                 }
             }
-
             let (way, Some(&place)) = (&problem.classes[class][selection[class]], demands.places.get(&class))
             else {
                 continue;
@@ -105,19 +104,17 @@ impl Placement<'_> {
     }
 
     /// Whether a root has twins and needs no member. It then shares a term only with what is on its own paths.
-    fn may_stay_apart(&self, root: Value, class: Class) -> bool {
+    fn may_stay_apart(&self, root: Value, class: ClassIndex) -> bool {
         let Lifted { graph, region, .. } = self.lifted;
+        let twins = &graph[self.problem.id(class)].members;
         matches!(self.problem.classes[class][self.selection[class]].source, Source::Member(_))
-            && graph[self.problem.id(class)].members.len() > 1
-            && graph[self.problem.id(class)]
-                .members
-                .iter()
-                .all(|&twin| self.func.operands(twin) == self.func.operands(root))
+            && twins.len() > 1
+            && twins.iter().all(|&twin| self.func.operands(twin) == self.func.operands(root))
             && !self.func.operands(root).iter().any(|&operand| region.contains(operand))
     }
 
     /// The classes that are computed from a frozen leaf. No old instruction will do for those.
-    fn reached_by_frozen(&self, order: &[Class]) -> Vec<Class> {
+    fn reached_by_frozen(&self, order: &[ClassIndex]) -> Vec<ClassIndex> {
         let mut reached = Vec::new();
         for &class in order {
             let way = &self.problem.classes[class][self.selection[class]];
@@ -130,12 +127,18 @@ impl Placement<'_> {
         reached
     }
 
-    fn demand(&self, demands: &mut Demands, class: Class, place: Value) {
+    fn demand(&self, demands: &mut Demands, class: ClassIndex, place: Value) {
         let meet = |known: &mut Value| *known = self.scope.meet(self.func, *known, place);
         demands.places.entry(class).and_modify(meet).or_insert(place);
     }
 
-    fn build(&self, class: Class, place: Value, items: &FxHashMap<Class, Item>, placed: &mut Placed) -> Item {
+    fn build(
+        &self,
+        class: ClassIndex,
+        place: Value,
+        items: &FxHashMap<ClassIndex, Item>,
+        placed: &mut Placed,
+    ) -> Item {
         let Placement { func, scope, lifted: Lifted { graph, .. }, .. } = *self;
         let (way, id) = (&self.problem.classes[class][self.selection[class]], self.problem.id(class));
         let (op, node, operands): (_, _, Items) = match way.source {

@@ -12,7 +12,7 @@ use crate::egraph::scope::{Scope, may_leave_loop};
 use crate::ir::{Function, Op, Value};
 
 /// An index into [`Problem::classes`].
-pub type Class = usize;
+pub type ClassIndex = usize;
 
 /// For each class, the index of its chosen way. Only those that the roots reach count.
 pub type Selection = [usize];
@@ -21,7 +21,7 @@ pub struct Problem {
     /// The ways to have each class. A leaf or a constant has one.
     pub classes: Vec<Vec<Way>>,
     /// One for each root of the region.
-    pub roots: Vec<Class>,
+    pub roots: Vec<ClassIndex>,
     ids: IndexSet<Id, FxBuildHasher>,
 }
 
@@ -29,7 +29,7 @@ pub struct Way {
     pub source: Source,
     price: Price,
     pub cost: u64,
-    pub operands: SmallVec<[Class; 3]>,
+    pub operands: SmallVec<[ClassIndex; 3]>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -56,7 +56,7 @@ impl Problem {
         problem
     }
 
-    pub fn id(&self, class: Class) -> Id {
+    pub fn id(&self, class: ClassIndex) -> Id {
         self.ids[class]
     }
 
@@ -68,14 +68,14 @@ impl Problem {
     }
 
     /// Whether the class is there without any instruction.
-    pub fn is_given(&self, class: Class) -> bool {
+    pub fn is_given(&self, class: ClassIndex) -> bool {
         matches!(self.classes[class][..], [Way { source: Source::Constant | Source::Leaf(_), .. }])
     }
 
     /// The classes that a selection needs, each after its operands.
-    pub fn needed(&self, selection: &Selection) -> Vec<Class> {
+    pub fn needed(&self, selection: &Selection) -> Vec<ClassIndex> {
         let (mut order, mut is_seen) = (Vec::new(), vec![false; self.classes.len()]);
-        let mut stack: Vec<(Class, bool)> = self.roots.iter().rev().map(|&root| (root, false)).collect();
+        let mut stack: Vec<(ClassIndex, bool)> = self.roots.iter().rev().map(|&root| (root, false)).collect();
         while let Some((class, is_done)) = stack.pop() {
             if is_done {
                 order.push(class);
@@ -95,7 +95,7 @@ impl Problem {
 
     /// The nodes of a selection.
     pub fn nodes(&self, lifted: &Lifted, selection: &Selection) -> Vec<Id> {
-        let node = |class: Class| match self.classes[class][selection[class]].source {
+        let node = |class: ClassIndex| match self.classes[class][selection[class]].source {
             Source::Constant => lifted.graph.constant_node(self.ids[class]),
             Source::Leaf(value) | Source::Member(value) => lifted.graph.lifted(value),
             Source::Node(_, node) => Some(node),
@@ -103,7 +103,7 @@ impl Problem {
         self.needed(selection).into_iter().filter_map(node).collect()
     }
 
-    fn number(&mut self, lifted: &Lifted, id: Id) -> Class {
+    fn number(&mut self, lifted: &Lifted, id: Id) -> ClassIndex {
         self.ids.insert_full(lifted.graph.find(id)).0
     }
 
@@ -132,7 +132,7 @@ impl Problem {
             {
                 continue;
             }
-            let operands: SmallVec<[Class; 3]> =
+            let operands: SmallVec<[ClassIndex; 3]> =
                 ids.iter().map(|&operand| self.number(lifted, operand)).collect();
             let key = match (op.commuted(), &operands[..]) {
                 (Some(commuted), &[a, b]) if a > b => (commuted, SmallVec::from_slice(&[b, a])),

@@ -87,7 +87,10 @@ impl Heads {
     pub fn each_operator(self) -> impl Iterator<Item = usize> {
         let mut left = self.operators().0;
         std::iter::from_fn(move || {
-            let lowest = (left != 0).then(|| left.trailing_zeros())?;
+            if left == 0 {
+                return None;
+            }
+            let lowest = left.trailing_zeros();
             left &= left - 1;
             Some(lowest as usize)
         })

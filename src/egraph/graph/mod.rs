@@ -56,7 +56,8 @@ enum NodeState {
     Retired,
 }
 
-/// A class with more users than this has them searched again once per rebuild, not once per merge.
+/// A class with more users than this has them searched again once per rebuild, not once per merge, which
+/// would be quadratic.
 const FEW_USERS: usize = 2 * Work::FEW;
 
 /// How far back to look for a member that dominates a place. In a walk down the dominator tree it is
@@ -319,16 +320,15 @@ impl Graph {
         if self.same(a, b) {
             return false;
         }
-        let mut news = [false; 2];
-        for (news, (class, other)) in news.iter_mut().zip([(a, b), (b, a)]) {
+        for (class, other) in [(a, b), (b, a)] {
+            let users = self.egraph[class].parents().len();
             let adds = || !self.egraph[other].nodes.is_empty() || self.egraph[other].parents().len() > 0;
-            *news = self[class].constant.is_none() && self.egraph[class].parents().len() > 0 && adds();
-        }
-        for (news, class) in news.into_iter().zip([a, b]) {
-            match news {
-                true if self.egraph[class].parents().len() <= FEW_USERS => self.enqueue_users(class),
-                true => self.touched.push(class),
-                false => {}
+            if self[class].constant.is_some() || users == 0 || !adds() {
+                continue;
+            } else if users <= FEW_USERS {
+                self.enqueue_users(class);
+            } else {
+                self.touched.push(class);
             }
         }
         match reason {

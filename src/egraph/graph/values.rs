@@ -70,7 +70,7 @@ impl Graph {
         let Some(constant) = func.constant(value) else {
             // A refinement may yet change what is ahead of the walk, so no class may rest on its form.
             let is_final = depth > 0 && self.visited.contains(value);
-            let node = is_final.then(|| self.node_of(func, value, depth - 1)).flatten();
+            let node = if is_final { self.node_of(func, value, depth - 1) } else { None };
             let home = func.block_of(value).map_or(Home::Outside, Home::In);
             let id = node.unwrap_or_else(|| self.add_leaf(func[value].ty, home));
             self.admit(value, id);
@@ -94,7 +94,7 @@ impl Graph {
         let head = match op {
             op if has_latitude(op, data.flags) => return None,
             Op::Phi if operands.len() > MAX_PHI_WIDTH => return None,
-            Op::Phi if func.targets(inst).iter().all(|&from| dom.rank(from) < dom.rank(block)) => {
+            Op::Phi if func.targets(inst).iter().all(|&from| !dom.goes_back(from, block)) => {
                 return self.phi_node(func, inst, depth);
             }
             Op::Phi => {
@@ -136,7 +136,8 @@ pub fn by_predecessor(func: &Function, phi: Value) -> SmallVec<[Value; 4]> {
     let predecessors = func.block_of(phi).map_or(&[][..], |block| func.predecessors(block));
     if predecessors == func.targets(phi) {
         return func.entries(phi).map(|(value, _)| value).collect();
-    } else if predecessors.len() <= 16 {
+    } else if predecessors.len() <= 2 * Work::FEW {
+        // To search so few entries for each edge spares the allocation of a table.
         return predecessors.iter().filter_map(|&from| func.incoming(phi, from)).collect();
     }
     let incoming: FxHashMap<Block, Value> = func.entries(phi).map(|(value, from)| (from, value)).collect();

@@ -12,8 +12,11 @@ use crate::egraph::linear::{Combination, Ring};
 use crate::egraph::terms::{Draft, Item, Switch};
 use crate::ir::{Flags, Int, Op};
 
-/// How many operations below a term are read as exact arithmetic.
+/// How many operations below a term are read as exact arithmetic. It is as deep as operands are lifted with a
+/// value, and what lies below may have no class to compare by.
 const DEPTH: u32 = 3;
+/// How many parts of the old value may lend their flags. Every move pays for this search, and a miss costs only a flag.
+const MAX_SOURCES: usize = 12;
 
 /// Flags for `new` and the terms directly below it. If the move `weakens` what `new` reuses, the flags
 /// there prove nothing.
@@ -22,22 +25,27 @@ pub fn inherited(draft: Draft, old: Item, new: Item, weakens: bool) -> SmallVec<
     if !is_open(&new) {
         return SmallVec::new();
     }
-    let reach = Reach::new(draft, &[old], parts_of(draft.ty(old)), 12);
-    let terms = std::iter::once(new).chain(draft.operands(new)).filter(is_open);
-    let with_flags = terms.map(|term| {
-        let alike = reach.covering(ALWAYS).filter(|&other| is_same_operation(draft, other, term));
-        let mut flags = alike.fold(Flags::empty(), |flags, other| flags | draft.flags(other));
+    let reach = Reach::new(draft, &[old], parts_of(draft.ty(old)), MAX_SOURCES);
+    let mut inherited = SmallVec::new();
+    for term in std::iter::once(new).chain(draft.operands(new)).filter(is_open) {
+        let mut flags = Flags::empty();
+        for other in reach.covering(ALWAYS) {
+            if is_same_operation(draft, other, term) {
+                flags |= draft.flags(other);
+            }
+        }
         if term == new {
             flags |= of_equal_value(draft, old, new, if weakens { 0 } else { DEPTH });
         }
-        (term, flags.difference(LATITUDE) & draft.scope.cx.dialect.flags(draft.op(term), draft.ty(term)))
-    });
-    with_flags.collect()
+        let allowed = draft.scope.cx.dialect.flags(draft.op(term), draft.ty(term));
+        inherited.push((term, flags.difference(LATITUDE) & allowed));
+    }
+    inherited
 }
 
 /// The same for switches that are made together. What one root would excuse, another might not.
 pub fn jointly_inherited(draft: Draft, switches: &[Switch], weakens: bool) -> Vec<(Item, Flags)> {
-    let terms: Vec<_> = switches.iter().map(|&(_, new)| draft.terms.reachable([new].into_iter())).collect();
+    let terms: Vec<_> = switches.iter().map(|&(_, new)| draft.terms.reachable([new])).collect();
     if draft.graph.is_real() {
         let operations = terms.into_iter().flatten().filter(|&term| draft.op(term) != Op::Freeze);
         return operations.map(|term| (term, draft.graph.licence())).collect();
@@ -46,11 +54,12 @@ pub fn jointly_inherited(draft: Draft, switches: &[Switch], weakens: bool) -> Ve
         |(term, _): &(Item, Flags)| terms.iter().filter(|reached| reached.contains(term)).count() == 1;
     // The flags of what is reused prove nothing if its operands are switched too.
     let weakens = weakens || switches.len() > 1;
-    switches
-        .iter()
-        .flat_map(|&(old, new)| inherited(draft, old.into(), new, weakens))
-        .filter(is_private)
-        .collect()
+    let mut all = Vec::new();
+    for &(old, new) in switches {
+        all.extend(inherited(draft, old.into(), new, weakens));
+    }
+    all.retain(is_private);
+    all
 }
 
 fn of_equal_value(draft: Draft, old: Item, new: Item, new_depth: u32) -> Flags {

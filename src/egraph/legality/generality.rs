@@ -13,7 +13,6 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
 use super::polynomial;
-use super::undef::may_be_undef;
 use crate::analysis::dominators::Dominators;
 use crate::analysis::loops::Loops;
 use crate::domains::{self, Fact};
@@ -29,12 +28,14 @@ use crate::egraph::terms::{Draft, Item};
 use crate::egraph::trace::Trace;
 use crate::ir::{Block, Function, Op, Predicate, Type, Value};
 
-/// The most operations in each tree.
+/// The most operations in each tree. A proof gets the budget of so many instructions, and may be tried eight
+/// times.
 const MAX_SIZE: usize = 48;
-/// How deep the old term is copied where that leads to nothing which the new term uses.
+/// How deep the old term is copied where that leads to nothing which the new term uses. Such parts matter
+/// only to a pattern that reaches them, and few are deeper.
 const DEPTH: usize = 4;
 
-type Items = IndexSet<Item, FxBuildHasher>;
+type Atoms = IndexSet<Item, FxBuildHasher>;
 
 pub fn holds(engine: &Engine, draft: Draft, old: Item, new: Item, place: Value) -> bool {
     let cone = Cone::of(draft, old);
@@ -43,12 +44,16 @@ pub fn holds(engine: &Engine, draft: Draft, old: Item, new: Item, place: Value) 
     let is_lowest =
         |item| cone.depths.contains_key(&item) && !cone.leads_to(item, &shallow, &mut { MAX_SIZE });
     let deep = cone.cut(new, &is_lowest).filter(|deep| *deep != shallow);
-    [Some(&shallow), deep.as_ref()].into_iter().flatten().any(|atoms| {
+    for atoms in std::iter::once(&shallow).chain(&deep) {
         // The uses are paired in the order of writing or against it, for each of the first two that repeat.
-        (0..4)
-            .map_while(|pairing| Replica::new(&cone, atoms, pairing, place).of(old, new))
-            .any(|copy| copy.prove(engine))
-    })
+        for pairing in 0..4 {
+            let Some(replica) = Replica::new(&cone, atoms, pairing, place).of(old, new) else { break };
+            if replica.prove(engine) {
+                return true;
+            }
+        }
+    }
+    false
 }
 
 /// What the old term is computed from.
@@ -77,8 +82,8 @@ impl<'a> Cone<'a> {
     }
 
     /// The items at which the new term's tree ends.
-    fn cut(&self, new: Item, ends: &dyn Fn(Item) -> bool) -> Option<Items> {
-        let (mut atoms, mut stack) = (Items::default(), vec![new]);
+    fn cut(&self, new: Item, ends: &dyn Fn(Item) -> bool) -> Option<Atoms> {
+        let (mut atoms, mut stack) = (Atoms::default(), vec![new]);
         for _ in 0..3 * MAX_SIZE {
             let Some(item) = stack.pop() else { return Some(atoms) };
             let parts = self.parts(item);
@@ -91,7 +96,7 @@ impl<'a> Cone<'a> {
         None
     }
 
-    fn leads_to(&self, item: Item, atoms: &Items, fuel: &mut usize) -> bool {
+    fn leads_to(&self, item: Item, atoms: &Atoms, fuel: &mut usize) -> bool {
         *fuel = fuel.saturating_sub(1);
         *fuel > 0
             && self
@@ -119,7 +124,7 @@ impl<'a> Cone<'a> {
 /// The two terms as instructions of a function of their own.
 struct Replica<'a> {
     cone: &'a Cone<'a>,
-    atoms: &'a Items,
+    atoms: &'a Atoms,
     /// One bit for each atom with several parameters, set if the old term takes them last first.
     pairing: u32,
     place: Value,
@@ -133,7 +138,7 @@ struct Replica<'a> {
 }
 
 impl<'a> Replica<'a> {
-    fn new(cone: &'a Cone<'a>, atoms: &'a Items, pairing: u32, place: Value) -> Replica<'a> {
+    fn new(cone: &'a Cone<'a>, atoms: &'a Atoms, pairing: u32, place: Value) -> Replica<'a> {
         let mut func = Function::new(cone.draft.func.global);
         let block = func.create_block();
         func.append_block(block);
@@ -174,7 +179,7 @@ impl<'a> Replica<'a> {
     fn param(&mut self, mut item: Item, is_new: bool) -> Value {
         let draft = self.cone.draft;
         let may_differ = match item {
-            Item::Value(value) => may_be_undef(draft, value, self.place),
+            Item::Value(value) => draft.scope.may_be_undef(draft.func, value, self.place),
             Item::Term(_) => draft.op(item) != Op::Freeze,
         };
         // The one use that a new `freeze` makes can be all of the old term's.

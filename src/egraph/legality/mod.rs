@@ -9,22 +9,20 @@ mod generality;
 mod poison;
 mod polynomial;
 mod reach;
-
 mod undef;
 
 pub use self::flags::{inherited, jointly_inherited};
 use self::poison::PoisonCheck;
-
-use self::undef::repeated_operand;
 use super::engine::Engine;
 use super::refusal::Refusal;
 use super::score::{REAL_GAIN, Score};
 use super::terms::{Draft, Item, Switch, Weakening};
 use crate::ir::{Op, Type, Value};
 
-/// How far a check looks at first.
+/// How far a check looks at first. That is somewhat more than the members of the largest region.
 pub const NEARBY: usize = 40;
-/// The steps that every set of checks has for looking further.
+/// The steps that every set of checks has for looking further. They pay for two more tries, at 4 and 16 times
+/// [`NEARBY`].
 pub const RESERVE: usize = 1000;
 
 pub struct Judge<'a> {
@@ -53,12 +51,11 @@ impl Judge<'_> {
         for &(old, new) in switches {
             let place = scope.place_of(func, old);
             if func[old].op == Op::Store {
-                let operands = self.draft.operands(old.into()).into_iter().zip(self.draft.operands(new));
-                pairs.extend(operands.filter(|(old, new)| old != new).map(|(old, new)| Pair {
-                    old,
-                    new,
-                    place,
-                }));
+                for (old, new) in self.draft.operands(old.into()).into_iter().zip(self.draft.operands(new)) {
+                    if old != new {
+                        pairs.push(Pair { old, new, place });
+                    }
+                }
             } else {
                 pairs.push(Pair { old: old.into(), new, place });
             }
@@ -71,7 +68,7 @@ impl Judge<'_> {
     pub fn with_offer(&mut self, inst: Value, offer: Item, new: Item) -> Result<Vec<Weakening>, Refusal> {
         let place = self.draft.scope.place_of(self.draft.func, inst);
         self.keeps_to_integers(&[(inst, new)])?;
-        if let Some(value) = repeated_operand(self.draft, offer, place)
+        if let Some(value) = undef::repeated_operand(self.draft, offer, place)
             && !undef::has_same_factors(self.draft, inst.into(), offer)
         {
             return Err(Refusal::Undef(value));
@@ -88,6 +85,7 @@ impl Judge<'_> {
             else {
                 break check;
             };
+            // It grows by a factor, so all earlier tries together cost less than the last.
             limit *= 4;
             if !check.hit_limit || self.gain < REAL_GAIN || *self.reserve < limit {
                 return Err(refusal);
@@ -127,7 +125,7 @@ impl Judge<'_> {
             !moves && works_on(item)
         };
         let introduces = |&(old, new): &Switch| {
-            let terms = draft.terms.reachable([new].into_iter());
+            let terms = draft.terms.reachable([new]);
             !works_on(old.into()) && terms.iter().copied().any(works_on)
                 || !computes(old.into()) && terms.iter().copied().any(computes)
         };

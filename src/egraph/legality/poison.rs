@@ -13,11 +13,11 @@ use crate::analysis::promises;
 use crate::egraph::graph::values::by_predecessor;
 use crate::egraph::refusal::Refusal;
 use crate::egraph::terms::{Draft, Item, Items, Weakening};
-use crate::ir::{Block, Change, Constant, Function, Int, Op, Value};
+use crate::ir::{Block, Change, Constant, Function, Int, Op, Value, Work};
 use crate::semantics;
 
 /// One edge of a new phi, and the old values that it stands for there.
-pub struct Edge {
+pub struct PhiEdge {
     pub olds: Items,
     pub new: Item,
     pub end: Value,
@@ -34,7 +34,7 @@ pub struct PoisonCheck<'a> {
     /// For a phi, cut into so many parts, the old values of which one is poison wherever it is.
     claims: FxHashMap<(Item, u32), Items>,
     unproved: Vec<(Item, u32)>,
-    pub edges: Vec<Edge>,
+    pub edges: Vec<PhiEdge>,
     /// The innermost cause of the latest failure.
     cause: Option<Refusal>,
 }
@@ -47,7 +47,8 @@ struct Old {
     on_edge: bool,
 }
 
-/// How many existing instructions deep the new term is followed.
+/// How many existing instructions deep the new term is followed. A failure is not remembered, so the search
+/// may double with each level.
 const DEPTH: u32 = 6;
 
 impl<'a> PoisonCheck<'a> {
@@ -96,10 +97,10 @@ impl<'a> PoisonCheck<'a> {
             leaves
         };
         let known = leaves(old);
-        leaves(new)
-            .into_iter()
-            .find(|leaf| !known.contains(leaf))
-            .map_or(Ok(()), |leaf| Err(Refusal::Unrelated(leaf)))
+        match leaves(new).into_iter().find(|leaf| !known.contains(leaf)) {
+            Some(leaf) => Err(Refusal::Unrelated(leaf)),
+            None => Ok(()),
+        }
     }
 
     fn old(&mut self, roots: &[Item], parts: u32, place: Value, on_edge: bool) -> Old {
@@ -226,8 +227,12 @@ impl<'a> PoisonCheck<'a> {
     }
 
     fn weaken(&mut self, value: Value, like: Option<Value>) -> bool {
-        !promises::loses(self.draft.func, value, Change::Reused(like))
-            || self.weakened.as_mut().map(|weakened| weakened.push((value, like))).is_some()
+        if !promises::loses(self.draft.func, value, Change::Reused(like)) {
+            return true;
+        }
+        let Some(weakened) = &mut self.weakened else { return false };
+        weakened.push((value, like));
+        true
     }
 
     /// Whether one of the old phis has, on every edge, an operand that passes `test`, or another
@@ -248,14 +253,17 @@ impl<'a> PoisonCheck<'a> {
             }
             _ => None,
         };
+        // Each try walks a whole web, so only the two nearest phis get one.
         old.reach.covering(cases).filter_map(as_phi).take(2).any(|first| {
             let (mut stack, mut seen) = (vec![first], FxHashSet::from_iter([first]));
             while let Some(phi) = stack.pop() {
                 for &operand in func.operands(phi) {
-                    let reach = Reach::new(self.draft, &[operand.into()], old.reach.parts, 16);
+                    let reach = Reach::new(self.draft, &[operand.into()], old.reach.parts, 2 * Work::FEW);
                     if !test(&reach) {
                         let Some(next) = reach.covering(ALWAYS).find_map(as_phi) else { return false };
-                        stack.extend(Some(next).filter(|&next| seen.insert(next)));
+                        if seen.insert(next) {
+                            stack.push(next);
+                        }
                     }
                 }
                 if seen.len() > self.limit {
@@ -280,6 +288,7 @@ impl<'a> PoisonCheck<'a> {
             Item::Value(value) => !old.on_edge && scope.is_above(func, value, block),
             Item::Term(_) => false,
         };
+        // Each witness is read on every edge, so only the nearest are kept.
         let witnesses: Items = old.reach.covering(cases).filter(is_witness).take(6).collect();
         let has_old_phi =
             witnesses.iter().any(|&witness| func.block_of(self.draft.place(witness)) == Some(block));
@@ -304,7 +313,7 @@ impl<'a> PoisonCheck<'a> {
                     return false;
                 }
                 if let Item::Term(_) = phi {
-                    self.edges.push(Edge { olds, new, end });
+                    self.edges.push(PhiEdge { olds, new, end });
                 }
             }
         }

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use crate::ir::{Function, Int, Op, Value, Work};
 
-/// The most terms in a polynomial.
+/// The most terms in a polynomial. A product of two takes the square of this, which is the budget of one
+/// value.
 const MAX_TERMS: usize = Work::NEAR;
 
 /// The coefficient, never zero, of each sorted list of factors.

@@ -14,6 +14,9 @@ pub type Cases = u64;
 
 pub const ALWAYS: Cases = Cases::MAX;
 
+/// How many levels of logic in a condition are read. A full tree of those has more leaves than a table has columns.
+const LOGIC_DEPTH: u32 = 4;
+
 /// Think of every value as cut into as many equal parts as the root has lanes. In the cases listed
 /// for an item, poison anywhere in one of its parts makes that lane of the root poison.
 pub struct Reach {
@@ -45,11 +48,11 @@ impl Reach {
             }
             let operands = draft.operands(item);
             let guards = reach.guards(draft, item).unwrap_or([ALWAYS, 0, 0]);
-            let guarded =
-                operands.iter().enumerate().map(|(at, &operand)| (operand, fresh & guards[at.min(2)]));
-            queue.extend(
-                guarded.filter(|&(operand, _)| draft.constant(operand).is_none_or(|c| c.as_bits().is_none())),
-            );
+            for (at, &operand) in operands.iter().enumerate() {
+                if draft.constant(operand).is_none_or(|constant| constant.as_bits().is_none()) {
+                    queue.push((operand, fresh & guards[at.min(2)]));
+                }
+            }
         }
         reach.is_partial = true;
         reach
@@ -74,7 +77,7 @@ impl Reach {
         if !is_aligned {
             return None;
         }
-        let holds = self.truth(draft, condition, 4)?;
+        let holds = self.truth(draft, condition, LOGIC_DEPTH)?;
         Some([ALWAYS, holds, !holds])
     }
 

@@ -6,7 +6,7 @@
 
 use std::collections::BTreeMap;
 
-use super::poison::Edge;
+use super::poison::PhiEdge;
 use crate::egraph::graph::language::Head;
 use crate::egraph::linear::Ring;
 use crate::egraph::scope::Order;
@@ -21,16 +21,27 @@ const MAX_OPENED: usize = 24;
 pub fn repeated_operand(draft: Draft, new: Item, place: Value) -> Option<Value> {
     let mut uses = Uses::of(draft, new);
     // One edge of a new phi is taken, so what its edges use counts once, beside what the other terms use.
-    for phi in draft.terms.reachable([new].into_iter()).into_iter().filter(|&term| draft.op(term) == Op::Phi)
-    {
-        let mut most = BTreeMap::new();
-        for (key, count) in draft.operands(phi).into_iter().flat_map(|edge| Uses::of(draft, edge).counts) {
-            most.entry(key).and_modify(|most| *most = count.max(*most)).or_insert(count);
+    for phi in draft.terms.reachable([new]) {
+        if draft.op(phi) != Op::Phi {
+            continue;
         }
-        most.into_iter().for_each(|((_, value), count)| uses.add(value, count));
+        let mut most = BTreeMap::new();
+        for edge in draft.operands(phi) {
+            for (key, count) in Uses::of(draft, edge).counts {
+                let known = most.entry(key).or_default();
+                *known = count.max(*known);
+            }
+        }
+        for ((_, value), count) in most {
+            uses.add(value, count);
+        }
     }
-    let mut repeated = uses.counts.into_iter().filter(|&(_, count)| count > 1).map(|((_, value), _)| value);
-    repeated.find(|&value| may_be_undef(draft, value, place))
+    for ((_, value), count) in uses.counts {
+        if count > 1 && draft.scope.may_be_undef(draft.func, value, place) {
+            return Some(value);
+        }
+    }
+    None
 }
 
 /// The same, with the values written out too, as far as rules may have looked inside them.
@@ -50,7 +61,7 @@ pub fn repeated_source(draft: Draft, new: Item, place: Value) -> Option<Value> {
         };
         let is_too_much = opened >= MAX_OPENED && !operands.is_empty();
         if count > 1 || is_too_much {
-            if may_be_undef(draft, value, place) {
+            if draft.scope.may_be_undef(draft.func, value, place) {
                 return Some(value);
             }
             continue;
@@ -64,7 +75,7 @@ pub fn repeated_source(draft: Draft, new: Item, place: Value) -> Option<Value> {
 }
 
 /// An edge of a new phi takes one operation on what the old edges were made of, or has no repeated source.
-pub fn repeated_on_edge(draft: Draft, Edge { olds, new, end }: &Edge) -> Option<Value> {
+pub fn repeated_on_edge(draft: Draft, PhiEdge { olds, new, end }: &PhiEdge) -> Option<Value> {
     let is_at_hand = |item: Item| {
         draft.constant(item).is_some()
             || olds.iter().any(|&old| old == item || draft.operands(old).contains(&item))
@@ -98,10 +109,6 @@ pub fn has_same_factors(draft: Draft, old: Item, new: Item) -> bool {
         if opened <= 4 * MAX_OPENED { factors } else { None }
     };
     is_product(old) && factors(old).is_some_and(|of_old| factors(new) == Some(of_old))
-}
-
-pub fn may_be_undef(Draft { func, scope, .. }: Draft, value: Value, place: Value) -> bool {
-    !scope.definedness(func).never_undef(value) && !scope.is_defined_at(func, value, place)
 }
 
 /// Whether no rule can have looked inside a value.
@@ -144,7 +151,7 @@ impl<'a> Uses<'a> {
     fn add_phi(&mut self, phi: Item, count: usize) {
         if count > 1 {
             let draft = self.draft;
-            let terms = draft.terms.reachable([phi].into_iter());
+            let terms = draft.terms.reachable([phi]);
             for operand in terms.into_iter().flat_map(|term| draft.operands(term)) {
                 if let Item::Value(value) = operand {
                     self.add(value, count);

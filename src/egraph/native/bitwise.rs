@@ -10,10 +10,13 @@ use crate::egraph::truth::COLUMNS;
 use crate::ir::{Function, Int, Op, Value};
 
 type Table = u64;
+/// A class, and its table over the inputs.
+type Tabulated = (Id, Table);
 type Values = SmallVec<[Value; 8]>;
 
 const OPERATORS: [Op; 3] = [Op::And, Op::Or, Op::Xor];
-/// The most operations of a tree. It is read again at each of them.
+/// The most operations of a tree. It is read again at each of them. With the six inputs of a table, that
+/// makes 16 values to combine in pairs.
 const MAX_OPERATIONS: usize = 10;
 
 /// Tries the largest tree on three inputs, for which the best formula is known, and the largest on six.
@@ -71,7 +74,7 @@ fn restate(search: &mut Search, inputs: &[Value], inner: &[Value]) -> Option<()>
             .add_int(func[root].ty, Int::from_signed(func[root].ty.int_width()?, (goal as i64).into()));
         return search.reduces_to(class);
     }
-    let known: SmallVec<[(Id, Table); 16]> =
+    let known: SmallVec<[Tabulated; 16]> =
         known.into_iter().map(|(value, table)| (search.class(value), table)).collect();
     if let Some(&(class, _)) = known.iter().find(|entry| entry.1 == goal) {
         return search.reduces_to(class);
@@ -81,36 +84,52 @@ fn restate(search: &mut Search, inputs: &[Value], inner: &[Value]) -> Option<()>
 }
 
 /// One operation, and perhaps a `not`, on values of the tree, which may be needed anyway.
-fn from_known_values(search: &mut Search, known: &[(Id, Table)], goal: Table, size: usize) -> Option<()> {
+fn from_known_values(search: &mut Search, known: &[Tabulated], goal: Table, size: usize) -> Option<()> {
     if let Some(&(class, _)) = known.iter().find(|entry| entry.1 == !goal) {
         let inverted = search.graph.not(class);
         return search.equals(inverted);
     }
-    let pairs = || known.iter().flat_map(|&a| known.iter().map(move |&b| (a, b)));
-    let ways = || pairs().flat_map(|(a, b)| OPERATORS.map(|op| (op, a, b)));
-    let plain = ways().filter(|&(op, a, b)| a.0 < b.0 && compute(op, a.1, b.1) == goal);
-    for (op, a, b) in plain.take(3) {
-        let class = search.graph.binary(op, a.0, b.0);
+    // Each form that is added is searched in turn, so only the first few of each kind are.
+    for (op, a, b) in operations(known, 3, |op, a, b| a.0 < b.0 && compute(op, a.1, b.1) == goal) {
+        let class = search.graph.binary(op, a, b);
         search.equals(class);
     }
     if size > 2 {
-        for (op, a, b) in ways().filter(|&(op, a, b)| a.0 < b.0 && compute(op, a.1, b.1) == !goal).take(2) {
-            let class = search.graph.binary(op, a.0, b.0);
+        for (op, a, b) in operations(known, 2, |op, a, b| a.0 < b.0 && compute(op, a.1, b.1) == !goal) {
+            let class = search.graph.binary(op, a, b);
             let inverted = search.graph.not(class);
             search.equals(inverted);
         }
-        for (op, a, b) in ways().filter(|&(op, a, b)| op != Op::Xor && compute(op, a.1, !b.1) == goal).take(2)
-        {
-            let inverted = search.graph.not(b.0);
-            let class = search.graph.binary(op, a.0, inverted);
+        for (op, a, b) in operations(known, 2, |op, a, b| op != Op::Xor && compute(op, a.1, !b.1) == goal) {
+            let inverted = search.graph.not(b);
+            let class = search.graph.binary(op, a, inverted);
             search.equals(class);
         }
     }
     Some(())
 }
 
+/// The first operations on two known values that `fit`, up to `most` of them.
+fn operations(
+    known: &[Tabulated],
+    most: usize,
+    fit: impl Fn(Op, Tabulated, Tabulated) -> bool,
+) -> SmallVec<[(Op, Id, Id); 3]> {
+    let mut found = SmallVec::new();
+    for &a in known {
+        for &b in known {
+            for op in OPERATORS {
+                if found.len() < most && fit(op, a, b) {
+                    found.push((op, a.0, b.0));
+                }
+            }
+        }
+    }
+    found
+}
+
 /// The shortest formula, if the function depends on three inputs at most.
-fn from_inputs(search: &mut Search, inputs: &[(Id, Table)], goal: Table, size: usize) -> Option<()> {
+fn from_inputs(search: &mut Search, inputs: &[Tabulated], goal: Table, size: usize) -> Option<()> {
     let matters = |&at: &usize| (goal & COLUMNS[at]) >> (1 << at) != goal & !COLUMNS[at];
     let support: SmallVec<[usize; 6]> = (0..inputs.len()).filter(matters).collect();
     if support.len() > 3 {
@@ -120,7 +139,10 @@ fn from_inputs(search: &mut Search, inputs: &[(Id, Table)], goal: Table, size: u
         |row: usize| support.iter().enumerate().map(|(bit, at)| (row >> bit & 1) << at).sum::<usize>();
     let table = (0..8).map(|row| ((goal >> row_of(row) & 1) as u8) << row).sum::<u8>();
     let classes: SmallVec<[Id; 3]> = support.iter().map(|&at| inputs[at].0).collect();
-    let class = (FORMULAS[usize::from(table)].0 < size).then(|| build(search, table, &classes))??;
+    if FORMULAS[usize::from(table)].0 >= size {
+        return None;
+    }
+    let class = build(search, table, &classes)?;
     search.equals(class)
 }
 
@@ -163,10 +185,12 @@ static FORMULAS: LazyLock<[(usize, Formula); 256]> = LazyLock::new(|| {
         };
         by_size[size - 1].iter().for_each(|&a| offer(!a, Formula::Not(a)));
         for (lefts, rights) in by_size.iter().zip(by_size.iter().rev()) {
-            for (&a, &b) in lefts.iter().flat_map(|a| rights.iter().map(move |b| (a, b))) {
-                OPERATORS
-                    .into_iter()
-                    .for_each(|op| offer(compute(op, a.into(), b.into()) as u8, Formula::Binary(op, a, b)));
+            for &a in lefts {
+                for &b in rights {
+                    for op in OPERATORS {
+                        offer(compute(op, a.into(), b.into()) as u8, Formula::Binary(op, a, b));
+                    }
+                }
             }
         }
         by_size.push(found);

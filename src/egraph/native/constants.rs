@@ -69,7 +69,7 @@ fn distance(cx: &Context, end: &Constant, start: &Constant) -> Option<Int> {
         let pointer = expr.operands.first()?;
         let is_whole =
             expr.op == Op::PtrToInt && pointer.ty.is_ptr() && cx.index_width(pointer.ty) >= Some(width);
-        is_whole.then(|| address::within_global(cx, pointer))?
+        if is_whole { address::within_global(cx, pointer) } else { None }
     };
     let ((global, end), (other, start)) = (place(end)?, place(start)?);
     (global == other).then(|| Int::from_signed(width, i128::from(end) - i128::from(start)))

@@ -4,16 +4,21 @@
 use egg::Id;
 use smallvec::SmallVec;
 
-use super::intervals::{Test, tests};
+use super::intervals::{RangeTest, tests};
 use super::normal_form::logical;
 use super::search::Search;
 use crate::egraph::graph::values::has_latitude;
-use crate::ir::{Int, Op, Predicate, Value};
+use crate::ir::{Int, Op, Predicate, Value, Work};
 
+/// How deep an arm is rebuilt. Each level above a part that is decided takes a new node.
 const DEPTH: u32 = 4;
 
-/// How many values of one arm are looked at.
-const FUEL: usize = 24;
+/// How many values of one arm are looked at. A tree of selects would otherwise have a hundred within
+/// [`DEPTH`].
+const FUEL: usize = 3 * Work::FEW;
+
+/// How many levels of logic in the condition are learnt from. Each may double what every value is tested against.
+const LOGIC_DEPTH: u32 = 2;
 
 pub fn assume(search: &mut Search, root: Value) -> Option<()> {
     let func = search.func;
@@ -32,7 +37,7 @@ pub fn assume(search: &mut Search, root: Value) -> Option<()> {
             continue;
         }
         let mut known = Assumptions { equal: SmallVec::new(), tests: SmallVec::new(), fuel: FUEL };
-        known.learn(search, operands[condition], holds, 2);
+        known.learn(search, operands[condition], holds, LOGIC_DEPTH);
         if let Some(simpler) = known.apply(search, operands[arm], DEPTH) {
             let mut classes: SmallVec<[Id; 3]> =
                 operands.iter().map(|&operand| search.class(operand)).collect();
@@ -47,7 +52,7 @@ pub fn assume(search: &mut Search, root: Value) -> Option<()> {
 struct Assumptions {
     /// Classes of integers, and the constants that they equal.
     equal: SmallVec<[(Id, Int); 4]>,
-    tests: SmallVec<[Test; 4]>,
+    tests: SmallVec<[RangeTest; 4]>,
     fuel: usize,
 }
 
@@ -60,7 +65,7 @@ impl Assumptions {
             let Some(range) = (if holds { Some(test.range) } else { test.range.complement() }) else {
                 continue;
             };
-            self.tests.push(Test { range, ..test });
+            self.tests.push(RangeTest { range, ..test });
             self.equal.extend(range.as_constant().map(|constant| (test.subject, constant)));
         }
         let both = if holds { Op::And } else { Op::Or };
@@ -102,25 +107,28 @@ impl Assumptions {
         }
         let simpler: SmallVec<[Option<Id>; 3]> =
             operands.iter().map(|&operand| self.apply(search, operand, depth - 1)).collect();
-        simpler.iter().any(Option::is_some).then(|| {
-            let pairs = operands.iter().zip(simpler);
-            let classes: SmallVec<[Id; 3]> =
-                pairs.map(|(&operand, new)| new.unwrap_or_else(|| search.class(operand))).collect();
-            search.graph.apply(data.op, data.ty, &classes)
-        })
+        if simpler.iter().all(Option::is_none) {
+            return None;
+        }
+        let classes = search.substituted(operands, &simpler);
+        Some(search.graph.apply(data.op, data.ty, &classes))
     }
 
     fn decide(&self, search: &Search, class: Id) -> Option<Int> {
-        let known = self.equal.iter().find(|known| known.0 == class).map(|known| known.1);
-        known.or_else(|| {
-            let asked =
-                (search.graph[class].ty.int_width() == Some(1)).then(|| tests(search.graph, class))?;
-            let pairs = asked.iter().flat_map(|asked| self.tests.iter().map(move |known| (asked, known)));
-            pairs.filter(|(asked, known)| asked.subject == known.subject).find_map(|(asked, known)| {
+        if let Some(&(_, constant)) = self.equal.iter().find(|known| known.0 == class) {
+            return Some(constant);
+        } else if search.graph[class].ty.int_width() != Some(1) {
+            return None;
+        }
+        for asked in tests(search.graph, class) {
+            for known in self.tests.iter().filter(|known| known.subject == asked.subject) {
                 let passes = asked.range.contains_range(known.range);
-                (passes || !asked.range.overlaps(known.range)).then_some(Int::bool(passes))
-            })
-        })
+                if passes || !asked.range.overlaps(known.range) {
+                    return Some(Int::bool(passes));
+                }
+            }
+        }
+        None
     }
 }
 

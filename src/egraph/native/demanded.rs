@@ -51,7 +51,7 @@ fn agreeing(search: &mut Search, value: Value, mask: Int, depth: u32) -> Option<
     if let Some(operand) = passed_through(search, value, mask) {
         return agreeing(search, operand, mask, depth - 1).or_else(|| Some(search.class(operand)));
     }
-    (func.use_count(value) == 1).then(|| rebuilt(search, value, mask, depth - 1))?
+    if func.use_count(value) == 1 { rebuilt(search, value, mask, depth - 1) } else { None }
 }
 
 /// The value further down that has the same bits on `mask`.
@@ -121,11 +121,7 @@ fn rebuilt(search: &mut Search, value: Value, mask: Int, depth: u32) -> Option<I
     if op == func[value].op && simpler == [None; 3] {
         return None;
     }
-    let classes: Vec<Id> = operands
-        .iter()
-        .zip(simpler)
-        .map(|(&operand, new)| new.unwrap_or_else(|| search.class(operand)))
-        .collect();
+    let classes = search.substituted(operands, &simpler);
     Some(search.graph.apply(op, ty, &classes))
 }
 
@@ -142,7 +138,10 @@ fn as_one_shift(search: &mut Search, outer: Value, amount: u32, mask: Int) -> Op
         }
         _ => return None,
     };
-    let source = (mask & spoiled).is_zero().then(|| search.class(source))?;
+    if !(mask & spoiled).is_zero() {
+        return None;
+    }
+    let source = search.class(source);
     let distance = Int::new(width, up.abs_diff(down).into());
     Some(search.graph.binary_with(if up > down { Op::Shl } else { rightward }, source, distance))
 }

@@ -12,11 +12,11 @@ use crate::egraph::graph::language::Node;
 use crate::ir::{Constant, FloatClasses, FloatPredicate, Int, Op, Type};
 use crate::semantics::{Format, Scalar, compute_float, evaluate};
 
-/// How many `fneg` and `fabs` are seen through.
+/// How many `fneg` and `fabs` are seen through. Any longer chain of them equals one of at most two.
 const SIGN_DEPTH: usize = 2;
 
 /// `op` on `subject` under `signs`, innermost last. A comparison is with `bound`, or else with the same again.
-struct Test {
+struct FloatTest {
     op: Op,
     subject: Id,
     signs: SmallVec<[Op; SIGN_DEPTH]>,
@@ -34,13 +34,13 @@ fn is_test(node: &Node) -> bool {
 /// One test, where a sign, a NaN, an infinity or an operand that is repeated may simplify it.
 fn restate(search: &mut Search, node: &Node) -> Option<()> {
     let format = Format::of(search.graph[node.operands[0]].ty.float()?)?;
-    let test = Test::of(search.graph, node)?;
+    let test = FloatTest::of(search.graph, node)?;
     let is_plain = |bound: Int| format.magnitude(bound) < format.infinity() && !bound.is_negative();
     let reads_bound = matches!(test.op, Op::FCmp(predicate) if !matches!(predicate.name(), "ord" | "uno"));
     if test.signs.is_empty() && reads_bound && test.bound.is_some_and(is_plain) {
         return None;
     }
-    match_table(search, node.ty, format, &[&test], |point| test.on(format, point))
+    match_table(search, node.ty, format, &[&test], &|point| test.on(format, point))
 }
 
 fn combine(search: &mut Search, node: &Node) -> Option<()> {
@@ -67,13 +67,13 @@ fn combine(search: &mut Search, node: &Node) -> Option<()> {
         }
     }
 
-    let (first, second) = (Test::of(graph, first)?, Test::of(graph, second)?);
+    let (first, second) = (FloatTest::of(graph, first)?, FloatTest::of(graph, second)?);
     let format = Format::of(graph[first.subject].ty.float()?)?;
     if !graph.same(first.subject, second.subject) {
         return None;
     }
     let answer = |point| evaluate(join, &[first.on(format, point), second.on(format, point)], 1);
-    match_table(search, node.ty, format, &[&first, &second], answer)
+    match_table(search, node.ty, format, &[&first, &second], &answer)
 }
 
 /// A predicate is a set of outcomes, so `and`, `or` and `xor` apply to it as they are.
@@ -82,8 +82,8 @@ fn joined(join: Op, p: FloatPredicate, q: FloatPredicate) -> Op {
     Op::FCmp(FloatPredicate(outcomes.unsigned() as u8))
 }
 
-impl Test {
-    fn of(graph: &Graph, node: &Node) -> Option<Test> {
+impl FloatTest {
+    fn of(graph: &Graph, node: &Node) -> Option<FloatTest> {
         let (mut op, mut subject, mut other) = (node.op()?, node.operands[0], *node.operands.last()?);
         if graph.constant(subject).is_some() {
             (op, subject, other) = (op.commuted()?, other, subject);
@@ -101,7 +101,7 @@ impl Test {
             signs.push(op);
             subject = inner;
         }
-        Some(Test { op, subject, signs, bound })
+        Some(FloatTest { op, subject, signs, bound })
     }
 
     fn on(&self, format: Format, point: Int) -> Int {
@@ -116,8 +116,8 @@ fn match_table(
     search: &mut Search,
     ty: Type,
     format: Format,
-    tests: &[&Test],
-    answer: impl Fn(Int) -> Int,
+    tests: &[&FloatTest],
+    answer: &dyn Fn(Int) -> Int,
 ) -> Option<()> {
     let (one, sign) = (Int::one(format.width()), Int::signed_min(format.width()));
     let mut magnitudes: SmallVec<[Int; 4]> = smallvec![Int::zero(format.width()), format.infinity()];
@@ -127,7 +127,9 @@ fn match_table(
         if !format.is_canonical(bound) || (!magnitude.is_zero() && magnitude < format.least_normal()) {
             return None;
         }
-        magnitudes.extend((magnitude < format.infinity()).then_some(magnitude));
+        if magnitude < format.infinity() {
+            magnitudes.push(magnitude);
+        }
     }
     let (subject, float) = (tests[0].subject, search.graph[tests[0].subject].ty);
     let classes = tests.iter().filter(|test| matches!(test.op, Op::IsFpClass(_))).count();
@@ -143,19 +145,19 @@ fn match_table(
         magnitudes.push(format.least_normal());
     }
     // The neighbour above infinity is a NaN, and so is the one below zero.
-    let points =
-        magnitudes.iter().flat_map(|&at| [at - one, at, at + one]).flat_map(|point| [point, point ^ sign]);
-    let table: SmallVec<[(Int, Int); 24]> = points.map(|point| (point, answer(point))).collect();
+    let mut table = SmallVec::<[(Int, Int); 24]>::new();
+    for &at in &magnitudes {
+        for point in [at - one, at, at + one] {
+            table.push((point, answer(point)));
+            table.push((point ^ sign, answer(point ^ sign)));
+        }
+    }
     if table.iter().all(|&(_, outcome)| outcome == table[0].1) {
         let class = search.graph.add_int(ty, table[0].1);
         return search.equals(class);
     }
-
-    let bounds = || magnitudes.iter().flat_map(|&bound| [bound, bound ^ sign]);
-    let forms = [false, true].into_iter().flat_map(|absolute| bounds().map(move |bound| (absolute, bound)));
-    let mut fits =
-        forms.filter_map(|(absolute, bound)| Some((absolute, bound, fit(&table, format, absolute, bound)?)));
-    let comparison = if classes == 0 || are_alike { fits.next() } else { None };
+    let comparison =
+        if classes == 0 || are_alike { fit_comparison(&table, format, &magnitudes) } else { None };
     if let Some((absolute, bound, predicate)) = comparison {
         let value = if absolute { search.graph.apply(Op::FAbs, float, &[subject]) } else { subject };
         let bound = search.graph.add_constant(&Constant::bits(float, bound));
@@ -168,8 +170,29 @@ fn match_table(
         return None;
     }
     let op = Op::IsFpClass(fit_classes(&table, format)?);
-    let class = search.scope.cx.dialect.has(op).then(|| search.graph.apply(op, ty, &[subject]))?;
+    if !search.scope.cx.dialect.has(op) {
+        return None;
+    }
+    let class = search.graph.apply(op, ty, &[subject]);
     search.equals(class)
+}
+
+/// The first comparison that gives the table: whether it is of the magnitude, its bound and its predicate.
+fn fit_comparison(
+    table: &[(Int, Int)],
+    format: Format,
+    magnitudes: &[Int],
+) -> Option<(bool, Int, FloatPredicate)> {
+    for absolute in [false, true] {
+        for &magnitude in magnitudes {
+            for bound in [magnitude, magnitude ^ Int::signed_min(format.width())] {
+                if let Some(predicate) = fit(table, format, absolute, bound) {
+                    return Some((absolute, bound, predicate));
+                }
+            }
+        }
+    }
+    None
 }
 
 /// The classes on which the table says yes, if it says the same all over each.

@@ -10,8 +10,11 @@ use crate::egraph::terms::Item;
 use crate::ir::{Attribute, Constant, Flags, FloatClasses, FloatPredicate, Int, Op, Value};
 use crate::semantics::{Format, Scalar, compute_float, evaluate_float};
 
+/// How many levels of operands are read. Nothing is remembered, so binary operators have up to `Work::NEAR`
+/// values on the last.
 const DEPTH: u32 = 5;
-/// How many users of a value are searched for tests whose outcome is known.
+/// How many users of a value are searched for tests whose outcome is known. That is done for every value of
+/// the tree.
 const USERS: usize = 6;
 
 /// The numbers from `low` to `high`, and perhaps NaNs. Either zero stands for both.

@@ -9,17 +9,23 @@ use crate::egraph::graph::Graph;
 use crate::egraph::graph::language::{Head, Node};
 use crate::ir::{Int, Op, Predicate};
 
+/// How many comparisons of a class are read, and how many operations under the subject of each. Every test may
+/// become a node of that class, which is then read again, so their product is kept small.
+const MAX_COMPARISONS: usize = 4;
+const MAX_SUBJECTS: usize = 3;
+
 /// "`subject` lies in `range`".
 #[derive(Clone, Copy)]
-pub struct Test {
+pub struct RangeTest {
     pub subject: Id,
     pub range: Range,
 }
 
 /// Each way in which a class of booleans is a test.
-pub fn tests(graph: &Graph, class: Id) -> SmallVec<[Test; 4]> {
-    let mut tests = SmallVec::<[Test; 4]>::new();
-    for test in graph.nodes(class).iter().filter_map(|node| Test::of(graph, node)).take(4) {
+pub fn tests(graph: &Graph, class: Id) -> SmallVec<[RangeTest; 4]> {
+    let mut tests = SmallVec::<[RangeTest; 4]>::new();
+    for test in graph.nodes(class).iter().filter_map(|node| RangeTest::of(graph, node)).take(MAX_COMPARISONS)
+    {
         for test in std::iter::once(test).chain(test.on_operands(graph)) {
             if tests.iter().all(|known| known.subject != test.subject) {
                 tests.push(test);
@@ -31,11 +37,12 @@ pub fn tests(graph: &Graph, class: Id) -> SmallVec<[Test; 4]> {
 
 /// The canonical comparison for the same interval, on the same value or on what that is made from.
 pub fn restate(search: &mut Search, node: &Node) -> Option<()> {
-    let own = Test::of(search.graph, node)?;
+    let own = RangeTest::of(search.graph, node)?;
     let inner = own.on_operands(search.graph);
     let tests = || std::iter::once(own).chain(inner.iter().copied());
     // A test of a boolean is that boolean or its opposite. Any other form could only lead back to them.
-    if let Some(Test { subject, range }) = tests().find(|test| search.graph[test.subject].ty == node.ty) {
+    if let Some(RangeTest { subject, range }) = tests().find(|test| search.graph[test.subject].ty == node.ty)
+    {
         let truth = range.as_constant()?.is_one();
         let class = if truth { subject } else { search.graph.not(subject) };
         return search.reduces_to(class);
@@ -60,24 +67,28 @@ pub fn combine(search: &mut Search, node: &Node) -> Option<()> {
         return None;
     };
     let (of_a, of_b) = (tests(search.graph, a), tests(search.graph, b));
-    for (a, b) in
-        of_a.iter().flat_map(|a| of_b.iter().map(move |b| (a, b))).filter(|(a, b)| a.subject == b.subject)
-    {
+    for a in of_a {
+        // `tests` has at most one for each subject.
+        let Some(b) = of_b.iter().find(|b| b.subject == a.subject) else { continue };
         let (graph, subject, a, b) = (&mut *search.graph, a.subject, a.range, b.range);
         let combined = match op {
             Op::And if !a.overlaps(b) => Some(graph.add_int(node.ty, Int::bool(false))),
             Op::And => intersection(graph, subject, a, b),
-            Op::Xor if a.overlaps(b) => difference(a, b).map(|range| Test { subject, range }.build(graph)),
+            Op::Xor if a.overlaps(b) => {
+                difference(a, b).map(|range| RangeTest { subject, range }.build(graph))
+            }
             _ => union(graph, subject, a, b),
         };
-        combined.and_then(|class| search.equals(class));
+        if let Some(class) = combined {
+            search.equals(class);
+        }
     }
     Some(())
 }
 
 fn intersection(graph: &mut Graph, subject: Id, a: Range, b: Range) -> Option<Id> {
     if let Some(range) = a.exact_intersection(b) {
-        return Some(Test { subject, range }.build(graph));
+        return Some(RangeTest { subject, range }.build(graph));
     }
     let outside = union(graph, subject, a.complement()?, b.complement()?)?;
     Some(graph.not(outside))
@@ -97,7 +108,7 @@ fn union(graph: &mut Graph, subject: Id, a: Range, b: Range) -> Option<Id> {
             .or_else(|| b.exact_union(impossible)?.exact_union(a))
     });
     if let Some(range) = joined {
-        return Some(Test { subject, range }.build(graph));
+        return Some(RangeTest { subject, range }.build(graph));
     }
     // Intervals that differ in one bit are one interval with that bit masked off.
     let bit = a.first() ^ b.first();
@@ -105,17 +116,17 @@ fn union(graph: &mut Graph, subject: Id, a: Range, b: Range) -> Option<Id> {
         bit.is_power_of_two() && bit == a.last() ^ b.last() && a.span() == b.span() && a.span() < bit;
     let range = if a.first() < b.first() { a } else { b };
     (is_copy && !a.wraps() && !b.wraps())
-        .then(|| Test { subject: graph.binary_with(Op::And, subject, !bit), range }.build(graph))
+        .then(|| RangeTest { subject: graph.binary_with(Op::And, subject, !bit), range }.build(graph))
 }
 
-impl Test {
-    fn of(graph: &Graph, node: &Node) -> Option<Test> {
+impl RangeTest {
+    fn of(graph: &Graph, node: &Node) -> Option<RangeTest> {
         let (Head::Op(Op::ICmp(predicate)), &[a, b]) = (node.head, &node.operands[..]) else { return None };
-        Some(Test { subject: graph.find(a), range: Range::satisfying(predicate, graph.int(b)?)? })
+        Some(RangeTest { subject: graph.find(a), range: Range::satisfying(predicate, graph.int(b)?)? })
     }
 
     /// The same test, on the operand of each operation that computes the subject and keeps intervals whole.
-    fn on_operands(self, graph: &Graph) -> SmallVec<[Test; 2]> {
+    fn on_operands(self, graph: &Graph) -> SmallVec<[RangeTest; 2]> {
         let undo = |node: &Node| {
             let (Head::Op(op), &a, &b) = (node.head, node.operands.first()?, node.operands.last()?) else {
                 return None;
@@ -139,9 +150,9 @@ impl Test {
                 (Op::And, _, Some(mask)) if (-mask).is_power_of_two() => (a, self.unrounded(mask)?),
                 _ => return None,
             };
-            Some(Test { subject: graph.find(subject), range })
+            Some(RangeTest { subject: graph.find(subject), range })
         };
-        graph.nodes(self.subject).iter().filter_map(undo).take(3).collect()
+        graph.nodes(self.subject).iter().filter_map(undo).take(MAX_SUBJECTS).collect()
     }
 
     /// The values of `width` bits whose extension passes.
@@ -176,18 +187,19 @@ impl Test {
 
     /// Maps back the part of `image` that passes, or else the part that fails, if that is one interval.
     fn preimage(self, image: Range, back: impl Fn(Range) -> Option<Range>) -> Option<Range> {
-        let part = |range: Range| range.overlaps(image).then(|| back(range.exact_intersection(image)?))?;
+        let part =
+            |range: Range| if range.overlaps(image) { back(range.exact_intersection(image)?) } else { None };
         part(self.range).or_else(|| part(self.range.complement()?)?.complement())
     }
 
     /// An equality, if only one possible value passes or only one fails.
-    fn sharpened(self, graph: &Graph) -> Test {
+    fn sharpened(self, graph: &Graph) -> RangeTest {
         let possible = graph.fact(self.subject).range();
         let single = |range: Range| {
-            range.overlaps(possible).then(|| range.exact_intersection(possible)?.as_constant())?
+            if range.overlaps(possible) { range.exact_intersection(possible)?.as_constant() } else { None }
         };
         let passing = single(self.range).map(Range::single);
-        Test {
+        RangeTest {
             range: passing
                 .or_else(|| single(self.range.complement()?).map(Range::except))
                 .unwrap_or(self.range),

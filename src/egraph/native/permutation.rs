@@ -6,8 +6,10 @@ use rustc_hash::FxHashMap;
 use super::search::Search;
 use crate::ir::{Function, Int, Op, Type, Value};
 
-/// How many instructions are followed, and how deep. Reversing 64 bits by halves takes 30.
+/// How many instructions are followed. Reversing 64 bits by halves takes 30, and 32 bits one by one takes
+/// about 100.
 const MAX_STEPS: usize = 160;
+/// How deep they are followed, by recursion. The `or`s that join 32 single bits may stand in one chain.
 const MAX_DEPTH: u32 = 48;
 
 /// For each bit of a value, lowest first, the bit of the source that it is, or `None` if it is zero.
@@ -16,7 +18,9 @@ type Wiring = Vec<Option<u8>>;
 /// An `or` or a sum that only moves the bits of one value, into reverse order of bytes or of bits.
 pub fn reverse(search: &mut Search, root: Value) -> Option<()> {
     let (func, ty) = (search.func, search.func[root].ty);
-    func.operands(root).iter().take(2).all(|&operand| moves_bits(func, operand)).then_some(())?;
+    if !func.operands(root).iter().take(2).all(|&operand| moves_bits(func, operand)) {
+        return None;
+    }
     let mut tracer = Tracer { func, source: None, known: FxHashMap::default() };
     let wiring = tracer.trace(root, MAX_DEPTH)?;
     let source = search.class(tracer.source?);
@@ -36,7 +40,10 @@ fn build(search: &mut Search, op: Op, source: Id, wiring: &Wiring, ty: Type) -> 
         && (if op == Op::BSwap { 16 } else { 8 }..=wiring.len()).contains(&width)
         && 2 * wires().count() >= width
         && wires().all(|(to, from)| to < width && from == mirror(to));
-    let narrow = is_reversal.then(|| ty.with_scalar(Type::int(width as u32)))?;
+    if !is_reversal {
+        return None;
+    }
+    let narrow = ty.with_scalar(Type::int(width as u32));
     let graph = &mut *search.graph;
     let low = graph.resize(source, narrow, Op::ZExt);
     let reversed = graph.apply(op, narrow, &[low]);
@@ -76,8 +83,10 @@ impl Tracer<'_> {
         let width = self.func[value].ty.int_width()? as usize;
         let wiring = if self.source != Some(value) && moves_bits(self.func, value) {
             self.rewire(value, width, depth.checked_sub(1)?)?
+        } else if *self.source.get_or_insert(value) == value {
+            (0..width as u8).map(Some).collect()
         } else {
-            (*self.source.get_or_insert(value) == value).then(|| (0..width as u8).map(Some).collect())?
+            return None;
         };
         Some(self.known.entry(value).or_insert(wiring).clone())
     }

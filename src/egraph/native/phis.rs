@@ -14,7 +14,7 @@ const NEIGHBOURS: usize = Work::NEAR;
 pub fn twins(search: &mut Search, phi: Value) -> Option<()> {
     let Search { func, scope, .. } = *search;
     let block = func.block_of(phi)?;
-    let is_loop = func.targets(phi).iter().any(|&from| scope.dom.rank(from) >= scope.dom.rank(block));
+    let is_loop = func.targets(phi).iter().any(|&from| scope.dom.goes_back(from, block));
     let siblings = if is_loop && search.graph.sweep == Sweep::Closed { NEIGHBOURS } else { 0 };
     let earlier = std::iter::successors(func.previous(phi), |&other| func.previous(other)).take(siblings);
     let twin = source(func, phi)
@@ -70,7 +70,9 @@ impl Bisimulation {
         let before = self.assumed.len();
         let mut all = |of_a: &[Value], of_b: &[Value]| {
             self.assumed.truncate(before);
-            self.assumed.extend((op == Op::Phi).then_some((a, b)));
+            if op == Op::Phi {
+                self.assumed.push((a, b));
+            }
             of_a.iter().zip(of_b.iter().cycle()).all(|(&a, &b)| self.holds(search, a, b))
         };
         match op {

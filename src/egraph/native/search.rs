@@ -4,6 +4,7 @@ use egg::Id;
 
 use crate::domains::Fact;
 use crate::egraph::graph::Graph;
+use crate::egraph::graph::language::Operands;
 use crate::egraph::scope::Scope;
 use crate::ir::{Function, Value};
 
@@ -36,6 +37,15 @@ impl Search<'_> {
     pub(super) fn reduces_to(&mut self, class: Id) -> Option<()> {
         self.conclusions.push(Conclusion { rule: self.rule, class, subsumes: true, premises: Vec::new() });
         Some(())
+    }
+
+    /// The classes of `operands`, each replaced by the simpler one that it has.
+    pub(super) fn substituted(&mut self, operands: &[Value], simpler: &[Option<Id>]) -> Operands {
+        let mut classes = Operands::new();
+        for (&operand, new) in operands.iter().zip(simpler) {
+            classes.push(new.unwrap_or_else(|| self.class(operand)));
+        }
+        classes
     }
 
     pub(super) fn class(&mut self, value: Value) -> Id {

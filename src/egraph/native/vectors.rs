@@ -4,15 +4,16 @@ use smallvec::SmallVec;
 
 use crate::egraph::site::Site;
 use crate::egraph::terms::Item;
-use crate::ir::{Constant, Flags, Function, Int, Op, Type, Value, Work};
+use crate::ir::{Constant, Flags, Function, Int, Op, Type, Value};
 
-const MAX_STEPS: usize = 2 * Work::NEAR;
+/// Enough to follow a lane back through an insertion for each lane of the widest vector.
+const MAX_STEPS: usize = MAX_LANES as usize;
 /// The bytes of the widest vector register, of 512 bits.
 const MAX_LANES: u32 = 64;
 
 /// Where a lane comes from.
 #[derive(Clone, PartialEq)]
-enum Source {
+enum LaneSource {
     Constant(Constant),
     Scalar(Value),
     Lane(Value, u32),
@@ -22,31 +23,31 @@ enum Source {
 pub fn gather(site: &mut Site, inst: Value) -> Option<Item> {
     let (func, ty) = (site.func, site.func[inst].ty);
     let count = ty.lanes().filter(|lanes| !lanes.scalable && lanes.count <= MAX_LANES)?.count;
-    let lanes: Vec<Source> = (0..count).map(|lane| trace(func, inst, lane)).collect();
+    let lanes: Vec<LaneSource> = (0..count).map(|lane| trace(func, inst, lane)).collect();
     let constants = |filler: &Constant| {
-        let constant = |lane: &Source| {
-            if let Source::Constant(constant) = lane { constant.clone() } else { filler.clone() }
+        let constant = |lane: &LaneSource| {
+            if let LaneSource::Constant(constant) = lane { constant.clone() } else { filler.clone() }
         };
         Constant::aggregate(ty, lanes.iter().map(constant).collect())
     };
     let poison = Constant::poison(ty.scalar());
-    let is_free = |lane: &Source| *lane == Source::Constant(poison.clone());
+    let is_free = |lane: &LaneSource| *lane == LaneSource::Constant(poison.clone());
     let mut vectors = SmallVec::<[Value; 2]>::new();
     let mut scalars = SmallVec::<[(u32, Value); 2]>::new();
     for (at, lane) in (0..).zip(&lanes) {
         match *lane {
-            Source::Lane(vector, _) if vector == inst => return None,
-            Source::Lane(vector, _) if !vectors.contains(&vector) => vectors.push(vector),
-            Source::Scalar(scalar) => scalars.push((at, scalar)),
+            LaneSource::Lane(vector, _) if vector == inst => return None,
+            LaneSource::Lane(vector, _) if !vectors.contains(&vector) => vectors.push(vector),
+            LaneSource::Scalar(scalar) => scalars.push((at, scalar)),
             _ => {}
         }
     }
-    let is_in_place = |(at, lane): (u32, &Source)| match lane {
-        Source::Lane(_, from) => *from == at,
-        Source::Constant(_) => is_free(lane),
-        Source::Scalar(_) => true,
+    let is_in_place = |(at, lane): (u32, &LaneSource)| match lane {
+        LaneSource::Lane(_, from) => *from == at,
+        LaneSource::Constant(_) => is_free(lane),
+        LaneSource::Scalar(_) => true,
     };
-    let has_constants = lanes.iter().any(|lane| matches!(lane, Source::Constant(_)) && !is_free(lane));
+    let has_constants = lanes.iter().any(|lane| matches!(lane, LaneSource::Constant(_)) && !is_free(lane));
     if let ([], [(_, scalar), _, ..]) = (&vectors[..], &scalars[..])
         && scalars.iter().all(|other| other.1 == *scalar)
     {
@@ -65,11 +66,13 @@ pub fn gather(site: &mut Site, inst: Value) -> Option<Item> {
                 _ => return None,
             };
             let offset = source.lanes().filter(|lanes| !lanes.scalable)?.count;
-            let index = |(at, lane): (u32, &Source)| match *lane {
-                Source::Lane(vector, from) => {
+            let index = |(at, lane): (u32, &LaneSource)| match *lane {
+                LaneSource::Lane(vector, from) => {
                     Constant::int(Int::new(32, (if vector == first { from } else { offset + from }).into()))
                 }
-                Source::Constant(_) if !is_free(lane) => Constant::int(Int::new(32, (offset + at).into())),
+                LaneSource::Constant(_) if !is_free(lane) => {
+                    Constant::int(Int::new(32, (offset + at).into()))
+                }
                 _ => Constant::poison(Type::int(32)),
             };
             let mask = site.constant(Constant::aggregate(
@@ -87,12 +90,12 @@ pub fn gather(site: &mut Site, inst: Value) -> Option<Item> {
 }
 
 /// One insertion of `scalar`, and a shuffle that puts it in its lanes and takes the rest from `others`.
-fn spread(site: &mut Site, scalar: Value, others: Item, lanes: &[Source], ty: Type) -> Item {
-    let index = |(at, lane): (usize, &Source)| match lane {
-        Source::Constant(constant) if !constant.is_poison() => {
+fn spread(site: &mut Site, scalar: Value, others: Item, lanes: &[LaneSource], ty: Type) -> Item {
+    let index = |(at, lane): (usize, &LaneSource)| match lane {
+        LaneSource::Constant(constant) if !constant.is_poison() => {
             Constant::int(Int::new(32, (lanes.len() + at) as u128))
         }
-        Source::Constant(_) => Constant::poison(Type::int(32)),
+        LaneSource::Constant(_) => Constant::poison(Type::int(32)),
         _ => Constant::int(Int::zero(32)),
     };
     let mask =
@@ -103,8 +106,8 @@ fn spread(site: &mut Site, scalar: Value, others: Item, lanes: &[Source], ty: Ty
     site.term(Op::ShuffleVector, ty, Flags::empty(), &[inserted, others, mask])
 }
 
-fn trace(func: &Function, vector: Value, lane: u32) -> Source {
-    let mut source = Source::Lane(vector, lane);
+fn trace(func: &Function, vector: Value, lane: u32) -> LaneSource {
+    let mut source = LaneSource::Lane(vector, lane);
     for _ in 0..MAX_STEPS {
         match step(func, &source) {
             Some(earlier) => source = earlier,
@@ -114,37 +117,26 @@ fn trace(func: &Function, vector: Value, lane: u32) -> Source {
     source
 }
 
-fn step(func: &Function, source: &Source) -> Option<Source> {
+fn step(func: &Function, source: &LaneSource) -> Option<LaneSource> {
     let index = |value| u32::try_from(func.int(value)?.unsigned()).ok();
     let (vector, lane) = match *source {
-        Source::Lane(vector, lane) => (vector, lane),
-        Source::Scalar(scalar) if func[scalar].op == Op::ExtractElement => {
+        LaneSource::Lane(vector, lane) => (vector, lane),
+        LaneSource::Scalar(scalar) if func[scalar].op == Op::ExtractElement => {
             let &[vector, lane] = func.operands(scalar) else { return None };
-            return (!func[vector].ty.lanes()?.scalable).then_some(Source::Lane(vector, index(lane)?));
+            return (!func[vector].ty.lanes()?.scalable).then_some(LaneSource::Lane(vector, index(lane)?));
         }
-        Source::Scalar(scalar) => return func.constant(scalar).cloned().map(Source::Constant),
-        Source::Constant(_) => return None,
+        LaneSource::Scalar(scalar) => return func.constant(scalar).cloned().map(LaneSource::Constant),
+        LaneSource::Constant(_) => return None,
     };
     let (ty, lanes) = (func[vector].ty.scalar(), func[vector].ty.lanes()?);
-    let poison = || Some(Source::Constant(Constant::poison(ty)));
+    let poison = || Some(LaneSource::Constant(Constant::poison(ty)));
+    let beyond_end = || if lanes.scalable { None } else { poison() };
     match (func[vector].op, func.operands(vector)) {
-        _ if lane >= lanes.count => {
-            if lanes.scalable {
-                None
-            } else {
-                poison()
-            }
-        }
-        (Op::Constant(_), _) => func.constant(vector)?.element(lane as usize, ty).map(Source::Constant),
+        _ if lane >= lanes.count => beyond_end(),
+        (Op::Constant(_), _) => func.constant(vector)?.element(lane as usize, ty).map(LaneSource::Constant),
         (Op::InsertElement, &[before, scalar, at]) => match index(at)? {
-            at if at >= lanes.count => {
-                if lanes.scalable {
-                    None
-                } else {
-                    poison()
-                }
-            }
-            at => Some(if at == lane { Source::Scalar(scalar) } else { Source::Lane(before, lane) }),
+            at if at >= lanes.count => beyond_end(),
+            at => Some(if at == lane { LaneSource::Scalar(scalar) } else { LaneSource::Lane(before, lane) }),
         },
         (Op::ShuffleVector, &[first, second, mask]) => {
             let chosen = func.constant(mask)?.element(lane as usize, Type::int(32))?;
@@ -154,9 +146,9 @@ fn step(func: &Function, source: &Source) -> Option<Source> {
             };
             let (chosen, count) = (chosen.unsigned() as u32, func[first].ty.lanes()?.count);
             Some(if chosen < count {
-                Source::Lane(first, chosen)
+                LaneSource::Lane(first, chosen)
             } else {
-                Source::Lane(second, chosen - count)
+                LaneSource::Lane(second, chosen - count)
             })
         }
         _ => None,

@@ -34,7 +34,7 @@ impl<T: Target> Instance<'_, T> {
     }
 
     /// An operation that moves into a phi folds on the edges of the first alternative. If it stays on two others,
-    /// nothing is gained.
+    /// nothing is gained. `Edges` has counted only the edges whose heads rule that alternative out.
     fn multiplies_work(&self) -> bool {
         self.pattern.growth == Growth::Enlarges
             && self.found.edges.iter().filter(|edge| edge.alternative > 0).count() > 1

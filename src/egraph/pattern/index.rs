@@ -81,9 +81,8 @@ impl Pattern {
     pub fn new(rule: usize, rewrite: Arc<Rewrite>, growth: Growth) -> Arc<Pattern> {
         let (mut shared, alternatives) = (Vec::new(), rewrite.alternatives());
         if alternatives > 0 {
-            [&rewrite.left, &rewrite.right]
-                .into_iter()
-                .for_each(|side| variables_in_phis(side, false, &mut shared));
+            variables_in_phis(&rewrite.left, false, &mut shared);
+            variables_in_phis(&rewrite.right, false, &mut shared);
         }
         shared.retain(|&variable| !rewrite.variables[variable].per_edge);
         let reach = reach(&rewrite);

@@ -134,19 +134,16 @@ impl<'a, T: Target> Instance<'a, T> {
         match &term.form {
             Form::Variable(_) => {
                 let value = self.variable(term)?;
-                let bits =
-                    self.target.subject().number(value).map(|number| number.element(lane, ty)?.as_bits());
-                bits.map_or_else(
-                    || self.target.fact(value).map(Known::Within),
-                    |bits| bits.map(Known::Exactly),
-                )
+                if let Some(number) = self.target.subject().number(value) {
+                    return number.element(lane, ty)?.as_bits().map(Known::Exactly);
+                }
+                self.target.fact(value).map(Known::Within)
             }
             Form::Literal(literal) => literal.bits(ty).map(Known::Exactly),
             Form::Builtin(builtin, operand) if builtin.is_of_type() => {
                 let number = self.measure(*builtin, operand, lane)?.into();
-                Some(Int::new(ty.int_width()?, number))
-                    .filter(|bits| bits.unsigned() == number)
-                    .map(Known::Exactly)
+                let bits = Int::new(ty.int_width()?, number);
+                (bits.unsigned() == number).then_some(Known::Exactly(bits))
             }
             Form::Builtin(builtin, operand) => {
                 match fitting_cast(*builtin, self.lane_type(operand)?.int_width()?, ty.int_width()?) {

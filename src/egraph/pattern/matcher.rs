@@ -10,11 +10,11 @@ use super::subject::{Application, Subject};
 use crate::ir::{Block, Constant, Flags, Op, Path, Type, Work};
 use crate::rules::{Field, Form, Literal, MAX_FIELDS, Shape, Sort, Term};
 
-pub type Values<R> = SmallVec<[Option<R>; 8]>;
+pub type Bindings<R> = SmallVec<[Option<R>; 8]>;
 
 pub struct Match<R> {
     /// Of the variables that are the same on every edge.
-    pub values: Values<R>,
+    pub values: Bindings<R>,
     /// By sort, the type of a lane; and then by shape, a type with that many lanes.
     pub types: SmallVec<[Option<Type>; 6]>,
     pub fields: [Option<Path>; MAX_FIELDS],
@@ -28,15 +28,15 @@ pub struct Match<R> {
     pub lent: Flags,
     /// Where the phis are, and how many edges lead there.
     pub phis: Option<(Block, usize)>,
-    pub edges: Vec<Edge<R>>,
+    pub edges: Vec<EdgeMatch<R>>,
     /// The inner nodes that were matched, each after the operand in whose class it was found.
     pub premises: Vec<(R, Id)>,
 }
 
 /// What was matched on one edge into the block of the phis.
-pub struct Edge<R> {
+pub struct EdgeMatch<R> {
     pub alternative: usize,
-    pub values: Values<R>,
+    pub values: Bindings<R>,
     pub access: Option<R>,
 }
 
@@ -177,11 +177,16 @@ impl<'a, S: Subject> Matcher<'a, S> {
     }
 
     /// Goes on from this match, with all that differs by edge taken out of it.
-    fn leave_edge(&mut self, mut found: Match<S::Ref>) -> Edge<S::Ref> {
-        let edge =
-            Edge { alternative: self.alternative, values: found.values.clone(), access: found.access.take() };
+    fn leave_edge(&mut self, mut found: Match<S::Ref>) -> EdgeMatch<S::Ref> {
+        let edge = EdgeMatch {
+            alternative: self.alternative,
+            values: found.values.clone(),
+            access: found.access.take(),
+        };
         for (value, variable) in found.values.iter_mut().zip(&self.pattern.rewrite.variables) {
-            value.take_if(|_| variable.per_edge);
+            if variable.per_edge {
+                *value = None;
+            }
         }
         found.premises.clear();
         self.current = found;
@@ -335,9 +340,10 @@ impl<'a, S: Subject> Matcher<'a, S> {
     /// Goes on if `field` can stand for `path`.
     fn with_field(&mut self, field: Field, path: Path, then: impl FnOnce(&mut Self)) {
         let Field::Named(name) = field else {
-            return if matches!(path[..], [number] if field == Field::Number(number)) {
-                then(self)
-            };
+            if matches!(path[..], [number] if field == Field::Number(number)) {
+                then(self);
+            }
+            return;
         };
         let overlaps = |other: &Path| other.starts_with(&path) || path.starts_with(other);
         let is_numbered = |part: &Term| part.form == Form::Field(Field::Number(path[0]));

@@ -12,23 +12,23 @@ const MAX_STEPS: usize = 6;
 
 /// Additions to a pointer, in order: the flags speak of each partial sum.
 #[derive(Clone)]
-pub struct Address {
+pub struct PointerSum {
     pub base: Item,
-    pub steps: SmallVec<[Step; 3]>,
+    pub steps: SmallVec<[Offset; 3]>,
     pub flags: Flags,
     pub width: u32,
 }
 
 #[derive(Clone, Copy)]
-pub enum Step {
+pub enum Offset {
     Bytes(Int),
     /// An index, which is sign-extended, times a stride.
     Scaled(Item, u64),
 }
 
-impl Address {
+impl PointerSum {
     /// `None` if the pointer is no plain number, or an offset does not fit its width.
-    pub fn of(func: &Function, cx: &Context, gep: Value) -> Option<Address> {
+    pub fn of(func: &Function, cx: &Context, gep: Value) -> Option<PointerSum> {
         let (Op::Gep(source), ty) = (func[gep].op, func[gep].ty) else { return None };
         let ((&base, indices), width) = (func.operands(gep).split_first()?, cx.address_width(ty)?);
         let prefix = |len: usize| {
@@ -36,7 +36,7 @@ impl Address {
         };
         let narrow = |bytes: Int| Some(bytes.zext(width)).filter(|narrow| narrow.signed() == bytes.signed());
         let mut address =
-            Address { base: base.into(), steps: SmallVec::new(), flags: func[gep].flags, width };
+            PointerSum { base: base.into(), steps: SmallVec::new(), flags: func[gep].flags, width };
         let ((total, strides), mut done) = (prefix(indices.len())?, Int::zero(Int::MAX_WIDTH));
         if func[base].ty.lanes() != ty.lanes() || strides.len() > MAX_STEPS {
             return None;
@@ -47,11 +47,11 @@ impl Address {
                 return None;
             }
             narrow(Int::new(Int::MAX_WIDTH, stride.into()))?;
-            address.push(Step::Bytes(narrow(before - done)?));
-            address.push(Step::Scaled(indices[at].into(), stride));
+            address.push(Offset::Bytes(narrow(before - done)?));
+            address.push(Offset::Scaled(indices[at].into(), stride));
             done = before;
         }
-        address.push(Step::Bytes(narrow(total - done)?));
+        address.push(Offset::Bytes(narrow(total - done)?));
         Some(address)
     }
 
@@ -73,14 +73,17 @@ impl Address {
         let (source, mut operands) = match (ty.scalar().pointee(), &self.steps[..]) {
             (_, []) => return Some(self.base),
             (None, steps) if steps.len() <= MAX_STEPS => self.indices(site, steps)?,
-            (Some(pointee), &[Step::Scaled(index, stride)])
+            (Some(pointee), &[Offset::Scaled(index, stride)])
                 if site.scope.cx.alloc_size(pointee) == Some(stride) =>
             {
                 (pointee, [index][..].into())
             }
-            (Some(pointee), &[Step::Bytes(bytes)]) => {
+            (Some(pointee), &[Offset::Bytes(bytes)]) => {
                 let size = i128::from(site.scope.cx.alloc_size(pointee)?);
-                let count = (bytes.signed().checked_rem(size)? == 0).then(|| bytes.signed() / size)?;
+                if bytes.signed().checked_rem(size)? != 0 {
+                    return None;
+                }
+                let count = bytes.signed() / size;
                 (pointee, [site.int(Int::from_signed(self.width, count))][..].into())
             }
             _ => return None,
@@ -89,20 +92,20 @@ impl Address {
         Some(site.term(Op::Gep(source), ty, self.flags, &operands))
     }
 
-    fn push(&mut self, step: Step) {
+    fn push(&mut self, step: Offset) {
         match (self.steps.last().copied(), step) {
-            (Some(Step::Bytes(earlier)), Step::Bytes(bytes)) => {
+            (Some(Offset::Bytes(earlier)), Offset::Bytes(bytes)) => {
                 self.steps.pop();
-                self.push(Step::Bytes(earlier + bytes));
+                self.push(Offset::Bytes(earlier + bytes));
             }
-            (_, Step::Bytes(bytes)) if bytes.is_zero() => {}
-            (_, Step::Scaled(_, 0)) => {}
+            (_, Offset::Bytes(bytes)) if bytes.is_zero() => {}
+            (_, Offset::Scaled(_, 0)) => {}
             _ => self.steps.push(step),
         }
     }
 
     /// The instruction does a new extension and a new product itself, if that promises no more than they do.
-    fn step_of(&self, site: &Site, offset: Item) -> Step {
+    fn step_of(&self, site: &Site, offset: Item) -> Offset {
         let int = |item| site.terms.constant(site.func, item).and_then(Constant::as_int);
         let unextended = |item| {
             site.terms.get(item).filter(|term| term.op == Op::SExt).map_or(item, |term| term.operands[0])
@@ -113,9 +116,9 @@ impl Address {
             .filter(|term| term.op == Op::Mul && term.flags.contains(self.flags_of_product()));
         let scaled = product.and_then(|term| {
             let stride = u32::try_from(int(term.operands[1])?.signed()).ok()?;
-            Some(Step::Scaled(unextended(term.operands[0]), stride.into()))
+            Some(Offset::Scaled(unextended(term.operands[0]), stride.into()))
         });
-        int(offset).map(Step::Bytes).or(scaled).unwrap_or_else(|| Step::Scaled(unextended(offset), 1))
+        int(offset).map(Offset::Bytes).or(scaled).unwrap_or_else(|| Offset::Scaled(unextended(offset), 1))
     }
 
     /// What the flags say of each index times its stride.
@@ -125,8 +128,8 @@ impl Address {
     }
 
     /// A source type and indices that make these steps, in this order.
-    fn indices(&self, site: &mut Site, steps: &[Step]) -> Option<(Type, Items)> {
-        use Step::{Bytes, Scaled};
+    fn indices(&self, site: &mut Site, steps: &[Offset]) -> Option<(Type, Items)> {
+        use Offset::{Bytes, Scaled};
         let byte = Type::int(8);
         Some(match *steps {
             [] => return None,

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::address::Address;
+use super::address::PointerSum;
 use super::forms::{Form, Forms};
 use crate::domains::Fact;
 use crate::egraph::pattern::{Application, Candidate, Index, Instance, Matcher, Subject, Target};
@@ -14,7 +14,7 @@ use crate::ir::{
 };
 use crate::semantics;
 
-/// How many rules may simplify the parts of one right side.
+/// How many rules may simplify the parts of one right side. That is one for each lane of the widest vector.
 const MAX_FOLDS: usize = 2 * Work::NEAR;
 
 pub struct Builder<'s, 'a> {
@@ -28,7 +28,7 @@ pub struct Builder<'s, 'a> {
     /// What has been built, so that equal terms are one item.
     built: Vec<Item>,
     /// The steps of the addresses among that, so that one on top of another is one instruction.
-    addresses: Vec<(Item, Address)>,
+    addresses: Vec<(Item, PointerSum)>,
     /// The values that the term being built uses, once for each use.
     values: SmallVec<[Value; 8]>,
 }
@@ -49,11 +49,8 @@ impl<'s, 'a> Builder<'s, 'a> {
     /// A later rule could hide that the last term built is wrong for `undef`, so no rule gets to see it.
     pub fn repeats_undef(&self) -> bool {
         let Site { func, scope, inst, .. } = *self.forms.site;
-        let is_repeated = |&(at, value): &(usize, &Value)| self.values[..at].contains(value);
-        let mut repeated = self.values.iter().enumerate().filter(is_repeated);
-        repeated.any(|(_, &value)| {
-            !scope.definedness(func).never_undef(value) && !scope.is_defined_at(func, value, inst)
-        })
+        let mut uses = self.values.iter().enumerate();
+        uses.any(|(at, &value)| self.values[..at].contains(&value) && scope.may_be_undef(func, value, inst))
     }
 
     fn operation(&mut self, op: Op, ty: Type, flags: Flags, operands: &[Item]) -> Item {
@@ -77,7 +74,7 @@ impl<'s, 'a> Builder<'s, 'a> {
         let (&base, offsets) = operands.split_first()?;
         let (steps, width) = (SmallVec::new(), self.forms.ty(offsets[0]).int_width()?);
         let earlier = self.addresses.iter().find(|known| known.0 == base);
-        let mut address = earlier.map_or(Address { base, steps, flags, width }, |known| known.1.clone());
+        let mut address = earlier.map_or(PointerSum { base, steps, flags, width }, |known| known.1.clone());
         address.extend(self.forms.site, flags, offsets);
         let item = address.spell(self.forms.site)?;
         if !address.steps.is_empty() {
@@ -207,10 +204,11 @@ impl<'s, 'a> Target for Builder<'s, 'a> {
         if !self.has_room_for(op) {
             return None;
         }
-        let values = operands
-            .iter()
-            .filter_map(|&operand| if let Item::Value(value) = operand { Some(value) } else { None });
-        self.values.extend(values);
+        for &operand in operands {
+            if let Item::Value(value) = operand {
+                self.values.push(value);
+            }
+        }
         match op {
             Op::Gep(_) => self.address(flags, operands),
             Op::Call if !self.is_callable(ty, operands)? => None,

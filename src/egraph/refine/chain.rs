@@ -12,9 +12,10 @@ use crate::egraph::terms::{Item, Link, Offer};
 use crate::egraph::trace::Trace;
 use crate::ir::{EntitySet, Value};
 
-/// How many operators below an instruction other forms are looked for.
+/// How many operators below an instruction other forms are looked for. Few patterns reach further.
 const DEPTH: u32 = 3;
-/// The most forms that refinements may add for one value.
+/// The most forms that refinements may add for one value. Each is matched in turn, so rules that undo each
+/// other need this to end.
 const MAX_FORMS: usize = 12;
 
 /// Whether an operand of `inst`, or one of theirs, has had an offer that was not taken.
@@ -45,6 +46,7 @@ pub fn offers(
     let (forms, mut below) = Forms::read(site, depth);
     below.retain(|&mut (value, level)| (1..=DEPTH).contains(&level) && offered.contains(value));
     below.sort_by_key(|&(value, _)| scope.order(func, value));
+    // To read a form is less work than a match.
     *spent += forms.all.len() / 4;
     let mut builder = Builder::new(forms, rules);
     for (value, _) in below {

@@ -100,6 +100,7 @@ impl<'a> Chooser<'a> {
         self.fuel = FUEL;
         self.root = Some((self.graph.find(class), place));
         let mut choices = SmallVec::new();
+        // Each choice is priced over the whole function, so only the latest members are offered.
         self.members(class, place).take(3).for_each(|choice| choices.push(choice));
         for node in self.graph.nodes(class) {
             if let Some(choice) = self.build(node, place, 0) {
@@ -237,14 +238,11 @@ impl<'a> Chooser<'a> {
             return None;
         }
         if let Some(&choice) = made.get(&graph.find(node.id)) {
-            return Some(choice)
-                .filter(|choice| self.terms.get(choice.item).is_some_and(|phi| phi.node == Some(node.id)));
+            return (self.terms.get(choice.item)?.node == Some(node.id)).then_some(choice);
         }
-        if graph[node.id]
-            .members
-            .iter()
-            .any(|member| self.banned.contains(member) && func.block_of(*member) == Some(block))
-        {
+        let is_banned_here =
+            |member: &Value| self.banned.contains(member) && func.block_of(*member) == Some(block);
+        if graph[node.id].members.iter().any(is_banned_here) {
             return None;
         }
         let is_missing =

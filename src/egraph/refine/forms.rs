@@ -11,7 +11,7 @@ use egg::Id;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::address::{Address, Step};
+use super::address::{Offset, PointerSum};
 use super::numbering::is_mathematical;
 use crate::egraph::graph::as_number;
 use crate::egraph::graph::heads::Heads;
@@ -22,7 +22,7 @@ use crate::egraph::terms::{Item, Items, Link};
 use crate::ir::{Block, Constant, ConstantKind, Flags, Int, Op, Type, Value, Work};
 use crate::semantics::chooses_nan;
 
-/// How many instructions are read, besides the operands of phis.
+/// How many instructions are read, besides the operands of phis. They are read again for every root.
 const MAX_READ: usize = 48;
 /// The most edges of a phi below the root, and the most lanes that a mask spells out.
 const MAX_WIDTH: usize = 2 * Work::NEAR;
@@ -126,12 +126,12 @@ impl<'s, 'a> Forms<'s, 'a> {
     /// The pointer and the offset of the last `ptradd` that a `getelementptr` stands for.
     fn last_step(&mut self, gep: Value) -> Option<Items> {
         let (func, ty) = (self.site.func, self.site.func[gep].ty);
-        let address = Address::of(func, self.site.scope.cx, gep)?;
+        let address = PointerSum::of(func, self.site.scope.cx, gep)?;
         let mut pointer = address.base;
         if self.ty(pointer) != ty {
             pointer = self.imagine((Op::BitCast, ty, Flags::empty()), &[pointer]);
         }
-        let none = Step::Bytes(Int::zero(address.width));
+        let none = Offset::Bytes(Int::zero(address.width));
         let (&last, earlier) = address.steps.split_last().unwrap_or((&none, &[]));
         for &step in earlier {
             let offset = self.offset(&address, step, ty);
@@ -140,11 +140,11 @@ impl<'s, 'a> Forms<'s, 'a> {
         Some([pointer, self.offset(&address, last, ty)][..].into())
     }
 
-    fn offset(&mut self, address: &Address, step: Step, pointer: Type) -> Item {
+    fn offset(&mut self, address: &PointerSum, step: Offset, pointer: Type) -> Item {
         let ty = pointer.with_scalar(Type::int(address.width));
         let (mut index, stride) = match step {
-            Step::Bytes(bytes) => return self.site.constant(Constant::bits(ty, bytes)),
-            Step::Scaled(index, stride) => (index, Int::new(address.width, stride.into())),
+            Offset::Bytes(bytes) => return self.site.constant(Constant::bits(ty, bytes)),
+            Offset::Scaled(index, stride) => (index, Int::new(address.width, stride.into())),
         };
         if self.ty(index) != ty {
             index = self.imagine((Op::SExt, ty, Flags::empty()), &[index]);

@@ -23,7 +23,7 @@ pub struct Improver<'i, 'a> {
     pub reserve: &'i mut usize,
 }
 
-struct Candidate<'o> {
+struct Alternative<'o> {
     item: Item,
     offer: Option<&'o Offer>,
     gain: Score,
@@ -34,18 +34,18 @@ impl Improver<'_, '_> {
     /// The best improvement of `inst`, among the terms of its class and those of the offers.
     pub fn improve(&mut self, inst: Value, offers: &[Offer]) -> Option<Move> {
         let weight = self.weights.of(self.round.func, inst);
-        let mut candidates = self.candidates(inst, offers);
-        candidates.retain(|candidate| (candidate.gain, weight) > (0, candidate.weight));
-        candidates.sort_by_key(|candidate| (Reverse(candidate.gain), candidate.weight));
-        self.round.history.refused.set(inst, !candidates.is_empty());
-        let chosen = candidates.into_iter().find_map(|candidate| self.attempt(inst, candidate));
+        let mut alternatives = self.alternatives(inst, offers);
+        alternatives.retain(|alternative| (alternative.gain, weight) > (0, alternative.weight));
+        alternatives.sort_by_key(|alternative| (Reverse(alternative.gain), alternative.weight));
+        self.round.history.refused.set(inst, !alternatives.is_empty());
+        let chosen = alternatives.into_iter().find_map(|alternative| self.attempt(inst, alternative));
         if chosen.is_none() {
             self.note_unavailable(inst);
         }
         chosen
     }
 
-    fn attempt(&mut self, inst: Value, Candidate { item, offer, gain, .. }: Candidate) -> Option<Move> {
+    fn attempt(&mut self, inst: Value, Alternative { item, offer, gain, .. }: Alternative) -> Option<Move> {
         let mut judge = self.judge(gain);
         let verdict = match offer {
             Some(offer) => judge.with_offer(inst, offer.item, item),
@@ -55,7 +55,7 @@ impl Improver<'_, '_> {
             Ok(weakened) => weakened,
             Err(refusal) if gain >= REAL_GAIN => {
                 self.refuse(&[(inst, item)], refusal);
-                return self.attempt_frozen(inst, Candidate { item, offer, gain, weight: 0 }, refusal);
+                return self.attempt_frozen(inst, Alternative { item, offer, gain, weight: 0 }, refusal);
             }
             Err(_) => return None,
         };
@@ -69,27 +69,30 @@ impl Improver<'_, '_> {
     }
 
     /// A term that is refused only for using a value twice may still gain with a `freeze` of that value.
-    fn attempt_frozen(&mut self, inst: Value, candidate: Candidate, refusal: Refusal) -> Option<Move> {
+    fn attempt_frozen(&mut self, inst: Value, alternative: Alternative, refusal: Refusal) -> Option<Move> {
         let Refusal::Undef(value) = refusal else { return None };
         // A `freeze` hides its operand from all rules, so the first round leaves the way open for them.
         if !self.round.history.is_thorough() {
             self.round.history.postpone(inst);
             return None;
         }
-        let item = self.terms.with_frozen(self.round.func, self.round.scope, candidate.item, value)?;
+        let item = self.terms.with_frozen(self.round.func, self.round.scope, alternative.item, value)?;
         let gain = gain::gain(self.draft(), &[(inst, item)], &[]);
         if gain < REAL_GAIN {
             return None;
         }
         // What is frozen in an offer is a variable of its rule, so the rule makes that offer too.
-        let frozen = candidate
+        let frozen = alternative
             .offer
-            .filter(|offer| offer.item == candidate.item)
+            .filter(|offer| offer.item == alternative.item)
             .map(|offer| Offer { item, ..offer.clone() });
-        self.attempt(inst, Candidate { item, gain, offer: frozen.as_ref().or(candidate.offer), weight: 0 })
+        self.attempt(
+            inst,
+            Alternative { item, gain, offer: frozen.as_ref().or(alternative.offer), weight: 0 },
+        )
     }
 
-    fn candidates<'o>(&mut self, inst: Value, offers: &'o [Offer]) -> SmallVec<[Candidate<'o>; 4]> {
+    fn alternatives<'o>(&mut self, inst: Value, offers: &'o [Offer]) -> SmallVec<[Alternative<'o>; 4]> {
         let (func, scope) = (&*self.round.func, self.round.scope);
         let place = scope.place_of(func, inst);
         let own = self.graph.lifted(inst).map(|class| (class, None));
@@ -113,14 +116,19 @@ impl Improver<'_, '_> {
             let is_term = matches!(item, Item::Term(_)) && !draft.is_constant(item);
             is_term && draft.op(item) == func[inst].op && draft.operands(item) == draft.operands(inst.into())
         };
-        let mut candidates = SmallVec::new();
+        let mut alternatives = SmallVec::new();
         for &(item, offer) in items.iter().filter(|&&(item, _)| item != inst.into() && !is_itself(item)) {
             let gain = gain::gain(draft, &[(inst, item)], &[]);
             if gain >= if burdens_back_end(draft, inst, item) { REAL_GAIN } else { 0 } {
-                candidates.push(Candidate { item, offer, gain, weight: self.weights.of_item(draft, item) });
+                alternatives.push(Alternative {
+                    item,
+                    offer,
+                    gain,
+                    weight: self.weights.of_item(draft, item),
+                });
             }
         }
-        candidates
+        alternatives
     }
 
     /// For `explain`: another instruction computes the same, but not on every way here.

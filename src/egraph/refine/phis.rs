@@ -5,10 +5,8 @@ use rustc_hash::FxHashSet;
 use super::walk::{LOAN, Walk, share_of};
 use super::web::web_of;
 use crate::egraph::graph::class::Sweep;
-
 use crate::egraph::graph::heads::Heads;
 use crate::egraph::graph::language::Head;
-
 use crate::ir::{Family, Op, Value, Work};
 
 /// So many instructions go with each phi of a loop, such as casts on the ways in and out.
@@ -86,7 +84,9 @@ impl Walk<'_, '_> {
             if chosen.is_none() && !tried.contains(&phi) {
                 let web = web_of(self.round.func, phi);
                 tried.extend(web.iter().copied());
-                chosen = (web.len() > 1).then(|| self.improver().evict(&web)).flatten();
+                if web.len() > 1 {
+                    chosen = self.improver().evict(&web);
+                }
             }
             if let Some(chosen) = chosen {
                 self.make(&chosen);

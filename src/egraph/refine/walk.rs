@@ -15,7 +15,7 @@ use crate::egraph::engine::Engine;
 use crate::egraph::gain::Weights;
 use crate::egraph::graph::Graph;
 use crate::egraph::graph::values::is_retypable;
-use crate::egraph::history::Change;
+use crate::egraph::history::Novelty;
 use crate::egraph::legality::RESERVE;
 use crate::egraph::lower::lower;
 use crate::egraph::round::Round;
@@ -26,9 +26,10 @@ use crate::egraph::terms::{Move, Offer, Terms};
 use crate::egraph::trace::{Phase, Trace};
 use crate::ir::{EntitySet, Flags, Function, Op, TypeKind, Value, Work};
 
-/// How often in one sweep a replacement may be replaced in turn.
+/// How often in one sweep a replacement may be replaced in turn. The next round takes up what is left.
 const MAX_RETRIES: usize = Work::FEW / 2;
-/// Every function has the budget of this many instructions more than it has.
+/// Every function has the budget of this many instructions more than it has, since its first ones have earned
+/// next to nothing.
 const HEAD_START: usize = 60;
 /// One instruction may take the budget of so many others, or an explosion would use up all that they left.
 pub const LOAN: usize = 2 * HEAD_START;
@@ -76,7 +77,7 @@ impl<'w, 'a> Walk<'w, 'a> {
             weights: Weights::new(round.func),
             reuse: Reuse::new(round, cache),
             facts: Facts::new(Induction::Off),
-            reserve: RESERVE + 32 * round.func.value_bound(),
+            reserve: RESERVE + Work::NEAR * round.func.value_bound(),
             shares: 0,
             unpaid: 0,
             seeds: Vec::new(),
@@ -145,8 +146,8 @@ impl<'w, 'a> Walk<'w, 'a> {
         if !may_have_other_forms(engine, func, scope, inst) {
             return None;
         }
-        let change = history.change(func, inst);
-        let new = if change == Change::Nothing { None } else { self.search(inst, change) };
+        let novelty = history.novelty(func, inst);
+        let new = if novelty == Novelty::Nothing { None } else { self.search(inst, novelty) };
         if !self.round.func.is_placed(inst) || !self.round.history.awaits_costly_rules(inst) {
             return new;
         }
@@ -160,7 +161,7 @@ impl<'w, 'a> Walk<'w, 'a> {
         if offers.is_empty() { new } else { new.or(self.improve(inst, &offers)) }
     }
 
-    fn search(&mut self, inst: Value, change: Change) -> Option<Value> {
+    fn search(&mut self, inst: Value, novelty: Novelty) -> Option<Value> {
         let (engine, op) = (self.round.engine, self.round.func[inst].op);
         self.earn(LOAN + share_of(self.round.func, inst));
         let outline = if self.round.scope.is_small { None } else { silhouette(self.round.func, inst) };
@@ -170,16 +171,18 @@ impl<'w, 'a> Walk<'w, 'a> {
             return None;
         }
         let (node, has_alternative) =
-            if is_fruitless { (None, false) } else { self.identities(inst, change) };
+            if is_fruitless { (None, false) } else { self.identities(inst, novelty) };
         let is_constant = self.graph.lifted(inst).is_some_and(|class| self.graph[class].constant.is_some());
         let offers = if is_constant { Vec::new() } else { self.refinements(inst) };
         let new = if has_alternative || !offers.is_empty() { self.improve(inst, &offers) } else { None };
         if self.round.func.is_placed(inst) {
-            node.inspect(|&node| self.graph.admit(inst, node));
+            if let Some(node) = node {
+                self.graph.admit(inst, node);
+            }
             let history = &mut *self.round.history;
             if self.simplifier.spent(&self.graph).is_some() {
                 history.postpone(inst);
-            } else if change == Change::Form && !history.refused.contains(inst) {
+            } else if novelty == Novelty::Form && !history.refused.contains(inst) {
                 history.fruitless.extend(outline);
             }
             let is_real = self.round.func[inst].flags.contains(Flags::REASSOC);
@@ -193,16 +196,16 @@ impl<'w, 'a> Walk<'w, 'a> {
     }
 
     /// The node of `inst` if it is lifted now, and whether the identities give it another form.
-    fn identities(&mut self, inst: Value, change: Change) -> (Option<Id>, bool) {
+    fn identities(&mut self, inst: Value, novelty: Novelty) -> (Option<Id>, bool) {
         let (op, is_made, progress) =
             (self.round.func[inst].op, self.graph.visited.contains(inst), self.graph.progress());
-        if change == Change::Form && op == Op::Phi {
+        if novelty == Novelty::Form && op == Op::Phi {
             self.changed_phis.insert(inst);
         }
         // What no identity is about is lifted only as an operand. That holds of all addresses.
         let may_wait = is_made
             || is_address(op)
-            || change == Change::Flags && !self.round.history.refused.contains(inst)
+            || novelty == Novelty::Flags && !self.round.history.refused.contains(inst)
             || self.is_bare(inst);
         let node = if may_wait { None } else { self.graph.lift(self.round.func, inst) };
         self.simplifier.search_instruction(&mut self.graph, self.round.func, &mut self.round.trace, inst);
@@ -262,10 +265,8 @@ impl<'w, 'a> Walk<'w, 'a> {
             }
             _ => false,
         };
-        is_plain
-            && ![&engine.simplifying, &engine.growing]
-                .into_iter()
-                .any(|rules| self.site(inst).may_match(rules))
+        let site = self.site(inst);
+        is_plain && !site.may_match(&engine.simplifying) && !site.may_match(&engine.growing)
     }
 
     pub fn site(&mut self, inst: Value) -> Site<'_> {

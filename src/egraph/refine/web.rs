@@ -67,9 +67,16 @@ impl Improver<'_, '_> {
         }
         chooser.complete(switches.iter().map(|&(_, new)| new))?;
 
-        let gain = Some(gain::gain(self.draft(), &switches, &dropped)).filter(|&gain| gain >= REAL_GAIN)?;
-        let verdict = self.judge(gain).jointly(&switches);
-        let weakened = verdict.inspect_err(|&refusal| self.refuse(&switches, refusal)).ok()?;
-        Some(Move { switches, dropped, weakened, offer: None })
+        let gain = gain::gain(self.draft(), &switches, &dropped);
+        if gain < REAL_GAIN {
+            return None;
+        }
+        match self.judge(gain).jointly(&switches) {
+            Ok(weakened) => Some(Move { switches, dropped, weakened, offer: None }),
+            Err(refusal) => {
+                self.refuse(&switches, refusal);
+                None
+            }
+        }
     }
 }

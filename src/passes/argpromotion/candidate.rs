@@ -14,7 +14,7 @@ use crate::ir::{
 const MAX_PARTS: usize = 3;
 const MAX_PART_SIZE: u64 = 16;
 
-pub type Refusal = &'static str;
+pub type Obstacle = &'static str;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Part {
@@ -55,7 +55,7 @@ impl Candidate {
         cx: &Context,
         walker: &mut Walker,
         index: usize,
-    ) -> Result<Candidate, Refusal> {
+    ) -> Result<Candidate, Obstacle> {
         let params = &cx.signature(func.global).expect("a function has a signature").params;
         if edit::is_reserved(&params[index]) || params.get(index + 1).is_some_and(|next| next.has("sret")) {
             return Err("the calling convention gives it a role");
@@ -90,7 +90,7 @@ impl Candidate {
         user: Value,
         role: Role,
         offset: Option<i64>,
-    ) -> Result<(), Refusal> {
+    ) -> Result<(), Obstacle> {
         match role {
             Role::Derive => {}
             // A slot will stand for the copy.
@@ -109,7 +109,9 @@ impl Candidate {
                     offset.zip(cx.store_size(ty)).ok_or("an offset or size is not constant")?;
                 self.widest_align = self.widest_align.max(address::alignment(func, cx, user));
                 self.is_written |= role == Role::Store;
-                self.loads.extend((role == Role::Load).then_some((user, Part { offset, size, ty })));
+                if role == Role::Load {
+                    self.loads.push((user, Part { offset, size, ty }));
+                }
             }
             Role::Argument(index)
                 if func.callee(user) == Some(func.global)
@@ -184,7 +186,7 @@ impl Group {
         index: usize,
         sites: &[CallSite],
         is_recursive: bool,
-    ) -> Result<(), Refusal> {
+    ) -> Result<(), Obstacle> {
         let (cx, callee) = (&module.context, module.functions[index].global);
         let is_member = |index| self.members.iter().any(|member| member.index == index && !member.is_byval);
         let overlaps = |pair: &[Part]| pair[0].offset.saturating_add_unsigned(pair[0].size) > pair[1].offset;

@@ -10,13 +10,13 @@
 mod candidate;
 mod safety;
 
-use self::candidate::{Candidate, Group, Refusal, registers};
+use self::candidate::{Candidate, Group, Obstacle, registers};
 use self::safety::Safety;
 use super::Program;
 use crate::analysis::address::{self, Address, Extent, align_at};
-use crate::analysis::calls::{CallGraph, CallSite};
+use crate::analysis::calls::CallSite;
 use crate::analysis::walker::{Role, Walker};
-use crate::cost::{Extra, Model, Preference, Price};
+use crate::cost::{Extra, Model, Price};
 use crate::edit::{self, Builder, Place};
 use crate::ir::{Context, Function, Module, Op, Type, Value};
 
@@ -26,8 +26,8 @@ pub fn run(program: &mut Program) {
         if !program.is_new_or_newly_called(index) || !program.journals[index].may_step() {
             continue;
         }
-        let Program { module, journals, costs, .. } = program;
-        let groups = choose(module, graph, costs, index, &mut walker, &mut safety);
+        let groups = choose(program, index, &mut walker, &mut safety);
+        let Program { module, journals, .. } = program;
         for member in groups.iter().flat_map(|group| &group.members) {
             let func = &module.functions[index];
             let describe = || format!("passed what is read of {} by value", spell(func, member.index));
@@ -47,9 +47,7 @@ pub fn run(program: &mut Program) {
 
 /// The groups of parameters to promote. The log says why each other pointer is refused.
 fn choose(
-    module: &mut Module,
-    graph: &CallGraph,
-    costs: &Preference,
+    Program { module, calls: graph, costs, .. }: &mut Program,
     index: usize,
     walker: &mut Walker,
     safety: &mut Safety,
@@ -65,8 +63,11 @@ fn choose(
     };
     let mut candidates = Vec::new();
     for param in (0..func.params().len()).filter(|&param| func[func.params()[param]].ty.is_ptr()) {
-        let known = graph.knows_callers(cx, func).then_some(()).ok_or("not every call is known");
-        match known.and_then(|()| Candidate::new(func, cx, walker, param)) {
+        if !graph.knows_callers(cx, func) {
+            refuse(module, param, "not every call is known");
+            continue;
+        }
+        match Candidate::new(func, cx, walker, param) {
             Ok(candidate) => candidates.push(candidate),
             Err(reason) => refuse(module, param, reason),
         }
@@ -78,24 +79,25 @@ fn choose(
     let taken: u64 = func.params().iter().map(|&param| registers(func[param].ty).unwrap_or(2)).sum();
     let mut spare = cx.target.argument_registers.map(|all| all as i64 - taken as i64);
     let (model, mut groups) = (costs.model(cx, func.global), Group::all(candidates));
+    let mut check = |module: &mut Module, group: &Group| {
+        if let Some(obstacle) = obstacle {
+            return Err(obstacle);
+        }
+        group.check_parts(module, index, sites, graph.is_recursive(index))?;
+        check_cost(module, &model, sites, group)?;
+        safety.check(module, index, sites, group)?;
+        spare.as_mut().map_or(Ok(()), |spare| take_registers(spare, group))
+    };
     groups.retain(|group| {
-        let verdict = obstacle
-            .map_or(Ok(()), Err)
-            .and_then(|()| group.check_parts(module, index, sites, graph.is_recursive(index)))
-            .and_then(|()| check_cost(module, &model, sites, group))
-            .and_then(|()| safety.check(module, index, sites, group))
-            .and_then(|()| spare.as_mut().map_or(Ok(()), |spare| take_registers(spare, group)));
-        verdict
-            .inspect_err(|reason| {
-                group.members.iter().for_each(|member| refuse(module, member.index, reason))
-            })
-            .is_ok()
+        let Err(reason) = check(module, group) else { return true };
+        group.members.iter().for_each(|member| refuse(module, member.index, reason));
+        false
     });
     groups
 }
 
 /// Each call makes the loads that the callee made once, unless it passes a slot, whose parts are mostly at hand.
-fn check_cost(module: &Module, model: &Model, sites: &[CallSite], group: &Group) -> Result<(), Refusal> {
+fn check_cost(module: &Module, model: &Model, sites: &[CallSite], group: &Group) -> Result<(), Obstacle> {
     let (load, copy) = (model.plain(Op::Load) + model.plain(Op::Gep(Type::int(8))), model.extra(Extra::Copy));
     let (parts, mut saving) = (group.parts.len() as f32, Price::FREE);
     for member in &group.members {
@@ -117,7 +119,7 @@ fn check_cost(module: &Module, model: &Model, sites: &[CallSite], group: &Group)
     }
 }
 
-fn take_registers(spare: &mut i64, group: &Group) -> Result<(), Refusal> {
+fn take_registers(spare: &mut i64, group: &Group) -> Result<(), Obstacle> {
     let extra = group.extra_registers().filter(|extra| extra <= spare);
     *spare -= extra.ok_or("the target cannot pass these arguments")?;
     Ok(())

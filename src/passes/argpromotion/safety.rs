@@ -1,6 +1,6 @@
 //! Whether the loads of a callee may move into its callers: they cannot fault there, and read the same.
 
-use super::candidate::{Candidate, Group, Part, Refusal};
+use super::candidate::{Candidate, Group, Obstacle, Part};
 use crate::analysis::address::{Address, may_stray};
 use crate::analysis::alias::{Aliases, Location, Origin, Trips, View};
 use crate::analysis::calls::CallSite;
@@ -26,7 +26,7 @@ impl Safety {
         index: usize,
         sites: &[CallSite],
         group: &Group,
-    ) -> Result<(), Refusal> {
+    ) -> Result<(), Obstacle> {
         let allows_needless_loads = sites.iter().all(|site| {
             module.context.permissions(module.functions[site.caller].global).allows_needless_loads()
         });
@@ -61,7 +61,7 @@ impl Safety {
             || group.members[0].is_byval
             || self.is_read_on_entry(module, index, group)
             || self.is_unwritten_by_calls(module, index, sites, group);
-        is_unchanged.then_some(()).ok_or("a write before a load may alias it")
+        if is_unchanged { Ok(()) } else { Err("a write before a load may alias it") }
     }
 
     /// Whether nothing may write a part between the entry and a load of it, or a call that passes it on.
@@ -97,7 +97,9 @@ impl Safety {
     ) -> bool {
         let behavior = module.context.behavior_mut(module.functions[index].global);
         for member in &group.members {
-            behavior.params.get_mut(member.index).into_iter().for_each(|touch| *touch &= Touch::READ);
+            if let Some(touch) = behavior.params.get_mut(member.index) {
+                *touch &= Touch::READ;
+            }
         }
         group.members.iter().all(|member| {
             fresh_sites(index, sites, group, member).all(|site| {

@@ -1,10 +1,10 @@
 //! Instructions that can have only one value.
 
-use super::Sweep;
+use super::propagator::Propagator;
 use crate::domains::{Fact, transfer};
 use crate::ir::{Constant, Op, Predicate, Value, Work};
 
-impl Sweep<'_> {
+impl Propagator<'_> {
     pub(super) fn fold_to_constant(&mut self, inst: Value) -> bool {
         if self.func[inst].ty.int_width().is_none() {
             return false;
@@ -25,10 +25,9 @@ impl Sweep<'_> {
             }
             _ => self.facts.of(func, cx, dom, inst),
         };
-        let constant = fact.and_then(|fact| self.constant(inst, fact));
-        constant
-            .inspect(|&constant| self.replace("correlated-propagation/constant", inst, constant))
-            .is_some()
+        let Some(constant) = fact.and_then(|fact| self.constant(inst, fact)) else { return false };
+        self.replace("correlated-propagation/constant", inst, constant);
+        true
     }
 
     /// What a binary operator gives whenever the select or phi that is its only user takes it.

@@ -3,13 +3,13 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::Sweep;
+use super::propagator::Propagator;
 use crate::analysis::poison::is_never_poison_at;
 use crate::analysis::promises::null_is_invalid;
 use crate::domains::Fact;
 use crate::ir::{Block, Op, Predicate, Value};
 
-impl Sweep<'_> {
+impl Propagator<'_> {
     pub(super) fn simplify_phi(&mut self, phi: Value) {
         let Some(block) = self.func.block_of(phi) else { return };
         if !self.func.is_used(phi) {

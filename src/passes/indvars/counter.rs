@@ -3,7 +3,7 @@
 use crate::analysis::address::constant_offset;
 use crate::analysis::alias::View;
 use crate::analysis::poison::{is_never_poison_at, is_stable_at};
-use crate::ir::{Block, Context, Function, Int, Op, Value};
+use crate::ir::{Block, Context, Function, Int, Op, Value, Work};
 
 /// A loop with one edge in and one edge back.
 #[derive(Clone, Copy)]
@@ -26,7 +26,7 @@ pub struct Counter {
 
 /// A comparison of a counter, on which every trip round the loop branches.
 #[derive(Clone, Copy)]
-pub struct Test {
+pub struct ExitTest {
     pub branch: Value,
     pub comparison: Value,
     /// The counter's `phi` or `next`.
@@ -68,21 +68,20 @@ impl Counter {
         [self.phi, self.next].map(|value| func.use_count(value) - 1)
     }
 
-    pub fn test(self, View { func, dom, .. }: View, cycle: Cycle) -> Option<Test> {
+    pub fn test(self, View { func, dom, .. }: View, cycle: Cycle) -> Option<ExitTest> {
         let is_on_every_trip = |&branch: &Value| {
             func[branch].op == Op::Br
                 && func.block_of(branch).is_some_and(|block| dom.dominates(block, cycle.latch))
         };
-        [self.next, self.phi].into_iter().find_map(|tested| {
-            let mut comparisons =
-                func.users(tested).take(8).filter(|&user| matches!(func[user].op, Op::ICmp(_)));
-            comparisons.find_map(|comparison| {
-                Some(Test {
-                    branch: func.users(comparison).take(8).find(is_on_every_trip)?,
-                    comparison,
-                    tested,
-                })
-            })
-        })
+        for tested in [self.next, self.phi] {
+            for comparison in func.users(tested).take(Work::FEW) {
+                if matches!(func[comparison].op, Op::ICmp(_))
+                    && let Some(branch) = func.users(comparison).take(Work::FEW).find(is_on_every_trip)
+                {
+                    return Some(ExitTest { branch, comparison, tested });
+                }
+            }
+        }
+        None
     }
 }

@@ -11,12 +11,12 @@ pub struct Plan {
     model: Counter,
     op: Op,
     /// The operand besides the model. It comes first in a difference.
-    other: Option<Operand>,
+    other: Option<Invariant>,
     /// Whether the model is never poison on a trip that has a meaning.
     is_checked: bool,
 }
 
-enum Operand {
+enum Invariant {
     Constant(Int),
     Value(Value),
 }
@@ -46,7 +46,7 @@ pub fn plan(view: View, cycle: Cycle, derived: Counter, model: Counter) -> Optio
 }
 
 /// The operator and the operand that give `derived` on every trip, as they do on the first two.
-fn relation(view: View, cycle: Cycle, derived: Counter, model: Counter) -> Option<(Op, Option<Operand>)> {
+fn relation(view: View, cycle: Cycle, derived: Counter, model: Counter) -> Option<(Op, Option<Invariant>)> {
     let (func, width) = (view.func, derived.step.width());
     let starts = func.int(derived.start).zip(func.int(model.start));
     if width != model.step.width() {
@@ -56,27 +56,29 @@ fn relation(view: View, cycle: Cycle, derived: Counter, model: Counter) -> Optio
         return (is_low_part(part, whole) && is_low_part(derived.step, model.step))
             .then_some((Op::Trunc, None));
     }
-    let op =
-        [(model.step, Op::Add), (-model.step, Op::Sub)].into_iter().find(|&(step, _)| step == derived.step);
-    let (op, other) = match (op.map(|(_, op)| op), starts) {
-        (Some(Op::Add), Some((own, from))) => (Op::Add, Operand::Constant(own - from)),
-        (Some(op), Some((own, from))) => (op, Operand::Constant(own + from)),
+    let op = if derived.step == model.step {
+        Some(Op::Add)
+    } else {
+        (derived.step == -model.step).then_some(Op::Sub)
+    };
+    let (op, other) = match (op, starts) {
+        (Some(Op::Add), Some((own, from))) => (Op::Add, Invariant::Constant(own - from)),
+        (Some(op), Some((own, from))) => (op, Invariant::Constant(own + from)),
         (Some(op), None) if func.int(model.start).is_some_and(Int::is_zero) => {
-            (op, cycle.is_defined(view, derived.start).then_some(Operand::Value(derived.start))?)
+            (op, cycle.is_defined(view, derived.start).then_some(Invariant::Value(derived.start))?)
         }
         (Some(Op::Add), None) => match (func[derived.start].op, func.operands(derived.start)) {
             (Op::Add, &[from, offset]) if from == model.start => {
-                (Op::Add, Operand::Constant(func.int(offset)?))
+                (Op::Add, Invariant::Constant(func.int(offset)?))
             }
             _ => return None,
         },
         (None, Some((own, from))) => {
             let factor = Int::from_signed(width, derived.step.signed() / model.step.signed());
-            (
-                Op::Mul,
-                (model.step * factor == derived.step && from * factor == own)
-                    .then_some(Operand::Constant(factor))?,
-            )
+            if model.step * factor != derived.step || from * factor != own {
+                return None;
+            }
+            (Op::Mul, Invariant::Constant(factor))
         }
         _ => return None,
     };
@@ -91,8 +93,8 @@ impl Plan {
         }
         let mut operands = vec![model.phi];
         operands.extend(other.map(|other| match other {
-            Operand::Constant(constant) => func.intern(Constant::int(constant)),
-            Operand::Value(value) => value,
+            Invariant::Constant(constant) => func.intern(Constant::int(constant)),
+            Invariant::Value(value) => value,
         }));
         if op == Op::Sub {
             operands.reverse();

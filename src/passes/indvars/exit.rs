@@ -3,7 +3,7 @@
 //! If the old test leaves on trip T, the new one leaves when the other counter has its value of
 //! trip T. That counter must have had no such value before, and must not be poison.
 
-use super::counter::{Counter, Cycle, Test};
+use super::counter::{Counter, Cycle, ExitTest};
 use crate::analysis::alias::View;
 use crate::analysis::facts::Facts;
 use crate::analysis::loops::Loops;
@@ -16,7 +16,7 @@ use crate::ir::{Change, Constant, Context, Flags, Function, Int, Op, Predicate, 
 #[derive(Clone, Copy)]
 pub struct Exit {
     counter: Counter,
-    test: Test,
+    test: ExitTest,
     /// Whether the loop goes on if the comparison holds.
     stays_if: bool,
     /// The trip on which it leaves, counted from zero.
@@ -35,10 +35,10 @@ struct Linear {
 /// An exit, restated in another counter.
 pub struct Plan {
     exit: Exit,
-    heir: Counter,
-    /// The heir's `phi` or `next`.
+    substitute: Counter,
+    /// The substitute's `phi` or `next`.
     tested: Value,
-    /// How far that is from the heir's start when the loop ends.
+    /// How far that is from the substitute's start when the loop ends.
     distance: Linear,
 }
 
@@ -93,44 +93,46 @@ impl Exit {
             Predicate::Ugt | Predicate::Sgt => step == -one && holds_at_first(predicate),
             _ => false,
         };
-        let fact =
-            meets_bound.then(|| facts.on_edge(func, cx, dom, variable, cycle.entry, cycle.header))??;
+        if !meets_bound {
+            return None;
+        }
+        let fact = facts.on_edge(func, cx, dom, variable, cycle.entry, cycle.header)?;
         let op = if trip.term?.1 == one { Op::Add } else { Op::Sub };
         let most =
             transfer(op, &[Fact::constant(trip.constant), fact], step.width()).unsigned_max().unsigned();
         Some(Exit { counter, test, stays_if, trip, most })
     }
 
-    /// `None` unless `heir` can end the loop, with at most one new instruction before it.
-    pub fn plan(self, view: View, cycle: Cycle, heir: Counter) -> Option<Plan> {
-        let (View { func, dom, .. }, width) = (view, heir.step.width());
+    /// `None` unless `substitute` can end the loop, with at most one new instruction before it.
+    pub fn plan(self, view: View, cycle: Cycle, substitute: Counter) -> Option<Plan> {
+        let (View { func, dom, .. }, width) = (view, substitute.step.width());
         // Its values repeat after so many trips.
-        let period = 1u128 << (width - heir.step.trailing_zeros());
+        let period = 1u128 << (width - substitute.step.trailing_zeros());
         let is_comparable = self.trip.term.is_none() || self.trip.constant.width() == width;
-        if heir.phi == self.counter.phi
+        if substitute.phi == self.counter.phi
             || self.most >= period
             || !is_comparable
-            || !cycle.is_defined(view, heir.start)
+            || !cycle.is_defined(view, substitute.start)
         {
             return None;
         }
-        let prefers_next =
-            self.test.tested == self.counter.next && dom.is_available(func, heir.next, self.test.branch);
+        let prefers_next = self.test.tested == self.counter.next
+            && dom.is_available(func, substitute.next, self.test.branch);
         let trips = Int::new(width, self.trip.constant.unsigned() + u128::from(prefers_next));
-        let term = self.trip.term.map(|(value, factor)| (value, factor * heir.step));
-        let distance = Linear { constant: trips * heir.step, term };
-        let is_short = match (term, func.int(heir.start)) {
+        let term = self.trip.term.map(|(value, factor)| (value, factor * substitute.step));
+        let distance = Linear { constant: trips * substitute.step, term };
+        let is_short = match (term, func.int(substitute.start)) {
             (None, _) => true,
             (Some((_, factor)), Some(start)) => is_unit(factor) || (start + distance.constant).is_zero(),
-            (Some((_, factor)), None) if func[heir.phi].ty.is_ptr() => {
+            (Some((_, factor)), None) if func[substitute.phi].ty.is_ptr() => {
                 distance.constant.is_zero() && i32::try_from(factor.signed()).is_ok_and(i32::is_positive)
             }
             (Some((_, factor)), None) => distance.constant.is_zero() && is_unit(factor),
         };
         is_short.then_some(Plan {
             exit: self,
-            heir,
-            tested: if prefers_next { heir.next } else { heir.phi },
+            substitute,
+            tested: if prefers_next { substitute.next } else { substitute.phi },
             distance,
         })
     }
@@ -149,9 +151,9 @@ fn is_unit(factor: Int) -> bool {
 
 impl Plan {
     pub fn apply(self, func: &mut Function, cx: &Context, cycle: Cycle) {
-        let Plan { exit: Exit { counter, test, stays_if, most, .. }, heir, tested, .. } = self;
-        if !stays_in_range(func, heir, most) {
-            edit::weaken(func, heir.next, Change::Rewired);
+        let Plan { exit: Exit { counter, test, stays_if, most, .. }, substitute, tested, .. } = self;
+        if !stays_in_range(func, substitute, most) {
+            edit::weaken(func, substitute.next, Change::Rewired);
         }
         let next = func.terminator(cycle.entry);
         let end = self.end(Builder { func, cx, next });
@@ -164,7 +166,7 @@ impl Plan {
     }
 
     fn end(&self, mut builder: Builder) -> Value {
-        let (Linear { constant, term }, start) = (self.distance, self.heir.start);
+        let (Linear { constant, term }, start) = (self.distance, self.substitute.start);
         let ty = builder.func[start].ty;
         if ty.is_ptr() {
             // A typed pointer needs no casts to step over what it points to.

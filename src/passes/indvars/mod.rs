@@ -31,24 +31,26 @@ fn remove_counter(unit: &mut Unit, loops: &mut Option<Loops>, header: Block) -> 
     let cycle = Cycle::at(view, header)?;
     let counters: Vec<Counter> =
         func.phis(header).filter_map(|phi| Counter::of(func, cx, cycle, phi)).take(Work::FEW).collect();
-    let has_one_use =
-        |counter: &&Counter| counters.len() > 1 && counter.other_uses(func).iter().sum::<usize>() == 1;
-    let by_exit =
-        counters.iter().filter(has_one_use).filter(|counter| !func[counter.phi].ty.is_ptr()).find_map(
-            |&counter| {
-                let loops = loops.get_or_insert_with(|| Loops::new(func, dom));
-                let exit = Exit::of(view, unit.cache.facts(func, Induction::Off), loops, cycle, counter)?;
-                counters.iter().find_map(|&heir| exit.plan(view, cycle, heir))
-            },
-        );
-    if let Some(plan) = by_exit {
-        plan.apply(unit.func, unit.cx, cycle);
-        return Some("indvars/exit");
+    if counters.len() < 2 {
+        return None;
     }
-    let mut pairs =
-        counters.iter().rev().flat_map(|&derived| counters.iter().map(move |&model| (derived, model)));
-    pairs
-        .find_map(|(derived, model)| derive::plan(view, cycle, derived, model))?
-        .apply(unit.func, unit.cx, cycle);
-    Some("indvars/derive")
+    for &counter in &counters {
+        if counter.other_uses(func).iter().sum::<usize>() != 1 || func[counter.phi].ty.is_ptr() {
+            continue;
+        }
+        let loops = loops.get_or_insert_with(|| Loops::new(func, dom));
+        if let Some(exit) = Exit::of(view, unit.cache.facts(func, Induction::Off), loops, cycle, counter)
+            && let Some(plan) = counters.iter().find_map(|&substitute| exit.plan(view, cycle, substitute))
+        {
+            plan.apply(unit.func, unit.cx, cycle);
+            return Some("indvars/exit");
+        }
+    }
+    for &derived in counters.iter().rev() {
+        if let Some(plan) = counters.iter().find_map(|&model| derive::plan(view, cycle, derived, model)) {
+            plan.apply(unit.func, unit.cx, cycle);
+            return Some("indvars/derive");
+        }
+    }
+    None
 }

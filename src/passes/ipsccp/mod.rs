@@ -9,16 +9,15 @@
 
 mod circular;
 mod ranges;
-
-use rayon::prelude::*;
+mod unused;
+mod variables;
 
 use self::ranges::Callers;
 use super::{Journal, Program};
-use crate::analysis::calls::{self, CallSite};
-use crate::analysis::walker::{PointerUse, Walker};
+use crate::analysis::calls::CallSite;
 use crate::analysis::{address, motion};
 use crate::edit;
-use crate::ir::{Constant, ConstantKind, Function, Global, GlobalKind, Linkage, Module, Op, Touch, Value};
+use crate::ir::{Attributes, Constant, Function, Module, Op};
 
 pub fn run(program: &mut Program) {
     let graph = program.calls;
@@ -42,10 +41,10 @@ pub fn run(program: &mut Program) {
             forward_result(module, index, graph.sites(index), journals);
         }
         if is_open(module, index) && journals[index].may_step() {
-            drop_unused_params(module, index, graph.sites(index), &mut journals[index]);
+            unused::drop_params(module, index, graph.sites(index), &mut journals[index]);
         }
     }
-    settle_variables(program.module, program.journals);
+    variables::mark_constant(program.module, program.journals);
     circular::drop_params(program);
     empty_abandoned(program);
 }
@@ -116,17 +115,16 @@ fn bind_params(module: &mut Module, index: usize, sites: &[CallSite], journal: &
 /// Whether the written attributes let the function do to any memory what they let it do to its arguments'.
 fn allows_globals(module: &Module, func: &Function, sites: &[CallSite]) -> bool {
     let cx = &module.context;
-    let of_sites = sites
-        .iter()
-        .filter_map(|site| module.functions[site.caller][site.call].call())
-        .map(|site| &site.attributes);
+    let allows = |attributes: &Attributes| {
+        let permitted = cx.permitted_by(attributes);
+        permitted.other.contains(permitted.arguments)
+    };
+    let site_allows = |site: &CallSite| {
+        module.functions[site.caller][site.call].call().is_none_or(|call| allows(&call.attributes))
+    };
     cx.permissions(func.global).shows_its_behavior()
-        && of_sites.chain(cx.signature(func.global).map(|signature| &signature.attributes)).all(
-            |attributes| {
-                let permitted = cx.permitted_by(attributes);
-                permitted.other.contains(permitted.arguments)
-            },
-        )
+        && sites.iter().all(site_allows)
+        && cx.signature(func.global).is_none_or(|signature| allows(&signature.attributes))
 }
 
 fn forward_result(module: &mut Module, index: usize, sites: &[CallSite], journals: &mut [Journal]) {
@@ -146,87 +144,6 @@ fn forward_result(module: &mut Module, index: usize, sites: &[CallSite], journal
                 .note("ipsccp/result", || format!("the call %{} always gives one constant", func.name(call)));
             let value = func.intern(constant.clone());
             func.replace_all_uses(call, value);
-        }
-    }
-}
-
-fn drop_unused_params(module: &mut Module, index: usize, sites: &[CallSite], journal: &mut Journal) {
-    let (func, cx) = (&module.functions[index], &module.context);
-    let is_unused = |&param: &Value| {
-        !func.is_used(param)
-            && address::param_attributes(func, cx, param).is_some_and(|found| !edit::is_reserved(found))
-    };
-    if !func.params().iter().any(is_unused) || edit::signature_obstacle(module, func, sites).is_some() {
-        return;
-    }
-    let unused: Vec<bool> = func.params().iter().map(is_unused).collect();
-    journal.note("ipsccp/unused-parameter", || "removed unused parameters".into());
-    remove_params(module, index, sites, &unused);
-}
-
-/// Removes the parameters that are marked, and their arguments.
-fn remove_params(module: &mut Module, index: usize, sites: &[CallSite], marks: &[bool]) {
-    let dropped: Vec<_> = marks.iter().map(|is_marked| is_marked.then(Vec::new)).collect();
-    let callee = module.functions[index].global;
-    edit::replace_params(&mut module.functions[index], &mut module.context, &dropped);
-    for site in sites {
-        edit::replace_arguments(
-            &mut module.functions[site.caller],
-            &module.context,
-            site.call,
-            callee,
-            &dropped,
-        );
-    }
-}
-
-/// Marks as constant each local variable that nothing can write.
-fn settle_variables(module: &mut Module, journals: &mut [Journal]) {
-    let cx = &module.context;
-    let is_open = |global: Global| {
-        matches!(&cx.globals[global].kind, GlobalKind::Variable(variable)
-            if cx.globals[global].linkage == Linkage::Local && !variable.constant && !variable.externally_initialized)
-    };
-    let may_name_variable = |constant: &Constant| match constant.kind {
-        ConstantKind::Global(global) => is_open(global),
-        _ => constant.as_bits().is_none(),
-    };
-    let mut written = calls::named_elsewhere(cx);
-    if !cx.globals.keys().any(|global| is_open(global) && !written.contains(global)) {
-        return;
-    }
-    // For each function, the variables that it only reads, and those that it may write.
-    let scan = |walker: &mut Walker, func: &Function| {
-        let (mut read, mut others) = (Vec::new(), Vec::new());
-        for (constant, value) in func.constants_that(may_name_variable) {
-            let only_reads =
-                |found: PointerUse| (Touch::READ | Touch::ADDRESS).contains(found.touch(func, cx));
-            match address::within_global(cx, constant) {
-                None => calls::add_names(constant, &mut others),
-                Some((global, _)) if !is_open(global) || written.contains(global) => {}
-                Some((global, _)) if walker.all(func, cx, value, only_reads) => read.push(global),
-                Some((global, _)) => others.push(global),
-            }
-        }
-        (read, others)
-    };
-    let scans: Vec<_> = module.functions.par_iter().map_init(Walker::default, scan).collect();
-    written.extend(scans.iter().flat_map(|(_, others)| others).copied());
-    let readers = scans
-        .iter()
-        .enumerate()
-        .flat_map(|(index, (read, _))| read.iter().map(move |&global| (global, index)));
-    for (global, index) in readers.filter(|&(global, _)| !written.contains(global)) {
-        if let GlobalKind::Variable(variable) = &mut module.context.globals[global].kind {
-            if !variable.constant {
-                if !journals[index].may_step() {
-                    continue;
-                }
-                journals[index]
-                    .note("ipsccp/constant-variable", || "found a variable that nothing writes".into());
-            }
-            variable.constant = true;
-            journals[index].revisit = true;
         }
     }
 }

@@ -93,8 +93,11 @@ impl Callers {
         let mut all = None::<Range>;
         for site in sites {
             let range = self.fact(module, site, argument(site))?.range();
-            all = Some(all.map_or(range, |all| all.union(range))).filter(|&all| is_news(all));
-            all?;
+            let joined = all.map_or(range, |all| all.union(range));
+            if !is_news(joined) {
+                return None;
+            }
+            all = Some(joined);
         }
         let all = all?;
         Some(match old {

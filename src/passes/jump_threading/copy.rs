@@ -8,9 +8,10 @@ use crate::analysis::motion;
 use crate::cost::{Extra, Model, Operand, Price};
 use crate::edit::{self, Arrivals, Row};
 use crate::ir::{Block, Context, Function, Op, Type, Value, Work};
+use crate::passes::shape::is_local;
 
-/// No longer block is looked at, phis aside.
-const MAX_LENGTH: usize = 16;
+/// No longer block is looked at, phis aside. That is twice what is expected to fold in a copy.
+const MAX_LENGTH: usize = 2 * Work::FEW;
 /// Nor one with more phis. Along a chain of copies, each hands its phis on to the next.
 const MAX_PHIS: usize = Work::NEAR;
 /// A phi that is handed on has entries, and is likely to be handed on again.
@@ -33,15 +34,7 @@ pub fn only_tests_phi(func: &Function, block: Block) -> bool {
     func[branch].op == Op::Br
         && func.previous(branch).is_some_and(|last| func[last].op == Op::Phi)
         && func.block_of(func.operands(branch)[0]) == Some(block)
-        && !func.phis(block).any(|phi| escapes(func, phi, block))
-}
-
-/// Whether a use of `inst` will need a new phi once it has a copy.
-fn escapes(func: &Function, inst: Value, block: Block) -> bool {
-    func.uses(inst).any(|(user, index)| match func[user].op {
-        Op::Phi => func.targets(user)[index] != block,
-        _ => func.block_of(user) != Some(block),
-    })
+        && func.phis(block).all(|phi| is_local(func, phi, block))
 }
 
 /// The instructions of a block, priced by what becomes of them in a copy.
@@ -73,7 +66,8 @@ impl<'a> Body<'a> {
                 func.block_of(user) != Some(block) || func[user].op == Op::Phi || needed.contains(&user)
             };
             let is_needed = !is_removable(func, cx, inst) || func.users(inst).any(is_wanted);
-            let escapes = usize::from(escapes(func, inst, block));
+            // A use beyond the block needs a new phi once there is a copy.
+            let escapes = usize::from(!is_local(func, inst, block));
             body.escaping_uses += escapes * func.use_count(inst);
             if func[inst].op == Op::Phi {
                 body.phis.push(is_needed);
@@ -149,11 +143,10 @@ pub fn copy_for(
     for (&(target, _), &copy) in groups.iter().zip(&entries) {
         let mut values: Vec<Value> = arrivals.get(copy).expect("it leads to the block").to_vec();
         let counterpart = |values: &[Value], value: Value| {
-            originals
+            originals[..values.len()]
                 .iter()
-                .zip(values)
-                .find(|(original, _)| **original == value)
-                .map_or(value, |(_, &new)| new)
+                .position(|&original| original == value)
+                .map_or(value, |at| values[at])
         };
         let duplicate = |func: &mut Function, values: &[Value], original: Value| {
             let new = func.duplicate(original);

@@ -15,6 +15,7 @@ use smallvec::SmallVec;
 use self::copy::Body;
 use self::outcome::{Analyses, Path};
 use super::Unit;
+use super::shape::{has_direct_edges, jump_target};
 use crate::analysis::cache::Flow;
 use crate::analysis::changes::Changes;
 use crate::edit::{self, Arrivals};
@@ -25,7 +26,8 @@ use crate::ir::{Block, Context, Function, Op, Value, Work};
 const LIKELY_FOLDS: f32 = 8.0;
 /// No hotter edge pays for a larger copy: a guess is not that good.
 const MAX_FREQUENCY: f32 = 4.0;
-/// The most blocks between a join and a branch that are searched for conditions on its phis.
+/// The most blocks between a join and a branch that are searched for conditions on its phis. Each is
+/// evaluated for every edge into the join.
 const MAX_PATH: usize = 3;
 
 /// What the analyses found at one branch.
@@ -81,8 +83,10 @@ fn survey(unit: &mut Unit, changes: &Changes, flow: &Flow) -> (Vec<Branch>, Vec<
     let (func, cx, dom) = (&*unit.func, unit.cx, &*unit.dominators);
     let mut analyses = Analyses::new(dom, unit.cache);
     let (mut branches, mut settled) = (Vec::new(), Vec::new());
-    for block in changes.blocks(dom).take_while(|_| unit.journal.may_step()) {
-        if !ends_in_choice(func, block) {
+    for block in changes.blocks(dom) {
+        if !unit.journal.may_step() {
+            break;
+        } else if !ends_in_choice(func, block) {
             continue;
         }
         if func.predecessors(block).len() < 2 {
@@ -102,7 +106,10 @@ fn survey(unit: &mut Unit, changes: &Changes, flow: &Flow) -> (Vec<Branch>, Vec<
             continue;
         }
         let mut known = FxHashMap::default();
-        for &from in arrivals.predecessors().iter().take_while(|_| unit.journal.may_step()) {
+        for &from in arrivals.predecessors() {
+            if !unit.journal.may_step() {
+                break;
+            }
             let mut path =
                 Path { func, cx, from, blocks: &[block], arrivals: &arrivals, analyses: Some(&mut analyses) };
             known.extend(path.target(block).map(|target| (from, target)));
@@ -150,7 +157,9 @@ fn only_outcome(func: &Function, cx: &Context, block: Block) -> Option<Block> {
         let mut path = Path { func, cx, from, blocks: &blocks, arrivals: &arrivals, analyses: None };
         if blocks.windows(2).all(|step| path.target(step[0]).is_none_or(|target| target == step[1])) {
             let target = path.target(block)?;
-            (*only.get_or_insert(target) == target).then_some(())?;
+            if *only.get_or_insert(target) != target {
+                return None;
+            }
         }
     }
     only
@@ -175,9 +184,8 @@ fn thread(unit: &mut Unit, branch: &Branch, flow: &Flow) {
         let known =
             branch.known.get(&from).copied().filter(|target| successors.binary_search(target).is_ok());
         let target = known.or_else(|| if branch.is_header { None } else { path.target(block) });
-        let is_direct = matches!(func[func.terminator(from)].op, Op::Br | Op::Switch | Op::Invoke);
         match target {
-            Some(target) if is_direct => routes.push((target, from)),
+            Some(target) if has_direct_edges(func, from) => routes.push((target, from)),
             _ => others.push(from),
         }
     }
@@ -192,13 +200,9 @@ fn thread(unit: &mut Unit, branch: &Branch, flow: &Flow) {
         .collect();
     if may_inline {
         // A predecessor that jumps to a bare test of its condition may as well test that itself.
-        groups.extend(
-            others
-                .extract_if(.., |from| {
-                    func.successors(*from).len() == 1 && func[func.terminator(*from)].op == Op::Br
-                })
-                .map(|from| (None, vec![from])),
-        );
+        for from in others.extract_if(.., |&mut from| jump_target(func, from).is_some()) {
+            groups.push((None, vec![from]));
+        }
     }
     let (model, body) = (unit.model, Body::new(func, cx, unit.model, block));
     let is_complete = others.is_empty();
@@ -222,10 +226,10 @@ fn thread(unit: &mut Unit, branch: &Branch, flow: &Flow) {
     if !is_affordable {
         groups.retain(|group| gain(group) >= 0.0);
     }
-    if !groups.is_empty() && !unit.fuel.spend(groups.len() * body.fuel()) {
-        return;
-    }
     if !groups.is_empty() {
+        if !unit.fuel.spend(groups.len() * body.fuel()) {
+            return;
+        }
         copy::copy_for(unit.func, cx, unit.dominators, block, &groups);
         unit.journal.note_at("jump-threading/thread", unit.func, block);
     }

@@ -10,12 +10,14 @@ use crate::analysis::facts::Induction;
 use crate::domains::{Fact, transfer};
 use crate::edit::Arrivals;
 use crate::ir::{Block, Constant, Context, Family, Flags, Function, Op, Type, Value};
-use crate::passes::simplifycfg::taken_on;
+use crate::passes::shape::taken_on;
 use crate::semantics;
 
-/// How many levels of instructions between the phis and the branch are evaluated.
+/// How many levels of instructions between the phis and the branch are evaluated. A full binary tree of so
+/// many fills the longest block that is copied.
 const DEPTH: u32 = 4;
-/// How far before an edge a store may stand and still decide a load after it.
+/// How far before an edge a store may stand and still decide a load after it. The search is made for every
+/// edge, and must cost less than the memory states that it spares.
 const STORE_REACH: usize = 12;
 
 pub struct Analyses<'a> {
@@ -126,11 +128,10 @@ impl Path<'_, '_> {
     fn loaded(&mut self, load: Value) -> Option<Known> {
         let (func, cx, join) = (self.func, self.cx, self.blocks[0]);
         let analyses = self.analyses.as_mut()?;
-        if !func[load].is_simple_access() {
+        if !func[load].is_simple_access() || !has_store_for(func, self.from, load) {
             return None;
         }
-        let location =
-            has_store_for(func, self.from, load).then(|| Location::of(func, cx, load))??.untagged();
+        let location = Location::of(func, cx, load)?.untagged();
         let view = View { func, cx, dom: analyses.dom };
         let clobbers = analyses.cache.clobbers(view, Markers::Starts);
         if location.address.values().any(|part| func.block_of(part) == Some(join))

@@ -1,6 +1,6 @@
 //! An allocation that is only written, freed and tested for null need not happen.
 
-use super::library_call;
+use super::builtin::library_call;
 use crate::analysis::promises::{argument_attributes, null_is_invalid};
 use crate::analysis::transfer::Transfer;
 use crate::analysis::walker::{Role, Walker};

@@ -7,7 +7,8 @@ use crate::analysis::contents;
 use crate::edit::{Builder, Place};
 use crate::ir::{Constant, Context, Function, Int, Library, Value};
 
-/// The most bytes that one fold reads.
+/// The most bytes that one fold reads. Each is looked up in its initializer anew, and on every run of the
+/// pass.
 const MAX_LENGTH: u64 = 4096;
 
 enum Outcome {

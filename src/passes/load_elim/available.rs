@@ -9,17 +9,18 @@ use crate::analysis::alias::{Location, View};
 use crate::analysis::clobbers::{self, Clobbers, Known, Markers, State};
 use crate::cost::{Model, Price};
 use crate::edit::{self, Builder, is_convertible, is_whole_bytes};
-use crate::ir::{Block, Change, Context, Function, Op, Type, Value};
+use crate::ir::{Block, Change, Context, Function, Op, Type, Value, Work};
 use crate::passes::Unit;
 
-/// The most edges into a join that are looked at, and the most loads of one address.
-const MAX_EDGES: usize = 16;
-const MAX_LOADS: usize = 16;
+/// The most edges into a join that are looked at, and the most loads of one address. Each load is asked about
+/// on each edge, so their product is `Work::FAR`.
+const MAX_EDGES: usize = 2 * Work::FEW;
+const MAX_LOADS: usize = Work::FAR / MAX_EDGES;
 
 /// The accesses of each address, in reverse postorder.
 type Accesses = FxHashMap<Address, SmallVec<[Value; 2]>>;
 
-struct Search<'a> {
+struct Availability<'a> {
     accesses: Accesses,
     clobbers: &'a mut Clobbers,
 }
@@ -31,21 +32,22 @@ pub fn run(Unit { func, cx, dominators: dom, cache, model, changes, journal, .. 
         return;
     }
     let frequencies = &cache.flow(func).frequencies;
-    let mut search = Search { accesses, clobbers: cache.clobbers(View { func, cx, dom }, Markers::Starts) };
+    let mut availability =
+        Availability { accesses, clobbers: cache.clobbers(View { func, cx, dom }, Markers::Starts) };
     for (load, rank) in loads {
         if !journal.may_step() {
             return;
         }
         let view = View { func, cx, dom };
         let Some(location) = Location::of(func, cx, load) else { continue };
-        let state = search.clobbers.state_before(view, &location, load);
+        let state = availability.clobbers.state_before(view, &location, load);
         let frequencies = |func: &Function| frequencies.get_or_init(|| model.frequencies(func, cx, dom));
         let (step, value) = if let State::Join(join) = state
-            && let Some(values) = search.on_edges(view, &location, join)
+            && let Some(values) = availability.on_edges(view, &location, join)
             && let gap = values.iter().position(Option::is_none).map(|edge| func.predecessors(join)[edge])
             && gap.is_none_or(|from| {
                 partial::may_fill(view, load, from, join)
-                    && partial::pays(view, model, frequencies(func), load, from, &values)
+                    && partial::pays(view, model, frequencies(func), load, &values)
             }) {
             let filled = gap.map(|from| Known::Value(partial::fill(func, cx, dom, load, from)));
             let values = values.into_iter().filter_map(|known| known.or(filled.clone())).collect();
@@ -53,16 +55,17 @@ pub fn run(Unit { func, cx, dominators: dom, cache, model, changes, journal, .. 
                 if gap.is_some() { "load-elim/partial" } else { "load-elim/phi" },
                 merge(func, load, join, values),
             )
-        } else if let Some((select, arms)) = search.on_arms(view, &location) {
+        } else if let Some((select, arms)) = availability.on_arms(view, &location) {
             ("load-elim/select", choose(func, load, select, arms))
         } else if let State::After(store) = state
             && let Some(value) = from_store(func, cx, &location, store)
         {
             ("load-elim/coerce", value)
         } else {
-            let earlier = search.accesses.get(&location.address).and_then(|same| same.get(..rank));
-            let plan =
-                |earlier| hoist::plan(View { func, cx, dom }, search.clobbers, &location, state, earlier);
+            let earlier = availability.accesses.get(&location.address).and_then(|same| same.get(..rank));
+            let plan = |earlier| {
+                hoist::plan(View { func, cx, dom }, availability.clobbers, &location, state, earlier)
+            };
             let Some((top, twins)) = earlier.and_then(plan) else { continue };
             let fusions: Price = twins.iter().map(|&twin| model.present_fusion(func, twin)).sum();
             let saving = model.of(func, cx, load).run(0.0) * (twins.len() - 1) as f32
@@ -120,22 +123,28 @@ fn survey(View { func, cx, dom }: View, model: &Model) -> (Accesses, Vec<(Value,
     (accesses, loads)
 }
 
-impl Search<'_> {
+impl Availability<'_> {
     /// What the load's bytes hold on each edge into `join`, if that is known of all but one.
     fn on_edges(&mut self, view: View, location: &Location, join: Block) -> Option<Vec<Option<Known>>> {
-        let edges = Some(view.func.predecessors(join)).filter(|edges| edges.len() <= MAX_EDGES)?;
-        let mut on_edge = |&from: &Block| {
+        let edges = view.func.predecessors(join);
+        if edges.len() > MAX_EDGES {
+            return None;
+        }
+        let mut on_edge = |from: Block| {
             let location = location.across_edge(view, from, join)?;
             self.accesses.get(&location.address)?;
             let state = self.clobbers.state_after(view, &location, from);
             self.held(view, &location, state, view.func.terminator(from))
         };
-        let mut gaps = 0;
-        let with_one_gap = |known: Option<Known>| {
-            gaps += usize::from(known.is_none());
-            (gaps < 2).then_some(known)
-        };
-        edges.iter().map(&mut on_edge).map(with_one_gap).collect()
+        let (mut values, mut has_gap) = (Vec::new(), false);
+        for &from in edges {
+            let known = on_edge(from);
+            if known.is_none() && std::mem::replace(&mut has_gap, true) {
+                return None;
+            }
+            values.push(known);
+        }
+        Some(values)
     }
 
     /// The `select` that a load's address is based on, and what the load would read with either arm.

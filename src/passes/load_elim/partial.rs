@@ -20,7 +20,7 @@ pub fn may_fill(View { func, cx, dom }: View, load: Value, from: Block, join: Bl
     func.block_of(load) == Some(join)
         && func[end].op == Op::Br
         && func.successors(from).len() == 1
-        && dom.rank(from) < dom.rank(join)
+        && !dom.goes_back(from, join)
         && (is_at_hand(&pointer)
             || matches!(func[pointer].op, Op::Gep(_)) && func.operands(pointer).iter().all(is_at_hand))
         && earlier.by_ref().take(Work::NEAR).all(|inst| effects::always_continues(func, cx, inst))
@@ -33,10 +33,10 @@ pub fn pays(
     model: &Model,
     frequencies: &Frequencies,
     load: Value,
-    from: Block,
     values: &[Option<Known>],
 ) -> bool {
     let join = func.block_of(load).expect("it is in the join");
+    let from = func.predecessors(join)[values.iter().position(Option::is_none).expect("one edge lacks it")];
     let (all, filled) = (frequencies.of(func, join), frequencies.of(func, from));
     let share = (all - filled) / (values.len() - 1) as f32;
     let keep = |known: &Known| match *known {

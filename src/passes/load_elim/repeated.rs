@@ -12,8 +12,10 @@ use crate::analysis::promises;
 use crate::edit;
 use crate::ir::{Block, Change, Op, Value, Work};
 use crate::passes::Unit;
+use crate::passes::shape::conditional;
 
-/// The most earlier joins that are tried, the most phis of each, and the most instructions of two trees.
+/// The most earlier joins that are tried, the most phis of each, and the most instructions of two trees. For
+/// one phi, their product is `Work::FAR`.
 const MAX_JOINS: usize = Work::FEW / 2;
 const MAX_PHIS: usize = Work::FEW / 2;
 const MAX_PAIRS: usize = 2 * Work::FEW;
@@ -63,10 +65,11 @@ fn survey(view: View) -> Vec<[Diamond; 2]> {
     let (mut by_condition, mut found) = (FxHashMap::<Value, SmallVec<[Diamond; 1]>>::default(), Vec::new());
     for (condition, later) in view.dom.reverse_postorder().iter().filter_map(|&join| diamond(view, join)) {
         let others = by_condition.entry(condition).or_default();
-        let nearest = others.iter().rev().take(MAX_JOINS);
-        found.extend(
-            nearest.filter(|other| view.dom.dominates(other.join, later.join)).map(|&other| [other, later]),
-        );
+        for &other in others.iter().rev().take(MAX_JOINS) {
+            if view.dom.dominates(other.join, later.join) {
+                found.push([other, later]);
+            }
+        }
         others.push(later);
     }
     found
@@ -75,16 +78,12 @@ fn survey(view: View) -> Vec<[Diamond; 2]> {
 /// Only of a join with phis, and a condition that something else uses too.
 fn diamond(View { func, dom, .. }: View, join: Block) -> Option<(Value, Diamond)> {
     let (&[a, b], head) = (func.predecessors(join), dom.parent(join)?) else { return None };
-    let branch = func.terminator(head);
-    let (Op::Br, &[condition], &[yes, no]) = (func[branch].op, func.operands(branch), func.targets(branch))
-    else {
-        return None;
-    };
+    let (condition, [yes, no]) = conditional(func, head)?;
     if func.use_count(condition) < 2 || yes == no || func.phis(join).next().is_none() {
         return None;
     }
     // Round a cycle, an edge would not tell what the condition was last.
-    if dom.rank(a).max(dom.rank(b)) >= dom.rank(join) {
+    if dom.goes_back(a, join) || dom.goes_back(b, join) {
         return None;
     }
     let leads_to = |target: Block, end: Block| {

@@ -12,7 +12,10 @@ pub fn run(Unit { func, cx, dominators, model, journal, .. }: &mut Unit) {
             .phis(block)
             .filter(|&phi| merges_loads(func, cx, phi) && pays(func, cx, model, phi))
             .collect();
-        let Some(place) = phis.first().and_then(|_| func.insertion_point(block)) else { continue };
+        if phis.is_empty() {
+            continue;
+        }
+        let Some(place) = func.insertion_point(block) else { continue };
         for phi in phis {
             if !journal.may_step() {
                 return;

@@ -9,12 +9,11 @@ use crate::analysis::walker::{Role, Walker};
 use crate::edit;
 use crate::ir::{Context, Function, Op, Value};
 use crate::passes::Unit;
+use crate::passes::shape::entry_slots;
 
 pub fn run(Unit { func, cx, dominators: dom, journal, .. }: &mut Unit) {
-    let slots: Vec<Value> =
-        func.insts(func.entry()).filter(|&inst| matches!(func[inst].op, Op::Alloca(_))).collect();
     let mut walker = Walker::default();
-    for slot in slots {
+    for slot in entry_slots(func) {
         let Some((value, loads)) = only_value(func, cx, &mut walker, slot) else { continue };
         for load in loads {
             let is_fit =
@@ -46,9 +45,11 @@ fn only_value(
         }
         _ => effects::is_lifetime_marker(func, cx, found.user),
     });
+    let value = stored?;
     // An instruction in a loop may give another value on each trip.
-    let value =
-        stored.filter(|&it| is_uniform && func.block_of(it).is_none_or(|home| home == func.entry()))?;
+    if !is_uniform || func.block_of(value).is_some_and(|home| home != func.entry()) {
+        return None;
+    }
     let size = cx.store_size(func[value].ty)?;
     let is_element = |access: Value| {
         address::accessed(func, access).is_some_and(|(pointer, ty)| {

@@ -7,11 +7,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::ir::{Context, DebugRecord, Function, Value};
 
 /// A record that places a variable in a slot, and the bits of that slot which some part of it holds.
-type Tenant = (DebugRecord, Option<Range<u64>>);
+type Declaration = (DebugRecord, Option<Range<u64>>);
 
 #[derive(Default)]
 pub struct Variables {
-    tenants: FxHashMap<Value, Vec<Tenant>>,
+    declarations: FxHashMap<Value, Vec<Declaration>>,
     vacated: FxHashSet<Value>,
 }
 
@@ -20,12 +20,12 @@ impl Variables {
         let mut variables = Variables::default();
         for record in func.debug_places().flat_map(|inst| func.debug_records(inst)) {
             let Some(slot) = record.slot().and_then(|slot| func.survivor(slot)) else { continue };
-            let tenants = variables.tenants.entry(slot).or_default();
-            if !tenants
+            let declarations = variables.declarations.entry(slot).or_default();
+            if !declarations
                 .iter()
                 .any(|(known, _)| known.with_value(cx, slot, None) == record.with_value(cx, slot, None))
             {
-                tenants.push((record.clone(), None));
+                declarations.push((record.clone(), None));
             }
         }
         variables
@@ -33,16 +33,16 @@ impl Variables {
 
     /// The slot `part` takes over these bytes of `whole`.
     pub fn share(&mut self, whole: Value, part: Value, bytes: &Range<u64>) {
-        if let Some(tenants) = self.tenants.get(&whole) {
+        if let Some(declarations) = self.declarations.get(&whole) {
             let bits = Some(bits(bytes));
-            let shared = tenants.iter().map(|(record, _)| (record.clone(), bits.clone())).collect();
-            self.tenants.insert(part, shared);
+            let shared = declarations.iter().map(|(record, _)| (record.clone(), bits.clone())).collect();
+            self.declarations.insert(part, shared);
         }
     }
 
     /// Says that from `place` on the variables of `slot` are `value`.
     pub fn assign(&self, func: &mut Function, cx: &Context, slot: Value, value: Value, place: Value) {
-        for (record, bits) in self.tenants.get(&slot).into_iter().flatten() {
+        for (record, bits) in self.declarations.get(&slot).into_iter().flatten() {
             func.add_debug_records(place, record.with_value(cx, value, bits.clone()));
         }
     }
@@ -57,13 +57,15 @@ impl Variables {
         bytes: &Range<u64>,
     ) {
         let value = func.operands(store)[0];
-        for (record, _) in self.tenants.get(&slot).into_iter().flatten() {
+        for (record, _) in self.declarations.get(&slot).into_iter().flatten() {
             func.add_debug_records(store, record.with_value(cx, value, Some(bits(bytes))));
         }
     }
 
     pub fn vacate(&mut self, slot: Value) {
-        self.vacated.extend(self.tenants.remove(&slot).map(|_| slot));
+        if self.declarations.remove(&slot).is_some() {
+            self.vacated.insert(slot);
+        }
     }
 
     /// Removes the records that place variables in slots which are gone.

@@ -4,6 +4,7 @@
 //! It terminates because each step removes a slot, and those that splitting adds are never split again.
 
 mod debug;
+mod parts;
 mod promote;
 mod split;
 
@@ -12,13 +13,12 @@ use std::collections::VecDeque;
 use self::promote::Promoter;
 use self::split::Slices;
 use super::Unit;
+use super::shape::entry_slots;
 use crate::analysis::walker::Walker;
-use crate::ir::{Op, Value};
 
 pub fn run(unit: &mut Unit) {
     let Unit { func, cx, dominators, fuel, journal, .. } = unit;
-    let mut slots: VecDeque<Value> =
-        func.insts(func.entry()).filter(|&inst| matches!(func[inst].op, Op::Alloca(_))).collect();
+    let mut slots = VecDeque::from(entry_slots(func));
     let mut retries = Vec::new();
     let (mut walker, mut slices, mut promoter) = (Walker::default(), Slices::default(), None);
     while journal.may_step() {
@@ -34,21 +34,21 @@ pub fn run(unit: &mut Unit) {
         let name = func.name(slot).clone();
         if slices.is_whole(func, slot) {
             slices.redirect(func, slot);
-            let promoter = promoter.get_or_insert_with(|| Promoter::new(func, cx));
-            if promoter.plan(func, cx, dominators, fuel, slot) {
+            let promoter = promoter.get_or_insert_with(|| Promoter::new(func, cx, dominators));
+            if promoter.plan(func, fuel, slot) {
                 journal.note("mem2reg/promote", || format!("promoted the slot %{name}"));
-                promoter.promote(func, cx, dominators, fuel, slot, &mut retries);
+                promoter.promote(func, fuel, slot, &mut retries);
             }
         } else if let Some(parts) = slices.plan(func, cx) {
             journal.note("mem2reg/split", || format!("split the slot %{name} into {} values", parts.len()));
-            let promoter = promoter.get_or_insert_with(|| Promoter::new(func, cx));
+            let promoter = promoter.get_or_insert_with(|| Promoter::new(func, cx, dominators));
             for (store, bytes) in slices.unread_stores(&parts) {
                 promoter.variables.assign_part(func, cx, slot, store, bytes);
             }
             for (part, bytes) in slices.split(func, cx, slot, parts, &mut retries) {
-                if promoter.plan(func, cx, dominators, fuel, part) {
+                if promoter.plan(func, fuel, part) {
                     promoter.variables.share(slot, part, &bytes);
-                    promoter.promote(func, cx, dominators, fuel, part, &mut retries);
+                    promoter.promote(func, fuel, part, &mut retries);
                 }
             }
             promoter.variables.vacate(slot);

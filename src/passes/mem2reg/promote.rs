@@ -18,8 +18,10 @@ use crate::edit::{create_phi, fold_phi};
 use crate::ir::{Block, Constant, Context, Function, Intrinsic, Op, Type, Value, Work};
 use crate::passes::Fuel;
 
-/// The entries of phis that each access of a slot pays for, and that a unit of fuel does.
+/// The entries of phis that each access of a slot pays for. Any constant keeps their number linear in the
+/// input, and this one is several joins of the usual two edges.
 const ENTRIES_PER_ACCESS: usize = 16;
+/// Those that a unit of fuel pays for. It would pay for an instruction, which is as large as a few entries.
 const ENTRIES_PER_FUEL: usize = 4;
 
 type Frontiers = SecondaryMap<Block, SmallVec<[Block; 2]>>;
@@ -33,8 +35,9 @@ struct BlockUse {
     phi: Option<Value>,
 }
 
-#[derive(Default)]
-pub struct Promoter {
+pub struct Promoter<'a> {
+    cx: &'a Context,
+    dom: &'a Dominators,
     pub variables: Variables,
     frontiers: Option<Frontiers>,
     sites: SecondaryMap<Block, BlockUse>,
@@ -47,20 +50,16 @@ pub struct Promoter {
     phis: Vec<Value>,
 }
 
-impl Promoter {
-    pub fn new(func: &Function, cx: &Context) -> Promoter {
-        Promoter { variables: Variables::new(func, cx), ..Promoter::default() }
+impl<'a> Promoter<'a> {
+    pub fn new(func: &Function, cx: &'a Context, dom: &'a Dominators) -> Promoter<'a> {
+        let (frontiers, sites, accesses, definers, nearest, unfilled, phis) = Default::default();
+        let variables = Variables::new(func, cx);
+        Promoter { cx, dom, variables, frontiers, sites, accesses, definers, nearest, unfilled, phis }
     }
 
     /// Finds where the slot may need phis. Returns whether it can afford them.
-    pub fn plan(
-        &mut self,
-        func: &Function,
-        cx: &Context,
-        dom: &Dominators,
-        fuel: &mut Fuel,
-        slot: Value,
-    ) -> bool {
+    pub fn plan(&mut self, func: &Function, fuel: &mut Fuel, slot: Value) -> bool {
+        let Promoter { cx, dom, .. } = *self;
         for block in self.definers.drain(..) {
             self.sites[block] = BlockUse::default();
         }
@@ -79,29 +78,21 @@ impl Promoter {
         if !needs_search {
             return true;
         }
-        let Some(entries) = self.add_frontiers(func, dom) else { return false };
-        self.index_definers(dom);
+        let Some(entries) = self.add_frontiers(func) else { return false };
+        self.index_definers();
         fuel.covers(fuel_for(entries, self.accesses.len()))
     }
 
     /// Carries out the plan. Other slots whose address it held may now be promoted too, and join `retries`.
-    pub fn promote(
-        &mut self,
-        func: &mut Function,
-        cx: &Context,
-        dom: &Dominators,
-        fuel: &mut Fuel,
-        slot: Value,
-        retries: &mut Vec<Value>,
-    ) {
+    pub fn promote(&mut self, func: &mut Function, fuel: &mut Fuel, slot: Value, retries: &mut Vec<Value>) {
         let (accesses, older_phis) = (std::mem::take(&mut self.accesses), self.phis.len());
-        let mut last_write = None;
+        let (cx, mut last_write) = (self.cx, None);
         for &inst in &accesses {
             let block = home(func, inst);
             if func[inst].op == Op::Load {
                 let value = match last_write.filter(|&write| home(func, write) == block) {
                     Some(write) => written(func, slot, Some(write)),
-                    None => self.at_start(func, dom, slot, block),
+                    None => self.at_start(func, slot, block),
                 };
                 func.replace_all_uses(inst, value);
             } else if is_write(func, cx, slot, inst) {
@@ -117,7 +108,7 @@ impl Promoter {
             }
             for edge in 0..func.predecessors(block).len() {
                 let from = func.predecessors(block)[edge];
-                let value = self.at_end(func, dom, slot, from);
+                let value = self.at_end(func, slot, from);
                 func.push_entry(phi, value, from);
             }
         }
@@ -127,9 +118,9 @@ impl Promoter {
             let stored = func.operands(inst)[0];
             if func[inst].op == Op::Store {
                 self.variables.assign(func, cx, slot, stored, inst);
-                retries.extend(
-                    func[stored].ty.is_ptr().then(|| address::entry_slot(func, cx, stored)).flatten(),
-                );
+                if func[stored].ty.is_ptr() {
+                    retries.extend(address::entry_slot(func, cx, stored));
+                }
             }
             func.remove(inst);
         }
@@ -153,11 +144,11 @@ impl Promoter {
     }
 
     /// Returns the edges into the blocks that may need a phi, unless the work has run out.
-    fn add_frontiers(&mut self, func: &Function, dom: &Dominators) -> Option<usize> {
+    fn add_frontiers(&mut self, func: &Function) -> Option<usize> {
         if !func.work().is_left() {
             return None;
         }
-        let frontiers = self.frontiers.take().or_else(|| frontiers(func, dom))?;
+        let frontiers = self.frontiers.take().or_else(|| frontiers(func, self.dom))?;
         let (mut next, mut edges) = (0, 0);
         while let Some(&block) = self.definers.get(next) {
             next += 1;
@@ -172,7 +163,8 @@ impl Promoter {
         Some(edges)
     }
 
-    fn index_definers(&mut self, dom: &Dominators) {
+    fn index_definers(&mut self) {
+        let dom = self.dom;
         self.definers.sort_unstable_by_key(|&block| dom.subtree(block).start);
         self.nearest.clear();
         let mut open = SmallVec::<[Block; 8]>::new();
@@ -189,16 +181,16 @@ impl Promoter {
         }
     }
 
-    fn at_start(&mut self, func: &mut Function, dom: &Dominators, slot: Value, block: Block) -> Value {
-        match dom.parent(block) {
+    fn at_start(&mut self, func: &mut Function, slot: Value, block: Block) -> Value {
+        match self.dom.parent(block) {
             _ if self.sites[block].is_frontier => self.phi(func, slot, block),
-            Some(parent) => self.at_end(func, dom, slot, parent),
+            Some(parent) => self.at_end(func, slot, parent),
             None => written(func, slot, None),
         }
     }
 
-    fn at_end(&mut self, func: &mut Function, dom: &Dominators, slot: Value, block: Block) -> Value {
-        let passed = self.nearest.partition_point(|&(start, _)| start <= dom.subtree(block).start);
+    fn at_end(&mut self, func: &mut Function, slot: Value, block: Block) -> Value {
+        let passed = self.nearest.partition_point(|&(start, _)| start <= self.dom.subtree(block).start);
         match self.nearest[..passed].last().and_then(|&(_, definer)| definer) {
             Some(definer) if self.sites[definer].last_write.is_none() => self.phi(func, slot, definer),
             definer => written(func, slot, definer.and_then(|definer| self.sites[definer].last_write)),

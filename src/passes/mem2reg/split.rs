@@ -5,20 +5,16 @@
 
 use std::ops::Range;
 
-use smallvec::SmallVec;
-
+use super::parts::{Leaf, MAX_LEAVES, Part, cut, leaves, parts_of, within};
 use crate::analysis::address::{self, Address, Base, align_at};
 use crate::analysis::transfer::Transfer;
 use crate::analysis::walker::{PointerUse, Role, Walker};
 use crate::analysis::{contents, effects};
-use crate::edit::{Builder, Place, is_convertible, is_whole_bytes};
+use crate::edit::{Builder, Place, is_whole_bytes};
 use crate::ir::{Constant, Context, Function, Intrinsic, Op, Path, Type, Value};
 
-/// The most scalars in an aggregate that is loaded or stored as one.
-const MAX_LEAVES: usize = 16;
-
 #[derive(Clone, Copy, PartialEq)]
-enum Kind {
+enum SliceKind {
     Load(Type),
     Store(Type),
     CopyIn,
@@ -31,29 +27,8 @@ enum Kind {
 /// One use of some bytes of the slot.
 struct Slice {
     inst: Value,
-    kind: Kind,
+    kind: SliceKind,
     bytes: Range<u64>,
-}
-
-pub struct Part {
-    bytes: Range<u64>,
-    ty: Option<Type>,
-    is_read: bool,
-    /// Whether one load reads both it and other parts.
-    is_rejoined: bool,
-    /// Whether it is accessed both as a pointer and as a number.
-    is_punned: bool,
-    /// Whether it is accessed as a float or vector, which no one cast makes a pointer of.
-    is_float: bool,
-    slot: Option<Value>,
-}
-
-/// A scalar or vector inside a type.
-struct Leaf {
-    offset: u64,
-    size: u64,
-    ty: Type,
-    path: Vec<u32>,
 }
 
 #[derive(Default)]
@@ -76,15 +51,21 @@ impl Slices {
                 self.derived.push(found.user);
                 true
             }
-            _ => Slice::of(func, cx, slot, size, found).map(|slice| self.slices.push(slice)).is_some(),
+            _ => {
+                let Some(slice) = Slice::of(func, cx, slot, size, found) else { return false };
+                self.slices.push(slice);
+                true
+            }
         })
     }
 
     /// Whether it is only loaded and stored as the type that it was made for.
     pub fn is_whole(&self, func: &Function, slot: Value) -> bool {
         self.slices.iter().all(|slice| match slice.kind {
-            Kind::Load(ty) | Kind::Store(ty) => func[slot].op == Op::Alloca(ty) && slice.bytes.start == 0,
-            kind => matches!(kind, Kind::Begin | Kind::End),
+            SliceKind::Load(ty) | SliceKind::Store(ty) => {
+                func[slot].op == Op::Alloca(ty) && slice.bytes.start == 0
+            }
+            kind => matches!(kind, SliceKind::Begin | SliceKind::End),
         })
     }
 
@@ -97,12 +78,14 @@ impl Slices {
     pub fn plan(&self, func: &Function, cx: &Context) -> Option<Vec<Part>> {
         let mut scalars = Vec::new();
         for slice in &self.slices {
-            if let Kind::Load(ty) | Kind::Store(ty) = slice.kind {
+            if let SliceKind::Load(ty) | SliceKind::Store(ty) = slice.kind {
                 let bytes = |leaf: &Leaf| {
                     slice.bytes.start + leaf.offset..slice.bytes.start + leaf.offset + leaf.size
                 };
                 scalars.extend(
-                    leaves(cx, ty)?.iter().map(|leaf| (bytes(leaf), leaf.ty, slice.kind == Kind::Load(ty))),
+                    leaves(cx, ty)?
+                        .iter()
+                        .map(|leaf| (bytes(leaf), leaf.ty, slice.kind == SliceKind::Load(ty))),
                 );
             }
         }
@@ -119,12 +102,12 @@ impl Slices {
                 part.is_read |= is_load;
             }
         }
-        for slice in self.slices.iter().filter(|slice| matches!(slice.kind, Kind::Load(_))) {
+        for slice in self.slices.iter().filter(|slice| matches!(slice.kind, SliceKind::Load(_))) {
             if let Some(inside) = within(&parts, &slice.bytes).filter(|inside| inside.len() > 1) {
                 parts[inside].iter_mut().for_each(|part| part.is_rejoined = true);
             }
         }
-        for slice in self.slices.iter().filter(|slice| slice.kind == Kind::CopyOut) {
+        for slice in self.slices.iter().filter(|slice| slice.kind == SliceKind::CopyOut) {
             let inside = within(&parts, &slice.bytes)?;
             parts[inside].iter_mut().for_each(|part| part.is_read = true);
         }
@@ -136,23 +119,23 @@ impl Slices {
 
     /// A part cannot carry raw bytes from one copy to another: it would lose provenance, and spread poison.
     fn copies_only_parts(&self, parts: &[Part]) -> bool {
-        let hull = |wanted: fn(Kind) -> bool| {
+        let hull = |wanted: fn(SliceKind) -> bool| {
             let all = self.slices.iter().filter(|slice| wanted(slice.kind)).map(|slice| slice.bytes.clone());
             all.reduce(|a, b| a.start.min(b.start)..a.end.max(b.end)).unwrap_or(0..0)
         };
-        let out = hull(|kind| kind == Kind::CopyOut);
+        let out = hull(|kind| kind == SliceKind::CopyOut);
         let passing = |other: Range<u64>| out.start.max(other.start)..out.end.min(other.end);
-        let filled = passing(hull(|kind| matches!(kind, Kind::Fill(_))));
+        let filled = passing(hull(|kind| matches!(kind, SliceKind::Fill(_))));
         let held =
             |part: &Part| part.bytes.end.min(filled.end).saturating_sub(part.bytes.start.max(filled.start));
-        passing(hull(|kind| kind == Kind::CopyIn)).is_empty()
+        passing(hull(|kind| kind == SliceKind::CopyIn)).is_empty()
             && (filled.is_empty() || parts.iter().map(held).sum::<u64>() == filled.end - filled.start)
     }
 
     /// A copy of bytes that were never written makes them `undef`. Leaving it out could leave poison there.
     fn copies_no_gap(&self, parts: &[Part]) -> bool {
         let size = |bytes: &Range<u64>| bytes.end - bytes.start;
-        self.slices.iter().filter(|slice| slice.kind == Kind::CopyOut).all(|slice| {
+        self.slices.iter().filter(|slice| slice.kind == SliceKind::CopyOut).all(|slice| {
             let inside = within(parts, &slice.bytes).map_or(&[][..], |inside| &parts[inside]);
             inside.iter().map(|part| size(&part.bytes)).sum::<u64>() == size(&slice.bytes)
         })
@@ -162,7 +145,7 @@ impl Slices {
     pub fn unread_stores(&self, parts: &[Part]) -> impl Iterator<Item = (Value, &Range<u64>)> {
         let is_unread =
             |bytes| within(parts, bytes).is_some_and(|inside| parts[inside].iter().all(|part| !part.is_read));
-        let stores = self.slices.iter().filter(|slice| matches!(slice.kind, Kind::Store(_)));
+        let stores = self.slices.iter().filter(|slice| matches!(slice.kind, SliceKind::Store(_)));
         stores.filter(move |slice| is_unread(&slice.bytes)).map(|slice| (slice.inst, &slice.bytes))
     }
 
@@ -200,7 +183,7 @@ impl Slice {
             Role::Load | Role::Store if func[inst].access().is_none_or(|access| !access.volatile) => {
                 let (_, ty) = address::accessed(func, inst)?;
                 let size = cx.store_size(ty).or((func[slot].op == Op::Alloca(ty)).then_some(0))?;
-                (if role == Role::Load { Kind::Load(ty) } else { Kind::Store(ty) }, size)
+                (if role == Role::Load { SliceKind::Load(ty) } else { SliceKind::Store(ty) }, size)
             }
             Role::Argument(index) => match effects::intrinsic(func, cx, inst)? {
                 Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd
@@ -209,20 +192,19 @@ impl Slice {
                     return None;
                 }
                 Intrinsic::LifetimeStart if start == 0 && effects::marks_whole(func, inst, slot_size) => {
-                    (Kind::Begin, slot_size)
+                    (SliceKind::Begin, slot_size)
                 }
-                Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd => (Kind::End, 0),
+                Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd => (SliceKind::End, 0),
                 _ => {
                     let transfer = Transfer::of(func, cx, inst)?;
                     let kind = match index {
-                        Transfer::TO if transfer.is_copy() => Kind::CopyIn,
-                        Transfer::TO => Kind::Fill(func.int(transfer.from)?.unsigned() as u8),
-                        Transfer::FROM => Kind::CopyOut,
+                        Transfer::TO if transfer.is_copy() => SliceKind::CopyIn,
+                        Transfer::TO => SliceKind::Fill(func.int(transfer.from)?.unsigned() as u8),
+                        Transfer::FROM => SliceKind::CopyOut,
                         _ => return None,
                     };
                     let is_own = |pointer| Address::of(func, cx, pointer).base == Base::Value(slot);
-                    let is_plain = kind != Kind::CopyOut || !is_own(transfer.to);
-                    if !is_plain {
+                    if kind == SliceKind::CopyOut && is_own(transfer.to) {
                         return None;
                     }
                     (kind, transfer.size?)
@@ -236,16 +218,16 @@ impl Slice {
 
     /// How many instructions rewriting it adds, if it can be rewritten.
     fn growth(&self, func: &Function, cx: &Context, parts: &[Part]) -> Option<isize> {
-        if let Kind::Begin | Kind::End = self.kind {
+        if let SliceKind::Begin | SliceKind::End = self.kind {
             return Some(0);
         }
         let mut inside = parts[within(parts, &self.bytes)?].iter().filter(|part| part.is_read);
         let count = inside.clone().count() as isize;
         match self.kind {
-            Kind::Fill(byte) => {
+            SliceKind::Fill(byte) => {
                 inside.all(|part| contents::repeated(cx, byte, part.ty()).is_some()).then_some(-1)
             }
-            Kind::CopyIn | Kind::CopyOut => {
+            SliceKind::CopyIn | SliceKind::CopyOut => {
                 // Accesses of another slot are likely to go in their turn.
                 let each = if other_slot(func, cx, self).is_some() { 1 } else { 2 };
                 let permissions = cx.permissions(func.global);
@@ -262,7 +244,7 @@ impl Slice {
         let inside = within(parts, &self.bytes).map_or(&[][..], |inside| &parts[inside]);
         let live = inside.iter().filter_map(|part| Some((part, part.place()?)));
         match self.kind {
-            Kind::Load(ty) => {
+            SliceKind::Load(ty) => {
                 let mut whole = builder.func.intern(Constant::poison(ty));
                 for leaf in leaves(cx, ty).into_iter().flatten() {
                     let value = read(builder, parts, start, &leaf);
@@ -273,7 +255,7 @@ impl Slice {
                 }
                 builder.func.replace_all_uses(inst, whole);
             }
-            Kind::Store(ty) => {
+            SliceKind::Store(ty) => {
                 let mut whole = builder.func.operands(inst)[0];
                 let is_assembled = is_assembled(builder.func, whole);
                 if !is_assembled {
@@ -291,7 +273,7 @@ impl Slice {
                     write(builder, parts, start, &leaf, value);
                 }
             }
-            Kind::CopyIn | Kind::CopyOut => {
+            SliceKind::CopyIn | SliceKind::CopyOut => {
                 retries.extend(other_slot(builder.func, cx, self));
                 let argument = self.other_end();
                 let (pointer, align) = (
@@ -301,14 +283,14 @@ impl Slice {
                 for (part, own) in live {
                     let offset = (part.bytes.start - start) as i64;
                     let other = Place { pointer, offset, align: align_at(align, offset), inbounds: true };
-                    let (from, to) = if self.kind == Kind::CopyIn { (other, own) } else { (own, other) };
+                    let (from, to) = if self.kind == SliceKind::CopyIn { (other, own) } else { (own, other) };
                     let value = builder.load(from, part.ty());
                     builder.store(to, value);
                 }
             }
-            Kind::Fill(_) | Kind::Begin => {
+            SliceKind::Fill(_) | SliceKind::Begin => {
                 for (part, own) in live {
-                    let filled = if let Kind::Fill(byte) = self.kind {
+                    let filled = if let SliceKind::Fill(byte) = self.kind {
                         contents::repeated(cx, byte, part.ty())
                     } else {
                         None
@@ -317,101 +299,18 @@ impl Slice {
                     builder.store(own, value);
                 }
             }
-            Kind::End => {}
+            SliceKind::End => {}
         }
     }
 
     fn other_end(&self) -> usize {
-        if self.kind == Kind::CopyIn { Transfer::FROM } else { Transfer::TO }
+        if self.kind == SliceKind::CopyIn { Transfer::FROM } else { Transfer::TO }
     }
 }
 
 /// The slot at the other end of a copy.
 fn other_slot(func: &Function, cx: &Context, copy: &Slice) -> Option<Value> {
     address::entry_slot(func, cx, func.operands(copy.inst)[copy.other_end()])
-}
-
-impl Part {
-    fn ty(&self) -> Type {
-        self.ty.expect("some access gave each part its type")
-    }
-
-    fn place(&self) -> Option<Place> {
-        Some(Place { pointer: self.slot?, offset: 0, align: 1, inbounds: true })
-    }
-
-    /// Whether a load or store of its type moves all the bits of its bytes.
-    fn is_copyable(&self, cx: &Context) -> bool {
-        cx.bit_size(self.ty()).is_some_and(|bits| bits % 8 == 0)
-    }
-
-    /// Chooses a type that holds values of `ty` too without loss: a pointer for its provenance, and
-    /// the finest lanes since poison spreads through a lane.
-    fn accommodate(&mut self, cx: &Context, ty: Type) -> Option<()> {
-        let old = *self.ty.get_or_insert(ty);
-        let lanes = |ty: Type| ty.lanes().map_or(1, |lanes| lanes.count);
-        let (coarse, fine) =
-            if (lanes(ty), ty.is_ptr()) > (lanes(old), old.is_ptr()) { (old, ty) } else { (ty, old) };
-        self.ty = Some(fine);
-        self.is_punned |= fine.is_ptr() != coarse.is_ptr();
-        let is_number = |ty: Type| ty.float().is_some() || ty.is_vector();
-        let is_lossless = is_convertible(cx, coarse, fine) && lanes(fine) % lanes(coarse) == 0;
-        self.is_float |= is_number(ty);
-        (is_lossless && !(self.is_float && fine.is_ptr())).then_some(())
-    }
-}
-
-/// The runs of bytes that some scalar covers, and none starts or ends in.
-fn cut(scalars: &[(Range<u64>, Type, bool)]) -> Vec<Part> {
-    let mut ends: Vec<(u64, i32)> =
-        scalars.iter().flat_map(|(bytes, ..)| [(bytes.start, 1), (bytes.end, -1)]).collect();
-    ends.sort_unstable();
-    let (mut parts, mut depth, mut start) = (Vec::new(), 0, 0);
-    for (end, change) in ends {
-        if depth > 0 && end > start {
-            parts.push(Part {
-                bytes: start..end,
-                ty: None,
-                is_read: false,
-                is_rejoined: false,
-                is_punned: false,
-                is_float: false,
-                slot: None,
-            });
-        }
-        (depth, start) = (depth + change, end);
-    }
-    parts
-}
-
-/// The indices of the parts inside `bytes`, unless one is only partly so.
-fn within(parts: &[Part], bytes: &Range<u64>) -> Option<Range<usize>> {
-    let first = parts.partition_point(|part| part.bytes.end <= bytes.start);
-    let last = parts.partition_point(|part| part.bytes.start < bytes.end).max(first);
-    let is_clean =
-        first == last || parts[first].bytes.start >= bytes.start && parts[last - 1].bytes.end <= bytes.end;
-    is_clean.then_some(first..last)
-}
-
-fn leaves(cx: &Context, ty: Type) -> Option<SmallVec<[Leaf; 1]>> {
-    let mut leaves = SmallVec::new();
-    let mut pending = SmallVec::<[_; 1]>::from_buf([(0, ty, Vec::new())]);
-    for _ in 0..4 * MAX_LEAVES {
-        let Some((offset, ty, path)) = pending.pop() else { break };
-        if !ty.is_aggregate() {
-            leaves.push(Leaf { offset, size: cx.store_size(ty)?, ty, path });
-            continue;
-        }
-        for (index, (at, element)) in contents::elements(cx, ty)?.into_iter().enumerate().rev() {
-            pending.push((offset + at, element, [&path[..], &[index as u32]].concat()));
-        }
-    }
-    (pending.is_empty() && (1..=MAX_LEAVES).contains(&leaves.len())).then_some(leaves)
-}
-
-fn parts_of<'a>(parts: &'a [Part], start: u64, leaf: &Leaf) -> &'a [Part] {
-    let first = start + leaf.offset;
-    &parts[within(parts, &(first..first + leaf.size)).expect("every scalar cuts at its ends")]
 }
 
 fn read(builder: &mut Builder, parts: &[Part], start: u64, leaf: &Leaf) -> Value {

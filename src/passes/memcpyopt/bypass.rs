@@ -16,7 +16,6 @@ use crate::ir::{Context, Function, Op, Touch, Type, Value, Work};
 
 /// The slot, and the place that is to serve for it.
 pub struct Plan {
-    step: &'static str,
     copy: FixedCopy,
     slot: Slot,
     place: Place,
@@ -43,7 +42,7 @@ pub fn plan_filling(view: View, aliases: &mut Aliases, copy: FixedCopy) -> Optio
         && (!reads || may_read(func, cx, target.address.base))
         && starts_afresh(view, &slot, copy)
         && span.iter().all(|&inst| aliases.touch(view, inst, &target, Trips::Same, Touch::ACCESS).is_empty());
-    is_fit.then(|| Plan::new(view, "memcpyopt/fill-in-place", copy, slot, &target, copy.target))?
+    if is_fit { Plan::new(view, copy, slot, &target, copy.target) } else { None }
 }
 
 /// The slot that the copy writes is read at the source.
@@ -71,7 +70,7 @@ pub fn plan_reading(view: View, aliases: &mut Aliases, copy: FixedCopy) -> Optio
     let source = Location::new(func, cx, copy.source.inst, copy.source.pointer, Some(copy.size)).untagged();
     let is_fit = (copy.source.align >= align || source.address.is_readable(func, cx, copy.size, align))
         && span.iter().all(|&inst| !aliases.may_write(view, inst, &source, Trips::Same));
-    is_fit.then(|| Plan::new(view, "memcpyopt/read-in-place", copy, slot, &source, copy.source))?
+    if is_fit { Plan::new(view, copy, slot, &source, copy.source) } else { None }
 }
 
 /// The slot of which `end` is the whole, if nothing learns its address.
@@ -144,14 +143,7 @@ fn may_read(func: &Function, cx: &Context, base: Base) -> bool {
 
 impl Plan {
     /// `None` unless the address of the other end can be had wherever that of the slot is used.
-    fn new(
-        view: View,
-        step: &'static str,
-        copy: FixedCopy,
-        slot: Slot,
-        other: &Location,
-        end: End,
-    ) -> Option<Plan> {
+    fn new(view: View, copy: FixedCopy, slot: Slot, other: &Location, end: End) -> Option<Plan> {
         let View { func, cx, dom } = view;
         let users = || func.users(slot.value).filter(|user| !slot.markers.contains(user));
         let first =
@@ -170,16 +162,15 @@ impl Plan {
                     || promises::null_is_invalid_across(func, cx, pointer, found.inst)
             });
         let place = Place { pointer, offset, align: end.align, inbounds: false };
-        is_fit.then_some(Plan { step, copy, slot, place, first })
+        is_fit.then_some(Plan { copy, slot, place, first })
     }
 
-    pub fn apply(self, func: &mut Function, cx: &Context) -> &'static str {
-        let Plan { step, copy, slot, place, first } = self;
+    pub fn apply(self, func: &mut Function, cx: &Context) {
+        let Plan { copy, slot, place, first } = self;
         let content = func[slot.value].ty.pointee().unwrap_or(Type::int(8));
         let pointer = Builder { func, cx, next: first }.pointer_to(place, content);
         slot.loosen(func);
         copy.remove(func);
         func.replace(slot.value, pointer);
-        step
     }
 }

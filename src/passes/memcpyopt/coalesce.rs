@@ -30,7 +30,9 @@ type Events = IndexMap<Block, Vec<(Value, Event)>, FxBuildHasher>;
 pub fn try_copy(func: &mut Function, cx: &Context, copy: FixedCopy) -> Option<&'static str> {
     let mut ends = [Slot::under(func, cx, copy.source.pointer)?, Slot::under(func, cx, copy.target.pointer)?];
     let is_whole = |(slot, offset)| offset == 0 && address::slot_size(func, cx, slot) == Some(copy.size);
-    ends.sort_by_key(|&end| !is_whole(end));
+    if !is_whole(ends[0]) {
+        ends.reverse();
+    }
     let [(guest, _), (host, offset)] = ends;
     if guest == host || !is_whole(ends[0]) {
         return None;
@@ -106,8 +108,8 @@ fn is_done_before_escape(func: &Function, events: &Events, own: usize) -> bool {
     let escapes = |event: &Event| event.touches[1 - own].contains(Touch::CAPTURE);
     !events.values().flatten().any(|(_, event)| escapes(event))
         || holds_backwards(func, events, |event, is_needed| {
-            Some(is_needed || !event.touches[own].is_empty())
-                .filter(|&is_needed| !is_needed || !escapes(event))
+            let is_needed = is_needed || !event.touches[own].is_empty();
+            if is_needed && escapes(event) { None } else { Some(is_needed) }
         })
 }
 

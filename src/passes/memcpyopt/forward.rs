@@ -39,7 +39,6 @@ pub fn run(Unit { func, cx, dominators: dom, cache, changes, journal, .. }: &mut
         };
         if let Some(step) = step {
             journal.note(step, || "simplified a copy or fill".into());
-
             [transfer.to, transfer.from].into_iter().for_each(|old| edit::remove_if_dead(func, cx, old));
         }
     }
@@ -99,13 +98,14 @@ fn share_constant(
             Role::Merge => false,
             _ => Touch::READ.contains(found.touch(func, cx)),
         });
-    is_only_read.then(|| {
-        markers.into_iter().for_each(|marker| func.remove(marker));
-        let ty = func[slot].ty;
-        let pointer = Builder { func, cx, next: slot }.convert(transfer.from, ty);
-        func.replace(slot, pointer);
-        "memcpyopt/constant-slot"
-    })
+    if !is_only_read {
+        return None;
+    }
+    markers.into_iter().for_each(|marker| func.remove(marker));
+    let ty = func[slot].ty;
+    let pointer = Builder { func, cx, next: slot }.convert(transfer.from, ty);
+    func.replace(slot, pointer);
+    Some("memcpyopt/constant-slot")
 }
 
 /// The instructions that run before `inst`, last first, as far as there is one path.

@@ -8,10 +8,12 @@ use crate::analysis::transfer::Transfer;
 use crate::edit::{self, Builder, Place};
 use crate::ir::{
     Attribute, Attributes, Call, Constant, ConstantKind, Context, Detail, Function, Int, Op, Type, Value,
+    Work,
 };
 use crate::passes::{Journal, Unit};
 
-const MAX_RUN: usize = 64;
+/// The most pieces of a run. Each new one is compared with all the others.
+const MAX_RUN: usize = 2 * Work::NEAR;
 
 /// A write of known bytes.
 struct Piece {
@@ -183,6 +185,7 @@ fn fill(func: &mut Function, cx: &Context, pieces: &[Piece]) -> Option<usize> {
 
 /// Writes the first pieces with one store of a native width. Returns how many.
 fn widen(func: &mut Function, cx: &Context, pieces: &[Piece]) -> Option<usize> {
+    // No store is wider than 64 bits, and no piece is narrower than 8.
     let numbers = pieces.iter().take(8).take_while(|piece| piece.bits.is_some()).count();
     let is_native = |&count: &usize| {
         cx.layout

@@ -36,15 +36,24 @@ fn remove_slots(Unit { func, cx, dominators: dom, cache, changes, journal, .. }:
     let writes: Vec<Value> =
         insts.filter(|&inst| FixedCopy::of(func, cx, inst).is_some_and(has_slot)).collect();
     for write in writes {
-        let is_due = func.is_placed(write) && journal.may_step();
-        let Some(copy) = is_due.then(|| FixedCopy::of(func, cx, write)).flatten() else { continue };
-        let (view, aliases) = (View { func, cx, dom }, cache.aliases(func));
-        let plan =
-            bypass::plan_filling(view, aliases, copy).or_else(|| bypass::plan_reading(view, aliases, copy));
-        let step = plan.map(|plan| plan.apply(func, cx)).or_else(|| coalesce::try_copy(func, cx, copy));
-        if let Some(step) = step {
-            journal.note(step, || "removed a copy and its slot".into());
-            [copy.source, copy.target].iter().for_each(|end| edit::remove_if_dead(func, cx, end.pointer));
+        if !func.is_placed(write) || !journal.may_step() {
+            continue;
         }
+        let Some(copy) = FixedCopy::of(func, cx, write) else { continue };
+        let (view, aliases) = (View { func, cx, dom }, cache.aliases(func));
+        let step = if let Some(plan) = bypass::plan_filling(view, aliases, copy) {
+            plan.apply(func, cx);
+            "memcpyopt/fill-in-place"
+        } else if let Some(plan) = bypass::plan_reading(view, aliases, copy) {
+            plan.apply(func, cx);
+            "memcpyopt/read-in-place"
+        } else if let Some(step) = coalesce::try_copy(func, cx, copy) {
+            step
+        } else {
+            continue;
+        };
+        journal.note(step, || "removed a copy and its slot".into());
+        edit::remove_if_dead(func, cx, copy.source.pointer);
+        edit::remove_if_dead(func, cx, copy.target.pointer);
     }
 }

@@ -45,7 +45,7 @@ impl FixedCopy {
         if func[load].op != Op::Load || func.use_count(load) != 1 {
             return None;
         }
-        let mut following = func.after(load).take(4);
+        let mut following = func.after(load).take(Work::FEW / 2);
         following.find(|&inst| !func[inst].op.is_pure()).filter(|&next| next == store)?;
         let end = |inst: Value| {
             let (pointer, _) = address::accessed(func, inst)?;

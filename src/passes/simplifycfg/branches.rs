@@ -3,10 +3,10 @@
 use smallvec::SmallVec;
 
 use super::negation::{invert, is_invertible, negated};
-use super::shape::{conditional, is_undefined, jump_target};
 use super::sweep::Sweep;
 use crate::edit;
-use crate::ir::{Block, Constant, ConstantKind, Context, Function, Op, Value};
+use crate::ir::{Block, Op, Value};
+use crate::passes::shape::{conditional, is_undefined, jump_target, taken_on};
 
 pub fn fold_constant(sweep: &mut Sweep, block: Block) -> bool {
     let func = &mut *sweep.func;
@@ -21,20 +21,9 @@ pub fn fold_constant(sweep: &mut Sweep, block: Block) -> bool {
         edit::end_unreachable(func, terminator);
         return true;
     }
-    taken_on(func, sweep.cx, terminator, constant).map(|target| edit::jump(func, block, target)).is_some()
-}
-
-/// Where a branch, switch or `indirectbr` goes if its operand is `constant`.
-pub fn taken_on(func: &Function, cx: &Context, branch: Value, constant: &Constant) -> Option<Block> {
-    let ConstantKind::Other { text, .. } = &constant.kind else {
-        return func.target_for(branch, constant.as_int()?);
-    };
-    let own_name = &cx.globals[func.global].name;
-    let label = text.strip_prefix("blockaddress(@")?.strip_prefix(own_name.as_str())?.strip_prefix(", %")?;
-    func.targets(branch)
-        .iter()
-        .copied()
-        .find(|&target| Some(func[target].name.as_str()) == label.strip_suffix(')'))
+    let Some(target) = taken_on(func, sweep.cx, terminator, constant) else { return false };
+    edit::jump(func, block, target);
+    true
 }
 
 pub fn simplify(sweep: &mut Sweep, block: Block) -> bool {

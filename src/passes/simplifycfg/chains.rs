@@ -8,21 +8,22 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::{SmallVec, smallvec};
 
 use super::dispatch::{Dispatch, Edge};
-use super::shape::{belongs_to, body, conditional};
 use super::sweep::Sweep;
 use crate::analysis::frequency;
 use crate::analysis::poison::is_stable_at;
 use crate::cost::{Model, Price};
 use crate::domains::Range;
 use crate::edit;
-use crate::ir::{Block, Context, Function, Int, Op, Value};
+use crate::ir::{Block, Context, Function, Int, Op, Value, Work};
 use crate::passes::logic::Logic;
+use crate::passes::shape::{belongs_to, body, conditional};
 
-/// The most values of one comparison that are spelled out as cases.
-const MAX_SPAN: u128 = 8;
+/// The most values of one comparison that are spelled out as cases. They are listed before they are priced,
+/// and a range may have any size.
+const MAX_SPAN: u128 = Work::FEW as u128;
 
 /// A terminator read as a switch.
-struct Test {
+struct AsSwitch {
     switch: Dispatch,
     /// The comparisons in its condition. A real switch stands for two.
     comparisons: usize,
@@ -30,7 +31,7 @@ struct Test {
     own: SmallVec<[Value; 4]>,
 }
 
-impl Test {
+impl AsSwitch {
     /// Whether its cases are no larger than what tests them now, in `block`. A range of many is.
     fn pays(&self, func: &Function, cx: &Context, model: &Model, block: Block) -> bool {
         let insts = self.own.iter().copied().chain([func.terminator(block)]);
@@ -56,7 +57,7 @@ pub fn gather(sweep: &mut Sweep, head: Block) -> bool {
     if !may_be_chain(func, head) {
         return false;
     }
-    let Some(Test { mut switch, comparisons, .. }) =
+    let Some(AsSwitch { mut switch, comparisons, .. }) =
         read(func, cx, head).filter(|test| test.pays(func, cx, model, head))
     else {
         return false;
@@ -111,7 +112,8 @@ pub fn gather(sweep: &mut Sweep, head: Block) -> bool {
 
 /// Most branches are ruled out without being read.
 fn may_be_chain(func: &Function, head: Block) -> bool {
-    let is_bare_test = |&next: &Block| func.successors(next).len() > 1 && body(func, next).nth(4).is_none();
+    let is_bare_test =
+        |&next: &Block| func.successors(next).len() > 1 && body(func, next).nth(Work::FEW / 2).is_none();
     match conditional(func, head) {
         Some((condition, targets)) => match func[condition].op {
             Op::ICmp(_) => {
@@ -136,10 +138,10 @@ fn append(switch: &mut Dispatch, next: Dispatch) {
     switch.default = share(next.default);
 }
 
-fn read(func: &Function, cx: &Context, block: Block) -> Option<Test> {
+fn read(func: &Function, cx: &Context, block: Block) -> Option<AsSwitch> {
     let terminator = func.terminator(block);
     let Some((condition, targets)) = conditional(func, block) else {
-        return Some(Test {
+        return Some(AsSwitch {
             switch: Dispatch::of_switch(func, cx, terminator)?,
             comparisons: 2,
             own: smallvec![],
@@ -149,14 +151,16 @@ fn read(func: &Function, cx: &Context, block: Block) -> Option<Test> {
         let (mut tested, mut values, mut own) = (None, SmallVec::<[Int; 8]>::new(), SmallVec::new());
         let (mut stack, mut comparisons): (SmallVec<[Value; 4]>, _) = (smallvec![condition], 0);
         while let Some(part) = stack.pop() {
-            (func.use_count(part) == 1).then(|| own.push(part))?;
+            if func.use_count(part) != 1 {
+                return None;
+            }
+            own.push(part);
             if let Some(logic) = Logic::read(func, part).filter(|logic| logic.outcome == outcome) {
                 stack.extend(logic.parts);
                 continue;
             }
             let (value, cases) = compared(func, part, outcome, &mut own)?;
-            (*tested.get_or_insert(value) == value).then_some(())?;
-            if cases.is_empty() {
+            if *tested.get_or_insert(value) != value || cases.is_empty() {
                 return None;
             }
             values.extend(cases);
@@ -170,7 +174,7 @@ fn read(func: &Function, cx: &Context, block: Block) -> Option<Test> {
             Edge { target: targets[index], weight: weights[index].div_ceil(parts as u64) }
         };
         let cases = values.iter().map(|&value| (value, edge(outcome, values.len()))).collect();
-        Some(Test {
+        Some(AsSwitch {
             switch: Dispatch { value: tested?, default: edge(!outcome, 1), cases },
             comparisons,
             own,

@@ -3,7 +3,6 @@
 use smallvec::SmallVec;
 
 use super::negation::{invert, is_invertible};
-use super::shape::{belongs_to, conditional};
 use super::speculate::{is_worth_it, lift_body, price};
 use super::sweep::Sweep;
 use crate::analysis::frequency;
@@ -11,6 +10,7 @@ use crate::analysis::motion;
 use crate::cost::{Operand, Price};
 use crate::edit;
 use crate::ir::{Block, Constant, Function, Int, Op, Type, Value, Work};
+use crate::passes::shape::{belongs_to, conditional};
 
 pub fn fold_into_predecessor(sweep: &mut Sweep, block: Block) -> bool {
     let &[head] = sweep.func.predecessors(block) else { return false };
@@ -34,12 +34,8 @@ pub fn fold_into_predecessor(sweep: &mut Sweep, block: Block) -> bool {
     }
     let Some(work) = price(sweep, block) else { return false };
     let work = if outer_side == 0 { [Price::FREE, work] } else { [work, Price::FREE] };
-    if !is_worth_it(
-        sweep,
-        head,
-        work,
-        Price::FREE - joining(sweep, [first, second], sweep.odds(head)[outer_side]),
-    ) {
+    let saving = Price::FREE - joining(sweep, [first, second], sweep.odds(head)[outer_side]);
+    if !is_worth_it(sweep, head, work, saving) {
         return false;
     }
     let is_latch = outer.iter().any(|&to| sweep.is_back_edge(head, to));

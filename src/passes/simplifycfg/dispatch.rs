@@ -1,9 +1,9 @@
 //! A terminator that chooses by the value of one integer, in a form that is easy to edit.
 
-use super::shape::is_undefined;
 use crate::analysis::frequency;
 use crate::edit;
 use crate::ir::{Block, Constant, Context, Function, Int, Op, Predicate, Type, Value};
+use crate::passes::shape::is_undefined;
 
 #[derive(Clone, Copy)]
 pub struct Edge {

@@ -3,14 +3,14 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::shape::{body, jump_target};
 use super::sweep::Sweep;
 use crate::analysis::motion;
 use crate::edit::{self, Arrivals, Row};
-use crate::ir::{Block, Function, Op, Value};
+use crate::ir::{Block, Function, Op, Value, Work};
+use crate::passes::shape::{body, has_direct_edges, jump_target};
 
 /// An empty block with more edges into it stays, or a chain of such blocks would take quadratic time.
-const MAX_EDGES: usize = 128;
+const MAX_EDGES: usize = Work::FAR / 2;
 
 pub fn merge_successor(sweep: &mut Sweep, block: Block) -> bool {
     let (func, cx) = (&mut *sweep.func, sweep.cx);
@@ -74,14 +74,12 @@ fn is_empty(func: &Function, empty: Block, next: Block) -> bool {
                 && func.targets(user)[index] == empty
         })
     };
-    let is_direct =
-        |&from: &Block| matches!(func[func.terminator(from)].op, Op::Br | Op::Switch | Op::Invoke);
     jump_target(func, empty).is_some()
         && body(func, empty).next().is_none()
         && empty != next
         && !func[empty].address_taken
         && (1..=MAX_EDGES).contains(&func.predecessors(empty).len())
-        && func.predecessors(empty).iter().all(is_direct)
+        && func.predecessors(empty).iter().all(|&from| has_direct_edges(func, from))
         && func.phis(empty).all(feeds_next_only)
 }
 

@@ -3,16 +3,17 @@
 use smallvec::SmallVec;
 
 use super::likeness::are_alike;
-use super::shape::{belongs_to, body, is_undefined};
 use super::sweep::Sweep;
 use crate::analysis::effects::{always_continues, is_hint, touch};
 use crate::analysis::motion::is_speculatable;
 use crate::cost::Price;
 use crate::edit;
-use crate::ir::{Block, Change, Context, Function, Op, Touch, Value};
+use crate::ir::{Block, Change, Context, Function, Op, Touch, Value, Work};
+use crate::passes::shape::{belongs_to, body, is_undefined};
 
-/// How far into each successor the search goes.
-const WINDOW: usize = 16;
+/// How far into each successor the search goes. Each instruction of one is compared with each of another,
+/// which makes `Work::FAR` pairs.
+const WINDOW: usize = 2 * Work::FEW;
 
 pub fn hoist_into(sweep: &mut Sweep, head: Block) -> bool {
     let (func, cx) = (&*sweep.func, sweep.cx);
@@ -30,7 +31,10 @@ pub fn hoist_into(sweep: &mut Sweep, head: Block) -> bool {
         return false;
     }
     let (mut cursor, mut passed) = (func.first(arms[0]), 0);
-    while let Some(inst) = cursor.filter(|&inst| sweep.func.next(inst).is_some() && passed < WINDOW) {
+    while let Some(inst) = cursor
+        && sweep.func.next(inst).is_some()
+        && passed < WINDOW
+    {
         let func = &*sweep.func;
         cursor = func.next(inst);
         let twin_in = |&arm: &Block| {
@@ -39,12 +43,11 @@ pub fn hoist_into(sweep: &mut Sweep, head: Block) -> bool {
         };
         let may_be_shared =
             |&operand: &Value| func.use_count(operand) > 1 && func.block_of(operand) != Some(arms[0]);
-        let twins = func
-            .operands(inst)
-            .iter()
-            .all(may_be_shared)
-            .then(|| arms[1..].iter().map(twin_in).collect::<Option<SmallVec<[Value; 2]>>>())
-            .flatten();
+        let twins: Option<SmallVec<[Value; 2]>> = if func.operands(inst).iter().all(may_be_shared) {
+            arms[1..].iter().map(twin_in).collect()
+        } else {
+            None
+        };
         let Some(twins) = twins.filter(|twins| may_rise(func, cx, inst) && pays(sweep, head, inst, twins))
         else {
             passed += 1;

@@ -3,15 +3,15 @@
 //! All is decided first and edited afterwards, since the analyses need the graph as it was.
 
 use super::dispatch::Dispatch;
-use super::shape::{conditional, is_undefined};
 use crate::analysis::dominators::Dominators;
 use crate::analysis::facts::Induction;
 use crate::domains::Fact;
 use crate::edit;
 use crate::ir::{Block, Function, Int, Op, Value, Work};
 use crate::passes::Unit;
+use crate::passes::shape::{conditional, is_undefined};
 
-/// From this many cases on, a switch may become a jump table.
+/// From this many cases on, LLVM's back end may make a switch a jump table.
 const TABLE_CASES: usize = 4;
 
 enum Finding {
@@ -80,7 +80,7 @@ fn repeated_condition(func: &Function, dom: &Dominators, phi: Value, block: Bloc
                 }
         })
     };
-    let is_small = func.targets(test).len() <= 4 * Work::FEW;
+    let is_small = func.targets(test).len() <= Work::NEAR;
     (func[tested].ty == func[phi].ty && is_small && func.entries(phi).all(agrees)).then_some(tested)
 }
 
@@ -103,6 +103,7 @@ fn is_covered(fact: Fact, count: usize) -> bool {
     let (first, span) = (fact.range().first(), fact.range().span().unsigned());
     let free_bits = (!(fact.zeros() | fact.ones())).count_ones();
     let admitted = || (0..=span).filter(|&step| fact.contains(first + Int::new(first.width(), step))).count();
+    // The values are counted only where that takes time in proportion to the cases.
     1usize.checked_shl(free_bits).is_some_and(|values| values <= count)
         || span < 16 * count as u128 && admitted() <= count
 }

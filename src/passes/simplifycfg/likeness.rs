@@ -4,7 +4,7 @@ use std::hash::{Hash, Hasher};
 
 use crate::analysis::{effects, motion, promises};
 use crate::cost::Model;
-use crate::ir::{Call, Change, Context, Detail, Function, Op, Tail, Value};
+use crate::ir::{Call, Change, Context, Detail, Function, Op, Tail, Value, Work};
 
 /// Hashes some of what [`are_alike`] compares.
 pub fn hash_shape(func: &Function, inst: Value, hasher: &mut impl Hasher) {
@@ -47,7 +47,7 @@ pub fn may_vary(func: &Function, cx: &Context, model: &Model, inst: Value, index
     // A slot whose address passes through a phi can no longer become a register, nor be told from other memory.
     let is_lent = |user: Value| func[user].op.is_call() && effects::intrinsic(func, cx, user).is_none();
     let is_slot = matches!(func[operand].op, Op::Alloca(_))
-        && (model.minds_time() || !func.users(operand).take(8).any(is_lent));
+        && (model.minds_time() || !func.users(operand).take(Work::FEW).any(is_lent));
     let is_dear = match func[inst].op {
         Op::Load | Op::Store => is_slot && index + 1 == func.operands(inst).len(),
         Op::Gep(_) => is_slot,

@@ -20,7 +20,6 @@ mod hoist;
 mod known;
 mod likeness;
 mod negation;
-mod shape;
 mod sink;
 mod speculate;
 mod sweep;
@@ -30,8 +29,6 @@ mod traits;
 mod twins;
 mod undefined;
 mod unwind;
-
-pub use self::branches::taken_on;
 
 use self::sweep::Sweep;
 use self::traits::Traits;

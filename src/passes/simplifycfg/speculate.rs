@@ -5,15 +5,16 @@
 
 use smallvec::SmallVec;
 
-use super::shape::{belongs_to, body, conditional, jump_target};
 use super::sweep::Sweep;
 use crate::analysis::motion::may_speculate;
 use crate::cost::{Operand, Price};
 use crate::edit;
-use crate::ir::{Block, Change, Function, Op, Type, Value};
+use crate::ir::{Block, Change, Function, Op, Type, Value, Work};
+use crate::passes::shape::{belongs_to, body, conditional, jump_target};
 
-/// The most instructions that an arm may have, however cheap they are.
-const MAX_LENGTH: usize = 8;
+/// The most instructions that an arm may have, however cheap they are. A flattened diamond is the arm of the
+/// next, and would be priced again at each level.
+const MAX_LENGTH: usize = Work::FEW;
 /// So much time hides behind the branch that goes, however well that is predicted.
 const FREE_TIME: f32 = 0.5;
 /// Where only size counts, so many times as much may be wasted as for a branch that cannot be predicted.

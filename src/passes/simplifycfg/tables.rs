@@ -3,12 +3,12 @@
 use smallvec::SmallVec;
 
 use super::dispatch::Dispatch;
-use super::shape::{belongs_to, body, is_undefined, jump_target};
 use super::sweep::Sweep;
 use crate::cost::{Extra, Operand, Price};
 use crate::domains::Range;
 use crate::edit::{self, Arrivals, Row};
 use crate::ir::{Block, Constant, Function, Int, Op, Predicate, Type, Value};
+use crate::passes::shape::{belongs_to, body, is_undefined, jump_target};
 
 /// More selects than this run longer than the switch did.
 const MAX_SELECTS: usize = 2;
@@ -81,8 +81,8 @@ pub fn compute(sweep: &mut Sweep, head: Block) -> bool {
         return false;
     }
     let func = &mut *sweep.func;
-    let mut builder = Builder { func, place: terminator, tested: switch.value };
-    let values: Row = formulas.iter().zip(&phis).map(|(formula, &phi)| builder.build(formula, phi)).collect();
+    let mut emitter = Emitter { func, place: terminator, tested: switch.value };
+    let values: Row = formulas.iter().zip(&phis).map(|(formula, &phi)| emitter.build(formula, phi)).collect();
     edit::collapse(func, head, &arms, join, values);
     edit::remove_if_dead(func, cx, switch.value);
     true
@@ -154,13 +154,13 @@ impl Formula {
     }
 }
 
-struct Builder<'a> {
+struct Emitter<'a> {
     func: &'a mut Function,
     place: Value,
     tested: Value,
 }
 
-impl Builder<'_> {
+impl Emitter<'_> {
     fn build(&mut self, formula: &Formula, phi: Value) -> Value {
         let ty = self.func[phi].ty;
         let mut result = match formula.rule {

@@ -10,13 +10,14 @@ use rustc_hash::{FxHashMap, FxHasher};
 use super::likeness::{are_alike, hash_shape};
 use super::sweep::Sweep;
 use crate::edit::{self, Arrivals, Row};
-use crate::ir::{Block, Change, EntitySet, Function, Op, Value};
+use crate::ir::{Block, Change, EntitySet, Function, Value, Work};
+use crate::passes::shape::is_local;
 
 /// Up to this many edges, a phi is searched sooner than tabulated.
-const FEW_EDGES: usize = 16;
+const FEW_EDGES: usize = 2 * Work::FEW;
 
 #[derive(Default)]
-struct Classes {
+struct Twins {
     /// For each block that goes, the twin that stays.
     kept: FxHashMap<Block, Block>,
     tables: FxHashMap<Block, Arrivals>,
@@ -25,11 +26,11 @@ struct Classes {
 /// No two blocks were twins in the revision `since`.
 pub fn merge(sweep: &mut Sweep, since: u64) -> bool {
     let order = &sweep.dom.reverse_postorder()[1..];
-    let mut stirred = EntitySet::with_capacity(sweep.func.block_bound());
+    let mut changed = EntitySet::with_capacity(sweep.func.block_bound());
     for &block in order.iter().filter(|&&block| sweep.func.block_revision(block) > since) {
-        stirred.extend(sweep.func.successors(block).iter().copied().chain([block]));
+        changed.extend(sweep.func.successors(block).iter().copied().chain([block]));
     }
-    let mut classes = Classes::default();
+    let mut twins = Twins::default();
     let mut by_hash = FxHashMap::with_capacity_and_hasher(order.len() / 2, Default::default());
     let (mut pairs, mut shared) = (Vec::new(), EntitySet::default());
     for &block in order.iter().rev() {
@@ -37,13 +38,13 @@ pub fn merge(sweep: &mut Sweep, since: u64) -> bool {
         let is_shared = |&to: &Block| func.predecessors(to).len() > 1 || shared.contains(to);
         let successors = func.successors(block);
         let is_known = !successors.is_empty()
-            && !successors.iter().any(|&to| stirred.contains(to) || shared.contains(to));
+            && !successors.iter().any(|&to| changed.contains(to) || shared.contains(to));
         if is_known || !successors.iter().all(is_shared) || !is_candidate(func, block) {
             continue;
         }
-        let twin = *by_hash.entry(classes.hash(func, block)).or_insert(block);
-        if twin != block && classes.are_twins(sweep, twin, block) {
-            classes.kept.insert(block, twin);
+        let twin = *by_hash.entry(twins.hash(func, block)).or_insert(block);
+        if twin != block && twins.are_twins(sweep, twin, block) {
+            twins.kept.insert(block, twin);
             pairs.push((block, twin));
             // Its one predecessor may have been passed over, but can have a twin now.
             if let &[above] = func.predecessors(twin)
@@ -51,7 +52,7 @@ pub fn merge(sweep: &mut Sweep, since: u64) -> bool {
                 && sweep.dom.rank(above) > sweep.dom.rank(block)
                 && is_candidate(func, above)
             {
-                by_hash.entry(classes.hash(func, above)).or_insert(above);
+                by_hash.entry(twins.hash(func, above)).or_insert(above);
             }
             shared.insert(block);
         }
@@ -64,7 +65,7 @@ pub fn merge(sweep: &mut Sweep, since: u64) -> bool {
     // Twins may lead to twins, so all go in one step.
     if let Some(&(_, twin)) = pairs.first() {
         sweep.note("simplifycfg/merge-twins", twin);
-        edit::retarget_all(sweep.func, |block| classes.kept(block));
+        edit::retarget_all(sweep.func, |block| twins.kept(block));
     }
     !pairs.is_empty()
 }
@@ -73,7 +74,7 @@ fn is_candidate(func: &Function, block: Block) -> bool {
     !func[block].address_taken && func.phis(block).next().is_none()
 }
 
-impl Classes {
+impl Twins {
     fn kept(&self, block: Block) -> Block {
         self.kept.get(&block).copied().unwrap_or(block)
     }
@@ -125,12 +126,4 @@ impl Classes {
             && func.successors(a).len() == func.successors(b).len()
             && func.successors(a).iter().zip(func.successors(b)).all(leads_the_same_way)
     }
-}
-
-/// Whether an instruction is used only in its block, and by phis on the edges out of it.
-fn is_local(func: &Function, inst: Value, block: Block) -> bool {
-    func.uses(inst).all(|(user, index)| match func[user].op {
-        Op::Phi => func.targets(user)[index] == block,
-        _ => func.block_of(user) == Some(block),
-    })
 }

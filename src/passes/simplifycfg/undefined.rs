@@ -4,7 +4,6 @@ use smallvec::SmallVec;
 
 use super::dispatch::Dispatch;
 use super::negation::{invert, is_invertible};
-use super::shape::{body, conditional, is_undefined};
 use super::sweep::Sweep;
 use crate::analysis::effects::{self, always_continues, never_returns};
 use crate::analysis::motion::is_bound_to_return;
@@ -14,8 +13,10 @@ use crate::ir::{
     Predicate, Text, Type, Value,
 };
 use crate::passes::Unit;
+use crate::passes::shape::{body, conditional, is_undefined};
 
-/// How far into a block the search goes for a use that makes a phi's value undefined behaviour.
+/// How far into a block the search goes for a use that makes a phi's value undefined behaviour. It is made
+/// for every null and `undef` of every phi.
 const REACH: usize = 12;
 
 /// Ends each block after a call that does not return, or at an instruction that must be undefined.
@@ -112,8 +113,14 @@ pub fn cut_undefined_edge(sweep: &mut Sweep, block: Block) -> bool {
             }
         }
     }
-    !sources.is_empty()
-        && edit::unique(&sources).into_iter().fold(false, |changed, from| avoid(sweep, from, block) | changed)
+    if sources.is_empty() {
+        return false;
+    }
+    let mut changed = false;
+    for from in edit::unique(&sources) {
+        changed |= avoid(sweep, from, block);
+    }
+    changed
 }
 
 /// Whether the block of `phi` is sure to assume that it is not this zero.

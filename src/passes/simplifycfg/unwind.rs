@@ -1,10 +1,10 @@
 //! Calls that need no landing pad.
 
-use super::shape::{body, jump_target};
 use super::sweep::Sweep;
 use crate::analysis::effects::{intrinsic, may_throw, never_returns};
 use crate::edit;
 use crate::ir::{Block, Detail, Function, Intrinsic, Op, Piece, Value};
+use crate::passes::shape::{body, jump_target};
 
 pub fn simplify_invoke(sweep: &mut Sweep, block: Block) -> bool {
     let (func, cx) = (&mut *sweep.func, sweep.cx);

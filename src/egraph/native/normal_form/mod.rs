@@ -8,20 +8,23 @@ mod read;
 
 use smallvec::SmallVec;
 
-use self::plan::{Operand, Plan, Term};
+use self::plan::{Monomial, Operand, Plan};
 pub use self::read::logical;
-use self::read::{LICENCE, Polynomial, Reach, Reader, continues, operator};
+use self::read::{LICENCE, Opening, Polynomial, Reader, continues, operator};
 use super::search::Search;
 use crate::egraph::graph::Graph;
 use crate::egraph::linear::Ring;
 use crate::egraph::scope::Scope;
 use crate::egraph::site::Site;
 use crate::egraph::terms::Item;
-use crate::ir::{Flags, Function, Op, Type, Value};
+use crate::ir::{Flags, Function, Op, Type, Value, Work};
 
-/// Shared instructions are opened, and related terms paired, only in chains of up to so many terms.
+/// Shared instructions are opened, and related terms paired, only in chains of up to so many terms, since the
+/// pairs are quadratic in them.
 const SHORT: usize = 10;
+/// The most shared sums that are opened. The chain is read once more for each.
 const MAX_SHARED: usize = 6;
+/// The most pairs that get to meet. Each adds a whole chain to the graph.
 const MAX_PAIRINGS: usize = 3;
 /// How many instructions are read of a tree that is a part of another, and so will be read again.
 const MAX_INNER: usize = 4 * SHORT;
@@ -92,22 +95,26 @@ fn limit(func: &Function, ring: Ring, root: Value) -> Option<usize> {
     }
     // A `select` may yet become a minimum or a logical operator, and so the next link of the chain.
     let may_go_on = |user| is_in_ring(user) || func[user].op == Op::Select;
-    Some(if is_comparison || func.users(root).take(4).any(may_go_on) { MAX_INNER } else { usize::MAX })
+    Some(if is_comparison || func.users(root).take(Work::FEW / 2).any(may_go_on) {
+        MAX_INNER
+    } else {
+        usize::MAX
+    })
 }
 
 /// The ways to compute the root that are worth costing exactly, the shortest last.
 fn plans(mut reader: Reader) -> Option<Vec<Plan>> {
-    let sum = reader.polynomial(Reach::Sums(0))?;
+    let sum = reader.polynomial(Opening::Sums(0))?;
     let mut plans = pairings(&reader, &sum);
     let mut others = Vec::new();
     if !sum.products.is_empty() {
-        others.extend(reader.polynomial(Reach::Products));
+        others.extend(reader.polynomial(Opening::Products));
     }
     // Opening what is shared pays only if terms then meet.
     if sum.has_shared_sum && sum.terms.len() <= SHORT {
-        let most = reader.polynomial(Reach::Sums(MAX_SHARED)).filter(|most| most.collected > sum.collected);
+        let most = reader.polynomial(Opening::Sums(MAX_SHARED)).filter(|most| most.collected > sum.collected);
         for shared in 1..most.as_ref().map_or(0, |most| most.shared.len()) {
-            others.extend(reader.polynomial(Reach::Sums(shared)).filter(|it| it.collected > sum.collected));
+            others.extend(reader.polynomial(Opening::Sums(shared)).filter(|it| it.collected > sum.collected));
         }
         others.extend(most);
     }
@@ -131,7 +138,7 @@ fn plans(mut reader: Reader) -> Option<Vec<Plan>> {
     Some(plans)
 }
 
-fn plan(reader: &Reader, read: &Polynomial, terms: Vec<Term>) -> Plan {
+fn plan(reader: &Reader, read: &Polynomial, terms: Vec<Monomial>) -> Plan {
     let Reader { func, ring, ty, root, .. } = *reader;
     let rounding = read.private.iter().chain(&read.shared).filter(|&&inst| func[inst].op != Op::FNeg);
     let flags = rounding.fold(func[root].flags & Flags::FAST, |flags, &inst| flags & func[inst].flags);
@@ -142,7 +149,7 @@ fn is_comparison(reader: &Reader) -> bool {
     matches!(reader.func[reader.root].op, Op::ICmp(_))
 }
 
-fn leaves(terms: &[Term]) -> impl Iterator<Item = Value> {
+fn leaves(terms: &[Monomial]) -> impl Iterator<Item = Value> {
     let factors = terms.iter().flat_map(|term| &term.factors);
     factors.filter_map(|factor| if let Operand::Value(value) = factor.0 { Some(value) } else { None })
 }
@@ -174,17 +181,19 @@ fn pairings(reader: &Reader, sum: &Polynomial) -> Vec<Plan> {
         let of_a = nearby(func, a);
         nearby(func, b).iter().any(|value| of_a.contains(value))
     };
-    let pairs = (0..values.len()).flat_map(|b| (0..b).map(move |a| (a, b)));
-    let related = pairs
-        .filter(|&(a, b)| are_combined(values[a], values[b]) || is_set && are_related(values[a], values[b]));
-    let with_pair_first = |(a, b)| {
-        let mut terms = sum.terms.clone();
-        terms.sort_by_key(|term| term.factors.is_empty());
-        terms[..=a].rotate_right(1);
-        terms[1..=b].rotate_right(1);
-        plan(reader, sum, terms)
-    };
-    related.take(MAX_PAIRINGS).map(with_pair_first).collect()
+    let mut plans = Vec::new();
+    for (second, &b) in values.iter().enumerate() {
+        for (first, &a) in values[..second].iter().enumerate() {
+            if plans.len() < MAX_PAIRINGS && (are_combined(a, b) || is_set && are_related(a, b)) {
+                let mut terms = sum.terms.clone();
+                terms.sort_by_key(|term| term.factors.is_empty());
+                terms[..=first].rotate_right(1);
+                terms[1..=second].rotate_right(1);
+                plans.push(plan(reader, sum, terms));
+            }
+        }
+    }
+    plans
 }
 
 /// A value, and the variables within two operators of it.

@@ -21,7 +21,7 @@ pub enum Operand {
 }
 
 #[derive(Clone)]
-pub struct Term {
+pub struct Monomial {
     pub coefficient: Int,
     /// With their exponents. The constant term has none.
     pub factors: SmallVec<[(Operand, u128); 2]>,
@@ -42,7 +42,7 @@ pub struct Plan {
 
 impl Plan {
     /// Computes the sum of `terms` or, given a `comparison` for equality, how that compares with zero.
-    pub fn new(ring: Ring, ty: Type, flags: Flags, terms: Vec<Term>, comparison: Option<Op>) -> Plan {
+    pub fn new(ring: Ring, ty: Type, flags: Flags, terms: Vec<Monomial>, comparison: Option<Op>) -> Plan {
         let mut plan =
             Plan { ring, ty, flags, steps: Vec::new(), result: Operand::Number(ring.zero), factorings: 0 };
         plan.result = match comparison {
@@ -76,19 +76,21 @@ impl Plan {
     }
 
     /// What is subtracted changes sides, and the constant goes to the right.
-    fn compare(&mut self, op: Op, mut left: Vec<Term>) -> Operand {
+    fn compare(&mut self, op: Op, mut left: Vec<Monomial>) -> Operand {
         let ring = self.ring;
         if left.iter().all(|term| term.factors.is_empty() || ring.is_negative(term.coefficient)) {
             left.iter_mut().for_each(|term| term.coefficient = -term.coefficient);
         }
-        let moves = |term: &mut Term| term.factors.is_empty() || ring.is_negative(term.coefficient);
-        let right =
-            left.extract_if(.., moves).map(|term| Term { coefficient: -term.coefficient, ..term }).collect();
+        let moves = |term: &mut Monomial| term.factors.is_empty() || ring.is_negative(term.coefficient);
+        let right = left
+            .extract_if(.., moves)
+            .map(|term| Monomial { coefficient: -term.coefficient, ..term })
+            .collect();
         let sides = smallvec![self.total(left), self.total(right)];
         self.step(op, sides)
     }
 
-    fn total(&mut self, terms: Vec<Term>) -> Operand {
+    fn total(&mut self, terms: Vec<Monomial>) -> Operand {
         match self.sum(terms) {
             (sum, false) => sum,
             (sum, true) if self.ring.plus == Op::FAdd => self.step(Op::FNeg, smallvec![sum]),
@@ -97,7 +99,7 @@ impl Plan {
     }
 
     /// The constant comes last.
-    fn sum(&mut self, mut terms: Vec<Term>) -> Signed {
+    fn sum(&mut self, mut terms: Vec<Monomial>) -> Signed {
         let ring = self.ring;
         let constant = terms.extract_if(.., |term| term.factors.is_empty()).last();
         let constant = constant.map(|term| (Operand::Number(term.coefficient), false));
@@ -126,7 +128,7 @@ impl Plan {
     }
 
     /// Makes one term of those that have the commonest factor, if two have any. A scale is a factor too.
-    fn factor(&mut self, terms: &mut Vec<Term>) -> Option<()> {
+    fn factor(&mut self, terms: &mut Vec<Monomial>) -> Option<()> {
         let mut all: SmallVec<[Operand; 8]> = terms.iter().filter_map(|term| self.scale(term)).collect();
         all.extend(terms.iter().flat_map(|term| &term.factors).map(|&(factor, _)| factor));
         all.sort_unstable();
@@ -136,19 +138,20 @@ impl Plan {
         }
         self.factorings += 1;
         let exponent =
-            |term: &Term| term.factors.iter().find(|factor| factor.0 == common).map(|factor| factor.1);
-        let has_it = |term: &Term| self.scale(term) == Some(common) || exponent(term).is_some();
+            |term: &Monomial| term.factors.iter().find(|factor| factor.0 == common).map(|factor| factor.1);
+        let has_it = |term: &Monomial| self.scale(term) == Some(common) || exponent(term).is_some();
         let place = terms.iter().position(has_it)?;
-        let mut group: Vec<Term> = terms.extract_if(.., |term| has_it(term)).collect();
-        let (ring, mut whole) = (self.ring, Term { coefficient: self.ring.one, factors: SmallVec::new() });
+        let mut group: Vec<Monomial> = terms.extract_if(.., |term| has_it(term)).collect();
+        let (ring, mut whole) =
+            (self.ring, Monomial { coefficient: self.ring.one, factors: SmallVec::new() });
         if let Operand::Number(scale) = common {
-            for Term { coefficient, .. } in &mut group {
+            for Monomial { coefficient, .. } in &mut group {
                 *coefficient = if *coefficient == scale { ring.one } else { ring.opposite(ring.one) };
             }
             whole.coefficient = scale;
         } else {
             let least = group.iter().filter_map(exponent).min()?;
-            for Term { factors, .. } in &mut group {
+            for Monomial { factors, .. } in &mut group {
                 factors.iter_mut().filter(|factor| factor.0 == common).for_each(|factor| factor.1 -= least);
                 factors.retain(|factor| factor.1 > 0);
             }
@@ -164,7 +167,7 @@ impl Plan {
     }
 
     /// The magnitude of a coefficient, unless that is one.
-    fn scale(&self, &Term { coefficient, .. }: &Term) -> Option<Operand> {
+    fn scale(&self, &Monomial { coefficient, .. }: &Monomial) -> Option<Operand> {
         let scale =
             if self.ring.is_negative(coefficient) { self.ring.opposite(coefficient) } else { coefficient };
         (scale != self.ring.one).then_some(Operand::Number(scale))

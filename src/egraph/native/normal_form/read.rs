@@ -4,7 +4,7 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use super::plan::{Operand, Term};
+use super::plan::{Monomial, Operand};
 use crate::analysis::address;
 use crate::egraph::linear::{Combination, Ring};
 use crate::egraph::scope::{Order, Scope};
@@ -29,7 +29,7 @@ pub struct Reader<'a> {
 
 /// How far to read.
 #[derive(Clone, Copy)]
-pub enum Reach {
+pub enum Opening {
     /// The private sums, and so many shared ones.
     Sums(usize),
     /// The private sums, and the private products in them.
@@ -39,7 +39,7 @@ pub enum Reach {
 #[derive(Default)]
 pub struct Polynomial {
     /// Those from outer loops come first, so that what is invariant is combined first.
-    pub terms: Vec<Term>,
+    pub terms: Vec<Monomial>,
     /// The instructions that were opened.
     pub private: SmallVec<[Value; 8]>,
     pub shared: SmallVec<[Value; 8]>,
@@ -55,7 +55,7 @@ type Part = (Order, Operand);
 
 impl Reader<'_> {
     /// `None` if a coefficient is beyond the ring's reach.
-    pub fn polynomial(&mut self, reach: Reach) -> Option<Polynomial> {
+    pub fn polynomial(&mut self, opening: Opening) -> Option<Polynomial> {
         let Reader { func, scope, ring, root, .. } = *self;
         let (mut read, mut summands) = (Polynomial::default(), 1);
         let sum = ring.flatten([(self.part(root), ring.one)], |&(_, part), uses| {
@@ -63,7 +63,7 @@ impl Reader<'_> {
             let is_private = value == root
                 || uses == func.use_count(value)
                     && !read.shared.iter().any(|&user| func.operands(user).contains(&value));
-            if !is_private && !matches!(reach, Reach::Sums(most) if read.shared.len() < most) {
+            if !is_private && !matches!(opening, Opening::Sums(most) if read.shared.len() < most) {
                 read.has_shared_sum |= continues(func, ring.plus, value);
                 return None;
             }
@@ -81,7 +81,7 @@ impl Reader<'_> {
         let mut monomials = Vec::with_capacity(sum.len());
         for ((order, part), mut coefficient) in sum {
             let mut factors = smallvec![((order, part), Ring::integers().one)];
-            if let (Operand::Value(value), Reach::Products) = (part, reach)
+            if let (Operand::Value(value), Opening::Products) = (part, opening)
                 && read.products.contains(&value)
             {
                 factors = self.product(value, &mut read)?;
@@ -100,7 +100,7 @@ impl Reader<'_> {
         }
         for (monomial, coefficient) in ring.flatten(monomials, |_, _| None)?.into_iter().rev() {
             let factors = monomial.into_iter().rev().map(|(.., value, power)| (Operand::Value(value), power));
-            read.terms.push(Term { coefficient, factors: factors.collect() });
+            read.terms.push(Monomial { coefficient, factors: factors.collect() });
         }
         read.collected = summands - read.terms.len();
         Some(read)

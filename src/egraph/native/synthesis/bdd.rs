@@ -14,7 +14,7 @@ pub const TRUE: Bit = 1;
 
 /// `high` where the variable at `level` is set, and `low` elsewhere. Levels fall towards the leaves.
 #[derive(Clone, Copy)]
-pub struct Node {
+pub struct Decision {
     pub level: u32,
     pub low: Bit,
     pub high: Bit,
@@ -26,7 +26,7 @@ pub struct Node {
 const ROOM: usize = 1 << 12;
 
 pub struct Store {
-    pub nodes: Vec<Node>,
+    pub nodes: Vec<Decision>,
     /// By hash, the latest node. `FALSE` ends each chain.
     buckets: Vec<Bit>,
     /// By hash, the operands and result of the latest choice.
@@ -39,7 +39,7 @@ pub struct Store {
 
 impl Store {
     pub fn new(steps: u32) -> Store {
-        let nodes = [FALSE, TRUE].map(|bit| Node { level: 0, low: bit, high: bit, next: FALSE }).to_vec();
+        let nodes = [FALSE, TRUE].map(|bit| Decision { level: 0, low: bit, high: bit, next: FALSE }).to_vec();
         Store { nodes, buckets: Vec::new(), choices: Vec::new(), words: Vec::new(), steps }
     }
 
@@ -63,7 +63,7 @@ impl Store {
             }
             bit = node.next;
         }
-        self.nodes.push(Node { level, low, high, next: *bucket });
+        self.nodes.push(Decision { level, low, high, next: *bucket });
         *bucket = self.nodes.len() as Bit - 1;
         *bucket
     }

@@ -4,8 +4,9 @@ use smallvec::SmallVec;
 
 use crate::ir::{Constant, ConstantKind, Family, Function, Int, Op, Value};
 
-/// How many instructions are looked at, and how many of them a term may have.
+/// How many instructions are looked at. With three operands each, all their values still fit in a [`Set`].
 const EXPLORED: usize = 14;
+/// The most instructions of a term. With three operands each, its parts fit in the 32 bits of `Expression::shared`.
 const MAX_SIZE: u32 = 9;
 /// Guesses combine the leaves in every way, and a decision diagram grows fast with each.
 const MAX_LEAVES: u32 = 4;

@@ -11,7 +11,8 @@ use crate::domains::{Range, without_overflow};
 use crate::ir::{Int, Op};
 use crate::semantics::Bits;
 
-/// Levels from one bit of a variable to its next.
+/// Levels from one bit of a variable to its next. That is room for all leaves of a term, and a variable for
+/// the poison of each.
 const STRIDE: u32 = 16;
 
 pub struct Diagrams(RefCell<Store>);
@@ -108,10 +109,10 @@ impl<'a> Word<'a> {
 
     /// Long division: the quotient and the remainder.
     fn divide(self, divisor: Self) -> (Self, Self) {
-        let kept = divisor
-            .as_constant()
-            .filter(|it| !it.is_zero())
-            .map_or(self.width, |it| self.width - it.leading_zeros());
+        let kept = match divisor.as_constant() {
+            Some(constant) if !constant.is_zero() => self.width - constant.leading_zeros(),
+            _ => self.width,
+        };
         let (divisor, mut quotient) = (divisor.zext(kept), self.number(0));
         let mut rest = divisor.number(0);
         for index in (0..self.width).rev() {
@@ -198,12 +199,16 @@ fn product<'a>(a: Word<'a>, b: Word<'a>) -> Word<'a> {
     match (a.as_constant(), b.as_constant()) {
         (Some(_), None) => product(b, a),
         (_, Some(factor)) if (-factor).count_ones() < factor.count_ones() => -product(a, -b),
-        _ => (0..a.width)
-            .map(|index| (index, b.rewire(1, |_| Some(index))))
-            .filter(|(_, bit)| !bit.is_never())
-            .fold(a.number(0), |sum, (index, bit)| {
-                bit.select(sum + a.rewire(a.width, |to| to.checked_sub(index)), sum)
-            }),
+        _ => {
+            let mut sum = a.number(0);
+            for index in 0..a.width {
+                let bit = b.rewire(1, |_| Some(index));
+                if !bit.is_never() {
+                    sum = bit.select(sum + a.rewire(a.width, |to| to.checked_sub(index)), sum);
+                }
+            }
+            sum
+        }
     }
 }
 

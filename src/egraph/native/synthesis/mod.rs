@@ -22,33 +22,33 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use self::cut::{Cone, Cut, POINTER_WIDTH, operation, uniform};
-use self::term::{Index, Part, Term};
+use self::term::{Expression, Part, PartIndex};
 use crate::analysis::promises::has_promises;
 use crate::egraph::pattern::Target;
 use crate::egraph::site::Site;
 use crate::egraph::terms::Item;
 use crate::ir::{Constant, ConstantKind, Family, Flags, Function, Op, Type, Value};
 
-/// How many answers are kept.
+/// How many answers are kept. It is far more than real code repeats, and only bounds the memory.
 const REMEMBERED: usize = 1 << 14;
 
 type Answer = Option<Arc<[Part]>>;
 
 /// An answer depends on its term alone, so the output does not depend on what is in here.
-static ANSWERS: LazyLock<Mutex<FxHashMap<Term, Answer>>> = LazyLock::new(Mutex::default);
+static ANSWERS: LazyLock<Mutex<FxHashMap<Expression, Answer>>> = LazyLock::new(Mutex::default);
 
 /// A replacement for an instruction, without flags.
-enum Form {
+enum Synthesized {
     Value(Value),
     Constant(Constant),
-    Apply(Op, Type, Vec<Form>),
+    Apply(Op, Type, Vec<Synthesized>),
 }
 
 pub fn offer(site: &mut Site, root: Value) -> Option<Item> {
     let (func, is_deep) = (site.func, site.scope.is_small);
     let (cone, mut forms) = (Cone::new(func, root)?, Vec::new());
     for cut in cone.cuts().filter(|cut| is_deep || cut.is_intricate_test()) {
-        let term = Term { is_deep, ..Term::default() };
+        let term = Expression { is_deep, ..Expression::default() };
         let mut reading = Reading { func, root, term, values: SmallVec::new(), hides_poison: false };
         if reading.read(&cone, cut, root, site).is_some() {
             reading.mark_shared();
@@ -59,24 +59,24 @@ pub fn offer(site: &mut Site, root: Value) -> Option<Item> {
     Some(build(site, forms.into_iter().min_by_key(|form| form.needs(func))?))
 }
 
-impl Form {
+impl Synthesized {
     /// Roughly, the instructions that nothing else needs.
     fn needs(&self, func: &Function) -> usize {
         match self {
-            Form::Value(value) => usize::from(func.is_placed(*value) && func.use_count(*value) == 1),
-            Form::Constant(_) => 0,
-            Form::Apply(.., operands) => {
+            Synthesized::Value(value) => usize::from(func.is_placed(*value) && func.use_count(*value) == 1),
+            Synthesized::Constant(_) => 0,
+            Synthesized::Apply(.., operands) => {
                 1 + operands.iter().map(|operand| operand.needs(func)).sum::<usize>()
             }
         }
     }
 }
 
-fn build(site: &mut Site, form: Form) -> Item {
+fn build(site: &mut Site, form: Synthesized) -> Item {
     match form {
-        Form::Value(value) => Item::Value(value),
-        Form::Constant(constant) => site.constant(constant),
-        Form::Apply(op, ty, operands) => {
+        Synthesized::Value(value) => Item::Value(value),
+        Synthesized::Constant(constant) => site.constant(constant),
+        Synthesized::Apply(op, ty, operands) => {
             let operands: SmallVec<[Item; 3]> =
                 operands.into_iter().map(|operand| build(site, operand)).collect();
             site.term(op, ty, Flags::empty(), &operands)
@@ -84,7 +84,7 @@ fn build(site: &mut Site, form: Form) -> Item {
     }
 }
 
-fn answer(term: &Term) -> Answer {
+fn answer(term: &Expression) -> Answer {
     let answers = || ANSWERS.lock().unwrap_or_else(PoisonError::into_inner);
     let known = answers().get(term).cloned();
     known.unwrap_or_else(|| {
@@ -100,7 +100,7 @@ fn answer(term: &Term) -> Answer {
 struct Reading<'a> {
     func: &'a Function,
     root: Value,
-    term: Term,
+    term: Expression,
     values: SmallVec<[Value; 16]>,
     /// Whether an instruction may be poison where its part is not, by an attribute or a poison lane.
     /// A form then cannot count on it, and computes the part anew.
@@ -109,7 +109,7 @@ struct Reading<'a> {
 
 impl Reading<'_> {
     /// It recurses no deeper than a cut has instructions.
-    fn read(&mut self, cone: &Cone, cut: Cut, value: Value, site: &mut Site) -> Option<Index> {
+    fn read(&mut self, cone: &Cone, cut: Cut, value: Value, site: &mut Site) -> Option<PartIndex> {
         let (func, data) = (self.func, &self.func[value]);
         if let Some(index) = self.values.iter().position(|&known| known == value) {
             return Some(index);
@@ -119,7 +119,7 @@ impl Reading<'_> {
             Part::Constant(constant)
         } else if cone.is_in(cut.inner, value) {
             let (op, operands) = operation(func, value)?;
-            let operands: SmallVec<[Index; 3]> =
+            let operands: SmallVec<[PartIndex; 3]> =
                 operands.iter().map(|&operand| self.read(cone, cut, operand, site)).collect::<Option<_>>()?;
             self.hides_poison |= op.is_intrinsic() && has_promises(func, value);
             Part::apply(op, data.flags, data.ty.int_width()?, &operands)
@@ -164,43 +164,39 @@ impl Reading<'_> {
         }
         own.iter().zip(&self.values).any(|(part, &value)| {
             matches!(part, &Part::Leaf(leaf) if leaf_uses[leaf] > 1)
-                && !site.scope.definedness(self.func).never_undef(value)
-                && !site.scope.is_defined_at(self.func, value, self.root)
+                && site.scope.may_be_undef(self.func, value, self.root)
         })
     }
 
     /// The form of one part of a guess. `pointer` is its type if it is compared with a pointer.
-    fn form(&self, guess: &[Part], part: Part, pointer: Option<Type>) -> Option<Form> {
+    fn form(&self, guess: &[Part], part: Part, pointer: Option<Type>) -> Option<Synthesized> {
         let own = &self.term.parts;
-        let at = |index: Index| own.get(index).copied().unwrap_or_else(|| guess[index - own.len()]);
+        let at = |index: PartIndex| own.get(index).copied().unwrap_or_else(|| guess[index - own.len()]);
         let value_of =
             |part: Part| own.iter().position(|&known| known == part).map(|index| self.values[index]);
         let typed = |width: u32| self.func[self.root].ty.with_scalar(Type::int(width));
         match part {
-            Part::Constant(value) => Some(Form::Constant(match pointer {
+            Part::Constant(value) => Some(Synthesized::Constant(match pointer {
                 Some(ty) => value.is_zero().then(|| Constant::zero(ty))?,
                 None => Constant::bits(typed(value.width()), value),
             })),
             Part::Leaf(_) => value_of(part)
                 .filter(|&leaf| Some(self.func[leaf].ty).filter(|ty| ty.is_ptr()) == pointer)
-                .map(Form::Value),
+                .map(Synthesized::Value),
             _ if pointer.is_some() => None,
             _ if !self.hides_poison
                 && let Some(value) = value_of(part) =>
             {
-                Some(Form::Value(value))
+                Some(Synthesized::Value(value))
             }
             Part::Apply { op, .. } if op.family() == Family::Overflow => None,
             Part::Apply { op, width, .. } => {
-                let first = part
-                    .operands()
-                    .next()
-                    .map(at)
-                    .filter(|first| matches!((op, first), (Op::ICmp(_), Part::Leaf(_))));
-                let pointer =
-                    first.and_then(value_of).map(|leaf| self.func[leaf].ty).filter(|ty| ty.is_ptr());
+                let first = at(part.operands().next()?);
+                let leaf =
+                    if let (Op::ICmp(_), Part::Leaf(_)) = (op, first) { value_of(first) } else { None };
+                let pointer = leaf.map(|leaf| self.func[leaf].ty).filter(|ty| ty.is_ptr());
                 let operands = part.operands().map(|operand| self.form(guess, at(operand), pointer));
-                Some(Form::Apply(op, typed(width), operands.collect::<Option<_>>()?))
+                Some(Synthesized::Apply(op, typed(width), operands.collect::<Option<_>>()?))
             }
         }
     }

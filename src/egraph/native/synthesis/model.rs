@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::diagram::{Diagrams, Word};
-use super::term::{Index, Part, Term};
+use super::term::{Expression, Part, PartIndex};
 use crate::ir::{Int, Op};
 use crate::semantics::{Bits, compute, poison};
 
@@ -23,7 +23,7 @@ pub struct Model<'a> {
 }
 
 impl<'a> Model<'a> {
-    pub fn new(diagrams: &'a Diagrams, term: &Term, root: Index) -> Model<'a> {
+    pub fn new(diagrams: &'a Diagrams, term: &Expression, root: PartIndex) -> Model<'a> {
         let mut model =
             Model { diagrams, meanings: vec![None; root + 1], domain: diagrams.constant(Int::bool(true)) };
         for (number, fact) in term.leaves.iter().enumerate().filter(|(_, fact)| !fact.is_unknown()) {
@@ -36,7 +36,7 @@ impl<'a> Model<'a> {
     }
 
     /// It recurses as deep as the term is, which is a few parts.
-    pub fn meaning(&mut self, term: &Term, index: Index) -> Meaning<'a> {
+    pub fn meaning(&mut self, term: &Expression, index: PartIndex) -> Meaning<'a> {
         if let Some(&Some(known)) = self.meanings.get(index) {
             return known;
         }
@@ -75,7 +75,7 @@ impl<'a> Model<'a> {
     }
 
     /// Where `new` cannot stand for `old`.
-    pub fn difference(&mut self, term: &Term, old: Index, new: Index) -> Word<'a> {
+    pub fn difference(&mut self, term: &Expression, old: PartIndex, new: PartIndex) -> Word<'a> {
         let (old, new) = (self.meaning(term, old), self.meaning(term, new));
         // Equal bits are the same node, so most proofs cost nothing more.
         let bits = old.bits ^ new.bits;

@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use smallvec::SmallVec;
 
-use super::term::{Index, Part, Term};
+use super::term::{Expression, Part, PartIndex};
 use crate::domains::Fact;
 use crate::ir::{Int, Op};
 use crate::semantics::{evaluate, is_poison, is_poison_source};
@@ -11,9 +11,9 @@ use crate::semantics::{evaluate, is_poison, is_poison_source};
 /// The value of each of the term's own parts.
 pub type Sample = SmallVec<[Int; 16]>;
 
-impl Term {
+impl Expression {
     /// So many, or fewer if the root is mostly poison.
-    pub fn draw_samples(&self, root: Index, rng: &mut Rng, count: usize) -> Vec<Sample> {
+    pub fn draw_samples(&self, root: PartIndex, rng: &mut Rng, count: usize) -> Vec<Sample> {
         let mut samples = Vec::with_capacity(count);
         let draws = (0..3 * count).filter_map(|_| self.sample(root, &self.draw_leaves(rng)));
         samples.extend(draws.take(count));
@@ -21,7 +21,7 @@ impl Term {
     }
 
     /// The sample with these leaves, unless the root is poison on it.
-    pub fn sample(&self, root: Index, leaves: &[Int]) -> Option<Sample> {
+    pub fn sample(&self, root: PartIndex, leaves: &[Int]) -> Option<Sample> {
         let (mut values, mut poisoned) = (Sample::new(), 0u32);
         for (index, &part) in self.parts[..=root].iter().enumerate() {
             values.push(match part {

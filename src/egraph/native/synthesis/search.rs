@@ -9,16 +9,17 @@ use smallvec::SmallVec;
 use super::diagram::Diagrams;
 use super::model::Model;
 use super::samples::Sample;
-use super::term::{Index, Part, Term};
+use super::term::{Expression, Part, PartIndex};
 use crate::ir::{Flags, Int, Op};
 use crate::semantics::evaluate;
 
-/// Every promising guess is computed on all of these.
+/// Every promising guess is computed on all of these. They are drawn for every term, though most have no
+/// smaller form, so they are few.
 const SAMPLES: usize = 24;
 /// How many more are drawn before the first proof, which costs as much as hundreds of them.
 const SPARE_SAMPLES: usize = 32;
-/// For a short search and for a long one: the work that the diagrams may do, and how many guesses
-/// may be put to the proof.
+/// For a short search and for a long one: the work that the diagrams may do, and how many guesses may be put
+/// to the proof. The short one is for large functions, where nearly all searches are in vain.
 const EFFORTS: [(u32, u32); 2] = [(1800, 3), (16_000, 12)];
 
 /// The instructions that a part takes: which of the term's own, and how many new ones.
@@ -34,10 +35,10 @@ impl Size {
     }
 }
 
-pub struct Search<'a> {
+pub struct Synthesizer<'a> {
     /// The term, followed by the parts of the guess at hand.
-    pub term: Term,
-    pub root: Index,
+    pub term: Expression,
+    pub root: PartIndex,
     sizes: Vec<Size>,
     /// The value of each part on two of the samples. Nearly all guesses fail there.
     probes: Vec<[Int; 2]>,
@@ -58,10 +59,10 @@ pub struct Search<'a> {
 ///
 /// Wherever the leaves satisfy their facts and the term is not poison, it has the same bits and is
 /// not poison. It uses no leaf that may be `undef` more often than the term does.
-pub fn smaller_form(term: &Term) -> Option<Vec<Part>> {
+pub fn smaller_form(term: &Expression) -> Option<Vec<Part>> {
     let (steps, proofs) = EFFORTS[usize::from(term.is_deep)];
     let diagrams = Diagrams::new(steps);
-    let mut search = Search {
+    let mut search = Synthesizer {
         term: term.clone(),
         root: term.parts.len() - 1,
         sizes: Vec::with_capacity(2 * term.parts.len()),
@@ -96,26 +97,26 @@ pub fn smaller_form(term: &Term) -> Option<Vec<Part>> {
     search.found
 }
 
-impl<'a> Search<'a> {
-    pub fn constant(&mut self, value: Int) -> Index {
+impl<'a> Synthesizer<'a> {
+    pub fn constant(&mut self, value: Int) -> PartIndex {
         self.sizes.push(Size::default());
         self.probes.push([value; 2]);
         self.term.push(Part::Constant(value))
     }
 
-    pub fn apply(&mut self, op: Op, width: u32, operands: &[Index]) -> Index {
+    pub fn apply(&mut self, op: Op, width: u32, operands: &[PartIndex]) -> PartIndex {
         self.sizes.push(self.size_over(operands, 1));
         self.probes.push([0, 1].map(|probe| self.probe(op, width, operands, probe)));
         self.term.push(Part::apply(op, Flags::empty(), width, operands))
     }
 
     /// Whether an operation has the root's values on the probes.
-    pub fn is_promising(&self, op: Op, operands: &[Index]) -> bool {
+    pub fn is_promising(&self, op: Op, operands: &[PartIndex]) -> bool {
         let root = self.probes[self.root];
         (0..2).all(|probe| self.probe(op, root[probe].width(), operands, probe) == root[probe])
     }
 
-    fn probe(&self, op: Op, width: u32, operands: &[Index], probe: usize) -> Int {
+    fn probe(&self, op: Op, width: u32, operands: &[PartIndex], probe: usize) -> Int {
         let values = [0, 1, 2].map(|at| self.probes[operands[at.min(operands.len() - 1)]][probe]);
         evaluate(op, &values[..operands.len()], width)
     }
@@ -130,16 +131,16 @@ impl<'a> Search<'a> {
         result
     }
 
-    pub fn size(&self, index: Index) -> u32 {
+    pub fn size(&self, index: PartIndex) -> u32 {
         self.sizes[index].total()
     }
 
     /// Whether a form of `extra` more instructions over these parts could be of use.
-    pub fn has_room(&self, operands: &[Index], extra: u32) -> bool {
+    pub fn has_room(&self, operands: &[PartIndex], extra: u32) -> bool {
         self.improves(self.size_over(operands, extra))
     }
 
-    fn size_over(&self, operands: &[Index], new: u32) -> Size {
+    fn size_over(&self, operands: &[PartIndex], new: u32) -> Size {
         let sizes = operands.iter().map(|&operand| self.sizes[operand]);
         sizes.fold(Size { own: 0, new }, |all, one| Size { own: all.own | one.own, new: all.new + one.new })
     }
@@ -153,11 +154,11 @@ impl<'a> Search<'a> {
         self.price(size) < self.least && self.proofs > 0
     }
 
-    pub fn value(&self, index: Index, sample: usize) -> Int {
+    pub fn value(&self, index: PartIndex, sample: usize) -> Int {
         self.value_on(index, &self.samples[sample])
     }
 
-    fn value_on(&self, index: Index, sample: &Sample) -> Int {
+    fn value_on(&self, index: PartIndex, sample: &Sample) -> Int {
         match self.term.parts[index] {
             _ if index <= self.root => sample[index],
             Part::Apply { op, width, operands, .. } => {
@@ -172,12 +173,12 @@ impl<'a> Search<'a> {
         }
     }
 
-    pub fn values(&self, index: Index) -> impl Iterator<Item = Int> + Clone {
+    pub fn values(&self, index: PartIndex) -> impl Iterator<Item = Int> + Clone {
         (0..self.samples.len()).map(move |sample| self.value(index, sample))
     }
 
     /// Keeps the guess that ends in this part if it is of use and right, and tells whether it did.
-    pub fn offer(&mut self, guess: Index) -> bool {
+    pub fn offer(&mut self, guess: PartIndex) -> bool {
         // The latest samples refuted other guesses, and so are the likeliest to refute this one.
         let fits = |sample: usize| self.value(guess, sample) == self.samples[sample][self.root];
         let repeats = |leaf: usize| {
@@ -199,7 +200,7 @@ impl<'a> Search<'a> {
     }
 
     /// A spare sample that refutes the guess joins the others.
-    fn fits_spares(&mut self, guess: Index) -> bool {
+    fn fits_spares(&mut self, guess: PartIndex) -> bool {
         if self.spares.is_empty() {
             self.spares = self.term.draw_samples(self.root, &mut self.rng, SPARE_SAMPLES);
         }
@@ -208,7 +209,7 @@ impl<'a> Search<'a> {
         refuting.is_none()
     }
 
-    fn prove(&mut self, guess: Index) -> bool {
+    fn prove(&mut self, guess: PartIndex) -> bool {
         let mut model = self.take_model();
         let difference = model.difference(&self.term, self.root, guess);
         self.model = Some(model);
@@ -228,7 +229,7 @@ impl<'a> Search<'a> {
     }
 
     /// The least and greatest unsigned value of `subject` where the part `truth` has this outcome.
-    pub fn extremes(&mut self, subject: Index, truth: Index, outcome: bool) -> [Int; 2] {
+    pub fn extremes(&mut self, subject: PartIndex, truth: PartIndex, outcome: bool) -> [Int; 2] {
         let mut model = self.take_model();
         let [subject, truth] = [subject, truth].map(|index| model.meaning(&self.term, index).bits);
         let condition = model.domain & if outcome { truth } else { !truth };

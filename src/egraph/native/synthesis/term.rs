@@ -5,12 +5,12 @@ use smallvec::SmallVec;
 use crate::domains::Fact;
 use crate::ir::{Flags, Int, Op};
 
-/// An index into `Term::parts`.
-pub type Index = usize;
+/// An index into `Expression::parts`.
+pub type PartIndex = usize;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum Part {
-    /// An index into `Term::leaves`.
+    /// An index into `Expression::leaves`.
     Leaf(usize),
     Constant(Int),
     /// It has as many operands as the operator takes.
@@ -24,7 +24,7 @@ pub enum Part {
 
 /// Each part comes after its operands, and the last is the root.
 #[derive(Clone, Default, PartialEq, Eq, Hash, Debug)]
-pub struct Term {
+pub struct Expression {
     pub leaves: SmallVec<[Fact; 4]>,
     /// One bit for each leaf that is neither poison nor `undef`.
     pub defined: u8,
@@ -36,22 +36,22 @@ pub struct Term {
 }
 
 impl Part {
-    pub fn apply(op: Op, flags: Flags, width: u32, operands: &[Index]) -> Part {
+    pub fn apply(op: Op, flags: Flags, width: u32, operands: &[PartIndex]) -> Part {
         let operands = [0, 1, 2].map(|index| operands.get(index).map_or(0, |&operand| operand as u16));
         Part::Apply { op, flags, width, operands }
     }
 
-    pub fn operands(self) -> impl Iterator<Item = Index> {
+    pub fn operands(self) -> impl Iterator<Item = PartIndex> {
         let (operands, count) = match self {
             Part::Apply { op, operands, .. } => (operands, op.arity()),
             _ => ([0; 3], 0),
         };
-        operands.into_iter().take(count).map(Index::from)
+        operands.into_iter().take(count).map(PartIndex::from)
     }
 }
 
-impl Term {
-    pub fn push(&mut self, part: Part) -> Index {
+impl Expression {
+    pub fn push(&mut self, part: Part) -> PartIndex {
         self.parts.push(part);
         self.parts.len() - 1
     }
@@ -60,7 +60,7 @@ impl Term {
         self.defined >> leaf & 1 == 1
     }
 
-    pub fn width(&self, index: Index) -> u32 {
+    pub fn width(&self, index: PartIndex) -> u32 {
         match self.parts[index] {
             Part::Leaf(leaf) => self.leaves[leaf].width(),
             Part::Constant(value) => value.width(),
@@ -69,7 +69,7 @@ impl Term {
     }
 
     /// How often a leaf occurs in a part that is written out as a tree.
-    pub fn occurrences(&self, index: Index, leaf: usize) -> usize {
+    pub fn occurrences(&self, index: PartIndex, leaf: usize) -> usize {
         let part = self.parts[index];
         usize::from(part == Part::Leaf(leaf))
             + part.operands().map(|operand| self.occurrences(operand, leaf)).sum::<usize>()

@@ -4,7 +4,7 @@ use fastrand::Rng;
 
 use super::diagram::{Diagrams, Word};
 use super::search::smaller_form;
-use super::term::{Part, Term};
+use super::term::{Expression, Part};
 use crate::domains::{Fact, Range};
 use crate::ir::{Family, Flags, Int, Op, Predicate};
 use crate::semantics::{Bits, compute, evaluate, is_poison};
@@ -63,8 +63,8 @@ fn diagrams_compute_what_numbers_do() {
     }
 }
 
-fn random_term(rng: &mut Rng, width: u32, operators: &[Op]) -> Term {
-    let mut term = Term { defined: rng.u8(..4), is_deep: true, ..Term::default() };
+fn random_term(rng: &mut Rng, width: u32, operators: &[Op]) -> Expression {
+    let mut term = Expression { defined: rng.u8(..4), is_deep: true, ..Expression::default() };
     let any = |rng: &mut Rng| Int::new(width, rng.u128(..));
     for leaf in 0..2 {
         term.leaves.push(if rng.u8(..4) == 0 {

@@ -8,7 +8,8 @@ use crate::edit::{Arrivals, Row};
 use crate::ir::{Block, Family, Op, Value};
 use crate::passes::simplifycfg::sweep::Sweep;
 
-/// The share of the phis for arguments that need no second copy.
+/// The share of the phis for arguments that need no second copy. Only the register allocator can tell which,
+/// so the odds are even.
 const ARGUMENT_COALESCED: f32 = 0.5;
 /// No block counts as hotter. The back end copies a short tail back where that saves a hot jump.
 const MAX_FREQUENCY: f32 = 2.0;

@@ -14,17 +14,18 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHasher};
 use smallvec::SmallVec;
 
 use self::account::{Account, Join};
-use self::rows::{Search, column, is_passive, is_uniform};
+use self::rows::{RowSearch, column, is_passive, is_uniform};
 use super::likeness::hash_shape;
-use super::shape::jump_target;
 use super::sweep::Sweep;
 use crate::analysis::effects::is_hint;
 use crate::analysis::motion::is_bound_to_return;
 use crate::edit::{self, Arrivals, Row};
-use crate::ir::{Block, Change, Flags, Function, Op, Value};
+use crate::ir::{Block, Change, Flags, Function, Op, Value, Work};
+use crate::passes::shape::jump_target;
 
-/// The most rows that one step sinks, and the most instructions that the search for a row passes.
-const MAX_ROWS: usize = 24;
+/// The most rows that one step sinks, and the most instructions that the search for a row passes. All that is
+/// wanted is priced again after each row, which is quadratic.
+const MAX_ROWS: usize = 3 * Work::FEW;
 
 struct Plan {
     blocks: Vec<Block>,
@@ -162,8 +163,11 @@ impl Plan {
     /// The rows whose sinking saves most, if any save something.
     fn new(sweep: &Sweep, blocks: &[Block], join: Join) -> Option<Plan> {
         let (func, cx) = (&*sweep.func, sweep.cx);
-        let copies = blocks.len().checked_sub(1).filter(|&copies| copies > 0)? as isize;
-        let mut search = Search { func, cx, model: sweep.model, blocks, wanted: IndexMap::default() };
+        if blocks.len() < 2 {
+            return None;
+        }
+        let copies = blocks.len() as isize - 1;
+        let mut search = RowSearch { func, cx, model: sweep.model, blocks, wanted: IndexMap::default() };
         let mut effects: Row = blocks.iter().map(|&block| func.terminator(block)).collect();
         let is_dead_end = func[effects[0]].op == Op::Unreachable;
         let (mut saved, mut rows, mut best) = (0, Vec::<Row>::new(), None);

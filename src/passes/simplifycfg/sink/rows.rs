@@ -8,7 +8,7 @@ use crate::edit::Row;
 use crate::ir::{Block, Context, Function, Value};
 use crate::passes::simplifycfg::likeness::{are_alike, may_vary};
 
-pub struct Search<'a> {
+pub struct RowSearch<'a> {
     pub func: &'a Function,
     pub cx: &'a Context,
     pub model: &'a Model,
@@ -17,7 +17,7 @@ pub struct Search<'a> {
     pub wanted: IndexMap<Row, usize, FxBuildHasher>,
 }
 
-impl Search<'_> {
+impl RowSearch<'_> {
     pub fn want(&mut self, row: Row) {
         if !is_uniform(&row) {
             *self.wanted.entry(row).or_default() += 1;

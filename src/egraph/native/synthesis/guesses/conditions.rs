@@ -4,16 +4,16 @@ use smallvec::SmallVec;
 
 use super::REFITS;
 use crate::domains::{KnownBits, Range};
-use crate::egraph::native::synthesis::search::Search;
-use crate::egraph::native::synthesis::term::Index;
+use crate::egraph::native::synthesis::search::Synthesizer;
+use crate::egraph::native::synthesis::term::PartIndex;
 use crate::ir::{Int, Op, Predicate};
 
 /// Makes the root from a condition that has been guessed.
-type Finish<'f, 'a> = &'f dyn Fn(&mut Search<'a>, Index) -> Index;
+type Finish<'f, 'a> = &'f dyn Fn(&mut Synthesizer<'a>, PartIndex) -> PartIndex;
 
-impl<'a> Search<'a> {
+impl<'a> Synthesizer<'a> {
     /// Tries the comparisons that may equal the part `truth`.
-    pub(super) fn guess_condition(&mut self, truth: Index, finish: Finish<'_, 'a>) {
+    pub(super) fn guess_condition(&mut self, truth: PartIndex, finish: Finish<'_, 'a>) {
         for subject in self.variables(None) {
             if self.term.width(subject) > 1 {
                 self.guess_range(subject, truth, finish);
@@ -45,7 +45,7 @@ impl<'a> Search<'a> {
         &mut self,
         predicate: Predicate,
         finish: Finish<'_, 'a>,
-        operands: impl FnOnce(&mut Self) -> [Index; 2],
+        operands: impl FnOnce(&mut Self) -> [PartIndex; 2],
     ) -> bool {
         self.scoped(|search| {
             let operands = operands(search);
@@ -56,7 +56,7 @@ impl<'a> Search<'a> {
     }
 
     /// The values of `subject` on the samples where `truth` is false, and on those where it is true.
-    fn split(&self, subject: Index, truth: Index) -> [SmallVec<[Int; 32]>; 2] {
+    fn split(&self, subject: PartIndex, truth: PartIndex) -> [SmallVec<[Int; 32]>; 2] {
         let mut sides = [SmallVec::new(), SmallVec::new()];
         for (value, outcome) in self.values(subject).zip(self.values(truth)) {
             sides[usize::from(outcome.is_one())].push(value);
@@ -66,7 +66,7 @@ impl<'a> Search<'a> {
 
     /// One of the two outcomes is that of an interval that does not wrap. The samples hint at its
     /// ends, and the diagrams give them if the hint is wrong.
-    fn guess_range(&mut self, subject: Index, truth: Index, finish: Finish<'_, 'a>) {
+    fn guess_range(&mut self, subject: PartIndex, truth: PartIndex, finish: Finish<'_, 'a>) {
         for outcome in [true, false] {
             for attempt in 0..2 + u32::from(self.term.is_deep) {
                 if !self.has_room(&[subject], 1) {
@@ -96,7 +96,7 @@ impl<'a> Search<'a> {
         }
     }
 
-    fn try_range(&mut self, subject: Index, range: Range, finish: Finish<'_, 'a>) {
+    fn try_range(&mut self, subject: PartIndex, range: Range, finish: Finish<'_, 'a>) {
         let (predicate, bound, offset) = range.as_comparison();
         self.try_comparison(predicate, finish, |search| {
             let amount = search.constant(offset);
@@ -110,7 +110,7 @@ impl<'a> Search<'a> {
     }
 
     /// One of the two outcomes is that some bits have given values.
-    fn guess_mask(&mut self, subject: Index, truth: Index, finish: Finish<'_, 'a>) {
+    fn guess_mask(&mut self, subject: PartIndex, truth: PartIndex, finish: Finish<'_, 'a>) {
         for (outcome, predicate) in [(true, Predicate::Eq), (false, Predicate::Ne)] {
             for _ in 0..2 * REFITS {
                 if !self.has_room(&[subject], 2) {

@@ -6,16 +6,17 @@ mod selects;
 
 use smallvec::SmallVec;
 
-use super::search::Search;
-use super::term::{Index, Part};
+use super::search::Synthesizer;
+use super::term::{Part, PartIndex};
 use crate::ir::{Int, Op};
 
-/// How often a guess is fitted again to the sample that refuted it.
+/// How often a guess is fitted again to the sample that refuted it. A sample may show only one more bit of a
+/// mask, so without a bound this could take as many tries as there are bits.
 const REFITS: usize = 5;
 
-type Parts = SmallVec<[Index; 16]>;
+type Parts = SmallVec<[PartIndex; 16]>;
 
-impl Search<'_> {
+impl Synthesizer<'_> {
     pub(super) fn guess(&mut self) {
         let (root, width) = (self.root, self.term.width(self.root));
         let first = self.value(root, 0);
@@ -48,7 +49,7 @@ impl Search<'_> {
         })
     }
 
-    fn try_apply(&mut self, op: Op, operands: &[Index]) -> bool {
+    fn try_apply(&mut self, op: Op, operands: &[PartIndex]) -> bool {
         self.is_promising(op, operands)
             && self.has_room(operands, 1)
             && self.scoped(|search| {
@@ -59,7 +60,7 @@ impl Search<'_> {
 
     /// The term's own parts below the root, constants aside, smallest first: all, or those of one width.
     fn variables(&self, width: Option<u32>) -> Parts {
-        let fits = |&index: &Index| {
+        let fits = |&index: &PartIndex| {
             !matches!(self.term.parts[index], Part::Constant(_))
                 && width.is_none_or(|width| self.term.width(index) == width)
         };
@@ -69,11 +70,16 @@ impl Search<'_> {
     }
 
     /// Each two different variables of one width, once.
-    fn pairs(&self, width: Option<u32>) -> Vec<[Index; 2]> {
+    fn pairs(&self, width: Option<u32>) -> Vec<[PartIndex; 2]> {
         let parts = self.variables(width);
-        let all = (0..parts.len()).flat_map(|second| (0..second).map(move |first| [first, second]));
-        all.map(|pair| pair.map(|position| parts[position]))
-            .filter(|&[a, b]| self.term.width(a) == self.term.width(b))
-            .collect()
+        let mut pairs = Vec::new();
+        for (at, &b) in parts.iter().enumerate() {
+            for &a in &parts[..at] {
+                if self.term.width(a) == self.term.width(b) {
+                    pairs.push([a, b]);
+                }
+            }
+        }
+        pairs
     }
 }

@@ -2,16 +2,16 @@
 
 use smallvec::SmallVec;
 
-use super::{Parts, REFITS};
-use crate::egraph::native::synthesis::search::Search;
-use crate::egraph::native::synthesis::term::{Index, Part};
+use super::REFITS;
+use crate::egraph::native::synthesis::search::Synthesizer;
+use crate::egraph::native::synthesis::term::{Part, PartIndex};
 use crate::ir::{Int, Op};
 
 const COMMUTATIVE: [Op; 10] =
     [Op::And, Op::Or, Op::Xor, Op::Add, Op::UMin, Op::UMax, Op::SMin, Op::SMax, Op::UAddSat, Op::SAddSat];
 const ORDERED: [Op; 3] = [Op::Sub, Op::USubSat, Op::SSubSat];
 
-impl Search<'_> {
+impl Synthesizer<'_> {
     pub(super) fn guess_operator(&mut self) {
         let width = self.term.width(self.root);
         for part in self.variables(None) {
@@ -29,11 +29,8 @@ impl Search<'_> {
 
     /// Tries each operator on leaves and likely constants as the inner one of two.
     fn guess_two_operators(&mut self) {
-        let leaves: Parts = self
-            .variables(None)
-            .into_iter()
-            .filter(|&part| self.size(part) == 0 && self.term.width(part) > 1)
-            .collect();
+        let mut leaves = self.variables(None);
+        leaves.retain(|&mut part| self.size(part) == 0 && self.term.width(part) > 1);
         for (position, &leaf) in leaves.iter().enumerate() {
             let width = self.term.width(leaf);
             self.try_inner(Op::Abs, &[leaf], &leaves);
@@ -57,26 +54,29 @@ impl Search<'_> {
 
     /// The constants of the term at this width, and the extremes of the root on the samples.
     fn likely_constants(&self, width: u32) -> SmallVec<[Int; 16]> {
-        let own = self.term.parts[..self.root].iter().filter_map(|part| match part {
-            Part::Constant(value) => Some([value.sext(width), -value.sext(width), !value.sext(width)]),
-            _ => None,
-        });
+        let mut constants = SmallVec::<[Int; 16]>::new();
+        for part in &self.term.parts[..self.root] {
+            if let Part::Constant(value) = part {
+                let value = value.sext(width);
+                constants.extend_from_slice(&[value, -value, !value]);
+            }
+        }
         let results = || self.values(self.root).map(|value| value.sext(width));
-        let extremes = [
+        for extreme in [
             results().min(),
             results().max(),
             results().min_by_key(|it| it.signed()),
             results().max_by_key(|it| it.signed()),
-        ];
-        let mut constants: SmallVec<[Int; 16]> =
-            own.flatten().chain(extremes.into_iter().flatten()).collect();
+        ] {
+            constants.extend(extreme);
+        }
         constants.sort_unstable();
         constants.dedup();
         constants
     }
 
     /// Tries one more operator around this one, with a constant or a leaf as its other operand.
-    fn try_inner(&mut self, op: Op, operands: &[Index], leaves: &[Index]) {
+    fn try_inner(&mut self, op: Op, operands: &[PartIndex], leaves: &[PartIndex]) {
         if !self.has_room(operands, 2) {
             return;
         }
@@ -96,7 +96,7 @@ impl Search<'_> {
     }
 
     /// Tries the casts of a part, and each operator with a constant that is solved for from the samples.
-    fn guess_around(&mut self, part: Index) {
+    fn guess_around(&mut self, part: PartIndex) {
         let (root, width, from) = (self.root, self.term.width(self.root), self.term.width(part));
         if from != width {
             for &op in if from < width { &[Op::ZExt, Op::SExt][..] } else { &[Op::Trunc] } {
@@ -124,18 +124,22 @@ impl Search<'_> {
             (Op::SMin, output),
             (Op::SMax, output),
         ];
-        let saturating = [step, other]
-            .into_iter()
-            .flat_map(|step| [(Op::UAddSat, step), (Op::SAddSat, step), (Op::USubSat, -step)]);
+        for (op, value) in solved {
+            self.try_with_constant(op, part, value);
+        }
+        for step in [step, other] {
+            for (op, value) in [(Op::UAddSat, step), (Op::SAddSat, step), (Op::USubSat, -step)] {
+                self.try_with_constant(op, part, value);
+            }
+        }
         let shifts = [
             (Op::Shl, output.trailing_zeros().abs_diff(input.trailing_zeros())),
             (Op::LShr, output.leading_zeros().abs_diff(input.leading_zeros())),
             (Op::LShr, width - 1),
             (Op::AShr, width - 1),
         ];
-        let shifts = shifts.map(|(op, by)| (op, Int::new(width, by.into())));
-        for (op, value) in solved.into_iter().chain(saturating).chain(shifts) {
-            self.try_with_constant(op, part, value);
+        for (op, amount) in shifts {
+            self.try_with_constant(op, part, Int::new(width, amount.into()));
         }
         self.try_with_constant(Op::Sub, part, input + output);
         for (op, neutral) in [(Op::Or, Int::zero(width)), (Op::And, Int::all_ones(width))] {
@@ -146,7 +150,7 @@ impl Search<'_> {
     }
 
     /// Tries `and` or `or` with the constant that differs from `neutral` wherever a sample changes a bit.
-    fn fit_mask(&mut self, op: Op, part: Index, neutral: Int) {
+    fn fit_mask(&mut self, op: Op, part: PartIndex, neutral: Int) {
         for _ in 0..REFITS {
             let changes = self.values(part).zip(self.values(self.root)).map(|(input, output)| input ^ output);
             let changed = changes.fold(Int::zero(neutral.width()), |all, change| all | change);
@@ -158,7 +162,7 @@ impl Search<'_> {
     }
 
     /// The constant is the second operand, except of `sub`.
-    fn try_with_constant(&mut self, op: Op, part: Index, value: Int) -> bool {
+    fn try_with_constant(&mut self, op: Op, part: PartIndex, value: Int) -> bool {
         self.scoped(|search| {
             let constant = search.constant(value);
             search.try_apply(op, &if op == Op::Sub { [constant, part] } else { [part, constant] })
@@ -167,7 +171,7 @@ impl Search<'_> {
 }
 
 /// Each operator of two operands that may have a form of its own, in each order that matters.
-fn binary(a: Index, b: Index) -> impl Iterator<Item = (Op, [Index; 2])> {
+fn binary(a: PartIndex, b: PartIndex) -> impl Iterator<Item = (Op, [PartIndex; 2])> {
     let ordered = ORDERED.into_iter().flat_map(move |op| [(op, [a, b]), (op, [b, a])]);
     COMMUTATIVE.into_iter().map(move |op| (op, [a, b])).chain(ordered)
 }

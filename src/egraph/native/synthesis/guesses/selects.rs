@@ -2,11 +2,11 @@
 
 use smallvec::SmallVec;
 
-use crate::egraph::native::synthesis::search::Search;
-use crate::egraph::native::synthesis::term::Index;
+use crate::egraph::native::synthesis::search::Synthesizer;
+use crate::egraph::native::synthesis::term::PartIndex;
 use crate::ir::{Int, Op, Predicate};
 
-impl Search<'_> {
+impl Synthesizer<'_> {
     pub(super) fn guess_select(&mut self) {
         for condition in self.variables(Some(1)) {
             self.guess_arms(condition);
@@ -44,7 +44,7 @@ impl Search<'_> {
         }
     }
 
-    fn guess_arms(&mut self, condition: Index) {
+    fn guess_arms(&mut self, condition: PartIndex) {
         let root = self.root;
         if !self.has_room(&[condition], 1) {
             return;

@@ -1,6 +1,6 @@
-//! The shapes of blocks that the steps look for.
+//! The shapes of blocks that passes look for.
 
-use crate::ir::{Block, Function, Op, Value};
+use crate::ir::{Block, Constant, ConstantKind, Context, Function, Op, Value};
 
 /// The target of the plain branch that ends `block`.
 #[inline]
@@ -38,4 +38,35 @@ pub fn belongs_to(func: &Function, block: Block, from: Block) -> bool {
 /// Whether entering `block` is undefined behaviour at once.
 pub fn is_undefined(func: &Function, block: Block) -> bool {
     func[func.terminator(block)].op == Op::Unreachable && body(func, block).next().is_none()
+}
+
+/// Where a branch, switch or `indirectbr` goes if its operand is `constant`.
+pub fn taken_on(func: &Function, cx: &Context, branch: Value, constant: &Constant) -> Option<Block> {
+    let ConstantKind::Other { text, .. } = &constant.kind else {
+        return func.target_for(branch, constant.as_int()?);
+    };
+    let own_name = &cx.globals[func.global].name;
+    let label = text.strip_prefix("blockaddress(@")?.strip_prefix(own_name.as_str())?.strip_prefix(", %")?;
+    func.targets(branch)
+        .iter()
+        .copied()
+        .find(|&target| Some(func[target].name.as_str()) == label.strip_suffix(')'))
+}
+
+/// Whether the edges out of `block` may be led elsewhere. Those of an `indirectbr`, for one, may not.
+pub fn has_direct_edges(func: &Function, block: Block) -> bool {
+    matches!(func[func.terminator(block)].op, Op::Br | Op::Switch | Op::Invoke)
+}
+
+/// Whether an instruction is used only in its block, and by phis on the edges out of it.
+pub fn is_local(func: &Function, inst: Value, block: Block) -> bool {
+    func.uses(inst).all(|(user, index)| match func[user].op {
+        Op::Phi => func.targets(user)[index] == block,
+        _ => func.block_of(user) == Some(block),
+    })
+}
+
+/// The `alloca`s of the entry block.
+pub fn entry_slots(func: &Function) -> Vec<Value> {
+    func.insts(func.entry()).filter(|&inst| matches!(func[inst].op, Op::Alloca(_))).collect()
 }
