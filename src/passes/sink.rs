@@ -9,9 +9,11 @@ use smallvec::{SmallVec, smallvec};
 
 use super::Unit;
 use crate::analysis::alias::{Aliases, Location, Trips, View};
+use crate::analysis::dominators::Dominators;
 use crate::analysis::frequency::Frequencies;
 use crate::cost::{Extra, Model, Price};
-use crate::ir::{Block, Function, Op, Value, Work};
+use crate::ir::{Block, Flags, Function, Op, Value, Work};
+use crate::semantics::chooses_nan;
 
 /// The most uses that are looked at. They are read again for each place that is tried.
 const MAX_USES: usize = Work::NEAR;
@@ -28,6 +30,8 @@ struct Sinker<'a> {
     view: View<'a>,
     model: &'a Model,
     frequencies: &'a Frequencies,
+    /// Whether every cycle is a loop. Only then is it known that a target runs at most once for each run of a source.
+    is_reducible: bool,
 }
 
 pub fn run(Unit { func, cx, dominators: dom, cache, model, journal, .. }: &mut Unit) {
@@ -39,14 +43,14 @@ pub fn run(Unit { func, cx, dominators: dom, cache, model, journal, .. }: &mut U
     }
     let flow = cache.flow(func);
     let frequencies = flow.frequencies.get_or_init(|| model.frequencies(func, cx, dom));
-    let aliases = cache.aliases(func);
+    let (aliases, is_reducible) = (cache.aliases(func), is_reducible(func, dom));
     for &block in dom.reverse_postorder().iter().rev() {
         let mut cursor = func.previous(func.terminator(block));
         while let Some(inst) = cursor
             && journal.may_step()
         {
             cursor = func.previous(inst);
-            let sinker = Sinker { view: View { func, cx, dom }, model, frequencies };
+            let sinker = Sinker { view: View { func, cx, dom }, model, frequencies, is_reducible };
             if let Some(place) = sinker.better_place(aliases, inst, block) {
                 journal.note("sink/move", || format!("moved %{} to where it is needed", func.name(inst)));
                 func.move_before(inst, place);
@@ -60,6 +64,9 @@ impl Sinker<'_> {
         let func = self.view.func;
         let is_load = func[inst].op == Op::Load && func[inst].is_simple_access();
         if !(is_load || func[inst].op.is_pure()) || func.use_count(inst) > MAX_USES {
+            return None;
+        }
+        if !self.is_reducible && may_choose(func, inst) {
             return None;
         }
         let target = self.target(inst, home)?;
@@ -172,6 +179,18 @@ impl Sinker<'_> {
         }
         false
     }
+}
+
+fn is_reducible(func: &Function, dom: &Dominators) -> bool {
+    dom.reverse_postorder().iter().all(|&from| {
+        func.successors(from).iter().all(|&to| !dom.goes_back(from, to) || dom.dominates(to, from))
+    })
+}
+
+/// Whether two runs of an instruction on the same operands may give different results.
+fn may_choose(func: &Function, inst: Value) -> bool {
+    let data = &func[inst];
+    data.op == Op::Freeze || chooses_nan(data.op) || data.flags.intersects(Flags::FAST)
 }
 
 /// Whether a call may lie between the two: unless they are in adjacent blocks, one is taken to.

@@ -41,3 +41,27 @@ loop:
 done:
   ret void
 }
+
+declare i1 @again()
+declare void @observe(i32)
+
+; All trips round a cycle with two entries must see one choice of the `freeze`.
+; unchanged
+define void @no_freeze_into_a_cycle(i32 %x, i1 %p, i1 %q) {
+entry:
+  %fr = freeze i32 %x
+  br i1 %q, label %go, label %out
+go:
+  br i1 %p, label %a, label %b
+a:
+  %ca = call i1 @again()
+  br i1 %ca, label %u, label %b
+u:
+  call void @observe(i32 %fr)
+  br label %b
+b:
+  %cb = call i1 @again()
+  br i1 %cb, label %a, label %out
+out:
+  ret void
+}
