@@ -7,7 +7,8 @@ use crate::ir::{
     Type, TypeKind, Value,
 };
 
-/// How many casts and `getelementptr`s are looked through.
+/// How many casts and `getelementptr`s are looked through. The walk is made for each access and pays no
+/// work, so it must be short. With typed pointers, this allows six fields with a cast before each.
 const MAX_STEPS: usize = 12;
 
 /// The indices of a `getelementptr` that are not constant: which each is, and its stride in bytes.
@@ -87,7 +88,9 @@ pub fn may_stray(func: &Function, cx: &Context, pointer: Value) -> bool {
 fn gep_offsets(func: &Function, cx: &Context, gep: Value) -> Option<(i64, Strides)> {
     let Op::Gep(source) = func[gep].op else { return None };
     let width = narrow_index_width(cx, func[gep].ty)?;
-    if let (Some(bytes), 64) = (plain_offset(func, cx, source, gep), width) {
+    if width == 64
+        && let Some(bytes) = plain_offset(func, cx, source, gep)
+    {
         return Some((bytes, Strides::new()));
     }
     let indices = func.operands(gep)[1..].iter().map(|&index| func.int(index));
@@ -95,7 +98,8 @@ fn gep_offsets(func: &Function, cx: &Context, gep: Value) -> Option<(i64, Stride
     Some((offset.signed() as i64, strides))
 }
 
-/// The offset of a `getelementptr` in one of its commonest forms: a number of bytes, and a field of the struct at the pointer.
+/// The offset of a `getelementptr` in one of its commonest forms: a number of bytes, or a field of the
+/// struct at the pointer.
 #[inline]
 fn plain_offset(func: &Function, cx: &Context, source: Type, gep: Value) -> Option<i64> {
     match (source.kind(), func.operands(gep)) {
@@ -244,7 +248,8 @@ impl Address {
     /// Moves the constant of `index = x + c` into the offset, where extending the index allows.
     fn add_term(&mut self, func: &Function, mut index: Value, stride: u64) {
         let is_wide = func[index].ty.int_width().is_some_and(|width| width >= self.width);
-        if let (Op::Add, true, &[variable, constant]) = (func[index].op, is_wide, func.operands(index))
+        if is_wide
+            && let (Op::Add, &[variable, constant]) = (func[index].op, func.operands(index))
             && let Some(constant) = func.int(constant)
         {
             self.advance((constant.signed() as i64).wrapping_mul(stride as i64));

@@ -1,7 +1,7 @@
 //! The analyses that passes hand on to each other.
 //!
-//! Each keeps itself true from the function's log. What it has found stays on the safe side as the
-//! code improves, and so grows dull. Hence a pass gets a fresh start where that would know more.
+//! Each keeps itself true from the function's log. What it has found stays on the safe side as the code
+//! improves, and so loses precision. Hence a pass gets a fresh start where that would know more.
 
 use std::cell::OnceCell;
 use std::rc::Rc;

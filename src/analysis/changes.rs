@@ -6,7 +6,8 @@
 use super::dominators::Dominators;
 use crate::ir::{Block, EntitySet, Function};
 
-/// Up to this many blocks, a function is looked at whole.
+/// Up to this many blocks, a function is looked at whole: the neighbours of a few changes would leave
+/// little of it to skip.
 const FEW_BLOCKS: usize = 16;
 
 /// `None` if all of the function is to be looked at.
@@ -27,7 +28,7 @@ impl Changes {
             near.extend(func.successors(block).iter().copied());
             count += 1;
         }
-        // Many changes reach far.
+        // Each brings a predecessor and a successor, so a third of the blocks can cover them all.
         Changes((3 * count < blocks.len()).then_some(near))
     }
 

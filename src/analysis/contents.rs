@@ -1,12 +1,15 @@
 //! Reading a constant as memory holds it.
 
 use super::address::Address;
-use crate::ir::{Constant, ConstantKind, Context, Float, Global, GlobalKind, Int, Type, TypeKind};
+use crate::ir::{Constant, ConstantKind, Context, Float, Global, GlobalKind, Int, Type, TypeKind, Work};
 
-/// The most elements of an aggregate or vector that are read one by one.
+/// The most elements of an aggregate or vector that are read one by one: the bytes of a 512-bit vector.
 const MAX_ELEMENTS: u64 = 64;
-/// The most places at which a load with an unknown index is tried.
-const MAX_POSITIONS: u64 = 1024;
+/// The most places at which a load with an unknown index is tried. The search ends at the first that
+/// differs, so it may be longer than others.
+const MAX_POSITIONS: u64 = 4 * Work::FAR as u64;
+/// How deep the aggregates in a loaded type may nest. Each level multiplies the reads by its elements.
+const MAX_NESTING: u32 = 3;
 
 /// What a global holds for as long as the program runs.
 pub fn constant_contents(cx: &Context, global: Global) -> Option<&Constant> {
@@ -63,7 +66,7 @@ pub fn repeated(cx: &Context, byte: u8, ty: Type) -> Option<Constant> {
 
 /// What a load of type `ty` gives at `offset` in `stored`.
 pub fn read(cx: &Context, stored: &Constant, offset: u64, ty: Type) -> Option<Constant> {
-    read_nested(cx, stored, offset, ty, 3)
+    read_nested(cx, stored, offset, ty, MAX_NESTING)
 }
 
 /// What a load of type `ty` gives at `address`, whatever its indices are, in an object that holds just `stored`.
@@ -89,9 +92,10 @@ fn read_nested(cx: &Context, stored: &Constant, offset: u64, ty: Type, depth: u3
             let element = |(at, element)| read_nested(cx, &part, offset + at, element, depth);
             Some(Constant::aggregate(ty, elements(cx, ty)?.into_iter().map(element).collect::<Option<_>>()?))
         }
+        _ if size > u64::from(Int::MAX_WIDTH / 8) => None,
         _ => {
             let mut bits = 0u128;
-            for index in 0..Some(size).filter(|&size| size <= 16)? {
+            for index in 0..size {
                 let place = if cx.layout.big_endian { size - 1 - index } else { index };
                 bits |= u128::from(byte_at(cx, &part, offset + index)?) << (8 * place);
             }
@@ -116,7 +120,10 @@ fn narrow(
     let holds = |ty, offset: u64| {
         offset.checked_add(size).zip(cx.store_size(ty)).is_some_and(|(end, all)| end <= all)
     };
-    let mut part = Some(whole).filter(|whole| holds(whole.ty, offset))?.clone();
+    if !holds(whole.ty, offset) {
+        return None;
+    }
+    let mut part = whole.clone();
     while Some(part.ty) != wanted
         && let Some((index, start, ty)) = element_at(cx, part.ty, offset)
         && holds(ty, offset - start)

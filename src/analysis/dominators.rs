@@ -21,7 +21,7 @@ pub struct Dominators {
 struct Node {
     parent: PackedOption<Block>,
     /// An ancestor by which any other is reached in logarithmic time.
-    leap: PackedOption<Block>,
+    jump: PackedOption<Block>,
     /// The place in `reverse_postorder`.
     rank: u32,
     depth: u32,
@@ -68,9 +68,9 @@ impl Dominators {
         let mut nodes = SecondaryMap::<Block, Node>::new();
         nodes.resize(graph.block_bound());
         for (&block, links) in search.blocks.iter().zip(&tree).skip(1) {
-            let [parent, leap] =
-                [links.parent, links.leap].map(|number| search.blocks[number as usize].into());
-            nodes[block] = Node { parent, leap, depth: links.depth, ..Node::default() };
+            let [parent, jump] =
+                [links.parent, links.jump].map(|number| search.blocks[number as usize].into());
+            nodes[block] = Node { parent, jump, depth: links.depth, ..Node::default() };
         }
         for &block in &search.postorder {
             nodes[block].size += 1;
@@ -187,8 +187,8 @@ impl Dominators {
     /// The highest of a block's dominators that passes a test, which all below it pass too.
     fn climb(&self, mut block: Block, passes: impl Fn(Block) -> bool) -> Block {
         loop {
-            let Node { parent, leap, .. } = self.nodes[block];
-            match [leap, parent].into_iter().filter_map(PackedOption::expand).find(|&above| passes(above)) {
+            let Node { parent, jump, .. } = self.nodes[block];
+            match [jump, parent].into_iter().filter_map(PackedOption::expand).find(|&above| passes(above)) {
                 Some(above) => block = above,
                 None => return block,
             }
@@ -224,11 +224,11 @@ struct Search {
     postorder: Vec<Block>,
 }
 
-/// A block's place in the tree, by numbers. Leaps double in length as in a skew binary number.
+/// A block's place in the tree, by numbers. Jumps double in length as in a skew binary number.
 #[derive(Clone, Copy, Default)]
 struct Links {
     parent: u32,
-    leap: u32,
+    jump: u32,
     depth: u32,
 }
 
@@ -295,13 +295,13 @@ impl Search {
             let mut parent = self.parents[number];
             while parent > semi[number] {
                 let above = tree[parent as usize];
-                parent = if above.leap > semi[number] { above.leap } else { above.parent };
+                parent = if above.jump > semi[number] { above.jump } else { above.parent };
             }
             let near = tree[parent as usize];
-            let far = tree[near.leap as usize];
-            let is_pair = near.depth - far.depth == far.depth - tree[far.leap as usize].depth;
+            let far = tree[near.jump as usize];
+            let is_pair = near.depth - far.depth == far.depth - tree[far.jump as usize].depth;
             tree[number] =
-                Links { parent, leap: if is_pair { far.leap } else { parent }, depth: near.depth + 1 };
+                Links { parent, jump: if is_pair { far.jump } else { parent }, depth: near.depth + 1 };
         }
         tree
     }

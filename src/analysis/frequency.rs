@@ -16,11 +16,12 @@ use crate::semantics::compute;
 const UNLIKELY: f32 = 1.0 / 2000.0;
 /// Each trip over the blocks settles one more level of nested loops. Deeper ones are underrated.
 const MAX_NESTING: u32 = 3;
-/// No block counts as hotter, which keeps costs within their type.
+/// No block counts as hotter, which keeps costs within their type. It is what [`MAX_NESTING`] loops make of
+/// the 16 trips that a cost file may give each.
 const MAX_FREQUENCY: f32 = 4096.0;
 
-/// The lesser weight of a branch whose odds `loop-weights` has guessed. It is a large prime, so that a count is seldom
-/// taken for it, and a later run does not take the guess for a profile.
+/// The lesser weight of a branch whose odds `loop-weights` has guessed. It is a large prime, so that a
+/// count is seldom taken for it, and a later run does not take the guess for a profile.
 pub const GUESS_UNIT: u64 = 997;
 
 pub type Odds = SmallVec<[f32; 2]>;
@@ -168,7 +169,7 @@ pub fn cold_blocks(func: &Function, cx: &Context, dom: &Dominators) -> EntitySet
 fn expected_target(func: &Function, cx: &Context, terminator: Value) -> Option<Block> {
     let expected = |value: Value| {
         let is_hint = effects::intrinsic(func, cx, value) == Some(Intrinsic::Expect);
-        if let (true, &[_, number]) = (is_hint, func.arguments(value)) { func.int(number) } else { None }
+        if is_hint && let &[_, number] = func.arguments(value) { func.int(number) } else { None }
     };
     let tested = *func.operands(terminator).first()?;
     if func[terminator].op.is_call() {

@@ -8,8 +8,10 @@ use super::promises::{argument_attributes, has_promises, result_attributes};
 use crate::ir::{Attribute, Constant, ConstantKind, Context, Family, Flags, Function, Op, Value, Work};
 use crate::semantics::is_poison_source;
 
-/// How far a single query follows operands.
+/// How far a single query follows operands. Nothing is cached, so each further level multiplies the work.
 const DEPTH: u32 = 3;
+/// The same for users, of which a value has more. It reaches a branch on a comparison of a sum.
+const USER_DEPTH: u32 = 2;
 
 bitflags! {
     /// What some lane or field of a value may be.
@@ -39,7 +41,9 @@ impl Definedness {
             let is_phi = func[inst].op == Op::Phi;
             let operands = if inherits && !is_phi { func.operands(inst) } else { &[] };
             taints[inst] = operands.iter().fold(own, |taint, &operand| taint | taints[operand]);
-            phis.extend(is_phi.then_some(inst));
+            if is_phi {
+                phis.push(inst);
+            }
         }
         let mut offers: Vec<(Value, Taint)> = phis
             .into_iter()
@@ -120,7 +124,7 @@ impl Search<'_> {
         if taint.is_empty() || func.constant(value).is_some() {
             return taint;
         }
-        taint - self.excluded_by_uses(value, 2)
+        taint - self.excluded_by_uses(value, USER_DEPTH)
     }
 
     /// What `value` cannot be if `place` is reached.
@@ -133,7 +137,7 @@ impl Search<'_> {
             if !is_branch_here && !self.dom.is_available(func, user, self.place) {
                 continue;
             }
-            excluded |= intolerable(func, self.cx, user, index);
+            excluded |= undefined_on(func, self.cx, user, index);
             if depth > 0 && excluded.is_empty() && spreads_poison(func, user, index) {
                 excluded |= self.excluded_by_uses(user, depth - 1) & Taint::POISON;
             }
@@ -150,7 +154,7 @@ fn spreads_poison(func: &Function, user: Value, index: usize) -> bool {
 }
 
 /// What makes `user` undefined when it is the operand at `index`.
-fn intolerable(func: &Function, cx: &Context, user: Value, index: usize) -> Taint {
+fn undefined_on(func: &Function, cx: &Context, user: Value, index: usize) -> Taint {
     match (func[user].op, index) {
         (Op::Br | Op::Switch | Op::Load | Op::CmpXchg | Op::AtomicRmw, 0) | (Op::Store, 1) => Taint::all(),
         // A divisor with some bits `undef` may still be nonzero.
@@ -163,10 +167,7 @@ fn intolerable(func: &Function, cx: &Context, user: Value, index: usize) -> Tain
 }
 
 fn implies_noundef(attribute: &Attribute) -> bool {
-    match attribute {
-        Attribute::Word(word) => word == "noundef",
-        _ => matches!(attribute, Attribute::Dereferenceable(1..)),
-    }
+    attribute.is_word("noundef") || matches!(attribute, Attribute::Dereferenceable(1..))
 }
 
 /// What a value may be though its operands are clean, and whether it takes on their taint as well.
@@ -214,8 +215,7 @@ pub fn may_create_poison(func: &Function, inst: Value) -> bool {
 /// A bound on each lane of a constant, or of a value under a constant mask.
 fn upper_bound(func: &Function, value: Value) -> Option<u128> {
     let constant = func.constant(if func[value].op == Op::And { func.operands(value)[1] } else { value })?;
-    let ConstantKind::Aggregate(lanes) = &constant.kind else { return Some(constant.as_int()?.unsigned()) };
-    lanes.iter().try_fold(0, |most, lane| Some(lane.as_int()?.unsigned().max(most)))
+    constant.lanes().iter().try_fold(0, |most, lane| Some(lane.as_int()?.unsigned().max(most)))
 }
 
 fn taint_of_constant(constant: &Constant) -> Taint {

@@ -103,7 +103,7 @@ fn fate(change: Change, list: &[Attribute], attribute: &Attribute) -> Fate {
 }
 
 fn is_noundef(attribute: &Attribute) -> bool {
-    matches!(attribute, Attribute::Word(word) if word == "noundef")
+    attribute.is_word("noundef")
 }
 
 /// The promise that both attributes make, if they are of one kind.
@@ -182,7 +182,7 @@ pub fn has_promises(func: &Function, inst: Value) -> bool {
 /// The condition that holds after a call of `llvm.assume` or `llvm.experimental.guard`.
 pub fn assumption(func: &Function, cx: &Context, inst: Value) -> Option<Value> {
     let assumes = func[inst].op == Op::Call && cx.assumers().contains(&func.callee(inst)?);
-    assumes.then(|| func.arguments(inst).first().copied())?
+    if assumes { func.arguments(inst).first().copied() } else { None }
 }
 
 /// The blocks that may hold a call with an [`assumption`].

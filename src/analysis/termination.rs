@@ -1,14 +1,17 @@
 //! Whether a loop that does nothing else must come to an end.
 
 use super::address::constant_offset;
+use super::alias::View;
 use super::dominators::Dominators;
 use crate::ir::{Block, Context, Flags, Function, Metadata, Op, Predicate, Value, Work};
 
 /// Whether a run without effects takes the edge from `latch` back to `header` only so often in a row.
 pub fn is_finite(func: &Function, cx: &Context, dom: &Dominators, latch: Block, header: Block) -> bool {
     let is_counted = || {
-        func.predecessors(header).iter().all(|&from| from == latch || dom.rank(from) < dom.rank(header))
-            && [latch, header].into_iter().any(|block| counts_down(func, cx, dom, block, latch, header))
+        func.predecessors(header).iter().all(|&from| from == latch || !dom.goes_back(from, header))
+            && [latch, header]
+                .into_iter()
+                .any(|block| counts_down(View { func, cx, dom }, block, latch, header))
     };
     dom.dominates(header, latch) && (all_must_progress(func, cx, dom, header) || is_counted())
         || cx.permissions(func.global).must_progress()
@@ -18,7 +21,7 @@ pub fn is_finite(func: &Function, cx: &Context, dom: &Dominators, latch: Block, 
 fn all_must_progress(func: &Function, cx: &Context, dom: &Dominators, header: Block) -> bool {
     let edges = func.predecessors(header);
     edges.len() <= Work::NEAR
-        && edges.iter().all(|&from| dom.rank(from) < dom.rank(header) || must_progress(func, cx, dom, from))
+        && edges.iter().all(|&from| !dom.goes_back(from, header) || must_progress(func, cx, dom, from))
 }
 
 fn must_progress(func: &Function, cx: &Context, dom: &Dominators, latch: Block) -> bool {
@@ -30,14 +33,7 @@ fn must_progress(func: &Function, cx: &Context, dom: &Dominators, latch: Block) 
 }
 
 /// Whether `block`, which every trip passes, goes on only while a counter has not reached its bound.
-fn counts_down(
-    func: &Function,
-    cx: &Context,
-    dom: &Dominators,
-    block: Block,
-    latch: Block,
-    header: Block,
-) -> bool {
+fn counts_down(View { func, cx, dom }: View, block: Block, latch: Block, header: Block) -> bool {
     let branch = func.terminator(block);
     let (Op::Br, &[condition], &[yes, no]) = (func[branch].op, func.operands(branch), func.targets(branch))
     else {

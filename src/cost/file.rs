@@ -2,9 +2,11 @@
 
 use super::price::Price;
 use super::table::{Extra, Row, Shape, SourcePattern, Table, TypePattern};
-use crate::ir::{Float, Op};
+use crate::ir::{Float, Int, Op};
 
+/// A hundred instructions of the neutral table, which is enough to rule an operator out.
 const MAX_PRICE: u32 = 10_000;
+/// With this many trips, three nested loops reach the highest frequency that a block can have.
 const MAX_LOOP_FACTOR: u32 = 16;
 
 /// A fault in a cost file.
@@ -48,7 +50,7 @@ impl Table {
                 (weights.size, weights.time, weights.count) = (size? as f32, time? as f32, count? as f32);
             }
             ["immediate-bits", short, long] => {
-                self.immediate_bits = [number(short, 1, 128)?, number(long, 1, 128)?]
+                self.immediate_bits = [number(short, 1, Int::MAX_WIDTH)?, number(long, 1, Int::MAX_WIDTH)?]
             }
             ["max-scale", scale] => {
                 (self.max_scale, self.minds_operands) = (number(scale, 0, MAX_PRICE)?.into(), true)

@@ -22,9 +22,14 @@ use crate::ir::{Context, Function, Global, Op};
 
 /// No single price weighs more, which keeps the sum over the largest function within 63 bits.
 const MAX_COST: f32 = u32::MAX as f32;
-/// How much less time weighs for [`Goal::Small`], and how many instructions a cycle is worth for [`Goal::Speed`].
+/// How much less time weighs for [`Goal::Small`]. An instruction that runs once usually weighs as much as
+/// four bytes, and then as one.
 const SMALL_DISCOUNT: f32 = 4.0;
-const SPEED_PREMIUM: f32 = 4.0;
+/// How much more it weighs for [`Goal::Speed`], which is the same step the other way. A cycle is then also
+/// worth at least so many instructions.
+const SPEED_PREMIUM: f32 = SMALL_DISCOUNT;
+/// The fewest trips of a loop for [`Goal::Speed`], so that its body outweighs the code around it.
+const SPEED_TRIPS: f32 = 8.0;
 
 /// How much time weighs beside size.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -77,7 +82,7 @@ impl Model {
                 let instruction = table.plain(Op::Add).size * usual.size;
                 Weights {
                     time: SPEED_PREMIUM * usual.time.max(instruction),
-                    trips: usual.trips.max(8.0),
+                    trips: usual.trips.max(SPEED_TRIPS),
                     ..usual
                 }
             }

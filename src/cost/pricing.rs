@@ -5,16 +5,19 @@
 
 use smallvec::SmallVec;
 
+use super::Model;
 use super::operand::{Operand, Source};
-use super::table::SourcePattern;
-use super::{Extra, Model, Price};
+use super::price::Price;
+use super::table::{Extra, Immediate, SourcePattern};
 use crate::analysis::{address, effects};
-use crate::ir::{Block, Context, Family, Function, Op, Type, Value};
+use crate::ir::{Block, Context, Family, Float, Function, Op, Type, Value};
 
-/// The widest integer and vector that one instruction handles.
+/// The widest integer and vector that one instruction handles, on the base models of x86-64 and AArch64.
 const WORD_BITS: u64 = 64;
 const VECTOR_BITS: u64 = 128;
-/// The share of the copies into phis that the register allocator fails to remove.
+/// The share of the copies into phis that the register allocator fails to remove. It is an estimate: most
+/// go, but a phi must not seem free. [`Model::on_edge_from`] halves or doubles it, and stays below one
+/// copy.
 const UNCOALESCED: f32 = 0.4;
 
 impl Model {
@@ -76,18 +79,18 @@ impl Model {
 
     /// What an edge pays to bring this value to a phi.
     pub fn on_edge(&self, operand: Operand) -> Price {
-        self.making(operand).unwrap_or_else(|| self.extra(Extra::Copy) * UNCOALESCED)
+        self.materializing(operand).unwrap_or_else(|| self.extra(Extra::Copy) * UNCOALESCED)
     }
 
     /// The same for a value as it stands in `from`. One that is made there for the phi alone is made in its register.
     pub fn on_edge_from(&self, func: &Function, value: Value, from: Block) -> Price {
         let is_own = func.block_of(value) == Some(from) && func.use_count(value) == 1;
         let share = if is_own { UNCOALESCED / 2.0 } else { 2.0 * UNCOALESCED };
-        self.making(Operand::of(func, value)).unwrap_or_else(|| self.extra(Extra::Copy) * share)
+        self.materializing(Operand::of(func, value)).unwrap_or_else(|| self.extra(Extra::Copy) * share)
     }
 
     pub fn as_argument(&self, operand: Operand) -> Price {
-        self.making(operand).unwrap_or_else(|| self.extra(Extra::Copy))
+        self.materializing(operand).unwrap_or_else(|| self.extra(Extra::Copy))
     }
 
     /// What a branch pays to test the `and` or the `or` of two conditions, beyond what testing each would take.
@@ -125,11 +128,11 @@ impl Model {
     }
 
     /// What putting it in a register takes. `None` if it is in one.
-    fn making(&self, operand: Operand) -> Option<Price> {
+    fn materializing(&self, operand: Operand) -> Option<Price> {
         let extra = match operand.source {
             Source::Undefined => return Some(Price::FREE),
             Source::Number(number) if number.is_zero() => Extra::Copy,
-            Source::Number(_) if self.table.fits(operand, 1) => Extra::Constant,
+            Source::Number(_) if self.table.fits(operand, Immediate::Long) => Extra::Constant,
             Source::Number(_) | Source::Pooled => Extra::WideConstant,
             Source::Global => Extra::Global,
             _ if operand.is_address() => Extra::Address,
@@ -153,7 +156,7 @@ impl Model {
         for (at, &operand) in operands.iter().enumerate() {
             let pattern = shape.and_then(|shape| shape.operands.get(at)).map(|pattern| pattern.0);
             price += match (op, at, pattern) {
-                (_, _, Some(SourcePattern::Constant)) if !self.table.fits(operand, 0) => {
+                (_, _, Some(SourcePattern::Constant)) if !self.table.fits(operand, Immediate::Short) => {
                     self.extra(Extra::LongImmediate)
                 }
                 (_, _, Some(pattern)) if pattern != SourcePattern::Any => Price::FREE,
@@ -163,7 +166,7 @@ impl Model {
                 (Op::Select, 0, _) => self.as_condition(operand),
                 (Op::ExtractElement, 1, _) | (Op::InsertElement | Op::ShuffleVector, 2, _) => Price::FREE,
                 (Op::Alloca(_) | Op::Freeze | Op::BitCast, ..) => Price::FREE,
-                _ => self.making(operand).unwrap_or_default(),
+                _ => self.materializing(operand).unwrap_or_default(),
             };
         }
         price
@@ -172,11 +175,10 @@ impl Model {
     /// A value that fills several registers takes as many instructions, and one that fills part of one a mask.
     fn at_width(&self, cx: &Context, op: Op, ty: Type, price: Price) -> Price {
         let register = if ty.is_vector() { VECTOR_BITS } else { WORD_BITS };
-        let (Some(width), true) =
-            (ty.int_width().or(ty.float().map(|it| it.width())), self.table.max_scale > 0)
-        else {
+        if self.table.max_scale == 0 {
             return price;
-        };
+        }
+        let Some(width) = ty.int_width().or(ty.float().map(Float::width)) else { return price };
         let registers = cx.bit_size(ty).unwrap_or(register).div_ceil(register).max(1) as f32;
         let is_odd = !width.is_power_of_two() || (2..8).contains(&width);
         let reads_top =
@@ -188,9 +190,14 @@ impl Model {
     /// One index with a small stride is part of the addressing mode. Others are multiplied and added.
     fn address(&self, cx: &Context, source: Type, base: Operand, indices: &[Operand]) -> Price {
         let mut price = self.plain(Op::Gep(source));
+        if self.table.max_scale == 0 {
+            return price;
+        }
         let numbers = indices.iter().map(|index| index.number());
-        let strides = if self.table.max_scale > 0 { address::offsets(cx, source, numbers, 64) } else { None };
-        for (at, (_, stride)) in strides.into_iter().flat_map(|found| found.1).enumerate() {
+        let Some((_, strides)) = address::offsets(cx, source, numbers, WORD_BITS as u32) else {
+            return price;
+        };
+        for (at, (_, stride)) in strides.into_iter().enumerate() {
             let step = |op| Price { count: 0.0, ..self.table.plain(op) };
             price += if at == 0 { self.extra(Extra::Index) } else { step(Op::Add) };
             if !stride.is_power_of_two() {

@@ -4,7 +4,7 @@ use std::sync::{Arc, LazyLock};
 
 use super::operand::{Operand, Source};
 use super::price::Price;
-use crate::ir::{Float, Op, Type};
+use crate::ir::{Float, Int, Op, Type};
 
 /// The name of each target that has a table, the architectures that it serves, and its cost file.
 const TARGETS: [(&str, &str, &str); 3] = [
@@ -19,11 +19,19 @@ pub struct Table {
     pub(super) rows: Vec<Row>,
     pub(super) extras: [Price; Extra::NAMES.len()],
     pub(super) weights: Weights,
-    /// The signed widths of an immediate that takes no more room, and of one that still fits.
+    /// The signed width of each kind of [`Immediate`].
     pub(super) immediate_bits: [u32; 2],
     /// The most that an addressing mode multiplies an index by. At 0 an index is free, whatever its stride.
     pub(super) max_scale: u64,
     pub(super) minds_operands: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Immediate {
+    /// It takes no more room than a register.
+    Short,
+    /// It still fits in the instruction.
+    Long,
 }
 
 #[derive(Clone, Copy)]
@@ -124,9 +132,11 @@ impl Extra {
 impl Table {
     /// The fewest instructions, and of those the fastest.
     pub(super) fn neutral() -> Table {
+        // The size is several times the longest latency, so that time mostly breaks ties.
         let instruction = |time| Price { size: 100.0, time, count: 1.0 };
         let mut extras = [Price::FREE; Extra::NAMES.len()];
         extras[Extra::Jump as usize] = instruction(1.0);
+        // About the cycles that it takes to refill a pipeline.
         extras[Extra::Mispredict as usize].time = 16.0;
         Table {
             rows: Op::names()
@@ -134,7 +144,7 @@ impl Table {
                 .collect(),
             extras,
             weights: Weights { size: 1.0, time: 1.0, count: 0.0, trips: 2.0 },
-            immediate_bits: [128, 128],
+            immediate_bits: [Int::MAX_WIDTH; 2],
             max_scale: 0,
             minds_operands: false,
         }
@@ -188,16 +198,16 @@ impl Table {
     fn matches(&self, pattern: SourcePattern, operand: Operand) -> bool {
         match (pattern, operand.source) {
             (SourcePattern::Any, _) | (SourcePattern::Global, Source::Global) => true,
-            (SourcePattern::Constant, Source::Number(_)) => self.fits(operand, 1),
+            (SourcePattern::Constant, Source::Number(_)) => self.fits(operand, Immediate::Long),
             (SourcePattern::Number(wanted), Source::Number(number)) => number.signed() == wanted,
             (SourcePattern::Operator(row), Source::Computed(op)) => op.index() == row,
             _ => false,
         }
     }
 
-    /// Whether it is a number that fits the short immediate, for 0, or the long one.
-    pub(super) fn fits(&self, operand: Operand, kind: usize) -> bool {
-        let bits = self.immediate_bits[kind];
+    /// Whether it is a number that fits this kind of immediate.
+    pub(super) fn fits(&self, operand: Operand, kind: Immediate) -> bool {
+        let bits = self.immediate_bits[kind as usize];
         operand.number().is_some_and(|number| matches!(number.signed() >> (bits - 1), 0 | -1))
     }
 }

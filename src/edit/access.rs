@@ -1,6 +1,6 @@
 //! New loads and stores, in either dialect of pointers, and conversions between what they carry.
 
-use super::{inherit, weaken};
+use super::promises::{inherit, weaken};
 use crate::analysis::address;
 use crate::analysis::contents::is_bitcastable;
 use crate::ir::{Change, Constant, Context, Detail, Flags, Function, Int, Op, Type, Value};

@@ -3,8 +3,8 @@
 use compact_str::format_compact;
 use smallvec::SmallVec;
 
-use super::edges::rename_source;
-use super::{Arrivals, create_phi, create_terminator, jump, redirect};
+use super::edges::{Arrivals, create_terminator, jump, redirect, rename_source};
+use super::ssa::create_phi;
 use crate::ir::{Block, Function, Op, Value};
 
 /// A new block named after `model`, placed after `previous`.

@@ -2,11 +2,10 @@
 
 use smallvec::SmallVec;
 
-use super::remove_if_dead;
-use super::salvage::hand_back_records;
-use crate::ir::{Attachment, Block, Constant, Context, Function, Metadata, Op, Type, Value, Work};
-
-const LOOP: &str = "llvm.loop";
+use super::dead::remove_if_dead;
+use super::loop_hints::{LOOP, set_loop, shared_loop};
+use super::records::hand_back_records;
+use crate::ir::{Block, Constant, Context, Function, Op, Type, Value, Work};
 
 /// Values side by side, such as one for each phi of a block.
 pub type Row = SmallVec<[Value; 4]>;
@@ -22,8 +21,9 @@ pub fn unique(blocks: &[Block]) -> SmallVec<[Block; 8]> {
 /// What the phis of `to` take on the edges from `from`.
 pub fn values_from(func: &Function, from: Block, to: Block) -> Row {
     let mut row = Row::new();
-    func.phis(to)
-        .for_each(|phi| row.push(func.incoming(phi, from).expect("a phi has an entry for each edge")));
+    for phi in func.phis(to) {
+        row.push(func.incoming(phi, from).expect("a phi has an entry for each edge"));
+    }
     row
 }
 
@@ -165,7 +165,7 @@ pub fn end_unreachable(func: &mut Function, first: Value) {
 /// Sends every edge from a source to `old` to `new` instead, whose phis take that source's values.
 ///
 /// If a source reaches `new` already, it must be with these values.
-pub fn redirect(func: &mut Function, sources: &[(Block, &[Value])], old: Block, new: Block) {
+pub(super) fn redirect(func: &mut Function, sources: &[(Block, &[Value])], old: Block, new: Block) {
     for &(from, values) in sources {
         let edges = move_edges(func, from, old, new);
         add_entries(func, from, new, values, edges);
@@ -215,36 +215,6 @@ pub fn collapse(func: &mut Function, head: Block, arms: &[Block], to: Block, row
     jump(func, head, arms.first().copied().unwrap_or(to));
     bypass(func, arms, to, &[(head, row)]);
     set_loop(func, func.terminator(head), shared);
-}
-
-/// The loop metadata that each way from `from` to `to` has, be it direct or through one of these sorted
-/// blocks. What only some of them promise must not spread to the others.
-fn shared_loop(func: &Function, from: Block, through: &[Block], to: Block) -> Option<Metadata> {
-    let latches = func.successors(from).iter().filter_map(|&next| {
-        if next == to { Some(from) } else { through.binary_search(&next).is_ok().then_some(next) }
-    });
-    let mut nodes = latches.map(|latch| func[func.terminator(latch)].attachment(LOOP));
-    let first = nodes.next()??;
-    nodes.all(|node| node == Some(first)).then(|| first.clone())
-}
-
-/// Takes the `!llvm.loop` from the ends of these blocks. Returns it if all had the same.
-pub fn take_loop_hints(func: &mut Function, latches: &[Block]) -> Option<Attachment> {
-    let mut shared = func[func.terminator(*latches.first()?)].attachment(LOOP).cloned();
-    for &latch in latches {
-        let end = func.terminator(latch);
-        shared.take_if(|node| func[end].attachment(LOOP) != Some(node));
-        set_loop(func, end, None);
-    }
-    shared.map(|node| Attachment { kind: LOOP.into(), node })
-}
-
-fn set_loop(func: &mut Function, terminator: Value, node: Option<Metadata>) {
-    if func[terminator].attachment(LOOP) != node.as_ref() {
-        let attachments = &mut func[terminator].attachments;
-        attachments.retain(|attachment| attachment.kind != LOOP);
-        attachments.extend(node.map(|node| Attachment { kind: LOOP.into(), node }));
-    }
 }
 
 /// Sends each edge to the block that stands for its target. Where that is another, neither has phis.

@@ -9,30 +9,32 @@ mod blocks;
 mod dead;
 mod edges;
 mod journal;
+mod loop_hints;
 mod promises;
 mod ptrauth;
+mod records;
 mod salvage;
 mod signature;
 mod ssa;
+mod unreachable;
 mod weights;
 
 pub use access::{Builder, Place, is_convertible, is_whole_bytes};
 pub use blocks::{join_exits, merge_into_predecessor, split_groups, split_predecessors};
-pub use dead::{
-    fold_phi, fold_phis, remove_dead, remove_if_dead, remove_unreachable, remove_unused_since,
-    remove_with_operands, tidy,
-};
+pub use dead::{remove_dead, remove_if_dead, remove_unused_since, remove_with_operands};
 pub use edges::{
     Arrivals, Row, bypass, clear_block, collapse, create_terminator, decide, end_unreachable, invoke_to_call,
-    jump, redirect, replace_terminator, replace_terminator_with, retarget_all, take_loop_hints, unique,
-    values_from,
+    jump, replace_terminator, replace_terminator_with, retarget_all, unique, values_from,
 };
 pub use journal::{Bisection, Journal, Taken};
+pub use loop_hints::take_loop_hints;
 pub use promises::{inherit, weaken};
 pub use ptrauth::hide_authenticated_callees;
-pub use salvage::{salvage_debug_records, sink_debug_records};
+pub use records::sink_debug_records;
+pub use salvage::salvage_debug_records;
 pub use signature::{
     disown_param, drop_attribute, is_reserved, replace_arguments, replace_params, signature_obstacle,
 };
 pub use ssa::{create_phi, repair_uses};
+pub use unreachable::{fold_phi, fold_phis, remove_unreachable, tidy};
 pub use weights::{set_weights, swap_targets};

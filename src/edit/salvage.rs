@@ -9,11 +9,10 @@
 use crate::analysis::address;
 use crate::analysis::dominators::Dominators;
 use crate::ir::DebugWord::{Number, Operator};
-use crate::ir::{
-    Block, Context, DebugKind, DebugOperand, DebugRecord, DebugWord, Function, Int, Op, Predicate, Value,
-};
+use crate::ir::{Context, DebugOperand, DebugRecord, DebugWord, Function, Int, Op, Predicate, Value};
 
-/// The most instructions that are tried for one value of a record.
+/// The most instructions that are tried for one value of a record. Each adds a few words, so many more
+/// would not fit in an expression.
 const MAX_STEPS: usize = 24;
 /// The first LLVM that takes comparisons in an expression.
 const COMPARES_SINCE: u32 = 17;
@@ -40,60 +39,6 @@ pub fn salvage_debug_records(func: &mut Function, cx: &Context) {
     }
 }
 
-/// Gives the records of a block that is about to go to the predecessors that lead nowhere else.
-pub(super) fn hand_back_records(func: &mut Function, block: Block) {
-    let all = func.insts(block).flat_map(|inst| func.debug_records(inst));
-    let records: Vec<DebugRecord> = all.filter(|record| record.kind == DebugKind::Value).cloned().collect();
-    if records.is_empty() {
-        return;
-    }
-    for index in 0..func.predecessors(block).len() {
-        let from = func.predecessors(block)[index];
-        let on_edge = |value: Value| {
-            let is_own_phi = |&heir: &Value| func[heir].op == Op::Phi && func.block_of(heir) == Some(block);
-            func.survivor(value).filter(is_own_phi).and_then(|phi| func.incoming(phi, from)).unwrap_or(value)
-        };
-        if func.successors(from).len() == 1 {
-            let mut records = records.clone();
-            records
-                .iter_mut()
-                .flat_map(|record| &mut record.values)
-                .for_each(|value| *value = on_edge(*value));
-            func.add_debug_records(func.terminator(from), records);
-        }
-    }
-}
-
-/// After code has sunk into `join`: repeats there each record that all its predecessors end with.
-pub fn sink_debug_records(func: &mut Function, join: Block) {
-    let ending = |from: Block| func.debug_records(func.terminator(from));
-    let settled = |record: &DebugRecord| {
-        let values = record.values.iter().map(|&value| func.survivor(value)).collect::<Option<_>>()?;
-        Some(DebugRecord { values, ..record.clone() })
-    };
-    let last_like = |from: Block, model: &DebugRecord| {
-        ending(from)
-            .iter()
-            .rfind(|record| record.arguments.get(1) == model.arguments.get(1))
-            .and_then(settled)
-    };
-    let is_sunk = |record: &DebugRecord| {
-        record.kind == DebugKind::Value
-            && record.values.iter().any(|&value| func.block_of(value) == Some(join))
-            && func.predecessors(join).iter().all(|&from| last_like(from, record).as_ref() == Some(record))
-    };
-    let first = func.predecessors(join).first();
-    let sunk: Vec<_> =
-        first.into_iter().flat_map(|&from| ending(from)).filter_map(settled).filter(is_sunk).collect();
-    for record in sunk.into_iter().rev() {
-        let own = record.values.iter().copied().filter(|&value| func.block_of(value) == Some(join));
-        if let Some(place) = own.max_by_key(|&value| func.position(value)).and_then(|last| func.next(last)) {
-            let later = func.take_debug_records(place);
-            func.add_debug_records(place, [record].into_iter().chain(later));
-        }
-    }
-}
-
 /// The point just before an instruction.
 struct Point<'a> {
     func: &'a Function,
@@ -109,7 +54,9 @@ impl Point<'_> {
         let mut programs = Vec::new();
         for &value in &*values {
             let mut program = Program { point: self, words: Vec::new(), steps: 0 };
-            program.push(value).or_else(|| self.upcoming(value).map(|value| program.read(value)))?;
+            if program.push(value).is_none() {
+                program.read(self.upcoming(value)?);
+            }
             programs.push(program.words);
         }
         if programs.iter().any(|words| words.len() > 1) {
@@ -161,12 +108,13 @@ impl Program<'_> {
             self.read(heir);
             return Some(());
         }
-        heirs().find_map(|heir| {
-            self.compute(heir).or_else(|| {
-                self.words.truncate(start);
-                None
-            })
-        })
+        for heir in heirs() {
+            if self.compute(heir).is_some() {
+                return Some(());
+            }
+            self.words.truncate(start);
+        }
+        None
     }
 
     fn read(&mut self, value: Value) {
@@ -185,13 +133,17 @@ impl Program<'_> {
         }
         let (func, width) = (self.point.func, self.width(inst)?);
         match (func[inst].op, func.last_operands(inst)) {
-            (Op::BitCast | Op::Freeze, &[operand]) => self.width(operand).and_then(|_| self.push(operand))?,
+            (Op::BitCast | Op::Freeze, &[operand]) => {
+                self.width(operand)?;
+                self.push(operand)?
+            }
             (Op::ZExt | Op::IntToPtr | Op::PtrToInt | Op::PtrToAddr, &[operand]) => {
                 self.push_extended(operand, false)?
             }
             (Op::SExt, &[operand]) => self.push_extended(operand, true)?,
             (Op::Trunc, &[operand]) => {
-                self.width(operand).and_then(|_| self.push(operand))?;
+                self.width(operand)?;
+                self.push(operand)?;
                 self.mask(width);
                 return Some(());
             }
@@ -244,7 +196,9 @@ impl Program<'_> {
     }
 
     fn compare(&mut self, predicate: Predicate, left: Value, right: Value) -> Option<()> {
-        (self.point.cx.dialect.version >= COMPARES_SINCE).then_some(())?;
+        if self.point.cx.dialect.version < COMPARES_SINCE {
+            return None;
+        }
         // DWARF's order is signed. Flipping both sign bits gives the unsigned one.
         let flips =
             !predicate.is_signed() && !predicate.is_equality() && self.width(left)? == self.word_width();

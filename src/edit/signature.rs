@@ -18,11 +18,8 @@ pub fn signature_obstacle(module: &Module, func: &Function, sites: &[CallSite]) 
     let mut last_steps =
         exits.flat_map(|ret| [func.previous(ret), func.previous(ret).and_then(|cast| func.previous(cast))]);
     let has_vector_variants = |site: &CallSite| {
-        let mut attributes = module.functions[site.caller][site.call]
-            .call()
-            .into_iter()
-            .flat_map(|call| cx.expand(&call.attributes));
-        attributes.any(|attribute| attribute.keyword() == "vector-function-abi-variant")
+        let Some(call) = module.functions[site.caller][site.call].call() else { return false };
+        cx.expand(&call.attributes).any(|attribute| attribute.keyword() == "vector-function-abi-variant")
     };
     if matches!(signature.ty.kind(), TypeKind::Function { variadic: true, .. }) {
         Some("the function is variadic")

@@ -57,8 +57,8 @@ impl SsaUpdater<'_> {
     fn at_start(&mut self, func: &mut Function, block: Block) -> Value {
         let block = self.last_merge(block);
         if !self.at_start.contains_key(&block) {
-            let mut joins = self.suppose(func, block);
-            self.strike_out(func, &mut joins);
+            let mut joins = self.place_phis(func, block);
+            self.remove_trivial(func, &mut joins);
             self.create(func, &mut joins);
         }
         self.at_start[&block]
@@ -69,7 +69,7 @@ impl SsaUpdater<'_> {
         self.dom.child_towards(self.home, block).unwrap_or(block)
     }
 
-    fn suppose(&self, func: &Function, start: Block) -> Vec<Join> {
+    fn place_phis(&self, func: &Function, start: Block) -> Vec<Join> {
         let join = |block, index| Join {
             block,
             inputs: SmallVec::new(),
@@ -100,7 +100,7 @@ impl SsaUpdater<'_> {
         joins
     }
 
-    fn strike_out(&self, func: &mut Function, joins: &mut [Join]) {
+    fn remove_trivial(&self, func: &mut Function, joins: &mut [Join]) {
         let mut queue: VecDeque<usize> = (0..joins.len()).rev().collect();
         'queue: while let Some(index) = queue.pop_front() {
             joins[index].is_queued = false;

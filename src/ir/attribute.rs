@@ -28,6 +28,12 @@ pub enum Attribute {
 pub struct Attributes(Option<Arc<[Attribute]>>);
 
 impl Attribute {
+    /// Whether it is this lone keyword.
+    #[inline]
+    pub fn is_word(&self, keyword: &str) -> bool {
+        matches!(self, Attribute::Word(word) if word == keyword)
+    }
+
     pub fn keyword(&self) -> &str {
         match self {
             Attribute::Word(word)
@@ -70,7 +76,7 @@ impl Deref for Attributes {
 
 impl From<Arc<[Attribute]>> for Attributes {
     fn from(list: Arc<[Attribute]>) -> Attributes {
-        Attributes(Some(list).filter(|list| !list.is_empty()))
+        Attributes(if list.is_empty() { None } else { Some(list) })
     }
 }
 

@@ -1,11 +1,8 @@
-//! What calling a function may do, summed up once from its attributes or the table of intrinsics.
+//! What calling a function may do, and how attributes say so.
 
-use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
-use super::{
-    Attribute, Attributes, Context, Global, Intrinsic, Linkage, Signature, Type, intrinsic, library,
-};
+use super::{Attribute, Attributes};
 
 bitflags::bitflags! {
     /// What may be done to some memory, or through some pointer.
@@ -47,6 +44,32 @@ bitflags::bitflags! {
     }
 }
 
+/// The intrinsics that passes look for.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Intrinsic {
+    Assume,
+    /// `llvm.experimental.guard`, after which its condition holds.
+    Guard,
+    /// It must be followed by a `ret` of its result.
+    Deoptimize,
+    /// `llvm.expect`, which returns its first argument.
+    Expect,
+    LifetimeStart,
+    LifetimeEnd,
+    ScopeDeclaration,
+    MemCpy,
+    MemMove,
+    MemSet,
+    /// These two must not become calls of the library.
+    InlineMemCpy,
+    InlineMemSet,
+    ObjectSize,
+    ThreeWay,
+    /// Only a coroutine that is yet to be split, or its first part, calls it.
+    Coroutine,
+    Other,
+}
+
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub struct Behavior {
     pub promises: Promises,
@@ -62,19 +85,6 @@ pub struct Behavior {
     pub intrinsic: Option<Intrinsic>,
     /// Whether it is declared to be rarely called.
     pub is_cold: bool,
-}
-
-#[derive(Clone, Default)]
-pub struct Behaviors {
-    functions: SecondaryMap<Global, Behavior>,
-    groups: FxHashMap<u32, Behavior>,
-    /// For an intrinsic that is declared as its row says, one bit for each immediate operand.
-    immediates: SecondaryMap<Global, Option<u8>>,
-    memset: Option<Global>,
-    /// Whether a module flag lets another definition take the place of an exported one at run time.
-    interposition: bool,
-    assume: Option<Global>,
-    assumers: Vec<Global>,
 }
 
 impl Touch {
@@ -114,6 +124,8 @@ impl Default for Behavior {
 }
 
 impl Behavior {
+    /// How many parameters are summed up. A behavior is copied for each question about a call, so it is
+    /// kept to a few words. Any later parameter is taken to allow everything.
     pub const PARAMS: usize = 11;
 
     /// What it does to any memory at all.
@@ -170,7 +182,7 @@ impl Behavior {
         self.other &= other;
     }
 
-    fn learn(&mut self, attributes: &Attributes, groups: &FxHashMap<u32, Behavior>) {
+    pub(super) fn learn(&mut self, attributes: &Attributes, groups: &FxHashMap<u32, Behavior>) {
         for attribute in attributes.iter() {
             match attribute {
                 Attribute::Group(id) => self.narrow(&groups.get(id).copied().unwrap_or_default()),
@@ -209,32 +221,20 @@ impl Behavior {
         let Places { arguments, hidden, default, elsewhere } = Places::parse(effects);
         self.restrict(arguments, hidden, default | elsewhere);
     }
-
-    fn of_function(name: &str, signature: &Signature, groups: &FxHashMap<u32, Behavior>) -> Behavior {
-        let mut behavior = Behavior::default();
-        behavior.learn(&signature.attributes, groups);
-        for (touch, attributes) in behavior.params.iter_mut().zip(&signature.params) {
-            *touch = Touch::allowed_by(attributes);
-        }
-        if library::returns_twice(name) {
-            behavior.restrictions |= Restrictions::RETURNS_TWICE;
-        }
-        behavior
-    }
 }
 
 /// What `memory(…)` says of each place.
-struct Places {
+pub(super) struct Places {
     arguments: Touch,
     hidden: Touch,
     /// Of the memory that has no name of its own, such as globals.
-    default: Touch,
+    pub default: Touch,
     /// Of all the other named places together, such as `errnomem`.
     elsewhere: Touch,
 }
 
 impl Places {
-    fn parse(effects: &str) -> Places {
+    pub(super) fn parse(effects: &str) -> Places {
         let (mut default, mut elsewhere) = (Touch::empty(), Touch::empty());
         let (mut arguments, mut hidden) = (None, None);
         for effect in effects.split(',') {
@@ -258,120 +258,5 @@ impl Places {
             default,
             elsewhere,
         }
-    }
-}
-
-impl Behaviors {
-    fn new(cx: &Context) -> Behaviors {
-        let mut table =
-            Behaviors { interposition: cx.has_flag("SemanticInterposition"), ..Behaviors::default() };
-        for (&id, attributes) in &cx.attribute_groups {
-            let mut behavior = Behavior::default();
-            behavior.learn(attributes, &FxHashMap::default());
-            table.groups.insert(id, behavior);
-        }
-        for (global, data) in &cx.globals {
-            let Some(signature) = cx.signature(global) else { continue };
-            let declared = Behavior::of_function(&data.name, signature, &table.groups);
-            table.functions[global] = declared;
-            if let Some(name) = intrinsic_name(&data.name) {
-                table.add_intrinsic(cx, global, name, signature.ty);
-                table.functions[global].restrictions |= declared.restrictions;
-            }
-        }
-        table
-    }
-
-    fn add_intrinsic(&mut self, cx: &Context, global: Global, name: &str, ty: Type) {
-        self.functions[global] = intrinsic::behavior(cx, name, ty);
-        self.immediates[global] = intrinsic::immediates(cx, name, ty).ok().flatten();
-        let is_plain_memset =
-            || matches!(ty.as_function(), Some((_, &[to, _, _, _], _)) if to.address_space() == Some(0));
-        match self.functions[global].intrinsic {
-            Some(Intrinsic::MemSet) if is_plain_memset() => _ = self.memset.get_or_insert(global),
-            Some(Intrinsic::Assume) => {
-                self.assume.get_or_insert(global);
-                self.assumers.push(global);
-            }
-            Some(Intrinsic::Guard) => self.assumers.push(global),
-            _ => {}
-        }
-    }
-}
-
-/// What follows `llvm.`. A name that spells out an odd type is in quotes.
-fn intrinsic_name(name: &str) -> Option<&str> {
-    name.trim_matches('"').strip_prefix("llvm.")
-}
-
-impl Context {
-    /// What a call of `global` may do.
-    pub fn behavior(&self, global: Global) -> &Behavior {
-        &self.behaviors().functions[global]
-    }
-
-    /// For a pass that finds out more about a function, or changes its parameters.
-    pub fn behavior_mut(&mut self, global: Global) -> &mut Behavior {
-        self.behaviors();
-        &mut self.behaviors.get_mut().expect("the table was just filled").functions[global]
-    }
-
-    /// A plain `llvm.memset` that the module names.
-    pub fn memset(&self) -> Option<Global> {
-        self.behaviors().memset
-    }
-
-    /// Whether a definition other than the module's, and unlike it, may be the one that counts.
-    pub fn is_interposable(&self, global: Global) -> bool {
-        match self.globals[global].linkage {
-            Linkage::Local => false,
-            Linkage::Interposable | Linkage::Optional => true,
-            Linkage::External | Linkage::Equivalent => self.behaviors().interposition,
-        }
-    }
-
-    /// Adds to `behavior` what the attributes of a call site say.
-    pub fn narrow_behavior(&self, behavior: &mut Behavior, attributes: &Attributes) {
-        behavior.learn(attributes, &self.behaviors().groups);
-    }
-
-    /// What the attributes of a function or call permit it to do. Here `other` is what it may do to all
-    /// other memory, where elsewhere it is what it may do to some.
-    pub fn permitted_by(&self, attributes: &Attributes) -> Behavior {
-        let mut behavior = Behavior::default();
-        self.narrow_behavior(&mut behavior, attributes);
-        for attribute in self.expand(attributes) {
-            if let Attribute::Applied(word, effects) = attribute
-                && word == "memory"
-            {
-                behavior.other &= Places::parse(effects).default;
-            }
-        }
-        behavior
-    }
-
-    /// `llvm.assume`, if the module has it.
-    pub fn assume(&self) -> Option<Global> {
-        self.behaviors().assume
-    }
-
-    /// The intrinsics of the module whose call states a condition.
-    pub fn assumers(&self) -> &[Global] {
-        &self.behaviors().assumers
-    }
-
-    /// For a call of `global` at the type `ty`: one bit for each argument that must be a plain constant,
-    /// if the table of intrinsics says. The error is the prototype that the call should have had.
-    pub fn check_intrinsic(&self, global: Global, ty: Type) -> Result<Option<u8>, String> {
-        let known = self.behaviors().immediates[global];
-        if known.is_some() && self.signature(global).is_some_and(|signature| signature.ty == ty) {
-            return Ok(known);
-        }
-        intrinsic_name(&self.globals[global].name)
-            .map_or(Ok(None), |name| intrinsic::immediates(self, name, ty))
-    }
-
-    fn behaviors(&self) -> &Behaviors {
-        self.behaviors.get_or_init(|| Behaviors::new(self))
     }
 }

@@ -57,7 +57,8 @@ pub enum DebugSize {
     SameAs(u32),
 }
 
-/// Bounds the chain of typedefs and qualifiers, which damaged input can make a cycle.
+/// Bounds the chain of typedefs and qualifiers, which damaged input can make a cycle. So it need only be
+/// longer than any that people write.
 const MAX_TYPE_CHAIN: usize = 64;
 
 impl DebugKind {

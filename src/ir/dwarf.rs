@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 use super::{DebugArgument, DebugKind, DebugRecord, Text, Value};
 
 /// The most words in an expression. It bounds the debug info, which repeats one for each range of code.
+/// LLVM gives up salvaging at the same length.
 const MAX_WORDS: usize = 128;
 
 const ARGUMENT: &str = "DW_OP_LLVM_arg";
@@ -109,7 +110,9 @@ fn substitute(old: &[&str], programs: &[Vec<DebugWord>]) -> Option<(Vec<Text>, S
                 DebugWord::Number(number) => words.push(number.to_compact_string()),
                 DebugWord::Value(value) => {
                     let index = values.iter().position(|&known| known == value).unwrap_or(values.len());
-                    values.extend((index == values.len()).then_some(value));
+                    if index == values.len() {
+                        values.push(value);
+                    }
                     words.extend([ARGUMENT.into(), index.to_compact_string()]);
                 }
             }

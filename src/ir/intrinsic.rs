@@ -8,33 +8,7 @@ use std::sync::LazyLock;
 use rustc_hash::FxHashMap;
 
 use super::prototype::Prototype;
-use super::{Behavior, Context, Promises, Restrictions, Touch, Type};
-
-/// The intrinsics that passes look for.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub enum Intrinsic {
-    Assume,
-    /// `llvm.experimental.guard`, after which its condition holds.
-    Guard,
-    /// It must be followed by a `ret` of its result.
-    Deoptimize,
-    /// `llvm.expect`, which returns its first argument.
-    Expect,
-    LifetimeStart,
-    LifetimeEnd,
-    ScopeDeclaration,
-    MemCpy,
-    MemMove,
-    MemSet,
-    /// These two must not become calls of the library.
-    InlineMemCpy,
-    InlineMemSet,
-    ObjectSize,
-    ThreeWay,
-    /// Only a coroutine that is yet to be split, or its first part, calls it.
-    Coroutine,
-    Other,
-}
+use super::{Behavior, Context, Intrinsic, Promises, Restrictions, Touch, Type};
 
 /// What a call does besides following the pointers that its prototype marks.
 #[derive(Clone, Copy)]

@@ -37,7 +37,9 @@ impl Attachments {
     }
 
     pub fn retain(&mut self, keep: impl Fn(&Attachment) -> bool) {
-        if let Some(list) = self.0.as_mut().filter(|list| !list.iter().all(&keep)) {
+        if let Some(list) = &mut self.0
+            && !list.iter().all(&keep)
+        {
             Arc::make_mut(list).retain(|attachment| keep(attachment));
         }
     }

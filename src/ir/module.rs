@@ -1,11 +1,12 @@
 //! A module: the bodies of its functions, and the context that all of them read.
 
+use std::slice;
 use std::sync::OnceLock;
 
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 
-use super::behavior::Behaviors;
+use super::callees::Behaviors;
 use super::{
     Attribute, Attributes, Constant, DataLayout, DebugSize, Flags, Function, Metadata, Op, Permissions,
     Target, Text, Type, TypeKind,
@@ -159,10 +160,7 @@ impl Context {
 
     /// These attributes, with each group replaced by its members.
     pub fn expand<'a>(&'a self, attributes: &'a Attributes) -> impl Iterator<Item = &'a Attribute> {
-        attributes.iter().flat_map(|attribute| match attribute {
-            Attribute::Group(id) => self.attribute_groups.get(id).map_or(&[][..], |group| group),
-            _ => std::slice::from_ref(attribute),
-        })
+        Expansion { groups: &self.attribute_groups, list: attributes.iter(), members: [].iter() }
     }
 
     /// Whether the function `global` has this attribute.
@@ -176,5 +174,30 @@ impl Context {
     pub fn tuple<'a>(&'a self, node: &'a Metadata) -> Option<&'a [Metadata]> {
         let node = if let Metadata::Ref(id) = node { self.metadata.get(id)? } else { node };
         if let Metadata::Tuple(members) = node { Some(members) } else { None }
+    }
+}
+
+struct Expansion<'a> {
+    groups: &'a FxHashMap<u32, Attributes>,
+    list: slice::Iter<'a, Attribute>,
+    /// What is left of the latest group.
+    members: slice::Iter<'a, Attribute>,
+}
+
+impl<'a> Iterator for Expansion<'a> {
+    type Item = &'a Attribute;
+
+    #[inline]
+    fn next(&mut self) -> Option<&'a Attribute> {
+        loop {
+            if let Some(member) = self.members.next() {
+                return Some(member);
+            }
+            let attribute = self.list.next()?;
+            let Attribute::Group(id) = attribute else { return Some(attribute) };
+            if let Some(group) = self.groups.get(id) {
+                self.members = group.iter();
+            }
+        }
     }
 }

@@ -196,10 +196,9 @@ impl Traits {
         for call in func.all_insts().filter(|&inst| func[inst].op.is_call()) {
             let mut behavior =
                 func.callee(call).map_or_else(Behavior::default, |callee| *cx.behavior(callee));
-            func[call]
-                .call()
-                .into_iter()
-                .for_each(|site| cx.narrow_behavior(&mut behavior, &site.attributes));
+            if let Some(site) = func[call].call() {
+                cx.narrow_behavior(&mut behavior, &site.attributes);
+            }
             if behavior.restrictions.contains(Restrictions::RETURNS_TWICE) {
                 traits |= Traits::CALLS_TWICE_RETURNING;
             } else if behavior.intrinsic == Some(Intrinsic::Coroutine) {

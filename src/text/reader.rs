@@ -12,7 +12,7 @@ use super::source::{Definition, Header, Landmarks, LeftAlone, Source};
 use super::{Error, Span, name};
 use crate::ir::{Block, Context, Dialect, Function, GlobalKind, Module};
 
-/// The longest text that is read, in bytes.
+/// The longest text that is read, in bytes. Offsets into it are kept in 32 bits.
 pub const MAX_FILE_SIZE: usize = 1 << 31;
 
 /// From this version on, LLVM reads `i8*` as `ptr`.

@@ -49,9 +49,10 @@ pub fn are_distinct(func: &Function, cx: &Context, a: Value, b: Value) -> bool {
 }
 
 fn object(func: &Function, cx: &Context, pointer: Value) -> Option<(Base, Object)> {
-    let address = Some(pointer)
-        .filter(|&pointer| func[pointer].ty.is_ptr())
-        .map(|pointer| Address::of(func, cx, pointer))?;
+    if !func[pointer].ty.is_ptr() {
+        return None;
+    }
+    let address = Address::of(func, cx, pointer);
     let is_entry_point =
         |global| cx.signature(global).is_some() && address.offset == 0 && address.terms.is_empty();
     let object = match address.base {

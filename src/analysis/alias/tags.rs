@@ -6,7 +6,8 @@ use rustc_hash::FxHashMap;
 
 use crate::ir::{Context, Metadata, ValueData};
 
-/// How deep types may nest. It also ends the walk over malformed, cyclic metadata.
+/// How deep types may nest. It is there to end the walk over malformed, cyclic metadata, so it need only be
+/// deeper than the types that people write.
 const MAX_DEPTH: usize = 64;
 
 /// The numbers of an access's `!tbaa`, `!alias.scope` and `!noalias` nodes.

@@ -13,13 +13,12 @@ use smallvec::SmallVec;
 
 use super::Query;
 use super::order::{Order, Reached};
-use crate::analysis::poison::is_stable_at;
 use crate::domains::Fact;
 use crate::ir::{Flags, Function, Op, Value};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Factor {
-    /// A positive number below 2^62.
+    /// A positive number below 2^62, so that an `i128` holds its product with a 65-bit gap.
     Constant(i128),
     Variable(Value),
 }
@@ -76,7 +75,11 @@ impl Query<'_> {
             // Neither order puts `a | b` above `a + b`, if both are natural numbers.
             (Op::Add | Op::Or, &[a, b]) => [(a, b), (b, a)].into_iter().find_map(|(a, b)| {
                 let scaled = self.gap_of_product(order, a, Some(b), high);
-                scaled.or_else(|| (op == Op::Add).then(|| self.gap_of_sum(order, low, a, b, high))?)
+                if scaled.is_none() && op == Op::Add {
+                    self.gap_of_sum(order, low, a, b, high)
+                } else {
+                    scaled
+                }
             }),
             (Op::Mul | Op::Shl, _) => self.gap_of_product(order, low, None, high),
             _ => self.gap_of_quotient(order, low, high),
@@ -102,7 +105,7 @@ impl Query<'_> {
                 if variable.is_none_or(|value| self.is_stable(order, value)) {
                     let is_divisor = quotient(func, above.value).is_some_and(|(_, by, _)| by == factor);
                     let slack = self.slack(order, above.gap, factor, extra, is_divisor);
-                    best = best.max(slack.and_then(|slack| self.onward(order, slack, limit, high)));
+                    best = best.max(slack.and_then(|slack| self.gap_through(order, slack, limit, high)));
                 }
             }
         }
@@ -142,9 +145,7 @@ impl Query<'_> {
             }
             (Factor::Variable(_), None) => i128::from(is_nonzero) * steps,
             (Factor::Variable(_), Some(_)) if steps <= 0 => return None,
-            (Factor::Variable(factor), Some(extra)) => {
-                self.gap(order.bounds, extra, factor, order.signed, order.point)?
-            }
+            (Factor::Variable(factor), Some(extra)) => self.gap(order, extra, factor)?,
         };
         (slack >= 0).then_some(slack)
     }
@@ -158,7 +159,7 @@ impl Query<'_> {
         // A product that wraps is only smaller.
         self.above(order, dividend).into_iter().filter(|above| above.tested).find_map(|above| {
             let (base, _) = products(func, above.value).into_iter().find(|(_, by)| by.is_at_most(factor))?;
-            self.onward(order, above.gap.min(1), base, high)
+            self.gap_through(order, above.gap.min(1), base, high)
         })
     }
 
@@ -178,31 +179,26 @@ impl Query<'_> {
             let (Op::Sub, &[end, taken]) = func.operation(above.value) else { return None };
             let is_exact = taken == start
                 && (func[above.value].flags.contains(no_wrap(order))
-                    || !order.signed && self.gap(order.bounds, start, end, false, order.point).is_some());
-            is_exact.then(|| self.onward(order, above.gap, end, high))?
+                    || !order.signed && self.gap(order, start, end).is_some());
+            if is_exact { self.gap_through(order, above.gap, end, high) } else { None }
         })
     }
 
     /// The values that `value` does not exceed, itself included.
     fn above(&mut self, order: Order, value: Value) -> SmallVec<[Reached; 4]> {
-        let all = self.walk(order.bounds, value, true, order.signed, order.point);
+        let all = self.walk(order, value, true);
         all.iter().for_each(|reached| self.facts.memo.read(reached.value));
         all.into_iter().filter(|reached| reached.gap >= 0).collect()
     }
 
     /// The gap to `high` of a value that is `gap` below `limit`.
-    fn onward(&mut self, order: Order, gap: i128, limit: Value, high: Value) -> Option<i128> {
-        let rest =
-            if limit == high { 0 } else { self.gap(order.bounds, limit, high, order.signed, order.point)? };
+    fn gap_through(&mut self, order: Order, gap: i128, limit: Value, high: Value) -> Option<i128> {
+        let rest = if limit == high { 0 } else { self.gap(order, limit, high)? };
         gap.checked_add(rest)
     }
 
     fn is_natural(&mut self, order: Order, value: Value) -> bool {
         self.at(value, order.point, 1).as_ref().is_some_and(Fact::is_non_negative)
-    }
-
-    fn is_stable(&self, order: Order, value: Value) -> bool {
-        is_stable_at(self.func, self.cx, self.dom, value, order.point.place)
     }
 }
 

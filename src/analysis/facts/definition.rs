@@ -5,14 +5,15 @@
 //! caching. The placeholder is widened until they confirm it, which is a proof by induction.
 
 use super::flags::transfer_flagged;
-use super::guards::{Point, conveyed};
+use super::guards::{Point, expect_operand};
 use super::{DEPTH, FUEL, Induction, Query, either};
 use crate::analysis::poison::is_stable_at;
 use crate::analysis::promises::null_is_invalid;
 use crate::domains::{Fact, Range, transfer};
 use crate::ir::{Block, Family, Flags, Int, Op, Predicate, Value, Work};
 
-/// How deep the facts that conditions need may nest inside each other.
+/// How deep the facts that conditions need may nest inside each other. Each level is a recursion with fuel
+/// of its own, so only this bounds the stack.
 const MAX_NESTING: u32 = 6;
 
 impl Query<'_> {
@@ -33,7 +34,7 @@ impl Query<'_> {
             return if self.spend() { self.define(value) } else { self.unknown(value) };
         }
         if self.nesting >= MAX_NESTING && self.func.is_placed(value) {
-            self.facts.is_strained = true;
+            self.facts.depends_on_order = true;
             return self.unknown(value);
         }
         // What is cached must not rest on a placeholder, so it is found by a query that has none.
@@ -75,11 +76,14 @@ impl Query<'_> {
             _ if op.is_pure() || op == Op::Phi => operands.len(),
             _ => 0,
         };
+        let enters = |index: usize| {
+            func.block_of(value).is_some_and(|block| !self.dom.goes_back(func.targets(value)[index], block))
+        };
         (start..count).map(|index| (index, operands[index])).find(|&(index, operand)| {
             !self.facts.memo.has(operand)
                 && self.width(operand).is_some()
                 && func.constant(operand).is_none()
-                && (op != Op::Phi || Some(self.dom.rank(func.targets(value)[index])) < self.rank(value))
+                && (op != Op::Phi || enters(index))
         })
     }
 
@@ -91,7 +95,7 @@ impl Query<'_> {
             (Op::Param(_), _) => self.promised(value),
             (_, None) => None,
             (Op::Phi, Some(block)) => self.define_phi(value, block),
-            (Op::Call, _) if let Some(operand) = conveyed(func, self.cx, value) => {
+            (Op::Call, _) if let Some(operand) = expect_operand(func, self.cx, value) => {
                 Some(self.everywhere(operand))
             }
             (op, _) if op.is_pure() => {
@@ -179,6 +183,7 @@ impl Query<'_> {
             return func[inst].flags;
         }
         let checked = func.operands(inst)[0];
+        // It has two fields, so this allows for a repeat of each.
         let mut overflow_bits = func.users(checked).take(4).filter(|&user| field(user) == Some(1));
         let is_clear = |bit| self.guarded(bit, Fact::unknown(1), point, 0) == Some(Fact::bool(false));
         match func[checked].op {
@@ -213,7 +218,7 @@ impl Query<'_> {
         if is_in_loop && self.facts.induction == Induction::Off {
             return None;
         }
-        self.facts.is_strained |= is_in_loop;
+        self.facts.depends_on_order |= is_in_loop;
         self.facts.knows_loops |= is_in_loop;
         let entry = self.join_edges(phi, block, false, None)?;
         if entry.is_unknown() || !is_in_loop {
@@ -229,8 +234,13 @@ impl Query<'_> {
         if first_trip == entry || first_trip.is_unknown() {
             return Some(first_trip);
         }
-        widenings(entry, first_trip)
-            .find_map(|assumed| Some(assume(assumed)).filter(|fact| fact.implies(&assumed)))
+        for assumed in widenings(entry, first_trip) {
+            let fact = assume(assumed);
+            if fact.implies(&assumed) {
+                return Some(fact);
+            }
+        }
+        None
     }
 
     /// Joins to `fact` the operands of a phi on either its forward or its back edges.

@@ -13,10 +13,15 @@ use crate::analysis::promises::{assuming_blocks, assumption};
 use crate::domains::{Fact, Range};
 use crate::ir::{Block, Context, EntitySet, Family, Function, Int, Intrinsic, Op, Value, Work};
 
-/// How many operators deep a condition is looked into.
+/// How deep a condition is looked into. By [`depth_of`], that is enough for an `and` of comparisons with
+/// two operators of arithmetic under each.
 pub const CONDITION_DEPTH: u32 = 6;
-/// How many of the nearest guards a query considers.
+/// How many of the nearest guards a query considers. Passing one only tests a bit, so this search goes
+/// further than one that asks a question at each place.
 const CHAIN_LENGTH: usize = 3 * Work::NEAR;
+/// How many of those that may name a value are tried on it. They are candidates, with some to spare for the
+/// guards that only share its bit in a summary.
+pub const NEAREST_GUARDS: usize = 3 * Work::FEW / 2;
 
 /// A set of the values that conditions name. They take its bits in turn, so only distant ones share a bit.
 pub type Summary = u64;
@@ -76,7 +81,7 @@ pub struct Guards {
     named: u32,
     assuming: EntitySet<Block>,
     /// Whether a condition has changed since it was summarized.
-    pub are_dated: bool,
+    pub are_stale: bool,
 }
 
 const ROOT: Guard = Guard { source: Source::Nothing, summary: 0, rank: 0, parent: 0 };
@@ -103,7 +108,7 @@ impl Guards {
         self.all.clear();
         self.cases.clear();
         self.bits.clear();
-        (self.built, self.named, self.are_dated) = (0, 0, false);
+        (self.built, self.named, self.are_stale) = (0, 0, false);
     }
 
     pub fn without_findings(&self) -> Guards {
@@ -115,7 +120,7 @@ impl Guards {
     /// After `value` has changed. If it is part of a guard, facts may from now on rest on its new operands.
     pub fn follow_change(&mut self, func: &Function, value: Value, memo: &mut Memo) {
         if self.summary_of(value) != 0 || !func[value].op.is_pure() && func[value].op != Op::Phi {
-            self.are_dated = true;
+            self.are_stale = true;
             self.cases.clear();
             read_tree(func, value, CONDITION_DEPTH + 1, memo);
         }
@@ -241,7 +246,10 @@ impl Query<'_> {
             let (mut next, mut on_this) = guards.exits[from];
             further |= if forks && from == above { 0 } else { on_this };
             for _ in 0..Work::FEW {
-                let Some(guard) = (next != stop).then(|| guards.all[next as usize]) else { break };
+                if next == stop {
+                    break;
+                }
+                let guard = guards.all[next as usize];
                 let cancels = forks && matches!(guard.source, Source::Edge(from, _) if from == above);
                 further |= if cancels { 0 } else { guard.summary };
                 (next, on_this) = (guard.parent, on_this | guard.summary);
@@ -267,14 +275,13 @@ impl Query<'_> {
     }
 
     /// Narrows `fact`, about the operand of the switch that ends `from`, to the values that lead to `to`.
-    pub(super) fn switched(&mut self, from: Block, to: Block, fact: Fact) -> Option<Fact> {
+    pub(super) fn switched(&mut self, from: Block, to: Block, mut fact: Fact) -> Option<Fact> {
         let cases = &mut self.facts.guards.cases;
         if !cases.contains_key(&(from, to)) {
             sort_cases(self.func, from, cases);
         }
         let Some(Cases { listed, excluded }) = cases.get(&(from, to)) else { return Some(fact) };
         let Some(excluded) = excluded else { return fact.meet((*listed)?) };
-        let mut fact = fact;
         for end in [Range::first, Range::last] {
             let value = end(fact.range());
             let run = excluded.get(excluded.partition_point(|run| run.last() < value));
@@ -313,13 +320,13 @@ pub fn tested(func: &Function, terminator: Value) -> Option<Value> {
 }
 
 /// The argument that a call of `llvm.expect` returns.
-pub fn conveyed(func: &Function, cx: &Context, call: Value) -> Option<Value> {
+pub fn expect_operand(func: &Function, cx: &Context, call: Value) -> Option<Value> {
     (intrinsic(func, cx, call) == Some(Intrinsic::Expect)).then(|| func.arguments(call)[0])
 }
 
 /// The operands about which the result of an instruction can say something.
 #[inline(always)]
-pub fn witnesses<'a>(func: &'a Function, cx: &Context, inst: Value) -> &'a [Value] {
+pub fn constrained_operands<'a>(func: &'a Function, cx: &Context, inst: Value) -> &'a [Value] {
     let (op, operands) = func.operation(inst);
     match op.family() {
         Family::Integer | Family::IntegerIntrinsic | Family::Overflow | Family::Select
@@ -329,7 +336,7 @@ pub fn witnesses<'a>(func: &'a Function, cx: &Context, inst: Value) -> &'a [Valu
         }
         _ if matches!(op, Op::ICmp(_) | Op::Trunc | Op::ZExt | Op::SExt | Op::PtrToInt) => operands,
         _ if matches!(op, Op::Gep(_)) || op == Op::BitCast && func[inst].ty.is_ptr() => &operands[..1],
-        _ if op == Op::Call && conveyed(func, cx, inst).is_some() => &operands[..1],
+        _ if op == Op::Call && expect_operand(func, cx, inst).is_some() => &operands[..1],
         _ => &[],
     }
 }
@@ -352,7 +359,7 @@ fn summarize(
     }
     let own = bit(value);
     let Some(depth) = depth.checked_sub(depth_of(func, value)) else { return own };
-    witnesses(func, cx, value)
+    constrained_operands(func, cx, value)
         .iter()
         .fold(own, |summary, &operand| summary | summarize(func, cx, operand, depth, bit))
 }
@@ -360,7 +367,8 @@ fn summarize(
 fn read_tree(func: &Function, value: Value, depth: u32, memo: &mut Memo) {
     memo.read(value);
     if let Some(depth) = depth.checked_sub(1) {
-        for &operand in func.operands(value).iter().take(3) {
+        // No operator that a condition is looked through has more operands than a `select`.
+        for &operand in func.operands(value).iter().take(Op::Select.arity()) {
             let below = if func[operand].op.is_pure() { depth } else { 0 };
             read_tree(func, operand, below, memo);
         }

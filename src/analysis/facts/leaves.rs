@@ -133,9 +133,7 @@ impl Query<'_> {
             return index < Transfer::LENGTH && transfer.size.is_some_and(|size| size > 0);
         }
         let attributes = || argument_attributes(func, cx, call, index);
-        let has = |keyword: &str| {
-            attributes().any(|found| matches!(found, Attribute::Word(word) if word == keyword))
-        };
+        let has = |keyword: &str| attributes().any(|found| found.is_word(keyword));
         attributes().any(|attribute| matches!(attribute, Attribute::Dereferenceable(1..)))
             && null_is_invalid_across(func, cx, func.operands(call)[index], call)
             || has("nonnull") && has("noundef")

@@ -39,6 +39,7 @@ impl Memo {
     pub fn reserve(&mut self, func: &Function) {
         if self.entries.is_empty() {
             self.entries.resize(func.value_bound());
+            // Only some values are asked about, and fewer still have a fact that says something.
             self.found.reserve(func.value_bound() / 4);
             self.facts.reserve(func.value_bound() / 8);
         }

@@ -34,12 +34,14 @@ use self::memo::Memo;
 use super::dominators::Dominators;
 use super::poison::is_stable_at;
 use crate::domains::Fact;
-use crate::ir::{Block, Bookmark, Context, Edit, Function, Op, Predicate, Type, Value, Work};
+use crate::ir::{Block, Bookmark, Context, Edit, Function, Int, Op, Predicate, Type, Value, Work};
 
-/// The steps that one query, or the definition of one value, may take beyond the cached facts.
-/// Every recursion here spends it or has a smaller bound of its own.
-const FUEL: u32 = 48;
-/// How many levels of operands are judged again at the place of a query.
+/// The steps that one query, or the definition of one value, may take beyond the cached facts. Every
+/// recursion here spends it or has a smaller bound of its own. Each step counts as a question, so all of it
+/// is well within the budget of one value.
+const FUEL: u32 = 3 * Work::NEAR as u32 / 2;
+/// How many levels are judged again at the place of a query: the value, its operands and theirs. Nothing
+/// there is cached, so each further level would multiply the work.
 const DEPTH: u32 = 3;
 
 /// Whether the phis of loops are worked out. They take the most time by far.
@@ -61,7 +63,7 @@ pub struct Facts {
     stack: Vec<(Value, usize)>,
     induction: Induction,
     /// Whether any answer has depended on the order of the questions, by a bound on the work or a guess at a loop.
-    is_strained: bool,
+    depends_on_order: bool,
     /// Whether loops have been worked out since the last reset.
     knows_loops: bool,
     /// In checking mode, the same analysis without a memory of earlier revisions, and its revision.
@@ -94,13 +96,13 @@ impl Facts {
         self.memo.clear();
         self.implied.clear();
         self.guards.reset();
-        (self.is_strained, self.knows_loops) = (false, false);
+        (self.depends_on_order, self.knows_loops) = (false, false);
     }
 
     /// Makes ready for another pass.
     pub(super) fn resume(&mut self, func: &Function, induction: Induction) {
         self.catch_up(func);
-        if self.guards.are_dated {
+        if self.guards.are_stale {
             self.reset();
         }
         self.set_induction(induction);
@@ -237,13 +239,15 @@ impl Facts {
     ) -> Option<Fact> {
         self.catch_up(func);
         let answer = question(&mut self.query(func, cx, dom));
-        if let (true, Some(cached)) = (func.is_checked(), answer) {
+        if func.is_checked()
+            && let Some(cached) = answer
+        {
             func.work().waive(|| self.check(func, cx, dom, cached, &question));
         }
         answer
     }
 
-    /// A cached answer may know less than a fresh one. It may know more only if that was strained.
+    /// A cached answer may know less than a fresh one. It may know more only if that depended on order.
     #[cold]
     fn check(
         &mut self,
@@ -258,7 +262,7 @@ impl Facts {
         if std::mem::replace(revision, func.revision()) != func.revision() {
             witness.reset();
             // Guards only say where to look, and those from before an edit may lead to more that is true.
-            if self.guards.are_dated {
+            if self.guards.are_stale {
                 witness.guards = self.guards.without_findings();
             }
         }
@@ -270,7 +274,7 @@ impl Facts {
         // Of two ranges that both hold, only one can be kept, so either answer may know what the other does not.
         let is_confirmed =
             |fresh: Fact| fresh.implies(&cached) || !cached.implies(&fresh) && fresh.meet(cached).is_some();
-        let agrees = witness.is_strained || fresh.is_some_and(is_confirmed);
+        let agrees = witness.depends_on_order || fresh.is_some_and(is_confirmed);
         assert!(agrees, "a stale fact: {cached:?} is cached, but {fresh:?} is found afresh");
     }
 
@@ -306,7 +310,7 @@ impl Query<'_> {
     /// The fact for a caller, who is spared the case that no value is possible.
     fn answer(&mut self, value: Value, point: &Point) -> Option<Fact> {
         let width = width(self.cx, self.func[value].ty)?;
-        let fact = self.thoroughly(value, point).unwrap_or(Fact::unknown(width));
+        let fact = self.best_at(value, point).unwrap_or(Fact::unknown(width));
         if let (Op::ICmp(predicate), &[a, b], None) =
             (self.func[value].op, self.func.operands(value), fact.as_bool())
             && (a != b || is_stable_at(self.func, self.cx, self.dom, a, point.place))
@@ -334,14 +338,15 @@ impl Query<'_> {
         self.func.work().spend(Work::QUERY);
         let had_some = self.fuel > 0;
         self.fuel -= u32::from(had_some);
-        self.facts.is_strained |= !had_some;
+        self.facts.depends_on_order |= !had_some;
         had_some
     }
 }
 
 fn width(cx: &Context, ty: Type) -> Option<u32> {
-    ty.int_width()
-        .or_else(|| Some(cx.layout.pointer(ty.address_space()?).width).filter(|&width| width <= 128))
+    ty.int_width().or_else(|| {
+        Some(cx.layout.pointer(ty.address_space()?).width).filter(|&width| width <= Int::MAX_WIDTH)
+    })
 }
 
 /// A fact that holds for the values of both, where either may have none.

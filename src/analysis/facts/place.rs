@@ -3,16 +3,14 @@
 use smallvec::SmallVec;
 
 use super::flags::domain;
-use super::guards::{CONDITION_DEPTH, Guard, Point, Source, depth_of, tested, witnesses};
+use super::guards::{
+    CONDITION_DEPTH, Guard, NEAREST_GUARDS, Point, Source, constrained_operands, depth_of, tested,
+};
 use super::{DEPTH, Query, either};
-
 use crate::analysis::poison::is_stable_at;
 use crate::analysis::promises::null_is_invalid;
 use crate::domains::{Fact, Range, inverse, transfer};
 use crate::ir::{Block, Flags, Function, Int, Op, Predicate, Value, Work};
-
-/// How many of the nearest guards that may name a value are applied to it.
-const GUARDS_APPLIED: usize = 12;
 
 /// A value that a condition is searched for, with what is known of it so far.
 #[derive(Clone, Copy)]
@@ -26,7 +24,7 @@ struct Goal<'a> {
 
 impl Query<'_> {
     /// The best fact that there is, for the value that a caller asked about.
-    pub(super) fn thoroughly(&mut self, value: Value, point: &Point) -> Option<Fact> {
+    pub(super) fn best_at(&mut self, value: Value, point: &Point) -> Option<Fact> {
         let fact = self.at(value, point, DEPTH)?;
         let may_be_null = self.func[value].ty.is_ptr() && !fact.is_nonzero();
         if may_be_null && self.was_dereferenced(value, point) {
@@ -88,9 +86,9 @@ impl Query<'_> {
         depth: u32,
     ) -> Option<Fact> {
         let (own, mut naming) =
-            (self.facts.guards.summary_of(value), SmallVec::<[Guard; GUARDS_APPLIED]>::new());
+            (self.facts.guards.summary_of(value), SmallVec::<[Guard; NEAREST_GUARDS]>::new());
         let chain = self.facts.guards.chain(point, rank).filter(|guard| guard.summary & own != 0);
-        chain.take(GUARDS_APPLIED).for_each(|guard| naming.push(guard));
+        chain.take(NEAREST_GUARDS).for_each(|guard| naming.push(guard));
         self.func.work().spend(Work::QUERY * (1 + naming.len()));
         // In the order of execution, so that a test for one value can trim the end of an earlier range.
         naming.iter().rev().try_fold(fact, |fact, guard| self.apply(guard, value, fact, depth))
@@ -175,12 +173,10 @@ impl Query<'_> {
     ) -> Option<Fact> {
         let (func, mut used) = (self.func, inst);
         for _ in 0..DEPTH {
-            let only = if func.use_count(used) == 1 && fact.as_constant().is_none() {
-                func.uses(used).next()
-            } else {
-                None
-            };
-            let Some((user, index)) = only else { break };
+            if func.use_count(used) != 1 || fact.as_constant().is_some() {
+                break;
+            }
+            let Some((user, index)) = func.uses(used).next() else { break };
             match (func[user].op, func.block_of(user)) {
                 (Op::Phi, Some(block)) => {
                     let point = self.edge(func.targets(user)[index], block);
@@ -220,7 +216,7 @@ impl Query<'_> {
     fn mentions(&self, tree: Value, value: Value, reach: u32) -> bool {
         tree == value
             || reach.checked_sub(depth_of(self.func, tree)).is_some_and(|reach| {
-                witnesses(self.func, self.cx, tree)
+                constrained_operands(self.func, self.cx, tree)
                     .iter()
                     .any(|&operand| self.mentions(operand, value, reach))
             })
@@ -252,7 +248,7 @@ impl Query<'_> {
             }
             _ => {
                 let mut fact = *goal.fact;
-                for (index, &operand) in witnesses(func, self.cx, tree).iter().enumerate() {
+                for (index, &operand) in constrained_operands(func, self.cx, tree).iter().enumerate() {
                     if self.mentions(operand, goal.value, reach) && self.width(operand).is_some() {
                         let implied = self.operand_given(tree, index, &outcome, goal)?;
                         fact = self.deduce(operand, implied, Goal { fact: &fact, ..goal }, reach)?;

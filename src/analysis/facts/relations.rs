@@ -6,17 +6,17 @@
 use smallvec::SmallVec;
 
 use super::Query;
-use super::guards::{CONDITION_DEPTH, Guard, Point, conveyed};
+use super::guards::{CONDITION_DEPTH, Guard, NEAREST_GUARDS, Point, expect_operand};
 use super::order::{Bound, Order, Reached};
 use crate::analysis::alias;
 use crate::analysis::poison::is_stable_at;
 use crate::domains::{Fact, decide, transfer};
 use crate::ir::{Flags, Int, Op, Predicate, Value, Work};
 
-/// How many of the nearest comparisons of two variables are considered.
-const RELATIONS: usize = 12;
-/// How many bounds a walk from one value collects.
-const BOUNDS: usize = 12;
+/// How many of the nearest comparisons of two variables are considered: as many as the guards of one value.
+const RELATIONS: usize = NEAREST_GUARDS;
+/// How many bounds a walk from one value collects. Each relation can give it one.
+const BOUNDS: usize = RELATIONS;
 
 /// `low predicate high` holds, and the predicate is `eq`, `ne`, or one that puts the lesser first.
 #[derive(Clone, Copy)]
@@ -58,7 +58,7 @@ impl Query<'_> {
         }
         let right = self.at(b, point, super::DEPTH)?;
         let is_zero = right.as_constant().is_some_and(Int::is_zero);
-        let left = if is_zero { self.thoroughly(a, point) } else { self.at(a, point, super::DEPTH) }?;
+        let left = if is_zero { self.best_at(a, point) } else { self.at(a, point, super::DEPTH) }?;
         if let Some(outcome) = decide(predicate, &left, &right) {
             return Some(outcome);
         }
@@ -109,9 +109,7 @@ impl Query<'_> {
 
     pub(super) fn relate(&mut self, predicate: Predicate, a: Value, b: Value, point: &Point) -> Option<bool> {
         use Predicate::*;
-        if a != b
-            && [a, b].into_iter().any(|side| self.is_isolated(side, if side == a { b } else { a }, point))
-        {
+        if a != b && (self.is_isolated(a, b, point) || self.is_isolated(b, a, point)) {
             return None;
         }
         let relations = self.relations(point);
@@ -131,8 +129,8 @@ impl Query<'_> {
         orders.iter().find_map(|&signed| {
             let bounds = self.bounds(&relations, signed, point);
             let mut gap = |low: Value, high: Value| {
-                let plain = self.gap(&bounds, low, high, signed, point);
                 let order = Order { bounds: &bounds, signed, point };
+                let plain = self.gap(order, low, high);
                 let scaled = if plain > Some(0) { None } else { self.gap_by_arithmetic(order, low, high) };
                 plain.max(scaled).map(|gap| if gap == 0 && differ { 1 } else { gap })
             };
@@ -158,6 +156,7 @@ impl Query<'_> {
 
     fn relations(&self, point: &Point) -> Relations {
         let mut relations = Relations::new();
+        // Not every guard compares two variables, so more of them are read.
         for (condition, holds, _) in
             self.facts.guards.chain(point, 0).take(2 * RELATIONS).filter_map(|guard| self.condition(&guard))
         {
@@ -196,7 +195,9 @@ impl Query<'_> {
             (Op::Xor, &[a, b]) if is(b, true) => &[(a, !holds)],
             (Op::Select, &[test, a, b]) if is(b, !holds) => &[(test, true), (a, holds)],
             (Op::Select, &[test, a, b]) if is(a, !holds) => &[(test, false), (b, holds)],
-            (Op::Call, _) if let Some(operand) = conveyed(func, self.cx, condition) => &[(operand, holds)],
+            (Op::Call, _) if let Some(operand) = expect_operand(func, self.cx, condition) => {
+                &[(operand, holds)]
+            }
             _ => &[],
         };
         for &(operand, holds) in implied {
@@ -221,7 +222,9 @@ impl Query<'_> {
                 let [(low, below), (high, above)] = [low, high].map(|side| self.split(side, signed, point));
                 let gap = i128::from(matches!(predicate, Ult | Slt)) + below - above;
                 bounds.push(Bound { low, high, gap });
-                bounds.extend((predicate == Eq).then_some(Bound { low: high, high: low, gap: -gap }));
+                if predicate == Eq {
+                    bounds.push(Bound { low: high, high: low, gap: -gap });
+                }
             }
         }
         bounds
@@ -254,58 +257,50 @@ impl Query<'_> {
     }
 
     /// The greatest `gap` found such that `low + gap <= high`.
-    pub(super) fn gap(
-        &mut self,
-        bounds: &[Bound],
-        low: Value,
-        high: Value,
-        signed: bool,
-        point: &Point,
-    ) -> Option<i128> {
-        let above = self.walk(bounds, low, true, signed, point);
-        let below = self.walk(&[], high, false, signed, point);
-        let meetings = above
-            .iter()
-            .flat_map(|up| below.iter().filter(|down| down.value == up.value).map(move |down| (up, down)));
-        meetings
-            .filter(|(up, down)| {
-                up.gap + down.gap >= 0
-                    && (up.tested || is_stable_at(self.func, self.cx, self.dom, up.value, point.place))
-            })
-            .map(|(up, down)| up.gap + down.gap)
-            .max()
+    pub(super) fn gap(&mut self, order: Order, low: Value, high: Value) -> Option<i128> {
+        let above = self.walk(order, low, true);
+        let below = self.walk(Order { bounds: &[], ..order }, high, false);
+        let mut best = None;
+        for up in &above {
+            for down in &below {
+                let gap = up.gap + down.gap;
+                if down.value == up.value && gap >= 0 && (up.tested || self.is_stable(order, up.value)) {
+                    best = best.max(Some(gap));
+                }
+            }
+        }
+        best
     }
 
     /// The values that bound `start` from above, or else from below.
-    pub(super) fn walk(
-        &mut self,
-        bounds: &[Bound],
-        start: Value,
-        upward: bool,
-        signed: bool,
-        point: &Point,
-    ) -> SmallVec<[Reached; BOUNDS]> {
+    pub(super) fn walk(&mut self, order: Order, start: Value, upward: bool) -> SmallVec<[Reached; BOUNDS]> {
+        let Order { bounds, signed, point } = order;
         let mut reached = SmallVec::<[Reached; BOUNDS]>::new();
         reached.push(Reached { value: start, gap: 0, tested: false });
         for next in 0..BOUNDS {
             let Some(&from) = reached.get(next) else { break };
-            let (base, offset) = self.split(from.value, signed, point);
-            let by_offset =
-                (base != from.value).then_some((base, if upward { -offset } else { offset }, false));
-            let by_operator =
-                self.bounding_operands(from.value, upward, signed).iter().map(|&operand| (operand, 0, false));
-            let by_condition = bounds
-                .iter()
-                .filter(|bound| bound.low == from.value)
-                .map(|bound| (bound.high, bound.gap, true));
-            for (value, gap, tested) in by_offset.into_iter().chain(by_operator).chain(by_condition) {
+            let mut reach = |value: Value, gap: i128, tested: bool| {
                 let (gap, tested) = (from.gap + gap, from.tested || tested);
                 if reached.len() < BOUNDS && !reached.iter().any(|old| old.value == value && old.gap >= gap) {
                     reached.push(Reached { value, gap, tested });
                 }
+            };
+            let (base, offset) = self.split(from.value, signed, point);
+            if base != from.value {
+                reach(base, if upward { -offset } else { offset }, false);
+            }
+            for &operand in self.bounding_operands(from.value, upward, signed) {
+                reach(operand, 0, false);
+            }
+            for bound in bounds.iter().filter(|bound| bound.low == from.value) {
+                reach(bound.high, bound.gap, true);
             }
         }
         reached
+    }
+
+    pub(super) fn is_stable(&self, order: Order, value: Value) -> bool {
+        is_stable_at(self.func, self.cx, self.dom, value, order.point.place)
     }
 
     /// The operands that an instruction never exceeds, or else never falls short of.

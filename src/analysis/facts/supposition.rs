@@ -6,13 +6,12 @@
 use smallvec::SmallVec;
 
 use super::Query;
-use super::guards::{Guard, Point, Source, tested};
+use super::guards::{Guard, NEAREST_GUARDS, Point, Source, tested};
 use crate::domains::{Fact, transfer};
 use crate::ir::{Family, Function, Int, Op, Value};
 
-/// How many of the nearest guards that may name the value are run.
-const GUARDS_RUN: usize = 12;
-/// How many operators deep each is computed.
+/// How many operators deep a guard is computed: a comparison and three under it. Nothing is cached, so each
+/// further level could double the work.
 const DEPTH: u32 = 4;
 
 impl Query<'_> {
@@ -20,7 +19,7 @@ impl Query<'_> {
     pub(super) fn rules_out(&self, value: Value, supposed: Int, point: &Point) -> bool {
         let (func, guards) = (self.func, &self.facts.guards);
         let (own, run) = (guards.summary_of(value), |tree| evaluate(func, tree, (value, supposed), DEPTH));
-        let objects = |guard: Guard| match (self.condition(&guard), guard.source) {
+        let contradicts = |guard: Guard| match (self.condition(&guard), guard.source) {
             (Some((condition, holds, _)), _) => run(condition) == Some(Fact::bool(!holds)),
             (None, Source::Edge(from, to)) => func.last(from).is_some_and(|last| {
                 let outcome = tested(func, last).and_then(|operand| run(operand)?.as_constant());
@@ -29,7 +28,7 @@ impl Query<'_> {
             _ => false,
         };
         let chain = guards.chain(point, self.rank(value).unwrap_or(0));
-        own != 0 && chain.filter(|guard| guard.summary & own != 0).take(GUARDS_RUN).any(objects)
+        own != 0 && chain.filter(|guard| guard.summary & own != 0).take(NEAREST_GUARDS).any(contradicts)
     }
 }
 
@@ -41,7 +40,15 @@ fn evaluate(func: &Function, tree: Value, supposed: (Value, Int), depth: u32) ->
     let ((op, operands), width) = (func.operation(tree), func[tree].ty.int_width()?);
     let is_arithmetic = matches!(op.family(), Family::Integer | Family::IntegerIntrinsic | Family::Overflow)
         || matches!(op, Op::ICmp(_) | Op::Select | Op::Trunc | Op::ZExt | Op::SExt);
-    let facts = || operands.iter().map(|&operand| evaluate(func, operand, supposed, depth - 1)).collect();
-    let facts: Option<SmallVec<[Fact; 3]>> = if is_arithmetic && depth > 0 { facts() } else { None };
-    Some(facts.map_or(Fact::unknown(width), |facts| transfer(op, &facts, width)))
+    if !is_arithmetic || depth == 0 {
+        return Some(Fact::unknown(width));
+    }
+    let mut facts = SmallVec::<[Fact; 3]>::new();
+    for &operand in operands {
+        let Some(fact) = evaluate(func, operand, supposed, depth - 1) else {
+            return Some(Fact::unknown(width));
+        };
+        facts.push(fact);
+    }
+    Some(transfer(op, &facts, width))
 }

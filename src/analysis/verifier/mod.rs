@@ -118,7 +118,7 @@ impl Verifier<'_> {
         let func = self.func;
         let exists = match func[value].op {
             Op::Constant(_) => return Ok(()),
-            Op::Param(index) => func.params().get(index as usize) == Some(&value),
+            Op::Param(_) => func.exists(value),
             _ => func.block_of(value).is_some_and(|home| func.has_block(home)),
         };
         require(exists, "an operand is not in the function")?;
@@ -146,9 +146,9 @@ impl Verifier<'_> {
         self.entries.iter().try_for_each(|&(from, value)| {
             let terminator = func.terminator(from);
             // The result of an `invoke` comes to be on its normal edge, and that of a `callbr` on each.
-            let is_born_here = value == terminator
+            let is_defined_on_edge = value == terminator
                 && (func[terminator].op == Op::CallBr || func.targets(terminator).first() == Some(&block));
-            if is_born_here { Ok(()) } else { self.check_use(value, terminator, from) }
+            if is_defined_on_edge { Ok(()) } else { self.check_use(value, terminator, from) }
         })
     }
 

@@ -1,7 +1,5 @@
 //! Blocks, and the edges between them.
 
-use std::iter::successors;
-
 use cranelift_entity::EntityList;
 
 use super::places::SHORT;
@@ -16,11 +14,6 @@ impl Function {
     /// One more than the highest index of a block, removed ones included.
     pub fn block_bound(&self) -> usize {
         self.blocks.len()
-    }
-
-    /// The blocks in the order of printing.
-    pub fn blocks(&self) -> impl Iterator<Item = Block> {
-        self.metered(successors(self.first_block.expand(), |&block| self[block].next.expand()))
     }
 
     pub fn has_block(&self, block: Block) -> bool {
@@ -94,7 +87,8 @@ impl Function {
 
     /// The entries of a phi, or the default and then the cases of a switch.
     pub fn entries(&self, inst: Value) -> impl Iterator<Item = (Value, Block)> {
-        self.metered(self.operands(inst).iter().copied().zip(self.targets(inst).iter().copied()))
+        let entries = self.operands(inst).iter().copied().zip(self.targets(inst).iter().copied());
+        entries.inspect(|_| self.work.spend(1))
     }
 
     /// Where a conditional branch or a switch goes if what it tests is `value`.

@@ -14,8 +14,11 @@ impl Function {
 
     /// The instructions that have any, in the order of printing.
     pub fn debug_places(&self) -> impl Iterator<Item = Value> {
-        let insts = (!self.debug.is_empty()).then(|| self.all_insts()).into_iter().flatten();
-        insts.filter(|&inst| !self.debug[inst].is_empty())
+        let mut places = Vec::new();
+        if !self.debug.is_empty() {
+            places.extend(self.all_insts().filter(|&inst| !self.debug[inst].is_empty()));
+        }
+        places.into_iter()
     }
 
     pub fn take_debug_records(&mut self, inst: Value) -> ThinVec<DebugRecord> {
@@ -24,7 +27,9 @@ impl Function {
 
     /// Puts these after those that `inst` has.
     pub fn add_debug_records(&mut self, inst: Value, records: impl IntoIterator<Item = DebugRecord>) {
-        records.into_iter().for_each(|record| self.debug[inst].push(record));
+        for record in records {
+            self.debug[inst].push(record);
+        }
     }
 
     /// Moves those of `from` to before those of `to`.

@@ -1,11 +1,13 @@
 //! Instructions in their blocks.
 
-use std::iter::successors;
-
 use super::{Block, Edit, Function, Value};
 use crate::ir::{Op, Type};
 
+/// The gap after an appended instruction. Values have 32-bit numbers, so no block runs out of positions.
 const POSITION_STEP: u64 = 1 << 32;
+/// The most that an insertion takes of a gap. Runs of insertions go before one instruction, or each to the
+/// front, so a gap holds a million of those, and each of them leaves one that can be halved 12 times.
+const INSERTION_STEP: u64 = 1 << 12;
 
 impl Function {
     /// The block that an instruction is in.
@@ -35,25 +37,6 @@ impl Function {
 
     pub fn previous(&self, inst: Value) -> Option<Value> {
         self[inst].previous.expand()
-    }
-
-    pub fn insts(&self, block: Block) -> impl Iterator<Item = Value> {
-        let mut cursor = self.first(block);
-        self.metered(std::iter::from_fn(move || cursor.inspect(|&inst| cursor = self.next(inst))))
-    }
-
-    /// What follows `inst` in its block.
-    pub fn after(&self, inst: Value) -> impl Iterator<Item = Value> {
-        self.metered(successors(self.next(inst), |&inst| self.next(inst)))
-    }
-
-    /// What precedes `inst` in its block, the nearest first.
-    pub fn before(&self, inst: Value) -> impl Iterator<Item = Value> {
-        self.metered(successors(self.previous(inst), |&inst| self.previous(inst)))
-    }
-
-    pub fn all_insts(&self) -> impl Iterator<Item = Value> {
-        self.blocks().flat_map(|block| self.insts(block))
     }
 
     pub fn phis(&self, block: Block) -> impl Iterator<Item = Value> {
@@ -155,9 +138,8 @@ impl Function {
         let low = previous.map_or(0, |previous| self[previous].position);
         let position = match next.map(|next| self[next].position) {
             None => low + POSITION_STEP,
-            // Runs of insertions go before one instruction, or each to the front: leave room for them.
-            Some(high) if previous.is_none() => high - (high / 2).min(1 << 12),
-            Some(high) => low + ((high - low) / 2).min(1 << 12),
+            Some(high) if previous.is_none() => high - (high / 2).min(INSERTION_STEP),
+            Some(high) => low + ((high - low) / 2).min(INSERTION_STEP),
         };
         let data = &mut self.values[inst];
         (data.block, data.previous, data.next, data.position) =

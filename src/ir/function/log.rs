@@ -9,7 +9,8 @@ use cranelift_entity::SecondaryMap;
 use super::{Block, Function, Value};
 use crate::ir::Work;
 
-/// How many of the latest edits the log is sure to hold while it is open.
+/// How many of the latest edits the log is sure to hold while it is open. It holds up to twice as many, in
+/// 16 KiB. An analysis that is further behind only has to start afresh.
 const WINDOW: usize = 1024;
 
 /// An edit that may make false what was known before it. A new name or a further flag cannot.
@@ -94,6 +95,11 @@ impl Function {
         let missed = count.checked_sub(std::mem::replace(&mut bookmark.0, count))?;
         let edits = &latest[latest.len().checked_sub(missed as usize)?..];
         (!edits.contains(&Edit::Graph)).then_some(edits)
+    }
+
+    /// Counts as an edit of `value`, for a change that is kept elsewhere, such as one of the signature.
+    pub fn mark_edited(&mut self, value: Value) {
+        self.record(Edit::Changed(value));
     }
 
     #[inline]

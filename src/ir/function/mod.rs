@@ -20,6 +20,7 @@ mod log;
 mod places;
 mod uses;
 mod values;
+mod walks;
 
 use std::ops::{Index, IndexMut};
 
@@ -151,15 +152,17 @@ impl Function {
         }
     }
 
-    /// An empty function with room for so many values, and for the blocks that usually go with them.
+    /// An empty function with room for so many values.
     pub fn with_capacity(global: Global, values: usize) -> Function {
+        // Guesses, which only spare the tables some growing.
+        let (blocks, constants) = (values / 6, values / 16);
         Function {
             values: PrimaryMap::with_capacity(values),
             room: values,
-            block_room: values / 6,
+            block_room: blocks,
             uses: Uses::with_capacity(values),
-            constants: IndexMap::with_capacity_and_hasher(values / 16, FxBuildHasher),
-            blocks: PrimaryMap::with_capacity(values / 6),
+            constants: IndexMap::with_capacity_and_hasher(constants, FxBuildHasher),
+            blocks: PrimaryMap::with_capacity(blocks),
             ..Function::new(global)
         }
     }
@@ -180,12 +183,6 @@ impl Function {
         &self.work
     }
 
-    /// Pays a step for each item that is taken.
-    #[inline]
-    fn metered<T>(&self, items: impl Iterator<Item = T>) -> impl Iterator<Item = T> {
-        items.inspect(|_| self.work.spend(1))
-    }
-
     pub fn params(&self) -> &[Value] {
         &self.params
     }
@@ -199,7 +196,8 @@ impl Function {
     }
 }
 
-/// By how much a full table grows. These tables are most of the memory, and passes add little to them.
+/// By how much a full table grows. These tables are most of the memory, and passes add little to them,
+/// so they do not double. The constant keeps a small one from growing at each push.
 fn growth(len: usize) -> usize {
     len / 4 + 16
 }
@@ -213,13 +211,6 @@ impl Index<Value> for Function {
 }
 
 /// Counts as an edit.
-impl Function {
-    /// Counts as an edit of `value`, for a change that is kept elsewhere, such as one of the signature.
-    pub fn mark_edited(&mut self, value: Value) {
-        self.record(Edit::Changed(value));
-    }
-}
-
 impl IndexMut<Value> for Function {
     fn index_mut(&mut self, value: Value) -> &mut ValueData {
         self.record(Edit::Changed(value));

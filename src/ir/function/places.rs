@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::Block;
 use crate::ir::Work;
 
-/// Up to this length a list is searched sooner than a table.
+/// Up to this length a list fills at most four cache lines, and is searched without a table.
 pub const SHORT: usize = 64;
 
 /// By the owner of a list and a block, the index at which the block was last put. It is only a hint.
@@ -47,12 +47,14 @@ impl<Owner: Eq + Hash> Places<Owner> {
         // The edges from one block stand side by side, and the hint is for the last of them.
         let end = self.0.get(&(owner, block)).map_or(0, |&index| list.len().min(index as usize + 1));
         let start = end.saturating_sub(SHORT);
-        search(&list[start..end]).map(|index| start + index).or_else(|| search(&list[..SHORT])).or_else(
-            || {
-                let found = search(list);
-                work.spend(list.len() - found.unwrap_or(0));
-                found
-            },
-        )
+        if let Some(index) = search(&list[start..end]) {
+            return Some(start + index);
+        }
+        if let Some(index) = search(&list[..SHORT]) {
+            return Some(index);
+        }
+        let found = search(list);
+        work.spend(list.len() - found.unwrap_or(0));
+        found
     }
 }

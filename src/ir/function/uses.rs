@@ -40,6 +40,7 @@ struct Entry {
 
 impl Uses {
     pub fn with_capacity(values: usize) -> Uses {
+        // Most instructions have one or two operands.
         let operands = values + values / 2;
         let entries = PrimaryMap::with_capacity(values);
         Uses { pool: Vec::with_capacity(operands), links: Vec::with_capacity(operands), entries }
@@ -75,13 +76,17 @@ impl Uses {
         self.entries[value].use_count as usize
     }
 
-    /// Each user of a value, with the place of that operand in the pool.
-    pub fn of(&self, value: Value) -> impl Iterator<Item = (Value, u32)> {
-        let mut next = self.entries[value].first_use;
-        std::iter::from_fn(move || {
-            let link = self.links.get(next as usize)?;
-            Some((link.user, std::mem::replace(&mut next, link.next)))
-        })
+    /// The place in the pool of the first use of a value.
+    #[inline]
+    pub fn first(&self, value: Value) -> u32 {
+        self.entries[value].first_use
+    }
+
+    /// The user that has the operand at this place, and the place of the next use. `None` past the last.
+    #[inline]
+    pub fn follow(&self, slot: u32) -> Option<(Value, u32)> {
+        let link = self.links.get(slot as usize)?;
+        Some((link.user, link.next))
     }
 
     pub fn set(&mut self, span: Span, index: usize, value: Value) {
@@ -104,6 +109,7 @@ impl Uses {
         if span.len == self.entries[user].capacity {
             let operands = self.operands(*span).to_vec();
             self.truncate(span, 0);
+            // Doubling keeps a run of pushes linear, and a new phi gets room for two entries.
             *span = self.allocate(user, &operands, operands.len() + 2);
         }
         self.link(span.start + span.len, value);

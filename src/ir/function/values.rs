@@ -61,9 +61,11 @@ impl Function {
     }
 
     pub fn set_name(&mut self, value: Value, name: Text) {
-        let index = if name.is_empty() { 0 } else { self.names.len() as u32 };
-        self.names.extend((index > 0).then_some(name));
-        self.set_name_index(value, index);
+        if name.is_empty() {
+            return self.set_name_index(value, 0);
+        }
+        self.set_name_index(value, self.names.len() as u32);
+        self.names.push(name);
     }
 
     pub fn name_after(&mut self, value: Value, model: Value) {
@@ -146,17 +148,6 @@ impl Function {
 
     fn field(&self, checked: Value, index: u32) -> Option<(Op, &[Value])> {
         Some((self[checked].op.fields()?[index as usize], self.operands(checked)))
-    }
-
-    /// Each use of a value, as the user and the index of its operand.
-    pub fn uses(&self, value: Value) -> impl Iterator<Item = (Value, usize)> {
-        self.metered(self.uses.of(value))
-            .map(|(user, slot)| (user, (slot - self[user].operands.start) as usize))
-    }
-
-    /// The users of a value, once for each use.
-    pub fn users(&self, value: Value) -> impl Iterator<Item = Value> {
-        self.metered(self.uses.of(value)).map(|(user, _)| user)
     }
 
     /// The user of a value that has one use.

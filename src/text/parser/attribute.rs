@@ -3,12 +3,13 @@
 //! Each version of LLVM adds attributes, so there is no list of them here. An attribute is any word
 //! that cannot be what follows the attributes in that place.
 
+use std::sync::Arc;
+
 use super::constant::starts_constant;
 use super::types::starts_type;
 use super::{Parsed, Parser, fail};
 use crate::ir::{Attribute, Attributes, Op, Text};
 use crate::text::lexer::Token;
-use std::sync::Arc;
 
 /// Where a list of attributes stands.
 #[derive(Clone, Copy, PartialEq, Eq)]

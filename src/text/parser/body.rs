@@ -4,7 +4,6 @@
 //! definition fills it in. So nothing is patched afterwards.
 
 use memchr::memchr_iter;
-
 use thin_vec::ThinVec;
 
 use super::locals::{Binding, Local, Locals, Name};
@@ -13,8 +12,7 @@ use crate::ir::{
     Block, DebugRecord, Detail, Flags, Function, Global, Op, Piece, Text, Type, TypeKind, Value,
 };
 use crate::text::lexer::Token;
-use crate::text::source::UNKNOWN_LAYOUT;
-use crate::text::source::{Header, Landmarks};
+use crate::text::source::{Header, Landmarks, UNKNOWN_LAYOUT};
 use crate::text::{Span, name};
 
 /// Few instructions are shorter, so blank lines cannot make a body seem large.

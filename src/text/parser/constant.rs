@@ -12,7 +12,8 @@ use crate::ir::{
 use crate::text::lexer::Token;
 use crate::text::{Span, float, name};
 
-/// A `splat` of anything but a number is spelled out, up to this many lanes.
+/// A `splat` of anything but a number is spelled out, up to this many lanes. A type can have billions of
+/// them, so this only keeps a short text from taking much memory.
 const MAX_SPELLED_LANES: u32 = 1024;
 
 /// The pure operator that an opcode names, with a stand-in for its predicate, type or indices.

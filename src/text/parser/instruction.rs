@@ -8,6 +8,8 @@ use crate::text::Span;
 use crate::text::lexer::Token;
 
 const ORDERINGS: [&str; 6] = ["unordered", "monotonic", "acquire", "release", "acq_rel", "seq_cst"];
+pub(super) const BRACKETS: (Token, Token) = (Token::OpenBracket, Token::CloseBracket);
+pub(super) const PARENTHESES: (Token, Token) = (Token::OpenParen, Token::CloseParen);
 
 impl Body<'_, '_> {
     /// Fills the draft, and gives its operator and type. A call that is a debug record gives nothing.
@@ -340,6 +342,3 @@ impl Body<'_, '_> {
         Ok(if op.is_pad() { token } else { Type::void() })
     }
 }
-
-pub(super) const BRACKETS: (Token, Token) = (Token::OpenBracket, Token::CloseBracket);
-pub(super) const PARENTHESES: (Token, Token) = (Token::OpenParen, Token::CloseParen);

@@ -119,7 +119,9 @@ impl Parser<'_> {
         }
         self.expect(Token::Bang)?;
         let tuple = self.tuple()?;
-        distinct.extend(is_distinct.then_some(id));
+        if is_distinct {
+            distinct.insert(id);
+        }
         self.tables.to_mut().cx.metadata.insert(id, tuple);
         Ok(())
     }

@@ -22,14 +22,15 @@ use std::sync::Arc;
 use memchr::memchr2;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub use self::outline::Outline;
 use super::lexer::{Lexer, Token};
 use super::{Span, name};
 use crate::ir::{Attachments, Attribute, Call, Context, Global, Text, Type, TypeKind};
 
-pub use outline::Outline;
-
-/// How deep types, constants and metadata may nest.
+/// How deep types, constants and metadata may nest. All that reads them recurses, so this bounds the stack.
 const MAX_NESTING: usize = 256;
+/// How far the end of a line is looked for. A body on one line would otherwise take quadratic time.
+const MAX_LINE_ENDING: usize = 256;
 
 pub type Parsed<T> = Result<T, Box<Failure>>;
 
@@ -208,7 +209,7 @@ impl<'s> Parser<'s> {
     /// From this token on, or nothing if the line is very long.
     fn rest_of_line(&self) -> &'s str {
         let rest = &self.text[self.start()..];
-        &rest[..memchr2(b'\n', b'\r', &rest.as_bytes()[..rest.len().min(256)]).unwrap_or(0)]
+        &rest[..memchr2(b'\n', b'\r', &rest.as_bytes()[..rest.len().min(MAX_LINE_ENDING)]).unwrap_or(0)]
     }
 
     fn slice(&self) -> &'s str {

@@ -9,6 +9,7 @@ use crate::ir::{Lanes, Text, Type, TypeKind};
 use crate::text::lexer::Token;
 use crate::text::{float, name};
 
+/// That of LLVM.
 const MAX_INT_WIDTH: u32 = 1 << 23;
 
 /// The type that one word stands for, other than an integer or pointer.

@@ -32,7 +32,9 @@ pub fn unify(
             let members = table.resolved(&members);
             if !members.contains(&Metadata::Ref(id)) {
                 let first = *table.by_contents.entry(members).or_insert(id);
-                table.repeats.extend((first != id).then_some((id, first)));
+                if first != id {
+                    table.repeats.insert(id, first);
+                }
             }
         } else if seen.insert(id) {
             ids.push(id);

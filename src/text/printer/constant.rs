@@ -13,7 +13,8 @@ use crate::text::{float, name};
 /// The first version of LLVM that reads `splat`.
 const SPLAT: u32 = 18;
 
-/// Without `splat`, a longer vector of equal lanes is written as a shuffle.
+/// Without `splat`, a longer vector of equal lanes is written as a shuffle. A type can have billions of
+/// lanes, so this only keeps the text small.
 const MAX_LISTED_LANES: u32 = 1024;
 
 pub fn write_typed_constant(out: &mut String, cx: &Context, constant: &Constant) -> fmt::Result {

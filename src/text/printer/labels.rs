@@ -13,7 +13,8 @@ use super::write_number;
 use crate::ir::{Block, Function, Op, Value};
 use crate::text::name;
 
-/// LLVM cuts local names at 1024 bytes, and then takes those that have become equal for an error.
+/// LLVM cuts local names at 1024 bytes, and then takes those that have become equal for an error. This
+/// leaves room for a suffix.
 const MAX_NAME: usize = 1000;
 
 #[derive(Clone, Copy, Default)]
@@ -45,9 +46,8 @@ impl<'f> Labels<'f> {
             labels.blocks[block] = labels.add(&func[block].name);
         }
         for value in (0..func.value_bound()).map(Value::new) {
-            let stands = func.is_placed(value)
-                || matches!(func[value].op, Op::Param(index) if func.params().get(index as usize) == Some(&value));
-            if stands && !func[value].ty.is_void() {
+            let is_local = !matches!(func[value].op, Op::Constant(_)) && func.exists(value);
+            if is_local && !func[value].ty.is_void() {
                 labels.values[value] = labels.add(func.name(value));
             }
         }

@@ -7,10 +7,10 @@ mod labels;
 mod module;
 mod types;
 
-pub use function::{Printer, print_function};
-pub use module::{Reprint, print_pieces};
-
 use std::fmt::{self, Write};
+
+pub use self::function::{Printer, print_function};
+pub use self::module::{Reprint, print_pieces};
 
 /// Writes each item, with commas between them.
 fn separated<W: Write, T>(

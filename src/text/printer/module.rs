@@ -85,8 +85,10 @@ pub fn print_pieces<'s>(
     }
     let mut pieces = output.splice(reprinted);
     pieces.push(declarations.into());
-    for piece in pieces.iter_mut().filter(|piece| !moved.is_empty() && piece.contains("blockaddress")) {
-        *piece = renumber_addresses(piece, &moved).into();
+    if !moved.is_empty() {
+        for piece in pieces.iter_mut().filter(|piece| piece.contains("blockaddress")) {
+            *piece = renumber_addresses(piece, &moved).into();
+        }
     }
     pieces
 }
@@ -160,10 +162,21 @@ impl<'s> Output<'s> {
         missing.values().flat_map(|declaration| [self.newline, declaration, self.newline]).collect()
     }
 
+    /// The text that a reprinted function replaces. The comment on its attributes goes once they change.
+    fn replaced(&self, definition: &Definition) -> Span {
+        let (span, signature) = (definition.span(), self.cx.signature(definition.header.global));
+        if signature.is_some_and(|now| now.attributes == definition.signature.attributes) {
+            return span;
+        }
+        start_of_comment(&self.source.text, span.start)..span.end
+    }
+
     fn splice(&self, reprinted: Vec<Reprinted>) -> Vec<Cow<'s, str>> {
         let text = &self.source.text;
-        let mut edits: Vec<(Span, String)> =
-            reprinted.into_iter().map(|function| (function.definition.span(), function.text)).collect();
+        let mut edits: Vec<(Span, String)> = reprinted
+            .into_iter()
+            .map(|function| (self.replaced(function.definition), function.text))
+            .collect();
         let removed =
             self.source.definitions.iter().filter(|read| self.removed.contains(&read.header.global));
         edits.extend(removed.map(|read| (with_surroundings(text, read.span()), String::new())));
@@ -197,19 +210,26 @@ impl Intrinsic {
         let mut name = String::new();
         intrinsic::mangle(&mut name, op, operand, result);
         let mut params = vec![operand.to_string(); op.arity()];
-        params.extend((op.flags() == Flags::EDGE).then(|| "i1".to_owned()));
-        params.extend(matches!(op, Op::IsFpClass(_)).then(|| "i32".to_owned()));
+        if op.flags() == Flags::EDGE {
+            params.push("i1".into());
+        } else if let Op::IsFpClass(_) = op {
+            params.push("i32".into());
+        }
         let declaration = format!("declare {result} @{name}({})", params.join(", "));
         (name, declaration)
     }
 }
 
-/// A definition, with the comment that LLVM puts above it and the blank lines below.
+/// A definition, with the comment above it and the blank lines below.
 fn with_surroundings(text: &str, span: Span) -> Span {
-    let before = text[..span.start].strip_suffix('\n').unwrap_or_default();
+    start_of_comment(text, span.start)..text.len() - text[span.end..].trim_start_matches(['\r', '\n']).len()
+}
+
+/// Where the comment starts in which LLVM lists the attributes of the definition at `start`, or else `start`.
+fn start_of_comment(text: &str, start: usize) -> usize {
+    let before = text[..start].strip_suffix('\n').unwrap_or_default();
     let line = before.rfind('\n').map_or(0, |newline| newline + 1);
-    let start = if before[line..].starts_with("; Function Attrs:") { line } else { span.start };
-    start..text.len() - text[span.end..].trim_start_matches(['\r', '\n']).len()
+    if before[line..].starts_with("; Function Attrs:") { line } else { start }
 }
 
 /// Gives each `blockaddress(@function, %number)` the number that its block has now.

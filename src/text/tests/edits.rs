@@ -100,6 +100,25 @@ fn a_removed_function_leaves_no_trace() {
 }
 
 #[test]
+fn the_comment_on_attributes_goes_when_they_change() {
+    let define =
+        |name: &str, attributes: &str| format!("define void @{name}() {attributes} {{\n  ret void\n}}\n");
+    let commented = |name: &str| format!("; Function Attrs: cold optnone\n{}", define(name, "cold optnone"));
+    for newline in ["\n", "\r\n"] {
+        let printed = edited(&(commented("f") + &commented("g")).replace('\n', newline), |module| {
+            if let GlobalKind::Function(signature) =
+                &mut module.context.globals[module.functions[0].global].kind
+            {
+                signature.attributes.retain(|attribute| !attribute.is_word("optnone"));
+            }
+            let other = &mut module.functions[1];
+            other.mark_edited(other.terminator(other.entry()));
+        });
+        assert_eq!(printed, (define("f", "cold") + &commented("g")).replace('\n', newline));
+    }
+}
+
+#[test]
 fn a_new_intrinsic_is_declared_and_a_splat_spelled_out_for_llvm_14() {
     let text = "define <2 x i8> @f(<2 x i8> %x) {\n  ret <2 x i8> %x\n}\n";
     let printed = edited(text, |module| {
