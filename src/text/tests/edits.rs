@@ -157,6 +157,8 @@ fn a_slot_s_record_gives_records_for_the_parts_of_its_variable() {
         assert_eq!(declare.with_value(context, x, Some(32..96)), None);
         let parts = [Some(0..64), Some(32..64)];
         func.add_debug_records(next, parts.map(|bits| declare.with_value(context, x, bits).unwrap()));
+        // Changing records is no edit, and would not have the function printed anew.
+        func.mark_edited(next);
     });
     assert_holds(
         &printed,
