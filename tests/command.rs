@@ -68,7 +68,7 @@ fn a_table_of_costs_decides_between_equal_terms() {
     sandbox.eqopt("in.ll --cost speed").exits(0).prints(&["shl i8 %x, 3"]);
     sandbox.eqopt("in.ll --cost slow-shifts").exits(0).prints(&["mul i8 %x, 8"]);
     sandbox.eqopt("in.ll --cost misspelt").exits(1).tells(&["shift", "misspelt:2:1"]);
-    sandbox.eqopt("in.ll --cost sped").exits(1).tells(&["`size`, `speed` or a file"]);
+    sandbox.eqopt("in.ll --cost sped").exits(1).tells(&["`size`, `speed`, `both` or a file"]);
 }
 
 #[test]
@@ -191,4 +191,40 @@ fn stats_and_dumps_go_to_standard_error() {
 #[test]
 fn completions_know_the_options() {
     sandbox().eqopt("completions bash").exits(0).prints(&["--ignore-optnone", "complete -F"]);
+}
+
+#[test]
+fn each_copy_of_a_branch_gets_its_debug_record_once() {
+    let module = r#"
+declare i1 @ask(i32)
+define i32 @f(i1 %p, i32 %v) !dbg !3 {
+entry:
+  br i1 %p, label %left, label %right
+left:
+  %a = call i1 @ask(i32 1)
+  br label %join
+right:
+  %b = icmp eq i32 %v, 7
+  br label %join
+join:
+  %x = phi i1 [ %a, %left ], [ %b, %right ]
+    #dbg_value(i32 %v, !4, !DIExpression(), !5)
+  br i1 %x, label %yes, label %no
+yes:
+  call i1 @ask(i32 2)
+  ret i32 1
+no:
+  ret i32 0
+}
+!llvm.dbg.cu = !{!0}
+!llvm.module.flags = !{!2}
+!0 = distinct !DICompileUnit(language: DW_LANG_C99, file: !1, emissionKind: FullDebug)
+!1 = !DIFile(filename: "a.c", directory: "/")
+!2 = !{i32 2, !"Debug Info Version", i32 3}
+!3 = distinct !DISubprogram(name: "f", file: !1, unit: !0, spFlags: DISPFlagDefinition)
+!4 = !DILocalVariable(name: "v", scope: !3, file: !1)
+!5 = !DILocation(line: 1, scope: !3)"#;
+    let run = Sandbox::with(&[("in.ll", module)]).eqopt("in.ll --passes jump-threading").exits(0);
+    assert!(!run.stdout.contains("phi"), "{}", run.stdout);
+    assert_eq!(run.stdout.matches("#dbg_value").count(), 2);
 }

@@ -142,7 +142,7 @@ impl Settings {
             Some(word) if word == Path::new("size") => Ok(Costs::size()),
             Some(word) if word == Path::new("speed") => Ok(Costs::speed()),
             Some(path) if !path.exists() => Err(Failure::new(format!(
-                "--cost takes `size`, `speed` or a file, and there is no file {}",
+                "--cost takes `size`, `speed`, `both` or a file, and there is no file {}",
                 name(path)
             ))),
             Some(path) => Costs::read(&input::text(path)?).map_err(|error| Failure::in_file(path, error)),

@@ -20,10 +20,13 @@ const COMPARES_SINCE: u32 = 17;
 /// Restates each record in values that are available where it stands, or else marks it as lost.
 /// No pass can tell that this has run.
 pub fn salvage_debug_records(func: &mut Function, cx: &Context) {
-    let places: Vec<Value> = func.debug_places().collect();
-    if places.is_empty() {
-        return;
+    let places = func.debug_places();
+    if !places.is_empty() {
+        func.work().clone().waive(|| restate_all(func, cx, places));
     }
+}
+
+fn restate_all(func: &mut Function, cx: &Context, places: Vec<Value>) {
     let dom = Dominators::new(func);
     for place in places {
         let mut records = func.take_debug_records(place);

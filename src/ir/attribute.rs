@@ -61,6 +61,11 @@ impl Attributes {
             .find(|attribute| attribute.keyword() == keyword && !matches!(attribute, Attribute::Pair(..)))
     }
 
+    /// Whether a pointer parameter with these stands for a copy that is the callee's own.
+    pub fn passes_copy(&self) -> bool {
+        ["byval", "inalloca", "preallocated"].iter().any(|keyword| self.has(keyword))
+    }
+
     pub fn has(&self, keyword: &str) -> bool {
         self.get(keyword).is_some()
     }

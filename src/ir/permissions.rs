@@ -89,6 +89,11 @@ impl Permissions {
         self.0.contains(Traits::COROUTINE)
     }
 
+    /// Whether control goes only where the edges lead, so that memory is read only where the code shows it.
+    pub fn has_plain_paths(self) -> bool {
+        !self.is_coroutine() && !self.has_hidden_paths() && !self.catches_faults()
+    }
+
     /// Whether a hardware fault may unwind to one of its pads.
     pub fn catches_faults(self) -> bool {
         self.0.contains(Traits::ASYNCHRONOUS)

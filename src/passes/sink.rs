@@ -35,10 +35,10 @@ struct Sinker<'a> {
 }
 
 pub fn run(Unit { func, cx, dominators: dom, cache, model, journal, .. }: &mut Unit) {
-    let permissions = cx.permissions(func.global);
-    let has_plain_paths =
-        !permissions.is_coroutine() && !permissions.has_hidden_paths() && !permissions.catches_faults();
-    if !model.knows_registers() || !has_plain_paths || dom.reverse_postorder().len() < 2 {
+    if !model.knows_registers()
+        || !cx.permissions(func.global).has_plain_paths()
+        || dom.reverse_postorder().len() < 2
+    {
         return;
     }
     let flow = cache.flow(func);

@@ -8,10 +8,8 @@ use crate::ir::{Block, Function, Intrinsic, Op, Tail, Value};
 
 pub fn run(Unit { func, cx, model, journal, .. }: &mut Unit) {
     let permissions = cx.permissions(func.global);
-    let is_copy = |&param: &Value| {
-        address::param_attributes(func, cx, param)
-            .is_some_and(|found| ["byval", "inalloca", "preallocated"].iter().any(|word| found.has(word)))
-    };
+    let is_copy =
+        |&param: &Value| address::param_attributes(func, cx, param).is_some_and(|found| found.passes_copy());
     if !model.knows_registers() || permissions.has_hidden_paths() || permissions.is_coroutine() {
         return;
     }

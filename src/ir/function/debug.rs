@@ -12,13 +12,13 @@ impl Function {
         &self.debug[inst]
     }
 
-    /// The instructions that have any, in the order of printing.
-    pub fn debug_places(&self) -> impl Iterator<Item = Value> {
+    /// The instructions that have any, in the order of printing. It takes no work, or `-g` could change the code.
+    pub fn debug_places(&self) -> Vec<Value> {
         let mut places = Vec::new();
         if !self.debug.is_empty() {
-            places.extend(self.all_insts().filter(|&inst| !self.debug[inst].is_empty()));
+            self.work.waive(|| places.extend(self.all_insts().filter(|&inst| !self.debug[inst].is_empty())));
         }
-        places.into_iter()
+        places
     }
 
     pub fn take_debug_records(&mut self, inst: Value) -> ThinVec<DebugRecord> {

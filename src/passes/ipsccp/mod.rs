@@ -85,10 +85,8 @@ fn bind_params(module: &mut Module, index: usize, sites: &[CallSite], journal: &
         else {
             continue;
         };
-        let is_plain = address::param_attributes(func, cx, param).is_some_and(|found| {
-            !edit::is_reserved(found)
-                && !["byval", "inalloca", "preallocated"].iter().any(|word| found.has(word))
-        });
+        let is_plain = address::param_attributes(func, cx, param)
+            .is_some_and(|found| !edit::is_reserved(found) && !found.passes_copy());
         let is_address = constant.ty.address_space().is_some()
             && !(constant.is_zero() && cx.permissions(func.global).null_is_invalid(constant.ty));
         if !func.is_used(param)

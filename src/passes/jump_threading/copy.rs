@@ -161,10 +161,13 @@ pub fn copy_for(
             values.push(new);
         }
         let end = match target {
-            Some(target) => edit::create_terminator(func, Op::Br, &[], &[target]),
+            Some(target) => {
+                let jump = edit::create_terminator(func, Op::Br, &[], &[target]);
+                func.add_debug_records(jump, func.debug_records(terminator).to_vec());
+                jump
+            }
             None => duplicate(func, &values, terminator),
         };
-        func.add_debug_records(end, func.debug_records(terminator).to_vec());
         for &inst in values[arrivals.get(copy).map_or(0, <[_]>::len)..].iter().chain([&end]) {
             let mut records = func.take_debug_records(inst);
             for value in records.iter_mut().flat_map(|record| &mut record.values) {

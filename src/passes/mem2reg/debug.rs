@@ -18,7 +18,7 @@ pub struct Variables {
 impl Variables {
     pub fn new(func: &Function, cx: &Context) -> Variables {
         let mut variables = Variables::default();
-        for record in func.debug_places().flat_map(|inst| func.debug_records(inst)) {
+        for record in func.debug_places().into_iter().flat_map(|inst| func.debug_records(inst)) {
             let Some(slot) = record.slot().and_then(|slot| func.survivor(slot)) else { continue };
             let declarations = variables.declarations.entry(slot).or_default();
             if !declarations
@@ -71,7 +71,7 @@ impl Variables {
     /// Removes the records that place variables in slots which are gone.
     pub fn finish(self, func: &mut Function) {
         if !self.vacated.is_empty() {
-            for inst in func.debug_places().collect::<Vec<_>>() {
+            for inst in func.debug_places() {
                 let mut records = func.take_debug_records(inst);
                 records.retain(|record| record.slot().is_none_or(|slot| !self.vacated.contains(&slot)));
                 func.add_debug_records(inst, records);

@@ -24,9 +24,7 @@ pub fn run(unit: &mut Unit) {
 
 /// Removes copies together with the slot at one of their ends.
 fn remove_slots(Unit { func, cx, dominators: dom, cache, changes, journal, .. }: &mut Unit) {
-    let permissions = cx.permissions(func.global);
-    // There a slot may be read on a path that the graph does not show.
-    if permissions.has_hidden_paths() || permissions.is_coroutine() || permissions.catches_faults() {
+    if !cx.permissions(func.global).has_plain_paths() {
         return;
     }
     let has_slot = |copy: FixedCopy| {

@@ -95,8 +95,11 @@ pub fn print_pieces<'s>(
 
 impl<'s> Output<'s> {
     fn has_stale_record(&self, func: &Function) -> bool {
-        let values =
-            func.debug_places().flat_map(|inst| func.debug_records(inst)).flat_map(|record| &record.values);
+        let values = func
+            .debug_places()
+            .into_iter()
+            .flat_map(|inst| func.debug_records(inst))
+            .flat_map(|record| &record.values);
         values
             .filter_map(|&value| func.constant(value))
             .any(|found| is_stale(found, self.cx, Some(&self.removed)))
