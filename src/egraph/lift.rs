@@ -7,7 +7,7 @@ use super::record::Limit;
 use super::region::{MAX_SHARES, Region};
 use super::round::Round;
 use super::trace::Phase;
-use crate::ir::{Value, Work};
+use crate::ir::{Op, Value, Work};
 
 /// Searches that find nothing may spend the budget of one instruction in so many. Long ones also get that of two
 /// large regions.
@@ -23,7 +23,7 @@ pub struct Lifted {
     pub shape: u64,
 }
 
-/// `None` if a search of the same has been in vain before, or too many others have.
+/// `None` if a search of the same has been in vain before, or too many others have, or if it is to wait for the next round.
 pub fn lift(round: &mut Round, mut region: Region) -> Option<Lifted> {
     round.trace.enter(Phase::Lift);
     region.members.retain(|&member| round.func.is_placed(member));
@@ -31,6 +31,13 @@ pub fn lift(round: &mut Round, mut region: Region) -> Option<Lifted> {
     let head_start = if round.scope.searches_at_length(budget) { 2 * MAX_SHARES } else { 0 };
     let patience = budget.for_instructions(head_start + round.func.value_bound() / VALUES_PER_WASTED_SHARE);
     if region.members.is_empty() || !round.trace.may_step() {
+        return None;
+    }
+    // Regrouping through a select would hide from the costly rules that it is a minimum, say.
+    if !round.history.is_thorough()
+        && region.members.iter().any(|&member| round.func[member].op == Op::Select)
+    {
+        region.members.iter().for_each(|&member| round.history.postpone(member));
         return None;
     }
     let shape = region.shape(round);

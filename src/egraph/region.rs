@@ -85,10 +85,8 @@ impl Region {
 
     /// Whether it takes a value that no rule, but only the walk, can find equal to another.
     pub fn has_unsettled_leaf(&self, func: &Function) -> bool {
-        self.members
-            .iter()
-            .flat_map(|&member| func.operands(member))
-            .any(|&leaf| matches!(func[leaf].op, Op::Load | Op::Phi))
+        let mut operands = self.members.iter().flat_map(|&member| func.operands(member));
+        operands.any(|&leaf| matches!(func[leaf].op, Op::Load | Op::Phi))
     }
 
     /// A hash of all that a search looks at, whatever the leaves are.
