@@ -180,9 +180,10 @@ impl<'w, 'a> Walk<'w, 'a> {
                 self.graph.admit(inst, node);
             }
             let history = &mut *self.round.history;
-            if self.simplifier.spent(&self.graph).is_some() {
-                history.postpone(inst);
-            } else if novelty == Novelty::Form && !history.refused.contains(inst) {
+            if novelty == Novelty::Form
+                && !history.refused.contains(inst)
+                && self.simplifier.spent(&self.graph).is_none()
+            {
                 history.fruitless.extend(outline);
             }
             let is_real = self.round.func[inst].flags.contains(Flags::REASSOC);
