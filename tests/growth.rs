@@ -67,3 +67,23 @@ fn repeated_patterns_are_valid() {
         assert!(optimizer.optimize(module).faults().is_empty(), "{seed} {layout:?}");
     }
 }
+
+#[test]
+fn code_that_the_matches_do_not_reach_starts_no_further_rounds() {
+    let link = |at: usize| {
+        let (step, next) = (at % 5 + 2, at + 1);
+        format!(
+            "%both{at} = call {{i32, i1}} @llvm.uadd.with.overflow.i32(i32 %n{at}, i32 {step})
+             %n{next} = extractvalue {{i32, i1}} %both{at}, 0
+             %carry{at} = extractvalue {{i32, i1}} %both{at}, 1
+             br i1 %carry{at}, label %stop, label %on{at}
+             on{at}:\n"
+        )
+    };
+    let links: String = (0..200).map(link).collect();
+    let end = "ret i32 %n200\nstop:\ncall void @llvm.trap()\nunreachable";
+    let module = format!("declare void @llvm.trap()\ndefine i32 @f(i32 %n0) {{\n{links}{end}\n}}");
+    let run = Sandbox::with(&[("in.ll", &module)]).eqopt("in.ll --max-matches 2 --stats").exits(0);
+    let budgets: Vec<&str> = run.stderr.lines().filter(|line| line.ends_with(" @f")).collect();
+    assert!(matches!(budgets[..], [only] if only.starts_with("matches")), "{budgets:?}");
+}
