@@ -11,17 +11,17 @@ impl Function {
     }
 
     pub fn insts(&self, block: Block) -> impl Iterator<Item = Value> {
-        Forward { func: self, next: self.first(block) }
+        Along { func: self, next: self.first(block), step: Function::next }
     }
 
     /// What follows `inst` in its block.
     pub fn after(&self, inst: Value) -> impl Iterator<Item = Value> {
-        Forward { func: self, next: self.next(inst) }
+        Along { func: self, next: self.next(inst), step: Function::next }
     }
 
     /// What precedes `inst` in its block, the nearest first.
     pub fn before(&self, inst: Value) -> impl Iterator<Item = Value> {
-        Backward { func: self, next: self.previous(inst) }
+        Along { func: self, next: self.previous(inst), step: Function::previous }
     }
 
     /// It pays for each block, too.
@@ -57,35 +57,20 @@ impl Iterator for Blocks<'_> {
     }
 }
 
-struct Forward<'a> {
+/// Along a block, either way.
+struct Along<'a, Step> {
     func: &'a Function,
     next: Option<Value>,
+    step: Step,
 }
 
-impl Iterator for Forward<'_> {
+impl<Step: Fn(&Function, Value) -> Option<Value>> Iterator for Along<'_, Step> {
     type Item = Value;
 
     #[inline]
     fn next(&mut self) -> Option<Value> {
         let inst = self.next?;
-        self.next = self.func.next(inst);
-        self.func.work.spend(1);
-        Some(inst)
-    }
-}
-
-struct Backward<'a> {
-    func: &'a Function,
-    next: Option<Value>,
-}
-
-impl Iterator for Backward<'_> {
-    type Item = Value;
-
-    #[inline]
-    fn next(&mut self) -> Option<Value> {
-        let inst = self.next?;
-        self.next = self.func.previous(inst);
+        self.next = (self.step)(self.func, inst);
         self.func.work.spend(1);
         Some(inst)
     }
