@@ -28,6 +28,7 @@ mod edit;
 mod egraph;
 mod ir;
 mod lab;
+mod parallel;
 mod passes;
 mod pipeline;
 mod proof;

@@ -5,6 +5,7 @@ mod error;
 mod module;
 mod optimizer;
 mod options;
+mod progress;
 mod report;
 mod schedule;
 mod settings;
@@ -42,7 +43,7 @@ pub const DEFAULT: &str = "
 pub const QUICK: &str = "
     mem2reg, simplifycfg, jump-threading, saturate, memcpyopt, dse, mem2reg, simplifycfg";
 
-pub const PASSES: &[Pass] = &[
+pub static PASSES: &[Pass] = &[
     Pass { name: "saturate", run: Run::Saturate },
     Pass { name: "simplifycfg", run: Run::Fixpoint(passes::simplifycfg::run) },
     Pass { name: "early-simplifycfg", run: Run::Fixpoint(passes::simplifycfg::run_early) },

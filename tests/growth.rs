@@ -87,3 +87,19 @@ fn code_that_the_matches_do_not_reach_starts_no_further_rounds() {
     let budgets: Vec<&str> = run.stderr.lines().filter(|line| line.ends_with(" @f")).collect();
     assert!(matches!(budgets[..], [only] if only.starts_with("matches")), "{budgets:?}");
 }
+
+/// Otherwise `-g` could change the code of a function that runs out.
+#[test]
+fn debug_records_take_no_work() {
+    let optimizer = Optimizer::default();
+    let work = |text: String| optimizer.optimize(Module::read(text).unwrap()).work();
+    for text in [
+        include_str!("ir/debug/salvage.ll"),
+        include_str!("ir/debug/sinking.ll"),
+        include_str!("ir/debug/threading.ll"),
+    ] {
+        let bare: String = text.split_inclusive('\n').filter(|line| !line.contains("#dbg_")).collect();
+        assert!(bare.len() < text.len());
+        assert_eq!(work(text.into()), work(bare));
+    }
+}

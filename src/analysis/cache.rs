@@ -3,15 +3,13 @@
 //! Each keeps itself true from the function's log. What it has found stays on the safe side as the code
 //! improves, and so loses precision. Hence a pass gets a fresh start where that would know more.
 
-use std::cell::OnceCell;
 use std::rc::Rc;
 
-use super::alias::{Aliases, View};
+use super::alias::Aliases;
 use super::clobbers::{Clobbers, Markers};
-use super::dominators::Dominators;
 use super::facts::{Facts, Induction};
-use super::frequency::Frequencies;
-use super::loops::Loops;
+use super::flow::Flow;
+use super::view::View;
 use crate::ir::Function;
 
 /// Beside each analysis stands the revision at which it was last started afresh.
@@ -23,26 +21,12 @@ pub struct Cache {
     aliases_revision: Option<u64>,
     writes_revision: Option<(u64, Markers)>,
     flow: Rc<Flow>,
-    flow_revision: Option<u64>,
-}
-
-/// What follows from the edges alone, each found when it is first needed. It is handed on until an edge changes.
-#[derive(Default)]
-pub struct Flow {
-    loops: OnceCell<Loops>,
-    pub frequencies: OnceCell<Frequencies>,
-}
-
-impl Flow {
-    pub fn loops(&self, func: &Function, dom: &Dominators) -> &Loops {
-        self.loops.get_or_init(|| Loops::new(func, dom))
-    }
 }
 
 impl Cache {
     pub fn flow(&mut self, func: &Function) -> Rc<Flow> {
-        if is_stale(&mut self.flow_revision, func.cfg_revision()) {
-            self.flow = Rc::default();
+        if !self.flow.is_current(func) {
+            self.flow = Rc::new(Flow::of(func));
         }
         self.flow.clone()
     }

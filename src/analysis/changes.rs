@@ -4,7 +4,7 @@
 //! that has seen the rest looks only near those. That can cost an improvement, but never soundness.
 
 use super::dominators::Dominators;
-use crate::ir::{Block, EntitySet, Function};
+use crate::ir::{Block, EntitySet, Function, Value};
 
 /// Up to this many blocks, a function is looked at whole: the neighbours of a few changes would leave
 /// little of it to skip.
@@ -47,6 +47,19 @@ impl Changes {
     /// Whether the block or one of its neighbours has changed.
     pub fn are_near(&self, block: Block) -> bool {
         self.0.as_ref().is_none_or(|near| near.contains(block))
+    }
+
+    /// The instructions of those blocks that pass a test.
+    pub fn insts_that(&self, func: &Function, dom: &Dominators, test: impl Fn(Value) -> bool) -> Vec<Value> {
+        let mut found = Vec::new();
+        for block in self.blocks(dom) {
+            for inst in func.insts(block) {
+                if test(inst) {
+                    found.push(inst);
+                }
+            }
+        }
+        found
     }
 
     /// Those blocks, in reverse postorder.

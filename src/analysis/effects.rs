@@ -164,5 +164,5 @@ fn is_volatile(func: &Function, call: Value, intrinsic: Option<Intrinsic>) -> bo
 
 fn is_volatile_update(data: &ValueData) -> bool {
     let says_volatile = |piece: &_| matches!(piece, Piece::Text(text) if text.contains("volatile"));
-    matches!(&data.detail, Detail::Verbatim(pieces) if pieces.iter().any(says_volatile))
+    matches!(data.detail(), Detail::Verbatim(pieces) if pieces.iter().any(says_volatile))
 }

@@ -3,6 +3,8 @@
 //! The odds of a branch come from its profile, and otherwise from hints: `llvm.expect`, cold targets,
 //! and the exits of loops. They flow down from the entry, and each loop multiplies what enters it.
 
+use std::rc::Rc;
+
 use cranelift_entity::{EntityRef, SecondaryMap};
 use smallvec::{SmallVec, smallvec};
 
@@ -14,7 +16,7 @@ use crate::semantics::compute;
 
 /// The odds of an edge that a hint calls unlikely, as LLVM's `lower-expect` gives them.
 const UNLIKELY: f32 = 1.0 / 2000.0;
-/// Each trip over the blocks settles one more level of nested loops. Deeper ones are underrated.
+/// Each sweep over the blocks settles one more level of nested loops. Deeper ones are underrated.
 const MAX_NESTING: u32 = 3;
 /// No block counts as hotter, which keeps costs within their type. It is what [`MAX_NESTING`] loops make of
 /// the 16 trips that a cost file may give each.
@@ -29,58 +31,88 @@ pub type Odds = SmallVec<[f32; 2]>;
 pub struct Frequencies {
     blocks: SecondaryMap<Block, Option<f32>>,
     cold: EntitySet<Block>,
-    loops: Loops,
+    loops: Rc<Loops>,
     /// For each loop, how often an exit is passed for each time that it is taken.
     exits: SecondaryMap<Loop, f32>,
     /// One more than the highest index of a block that `loops` knows.
     block_bound: usize,
 }
 
+/// Between two blocks, by their ranks.
+struct Edge {
+    from: u32,
+    to: u32,
+    odds: f32,
+}
+
+/// What flows into a block on one sweep over the function.
+#[derive(Clone, Default)]
+struct Traffic {
+    entering: f32,
+    /// Along back edges.
+    returning: f32,
+    /// How often it runs for each time that it is entered.
+    scale: f32,
+}
+
+impl Traffic {
+    fn frequency(&self) -> f32 {
+        f32::min(self.entering * self.scale, MAX_FREQUENCY)
+    }
+
+    /// Makes ready for another sweep, with the scale that this one has shown.
+    fn renew(&mut self) {
+        if self.returning > 0.0 {
+            self.scale = 1.0 / f32::max(1.0 - self.returning / self.frequency(), 1.0 / MAX_FREQUENCY);
+        }
+        (self.entering, self.returning) = (0.0, 0.0);
+    }
+}
+
+/// One sweep over the edges, which are in the order of their sources.
+fn propagate(edges: &[Edge], traffic: &mut [Traffic]) {
+    traffic[0].entering = 1.0;
+    for &Edge { from, to, odds } in edges {
+        let (passed, target) = (traffic[from as usize].frequency() * odds, &mut traffic[to as usize]);
+        *if to > from { &mut target.entering } else { &mut target.returning } += passed;
+    }
+}
+
 impl Frequencies {
     /// A loop without a profile makes `trips` trips.
-    pub fn new(func: &Function, cx: &Context, dom: &Dominators, trips: f32) -> Frequencies {
-        let (loops, order) = (Loops::new(func, dom), dom.reverse_postorder());
+    pub fn new(func: &Function, cx: &Context, dom: &Dominators, loops: Rc<Loops>, trips: f32) -> Frequencies {
+        let (order, mut nesting) = (dom.reverse_postorder(), 0);
         let (cold, mut exits) = (cold_blocks(func, cx, dom), SecondaryMap::<Loop, f32>::new());
         for (block, own) in order.iter().filter_map(|&block| Some((block, loops.innermost(block)?))) {
+            nesting = nesting.max(loops.depth(block));
             if func.successors(block).iter().any(|&to| !loops.contains(own, to) && !cold.contains(to)) {
                 exits[own] += trips;
             }
         }
-        let nesting = order.iter().map(|&block| loops.depth(block)).max().unwrap_or(0);
         let mut this =
             Frequencies { blocks: SecondaryMap::new(), cold, loops, exits, block_bound: func.block_bound() };
+        let mut edges = Vec::with_capacity(2 * order.len());
+        for (from, &block) in order.iter().enumerate() {
+            let edge = |to: Block, odds: f32| Edge { from: from as u32, to: dom.rank(to), odds };
+            match func.successors(block) {
+                &[to] => edges.push(edge(to, 1.0)),
+                targets => edges.extend(
+                    targets.iter().zip(&this.odds(func, cx, block)).map(|(&to, &odds)| edge(to, odds)),
+                ),
+            }
+        }
+        let mut traffic = vec![Traffic { scale: 1.0, ..Traffic::default() }; order.len()];
+        for sweep in 0..=nesting.min(MAX_NESTING) {
+            if sweep > 0 {
+                traffic.iter_mut().for_each(Traffic::renew);
+            }
+            propagate(&edges, &mut traffic);
+        }
         this.blocks.resize(func.block_bound());
-        let odds: Vec<Odds> = order.iter().map(|&block| this.odds(func, cx, block)).collect();
-        let mut scales = SecondaryMap::with_default(1.0);
-        for _ in 0..=nesting.min(MAX_NESTING) {
-            this.propagate(func, dom, &odds, &mut scales);
+        for (&block, traffic) in order.iter().zip(traffic) {
+            this.blocks[block] = Some(traffic.frequency());
         }
         this
-    }
-
-    /// One trip over the blocks. It uses the `scales` of the headers, and renews them.
-    fn propagate(
-        &mut self,
-        func: &Function,
-        dom: &Dominators,
-        odds: &[Odds],
-        scales: &mut SecondaryMap<Block, f32>,
-    ) {
-        let (mut entering, mut returning) = (vec![0.0; odds.len()], vec![0.0; odds.len()]);
-        entering[0] = 1.0;
-        for (rank, &block) in dom.reverse_postorder().iter().enumerate() {
-            let frequency = f32::min(entering[rank] * scales[block], MAX_FREQUENCY);
-            self.blocks[block] = Some(frequency);
-            for (&to, odds) in func.successors(block).iter().zip(&odds[rank]) {
-                let to = dom.rank(to) as usize;
-                *if to > rank { &mut entering[to] } else { &mut returning[to] } += frequency * odds;
-            }
-        }
-        for (&block, returning) in dom.reverse_postorder().iter().zip(returning) {
-            if returning > 0.0 {
-                scales[block] = 1.0 / f32::max(1.0 - returning / self.of(func, block), 1.0 / MAX_FREQUENCY);
-            }
-        }
     }
 
     pub fn loops(&self) -> &Loops {
@@ -115,13 +147,13 @@ impl Frequencies {
             return smallvec![1.0; targets.len()];
         }
         let terminator = func.terminator(block);
-        let mut odds: Odds = match weights(func, cx, terminator) {
-            Some(weights) => weights.iter().map(|&weight| weight.max(1) as f32).collect(),
-            None => {
-                let expected = expected_target(func, cx, terminator);
-                targets.iter().map(|&to| self.guess(block, to, expected)).collect()
-            }
-        };
+        let mut odds = Odds::new();
+        if let Some(weights) = weights(func, cx, terminator) {
+            weights.iter().for_each(|&weight| odds.push(weight.max(1) as f32));
+        } else {
+            let expected = expected_target(func, cx, terminator);
+            targets.iter().for_each(|&to| odds.push(self.guess(block, to, expected)));
+        }
         let total: f32 = odds.iter().sum();
         odds.iter_mut().for_each(|share| *share /= total);
         odds

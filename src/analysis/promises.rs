@@ -29,7 +29,7 @@ impl<'a> Kept<'a> {
     }
 
     pub fn has_metadata(self, attachment: &Attachment) -> bool {
-        let is_shared = || self.other().is_some_and(|other| other.attachments.contains(attachment));
+        let is_shared = || self.other().is_some_and(|other| other.attachments().contains(attachment));
         match self.change.fate_of_metadata(&attachment.kind) {
             Fate::Keep => true,
             Fate::Bind => self.own().attachment("noundef").is_some() || is_shared(),
@@ -121,7 +121,7 @@ fn weaker(a: &Attribute, b: &Attribute) -> Option<Attribute> {
 pub fn loses(func: &Function, inst: Value, change: Change) -> bool {
     let (kept, data) = (Kept::new(func, inst, change), &func[inst]);
     kept.flags() != data.flags
-        || !data.attachments.iter().all(|attachment| kept.has_metadata(attachment))
+        || !data.attachments().iter().all(|attachment| kept.has_metadata(attachment))
         || data.access().is_some_and(|access| kept.align() != access.align)
         || data.call().is_some_and(|site| kept.tail() != site.tail)
         || kept.places().any(|place| !kept.attributes(place).eq(kept.lists(place).0.iter().cloned()))
@@ -174,7 +174,7 @@ pub fn has_promises(func: &Function, inst: Value) -> bool {
     let data = &func[inst];
     data.call().is_some_and(|call| call.arguments.iter().chain([&call.result]).any(|on| !on.is_empty()))
         || data
-            .attachments
+            .attachments()
             .iter()
             .any(|found| Change::Reused(None).fate_of_metadata(&found.kind) == Fate::Bind)
 }

@@ -1,8 +1,8 @@
 //! Whether a loop that does nothing else must come to an end.
 
 use super::address::constant_offset;
-use super::alias::View;
 use super::dominators::Dominators;
+use super::view::View;
 use crate::ir::{Block, Context, Flags, Function, Metadata, Op, Predicate, Value, Work};
 
 /// Whether a run without effects takes the edge from `latch` back to `header` only so often in a row.

@@ -1,9 +1,10 @@
 //! Analyses that are kept through edits of which nobody tells them.
 
-use super::alias::{Aliases, Location, Trips, View};
+use super::alias::{Aliases, Location, Trips};
 use super::clobbers::{Clobbers, State};
 use super::dominators::Dominators;
 use super::facts::{Facts, Induction};
+use super::view::View;
 use crate::ir::{Constant, Flags, Function, Logging, Module, Op, Type, Value};
 use crate::text;
 
@@ -55,9 +56,9 @@ fn a_memory_state_sees_a_new_write() {
 fn a_fact_goes_with_the_flag_that_it_rests_on() {
     in_each_mode(|Module { context: cx, functions }, dom, insts| {
         let (func, mut facts) = (&mut functions[0], Facts::new(Induction::On));
-        assert!(facts.of(func, cx, dom, insts[5]).unwrap().is_nonzero());
+        assert!(facts.of(View { func, cx, dom }, insts[5]).unwrap().is_nonzero());
         func[insts[4]].flags = Flags::empty();
-        assert!(!facts.of(func, cx, dom, insts[5]).unwrap().is_nonzero());
+        assert!(!facts.of(View { func, cx, dom }, insts[5]).unwrap().is_nonzero());
     });
 }
 
@@ -75,6 +76,6 @@ fn checking_mode_catches_an_edit_that_the_log_has_missed() {
         if func.all_insts().any(|inst| func[inst].flags == Flags::NSW) {
             func.set_name(last, "renamed".into());
         }
-        facts.of(func, cx, &Dominators::new(func), last);
+        facts.of(View { func, cx, dom: &Dominators::new(func) }, last);
     }
 }

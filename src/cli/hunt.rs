@@ -11,7 +11,7 @@ use super::settings::Settings;
 use super::{notes, output};
 use crate::lab::hunt::{self, Csmith, Flaw, Outcome, Stress};
 use crate::lab::llvm::ToolError;
-use crate::proof::parallel;
+use crate::parallel;
 
 /// A source that gives this many cases in a row that show nothing is given up. Even if nine in ten were
 /// skipped, chance would all but never make such a run.

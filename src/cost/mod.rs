@@ -17,6 +17,7 @@ pub use self::price::Price;
 use self::table::Weights;
 pub use self::table::{Extra, Table};
 use crate::analysis::dominators::Dominators;
+use crate::analysis::flow::Flow;
 use crate::analysis::frequency::Frequencies;
 use crate::ir::{Context, Function, Global, Op};
 
@@ -128,12 +129,20 @@ impl Model {
         self.extra(Extra::Copy) != Price::FREE
     }
 
-    pub fn frequencies(&self, func: &Function, cx: &Context, dom: &Dominators) -> Frequencies {
-        Frequencies::new(func, cx, dom, self.weights.trips)
+    #[inline]
+    pub fn frequencies<'f>(
+        &self,
+        flow: &'f Flow,
+        func: &Function,
+        cx: &Context,
+        dom: &Dominators,
+    ) -> &'f Frequencies {
+        flow.frequencies(func, cx, dom, self.weights.trips)
     }
 
     pub fn of_function(&self, func: &Function, cx: &Context) -> u64 {
-        let frequencies = self.frequencies(func, cx, &Dominators::new(func));
+        let flow = Flow::of(func);
+        let frequencies = self.frequencies(&flow, func, cx, &Dominators::new(func));
         let insts = func.blocks().flat_map(|block| func.insts(block).map(move |inst| (block, inst)));
         insts.map(|(block, inst)| self.cost(self.of(func, cx, inst), frequencies.of(func, block))).sum()
     }

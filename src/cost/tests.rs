@@ -29,7 +29,8 @@ fn sizes(file: &str, body: &str) -> Vec<f32> {
 fn frequencies(source: &str) -> Vec<u32> {
     let module = read(source);
     let func = module.functions.last().unwrap();
-    let found = model("loop-factor 8").frequencies(func, &module.context, &Dominators::new(func));
+    let flow = crate::analysis::flow::Flow::of(func);
+    let found = model("loop-factor 8").frequencies(&flow, func, &module.context, &Dominators::new(func));
     func.blocks().map(|block| (found.of(func, block) * 100.0).round() as u32).collect()
 }
 

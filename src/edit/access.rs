@@ -31,7 +31,7 @@ impl Builder<'_> {
     pub fn load(&mut self, place: Place, ty: Type) -> Value {
         let pointer = self.pointer_to(place, ty);
         let load = self.create(Op::Load, ty, &[pointer]);
-        self.func[load].detail = Detail::aligned(place.align);
+        self.func[load].set_detail(Detail::aligned(place.align));
         load
     }
 
@@ -49,14 +49,14 @@ impl Builder<'_> {
     pub fn store(&mut self, place: Place, value: Value) -> Value {
         let pointer = self.pointer_to(place, self.func[value].ty);
         let store = self.create(Op::Store, Type::void(), &[value, pointer]);
-        self.func[store].detail = Detail::aligned(place.align);
+        self.func[store].set_detail(Detail::aligned(place.align));
         store
     }
 
     /// A slot in the address space of the pointer type `like`.
     pub fn alloca(&mut self, ty: Type, like: Type, align: u64) -> Value {
         let slot = self.func.create(Op::Alloca(ty), like.pointing_to(ty), &[]);
-        self.func[slot].detail = Detail::aligned(align);
+        self.func[slot].set_detail(Detail::aligned(align));
         self.func.insert_before(slot, self.next);
         slot
     }

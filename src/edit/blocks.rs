@@ -10,12 +10,13 @@ use crate::ir::{Block, Function, Op, Value};
 /// A new block named after `model`, placed after `previous`.
 fn create_after(func: &mut Function, previous: Block, model: Block, suffix: &str) -> Block {
     let block = func.create_block();
-    let name = &func[model].name;
-    func[block].name = match name.strip_suffix('"') {
+    let name = func.block_name(model);
+    let name = match name.strip_suffix('"') {
         _ if name.is_empty() || name.ends_with(suffix) => name.clone(),
         Some(open) => format_compact!("{open}{suffix}\""),
         None => format_compact!("{name}{suffix}"),
     };
+    func.set_block_name(block, name);
     func.insert_block_after(block, previous);
     block
 }

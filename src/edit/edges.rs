@@ -100,10 +100,10 @@ pub fn replace_terminator_with(
     }
     // The edge that goes may be the one that closed the loop, and the other may close an outer one.
     let keeps_loop = func[new].op == Op::Br && unique(func.targets(new)) == unique(func.targets(old));
-    for attachment in std::mem::take(&mut func[old].attachments).iter().cloned() {
+    for attachment in func[old].annotations.clone().attachments() {
         let is_kept = attachment.kind == "dbg" || attachment.kind == LOOP && keeps_loop;
         if is_kept && func[new].attachment(&attachment.kind).is_none() {
-            func[new].attachments.push(attachment);
+            func[new].annotations.attach([attachment.clone()]);
         }
     }
     func.pass_debug_records(old, new);
@@ -129,9 +129,8 @@ pub fn invoke_to_call(func: &mut Function, block: Block) {
     let invoke = func.terminator(block);
     let call = func.create(Op::Call, func[invoke].ty, &Row::from_slice(func.operands(invoke)));
     func.pass_debug_records(invoke, call);
-    let (old, data) = (func[invoke].clone(), &mut func[call]);
-    (data.detail, data.attachments) = (old.detail, old.attachments);
-    data.attachments.retain(|attachment| !matches!(&*attachment.kind, "prof" | LOOP));
+    func[call].annotations = func[invoke].annotations.clone();
+    func[call].annotations.retain(|attachment| !matches!(&*attachment.kind, "prof" | LOOP));
     func.name_after(call, invoke);
     func.insert_before(call, invoke);
     func.replace_all_uses(invoke, call);

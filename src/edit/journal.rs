@@ -48,7 +48,7 @@ impl Journal {
 
     /// Notes a step that needs no more words than the block where it was taken.
     pub fn note_at(&mut self, step: &'static str, func: &Function, block: Block) {
-        self.note(step, || match func[block].name.as_str() {
+        self.note(step, || match func.block_name(block).as_str() {
             "" => "at an unnamed block".into(),
             name => format!("at %{name}"),
         });

@@ -28,8 +28,8 @@ pub fn take_loop_hints(func: &mut Function, latches: &[Block]) -> Option<Attachm
 
 pub(super) fn set_loop(func: &mut Function, terminator: Value, node: Option<Metadata>) {
     if func[terminator].attachment(LOOP) != node.as_ref() {
-        let attachments = &mut func[terminator].attachments;
-        attachments.retain(|attachment| attachment.kind != LOOP);
-        attachments.extend(node.map(|node| Attachment { kind: LOOP.into(), node }));
+        let annotations = &mut func[terminator].annotations;
+        annotations.retain(|attachment| attachment.kind != LOOP);
+        annotations.attach(node.map(|node| Attachment { kind: LOOP.into(), node }));
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::analysis::promises::{self, Kept};
-use crate::ir::{Change, Detail, Function, Value};
+use crate::ir::{Annotations, Change, Detail, Function, Value};
 
 /// Leaves `inst` the flags, metadata, attributes and alignment that still hold after `change`.
 pub fn weaken(func: &mut Function, inst: Value, change: Change) {
@@ -11,9 +11,9 @@ pub fn weaken(func: &mut Function, inst: Value, change: Change) {
         return;
     }
     let kept = Kept::new(func, inst, change);
-    let (flags, mut attachments, mut detail) =
-        (kept.flags(), func[inst].attachments.clone(), func[inst].detail.clone());
-    attachments.retain(|attachment| kept.has_metadata(attachment));
+    let (flags, mut detail) = (kept.flags(), func[inst].detail().clone());
+    let attachments =
+        func[inst].attachments().iter().filter(|found| kept.has_metadata(found)).cloned().collect();
     match &mut detail {
         Detail::Access(access) => access.align = kept.align(),
         Detail::Call(site) => {
@@ -26,13 +26,13 @@ pub fn weaken(func: &mut Function, inst: Value, change: Change) {
         _ => {}
     }
     let data = &mut func[inst];
-    (data.flags, data.attachments, data.detail) = (flags, attachments, detail);
+    (data.flags, data.annotations) = (flags, Annotations::new(detail, attachments));
 }
 
 /// Gives `new` the metadata of `model` that holds after `change`. It has a source location of its own.
 pub fn inherit(func: &mut Function, new: Value, model: Value, change: Change) {
     let kept = Kept::new(func, model, change);
-    let mut attachments = func[model].attachments.clone();
-    attachments.retain(|attachment| attachment.kind != "dbg" && kept.has_metadata(attachment));
-    func[new].attachments.extend(attachments.iter().cloned());
+    let mut annotations = func[model].annotations.clone();
+    annotations.retain(|attachment| attachment.kind != "dbg" && kept.has_metadata(attachment));
+    func[new].annotations.attach(annotations.attachments().iter().cloned());
 }

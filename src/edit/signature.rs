@@ -52,7 +52,7 @@ pub fn disown_param(module: &mut Module, function: Global, index: usize, sites: 
         signature.params[index].retain(holds);
     }
     for site in sites {
-        if let Some(call) = module.functions[site.caller][site.call].detail.call_mut() {
+        if let Some(call) = module.functions[site.caller][site.call].call_mut() {
             call.arguments[index].retain(holds);
         }
     }
@@ -104,7 +104,7 @@ pub fn replace_arguments(func: &mut Function, cx: &Context, call: Value, callee:
     operands.push(func.intern(Constant::new(cx.globals[callee].ty, ConstantKind::Global(callee))));
     func.set_operands(call, &operands);
     let gains_pointer = gains_pointer(func, new);
-    if let (Some(site), Some(signature)) = (func[call].detail.call_mut(), cx.signature(callee)) {
+    if let (Some(site), Some(signature)) = (func[call].call_mut(), cx.signature(callee)) {
         site.ty = signature.ty;
         site.arguments = splice(&site.arguments, new, |_| Attributes::default());
         adapt_attributes(cx, &mut site.attributes, new, gains_pointer);

@@ -5,14 +5,14 @@ use crate::ir::{Attachment, Context, Function, Int, Metadata, Value};
 
 /// Scales the weights to 32 bits. Without two of them, or with only zeros, the terminator has no profile.
 pub fn set_weights(func: &mut Function, terminator: Value, weights: &[u64]) {
-    let attachments = &mut func[terminator].attachments;
-    attachments.retain(|attachment| attachment.kind != "prof");
+    let annotations = &mut func[terminator].annotations;
+    annotations.retain(|attachment| attachment.kind != "prof");
     if let Some(&most) = weights.iter().max().filter(|&&most| most > 0 && weights.len() > 1) {
         let excess = 32u32.saturating_sub(most.leading_zeros());
         let members = weights.iter().map(|&weight| Metadata::Int(Int::new(32, (weight >> excess).into())));
         let node =
             Metadata::Tuple([Metadata::String("branch_weights".into())].into_iter().chain(members).collect());
-        attachments.push(Attachment { kind: "prof".into(), node });
+        annotations.attach([Attachment { kind: "prof".into(), node }]);
     }
 }
 

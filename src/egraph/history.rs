@@ -2,7 +2,7 @@
 
 use std::hash::{BuildHasher, Hash, Hasher};
 
-use cranelift_entity::SecondaryMap;
+use cranelift_entity::EntityRef;
 use rustc_hash::{FxBuildHasher, FxHashSet, FxHasher};
 
 use super::graph::values::LATITUDE;
@@ -15,7 +15,8 @@ const RADIX: u16 = 31;
 /// can only cost an improvement, and does so on every run alike.
 #[derive(Default)]
 pub struct History {
-    fingerprints: SecondaryMap<Value, Fingerprint>,
+    /// By value. A `SecondaryMap` would double as it grows.
+    fingerprints: Vec<Fingerprint>,
     /// The values that have been seen with at most one use. To gain more opens no new way.
     unshared: EntitySet<Value>,
     /// The instructions that had a cheaper form, which the check refused. Further flags may allow it.
@@ -57,9 +58,9 @@ impl History {
     /// What has changed, of all that a rule or a cost looks at, since `inst` was last asked about.
     /// Its operands must have been asked about first.
     pub fn novelty(&mut self, func: &Function, inst: Value) -> Novelty {
-        if self.fingerprints.is_empty() {
-            // With room for the values that passes add, since the table would double for them.
-            self.fingerprints.resize(func.value_bound() * 5 / 4);
+        if self.fingerprints.len() < func.value_bound() {
+            self.fingerprints.reserve_exact(func.value_room() - self.fingerprints.len());
+            self.fingerprints.resize(func.value_room(), Fingerprint::default());
         }
         let (data, [mut own, mut around]) = (&func[inst], <[FxHasher; 2]>::default());
         (data.op.index(), self.was_unshared(func, inst), data.flags & LATITUDE).hash(&mut own);
@@ -82,7 +83,8 @@ impl History {
                     self.was_unshared(func, operand).hash(&mut own);
                 }
                 // Rules seldom reach through two shared values, so each shifts half of the bits out.
-                let (below, is_shared) = (self.fingerprints[operand], !self.unshared.contains(operand));
+                let (below, is_shared) =
+                    (self.fingerprints[operand.index()], !self.unshared.contains(operand));
                 let faded = |bits: u32| if is_shared { bits / 2 } else { 0 };
                 form = form.wrapping_mul(RADIX.into()).wrapping_add(below.form << faded(u32::BITS));
                 flags = flags.wrapping_mul(RADIX).wrapping_add(below.flags << faded(u16::BITS));
@@ -91,7 +93,8 @@ impl History {
         let form = form.wrapping_mul(RADIX.into()).wrapping_add(own.finish() as u32);
         let flags = flags.wrapping_mul(RADIX).wrapping_add(FxBuildHasher.hash_one(data.flags) as u16);
         let around = around.finish() as u16;
-        let old = std::mem::replace(&mut self.fingerprints[inst], Fingerprint { form, flags, around });
+        let old =
+            std::mem::replace(&mut self.fingerprints[inst.index()], Fingerprint { form, flags, around });
         let is_postponed = self.postponed.contains(inst);
         let novelty = if is_postponed || (old.form, old.around) != (form, around) {
             Novelty::Form

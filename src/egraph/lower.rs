@@ -133,7 +133,7 @@ impl Lowering<'_> {
             callee.expect("a rule calls a function").clone();
         let (attributes, bundles) = Default::default();
         let site = Call { tail: None, convention, ty, result, arguments: params, attributes, bundles };
-        self.func[inst].detail = Detail::from(site);
+        self.func[inst].set_detail(Detail::from(site));
         edit::weaken(self.func, inst, Change::Rewired);
         inst
     }
@@ -152,7 +152,7 @@ impl Lowering<'_> {
             load
         };
         func.set_operands(inst, operands);
-        func[inst].detail = Detail::Access(access);
+        func[inst].set_detail(Detail::Access(access));
         inst
     }
 }

@@ -23,7 +23,7 @@ impl Notation {
         let is_numbered = |&value: &Value| func.name(value).is_empty() && !func[value].ty.is_void();
         func.params().iter().copied().filter(is_numbered).for_each(|param| numbers[param] = next.next());
         for block in func.blocks() {
-            next.start += u32::from(func[block].name.is_empty());
+            next.start += u32::from(func.block_name(block).is_empty());
             func.insts(block).filter(is_numbered).for_each(|inst| numbers[inst] = next.next());
         }
         Notation(numbers)
@@ -111,7 +111,7 @@ fn operator(op: Op, ty: Type, mut flags: Flags) -> String {
         Op::FCmp(predicate) => format!("fcmp {}", predicate.name()),
         Op::IsFpClass(classes) => format!("is.fpclass {}", classes.0),
         Op::Gep(source) => format!("getelementptr:{source}"),
-        Op::ExtractValue(path) | Op::InsertValue(path) => format!("{}:{:?}", op.name(), *path),
+        Op::ExtractValue(path) | Op::InsertValue(path) => format!("{}:{path:?}", op.name()),
         _ if matches!(op.family(), Family::Cast | Family::ThreeWay) => format!("{}:{ty}", op.name()),
         _ => op.name().into(),
     };

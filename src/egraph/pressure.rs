@@ -24,7 +24,7 @@ fn reads_more(draft: Draft, old: Value, new: Item) -> bool {
 /// So does a test of the last value of a counter, in place of its next.
 fn looks_back(draft @ Draft { func, scope, .. }: Draft, old: Value, new: Item) -> bool {
     let is_phi_in_loop = |user: Value| {
-        func[user].op == Op::Phi && func.block_of(user).is_some_and(|join| scope.loops.depth(join) > 0)
+        func[user].op == Op::Phi && func.block_of(user).is_some_and(|join| scope.loops(func).depth(join) > 0)
     };
     let is_lost_counter = |&operand: &Value| {
         func.constant(operand).is_none()

@@ -126,11 +126,11 @@ pub struct Replacement {
     pub old: String,
     pub new: String,
     /// Empty if the value was only found to be computed already.
-    pub steps: Vec<Step>,
+    pub steps: Vec<ProofStep>,
 }
 
 #[derive(Clone, Debug)]
-pub struct Step {
+pub struct ProofStep {
     pub rule: usize,
     pub from: String,
     pub to: String,

@@ -48,7 +48,8 @@ pub fn around(round: &Round, seeds: Vec<Value>) -> Vec<Region> {
     for seed in seeds {
         let Some(block) = round.func.block_of(seed) else { continue };
         let licence = licence_of(round.func, seed);
-        let eligible = Eligible { round, taken: &taken, licence, level: round.scope.loops.innermost(block) };
+        let eligible =
+            Eligible { round, taken: &taken, licence, level: round.scope.loops(round.func).innermost(block) };
         if !eligible.admits(seed) {
             continue;
         }
@@ -142,7 +143,9 @@ impl Eligible<'_> {
         data.op.is_lanewise()
             && !self.taken.contains(value)
             && (if self.licence.is_empty() { is_exact } else { licence_of(func, value) == self.licence })
-            && func.block_of(value).is_some_and(|block| self.round.scope.loops.innermost(block) == self.level)
+            && func
+                .block_of(value)
+                .is_some_and(|block| self.round.scope.loops(func).innermost(block) == self.level)
             && !matches!(data.ty.kind(), TypeKind::Other(_))
             && !has_promises(func, value)
             && !func.operands(value).iter().any(holds_undef)

@@ -8,8 +8,9 @@ use super::history::History;
 use super::record::Record;
 use super::scope::Scope;
 use super::trace::Trace;
-use crate::analysis::cache::{Cache, Flow};
+use crate::analysis::cache::Cache;
 use crate::analysis::dominators::Dominators;
+use crate::analysis::flow::Flow;
 use crate::analysis::poison::Definedness;
 use crate::cost::Model;
 use crate::edit::{self, Journal};
@@ -56,18 +57,8 @@ impl Surroundings {
 
     pub fn scope<'a>(&'a self, model: &'a Model, func: &Function, cx: &'a Context) -> Scope<'a> {
         let Surroundings { dom, flow, definedness } = self;
-        let (loops, frequencies) = (flow.loops(func, dom), &flow.frequencies);
         let is_small = func.all_insts().nth(SMALL_FUNCTION).is_none();
-        Scope {
-            cx,
-            dom,
-            loops,
-            model,
-            frequencies,
-            permissions: cx.permissions(func.global),
-            is_small,
-            definedness,
-        }
+        Scope { cx, dom, flow, model, permissions: cx.permissions(func.global), is_small, definedness }
     }
 }
 

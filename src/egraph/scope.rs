@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::budget::{Budget, Level};
 use super::score::{Score, score};
 use crate::analysis::dominators::Dominators;
-use crate::analysis::frequency::Frequencies;
+use crate::analysis::flow::Flow;
 use crate::analysis::loops::Loops;
 use crate::analysis::poison::Definedness;
 use crate::cost::{Model, Price};
@@ -16,10 +16,8 @@ use crate::ir::{Block, Context, Family, Function, Op, Permissions, Value};
 pub struct Scope<'a> {
     pub cx: &'a Context,
     pub dom: &'a Rc<Dominators>,
-    pub loops: &'a Loops,
+    pub flow: &'a Flow,
     pub model: &'a Model,
-    /// Computed when first asked for.
-    pub frequencies: &'a OnceCell<Frequencies>,
     pub permissions: Permissions,
     /// Whether the function is so small that the costly rules may do their utmost at each instruction.
     pub is_small: bool,
@@ -31,6 +29,10 @@ pub struct Scope<'a> {
 pub type Order = (u32, u64);
 
 impl<'a> Scope<'a> {
+    pub fn loops(&self, func: &Function) -> &'a Loops {
+        self.flow.loops(func, self.dom)
+    }
+
     pub fn definedness(&self, func: &Function) -> &'a Definedness {
         self.definedness.get_or_init(|| Definedness::new(func, self.cx, self.dom))
     }
@@ -56,16 +58,15 @@ impl<'a> Scope<'a> {
 
     /// How many loops are around an instruction.
     pub fn depth(&self, func: &Function, value: Value) -> u32 {
-        func.block_of(value).map_or(0, |block| self.loops.depth(block))
+        func.block_of(value).map_or(0, |block| self.loops(func).depth(block))
     }
 
     /// What paying `price` just before `place` costs.
     pub fn cost_at(&self, func: &Function, price: Price, place: Value) -> u64 {
         let frequency = match func.block_of(place) {
-            Some(block) if self.model.minds_time() => self
-                .frequencies
-                .get_or_init(|| self.model.frequencies(func, self.cx, self.dom))
-                .of(func, block),
+            Some(block) if self.model.minds_time() => {
+                self.model.frequencies(self.flow, func, self.cx, self.dom).of(func, block)
+            }
             _ => 1.0,
         };
         self.model.cost(price, frequency)
@@ -102,10 +103,10 @@ impl<'a> Scope<'a> {
 
     /// The end of the block that leads to the innermost loop around `place`, if it is in fewer loops.
     pub fn before_loop(&self, func: &Function, place: Value) -> Option<Value> {
-        let block = func.block_of(place)?;
-        let outside = self.dom.parent(self.loops.header(self.loops.innermost(block)?))?;
+        let (block, loops) = (func.block_of(place)?, self.loops(func));
+        let outside = self.dom.parent(loops.header(loops.innermost(block)?))?;
         let end = func.terminator(outside);
-        (self.loops.depth(outside) < self.loops.depth(block) && !func[end].op.is_pad()).then_some(end)
+        (loops.depth(outside) < loops.depth(block) && !func[end].op.is_pad()).then_some(end)
     }
 }
 

@@ -10,7 +10,7 @@ use rustc_hash::FxHashSet;
 use super::graph::Graph;
 use super::graph::language::Node;
 use super::notation::Notation;
-use super::record::{GraphNode, Limit, Record, Recording, Refused, RegionRecord, Replacement, Step};
+use super::record::{GraphNode, Limit, ProofStep, Record, Recording, Refused, RegionRecord, Replacement};
 use super::refusal::Refusal;
 use super::scope::Scope;
 use super::terms::{Draft, Move, Switch};
@@ -51,7 +51,7 @@ pub struct Note {
     inst: Value,
     replacement: Replacement,
     /// The refinements that it takes up.
-    refinements: Vec<Step>,
+    refinements: Vec<ProofStep>,
     equalities: Vec<(Id, Id)>,
 }
 
@@ -147,9 +147,9 @@ impl<'a> Trace<'a> {
             let (old, mut refinements) = (spell(inst), Vec::new());
             if let Some(offer) = &chosen.offer {
                 for link in &offer.earlier {
-                    refinements.push(Step { rule: link.rule, from: spell(link.of), to: write(link.to) });
+                    refinements.push(ProofStep { rule: link.rule, from: spell(link.of), to: write(link.to) });
                 }
-                refinements.push(Step { rule: offer.rule, from: old.clone(), to: write(offer.item) });
+                refinements.push(ProofStep { rule: offer.rule, from: old.clone(), to: write(offer.item) });
             }
             let model = chosen.offer.as_ref().map_or(inst.into(), |offer| offer.item);
             let mut equalities = Vec::from_iter(draft.node(model).zip(draft.node(new)));
@@ -183,7 +183,7 @@ impl<'a> Trace<'a> {
             replacement.steps = refinements;
             for at in merges {
                 if let Merge { rule: Some(rule), from, to, .. } = self.merges[at] {
-                    replacement.steps.push(Step { rule, from: write(from), to: write(to) });
+                    replacement.steps.push(ProofStep { rule, from: write(from), to: write(to) });
                 }
             }
             for rule in replacement.steps.iter().map(|step| step.rule).collect::<IndexSet<_>>() {

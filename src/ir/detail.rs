@@ -1,4 +1,4 @@
-//! What an instruction holds besides its operator, operands and flags.
+//! What accesses, calls and the instructions that are kept as text hold besides their operands.
 
 use std::sync::Arc;
 

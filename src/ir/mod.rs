@@ -2,6 +2,7 @@
 //!
 //! What the optimizer reasons about is structured. All else is kept as the text it was read from.
 
+mod annotations;
 mod attribute;
 mod behavior;
 mod callees;
@@ -28,6 +29,7 @@ mod types;
 mod typing;
 mod work;
 
+pub use annotations::Annotations;
 pub use attribute::{Attribute, Attributes};
 pub use behavior::{Behavior, Intrinsic, Promises, Restrictions, Touch};
 pub use constant::{Constant, ConstantExpr, ConstantKind};

@@ -1,13 +1,47 @@
 //! The table of operators.
 
+use std::fmt;
 use std::mem::discriminant;
+use std::ops::Deref;
+use std::sync::LazyLock;
 
 use internment::Intern;
 
 use super::{Flags, FloatClasses, FloatPredicate, Predicate, Type};
 
 /// The indices of an `extractvalue` or `insertvalue`.
-pub type Path = Intern<Vec<u32>>;
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[repr(Rust, packed(4))]
+pub struct Path(Intern<Vec<u32>>);
+
+impl Path {
+    pub fn new(indices: Vec<u32>) -> Path {
+        Path(Intern::new(indices))
+    }
+}
+
+/// Interning takes a lock, which this spares.
+impl Default for Path {
+    fn default() -> Path {
+        static EMPTY: LazyLock<Path> = LazyLock::new(|| Path::new(Vec::new()));
+        *EMPTY
+    }
+}
+
+/// As the list alone. The checksums in records of proofs are taken of this.
+impl fmt::Debug for Path {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self[..].fmt(f)
+    }
+}
+
+impl Deref for Path {
+    type Target = [u32];
+
+    fn deref(&self) -> &[u32] {
+        self.0.as_ref()
+    }
+}
 
 /// How an operator is typed and written. The families before `Phi` are pure.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]

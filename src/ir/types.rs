@@ -8,6 +8,8 @@ use super::{Int, Text};
 
 /// An LLVM type. The order of types follows their structure, so it is the same on every run.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
+// So an operator that holds one takes 12 bytes, not 16.
+#[repr(Rust, packed(4))]
 pub struct Type(Intern<TypeData>);
 
 /// A type, with what is most often asked of it or of its lanes.
@@ -124,8 +126,12 @@ impl Type {
         Type::new(TypeKind::Array { len, element })
     }
 
+    fn data(self) -> &'static TypeData {
+        self.0.as_ref()
+    }
+
     pub fn kind(self) -> &'static TypeKind {
-        &self.0.as_ref().kind
+        &self.data().kind
     }
 
     pub fn lanes(self) -> Option<Lanes> {
@@ -154,17 +160,17 @@ impl Type {
 
     /// The width of an integer, or of each lane of an integer vector, if an [`Int`] can hold it.
     pub fn int_width(self) -> Option<u32> {
-        self.0.int_width
+        self.data().int_width
     }
 
     /// The format of a float, or of each lane of a float vector.
     pub fn float(self) -> Option<Float> {
-        self.0.float
+        self.data().float
     }
 
     /// The address space of a pointer, or of each lane of a pointer vector.
     pub fn address_space(self) -> Option<u32> {
-        self.0.address_space
+        self.data().address_space
     }
 
     /// What a typed pointer points to.

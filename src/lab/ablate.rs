@@ -14,8 +14,8 @@ use super::llvm::ToolError;
 use super::machine::{Bytes, Llc};
 use crate::egraph::Recording;
 use crate::ir::Global;
+use crate::parallel;
 use crate::pipeline::{FunctionReport, Watch};
-use crate::proof::parallel;
 use crate::rules::{REVERSED, Rule};
 use crate::{Module, Optimized, Optimizer, Rules};
 

@@ -11,8 +11,8 @@ use super::machine::{Assembly, Bytes, Llc};
 use super::{Milliseconds, Size};
 use crate::egraph::Recording;
 
+use crate::parallel;
 use crate::pipeline::{FunctionReport, Watch};
-use crate::proof::parallel;
 use crate::{Module, Optimized, Optimizer};
 
 /// What eqopt is compared with.

@@ -10,7 +10,7 @@ use serde::Serialize;
 use super::counted;
 use super::machine::Bytes;
 use crate::ir::Function;
-use crate::proof::parallel;
+use crate::parallel;
 use crate::{Costs, Module, edit};
 
 /// How large some code is.

@@ -13,7 +13,7 @@ use serde_json::json;
 use super::compare::{Detail, FileComparison, Totals};
 use super::listing::Listing;
 use super::names::{demangled, label};
-use crate::proof::parallel;
+use crate::parallel;
 
 const TEMPLATE: &str = include_str!("page/page.html");
 

@@ -8,8 +8,8 @@ use super::machine::Llc;
 use super::{Milliseconds, Size, applied_rules};
 use crate::egraph::{Recording, RuleRecord};
 use crate::ir::{Function, Global};
+use crate::parallel;
 use crate::pipeline::{FunctionReport, Watch};
-use crate::proof::parallel;
 use crate::{Module, Optimized, Optimizer};
 
 pub struct Trial<'a> {

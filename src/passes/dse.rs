@@ -7,9 +7,10 @@ use smallvec::SmallVec;
 use super::Unit;
 use super::shape::entry_slots;
 use crate::analysis::address::{self, Address};
-use crate::analysis::alias::{Aliases, Location, Origin, Trips, View};
+use crate::analysis::alias::{Aliases, Location, Origin, Trips};
 use crate::analysis::clobbers::{self, Clobbers, Known, Markers, State};
 use crate::analysis::transfer::Transfer;
+use crate::analysis::view::View;
 use crate::analysis::walker::{Role, Walker};
 use crate::analysis::{effects, promises};
 use crate::edit::remove_with_operands;
@@ -116,7 +117,7 @@ fn repeats_contents(view: View, clobbers: &mut Clobbers, to: &Location, transfer
     Transfer::of(func, cx, write).is_some_and(|earlier| {
         !earlier.is_copy()
             && earlier.from == transfer.from
-            && func[write].attachments.iter().all(|attachment| attachment.kind == "dbg")
+            && func[write].attachments().iter().all(|attachment| attachment.kind == "dbg")
             && Location::new(func, cx, write, earlier.to, earlier.size).position_of(to).is_some()
     })
 }

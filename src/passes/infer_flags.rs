@@ -4,6 +4,7 @@
 
 use super::Unit;
 use crate::analysis::facts::Induction;
+use crate::analysis::view::View;
 use crate::domains::{Fact, transfer};
 use crate::ir::{Flags, Int, Op, Predicate, Value};
 
@@ -43,7 +44,7 @@ fn sweep(unit: &mut Unit, is_first: bool) -> bool {
             };
             let mut at = |value: Value| {
                 func[value].ty.int_width()?;
-                facts.at(func, cx, dom, value, inst)
+                facts.at(View { func, cx, dom }, value, inst)
             };
             let Some(left) = at(a) else { continue };
             // With nothing known of one side, these hold only if the other is 0, which has been folded.
@@ -55,7 +56,7 @@ fn sweep(unit: &mut Unit, is_first: bool) -> bool {
             if op == Op::Sub
                 && (missing - found).contains(Flags::NUW)
                 && a != b
-                && facts.compare(func, cx, dom, Predicate::Uge, a, b, inst) == Some(true)
+                && facts.compare(View { func, cx, dom }, Predicate::Uge, [a, b], inst) == Some(true)
             {
                 found |= (Flags::NUW | holding(op, Flags::NUW, left, right, ty.int_width())) & missing;
             }

@@ -26,7 +26,7 @@ pub fn run(unit: &mut Unit) {
         let hints = edit::take_loop_hints(func, &latches);
         let latch = edit::split_predecessors(func, header, &latches);
         let jump = func.terminator(latch);
-        func[jump].attachments.extend(hints);
+        func[jump].annotations.attach(hints);
         journal.note_at("join-latches/join", func, header);
     }
     unit.tidy();

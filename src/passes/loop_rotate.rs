@@ -6,8 +6,8 @@
 use super::Unit;
 use super::jump_threading::copy;
 use super::shape::{conditional, has_direct_edges};
-use crate::analysis::cache::Flow;
 use crate::analysis::dominators::Dominators;
+use crate::analysis::flow::Flow;
 use crate::cost::{Extra, Operand, Price};
 use crate::edit;
 use crate::ir::{Block, Function, Op, Value};
@@ -73,7 +73,7 @@ fn survey(Unit { func, cx, dominators, model, .. }: &Unit, flow: &Flow) -> Vec<R
         {
             return None;
         }
-        let frequencies = flow.frequencies.get_or_init(|| model.frequencies(func, cx, dom));
+        let frequencies = model.frequencies(flow, func, cx, dom);
         let price = |inst: Value| match func[inst].op {
             Op::Phi => Price::FREE,
             // What is used beyond the header comes to need a phi.
@@ -102,7 +102,7 @@ fn rotate(
     let (test, shared) = (func.terminator(*header), edit::take_loop_hints(func, latches));
     edit::take_loop_hints(func, &[*header]);
     copy::copy_for(func, cx, dominators, *header, &[(None, entries.clone())]);
-    func[test].attachments.extend(shared);
+    func[test].annotations.attach(shared);
     if let Some(&guard) = func.predecessors(*body).iter().find(|&from| from != header) {
         edit::split_predecessors(func, *body, &[guard]);
     }

@@ -115,7 +115,7 @@ fn set_convention(module: &mut Module, index: usize, sites: &[CallSite]) {
     }
     func.mark_edited(func.terminator(func.entry()));
     for site in sites {
-        if let Some(call) = module.functions[site.caller][site.call].detail.call_mut() {
+        if let Some(call) = module.functions[site.caller][site.call].call_mut() {
             call.convention = CONVENTION.into();
         }
     }

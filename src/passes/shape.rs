@@ -50,7 +50,7 @@ pub fn taken_on(func: &Function, cx: &Context, branch: Value, constant: &Constan
     func.targets(branch)
         .iter()
         .copied()
-        .find(|&target| Some(func[target].name.as_str()) == label.strip_suffix(')'))
+        .find(|&target| Some(func.block_name(target).as_str()) == label.strip_suffix(')'))
 }
 
 /// Whether the edges out of `block` may be led elsewhere. Those of an `indirectbr`, for one, may not.

@@ -8,9 +8,10 @@ use std::iter::successors;
 use smallvec::{SmallVec, smallvec};
 
 use super::Unit;
-use crate::analysis::alias::{Aliases, Location, Trips, View};
+use crate::analysis::alias::{Aliases, Location, Trips};
 use crate::analysis::dominators::Dominators;
 use crate::analysis::frequency::Frequencies;
+use crate::analysis::view::View;
 use crate::cost::{Extra, Model, Price};
 use crate::ir::{Block, Flags, Function, Op, Value, Work};
 use crate::semantics::chooses_nan;
@@ -42,7 +43,7 @@ pub fn run(Unit { func, cx, dominators: dom, cache, model, journal, .. }: &mut U
         return;
     }
     let flow = cache.flow(func);
-    let frequencies = flow.frequencies.get_or_init(|| model.frequencies(func, cx, dom));
+    let frequencies = model.frequencies(&flow, func, cx, dom);
     let (aliases, is_reducible) = (cache.aliases(func), is_reducible(func, dom));
     for &block in dom.reverse_postorder().iter().rev() {
         let mut cursor = func.previous(func.terminator(block));

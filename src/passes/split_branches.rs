@@ -11,6 +11,7 @@ use super::Unit;
 use super::logic::Logic;
 use super::shape::conditional;
 use crate::analysis::dominators::Dominators;
+use crate::analysis::flow::Flow;
 use crate::analysis::frequency;
 use crate::analysis::poison::{Definedness, is_stable_at};
 use crate::cost::{Operand, Price};
@@ -23,8 +24,8 @@ pub fn run(unit: &mut Unit) {
     if pending.is_empty() || !unit.model.knows_registers() {
         return;
     }
-    let (cx, model) = (unit.cx, unit.model);
-    let frequencies = model.frequencies(unit.func, cx, unit.dominators);
+    let (cx, model, flow) = (unit.cx, unit.model, Flow::of(unit.func));
+    let frequencies = model.frequencies(&flow, unit.func, cx, unit.dominators);
     let fragile = fragile_parts(unit, &pending);
     while let Some(block) = pending.pop() {
         let Some(logic) = logic(unit.func, block) else { continue };

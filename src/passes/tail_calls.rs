@@ -32,7 +32,7 @@ pub fn run(Unit { func, cx, model, journal, .. }: &mut Unit) {
     }
     for call in calls {
         if journal.may_step()
-            && let Some(site) = func[call].detail.call_mut()
+            && let Some(site) = func[call].call_mut()
         {
             site.tail = Some(Tail::May);
             journal.note("tail-calls/mark", || "marked a call as `tail`".into());

@@ -8,12 +8,13 @@ use std::any::Any;
 use std::cmp::Reverse;
 use std::mem::take;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use rayon::prelude::*;
 
+use super::progress::Logbook;
 use super::schedule::Step;
-use super::{Fault, FunctionReport, Optimizer, PASSES, Pass, Report, Run, Watch};
+use super::{Fault, FunctionReport, Optimizer, Pass, Report, Run, Watch};
 use crate::analysis::cache::Cache;
 use crate::analysis::calls::CallGraph;
 use crate::analysis::changes::Changes;
@@ -25,6 +26,7 @@ use crate::ir::{Context, Function, Logging, Module};
 use crate::passes::{Fuel, Journal, Program, Swept, Unit};
 use crate::{edit, egraph, text};
 
+/// Copies may make a function a few times as large, and a small one gets enough for a dozen copied blocks.
 const FUEL_PER_VALUE: usize = 4;
 const FUEL_PER_FUNCTION: usize = 256;
 /// Every function has the work of so many values more than it has, so that no small one runs out.
@@ -42,7 +44,7 @@ struct Batch<'a> {
     module: &'a mut Module,
     /// One for each function.
     jobs: Vec<Job>,
-    history: History,
+    logbook: Logbook,
     calls: CallGraph,
     logging: Logging,
     /// Whether functions take turns, so that their steps have the same numbers on every run.
@@ -51,7 +53,7 @@ struct Batch<'a> {
 
 struct Job {
     report: FunctionReport,
-    history: History,
+    logbook: Logbook,
     model: Model,
     dominators: Dominators,
     searched: egraph::History,
@@ -65,20 +67,6 @@ struct Job {
     running: &'static str,
 }
 
-/// How each pass has fared on one function, or on the module.
-#[derive(Default)]
-struct History(Vec<Progress>);
-
-struct Progress {
-    pass: &'static str,
-    /// The revision in which it last found nothing to do.
-    settled: Option<u64>,
-    /// The revision in which it last started.
-    started: Option<u64>,
-    changes: usize,
-    time: Duration,
-}
-
 impl Driver<'_> {
     /// After a fault, the module is in no state to be used.
     pub fn run(&self, module: &mut Module) -> Result<Report, Vec<Fault>> {
@@ -89,32 +77,40 @@ impl Driver<'_> {
         let mut batch = Batch {
             module,
             jobs,
-            history: History::default(),
+            logbook: Logbook::default(),
             calls: CallGraph::default(),
             logging,
             is_serial,
         };
-        let steps = &self.optimizer.schedule.steps;
-        let (first, rest) = steps.split_at(steps.iter().take_while(|step| step.is_local()).count());
+        // The steps at either end go with what is done there anyway, while the processor has the function at hand.
+        let steps = &self.optimizer.schedule.steps[..];
+        let (first, rest) = steps.split_at(steps.iter().position(|step| !step.is_local()).unwrap_or(0));
+        let (middle, last) =
+            rest.split_at(rest.iter().rposition(|step| !step.is_local()).map_or(0, |at| at + 1));
+        if !middle.is_empty() {
+            batch.each_function(|func, cx, job| {
+                job.remove_unreachable(func);
+                self.function_steps(first, func, cx, &mut Cache::default(), job)
+            })?;
+            self.module_steps(middle, &mut batch)?;
+        }
         batch.each_function(|func, cx, job| {
-            job.remove_unreachable(func);
-            self.function_steps(first, func, cx, &mut Cache::default(), job)
-        })?;
-        self.module_steps(rest, &mut batch)?;
-        batch.each_function(|func, cx, job| {
-            job.running = "verify";
-            edit::hide_authenticated_callees(func);
-            edit::salvage_debug_records(func, cx);
-            job.verify(func, cx)
+            if middle.is_empty() {
+                job.remove_unreachable(func);
+            }
+            self.function_steps(last, func, cx, &mut Cache::default(), job)?;
+            job.conclude(func, cx)
         })?;
         let functions = batch.jobs.into_iter().map(|job| job.finish(self.optimizer.rounds)).collect();
-        Ok(Report { functions, module_times: batch.history.times(), ..Report::default() })
+        Ok(Report { functions, module_times: batch.logbook.times(), ..Report::default() })
     }
 
     fn module_steps(&self, steps: &[Step], batch: &mut Batch) -> Result<(), Vec<Fault>> {
         for stage in steps.chunk_by(|a, b| a.is_local() && b.is_local()) {
             match stage {
-                &[Step::Pass(&Pass { name, run: Run::Module(run) })] => self.module_pass(name, run, batch)?,
+                &[Step::Pass(pass @ &Pass { run: Run::Module(run), .. })] => {
+                    self.module_pass(pass, run, batch)?
+                }
                 [step @ Step::Repeat(steps)] if !step.is_local() => loop {
                     let before = batch.revision();
                     self.module_steps(steps, batch)?;
@@ -123,7 +119,9 @@ impl Driver<'_> {
                     }
                 },
                 _ => batch.each_function(|func, cx, job| {
-                    self.function_steps(stage, func, cx, &mut Cache::default(), job)
+                    self.function_steps(stage, func, cx, &mut Cache::default(), job)?;
+                    job.shrink(func);
+                    Ok(())
                 })?,
             }
         }
@@ -132,26 +130,26 @@ impl Driver<'_> {
 
     fn module_pass(
         &self,
-        pass: &'static str,
+        pass: &'static Pass,
         run: fn(&mut Program),
         batch: &mut Batch,
     ) -> Result<(), Vec<Fault>> {
         let before = batch.revision();
-        let failed = self.faults.iter().any(|fault| fault.function.is_none() && fault.pass == pass);
+        let failed = self.faults.iter().any(|fault| fault.function.is_none() && fault.pass == pass.name);
         let is_stopped = self.watch.bisection.as_ref().is_some_and(|bisection| !bisection.may_step());
-        if failed || is_stopped || !batch.history.of(pass).is_due(before, self.optimizer.rounds) {
+        if failed || is_stopped || !batch.logbook.of(pass).is_due(before, self.optimizer.rounds) {
             return Ok(());
         }
         let start = Instant::now();
         let revisions: Vec<u64> = batch.module.functions.iter().map(Function::revision).collect();
         let knows_more = batch.calls.refresh(batch.module);
         let (mut journals, mut seen) = (Vec::new(), Vec::new());
-        for job in &mut batch.jobs {
+        for (job, &revision) in batch.jobs.iter_mut().zip(&revisions) {
             if knows_more {
-                job.history.forget_module_passes();
+                job.logbook.forget_module_passes();
             }
             journals.push(take(&mut job.report.journal));
-            seen.push(job.history.of(pass).started);
+            seen.push(job.logbook.of(pass).start(revision));
         }
         let mut program = Program {
             module: batch.module,
@@ -160,19 +158,19 @@ impl Driver<'_> {
             journals: &mut journals,
             seen: &seen,
         };
-        catch_unwind(AssertUnwindSafe(|| run(&mut program)))
-            .map_err(|panic| vec![Fault { function: None, pass, message: panic_message(panic) }])?;
+        catch_unwind(AssertUnwindSafe(|| run(&mut program))).map_err(|panic| {
+            vec![Fault { function: None, pass: pass.name, message: panic_message(panic) }]
+        })?;
         for (index, (job, journal)) in batch.jobs.iter_mut().zip(journals).enumerate() {
             job.report.journal = journal;
             job.report.entangled |= batch.module.functions[index].revision() != revisions[index];
-            job.history.of(pass).started = Some(revisions[index]);
             if take(&mut job.report.journal.revisit) {
                 job.start_over();
             }
-            job.running = pass;
+            job.running = pass.name;
         }
         let after = batch.revision();
-        batch.history.of(pass).note(before, after, start.elapsed());
+        batch.logbook.of(pass).note(before, after, start.elapsed());
         let is_watched = cfg!(debug_assertions) || !self.watch.print_after.is_empty();
         if is_watched { batch.each_function(|func, cx, job| self.inspect(func, cx, job)) } else { Ok(()) }
     }
@@ -202,14 +200,14 @@ impl Driver<'_> {
 
     fn function_pass(
         &self,
-        pass: &Pass,
+        pass: &'static Pass,
         func: &mut Function,
         cx: &Context,
         cache: &mut Cache,
         job: &mut Job,
     ) -> Result<(), String> {
         let before = func.revision();
-        let progress = job.history.of(pass.name);
+        let progress = job.logbook.of(pass);
         if !progress.is_due(before, self.optimizer.rounds)
             || !job.report.journal.may_step()
             || job.report.out_of_work.contains(&pass.name)
@@ -223,7 +221,7 @@ impl Driver<'_> {
         let (work, share) = (func.work().clone(), job.budget.saturating_sub(job.report.work) / 2);
         let dominators = &mut job.dominators;
         dominators.refresh(func);
-        let (since, journal) = (progress.started.replace(before), &mut job.report.journal);
+        let (since, journal) = (progress.start(before), &mut job.report.journal);
         let (engine, model, record) = (&self.optimizer.engine, &job.model, &mut job.report.record);
         let spent = work.allow(share, || match pass.run {
             Run::Saturate => {
@@ -257,9 +255,6 @@ impl Driver<'_> {
             job.report.out_of_work.push(pass.name);
         }
         progress.note(before, func.revision(), start.elapsed());
-        if let Run::Fixpoint(_) = pass.run {
-            progress.settled = Some(func.revision());
-        }
         self.inspect(func, cx, job)
     }
 
@@ -326,12 +321,11 @@ impl Job {
                 out_of_fuel: false,
                 out_of_rounds: false,
             },
-            history: History::default(),
+            logbook: Logbook::default(),
             model,
             dominators: Dominators::default(),
             searched: egraph::History::default(),
             swept: Swept::default(),
-
             fuel: Fuel::new(FUEL_PER_FUNCTION + FUEL_PER_VALUE * func.value_bound()),
             budget: optimizer.work.saturating_mul(HEAD_START + func.size()),
             verified: func.revision(),
@@ -354,9 +348,22 @@ impl Job {
     /// Has every pass look at the function again, since more is known of what it uses.
     fn start_over(&mut self) {
         self.report.entangled = true;
-        self.history.0.iter_mut().for_each(|progress| (progress.settled, progress.started) = (None, None));
-
+        self.logbook.forget_all();
         self.swept = Swept::default();
+    }
+
+    /// Frees what is soon made again, since all functions wait side by side for the passes over the module.
+    fn shrink(&mut self, func: &mut Function) {
+        self.dominators = Dominators::default();
+        func.compact();
+    }
+
+    /// What follows the last pass, after which the record of searches is of no more use.
+    fn conclude(&mut self, func: &mut Function, cx: &Context) -> Result<(), String> {
+        (self.running, self.searched) = ("verify", egraph::History::default());
+        edit::hide_authenticated_callees(func);
+        edit::salvage_debug_records(func, cx);
+        self.verify(func, cx)
     }
 
     fn verify(&mut self, func: &Function, cx: &Context) -> Result<(), String> {
@@ -369,61 +376,10 @@ impl Job {
 
     fn finish(self, rounds: usize) -> FunctionReport {
         FunctionReport {
-            times: self.history.times(),
+            times: self.logbook.times(),
             out_of_fuel: self.fuel.ran_out,
-            out_of_rounds: self.history.0.iter().any(|progress| progress.changes >= rounds),
+            out_of_rounds: self.logbook.has_reached(rounds),
             ..self.report
-        }
-    }
-}
-
-impl History {
-    fn of(&mut self, pass: &'static str) -> &mut Progress {
-        let index =
-            self.0.iter().position(|progress| std::ptr::eq(progress.pass, pass)).unwrap_or_else(|| {
-                self.0.reserve_exact(PASSES.len().saturating_sub(self.0.len()));
-                self.0.push(Progress {
-                    pass,
-                    settled: None,
-                    started: None,
-                    changes: 0,
-                    time: Duration::ZERO,
-                });
-                self.0.len() - 1
-            });
-        &mut self.0[index]
-    }
-
-    /// Has the passes over the module look at the function again.
-    fn forget_module_passes(&mut self) {
-        let is_global =
-            |name| PASSES.iter().any(|pass| pass.name == name && matches!(pass.run, Run::Module(_)));
-        self.0
-            .iter_mut()
-            .filter(|progress| is_global(progress.pass))
-            .for_each(|progress| progress.started = None);
-    }
-
-    fn times(&self) -> Vec<(&'static str, Duration)> {
-        self.0
-            .iter()
-            .filter(|progress| !progress.time.is_zero())
-            .map(|progress| (progress.pass, progress.time))
-            .collect()
-    }
-}
-
-impl Progress {
-    fn is_due(&self, revision: u64, rounds: usize) -> bool {
-        self.settled != Some(revision) && self.changes < rounds
-    }
-
-    fn note(&mut self, before: u64, after: u64, time: Duration) {
-        self.time += time;
-        if before == after {
-            self.settled = Some(after);
-        } else {
-            self.changes += 1;
         }
     }
 }

@@ -35,8 +35,9 @@ impl Module {
     /// output may then use all of that version's syntax.
     pub fn read_for(text: String, llvm: Option<u32>) -> Result<Module, Error> {
         let options = Options { llvm };
-        let (ir, source) = text::read(text, options).map_err(Error)?;
+        let (ir, mut source) = text::read(text, options).map_err(Error)?;
         verify_input(&ir, &source).map_err(Error)?;
+        source.forget_offsets();
         Ok(Module { ir, source, options })
     }
 

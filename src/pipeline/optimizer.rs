@@ -52,6 +52,7 @@ pub struct Optimized {
 }
 
 impl Optimizer {
+    /// A function of real code settles in about three, so this only ends passes that undo each other.
     pub(crate) const ROUNDS: usize = 16;
 
     /// An optimizer that runs the default pipeline.
@@ -250,7 +251,7 @@ mod tests {
             name: "restless",
             run: Run::Function(|unit| {
                 let entry = unit.func.entry();
-                unit.func[entry].name.push('x');
+                unit.func.set_block_name(entry, unit.func.block_name(entry).clone() + "x");
             }),
         };
         let mut schedule = Schedule::default();

@@ -5,6 +5,7 @@ use std::str::FromStr;
 use super::{DEFAULT, PASSES, Pass, QUICK, Run};
 use crate::egraph::Level;
 
+/// Reading and running a `repeat` recurse. The default pipeline nests two.
 const MAX_NESTING: usize = 16;
 
 /// A list of passes. It is parsed from the text that `--passes` takes, and the default is the

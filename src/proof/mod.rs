@@ -2,7 +2,6 @@
 
 mod generate;
 mod interpret;
-pub mod parallel;
 pub mod rules;
 pub mod smt;
 mod validate;

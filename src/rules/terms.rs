@@ -47,7 +47,8 @@ impl<'a> Parser<'a> {
             Syntax::Word(_) => self.leaf(name).map_err(|message| place.error(message))?,
             Syntax::List(list) => self.application(name, list)?,
         };
-        for suffix in suffixes.split(':').skip(1) {
+        let Some(suffixes) = suffixes.strip_prefix(':') else { return Ok(term) };
+        for suffix in suffixes.split(':') {
             let [sort, shape] = self.declared(suffix).ok_or_else(|| {
                 place.error(format!(
                     "`{suffix}` is not a type; write one such as i8, double, fp, ptr, any or T"

@@ -125,9 +125,9 @@ pub fn take_flags(rest: &mut &[Syntax], flags: &mut Flags, same: &mut bool) {
 
 fn integer(word: &str) -> Option<i128> {
     let hexadecimal = |digits| i128::from_str_radix(digits, 16).ok();
-    match word.split_once("0x") {
-        Some(("", digits)) => hexadecimal(digits),
-        Some(("-", digits)) => hexadecimal(digits)?.checked_neg(),
+    match word {
+        _ if let Some(digits) = word.strip_prefix("0x") => hexadecimal(digits),
+        _ if let Some(digits) = word.strip_prefix("-0x") => hexadecimal(digits)?.checked_neg(),
         _ => word.parse().ok(),
     }
 }

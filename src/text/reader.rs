@@ -149,7 +149,7 @@ fn take_addresses(
                 numbered.binary_search_by_key(&number, |&(number, _)| number).ok().map(|at| numbered[at].1)
             }
             None => {
-                let by_name = || func.blocks().map(|block| (func[block].name.clone(), block)).collect();
+                let by_name = || func.blocks().map(|block| (func.block_name(block).clone(), block)).collect();
                 let named: &FxHashMap<_, Block> = labels.entry(place).or_insert_with(by_name);
                 named.get(&address.label).copied()
             }

@@ -93,7 +93,8 @@ impl Source {
         self.find(func.global).is_none_or(|read| read.revision != func.revision() || read.is_retyped(cx))
     }
 
-    /// An error at an instruction of a function as it was read, or else at the function.
+    /// An error at an instruction of a function as it was read. Without one, or after
+    /// [`Self::forget_offsets`], it is at the function.
     pub fn error_at(&self, function: Global, inst: Option<Value>, message: String) -> Error {
         let start = self.find(function).map_or(0, |definition| {
             let offset = inst.map_or(0, |inst| definition.landmarks.offsets[inst] as usize);
@@ -102,6 +103,11 @@ impl Source {
         let mut lexer = Lexer::new(&self.text[start..]);
         Token::next(&mut lexer);
         Error::new(&self.text, start..start + lexer.span().end, message)
+    }
+
+    /// Gives up the room that placing errors at instructions takes.
+    pub fn forget_offsets(&mut self) {
+        self.definitions.iter_mut().for_each(|definition| definition.landmarks.offsets = SecondaryMap::new());
     }
 
     pub(super) fn find(&self, global: Global) -> Option<&Definition> {

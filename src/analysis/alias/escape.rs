@@ -2,9 +2,9 @@
 
 use rustc_hash::FxHashMap;
 
-use super::location::View;
 use super::origin::Origin;
 use crate::analysis::address::Base;
+use crate::analysis::view::View;
 use crate::analysis::walker::{Role, Walker};
 use crate::ir::{Op, Touch, Value, Work};
 

@@ -5,16 +5,8 @@ use smallvec::SmallVec;
 use super::origin::Origin;
 use super::tags::Tags;
 use crate::analysis::address::{self, Address, Base};
-use crate::analysis::dominators::Dominators;
+use crate::analysis::view::View;
 use crate::ir::{Block, Context, Function, GlobalKind, Op, Value};
-
-/// What every question about memory needs.
-#[derive(Clone, Copy)]
-pub struct View<'a> {
-    pub func: &'a Function,
-    pub cx: &'a Context,
-    pub dom: &'a Dominators,
-}
 
 /// The bytes that an instruction accesses through one pointer.
 #[derive(Clone, Debug)]

@@ -14,12 +14,13 @@ use smallvec::SmallVec;
 
 use self::escape::Escapes;
 pub use self::identity::are_distinct;
-pub use self::location::{Location, View};
+pub use self::location::Location;
 pub use self::origin::Origin;
 use self::tags::{TagTable, Tags};
 use super::address::Base;
 use super::effects;
 use super::transfer::Transfer;
+use super::view::View;
 use crate::ir::{Block, Bookmark, Context, Edit, Function, Op, Restrictions, Touch, Value, Work};
 
 /// How far apart in time two accesses may be.

@@ -39,7 +39,7 @@ impl Tags {
 
     pub fn of(data: &ValueData) -> Tags {
         let mut tags = Tags::default();
-        for attachment in data.attachments.iter() {
+        for attachment in data.attachments() {
             match attachment.kind.as_str() {
                 "tbaa" => tags.ty = Tag::of(&attachment.node),
                 "alias.scope" => tags.scopes = Tag::of(&attachment.node),

@@ -13,9 +13,10 @@ use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::analysis::alias::{Aliases, Location, Origin, Trips, View};
+use crate::analysis::alias::{Aliases, Location, Origin, Trips};
 use crate::analysis::dominators::Dominators;
 use crate::analysis::effects;
+use crate::analysis::view::View;
 use crate::ir::{Block, Bookmark, Context, Edit, EntitySet, Family, Function, Intrinsic, Op, Value, Work};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]

@@ -9,6 +9,7 @@ use super::guards::{Point, expect_operand};
 use super::{DEPTH, FUEL, Induction, Query, either};
 use crate::analysis::poison::is_stable_at;
 use crate::analysis::promises::null_is_invalid;
+use crate::analysis::view::View;
 use crate::domains::{Fact, Range, transfer};
 use crate::ir::{Block, Family, Flags, Int, Op, Predicate, Value, Work};
 
@@ -39,7 +40,8 @@ impl Query<'_> {
         }
         // What is cached must not rest on a placeholder, so it is found by a query that has none.
         let nesting = self.nesting + 1;
-        Query { nesting, ..self.facts.query(self.func, self.cx, self.dom) }.solve(value)
+        Query { nesting, ..self.facts.query(View { func: self.func, cx: self.cx, dom: self.dom }) }
+            .solve(value)
     }
 
     /// The place of a value's block in reverse postorder. Parameters and constants come first.

@@ -63,7 +63,7 @@ impl Query<'_> {
                 _ => continue,
             })?;
         }
-        for attachment in data.attachments.iter() {
+        for attachment in data.attachments() {
             fact = fact.meet(match attachment.kind.as_str() {
                 "range" if let Some(listed) = self.listed_ranges(&attachment.node, width) => listed,
                 "nonnull" => Fact::nonzero(width),

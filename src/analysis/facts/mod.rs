@@ -33,6 +33,7 @@ use self::guards::{CONDITION_DEPTH, Guards, Point};
 use self::memo::Memo;
 use super::dominators::Dominators;
 use super::poison::is_stable_at;
+use super::view::View;
 use crate::domains::Fact;
 use crate::ir::{Block, Bookmark, Context, Edit, Function, Int, Op, Predicate, Type, Value, Work};
 
@@ -116,21 +117,14 @@ impl Facts {
     }
 
     /// What holds wherever the value is used.
-    pub fn of(&mut self, func: &Function, cx: &Context, dom: &Dominators, value: Value) -> Option<Fact> {
-        width(cx, func[value].ty)?;
-        self.ask(func, cx, dom, |query| Some(query.everywhere(value)))
+    pub fn of(&mut self, view: View, value: Value) -> Option<Fact> {
+        width(view.cx, view.func[value].ty)?;
+        self.ask(view, |query| Some(query.everywhere(value)))
     }
 
     /// What holds just before `place`.
-    pub fn at(
-        &mut self,
-        func: &Function,
-        cx: &Context,
-        dom: &Dominators,
-        value: Value,
-        place: Value,
-    ) -> Option<Fact> {
-        self.ask(func, cx, dom, |query| {
+    pub fn at(&mut self, view: View, value: Value, place: Value) -> Option<Fact> {
+        self.ask(view, |query| {
             let point = query.before(place);
             query.answer(value, &point)
         })
@@ -138,15 +132,8 @@ impl Facts {
 
     /// What holds of `operand`, from which the lanewise `inst` is computed, whenever the result matters:
     /// its only use may be an arm of a select, or one edge of a phi.
-    pub fn at_uses(
-        &mut self,
-        func: &Function,
-        cx: &Context,
-        dom: &Dominators,
-        operand: Value,
-        inst: Value,
-    ) -> Option<Fact> {
-        self.ask(func, cx, dom, |query| {
+    pub fn at_uses(&mut self, view: View, operand: Value, inst: Value) -> Option<Fact> {
+        self.ask(view, |query| {
             let point = query.before(inst);
             let fact = query.answer(operand, &point)?;
             Some(query.where_used(inst, operand, fact, &point).unwrap_or(fact))
@@ -154,16 +141,8 @@ impl Facts {
     }
 
     /// What holds on leaving `from` for `to`. A phi of `to` has not yet taken its new value.
-    pub fn on_edge(
-        &mut self,
-        func: &Function,
-        cx: &Context,
-        dom: &Dominators,
-        value: Value,
-        from: Block,
-        to: Block,
-    ) -> Option<Fact> {
-        self.ask(func, cx, dom, |query| {
+    pub fn on_edge(&mut self, view: View, value: Value, from: Block, to: Block) -> Option<Fact> {
+        self.ask(view, |query| {
             let point = query.edge(from, to);
             query.answer(value, &point)
         })
@@ -171,18 +150,14 @@ impl Facts {
 
     /// The outcome of `a predicate b` just before `place`, unless one of them is poison.
     /// A value is taken to equal itself, even if it is `undef`.
-    #[expect(clippy::too_many_arguments, reason = "`Facts` borrows nothing, so that its caller can edit")]
     pub fn compare(
         &mut self,
-        func: &Function,
-        cx: &Context,
-        dom: &Dominators,
+        view: View,
         predicate: Predicate,
-        a: Value,
-        b: Value,
+        [a, b]: [Value; 2],
         place: Value,
     ) -> Option<bool> {
-        let outcome = self.ask(func, cx, dom, |query| {
+        let outcome = self.ask(view, |query| {
             let point = query.before(place);
             query.compare(predicate, a, b, &point).map(Fact::bool)
         });
@@ -190,19 +165,15 @@ impl Facts {
     }
 
     /// The same, on leaving `from` for `to`.
-    #[expect(clippy::too_many_arguments, reason = "`Facts` borrows nothing, so that its caller can edit")]
     pub fn compare_on_edge(
         &mut self,
-        func: &Function,
-        cx: &Context,
-        dom: &Dominators,
+        view: View,
         predicate: Predicate,
-        a: Value,
-        b: Value,
+        [a, b]: [Value; 2],
         from: Block,
         to: Block,
     ) -> Option<bool> {
-        let outcome = self.ask(func, cx, dom, |query| {
+        let outcome = self.ask(view, |query| {
             let point = query.edge(from, to);
             query.compare(predicate, a, b, &point).map(Fact::bool)
         });
@@ -212,15 +183,13 @@ impl Facts {
     /// Whether a condition between `join` and its immediate dominator may be about `value` or its operands.
     pub fn is_tested_on_way_to(
         &mut self,
-        func: &Function,
-        cx: &Context,
-        dom: &Dominators,
+        view @ View { func, dom, .. }: View,
         value: Value,
         join: Block,
     ) -> bool {
         let rank = dom.parent(join).map_or(0, |above| dom.rank(above));
         self.catch_up(func);
-        let mut query = self.query(func, cx, dom);
+        let mut query = self.query(view);
         let mut tested = 0;
         for &from in func.predecessors(join) {
             let point = query.edge(from, join);
@@ -232,17 +201,15 @@ impl Facts {
     #[inline]
     fn ask(
         &mut self,
-        func: &Function,
-        cx: &Context,
-        dom: &Dominators,
+        view @ View { func, .. }: View,
         question: impl Fn(&mut Query) -> Option<Fact>,
     ) -> Option<Fact> {
         self.catch_up(func);
-        let answer = question(&mut self.query(func, cx, dom));
+        let answer = question(&mut self.query(view));
         if func.is_checked()
             && let Some(cached) = answer
         {
-            func.work().waive(|| self.check(func, cx, dom, cached, &question));
+            func.work().waive(|| self.check(view, cached, &question));
         }
         answer
     }
@@ -251,9 +218,7 @@ impl Facts {
     #[cold]
     fn check(
         &mut self,
-        func: &Function,
-        cx: &Context,
-        dom: &Dominators,
+        view @ View { func, dom, .. }: View,
         cached: Fact,
         question: &dyn Fn(&mut Query) -> Option<Fact>,
     ) {
@@ -270,7 +235,7 @@ impl Facts {
         if cached.is_unknown() {
             return;
         }
-        let fresh = question(&mut witness.query(func, cx, dom));
+        let fresh = question(&mut witness.query(view));
         // Of two ranges that both hold, only one can be kept, so either answer may know what the other does not.
         let is_confirmed =
             |fresh: Fact| fresh.implies(&cached) || !cached.implies(&fresh) && fresh.meet(cached).is_some();
@@ -300,7 +265,7 @@ impl Facts {
         }
     }
 
-    fn query<'a>(&'a mut self, func: &'a Function, cx: &'a Context, dom: &'a Dominators) -> Query<'a> {
+    fn query<'a>(&'a mut self, View { func, cx, dom }: View<'a>) -> Query<'a> {
         func.work().spend(Work::QUERY);
         Query { facts: self, func, cx, dom, fuel: FUEL, hypotheses: Vec::new(), nesting: 0 }
     }

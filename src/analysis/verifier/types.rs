@@ -95,7 +95,7 @@ pub fn check_instruction(func: &Function, cx: &Context, inst: Value) -> Check {
             require(func[operands[0]].op == opener, &format!("this takes the token of a `{}`", opener.name()))
         }
         _ => require(
-            matches!(data.detail, Detail::Verbatim(_)),
+            matches!(data.detail(), Detail::Verbatim(_)),
             "this has the wrong number of operands or targets",
         ),
     }

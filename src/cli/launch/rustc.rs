@@ -20,7 +20,7 @@ use super::unit::{Arguments, Unit};
 use crate::cli::failure::Failure;
 use crate::cli::output;
 use crate::lab::llvm::Tool;
-use crate::proof::parallel;
+use crate::parallel;
 
 /// The folder of the link that rustc is given as its linker. The link has the real linker's name, from
 /// which rustc tells what arguments it takes.

@@ -19,7 +19,7 @@ use crate::cli::settings::means;
 use crate::cli::table::counted;
 use crate::cli::{notes, output};
 use crate::lab::{hunt, place};
-use crate::proof::parallel;
+use crate::parallel;
 use crate::proof::rules::{Prover, Record, Status, Verdict};
 use crate::proof::smt::{Solver, SolverError};
 use crate::rules::Rule;

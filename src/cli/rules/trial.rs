@@ -19,7 +19,7 @@ use crate::lab::machine::Llc;
 use crate::lab::names::label;
 use crate::lab::place;
 use crate::lab::trial::{Change, FileTrial, Trial, Workload};
-use crate::proof::parallel;
+use crate::parallel;
 use crate::proof::rules::{Prover, Status};
 use crate::proof::smt::Solver;
 use crate::rules::Rule;

@@ -14,7 +14,7 @@ use smallvec::SmallVec;
 
 use super::polynomial;
 use crate::analysis::dominators::Dominators;
-use crate::analysis::loops::Loops;
+use crate::analysis::flow::Flow;
 use crate::domains::{self, Fact};
 use crate::edit::{self, Journal};
 use crate::egraph::engine::Engine;
@@ -226,12 +226,8 @@ impl<'a> Replica<'a> {
         func.set_params(params.values().flat_map(|(params, _)| params).copied().collect());
 
         let dom = Rc::new(Dominators::new(&func));
-        let scope = Scope {
-            dom: &dom,
-            loops: &Loops::new(&func, &dom),
-            definedness: &OnceCell::new(),
-            ..cone.draft.scope
-        };
+        let scope =
+            Scope { dom: &dom, flow: &Flow::of(&func), definedness: &OnceCell::new(), ..cone.draft.scope };
         let mut graph = Graph::new(scope, None, false);
         for (&item, (params, _)) in &params {
             for &param in params {

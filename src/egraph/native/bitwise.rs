@@ -148,12 +148,12 @@ fn from_inputs(search: &mut Search, inputs: &[Tabulated], goal: Table, size: usi
 
 fn build(search: &mut Search, table: u8, inputs: &[Id]) -> Option<Id> {
     Some(match FORMULAS[usize::from(table)].1 {
-        Formula::Input(at) => *inputs.get(at)?,
-        Formula::Not(a) => {
+        Gate::Input(at) => *inputs.get(at)?,
+        Gate::Not(a) => {
             let a = build(search, a, inputs)?;
             search.graph.not(a)
         }
-        Formula::Binary(op, a, b) => {
+        Gate::Binary(op, a, b) => {
             let (a, b) = (build(search, a, inputs)?, build(search, b, inputs)?);
             search.graph.binary(op, a, b)
         }
@@ -161,18 +161,18 @@ fn build(search: &mut Search, table: u8, inputs: &[Id]) -> Option<Id> {
 }
 
 #[derive(Clone, Copy)]
-enum Formula {
+enum Gate {
     Input(usize),
     Not(u8),
     Binary(Op, u8, u8),
 }
 
 /// For each function of three inputs, the fewest operations that compute it, and the last of them.
-static FORMULAS: LazyLock<[(usize, Formula); 256]> = LazyLock::new(|| {
-    let mut best = [(usize::MAX, Formula::Input(0)); 256];
+static FORMULAS: LazyLock<[(usize, Gate); 256]> = LazyLock::new(|| {
+    let mut best = [(usize::MAX, Gate::Input(0)); 256];
     let mut by_size = vec![Vec::new()];
     for (at, column) in COLUMNS.into_iter().enumerate().take(3) {
-        best[usize::from(column as u8)] = (0, Formula::Input(at));
+        best[usize::from(column as u8)] = (0, Gate::Input(at));
         by_size[0].push(column as u8);
     }
     while best.iter().any(|entry| entry.0 == usize::MAX) {
@@ -183,12 +183,12 @@ static FORMULAS: LazyLock<[(usize, Formula); 256]> = LazyLock::new(|| {
                 found.push(table);
             }
         };
-        by_size[size - 1].iter().for_each(|&a| offer(!a, Formula::Not(a)));
+        by_size[size - 1].iter().for_each(|&a| offer(!a, Gate::Not(a)));
         for (lefts, rights) in by_size.iter().zip(by_size.iter().rev()) {
             for &a in lefts {
                 for &b in rights {
                     for op in OPERATORS {
-                        offer(compute(op, a.into(), b.into()) as u8, Formula::Binary(op, a, b));
+                        offer(compute(op, a.into(), b.into()) as u8, Gate::Binary(op, a, b));
                     }
                 }
             }

@@ -52,8 +52,8 @@ pub struct Index(Vec<Bucket>);
 struct Bucket {
     /// Those that subsume, and then the others, each in the order of the rules.
     candidates: Vec<Candidate>,
-    /// For each [`Sieve::WIDTH`] candidates, one for each operand. Few programs use most operators.
-    sieves: OnceLock<Vec<[Sieve; 3]>>,
+    /// One for each operand. Few programs use most operators.
+    sieves: OnceLock<Box<[Sieve; 3]>>,
 }
 
 impl Default for Index {
@@ -69,11 +69,9 @@ impl Bucket {
         self.candidates.insert(place, candidate);
     }
 
-    fn sieves(&self) -> &[[Sieve; 3]] {
-        let of_chunk = |chunk: &[Candidate]| {
-            [0, 1, 2].map(|at| Sieve::new(chunk.iter().map(|candidate| candidate.needs[at])))
-        };
-        self.sieves.get_or_init(|| self.candidates.chunks(Sieve::WIDTH).map(of_chunk).collect())
+    fn sieves(&self) -> &[Sieve; 3] {
+        let of_operand = |at: usize| Sieve::new(self.candidates.iter().map(|candidate| candidate.needs[at]));
+        self.sieves.get_or_init(|| Box::new([0, 1, 2].map(of_operand)))
     }
 }
 
@@ -162,8 +160,10 @@ impl Index {
                     || inner[at].get_or_insert_with(|| subject.inner_heads(root, at)).covers(needs)
             }) && pattern.edges.as_ref().is_none_or(|edges| edges.may_fit(subject, root, swapped))
         };
-        for (chunk, sieves) in bucket.candidates.chunks(Sieve::WIDTH).zip(bucket.sieves()) {
-            let mut left = sieves[0].pass(heads[0]) & sieves[1].pass(heads[1]) & sieves[2].pass(heads[2]);
+        let [first, second, third] = bucket.sieves();
+        for (word, chunk) in bucket.candidates.chunks(Sieve::WIDTH).enumerate() {
+            let mut left =
+                first.pass(word, heads[0]) & second.pass(word, heads[1]) & third.pass(word, heads[2]);
             while left != 0 {
                 let candidate = &chunk[left.trailing_zeros() as usize];
                 if fits_further(candidate) {

@@ -6,9 +6,9 @@
 use std::rc::Rc;
 
 use super::improve::Improver;
-use crate::analysis::cache::Flow;
 use crate::analysis::dominators::Dominators;
 use crate::analysis::facts::Facts;
+use crate::analysis::flow::Flow;
 use crate::cost::Model;
 use crate::edit::Journal;
 use crate::egraph::engine::Engine;

@@ -53,7 +53,7 @@ impl Numbering {
         let is_twin = earlier != inst
             && scope.dom.is_available(func, earlier, inst)
             && key(func, scope, earlier, earlier_state) == Some(own)
-            && (func[inst].op != Op::Call || func[inst].detail == func[earlier].detail);
+            && (func[inst].op != Op::Call || func[inst].detail() == func[earlier].detail());
         if !is_twin {
             *entry = (inst, state);
         }

@@ -1,11 +1,12 @@
 //! What needs no search: an instruction that repeats an earlier one, or loads what is known.
 
 use super::numbering::Numbering;
-use crate::analysis::alias::{Location, View};
+use crate::analysis::alias::Location;
 use crate::analysis::cache::Cache;
 use crate::analysis::changes::Changes;
 use crate::analysis::clobbers::{self, Clobbers, Known, Markers, State};
 use crate::analysis::contents::is_bitcastable;
+use crate::analysis::view::View;
 use crate::analysis::{effects, motion};
 use crate::edit;
 use crate::egraph::round::Round;

@@ -4,7 +4,7 @@ use cranelift_entity::EntityList;
 
 use super::places::SHORT;
 use super::{Block, BlockData, Edit, Function, Value, growth};
-use crate::ir::{Constant, Int, Op};
+use crate::ir::{Constant, Int, Op, Text};
 
 impl Function {
     pub fn entry(&self) -> Block {
@@ -18,6 +18,15 @@ impl Function {
 
     pub fn has_block(&self, block: Block) -> bool {
         self[block].placed
+    }
+
+    /// As spelled before the `:`; empty if it is numbered. The printer makes names unique.
+    pub fn block_name(&self, block: Block) -> &Text {
+        &self.names[self[block].name as usize]
+    }
+
+    pub fn set_block_name(&mut self, block: Block, name: Text) {
+        self[block].name = self.add_name(name);
     }
 
     /// A new block, not yet in the function.

@@ -70,8 +70,8 @@ impl Function {
     /// A new instruction just before `next`, at the same place in the source program.
     pub fn create_before(&mut self, next: Value, op: Op, ty: Type, operands: &[Value]) -> Value {
         let inst = self.create(op, ty, operands);
-        let location = self[next].attachments.iter().find(|attachment| attachment.kind == "dbg").cloned();
-        self.values[inst].attachments.extend(location);
+        let location = self[next].attachments().iter().find(|attachment| attachment.kind == "dbg").cloned();
+        self.values[inst].annotations.attach(location);
         self.insert_before(inst, next);
         inst
     }
@@ -113,7 +113,7 @@ impl Function {
         self.uses.truncate(&mut self.values[inst].operands, 0);
     }
 
-    /// The operands of an instruction, or those that it had when it was removed.
+    /// The operands of an instruction, or those that it had when it was removed, unless [`Self::compact`] took them.
     pub fn last_operands(&self, inst: Value) -> &[Value] {
         match self.operands(inst) {
             [] => self.uses.former(self[inst].operands, self[inst].last_arity.into()),

@@ -36,7 +36,8 @@ pub use self::log::{Bookmark, Edit, Logging};
 use self::places::Places;
 use self::uses::{Span, Uses};
 use super::{
-    Access, Attachments, Call, Constant, DebugRecord, Detail, Flags, Global, Metadata, Op, Text, Type, Work,
+    Access, Annotations, Attachment, Call, Constant, DebugRecord, Detail, Flags, Global, Metadata, Op, Text,
+    Type, Work,
 };
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -72,9 +73,8 @@ pub struct Function {
     work: Work,
 }
 
-/// What every walk over the instructions reads comes first, so that it shares a cache line.
+/// These are most of the memory of a module. One is as large as a cache line.
 #[derive(Clone)]
-#[repr(C)]
 pub struct ValueData {
     pub op: Op,
     pub ty: Type,
@@ -86,17 +86,17 @@ pub struct ValueData {
     next: PackedOption<Value>,
     operands: Span,
     targets: EntityList<Block>,
-    replaced_by: PackedOption<Value>,
     /// Rises along a block.
     position: u64,
-    pub detail: Detail,
-    pub attachments: Attachments,
+    pub annotations: Annotations,
 }
+
+const _: () = assert!(size_of::<ValueData>() <= 64);
 
 #[derive(Clone, Default)]
 pub struct BlockData {
-    /// As spelled before the `:`; empty if it is numbered. The printer makes names unique.
-    pub name: Text,
+    /// An index into the function's names.
+    name: u32,
     /// Whether a `blockaddress` names it. Such a block is never removed.
     pub address_taken: bool,
     predecessors: SmallVec<[Block; 4]>,
@@ -110,12 +110,25 @@ pub struct BlockData {
 }
 
 impl ValueData {
+    pub fn detail(&self) -> &Detail {
+        self.annotations.detail()
+    }
+
+    pub fn set_detail(&mut self, detail: Detail) {
+        *self.annotations.detail_mut() = detail;
+    }
+
     pub fn call(&self) -> Option<&Call> {
-        if let Detail::Call(call) = &self.detail { Some(call) } else { None }
+        if let Detail::Call(call) = self.detail() { Some(call) } else { None }
+    }
+
+    pub fn call_mut(&mut self) -> Option<&mut Call> {
+        self.call()?;
+        self.annotations.detail_mut().call_mut()
     }
 
     pub fn access(&self) -> Option<&Access> {
-        if let Detail::Access(access) = &self.detail { Some(access) } else { None }
+        if let Detail::Access(access) = self.detail() { Some(access) } else { None }
     }
 
     /// Whether it is a load or store that is neither volatile nor atomic.
@@ -123,8 +136,13 @@ impl ValueData {
         matches!(self.op, Op::Load | Op::Store) && self.access().is_none_or(Access::is_simple)
     }
 
+    pub fn attachments(&self) -> &[Attachment] {
+        self.annotations.attachments()
+    }
+
+    #[inline]
     pub fn attachment(&self, kind: &str) -> Option<&Metadata> {
-        self.attachments.iter().find(|attachment| attachment.kind == kind).map(|attachment| &attachment.node)
+        self.annotations.attachment(kind)
     }
 }
 
@@ -155,7 +173,7 @@ impl Function {
     /// An empty function with room for so many values.
     pub fn with_capacity(global: Global, values: usize) -> Function {
         // Guesses, which only spare the tables some growing.
-        let (blocks, constants) = (values / 6, values / 16);
+        let (blocks, constants) = (values / 6, values / 12);
         Function {
             values: PrimaryMap::with_capacity(values),
             room: values,
@@ -172,9 +190,25 @@ impl Function {
         self.values.len()
     }
 
-    /// How many values and operands it has had.
+    /// How many values it has had, and how many places its operands take.
     pub fn size(&self) -> usize {
         self.values.len() + self.uses.bound()
+    }
+
+    /// Gives back the room that the operands of removed instructions take, unless debug records may yet be
+    /// salvaged from them. It is no edit.
+    pub fn compact(&mut self) {
+        if self.debug.is_empty() && self.uses.is_sparse() {
+            self.uses.compact(self.values.values_mut().map(|data| {
+                data.last_arity = 0;
+                &mut data.operands
+            }));
+        }
+    }
+
+    /// One more than the highest index that a value can have before the tables grow.
+    pub fn value_room(&self) -> usize {
+        self.room
     }
 
     /// What walks over it draw on.
@@ -199,7 +233,7 @@ impl Function {
 /// By how much a full table grows. These tables are most of the memory, and passes add little to them,
 /// so they do not double. The constant keeps a small one from growing at each push.
 fn growth(len: usize) -> usize {
-    len / 4 + 16
+    len / 8 + 16
 }
 
 impl Index<Value> for Function {

@@ -3,6 +3,7 @@
 //! Adding, changing and removing an operand take constant time, however many uses a value has.
 
 use cranelift_entity::PrimaryMap;
+use cranelift_entity::packed_option::PackedOption;
 
 use super::{Value, growth};
 
@@ -11,9 +12,11 @@ const END: u32 = u32::MAX;
 #[derive(Clone, Default)]
 pub(super) struct Uses {
     pool: Vec<Value>,
-    /// Beside `pool`: who has that operand, and its neighbours among the uses of the same value.
+    /// Beside `pool`: whose place it is, and its neighbours among the uses of the same value.
     links: Vec<Link>,
     entries: PrimaryMap<Value, Entry>,
+    /// How many places hold an operand.
+    taken: usize,
 }
 
 #[derive(Clone, Copy)]
@@ -32,10 +35,10 @@ pub(super) struct Span {
 
 #[derive(Clone, Copy)]
 struct Entry {
-    /// How far the value's span may grow where it is.
-    capacity: u32,
     first_use: u32,
     use_count: u32,
+    /// The value that has taken over its uses.
+    heir: PackedOption<Value>,
 }
 
 impl Uses {
@@ -43,7 +46,7 @@ impl Uses {
         // Most instructions have one or two operands.
         let operands = values + values / 2;
         let entries = PrimaryMap::with_capacity(values);
-        Uses { pool: Vec::with_capacity(operands), links: Vec::with_capacity(operands), entries }
+        Uses { pool: Vec::with_capacity(operands), links: Vec::with_capacity(operands), entries, taken: 0 }
     }
 
     /// Makes room for so many more values.
@@ -53,7 +56,7 @@ impl Uses {
 
     /// Makes room for the next value, and gives it these operands.
     pub fn add(&mut self, operands: &[Value]) -> Span {
-        let user = self.entries.push(Entry { capacity: 0, first_use: END, use_count: 0 });
+        let user = self.entries.push(Entry { first_use: END, use_count: 0, heir: None.into() });
         if operands.is_empty() { Span::default() } else { self.allocate(user, operands, 0) }
     }
 
@@ -62,7 +65,7 @@ impl Uses {
         &self.pool[start as usize..start as usize + len as usize]
     }
 
-    /// The first operands that a span held before it was emptied. They stay in the pool, unlinked.
+    /// The first operands that a span held before it was emptied. They stay, unlinked, until the pool is compacted.
     pub fn former(&self, span: Span, len: u32) -> &[Value] {
         self.operands(Span { len, ..span })
     }
@@ -74,6 +77,14 @@ impl Uses {
 
     pub fn count(&self, value: Value) -> usize {
         self.entries[value].use_count as usize
+    }
+
+    pub fn heir(&self, value: Value) -> Option<Value> {
+        self.entries[value].heir.expand()
+    }
+
+    pub fn name_heir(&mut self, value: Value, heir: Value) {
+        self.entries[value].heir = heir.into();
     }
 
     /// The place in the pool of the first use of a value.
@@ -98,7 +109,7 @@ impl Uses {
 
     pub fn set_all(&mut self, user: Value, span: &mut Span, operands: &[Value]) {
         self.truncate(span, 0);
-        if operands.len() > self.entries[user].capacity as usize {
+        if !self.has_room(user, *span, operands.len()) {
             *span = self.allocate(user, operands, 0);
         } else {
             operands.iter().for_each(|&operand| self.push(user, span, operand));
@@ -106,7 +117,7 @@ impl Uses {
     }
 
     pub fn push(&mut self, user: Value, span: &mut Span, value: Value) {
-        if span.len == self.entries[user].capacity {
+        if !self.has_room(user, *span, span.len as usize + 1) {
             let operands = self.operands(*span).to_vec();
             self.truncate(span, 0);
             // Doubling keeps a run of pushes linear, and a new phi gets room for two entries.
@@ -123,10 +134,45 @@ impl Uses {
         span.len = keep;
     }
 
+    /// Whether so much of the pool is idle that a new one is worth making.
+    pub fn is_sparse(&self) -> bool {
+        3 * self.taken < 2 * self.pool.len()
+    }
+
+    /// Moves the spans of all values, given in order, to a new pool. An empty span loses its places. The others
+    /// keep their room to grow, and each value the order of its uses.
+    pub fn compact<'a>(&mut self, spans: impl Iterator<Item = &'a mut Span>) {
+        let (mut kept, mut moved) = (Vec::with_capacity(self.pool.len()), vec![END; self.pool.len()]);
+        for (user, span) in self.entries.keys().zip(spans) {
+            let mut slot = span.start as usize;
+            span.start = if span.len > 0 { kept.len() as u32 } else { 0 };
+            while span.len > 0 && self.links.get(slot).is_some_and(|link| link.user == user) {
+                moved[slot] = kept.len() as u32;
+                kept.push(slot as u32);
+                slot += 1;
+            }
+        }
+        let room = kept.len() + growth(kept.len());
+        let (mut pool, mut links) = (Vec::with_capacity(room), Vec::with_capacity(room));
+        pool.extend(kept.iter().map(|&slot| self.pool[slot as usize]));
+        links.extend(kept.iter().map(|&slot| self.links[slot as usize]));
+        let follow = |slot: &mut u32| *slot = moved.get(*slot as usize).copied().unwrap_or(END);
+        for link in &mut links {
+            follow(&mut link.previous);
+            follow(&mut link.next);
+        }
+        self.entries.values_mut().for_each(|entry| follow(&mut entry.first_use));
+        (self.pool, self.links) = (pool, links);
+    }
+
+    /// Whether a span may grow to `len` where it is. It is its user's last, or else that has no places.
+    fn has_room(&self, user: Value, span: Span, len: usize) -> bool {
+        len == 0 || self.links.get(span.start as usize + len - 1).is_some_and(|link| link.user == user)
+    }
+
     /// A new span that holds these operands, with room for `spare` more.
     fn allocate(&mut self, user: Value, operands: &[Value], spare: usize) -> Span {
         let (start, capacity) = (self.pool.len() as u32, operands.len() + spare);
-        self.entries[user].capacity = capacity as u32;
         if self.pool.len() + capacity > self.pool.capacity() {
             self.pool.reserve_exact(capacity + growth(self.pool.len()));
             self.links.reserve_exact(capacity + growth(self.links.len()));
@@ -143,6 +189,7 @@ impl Uses {
         let entry = &mut self.entries[value];
         let next = std::mem::replace(&mut entry.first_use, slot);
         entry.use_count += 1;
+        self.taken += 1;
         self.pool[slot as usize] = value;
         let link = &mut self.links[slot as usize];
         (link.previous, link.next) = (END, next);
@@ -155,6 +202,7 @@ impl Uses {
         let Link { previous, next, .. } = self.links[slot as usize];
         let entry = &mut self.entries[self.pool[slot as usize]];
         entry.use_count -= 1;
+        self.taken -= 1;
         match previous {
             END => entry.first_use = next,
             _ => self.links[previous as usize].next = next,

@@ -5,8 +5,8 @@ use std::iter::successors;
 use cranelift_entity::EntityList;
 use smallvec::SmallVec;
 
-use super::{Edit, Function, Value, ValueData, growth};
-use crate::ir::{Attachments, Constant, ConstantKind, Detail, Flags, Global, Int, Op, Text, Type};
+use super::{Block, Edit, Function, Value, ValueData, growth};
+use crate::ir::{Annotations, Constant, ConstantKind, Flags, Global, Int, Op, Text, Type};
 
 impl Function {
     /// A new instruction, not yet in a block.
@@ -22,11 +22,18 @@ impl Function {
             next: None.into(),
             operands: self.uses.add(operands),
             targets: EntityList::new(),
-            replaced_by: None.into(),
             position: 0,
-            detail: Detail::None,
-            attachments: Attachments::default(),
+            annotations: Annotations::default(),
         })
+    }
+
+    /// Gives its form to a value that was created without operands, and is in no block yet.
+    pub fn fill(&mut self, inst: Value, op: Op, operands: &[Value], targets: &[Block]) {
+        debug_assert!(!self.is_placed(inst) && self.operands(inst).is_empty());
+        let data = &mut self.values[inst];
+        (data.op, data.targets) = (op, EntityList::from_slice(targets, &mut self.targets));
+        self.uses.set_all(inst, &mut data.operands, operands);
+        (0..targets.len()).for_each(|index| self.entry_places.note(inst, targets, index));
     }
 
     /// A copy of an instruction, with its name and debug records, not yet in a block.
@@ -38,7 +45,6 @@ impl Function {
             block: None.into(),
             operands: self.uses.add(&operands),
             targets: data.targets.deep_clone(&mut self.targets),
-            replaced_by: None.into(),
             ..data
         });
         self.name_after(copy, original);
@@ -61,11 +67,16 @@ impl Function {
     }
 
     pub fn set_name(&mut self, value: Value, name: Text) {
+        let index = self.add_name(name);
+        self.set_name_index(value, index);
+    }
+
+    pub(super) fn add_name(&mut self, name: Text) -> u32 {
         if name.is_empty() {
-            return self.set_name_index(value, 0);
+            return 0;
         }
-        self.set_name_index(value, self.names.len() as u32);
         self.names.push(name);
+        self.names.len() as u32 - 1
     }
 
     pub fn name_after(&mut self, value: Value, model: Value) {
@@ -88,6 +99,9 @@ impl Function {
             return value;
         }
         let value = self.create(Op::Constant(self.constants.len() as u32), constant.ty, &[]);
+        if self.constants.len() == self.constants.capacity() {
+            self.constants.reserve_exact(growth(self.constants.len()));
+        }
         self.constants.insert(constant, value);
         value
     }
@@ -184,7 +198,7 @@ impl Function {
     pub fn replace_all_uses(&mut self, old: Value, new: Value) {
         if old != new {
             self.touch(old);
-            self.values[old].replaced_by = new.into();
+            self.uses.name_heir(old, new);
             while let Some((user, index)) = { self.uses(old).next() } {
                 self.record(Edit::Changed(user));
                 self.uses.set(self[user].operands, index, new);
@@ -199,7 +213,7 @@ impl Function {
 
     /// A value, what took over its uses, what took over those, and so on.
     pub fn heirs(&self, value: Value) -> impl Iterator<Item = Value> {
-        successors(Some(value), |&value| self[value].replaced_by.expand()).take(self.values.len())
+        successors(Some(value), |&value| self.uses.heir(value)).take(self.values.len())
     }
 
     /// Whether it is a constant, a parameter or an instruction in a block.

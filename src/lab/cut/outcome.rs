@@ -8,7 +8,7 @@ use crate::ir::Function;
 use crate::lab::llvm::ToolError;
 use crate::lab::machine::{Llc, instructions};
 use crate::lab::opt::Opt;
-use crate::proof::parallel;
+use crate::parallel;
 
 /// `opt` marks the calls that a cut adds as tail calls, which would be a gain that the original does not offer.
 pub const LLC_FLAGS: [&str; 1] = ["-disable-tail-calls"];

@@ -11,7 +11,7 @@ use super::{Cut, read};
 use crate::analysis::dominators::Dominators;
 use crate::ir::{Block, Function, Op};
 use crate::lab::llvm::ToolError;
-use crate::proof::parallel;
+use crate::parallel;
 use crate::{Module, edit};
 
 /// A cut starts with some twenty instructions at most, and each step takes out one of them, a use or an edge.

@@ -240,7 +240,7 @@ impl Writer<'_> {
         };
         let callee = self.new.intern(Constant::new(data.ty, ConstantKind::Global(global)));
         let call = self.new.create(Op::Call, result, &[arguments, &[callee]].concat());
-        self.new[call].detail = Detail::from(Call {
+        self.new[call].set_detail(Detail::from(Call {
             tail: None,
             convention: Default::default(),
             ty,
@@ -248,7 +248,7 @@ impl Writer<'_> {
             arguments: vec![Default::default(); arguments.len()],
             attributes: Default::default(),
             bundles: Vec::new(),
-        });
+        }));
         self.new.append(call, block);
         call
     }

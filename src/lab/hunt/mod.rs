@@ -9,7 +9,8 @@ mod structure;
 #[cfg(test)]
 mod tests;
 
-use crate::proof::{generate, parallel, rules};
+use crate::parallel;
+use crate::proof::{generate, rules};
 use crate::{Costs, Optimized, Optimizer, Rules};
 use examine::{INPUTS, examine, optimize};
 use flaw::FlawKind;

@@ -21,12 +21,12 @@ pub struct Example {
     /// The instructions that the teacher leaves, and how many more eqopt did when the example was found.
     pub goal: usize,
     pub saving: usize,
-    pub sites: Vec<Site>,
+    pub occurrences: Vec<Occurrence>,
 }
 
 /// A function of the input.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Site {
+pub struct Occurrence {
     pub file: usize,
     pub function: Global,
 }

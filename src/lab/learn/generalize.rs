@@ -111,7 +111,7 @@ impl Generalizer<'_> {
             let verdict = self.prover.check(rule.rewrite.as_ref().expect("it is text"))?;
             log::debug!("{}: {text}", verdict.status());
             if verdict.status() == Status::Proved {
-                let (rule, functions) = (Rule { is_proved: true, ..rule }, self.example.sites.len());
+                let (rule, functions) = (Rule { is_proved: true, ..rule }, self.example.occurrences.len());
                 return Ok(Ok(Learned {
                     rule,
                     text,

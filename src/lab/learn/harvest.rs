@@ -6,7 +6,7 @@ use indexmap::{IndexMap, IndexSet};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::example::{Example, Site, draft_between};
+use super::example::{Example, Occurrence, draft_between};
 use super::gap::{InstructionCounts, Obstacle};
 use super::lift::can_lift;
 use super::teacher::Teacher;
@@ -17,8 +17,8 @@ use crate::lab::cut::{Cut, nearest, size};
 use crate::lab::llvm::ToolError;
 use crate::lab::opt::without_optnone;
 use crate::lab::{Size, applied_rules};
+use crate::parallel;
 use crate::pipeline::Watch;
-use crate::proof::parallel;
 use crate::{Module, Optimized, Optimizer, edit};
 
 /// The most instructions of a cut for `opt`. It is shrunk later, so it is large enough to hold a whole fold
@@ -109,7 +109,7 @@ impl InputFile {
                     draft: draft_between((&module, func), better),
                     goal: size(better.1),
                     saving: size(ours) - size(better.1),
-                    sites: vec![Site { file: 0, function: func.global }],
+                    occurrences: vec![Occurrence { file: 0, function: func.global }],
                 });
             }
             let (before, counts) = (

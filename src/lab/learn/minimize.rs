@@ -7,7 +7,7 @@ use super::example::Example;
 use super::generalize::Learned;
 use super::harvest::{InputFile, Standing};
 use crate::Optimizer;
-use crate::proof::parallel;
+use crate::parallel;
 
 /// Keeps the rules without which saturation leaves one of the examples larger. The most special ones go first.
 pub fn drop_derived(rules: &mut Vec<Learned>, examples: &[Example], baseline: &Optimizer, clock: &Clock) {

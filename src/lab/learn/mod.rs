@@ -41,7 +41,7 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use self::clock::Clock;
-use self::example::{Example, Site};
+use self::example::{Example, Occurrence};
 pub use self::file::text;
 use self::gap::Obstacle;
 pub use self::gap::{Gap, Gaps};
@@ -49,12 +49,12 @@ pub use self::generalize::Learned;
 use self::generalize::{Generalization, generalize};
 use self::harvest::Standing;
 pub use self::harvest::{InputFile, needs_teacher};
-use self::teacher::CutWithSites;
+use self::teacher::CutWithOccurrences;
 pub use self::teacher::Teacher;
 use super::llvm::ToolError;
 use crate::Optimizer;
 use crate::ir::Global;
-use crate::proof::parallel;
+use crate::parallel;
 use crate::proof::rules::Prover;
 use crate::proof::smt::{Solver, SolverError};
 use crate::rules::check_distinct;
@@ -119,7 +119,7 @@ struct Learning<'a> {
     asked: FxHashSet<String>,
     failed: FxHashMap<(Arc<str>, Global), Obstacle>,
     /// Where examples have been closed since the last trial, and what that saves.
-    untried: Vec<(Site, usize)>,
+    untried: Vec<(Occurrence, usize)>,
     status: Progress,
 }
 
@@ -156,7 +156,7 @@ impl Learning<'_> {
             for chunk in cuts.chunks(CHUNK) {
                 let examples = teacher.examples(chunk, &self.student(), self.prover(), clock)?;
                 if clock.is_late() {
-                    chunk.iter().for_each(|(_, sites)| self.note(sites, Obstacle::Time));
+                    chunk.iter().for_each(|(_, occurrences)| self.note(occurrences, Obstacle::Time));
                 }
                 self.study(examples)?;
                 self.status.cuts[0] += chunk.len();
@@ -184,32 +184,40 @@ impl Learning<'_> {
         let mut given = Vec::new();
         for (file, input) in self.inputs.iter_mut().enumerate() {
             for example in std::mem::take(&mut input.examples) {
-                given.push(Example { sites: vec![Site { file, function: example.function }], ..example });
+                given.push(Example {
+                    occurrences: vec![Occurrence { file, function: example.function }],
+                    ..example
+                });
             }
         }
         given
     }
 
     /// The new ones, each once. The frequent ones come first, and then the short ones.
-    fn take_cuts(&mut self) -> Vec<CutWithSites> {
-        let mut cuts = IndexMap::<String, Vec<Site>>::new();
+    fn take_cuts(&mut self) -> Vec<CutWithOccurrences> {
+        let mut cuts = IndexMap::<String, Vec<Occurrence>>::new();
         for (file, input) in self.inputs.iter_mut().enumerate() {
             for (text, function) in input.cuts.drain(..).filter(|(text, _)| !self.asked.contains(text)) {
-                cuts.entry(text).or_default().push(Site { file, function });
+                cuts.entry(text).or_default().push(Occurrence { file, function });
             }
         }
         self.asked.extend(cuts.keys().cloned());
-        cuts.sort_by_cached_key(|text, sites| (Reverse(sites.len().ilog2() / 2), text.lines().count()));
+        cuts.sort_by_cached_key(|text, occurrences| {
+            (Reverse(occurrences.len().ilog2() / 2), text.lines().count())
+        });
         cuts.into_iter().collect()
     }
 
     fn study(&mut self, mut examples: Vec<Example>) -> Result<(), SolverError> {
         examples.sort_by_cached_key(|example| {
-            (example.outline().len(), example.has_lanes(), Reverse(example.sites.len()))
+            (example.outline().len(), example.has_lanes(), Reverse(example.occurrences.len()))
         });
         self.status.examples += examples.len();
         for example in &examples {
-            example.sites.iter().for_each(|&site| self.standing(site).found += example.saving);
+            example
+                .occurrences
+                .iter()
+                .for_each(|&occurrence| self.standing(occurrence).found += example.saving);
         }
         let mut waiting = VecDeque::from(examples);
         while !waiting.is_empty() {
@@ -237,7 +245,7 @@ impl Learning<'_> {
         match outcome {
             Generalization::Failed(obstacle) => {
                 let obstacle = if self.learner.clock.is_late() { Obstacle::Time } else { obstacle };
-                self.note(&example.sites, obstacle);
+                self.note(&example.occurrences, obstacle);
                 self.failed.insert((example.module, example.function), obstacle);
                 return;
             }
@@ -253,17 +261,17 @@ impl Learning<'_> {
             }
             Generalization::Closed => {}
         }
-        self.untried.extend(example.sites.iter().map(|&site| (site, example.saving)));
+        self.untried.extend(example.occurrences.iter().map(|&occurrence| (occurrence, example.saving)));
         self.examples.push(example);
     }
 
-    fn standing(&mut self, Site { file, function }: Site) -> &mut Standing {
+    fn standing(&mut self, Occurrence { file, function }: Occurrence) -> &mut Standing {
         &mut self.inputs[file].functions[&function]
     }
 
-    fn note(&mut self, sites: &[Site], obstacle: Obstacle) {
-        for &site in sites {
-            let known = &mut self.standing(site).obstacle;
+    fn note(&mut self, occurrences: &[Occurrence], obstacle: Obstacle) {
+        for &occurrence in occurrences {
+            let known = &mut self.standing(occurrence).obstacle;
             *known = (*known).max(Some(obstacle));
         }
     }
@@ -285,8 +293,8 @@ impl Learning<'_> {
     }
 
     fn findings(mut self) -> Findings {
-        for (site, saving) in self.untried.clone() {
-            let now = &mut self.standing(site).now;
+        for (occurrence, saving) in self.untried.clone() {
+            let now = &mut self.standing(occurrence).now;
             now.instructions = now.instructions.saturating_sub(saving as u64);
         }
         let mut progress = Gaps::default();

@@ -28,7 +28,7 @@ const OPERATORS: [Op; 12] = {
 
 /// A term, and its values on the samples.
 #[derive(Clone)]
-struct Candidate {
+struct Sampled {
     term: Term,
     values: Vec<Int>,
     /// The operations of the old term that it keeps alive, and how many it adds.
@@ -41,7 +41,7 @@ struct Search<'a> {
     prover: Prover<'a>,
     wanted: Vec<Int>,
     /// The parts of the old term, but for itself and its literals.
-    parts: Vec<Candidate>,
+    parts: Vec<Sampled>,
     /// How many operations die with the old term.
     price: u32,
     is_restating: bool,
@@ -53,7 +53,7 @@ enum End {
     Refuted(Point),
 }
 
-type Flow = std::ops::ControlFlow<End>;
+type Progress = std::ops::ControlFlow<End>;
 
 /// A right side with fewer operations, and how many it saves. The terms that are `shared` stay in any case.
 pub fn cheaper(draft: &Draft, shared: &[Term], prover: Prover) -> Option<(Term, usize)> {
@@ -111,7 +111,7 @@ impl<'a> Search<'a> {
             part.op().is_some() && !shared.iter().flat_map(Term::parts).any(|kept| kept == part)
         };
         let dying = distinct_parts(left, &dies);
-        let candidate = |term: &Term| Candidate {
+        let candidate = |term: &Term| Sampled {
             values: samples.iter().map(|sample| sample.bits(term)).collect(),
             keeps: dying
                 .iter()
@@ -131,7 +131,7 @@ impl<'a> Search<'a> {
         }
     }
 
-    fn run(&self) -> Flow {
+    fn run(&self) -> Progress {
         self.offer(&[], 0, |_| self.wanted[0], || integer(self.sort(), self.wanted[0]))?;
         for part in self.parts.iter().filter(|part| part.term.sort == self.sort()) {
             self.offer(&[part], 0, |at| part.values[at], || part.term.clone())?;
@@ -145,7 +145,7 @@ impl<'a> Search<'a> {
                 }
             }
         }
-        Flow::Continue(())
+        Progress::Continue(())
     }
 
     fn sort(&self) -> usize {
@@ -174,14 +174,14 @@ impl<'a> Search<'a> {
     }
 
     /// Each operator on `a`, and on a constant or another part.
-    fn steps_from(&self, a: &Candidate) -> Vec<Candidate> {
+    fn steps_from(&self, a: &Sampled) -> Vec<Sampled> {
         let (own, mut steps) = (a.term.sort, Vec::new());
-        let mut step = |op: Op, sort: usize, operands: &[&Candidate]| {
+        let mut step = |op: Op, sort: usize, operands: &[&Sampled]| {
             let value = |at: usize| {
                 let bits = [operands[0].values[at], operands[operands.len() - 1].values[at]];
                 evaluate(op, &bits, self.width(sort))
             };
-            steps.push(Candidate {
+            steps.push(Sampled {
                 term: apply(op, sort, Vec::from_iter(operands.iter().map(|operand| operand.term.clone()))),
                 values: (0..self.wanted.len()).map(value).collect(),
                 keeps: operands.iter().fold(0, |keeps, operand| keeps | operand.keeps),
@@ -191,7 +191,7 @@ impl<'a> Search<'a> {
         for sort in IndexSet::<usize>::from_iter(self.draft.rewrite.left.parts().map(|part| part.sort)) {
             self.casts(own, sort).iter().for_each(|&cast| step(cast, sort, &[a]));
         }
-        let constant = |bits| Candidate {
+        let constant = |bits| Sampled {
             term: integer(own, bits),
             values: vec![bits; self.wanted.len()],
             keeps: 0,
@@ -220,7 +220,7 @@ impl<'a> Search<'a> {
     }
 
     /// Tries each last operator on `a`.
-    fn finish(&self, a: &Candidate) -> Flow {
+    fn finish(&self, a: &Sampled) -> Progress {
         let (own, sort, width) = (a.term.sort, self.sort(), self.width(self.sort()));
         for &cast in self.casts(own, sort) {
             let term = || apply(cast, sort, [a.term.clone()]);
@@ -246,13 +246,13 @@ impl<'a> Search<'a> {
             let term = || apply(Op::Sub, sort, [integer(sort, total), a.term.clone()]);
             self.offer(&[a], 1, |at| total - a.values[at], term)?;
         }
-        if own == Draft::BOOL { self.select_by(a) } else { Flow::Continue(()) }
+        if own == Draft::BOOL { self.select_by(a) } else { Progress::Continue(()) }
     }
 
-    fn select_by(&self, condition: &Candidate) -> Flow {
+    fn select_by(&self, condition: &Sampled) -> Progress {
         let arms = |side: bool| {
             let taken = || (0..self.wanted.len()).filter(move |&at| condition.values[at].is_one() == side);
-            let constant = taken().next().map(|at| Candidate {
+            let constant = taken().next().map(|at| Sampled {
                 term: integer(self.sort(), self.wanted[at]),
                 values: vec![self.wanted[at]; self.wanted.len()],
                 keeps: 0,
@@ -262,14 +262,14 @@ impl<'a> Search<'a> {
             all.into_iter().find(|arm| taken().all(|at| arm.values[at] == self.wanted[at]))
         };
         let Some((yes, no)) = arms(true).and_then(|yes| Some((yes, arms(false)?))) else {
-            return Flow::Continue(());
+            return Progress::Continue(());
         };
         let term = || apply(Op::Select, self.sort(), [condition, &yes, &no].map(|part| part.term.clone()));
         self.offer(&[condition, &yes, &no], 1, |at| self.wanted[at], term)
     }
 
     /// The constants with which `op` on `a` may give the wanted values.
-    fn fitting_constants(&self, op: Op, a: &Candidate) -> Vec<Int> {
+    fn fitting_constants(&self, op: Op, a: &Sampled) -> Vec<Int> {
         let (wanted, width) = (self.wanted.iter().copied(), a.values[0].width());
         let key =
             |signed: bool| move |bits: &Int| if signed { *bits ^ Int::signed_min(width) } else { *bits };
@@ -305,38 +305,38 @@ impl<'a> Search<'a> {
     /// unless only poison refutes it.
     fn offer(
         &self,
-        operands: &[&Candidate],
+        operands: &[&Sampled],
         adds: u32,
         value: impl Fn(usize) -> Int,
         term: impl FnOnce() -> Term,
-    ) -> Flow {
+    ) -> Progress {
         if cost(operands, adds) >= self.price || (0..self.wanted.len()).any(|at| value(at) != self.wanted[at])
         {
-            return Flow::Continue(());
+            return Progress::Continue(());
         }
         self.put_to_prover(term(), self.price - cost(operands, adds))
     }
 
-    fn put_to_prover(&self, right: Term, saving: u32) -> Flow {
+    fn put_to_prover(&self, right: Term, saving: u32) -> Progress {
         let rewrite = Rewrite { right, ..self.draft.rewrite.clone() };
         if self.is_restating && rewrite.right.parts().any(|part| part.op() == rewrite.left.op()) {
-            return Flow::Continue(());
+            return Progress::Continue(());
         }
         match self.prover.check(&rewrite) {
-            Ok(Verdict::Checked(_)) => Flow::Break(End::Found(rewrite.right, saving)),
+            Ok(Verdict::Checked(_)) => Progress::Break(End::Found(rewrite.right, saving)),
             Ok(Verdict::Refuted(found)) => {
                 let sample = Point { types: found.types, values: found.values };
                 let differs = sample.is_defined(&rewrite.left)
                     && sample.bits(&rewrite.left) != sample.bits(&rewrite.right);
-                if differs { Flow::Break(End::Refuted(sample)) } else { Flow::Continue(()) }
+                if differs { Progress::Break(End::Refuted(sample)) } else { Progress::Continue(()) }
             }
-            _ => Flow::Continue(()),
+            _ => Progress::Continue(()),
         }
     }
 }
 
 /// The operations of a term that has `adds` more than these operands.
-fn cost(operands: &[&Candidate], adds: u32) -> u32 {
+fn cost(operands: &[&Sampled], adds: u32) -> u32 {
     let keeps = operands.iter().fold(0, |keeps, operand| keeps | operand.keeps);
     keeps.count_ones() + adds + operands.iter().map(|operand| operand.adds).sum::<u32>()
 }

@@ -1,14 +1,14 @@
 //! Who knows better than eqopt, and the examples that this makes of cuts.
 
 use super::clock::Clock;
-use super::example::{Example, Site, draft_between};
+use super::example::{Example, Occurrence, draft_between};
 use super::{lift, search};
 use crate::lab::cut::outcome::{OptResult, after_opt};
 use crate::lab::cut::shrink::{Gain, Minimal, shrink};
 use crate::lab::cut::{module_text, read, size};
 use crate::lab::llvm::ToolError;
 use crate::lab::opt::Opt;
-use crate::proof::parallel;
+use crate::parallel;
 use crate::proof::rules::Prover;
 use crate::{Module, Optimizer};
 
@@ -27,12 +27,12 @@ pub enum Teacher {
 }
 
 /// The text of a cut, and where it occurs.
-pub type CutWithSites = (String, Vec<Site>);
+pub type CutWithOccurrences = (String, Vec<Occurrence>);
 
 impl Teacher {
     pub fn examples(
         &self,
-        cuts: &[CutWithSites],
+        cuts: &[CutWithOccurrences],
         student: &Optimizer,
         prover: Prover,
         clock: &Clock,
@@ -75,13 +75,13 @@ fn gains(
     }))
 }
 
-fn shrunk(Minimal { text, gain, origins }: &Minimal, cuts: &[CutWithSites]) -> Option<Example> {
+fn shrunk(Minimal { text, gain, origins }: &Minimal, cuts: &[CutWithOccurrences]) -> Option<Example> {
     let old = read(TARGET, text)?;
     // The result may call what a cut does not declare.
     let new = Module::read(module_text(TARGET, &gain.result)).ok();
-    let mut sites = Vec::new();
+    let mut occurrences = Vec::new();
     for origin in origins {
-        sites.extend_from_slice(&cuts[origin.index].1);
+        occurrences.extend_from_slice(&cuts[origin.index].1);
     }
     Some(Example {
         module: old.source.text().into(),
@@ -89,11 +89,15 @@ fn shrunk(Minimal { text, gain, origins }: &Minimal, cuts: &[CutWithSites]) -> O
         draft: new.and_then(|new| draft_between((&old, &old.ir.functions[0]), (&new, &new.ir.functions[0]))),
         goal: gain.size,
         saving: gain.saving,
-        sites,
+        occurrences,
     })
 }
 
-fn searched((text, sites): &CutWithSites, student: &Optimizer, prover: Prover) -> Option<Example> {
+fn searched(
+    (text, occurrences): &CutWithOccurrences,
+    student: &Optimizer,
+    prover: Prover,
+) -> Option<Example> {
     let module = read(TARGET, text)?;
     let func = &module.ir.functions[0];
     let mut draft = lift::left_side(&module, func)?;
@@ -107,7 +111,7 @@ fn searched((text, sites): &CutWithSites, student: &Optimizer, prover: Prover) -
         draft: Some(draft),
         goal,
         saving,
-        sites: sites.clone(),
+        occurrences: occurrences.clone(),
     };
     let ours = example.attempt(student).size;
     (goal < ours).then(|| Example { saving: ours - goal, ..example })

@@ -10,7 +10,7 @@ use super::shape::Occurrence;
 use crate::analysis::dominators::Dominators;
 use crate::ir::{Context, Function, Op, Value};
 use crate::lab::cut::{Cut, can_hold, nearest};
-use crate::proof::parallel;
+use crate::parallel;
 use crate::{Module, Optimized, Optimizer, edit};
 
 /// The most instructions that are taken from the old computation. The cut is shrunk later, so this need only

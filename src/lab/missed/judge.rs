@@ -6,7 +6,7 @@ use crate::lab::cut::shrink::Gain;
 use crate::lab::cut::{read, size};
 use crate::lab::llvm::ToolError;
 use crate::lab::opt::Opt;
-use crate::proof::parallel;
+use crate::parallel;
 
 /// What eqopt gains on each cut, against the smaller of the cut and LLVM's result.
 pub fn judge(

@@ -19,7 +19,7 @@ impl<'a> SourceLines<'a> {
 
     /// As `file:line`. For inlined code, that is where the callee has it.
     pub fn place(&self, func: &Function, inst: Value) -> Option<String> {
-        let attachment = func[inst].attachments.iter().find(|attachment| attachment.kind == "dbg")?;
+        let attachment = func[inst].attachments().iter().find(|attachment| attachment.kind == "dbg")?;
         let Metadata::Ref(number) = attachment.node else { return None };
         let location = *self.0.get(&number)?;
         let line = number_after(location, "line: ").filter(|&line| line > 0)?;

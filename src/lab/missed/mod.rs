@@ -28,7 +28,8 @@ use super::machine::Llc;
 use super::opt::Opt;
 use crate::Optimizer;
 
-use crate::proof::{Effort, Verdict, parallel};
+use crate::parallel;
+use crate::proof::{Effort, Verdict};
 
 /// What findings are judged by.
 pub struct Judges<'a> {

@@ -7,10 +7,10 @@
 //! only for loads that it loses to its callers. A function in a cycle of calls would get those loads
 //! back, so it gains no pointers.
 
-mod candidate;
+mod promotable;
 mod safety;
 
-use self::candidate::{Candidate, Group, Obstacle, registers};
+use self::promotable::{Group, Obstacle, Promotable, registers};
 use self::safety::Safety;
 use super::Program;
 use crate::analysis::address::{self, Address, Extent, align_at};
@@ -61,24 +61,24 @@ fn choose(
             spell(func, param)
         );
     };
-    let mut candidates = Vec::new();
+    let mut promotables = Vec::new();
     for param in (0..func.params().len()).filter(|&param| func[func.params()[param]].ty.is_ptr()) {
         if !graph.knows_callers(cx, func) {
             refuse(module, param, "not every call is known");
             continue;
         }
-        match Candidate::new(func, cx, walker, param) {
-            Ok(candidate) => candidates.push(candidate),
+        match Promotable::new(func, cx, walker, param) {
+            Ok(promotable) => promotables.push(promotable),
             Err(reason) => refuse(module, param, reason),
         }
     }
-    if candidates.is_empty() {
+    if promotables.is_empty() {
         return Vec::new();
     }
     let obstacle = edit::signature_obstacle(module, func, sites);
     let taken: u64 = func.params().iter().map(|&param| registers(func[param].ty).unwrap_or(2)).sum();
     let mut spare = cx.target.argument_registers.map(|all| all as i64 - taken as i64);
-    let (model, mut groups) = (costs.model(cx, func.global), Group::all(candidates));
+    let (model, mut groups) = (costs.model(cx, func.global), Group::all(promotables));
     let mut check = |module: &mut Module, group: &Group| {
         if let Some(obstacle) = obstacle {
             return Err(obstacle);
@@ -193,7 +193,7 @@ fn load_parts(
     cx: &Context,
     call: Value,
     group: &Group,
-    member: &Candidate,
+    member: &Promotable,
 ) -> Vec<Value> {
     let pointer = func.arguments(call)[member.index];
     let address = Address::of(func, cx, pointer);
@@ -204,7 +204,7 @@ fn load_parts(
         let align = align_at(known_align, part.offset).max(sure.map_or(1, |load| load.align));
         let place = Place { pointer, offset: part.offset, align, inbounds: false };
         let load = Builder { func, cx, next: call }.load(place, part.ty);
-        func[load].attachments.extend(sure.into_iter().flat_map(|load| load.promises.iter().cloned()));
+        func[load].annotations.attach(sure.into_iter().flat_map(|load| load.promises.iter().cloned()));
         if !func.name(pointer).is_empty() {
             func.set_name(load, format!("{}.val", func.name(pointer)).into());
         }
@@ -216,7 +216,7 @@ fn load_parts(
 /// A `byval` parameter that is written becomes a slot of the callee's own, for `mem2reg` to promote.
 fn copy_to_slot(func: &mut Function, cx: &Context, old: Value, group: &Group, new: &[Value]) {
     let attributes = address::param_attributes(func, cx, old).expect("it is a parameter");
-    let ty = candidate::byval_type(attributes).expect("only a copy may be written");
+    let ty = promotable::byval_type(attributes).expect("only a copy may be written");
     let align = Extent::promised_by(cx, attributes).align.max(group.members[0].widest_align);
     let (like, next) = (func[old].ty, func.first(func.entry()).expect("a block has a terminator"));
     let mut builder = Builder { func, cx, next };

@@ -1,11 +1,12 @@
 //! Whether the loads of a callee may move into its callers: they cannot fault there, and read the same.
 
-use super::candidate::{Candidate, Group, Obstacle, Part};
+use super::promotable::{Group, Obstacle, Part, Promotable};
 use crate::analysis::address::{Address, may_stray};
-use crate::analysis::alias::{Aliases, Location, Origin, Trips, View};
+use crate::analysis::alias::{Aliases, Location, Origin, Trips};
 use crate::analysis::calls::CallSite;
 use crate::analysis::clobbers::{Clobbers, State};
 use crate::analysis::dominators::Dominators;
+use crate::analysis::view::View;
 use crate::ir::{Behavior, Module, Touch};
 
 /// Keeps each caller's analyses, which promotion does not spoil, so that a large one pays for them once.
@@ -30,7 +31,7 @@ impl Safety {
         let allows_needless_loads = sites.iter().all(|site| {
             module.context.permissions(module.functions[site.caller].global).allows_needless_loads()
         });
-        let is_readable = |member: &Candidate, part: &Part| {
+        let is_readable = |member: &Promotable, part: &Part| {
             let is_readable_at = |site: &CallSite| {
                 let (caller, cx) = (&module.functions[site.caller], &module.context);
                 let pointer = caller.arguments(site.call)[member.index];
@@ -124,7 +125,7 @@ fn fresh_sites<'a>(
     callee: usize,
     sites: &'a [CallSite],
     group: &'a Group,
-    member: &Candidate,
+    member: &Promotable,
 ) -> impl Iterator<Item = &'a CallSite> {
     let index = member.index;
     let is_passed =

@@ -1,6 +1,7 @@
 //! Instructions that can have only one value.
 
 use super::propagator::Propagator;
+use crate::analysis::view::View;
 use crate::domains::{Fact, transfer};
 use crate::ir::{Constant, Op, Predicate, Value, Work};
 
@@ -12,7 +13,7 @@ impl Propagator<'_> {
         let (func, cx, dom) = (&*self.func, self.cx, self.dom);
         let fact = match (func[inst].op, func.operands(inst)) {
             (Op::ICmp(predicate), &[a, b]) => {
-                let outcome = self.facts.compare(func, cx, dom, predicate, a, b, inst);
+                let outcome = self.facts.compare(View { func, cx, dom }, predicate, [a, b], inst);
                 let outcome = outcome.or_else(|| self.despite_undef(predicate, a, b));
                 outcome.map(Fact::bool).or_else(|| self.where_chosen(inst))
             }
@@ -20,10 +21,10 @@ impl Propagator<'_> {
             (Op::ZExt | Op::SExt | Op::PtrToInt, _) => None,
             (Op::Add, &[_, offset]) if func.constant(offset).is_some() => None,
             (op, _) if op.is_division() => {
-                let everywhere = self.facts.of(func, cx, dom, inst);
+                let everywhere = self.facts.of(View { func, cx, dom }, inst);
                 everywhere.filter(|fact| fact.as_constant().is_some()).or_else(|| self.where_chosen(inst))
             }
-            _ => self.facts.of(func, cx, dom, inst),
+            _ => self.facts.of(View { func, cx, dom }, inst),
         };
         let Some(constant) = fact.and_then(|fact| self.constant(inst, fact)) else { return false };
         self.replace("correlated-propagation/constant", inst, constant);
@@ -36,8 +37,9 @@ impl Propagator<'_> {
         if !matches!(func[user].op, Op::Select | Op::Phi) {
             return None;
         }
-        let mut fact =
-            |index: usize| self.facts.at_uses(func, self.cx, self.dom, func.operands(inst)[index], inst);
+        let mut fact = |index: usize| {
+            self.facts.at_uses(View { func, cx: self.cx, dom: self.dom }, func.operands(inst)[index], inst)
+        };
         Some(transfer(func[inst].op, &[fact(0)?, fact(1)?], func[inst].ty.int_width()?))
     }
 
@@ -55,7 +57,13 @@ impl Propagator<'_> {
         let block = func.block_of(phi)?;
         let mut outcomes =
             func.entries(phi).filter(|&(operand, _)| !is_undef(operand)).map(|(operand, from)| {
-                self.facts.compare_on_edge(func, self.cx, self.dom, predicate, operand, bound, from, block)
+                self.facts.compare_on_edge(
+                    View { func, cx: self.cx, dom: self.dom },
+                    predicate,
+                    [operand, bound],
+                    from,
+                    block,
+                )
             });
         let outcome = outcomes.next()??;
         outcomes.all(|other| other == Some(outcome)).then_some(outcome)

@@ -6,6 +6,7 @@ use smallvec::SmallVec;
 use super::propagator::Propagator;
 use crate::analysis::poison::is_never_poison_at;
 use crate::analysis::promises::null_is_invalid;
+use crate::analysis::view::View;
 use crate::domains::Fact;
 use crate::ir::{Block, Op, Predicate, Value};
 
@@ -44,8 +45,13 @@ impl Propagator<'_> {
         let mut agrees = |(constant, from): (Value, Block)| {
             func.constant(constant).is_none_or(|it| {
                 (it.as_int().is_some() || it.is_zero() && null_is_invalid(func, cx, common))
-                    && self.facts.compare_on_edge(func, cx, dom, Predicate::Eq, common, constant, from, block)
-                        == Some(true)
+                    && self.facts.compare_on_edge(
+                        View { func, cx, dom },
+                        Predicate::Eq,
+                        [common, constant],
+                        from,
+                        block,
+                    ) == Some(true)
                     && is_never_poison_at(func, cx, dom, common, func.terminator(from))
             })
         };
@@ -56,7 +62,7 @@ impl Propagator<'_> {
         let (cx, dom) = (self.cx, self.dom);
         let is_carried = self.func[value].ty.int_width() == Some(1) && self.func.is_placed(value);
         if (is_carried || self.pinned.contains(value))
-            && let Some(fact) = self.facts.on_edge(self.func, cx, dom, value, from, to)
+            && let Some(fact) = self.facts.on_edge(View { func: self.func, cx, dom }, value, from, to)
             && let Some(constant) = self.constant(value, fact)
         {
             return Some(constant);
@@ -66,7 +72,7 @@ impl Propagator<'_> {
             return None;
         };
         if let Some(taken) =
-            self.facts.on_edge(func, cx, dom, condition, from, to).as_ref().and_then(Fact::as_bool)
+            self.facts.on_edge(View { func, cx, dom }, condition, from, to).as_ref().and_then(Fact::as_bool)
         {
             return Some(if taken { if_true } else { if_false });
         }
@@ -74,7 +80,7 @@ impl Propagator<'_> {
         [(if_true, if_false), (if_false, if_true)].into_iter().find_map(|(constant, other)| {
             func.constant(constant).filter(|it| it.as_int().is_some() || it.is_zero())?;
             self.facts
-                .compare_on_edge(func, cx, dom, Predicate::Ne, value, constant, from, to)?
+                .compare_on_edge(View { func, cx, dom }, Predicate::Ne, [value, constant], from, to)?
                 .then_some(other)
         })
     }

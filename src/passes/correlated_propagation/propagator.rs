@@ -3,6 +3,7 @@
 use crate::analysis::dominators::Dominators;
 use crate::analysis::facts::Facts;
 use crate::analysis::promises::{assumption, null_is_invalid};
+use crate::analysis::view::View;
 use crate::domains::Fact;
 use crate::edit::Journal;
 use crate::ir::{Constant, Context, EntitySet, Function, Op, Predicate, Value};
@@ -89,7 +90,7 @@ impl Propagator<'_> {
     }
 
     fn at(&mut self, value: Value, place: Value) -> Option<Fact> {
-        self.facts.at(self.func, self.cx, self.dom, value, place)
+        self.facts.at(View { func: self.func, cx: self.cx, dom: self.dom }, value, place)
     }
 
     pub fn replace(&mut self, step: &'static str, old: Value, new: Value) {

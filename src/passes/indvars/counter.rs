@@ -1,8 +1,8 @@
 //! The phis of a loop that go up or down by a constant on each trip.
 
 use crate::analysis::address::constant_offset;
-use crate::analysis::alias::View;
 use crate::analysis::poison::{is_never_poison_at, is_stable_at};
+use crate::analysis::view::View;
 use crate::ir::{Block, Context, Function, Int, Op, Value, Work};
 
 /// A loop with one edge in and one edge back.

@@ -1,12 +1,12 @@
 //! Computes one counter from another, by a single instruction.
 
 use super::counter::{Counter, Cycle};
-use crate::analysis::alias::View;
 use crate::analysis::effects::always_continues;
+use crate::analysis::view::View;
 use crate::edit;
 use crate::ir::{Change, Constant, Context, Function, Int, Op, Value};
 
-pub struct Plan {
+pub struct Derivation {
     derived: Counter,
     model: Counter,
     op: Op,
@@ -21,7 +21,7 @@ enum Invariant {
     Value(Value),
 }
 
-pub fn plan(view: View, cycle: Cycle, derived: Counter, model: Counter) -> Option<Plan> {
+pub fn plan(view: View, cycle: Cycle, derived: Counter, model: Counter) -> Option<Derivation> {
     let View { func, cx, .. } = view;
     let are_integers = !func[derived.phi].ty.is_ptr() && !func[model.phi].ty.is_ptr();
     if derived.phi == model.phi || !are_integers {
@@ -42,7 +42,7 @@ pub fn plan(view: View, cycle: Cycle, derived: Counter, model: Counter) -> Optio
             || test.branch == func.terminator(cycle.header)
                 && func.insts(cycle.header).all(|inst| always_continues(func, cx, inst))
     });
-    func.insertion_point(cycle.header).map(|_| Plan { derived, model, op, other, is_checked })
+    func.insertion_point(cycle.header).map(|_| Derivation { derived, model, op, other, is_checked })
 }
 
 /// The operator and the operand that give `derived` on every trip, as they do on the first two.
@@ -85,9 +85,9 @@ fn relation(view: View, cycle: Cycle, derived: Counter, model: Counter) -> Optio
     Some((op, Some(other)))
 }
 
-impl Plan {
+impl Derivation {
     pub fn apply(self, func: &mut Function, cx: &Context, cycle: Cycle) {
-        let Plan { derived, model, op, other, is_checked } = self;
+        let Derivation { derived, model, op, other, is_checked } = self;
         if !is_checked {
             edit::weaken(func, model.next, Change::Rewired);
         }

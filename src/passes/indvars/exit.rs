@@ -4,10 +4,10 @@
 //! trip T. That counter must have had no such value before, and must not be poison.
 
 use super::counter::{Counter, Cycle, ExitTest};
-use crate::analysis::alias::View;
 use crate::analysis::facts::Facts;
 use crate::analysis::loops::Loops;
 use crate::analysis::poison::is_stable_at;
+use crate::analysis::view::View;
 use crate::domains::{Fact, Range, transfer};
 use crate::edit::{self, Builder};
 use crate::ir::{Change, Constant, Context, Flags, Function, Int, Op, Predicate, Type, Value};
@@ -33,7 +33,7 @@ struct Linear {
 }
 
 /// An exit, restated in another counter.
-pub struct Plan {
+pub struct Restatement {
     exit: Exit,
     substitute: Counter,
     /// The substitute's `phi` or `next`.
@@ -84,7 +84,7 @@ impl Exit {
         }
         let mut holds_at_first = |strict: Predicate| {
             let wanted = if is_ahead { strict } else { strict.swapped().inverse() };
-            facts.compare_on_edge(func, cx, dom, wanted, start, bound, cycle.entry, cycle.header)
+            facts.compare_on_edge(View { func, cx, dom }, wanted, [start, bound], cycle.entry, cycle.header)
                 == Some(true)
         };
         let meets_bound = match predicate {
@@ -96,7 +96,7 @@ impl Exit {
         if !meets_bound {
             return None;
         }
-        let fact = facts.on_edge(func, cx, dom, variable, cycle.entry, cycle.header)?;
+        let fact = facts.on_edge(View { func, cx, dom }, variable, cycle.entry, cycle.header)?;
         let op = if trip.term?.1 == one { Op::Add } else { Op::Sub };
         let most =
             transfer(op, &[Fact::constant(trip.constant), fact], step.width()).unsigned_max().unsigned();
@@ -104,7 +104,7 @@ impl Exit {
     }
 
     /// `None` unless `substitute` can end the loop, with at most one new instruction before it.
-    pub fn plan(self, view: View, cycle: Cycle, substitute: Counter) -> Option<Plan> {
+    pub fn plan(self, view: View, cycle: Cycle, substitute: Counter) -> Option<Restatement> {
         let (View { func, dom, .. }, width) = (view, substitute.step.width());
         // Its values repeat after so many trips.
         let period = 1u128 << (width - substitute.step.trailing_zeros());
@@ -129,7 +129,7 @@ impl Exit {
             }
             (Some((_, factor)), None) => distance.constant.is_zero() && is_unit(factor),
         };
-        is_short.then_some(Plan {
+        is_short.then_some(Restatement {
             exit: self,
             substitute,
             tested: if prefers_next { substitute.next } else { substitute.phi },
@@ -149,9 +149,9 @@ fn is_unit(factor: Int) -> bool {
     factor.is_one() || factor.is_all_ones()
 }
 
-impl Plan {
+impl Restatement {
     pub fn apply(self, func: &mut Function, cx: &Context, cycle: Cycle) {
-        let Plan { exit: Exit { counter, test, stays_if, most, .. }, substitute, tested, .. } = self;
+        let Restatement { exit: Exit { counter, test, stays_if, most, .. }, substitute, tested, .. } = self;
         if !stays_in_range(func, substitute, most) {
             edit::weaken(func, substitute.next, Change::Rewired);
         }

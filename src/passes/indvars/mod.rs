@@ -9,24 +9,22 @@ mod exit;
 use self::counter::{Counter, Cycle};
 use self::exit::Exit;
 use super::Unit;
-use crate::analysis::alias::View;
 use crate::analysis::facts::Induction;
-use crate::analysis::loops::Loops;
+use crate::analysis::view::View;
 use crate::ir::{Block, Work};
 
 pub fn run(unit: &mut Unit) {
     let headers: Vec<Block> = unit.changes.blocks(unit.dominators).collect();
-    let mut loops = None;
     for header in headers {
         while unit.journal.may_step()
-            && let Some(step) = remove_counter(unit, &mut loops, header)
+            && let Some(step) = remove_counter(unit, header)
         {
             unit.journal.note_at(step, unit.func, header);
         }
     }
 }
 
-fn remove_counter(unit: &mut Unit, loops: &mut Option<Loops>, header: Block) -> Option<&'static str> {
+fn remove_counter(unit: &mut Unit, header: Block) -> Option<&'static str> {
     let view @ View { func, cx, dom } = View { func: unit.func, cx: unit.cx, dom: unit.dominators };
     let cycle = Cycle::at(view, header)?;
     let counters: Vec<Counter> =
@@ -38,7 +36,8 @@ fn remove_counter(unit: &mut Unit, loops: &mut Option<Loops>, header: Block) -> 
         if counter.other_uses(func).iter().sum::<usize>() != 1 || func[counter.phi].ty.is_ptr() {
             continue;
         }
-        let loops = loops.get_or_insert_with(|| Loops::new(func, dom));
+        let flow = unit.cache.flow(func);
+        let loops = flow.loops(func, dom);
         if let Some(exit) = Exit::of(view, unit.cache.facts(func, Induction::Off), loops, cycle, counter)
             && let Some(plan) = counters.iter().find_map(|&substitute| exit.plan(view, cycle, substitute))
         {

@@ -9,6 +9,7 @@ use crate::analysis::calls::CallSite;
 use crate::analysis::dominators::Dominators;
 use crate::analysis::facts::{Facts, Induction};
 use crate::analysis::promises::has_promises;
+use crate::analysis::view::View;
 use crate::domains::{Fact, Range};
 use crate::edit::Journal;
 use crate::ir::{Attribute, Function, GlobalKind, Int, Module, Op, Value};
@@ -117,7 +118,7 @@ impl Callers {
             *entry = analyse(func);
         }
         let (_, dom, facts) = entry;
-        facts.at(func, cx, dom, argument, site.call)
+        facts.at(View { func, cx, dom }, argument, site.call)
     }
 }
 

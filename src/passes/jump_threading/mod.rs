@@ -16,8 +16,8 @@ use self::copy::Body;
 use self::outcome::{Analyses, Path};
 use super::Unit;
 use super::shape::{has_direct_edges, jump_target};
-use crate::analysis::cache::Flow;
 use crate::analysis::changes::Changes;
+use crate::analysis::flow::Flow;
 use crate::edit::{self, Arrivals};
 use crate::ir::{Block, Context, Function, Op, Value, Work};
 
@@ -215,8 +215,7 @@ fn thread(unit: &mut Unit, branch: &Branch, flow: &Flow) {
         if saving.size >= 0.0 || !model.minds_time() {
             return model.weigh(saving, 0.0);
         }
-        let frequencies =
-            flow.frequencies.get_or_init(|| model.frequencies(func, cx, &unit.dominators.current(func)));
+        let frequencies = model.frequencies(flow, func, cx, unit.dominators);
         let frequency: f32 = group.iter().map(|&from| frequencies.of_edge(func, cx, from, block)).sum();
         model.weigh(saving, frequency.min(MAX_FREQUENCY))
     };

@@ -2,11 +2,12 @@
 
 use smallvec::SmallVec;
 
-use crate::analysis::alias::{Location, View};
+use crate::analysis::alias::Location;
 use crate::analysis::cache::Cache;
 use crate::analysis::clobbers::{self, Known, Markers, State};
 use crate::analysis::dominators::Dominators;
 use crate::analysis::facts::Induction;
+use crate::analysis::view::View;
 use crate::domains::{Fact, transfer};
 use crate::edit::Arrivals;
 use crate::ir::{Block, Constant, Context, Family, Flags, Function, Op, Type, Value};
@@ -42,10 +43,11 @@ impl<'a> Analyses<'a> {
             // One of the ways in may have gone through the pointer.
             _ if func.block_of(value) != Some(join) => {
                 func[value].ty.is_ptr()
-                    || self
-                        .cache
-                        .facts(func, Induction::Off)
-                        .is_tested_on_way_to(func, cx, self.dom, value, join)
+                    || self.cache.facts(func, Induction::Off).is_tested_on_way_to(
+                        View { func, cx, dom: self.dom },
+                        value,
+                        join,
+                    )
             }
             Op::Phi => true,
             Op::Load => func.predecessors(join).iter().any(|&from| has_store_for(func, from, value)),
@@ -206,7 +208,7 @@ impl Path<'_, '_> {
         let (data, operands) = (&func[value], func.operands(value));
         if let Some(earlier) = self.on_edge(value) {
             let Analyses { dom, cache } = self.analyses.as_mut()?;
-            return cache.facts(func, Induction::Off).on_edge(func, cx, dom, earlier, from, join);
+            return cache.facts(func, Induction::Off).on_edge(View { func, cx, dom }, earlier, from, join);
         }
         if let (Op::ICmp(predicate), &[a, b]) = (data.op, operands)
             && let (Some(a), Some(b)) = (self.on_edge(a), self.on_edge(b))
@@ -214,7 +216,7 @@ impl Path<'_, '_> {
             let Analyses { dom, cache } = self.analyses.as_mut()?;
             return cache
                 .facts(func, Induction::Off)
-                .compare_on_edge(func, cx, dom, predicate, a, b, from, join)
+                .compare_on_edge(View { func, cx, dom }, predicate, [a, b], from, join)
                 .map(Fact::bool);
         }
         let has_transfer =

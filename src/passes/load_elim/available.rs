@@ -5,8 +5,9 @@ use smallvec::SmallVec;
 
 use super::{hoist, partial};
 use crate::analysis::address::{self, Address, Base};
-use crate::analysis::alias::{Location, View};
+use crate::analysis::alias::Location;
 use crate::analysis::clobbers::{self, Clobbers, Known, Markers, State};
+use crate::analysis::view::View;
 use crate::cost::{Model, Price};
 use crate::edit::{self, Builder, is_convertible, is_whole_bytes};
 use crate::ir::{Block, Change, Context, Function, Op, Type, Value, Work};
@@ -31,7 +32,7 @@ pub fn run(Unit { func, cx, dominators: dom, cache, model, changes, journal, .. 
     if loads.is_empty() {
         return;
     }
-    let frequencies = &cache.flow(func).frequencies;
+    let flow = cache.flow(func);
     let mut availability =
         Availability { accesses, clobbers: cache.clobbers(View { func, cx, dom }, Markers::Starts) };
     for (load, rank) in loads {
@@ -41,7 +42,7 @@ pub fn run(Unit { func, cx, dominators: dom, cache, model, changes, journal, .. 
         let view = View { func, cx, dom };
         let Some(location) = Location::of(func, cx, load) else { continue };
         let state = availability.clobbers.state_before(view, &location, load);
-        let frequencies = |func: &Function| frequencies.get_or_init(|| model.frequencies(func, cx, dom));
+        let frequencies = |func: &Function| model.frequencies(&flow, func, cx, dom);
         let (step, value) = if let State::Join(join) = state
             && let Some(values) = availability.on_edges(view, &location, join)
             && let gap = values.iter().position(Option::is_none).map(|edge| func.predecessors(join)[edge])

@@ -2,10 +2,11 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use crate::analysis::alias::{Location, View};
+use crate::analysis::alias::Location;
 use crate::analysis::clobbers::{Clobbers, State};
 use crate::analysis::dominators::Dominators;
 use crate::analysis::effects;
+use crate::analysis::view::View;
 use crate::edit::{self, Builder};
 use crate::ir::{Block, Change, Context, Function, Op, Value, Work};
 

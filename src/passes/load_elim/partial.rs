@@ -1,10 +1,10 @@
 //! A load whose value is at hand on all edges into its block but one moves to that edge.
 
-use crate::analysis::alias::View;
 use crate::analysis::clobbers::Known;
 use crate::analysis::dominators::Dominators;
 use crate::analysis::effects;
 use crate::analysis::frequency::Frequencies;
+use crate::analysis::view::View;
 use crate::cost::{Extra, Model, Operand, Price};
 use crate::edit::Builder;
 use crate::ir::{Block, Context, Function, Op, Value, Work};

@@ -6,9 +6,10 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::analysis::alias::{Location, View};
+use crate::analysis::alias::Location;
 use crate::analysis::clobbers::{Clobbers, Markers};
 use crate::analysis::promises;
+use crate::analysis::view::View;
 use crate::edit;
 use crate::ir::{Block, Change, Op, Value, Work};
 use crate::passes::Unit;

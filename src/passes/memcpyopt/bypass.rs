@@ -8,14 +8,15 @@ use std::iter::successors;
 
 use super::slot::{End, FixedCopy, Slot};
 use crate::analysis::address::{self, Base};
-use crate::analysis::alias::{Aliases, Location, Trips, View};
+use crate::analysis::alias::{Aliases, Location, Trips};
 use crate::analysis::dominators::Dominators;
+use crate::analysis::view::View;
 use crate::analysis::{effects, promises};
 use crate::edit::{Builder, Place};
 use crate::ir::{Context, Function, Op, Touch, Type, Value, Work};
 
 /// The slot, and the place that is to serve for it.
-pub struct Plan {
+pub struct Bypass {
     copy: FixedCopy,
     slot: Slot,
     place: Place,
@@ -24,7 +25,7 @@ pub struct Plan {
 }
 
 /// The slot that the copy reads is filled at the target.
-pub fn plan_filling(view: View, aliases: &mut Aliases, copy: FixedCopy) -> Option<Plan> {
+pub fn plan_filling(view: View, aliases: &mut Aliases, copy: FixedCopy) -> Option<Bypass> {
     let View { func, cx, .. } = view;
     let slot = private_slot(func, cx, copy, copy.source)?;
     let span = span(func, &slot, copy, copy.source.inst, Function::previous)?;
@@ -42,11 +43,11 @@ pub fn plan_filling(view: View, aliases: &mut Aliases, copy: FixedCopy) -> Optio
         && (!reads || may_read(func, cx, target.address.base))
         && starts_afresh(view, &slot, copy)
         && span.iter().all(|&inst| aliases.touch(view, inst, &target, Trips::Same, Touch::ACCESS).is_empty());
-    if is_fit { Plan::new(view, copy, slot, &target, copy.target) } else { None }
+    if is_fit { Bypass::new(view, copy, slot, &target, copy.target) } else { None }
 }
 
 /// The slot that the copy writes is read at the source.
-pub fn plan_reading(view: View, aliases: &mut Aliases, copy: FixedCopy) -> Option<Plan> {
+pub fn plan_reading(view: View, aliases: &mut Aliases, copy: FixedCopy) -> Option<Bypass> {
     let View { func, cx, .. } = view;
     let slot = private_slot(func, cx, copy, copy.target)?;
     let others = || slot.uses.iter().filter(|found| !copy.has(found.inst));
@@ -70,7 +71,7 @@ pub fn plan_reading(view: View, aliases: &mut Aliases, copy: FixedCopy) -> Optio
     let source = Location::new(func, cx, copy.source.inst, copy.source.pointer, Some(copy.size)).untagged();
     let is_fit = (copy.source.align >= align || source.address.is_readable(func, cx, copy.size, align))
         && span.iter().all(|&inst| !aliases.may_write(view, inst, &source, Trips::Same));
-    if is_fit { Plan::new(view, copy, slot, &source, copy.source) } else { None }
+    if is_fit { Bypass::new(view, copy, slot, &source, copy.source) } else { None }
 }
 
 /// The slot of which `end` is the whole, if nothing learns its address.
@@ -141,9 +142,9 @@ fn may_read(func: &Function, cx: &Context, base: Base) -> bool {
     }
 }
 
-impl Plan {
+impl Bypass {
     /// `None` unless the address of the other end can be had wherever that of the slot is used.
-    fn new(view: View, copy: FixedCopy, slot: Slot, other: &Location, end: End) -> Option<Plan> {
+    fn new(view: View, copy: FixedCopy, slot: Slot, other: &Location, end: End) -> Option<Bypass> {
         let View { func, cx, dom } = view;
         let users = || func.users(slot.value).filter(|user| !slot.markers.contains(user));
         let first =
@@ -162,11 +163,11 @@ impl Plan {
                     || promises::null_is_invalid_across(func, cx, pointer, found.inst)
             });
         let place = Place { pointer, offset, align: end.align, inbounds: false };
-        is_fit.then_some(Plan { copy, slot, place, first })
+        is_fit.then_some(Bypass { copy, slot, place, first })
     }
 
     pub fn apply(self, func: &mut Function, cx: &Context) {
-        let Plan { copy, slot, place, first } = self;
+        let Bypass { copy, slot, place, first } = self;
         let content = func[slot.value].ty.pointee().unwrap_or(Type::int(8));
         let pointer = Builder { func, cx, next: first }.pointer_to(place, content);
         slot.loosen(func);

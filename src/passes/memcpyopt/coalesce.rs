@@ -136,7 +136,7 @@ fn move_in(func: &mut Function, cx: &Context, guest: &Slot, host: &Slot, offset:
         func.move_before(host.value, guest.value);
     }
     if guest.align > host.align {
-        func[host.value].detail = Detail::aligned(guest.align);
+        func[host.value].set_detail(Detail::aligned(guest.align));
     }
     let place = Place { pointer: host.value, offset, align: guest.align, inbounds: true };
     let content = func[guest.value].ty.pointee().unwrap_or(Type::int(8));

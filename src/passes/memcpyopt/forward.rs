@@ -3,9 +3,10 @@
 use std::iter::successors;
 
 use crate::analysis::address::{self, Address};
-use crate::analysis::alias::{Aliases, Location, Trips, View};
+use crate::analysis::alias::{Aliases, Location, Trips};
 use crate::analysis::clobbers::{self, Known, State};
 use crate::analysis::transfer::Transfer;
+use crate::analysis::view::View;
 use crate::analysis::walker::{Role, Walker};
 use crate::analysis::{effects, promises};
 use crate::edit::{self, Builder, Place};
@@ -13,8 +14,8 @@ use crate::ir::{Attributes, Change, Context, Function, Intrinsic, Op, Touch, Typ
 use crate::passes::Unit;
 
 pub fn run(Unit { func, cx, dominators: dom, cache, changes, journal, .. }: &mut Unit) {
-    let insts = changes.blocks(dom).flat_map(|block| func.insts(block));
-    let calls: Vec<Value> = insts.filter(|&inst| Transfer::of(func, cx, inst).is_some()).collect();
+    let calls = changes
+        .insts_that(func, dom, |inst| func[inst].op == Op::Call && Transfer::of(func, cx, inst).is_some());
     let (aliases, mut walker) = (cache.aliases(func), Walker::default());
     for call in calls {
         if !journal.may_step() {
@@ -182,7 +183,7 @@ fn forward(func: &mut Function, cx: &Context, copy: Value, write: Value) -> &'st
     let (callee, ty) =
         (*func.operands(model).last().expect("a call has a callee"), func[model].call().map(|site| site.ty));
     func.set_operand(copy, func.operands(copy).len() - 1, callee);
-    if let (Some(site), Some(ty)) = (func[copy].detail.call_mut(), ty) {
+    if let (Some(site), Some(ty)) = (func[copy].call_mut(), ty) {
         // What the call said of memory, it said of other operands.
         (site.ty, site.attributes) = (ty, Attributes::default());
         for (index, align) in aligns {

@@ -179,7 +179,7 @@ fn fill(func: &mut Function, cx: &Context, pieces: &[Piece]) -> Option<usize> {
     let (result, attributes) = Default::default();
     let site =
         Call { tail: None, convention: "".into(), ty, result, arguments, attributes, bundles: Vec::new() };
-    func[call].detail = Detail::from(site);
+    func[call].set_detail(Detail::from(site));
     Some(pieces.len())
 }
 

@@ -12,9 +12,9 @@ mod slot;
 
 use self::slot::{FixedCopy, Slot};
 use super::Unit;
-use crate::analysis::alias::View;
+use crate::analysis::view::View;
 use crate::edit;
-use crate::ir::Value;
+use crate::ir::{Op, Value};
 
 pub fn run(unit: &mut Unit) {
     forward::run(unit);
@@ -30,9 +30,9 @@ fn remove_slots(Unit { func, cx, dominators: dom, cache, changes, journal, .. }:
     let has_slot = |copy: FixedCopy| {
         [copy.source, copy.target].iter().any(|end| Slot::under(func, cx, end.pointer).is_some())
     };
-    let insts = changes.blocks(dom).flat_map(|block| func.insts(block));
-    let writes: Vec<Value> =
-        insts.filter(|&inst| FixedCopy::of(func, cx, inst).is_some_and(has_slot)).collect();
+    let is_write = |inst: Value| matches!(func[inst].op, Op::Call | Op::Store);
+    let writes = changes
+        .insts_that(func, dom, |inst| is_write(inst) && FixedCopy::of(func, cx, inst).is_some_and(has_slot));
     for write in writes {
         if !func.is_placed(write) || !journal.may_step() {
             continue;

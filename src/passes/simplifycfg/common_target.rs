@@ -65,7 +65,7 @@ pub fn fold_into_predecessor(sweep: &mut Sweep, block: Block) -> bool {
     func.set_operand(inner_branch, 0, both);
     // It now closes the loop of `head` too, of which its metadata need not be true.
     if is_latch && func[outer_branch].attachment("llvm.loop") != func[inner_branch].attachment("llvm.loop") {
-        func[inner_branch].attachments.retain(|attachment| attachment.kind != "llvm.loop");
+        func[inner_branch].annotations.retain(|attachment| attachment.kind != "llvm.loop");
     }
     let weights = odds.map(|[shared, other]| if inner_side == 0 { [shared, other] } else { [other, shared] });
     edit::set_weights(func, inner_branch, &weights.unwrap_or_default());

@@ -5,6 +5,7 @@
 use super::dispatch::Dispatch;
 use crate::analysis::dominators::Dominators;
 use crate::analysis::facts::Induction;
+use crate::analysis::view::View;
 use crate::domains::Fact;
 use crate::edit;
 use crate::ir::{Block, Function, Int, Op, Value, Work};
@@ -34,7 +35,7 @@ pub fn apply(unit: &mut Unit) {
         }
         findings.extend(repeated_branch(func, dom, block).map(|target| (block, Finding::Takes(target))));
         if let Some(switch) = Dispatch::of_switch(func, cx, func.terminator(block)) {
-            let fact = facts.at(func, cx, dom, switch.value, func.terminator(block));
+            let fact = facts.at(View { func, cx, dom }, switch.value, func.terminator(block));
             findings.extend(fact.and_then(|fact| narrow(func, switch, fact)).map(|finding| (block, finding)));
         }
     }

@@ -9,7 +9,7 @@ use crate::ir::{Call, Change, Context, Detail, Function, Op, Tail, Value, Work};
 /// Hashes some of what [`are_alike`] compares.
 pub fn hash_shape(func: &Function, inst: Value, hasher: &mut impl Hasher) {
     (func[inst].op.index(), func[inst].ty, func.callee(inst)).hash(hasher);
-    if let Detail::Verbatim(text) = &func[inst].detail {
+    if let Detail::Verbatim(text) = func[inst].detail() {
         text.hash(hasher);
     }
 }
@@ -21,7 +21,7 @@ pub fn are_alike(func: &Function, cx: &Context, a: Value, b: Value) -> bool {
     if x.op != y.op || x.ty != y.ty || !operand_types(a).eq(operand_types(b)) {
         return false;
     }
-    let do_the_same = match (&x.detail, &y.detail) {
+    let do_the_same = match (x.detail(), y.detail()) {
         _ if x.op.is_pure() => true,
         (Detail::Access(x), Detail::Access(y)) => {
             (x.volatile, &x.special, x.align.is_some()) == (y.volatile, &y.special, y.align.is_some())

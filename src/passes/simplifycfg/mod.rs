@@ -36,12 +36,12 @@ use super::{Swept, Unit};
 use crate::edit;
 use crate::ir::{Block, Work};
 
-/// Its name, what a block must have one of, and the step, which says whether it changed anything.
-type Step = (&'static str, Traits, fn(&mut Sweep, Block) -> bool);
+/// Its name, what a block must have one of, and the function, which says whether it changed anything.
+type Transform = (&'static str, Traits, fn(&mut Sweep, Block) -> bool);
 
 /// These may cut paths off, so they run only on the first visit of a block in a sweep.
 #[rustfmt::skip]
-const CUTTING: [Step; 6] = [
+const CUTTING: [Transform; 6] = [
     ("simplifycfg/undefined-edge",   Traits::PHIS,        undefined::cut_undefined_edge),
     ("simplifycfg/empty-cleanup",    Traits::PAD,         unwind::remove_empty_cleanup),
     ("simplifycfg/invoke-to-call",   Traits::INVOKE,      unwind::simplify_invoke),
@@ -52,7 +52,7 @@ const CUTTING: [Step; 6] = [
 
 /// These leave every block that they do not delete as reachable as it was.
 #[rustfmt::skip]
-const KEEPING: [Step; 10] = [
+const KEEPING: [Transform; 10] = [
     ("simplifycfg/forward-empty",    Traits::JUMPED_TO,   forward::bypass_empty_predecessors),
     ("simplifycfg/sink",             Traits::JUMPED_TO,   sink::sink_into),
     ("simplifycfg/simplify-branch",  Traits::all(),       branches::simplify),
@@ -163,7 +163,7 @@ impl Sweep<'_> {
 
     fn take_step<'s>(
         &mut self,
-        mut steps: impl Iterator<Item = &'s Step>,
+        mut transforms: impl Iterator<Item = &'s Transform>,
         block: Block,
         among: Traits,
     ) -> bool {
@@ -174,7 +174,8 @@ impl Sweep<'_> {
             .work()
             .spend(Work::QUERY + self.func.predecessors(block).len() + self.func.successors(block).len());
         let traits = Traits::of(self.func, block) & among;
-        let Some(&(name, ..)) = steps.find(|(_, needs, step)| traits.intersects(*needs) && step(self, block))
+        let Some(&(name, ..)) =
+            transforms.find(|(_, needs, run)| traits.intersects(*needs) && run(self, block))
         else {
             return false;
         };

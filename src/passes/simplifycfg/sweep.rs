@@ -2,8 +2,8 @@
 
 use cranelift_entity::SecondaryMap;
 
-use crate::analysis::cache::Flow;
 use crate::analysis::dominators::Dominators;
+use crate::analysis::flow::Flow;
 use crate::analysis::frequency::Frequencies;
 use crate::cost::{Model, Price};
 use crate::ir::{Block, Context, EntitySet, Function, Value};
@@ -49,9 +49,7 @@ impl<'a> Sweep<'a> {
 
     /// As they were when the pass first asked. A step hardly changes how often the blocks that it keeps run.
     fn frequencies(&self) -> &Frequencies {
-        self.flow
-            .frequencies
-            .get_or_init(|| self.model.frequencies(self.func, self.cx, &self.dom.current(self.func)))
+        self.model.frequencies(self.flow, self.func, self.cx, self.dom)
     }
 
     pub fn frequency(&self, block: Block) -> f32 {

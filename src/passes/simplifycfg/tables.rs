@@ -14,7 +14,7 @@ use crate::passes::shape::{belongs_to, body, is_undefined, jump_target};
 const MAX_SELECTS: usize = 2;
 
 /// How to compute one phi's value from the tested one.
-struct Formula {
+struct Lookup {
     /// For the values that none of `exceptions` holds.
     rule: Rule,
     exceptions: SmallVec<[(Range, Value); MAX_SELECTS]>,
@@ -57,12 +57,12 @@ pub fn compute(sweep: &mut Sweep, head: Block) -> bool {
     let arrivals = Arrivals::new(func, join);
     let row = |to: Block| arrivals.get(if to == join { head } else { to }).expect("it leads to the join");
     let phis: SmallVec<[Value; 4]> = func.phis(join).collect();
-    let formula = |column: usize| {
+    let lookup = |column: usize| {
         let cases: Vec<_> =
             switch.cases.iter().map(|&(case, edge)| (case, row(edge.target)[column])).collect();
-        Formula::find(func, &cases, (!is_undefined(func, default)).then(|| row(default)[column]))
+        Lookup::find(func, &cases, (!is_undefined(func, default)).then(|| row(default)[column]))
     };
-    let Some(formulas) = (0..phis.len()).map(formula).collect::<Option<Vec<_>>>() else { return false };
+    let Some(lookups) = (0..phis.len()).map(lookup).collect::<Option<Vec<_>>>() else { return false };
     let is_sole = arrivals.predecessors().len() == targets.len();
     let width = func[switch.value].ty.int_width().expect("the switch was read");
     let share = 1.0 / targets.len() as f32;
@@ -74,30 +74,30 @@ pub fn compute(sweep: &mut Sweep, head: Block) -> bool {
     } else {
         Price::FREE - model.extra(Extra::Jump)
     };
-    // A step of a formula is about an addition of a constant.
+    // A step of it is about an addition of a constant.
     let step = model.plain(Op::Add) + model.extra(Extra::LongImmediate);
-    let length: usize = formulas.iter().map(|formula| formula.length(func, width)).sum();
+    let length: usize = lookups.iter().map(|lookup| lookup.length(func, width)).sum();
     if !sweep.pays(saving - step * length as f32, head) {
         return false;
     }
     let func = &mut *sweep.func;
     let mut emitter = Emitter { func, place: terminator, tested: switch.value };
-    let values: Row = formulas.iter().zip(&phis).map(|(formula, &phi)| emitter.build(formula, phi)).collect();
+    let values: Row = lookups.iter().zip(&phis).map(|(lookup, &phi)| emitter.build(lookup, phi)).collect();
     edit::collapse(func, head, &arms, join, values);
     edit::remove_if_dead(func, cx, switch.value);
     true
 }
 
-impl Formula {
+impl Lookup {
     /// The shortest for these cases, which are in signed order, and for a default unless it cannot happen.
-    fn find(func: &Function, cases: &[(Int, Value)], default: Option<Value>) -> Option<Formula> {
+    fn find(func: &Function, cases: &[(Int, Value)], default: Option<Value>) -> Option<Lookup> {
         let width = cases.first()?.0.width();
-        let by_selects = Formula::by_selects(cases, default);
-        let by_arithmetic = Formula::by_arithmetic(func, cases, default);
-        by_selects.into_iter().chain(by_arithmetic).min_by_key(|formula| formula.length(func, width))
+        let by_selects = Lookup::by_selects(cases, default);
+        let by_arithmetic = Lookup::by_arithmetic(func, cases, default);
+        by_selects.into_iter().chain(by_arithmetic).min_by_key(|lookup| lookup.length(func, width))
     }
 
-    fn by_selects(cases: &[(Int, Value)], default: Option<Value>) -> Option<Formula> {
+    fn by_selects(cases: &[(Int, Value)], default: Option<Value>) -> Option<Lookup> {
         let usual = default.unwrap_or(cases.last()?.1);
         let one = Int::one(cases[0].0.width());
         // Where the default cannot happen, a run may span values that are no case.
@@ -106,10 +106,10 @@ impl Formula {
             .filter(|run| run[0].1 != usual)
             .map(|run| (Range::new(run[0].0, run[run.len() - 1].0), run[0].1));
         let exceptions: SmallVec<_> = exceptions.take(MAX_SELECTS + 1).collect();
-        (exceptions.len() <= MAX_SELECTS).then_some(Formula { rule: Rule::Always(usual), exceptions })
+        (exceptions.len() <= MAX_SELECTS).then_some(Lookup { rule: Rule::Always(usual), exceptions })
     }
 
-    fn by_arithmetic(func: &Function, cases: &[(Int, Value)], default: Option<Value>) -> Option<Formula> {
+    fn by_arithmetic(func: &Function, cases: &[(Int, Value)], default: Option<Value>) -> Option<Lookup> {
         let covered = Range::new(cases.first()?.0, cases.last()?.0);
         let (first, span) = (covered.first(), covered.span().unsigned());
         let results: Vec<Int> = cases.iter().map(|case| func.int(case.1)).collect::<Option<_>>()?;
@@ -125,7 +125,7 @@ impl Formula {
         if !has_holes
             && cases.iter().zip(&results).all(|(case, &result)| case.0.zext(width) * scale + offset == result)
         {
-            return Some(Formula { rule: Rule::Linear { scale, offset }, exceptions });
+            return Some(Lookup { rule: Rule::Linear { scale, offset }, exceptions });
         }
         let filler = if has_holes { func.int(default?)? } else { Int::zero(width) };
         let bits = span.saturating_add(1).saturating_mul(width.into());
@@ -134,7 +134,7 @@ impl Formula {
             let case = cases.iter().position(|case| (case.0 - first).unsigned() == index.into());
             fields | case.map_or(filler, |case| results[case]).zext(word) << (index * width)
         });
-        Some(Formula { rule: Rule::Packed { first, fields }, exceptions })
+        Some(Lookup { rule: Rule::Packed { first, fields }, exceptions })
     }
 
     /// The instructions that it comes to once the e-graph has tidied it.
@@ -161,9 +161,9 @@ struct Emitter<'a> {
 }
 
 impl Emitter<'_> {
-    fn build(&mut self, formula: &Formula, phi: Value) -> Value {
+    fn build(&mut self, lookup: &Lookup, phi: Value) -> Value {
         let ty = self.func[phi].ty;
-        let mut result = match formula.rule {
+        let mut result = match lookup.rule {
             Rule::Always(value) => value,
             Rule::Linear { scale, offset } => {
                 let resized = self.resize(self.tested, ty);
@@ -180,7 +180,7 @@ impl Emitter<'_> {
                 self.resize(shifted, ty)
             }
         };
-        for &(range, value) in &formula.exceptions {
+        for &(range, value) in &lookup.exceptions {
             let (predicate, bound, offset): (Predicate, _, _) = range.as_comparison();
             let operands = [self.apply(Op::Add, self.tested, offset), self.func.intern(Constant::int(bound))];
             let is_in = self.func.create_before(self.place, Op::ICmp(predicate), Type::bool(), &operands);

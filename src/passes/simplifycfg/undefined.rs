@@ -200,7 +200,7 @@ fn assume(sweep: &mut Sweep, branch: Value, mut condition: Value, holds: bool) {
     }
     let callee = func.intern(Constant::new(cx.globals[global].ty, ConstantKind::Global(global)));
     let call = func.create_before(branch, Op::Call, Type::void(), &[condition, callee]);
-    func[call].detail = Detail::from(Call {
+    func[call].set_detail(Detail::from(Call {
         tail: None,
         convention: Text::default(),
         ty: signature.ty,
@@ -208,5 +208,5 @@ fn assume(sweep: &mut Sweep, branch: Value, mut condition: Value, holds: bool) {
         arguments: vec![Attributes::default()],
         attributes: Attributes::default(),
         bundles: Vec::new(),
-    });
+    }));
 }

@@ -63,7 +63,7 @@ pub fn remove_empty_cleanup(sweep: &mut Sweep, block: Block) -> bool {
 
 /// Whether this is a `landingpad` without `catch` or `filter` clauses.
 fn is_plain_cleanup(func: &Function, pad: Value) -> bool {
-    let (Op::LandingPad, Detail::Verbatim(pieces)) = (func[pad].op, &func[pad].detail) else { return false };
+    let (Op::LandingPad, Detail::Verbatim(pieces)) = (func[pad].op, func[pad].detail()) else { return false };
     let has_clause = |piece: &Piece| match piece {
         Piece::Text(text) => text.split_whitespace().any(|word| word == "catch" || word == "filter"),
         _ => true,

@@ -38,7 +38,7 @@ impl<'a> Machine<'a> {
         contents.atomically |= atomic;
         contents.plainly |= !atomic;
         contents.invariant |=
-            constant_tag || data.attachments.iter().any(|found| found.kind.starts_with("invariant"));
+            constant_tag || data.attachments().iter().any(|found| found.kind.starts_with("invariant"));
         if self.side == Side::Source && has_alias_metadata(data) {
             self.tagged.push(Tagged { place, size, writes, inst: data });
         }
@@ -68,7 +68,7 @@ impl<'a> Machine<'a> {
 }
 
 pub(super) fn has_alias_metadata(inst: &ValueData) -> bool {
-    inst.attachments
+    inst.attachments()
         .iter()
         .any(|found| matches!(&*found.kind, "tbaa" | "tbaa.struct" | "noalias" | "alias.scope"))
 }

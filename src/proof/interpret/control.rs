@@ -71,10 +71,10 @@ impl Machine<'_> {
         let (func, address) = (self.func(), self.scalar(address)?);
         let spelling = self.inspect(self.locate(address, 1)?.object, |object| object.name.clone()).flatten();
         let label = spelling.as_ref().and_then(|spelling| spelling.strip_suffix(')')?.rsplit_once('%'));
-        let named = |&target: &Block| label.is_some_and(|(_, label)| func[target].name == label.trim());
+        let named = |&target: &Block| label.is_some_and(|(_, label)| func.block_name(target) == label.trim());
         match targets.iter().copied().find(named) {
             Some(target) => Ok(target),
-            None if targets.iter().any(|&target| func[target].name.is_empty()) => {
+            None if targets.iter().any(|&target| func.block_name(target).is_empty()) => {
                 Err(Stop::Unsupported("an `indirectbr` to a block without a name"))
             }
             None => Err(Stop::Undefined("an `indirectbr` to a block that it does not list")),

@@ -15,7 +15,7 @@ pub(super) fn keywords(inst: &ValueData) -> Vec<&str> {
     let mut words = Vec::new();
     let mut add =
         |text| words.extend(str::split(text, [' ', '\t', '\r', '\n', ',']).filter(|word| !word.is_empty()));
-    if let Detail::Verbatim(pieces) = &inst.detail {
+    if let Detail::Verbatim(pieces) = inst.detail() {
         for piece in pieces.iter() {
             if let Piece::Text(text) = piece {
                 add(text.as_str());

@@ -75,7 +75,7 @@ impl<'a> Machine<'a> {
             {
                 self.ledger.duty((place.object, place.offset), "the loss of a store that captures a pointer");
             }
-            for attachment in inst.attachments.iter() {
+            for attachment in inst.attachments() {
                 for promise in self.program.digests.unchecked_promises(attachment) {
                     self.ledger.claim((place.object, place.offset, promise), "new metadata on an access");
                 }

@@ -182,7 +182,7 @@ impl<'a> Machine<'a> {
     pub fn must_progress(&self) -> bool {
         let func = self.func();
         let says_so = |block: Block| {
-            let mut attachments = func[func.terminator(block)].attachments.iter();
+            let mut attachments = func[func.terminator(block)].attachments().iter();
             attachments.any(|found| self.program.digests.promises(found).contains(&digest(MUST_PROGRESS)))
         };
         // A loop must make progress only if each of its back edges says so.

@@ -68,7 +68,7 @@ impl Promise {
 
     /// Adds what the metadata of a load or call says.
     pub fn with_metadata(mut self, cx: &Context, inst: &ValueData) -> Promise {
-        for attachment in inst.attachments.iter() {
+        for attachment in inst.attachments() {
             let members = || cx.tuple(&attachment.node).unwrap_or_default().iter();
             let numbers =
                 || members().filter_map(|node| if let Metadata::Int(n) = node { Some(*n) } else { None });

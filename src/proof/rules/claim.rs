@@ -70,10 +70,10 @@ pub type Parts = SmallVec<[usize; 2]>;
 
 pub struct Node {
     pub ty: Scalar,
-    pub step: Step,
+    pub computation: Computation,
 }
 
-pub enum Step {
+pub enum Computation {
     Variable {
         bits: usize,
         poison: Option<usize>,
@@ -157,7 +157,7 @@ impl Claim<'_> {
     /// The operators that are applied.
     pub fn operators(&self) -> impl Iterator<Item = Op> {
         self.nodes.iter().filter_map(|node| {
-            if let Step::Apply(operation) = &node.step { Some(operation.op) } else { None }
+            if let Computation::Apply(operation) = &node.computation { Some(operation.op) } else { None }
         })
     }
 }

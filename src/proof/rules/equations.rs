@@ -2,14 +2,14 @@
 
 use fastrand::Rng;
 
-use super::claim::{Claim, Operation, Step};
+use super::claim::{Claim, Computation, Operation};
 use super::run::Run;
 use crate::ir::{Int, Op};
 
 /// The operands of each comparison, with whether it is one of the conditions.
 pub fn comparisons(claim: &Claim) -> Vec<([usize; 2], bool)> {
-    let compared = claim.nodes.iter().enumerate().filter_map(|(index, node)| match &node.step {
-        Step::Apply(Operation { op: Op::ICmp(_) | Op::FCmp(_), operands, .. }) => {
+    let compared = claim.nodes.iter().enumerate().filter_map(|(index, node)| match &node.computation {
+        Computation::Apply(Operation { op: Op::ICmp(_) | Op::FCmp(_), operands, .. }) => {
             Some(([operands[0], operands[1]], index < claim.right.nodes.start))
         }
         _ => None,
@@ -24,10 +24,10 @@ pub fn solve(run: &mut Run<Int>, mut nodes: [usize; 2], gap: i128, pinned: &mut 
     run.evaluate(0..claim.nodes.len());
     let mut is_free = Vec::<bool>::new();
     for node in &claim.nodes {
-        is_free.push(match &node.step {
-            Step::Variable { bits, .. } => !pinned.contains(bits),
-            Step::Apply(operation) => operation.operands.iter().any(|&operand| is_free[operand]),
-            &Step::Freeze(operand, _) => is_free[operand],
+        is_free.push(match &node.computation {
+            Computation::Variable { bits, .. } => !pinned.contains(bits),
+            Computation::Apply(operation) => operation.operands.iter().any(|&operand| is_free[operand]),
+            &Computation::Freeze(operand, _) => is_free[operand],
             _ => false,
         });
     }
@@ -37,16 +37,16 @@ pub fn solve(run: &mut Run<Int>, mut nodes: [usize; 2], gap: i128, pinned: &mut 
     let (mut node, other) = (nodes[0], run.bits(nodes[1]));
     let mut wanted = other + Int::from_signed(other.width(), gap);
     while is_free[node] {
-        match &claim.nodes[node].step {
-            &Step::Variable { bits, .. } => {
+        match &claim.nodes[node].computation {
+            &Computation::Variable { bits, .. } => {
                 if claim.inputs[bits].ty.is_canonical(wanted) {
                     run.inputs[bits] = wanted;
                     pinned.push(bits);
                 }
                 return;
             }
-            &Step::Freeze(operand, _) => node = operand,
-            Step::Apply(Operation { op, operands, .. }) => {
+            &Computation::Freeze(operand, _) => node = operand,
+            Computation::Apply(Operation { op, operands, .. }) => {
                 let free: Vec<usize> = (0..operands.len()).filter(|&at| is_free[operands[at]]).collect();
                 let at = free[rng.usize(..free.len())];
                 let values: Vec<Int> = operands.iter().map(|&operand| run.bits(operand)).collect();

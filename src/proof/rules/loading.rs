@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use super::cache::Cache;
 use super::prover::Prover;
 use super::verdict::{Status, Verdict};
-use crate::proof::parallel;
+use crate::parallel;
 use crate::proof::smt::{Solver, SolverError};
 use crate::rules::{Rule, RuleError};
 

@@ -1,6 +1,6 @@
 //! Tests a rule on scalars for one choice of its constants after another, to find out where it holds.
 
-use super::claim::{Claim, Meaning, Step, stored_width};
+use super::claim::{Claim, Computation, Meaning, stored_width};
 use super::equations;
 use super::sampler::Sampler;
 use super::witness::{Judge, Judgement};
@@ -70,13 +70,14 @@ impl<'c> Probe<'c> {
         }
         let mut varies = Vec::<bool>::new();
         for node in &claim.nodes {
-            varies.push(match &node.step {
-                Step::Variable { bits, .. } => free.contains(bits),
-                Step::Apply(operation) => operation.operands.iter().any(|&operand| varies[operand]),
-                step => !matches!(step, Step::Constant(_)),
+            varies.push(match &node.computation {
+                Computation::Variable { bits, .. } => free.contains(bits),
+                Computation::Apply(operation) => operation.operands.iter().any(|&operand| varies[operand]),
+                computation => !matches!(computation, Computation::Constant(_)),
             });
         }
-        let is_watched = |&node: &usize| varies[node] && matches!(claim.nodes[node].step, Step::Apply(_));
+        let is_watched =
+            |&node: &usize| varies[node] && matches!(claim.nodes[node].computation, Computation::Apply(_));
         let watched = (claim.right.nodes.start..claim.nodes.len()).filter(is_watched).take(WATCHED).collect();
         let judge = Judge::new(claim);
         let sampler = Sampler::new(&judge);
@@ -223,7 +224,7 @@ impl<'c> Probe<'c> {
         }
         let mut shown = 0;
         for (slot, (&node, &earlier)) in self.watched.iter().zip(&*first).enumerate() {
-            let Step::Apply(operation) = &claim.nodes[node].step else { continue };
+            let Computation::Apply(operation) = &claim.nodes[node].computation else { continue };
             let others = operation.operands.iter().rev().take(2).map(|&operand| run.bits(operand));
             for (bit, other) in [earlier].into_iter().chain(others).enumerate() {
                 shown |= u128::from(other != run.bits(node)) << (3 * slot + bit);

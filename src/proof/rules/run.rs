@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::claim::{Claim, Meaning, Operation, PROVENANCE, Pick, SideNodes, Step, stored_width};
+use super::claim::{Claim, Computation, Meaning, Operation, PROVENANCE, Pick, SideNodes, stored_width};
 use crate::ir::{Flags, Int, Op};
 use crate::rules::Kind;
 use crate::semantics::{
@@ -105,23 +105,25 @@ impl<'c, B: Floats> Run<'c, B> {
         self.trapped = no;
         for index in nodes {
             let node = &self.claim.nodes[index];
-            self.outcomes[index] = match node.step {
-                Step::Variable { bits, poison } => {
+            self.outcomes[index] = match node.computation {
+                Computation::Variable { bits, poison } => {
                     let poison = poison.map_or(no, |input| self.inputs[input]);
                     Evaluation { bits: self.pick(Pick::Input(bits), !poison), poison, undefined: no }
                 }
-                Step::Constant(value) => plain(no.constant(value)),
-                Step::Poison => {
+                Computation::Constant(value) => plain(no.constant(value)),
+                Computation::Poison => {
                     Evaluation { poison: !no, ..plain(no.constant(Int::zero(stored_width(node.ty)))) }
                 }
-                Step::Undef(pick) => plain(self.pick(pick, !no)),
-                Step::Freeze(operand, pick) => {
+                Computation::Undef(pick) => plain(self.pick(pick, !no)),
+                Computation::Freeze(operand, pick) => {
                     let Evaluation { bits, poison, undefined } = self.outcomes[operand];
                     Evaluation { bits: poison.select(self.pick(pick, poison), bits), poison: no, undefined }
                 }
-                Step::Clear(input) => plain(!self.pick(Pick::Input(input), !no)),
-                Step::Apply(ref operation) => self.apply(operation, node.ty),
-                Step::Offset(ref operation, objects) => self.offset(operation, objects, node.ty.width()),
+                Computation::Clear(input) => plain(!self.pick(Pick::Input(input), !no)),
+                Computation::Apply(ref operation) => self.apply(operation, node.ty),
+                Computation::Offset(ref operation, objects) => {
+                    self.offset(operation, objects, node.ty.width())
+                }
             };
         }
     }

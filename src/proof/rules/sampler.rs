@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 
-use super::claim::{Claim, Meaning, Step, stored_width};
+use super::claim::{Claim, Computation, Meaning, stored_width};
 use super::equations;
 use super::run::Run;
 use super::witness::Judge;
@@ -136,9 +136,11 @@ fn constant_terms(claim: &Claim) -> Vec<Int> {
     run.evaluate(0..claim.nodes.len());
     let mut values = Vec::<Option<Int>>::new();
     for (index, node) in claim.nodes.iter().enumerate() {
-        let is_constant = match &node.step {
-            Step::Apply(operation) => operation.operands.iter().all(|&operand| values[operand].is_some()),
-            step => matches!(step, Step::Constant(_)),
+        let is_constant = match &node.computation {
+            Computation::Apply(operation) => {
+                operation.operands.iter().all(|&operand| values[operand].is_some())
+            }
+            computation => matches!(computation, Computation::Constant(_)),
         };
         values.push(is_constant.then(|| run.bits(index)));
     }

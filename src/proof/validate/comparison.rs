@@ -12,8 +12,8 @@ use super::verdict::{Counterexample, Verdict};
 use super::version::{Version, named_by};
 use super::{library, linking, signatures, unmodelled};
 use crate::ir::{Attributes, Function, Global, GlobalData, GlobalKind, Op, Value};
+use crate::parallel;
 use crate::proof::interpret::{Program, Scope, Usage};
-use crate::proof::parallel;
 
 pub(super) struct Comparison<'a> {
     versions: &'a [Version<'a>; 2],

@@ -59,7 +59,7 @@ impl<'a> Fingerprint<'a> {
             program.cx.signature(func.global).into_iter().for_each(|signature| this.signature(signature));
             for inst in func.all_insts() {
                 this.instruction(&func[inst]);
-                func[inst].attachments.iter().for_each(|attachment| this.attachment(attachment));
+                func[inst].attachments().iter().for_each(|attachment| this.attachment(attachment));
                 func.targets(inst).iter().for_each(|target| this.add(blocks.get(target)));
                 for &operand in func.operands(inst) {
                     match func.constant(operand) {
@@ -98,7 +98,7 @@ impl<'a> Fingerprint<'a> {
 
     fn instruction(&mut self, inst: &ValueData) {
         self.add((inst.op, inst.ty, inst.flags));
-        let Detail::Call(call) = &inst.detail else { return self.add(&inst.detail) };
+        let Detail::Call(call) = inst.detail() else { return self.add(inst.detail()) };
         self.add((call.tail, &call.convention, call.ty, &call.bundles));
         self.attributes(&call.result);
         self.attributes(&call.attributes);

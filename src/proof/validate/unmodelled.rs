@@ -59,7 +59,7 @@ fn hidden_paths(program: &Program, func: &Function) -> Option<&'static str> {
 fn promises<'a>(program: &Program, func: &'a Function) -> Vec<(&'a str, u64)> {
     let mut found = Vec::new();
     for inst in func.all_insts() {
-        for attachment in func[inst].attachments.iter() {
+        for attachment in func[inst].attachments() {
             for promise in program.digests.unchecked_promises(attachment) {
                 found.push((attachment.kind.as_str(), promise));
             }

@@ -20,7 +20,7 @@ const SHORT_LINE: usize = 16;
 
 /// The parts of an instruction, gathered before its result is named.
 #[derive(Default)]
-pub(super) struct Draft {
+pub(super) struct Parts {
     pub flags: Flags,
     pub operands: Vec<Value>,
     pub targets: Vec<Block>,
@@ -33,7 +33,7 @@ pub(super) struct Body<'p, 's> {
     pub parser: &'p mut Parser<'s>,
     pub func: Function,
     /// The instruction being read.
-    pub draft: Draft,
+    pub parts: Parts,
     /// The records that wait for the next instruction.
     pub records: ThinVec<DebugRecord>,
     /// Where the operands and targets stand, while an instruction is read that is kept as text.
@@ -57,7 +57,7 @@ impl<'s> Parser<'s> {
         let mut body = Body {
             parser: self,
             func: Function::with_capacity(header.global, capacity),
-            draft: Draft::default(),
+            parts: Parts::default(),
             records: ThinVec::new(),
             holes: None,
             locals: Locals::new(capacity),
@@ -132,23 +132,24 @@ impl<'s> Body<'_, 's> {
             _ => {}
         }
         let Some((op, ty)) = self.instruction()? else { return Ok(false) };
-        let attachments = self.parser.attachments()?;
+        let annotations = self.parser.annotations(std::mem::take(&mut self.parts.detail))?;
         let inst = match name {
             Some(span) if ty.is_void() => return fail(span, "this instruction has no result to name"),
             None if ty.is_void() => self.func.create(op, ty, &[]),
             name => self.define_value(name, ty)?,
         };
-        self.func.set_operands(inst, &self.draft.operands);
-        for &target in &self.draft.targets {
-            self.func.push_target(inst, target);
-        }
+        let Parts { flags, operands, targets, .. } = &self.parts;
+        self.func.fill(inst, op, operands, targets);
         let data = &mut self.func[inst];
-        (data.op, data.flags, data.attachments) = (op, self.draft.flags, attachments);
-        data.detail = std::mem::take(&mut self.draft.detail);
-        self.func.add_debug_records(inst, self.records.drain(..));
+        (data.flags, data.annotations) = (*flags, annotations);
+        if !self.records.is_empty() {
+            self.func.add_debug_records(inst, self.records.drain(..));
+        }
         self.func.append(inst, block);
         self.landmarks.offsets[inst] = start as u32;
-        self.landmarks.callees.extend(self.draft.callee.take().map(|callee| ((inst, op, ty), callee)));
+        if let Some(callee) = self.parts.callee.take() {
+            self.landmarks.callees.insert((inst, op, ty), callee);
+        }
         Ok(op.is_terminator())
     }
 
@@ -241,7 +242,7 @@ impl<'s> Body<'_, 's> {
         if name.is_empty() {
             self.landmarks.numbered_blocks.push((self.next_number - 1, block));
         }
-        self.func[block].name = name;
+        self.func.set_block_name(block, name);
         Ok(block)
     }
 

@@ -36,7 +36,7 @@ impl Body<'_, '_> {
     }
 
     pub(super) fn call(&mut self, op: Op, tail: Option<Tail>) -> Parsed<Option<(Op, Type)>> {
-        self.draft.flags = self.parser.flags(op);
+        self.parts.flags = self.parser.flags(op);
         let convention = self.parser.convention()?;
         let result = self.parser.attributes(Place::Result)?;
         let space = self.parser.address_space()?.unwrap_or(self.parser.cx().layout.program_space);
@@ -70,13 +70,13 @@ impl Body<'_, '_> {
                     Op::IsFpClass(_) => self.parser.since(15),
                     _ => {}
                 }
-                self.draft.callee = Some(global);
-                self.draft_operator(op, call);
+                self.parts.callee = Some(global);
+                self.take_as_operator(op, call);
                 return Ok(Some((op, result)));
             }
         }
         self.callee(callee, direct, ty, space)?;
-        self.draft.detail = self.parser.share(call);
+        self.parts.detail = self.parser.share(call);
         if op != Op::Call {
             self.parser.expect_word("to")?;
             self.target()?;
@@ -115,7 +115,7 @@ impl Body<'_, '_> {
             if !self.parser.tables.undeclared.contains(&global) {
                 self.parser.check_global(global, Some(ty), span)?;
             }
-            self.draft.operands.push(self.func.intern(Constant::new(ty, ConstantKind::Global(global))));
+            self.parts.operands.push(self.func.intern(Constant::new(ty, ConstantKind::Global(global))));
             return Ok(());
         }
         let resume = self.parser.previous_end;
@@ -171,7 +171,7 @@ impl Body<'_, '_> {
         }
         self.parser.seek(start);
         let node = self.parser.spelled(ty, |parser| parser.metadata().map(drop))?;
-        self.draft.operands.push(self.func.intern(node));
+        self.parts.operands.push(self.func.intern(node));
         Ok(())
     }
 
@@ -179,9 +179,9 @@ impl Body<'_, '_> {
         let mut bundles = Vec::new();
         if self.parser.token == Token::OpenBracket {
             self.list(BRACKETS, |body| {
-                let (tag, first) = (body.parser.string()?.into(), body.draft.operands.len());
+                let (tag, first) = (body.parser.string()?.into(), body.parts.operands.len());
                 body.list(PARENTHESES, |body| body.parser.value_type().and_then(|ty| body.argument(ty)))?;
-                bundles.push(Bundle { tag, len: body.draft.operands.len() - first });
+                bundles.push(Bundle { tag, len: body.parts.operands.len() - first });
                 Ok(())
             })?;
         }
@@ -195,7 +195,7 @@ impl Body<'_, '_> {
         let (operands, rest) = types.split_at_checked(op.arity())?;
         let immediate = |ty: Type| {
             let is_bare = rest == [ty] && call.arguments[op.arity()].is_empty();
-            if is_bare { self.func.int(*self.draft.operands.get(op.arity())?) } else { None }
+            if is_bare { self.func.int(*self.parts.operands.get(op.arity())?) } else { None }
         };
         let op = match op {
             // The class of a pair of doubles is not that of a format which is modelled.
@@ -210,21 +210,21 @@ impl Body<'_, '_> {
         let is_plain = call.tail != Some(Tail::Must)
             && call.convention.is_empty()
             && call.bundles.is_empty()
-            && op.flags().contains(self.draft.flags)
+            && op.flags().contains(self.parts.flags)
             && cx.expand(&call.attributes).all(|attribute| attribute.keyword() != "strictfp");
         (is_plain && cx.result_type(op, operands, result, &|_| None) == Ok(result)).then_some(op)
     }
 
-    fn draft_operator(&mut self, op: Op, mut call: Call) {
-        if let Some(&immediate) = self.draft.operands.get(op.arity()) {
+    fn take_as_operator(&mut self, op: Op, mut call: Call) {
+        if let Some(&immediate) = self.parts.operands.get(op.arity()) {
             let is_set = self.func.int(immediate).is_some_and(|bits| bits.is_one());
-            self.draft.flags.set(Flags::EDGE, is_set && op.flags() == Flags::EDGE);
-            self.draft.operands.pop();
+            self.parts.flags.set(Flags::EDGE, is_set && op.flags() == Flags::EDGE);
+            self.parts.operands.pop();
             call.arguments.pop();
         }
         let lists = [&call.result, &call.attributes];
         if call.tail.is_some() || lists.into_iter().chain(&call.arguments).any(|list| !list.is_empty()) {
-            self.draft.detail = self.parser.share(call);
+            self.parts.detail = self.parser.share(call);
         }
     }
 
@@ -263,7 +263,7 @@ impl Body<'_, '_> {
         } else {
             let start = self.parser.previous_end;
             self.parser.attributes(Place::Call)?;
-            self.parser.attachments()?;
+            self.parser.annotations(Detail::None)?;
             self.parser.text_from(start).into()
         };
         if self.records.is_empty() {

@@ -12,11 +12,11 @@ pub(super) const BRACKETS: (Token, Token) = (Token::OpenBracket, Token::CloseBra
 pub(super) const PARENTHESES: (Token, Token) = (Token::OpenParen, Token::CloseParen);
 
 impl Body<'_, '_> {
-    /// Fills the draft, and gives its operator and type. A call that is a debug record gives nothing.
+    /// Gathers the parts of an instruction, and gives its operator and type. A call that is a debug record gives nothing.
     pub(super) fn instruction(&mut self) -> Parsed<Option<(Op, Type)>> {
-        self.draft.flags = Flags::empty();
-        self.draft.operands.clear();
-        self.draft.targets.clear();
+        self.parts.flags = Flags::empty();
+        self.parts.operands.clear();
+        self.parts.targets.clear();
         if self.parser.token != Token::Word {
             return self.parser.expected("an instruction");
         }
@@ -60,9 +60,9 @@ impl Body<'_, '_> {
         let start = self.parser.start();
         let value = self.value(ty)?;
         if let Some(holes) = &mut self.holes {
-            holes.push((self.parser.span_from(start), Piece::Operand(self.draft.operands.len() as u32)));
+            holes.push((self.parser.span_from(start), Piece::Operand(self.parts.operands.len() as u32)));
         }
-        self.draft.operands.push(value);
+        self.parts.operands.push(value);
         Ok(())
     }
 
@@ -81,9 +81,9 @@ impl Body<'_, '_> {
     pub(super) fn target(&mut self) -> Parsed<()> {
         self.parser.expect_word("label")?;
         if let Some(holes) = &mut self.holes {
-            holes.push((self.parser.span(), Piece::Target(self.draft.targets.len() as u32)));
+            holes.push((self.parser.span(), Piece::Target(self.parts.targets.len() as u32)));
         }
-        self.block().map(|block| self.draft.targets.push(block))
+        self.block().map(|block| self.parts.targets.push(block))
     }
 
     /// Items between a pair of brackets, with commas between them.
@@ -107,7 +107,7 @@ impl Body<'_, '_> {
     }
 
     fn pure(&mut self, op: Op, opcode: Span) -> Parsed<(Op, Type)> {
-        self.draft.flags = self.parser.flags(op);
+        self.parts.flags = self.parser.flags(op);
         let mut op = self.parser.predicate(op)?;
         if let Op::Gep(source) = &mut op {
             *source = self.parser.ty()?;
@@ -141,20 +141,20 @@ impl Body<'_, '_> {
             Op::PtrToAddr => self.parser.since(22),
             _ => {}
         }
-        let (func, operands) = (&self.func, &self.draft.operands);
+        let (func, operands) = (&self.func, &self.parts.operands);
         let types = func.types_of(operands);
         Ok((op, self.parser.result_type(op, &types, target, &|index| func.int(operands[index]), opcode)?))
     }
 
     fn phi(&mut self) -> Parsed<Type> {
-        self.draft.flags = self.parser.flags(Op::Phi);
+        self.parts.flags = self.parser.flags(Op::Phi);
         let ty = self.parser.value_type()?;
         let mut more = self.parser.token == Token::OpenBracket;
         while more {
             self.parser.expect(Token::OpenBracket)?;
             self.operand(ty)?;
             self.parser.expect(Token::Comma)?;
-            self.block().map(|block| self.draft.targets.push(block))?;
+            self.block().map(|block| self.parts.targets.push(block))?;
             self.parser.expect(Token::CloseBracket)?;
             more = self.more();
         }
@@ -177,7 +177,7 @@ impl Body<'_, '_> {
             access.special = Some(Box::new(self.parser.text_from(start).into()));
         }
         access.align = self.alignment()?;
-        self.draft.detail = Detail::Access(access);
+        self.parts.detail = Detail::Access(access);
         Ok(ty)
     }
 
@@ -219,8 +219,8 @@ impl Body<'_, '_> {
             }
         }
         // LLVM makes no difference between a count of `i32 1` and none.
-        self.draft.operands.pop_if(|count| self.func.int(*count) == Some(Int::one(32)));
-        self.draft.detail = Detail::Access(access);
+        self.parts.operands.pop_if(|count| self.func.int(*count) == Some(Int::one(32)));
+        self.parts.detail = Detail::Access(access);
         Ok((Op::Alloca(content), self.parser.pointer(content, space)))
     }
 
@@ -286,7 +286,7 @@ impl Body<'_, '_> {
             start = span.end;
         }
         pieces.push(Piece::Text(self.parser.text_from(start).trim_end_matches(',').into()));
-        self.draft.detail = Detail::Verbatim(pieces.into());
+        self.parts.detail = Detail::Verbatim(pieces.into());
         Ok(ty)
     }
 

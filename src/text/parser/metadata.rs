@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use rustc_hash::FxHashSet;
 
 use super::{Mention, Parsed, Parser, redefined, undefined};
-use crate::ir::{Attachment, Attachments, Constant, ConstantKind, DebugSize, Metadata};
+use crate::ir::{Attachment, Constant, ConstantKind, DebugSize, Metadata};
 use crate::text::lexer::Token;
 
 impl Parser<'_> {
@@ -76,33 +76,6 @@ impl Parser<'_> {
             return self.expected("a metadata node");
         }
         Ok(Attachment { kind, node: self.metadata()? })
-    }
-
-    /// The attachments that end an instruction. The first comma may be taken already.
-    pub(super) fn attachments(&mut self) -> Parsed<Attachments> {
-        if !self.eat(Token::Comma) && self.text.as_bytes()[self.previous_end - 1] != b',' {
-            return Ok(Attachments::default());
-        }
-        let (start, line) = (self.start(), self.rest_of_line());
-        let known = self.line_endings.get(line).cloned();
-        let (is_new, mut attachments) = (known.is_none(), known.unwrap_or_default());
-        if is_new {
-            attachments.push(self.attachment()?);
-        } else {
-            self.seek(start + line.len());
-        }
-        while self.eat(Token::Comma) {
-            // Of two of one kind, the later counts.
-            let later = self.attachment()?;
-            attachments.retain(|earlier| earlier.kind != later.kind);
-            attachments.push(later);
-        }
-        // Source locations seldom repeat, and an inline node must be read for the names in it.
-        let is_shareable = |found: &Attachment| found.kind != "dbg" && matches!(found.node, Metadata::Ref(_));
-        if is_new && self.text_from(start) == line && attachments.iter().all(is_shareable) {
-            self.line_endings.insert(line, attachments.clone());
-        }
-        Ok(attachments)
     }
 
     /// `!N = …`. Adds its number to `distinct` if it is a tuple that equals no other.

@@ -2,6 +2,7 @@
 //!
 //! It recurses only into types, constants and metadata, and no deeper than [`MAX_NESTING`].
 
+mod annotations;
 mod attribute;
 mod body;
 mod call;
@@ -22,10 +23,11 @@ use std::sync::Arc;
 use memchr::memchr2;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use self::annotations::Ending;
 pub use self::outline::Outline;
 use super::lexer::{Lexer, Token};
 use super::{Span, name};
-use crate::ir::{Attachments, Attribute, Call, Context, Global, Text, Type, TypeKind};
+use crate::ir::{Annotations, Attribute, Call, Context, Global, Text, Type, TypeKind};
 
 /// How deep types, constants and metadata may nest. All that reads them recurses, so this bounds the stack.
 const MAX_NESTING: usize = 256;
@@ -103,8 +105,7 @@ pub struct Parser<'s> {
     lists: FxHashSet<Arc<[Attribute]>>,
     /// What the calls that were met hold besides their operands.
     calls: FxHashSet<Arc<Call>>,
-    /// The attachments that were met at the end of a line, by their text.
-    line_endings: FxHashMap<&'s str, Attachments>,
+    line_endings: FxHashMap<Ending<'s>, Annotations>,
 }
 
 impl Findings {

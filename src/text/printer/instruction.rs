@@ -20,7 +20,7 @@ impl Printer<'_> {
             self.write_call(out, inst)?;
         } else {
             write_opcode(out, data.op, data.flags);
-            match (&data.detail, data.op) {
+            match (data.detail(), data.op) {
                 (Detail::Verbatim(pieces), _) => self.write_pieces(out, inst, pieces),
                 (_, Op::Load | Op::Store | Op::Alloca(_)) => self.write_access(out, inst),
                 (_, Op::Phi) => self.write_phi(out, inst),
@@ -28,7 +28,7 @@ impl Printer<'_> {
                 _ => self.write_pure(out, inst),
             }?;
         }
-        for attachment in data.attachments.iter() {
+        for attachment in data.attachments() {
             out.extend([", !", &attachment.kind, " "]);
             write_metadata(out, &attachment.node)?;
         }

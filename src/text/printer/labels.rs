@@ -43,7 +43,7 @@ impl<'f> Labels<'f> {
         // A `blockaddress` spells the name of its block, so those blocks have the first choice.
         let blocks = || (0..func.block_bound()).map(Block::new).filter(|&block| func.has_block(block));
         for block in blocks().filter(|&block| func[block].address_taken) {
-            labels.blocks[block] = labels.add(&func[block].name);
+            labels.blocks[block] = labels.add(func.block_name(block));
         }
         for value in (0..func.value_bound()).map(Value::new) {
             let is_local = !matches!(func[value].op, Op::Constant(_)) && func.exists(value);
@@ -52,7 +52,7 @@ impl<'f> Labels<'f> {
             }
         }
         for block in blocks().filter(|&block| !func[block].address_taken) {
-            labels.blocks[block] = labels.add(&func[block].name);
+            labels.blocks[block] = labels.add(func.block_name(block));
         }
         labels.make_unique();
 

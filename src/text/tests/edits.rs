@@ -167,3 +167,36 @@ fn a_slot_s_record_gives_records_for_the_parts_of_its_variable() {
     assert_holds(&printed, "metadata !DIExpression(DW_OP_LLVM_fragment, 32, 32))");
     assert_holds(&printed, "declare void @llvm.dbg.value(metadata, metadata, metadata)");
 }
+
+#[test]
+fn instructions_that_are_annotated_alike_change_apart() {
+    let text = "define void @f(ptr %p) {\n  %a = load i8, ptr %p, align 1, !noundef !0\n  \
+                %b = load i8, ptr %p, align 1, !noundef !0\n  %c = load i8, ptr %p, align 2, !noundef !0\n  \
+                %d = load i8, ptr %p, align 1, !noundef !0\n  , !nontemporal !0\n  ret void\n}\n!0 = !{}\n";
+    let printed = edited(text, |module| {
+        let func = &mut module.functions[0];
+        let first = named(func, "a");
+        func[first].annotations.retain(|_| false);
+    });
+    assert_holds(&printed, "%a = load i8, ptr %p, align 1\n  %b = load i8, ptr %p, align 1, !noundef !0\n");
+    assert_holds(&printed, "%c = load i8, ptr %p, align 2, !noundef !0\n");
+    assert_holds(&printed, "%d = load i8, ptr %p, align 1, !noundef !0, !nontemporal !0\n");
+}
+
+#[test]
+fn compacting_keeps_operands_and_the_order_of_uses() {
+    let sums: String = (0..9).map(|number| format!("  %v{number} = add i8 %x, %y\n")).collect();
+    let (mut module, _) = module(&format!("define i8 @f(i8 %x, i8 %y) {{\n{sums}  ret i8 %v8\n}}\n"));
+    let func = &mut module.functions[0];
+    let (sums, y): (Vec<_>, _) = (func.all_insts().take(9).collect(), func.params()[1]);
+    [0, 1, 3, 4, 6, 7].into_iter().for_each(|index| func.remove(sums[index]));
+    func.set_operand(sums[5], 0, y);
+    let (mut compacted, size) = (func.clone(), func.size());
+    compacted.compact();
+    assert_eq!(compacted.size(), size - 12);
+    for func in [&mut *func, &mut compacted] {
+        func.set_operands(sums[2], &[y, y, y]);
+    }
+    assert!(func.all_insts().all(|inst| func.operands(inst) == compacted.operands(inst)));
+    assert!(func.params().iter().all(|&param| func.uses(param).eq(compacted.uses(param))));
+}

@@ -3,14 +3,14 @@
 //! The chain is read as a polynomial over a [`Ring`], and written again if that takes fewer operations.
 //! For integers the result is an identity. For floats it rounds differently, so it is only an offer.
 
-mod plan;
 mod read;
+mod recipe;
 
 use smallvec::SmallVec;
 
-use self::plan::{Monomial, Operand, Plan};
 pub use self::read::logical;
 use self::read::{LICENCE, Opening, Polynomial, Reader, continues, operator};
+use self::recipe::{Monomial, Operand, Recipe};
 use super::search::Search;
 use crate::egraph::graph::Graph;
 use crate::egraph::linear::Ring;
@@ -42,8 +42,9 @@ pub fn equate(search: &mut Search, root: Value) -> Option<()> {
     for ring in sums.iter().filter_map(|&plus| Ring::of(plus, ty)) {
         let Some(limit) = limit(func, ring, root) else { continue };
         let are_disjoint = &mut |a, b| (search.fact(a).zeros() | search.fact(b).zeros()).is_all_ones();
-        for plan in plans(Reader { func, scope, ring, ty, root, limit, are_disjoint }).unwrap_or_default() {
-            let class = plan.build(search.graph, |graph: &mut Graph, leaf| {
+        for recipe in recipes(Reader { func, scope, ring, ty, root, limit, are_disjoint }).unwrap_or_default()
+        {
+            let class = recipe.build(search.graph, |graph: &mut Graph, leaf| {
                 let class = graph.class_of(func, leaf);
                 if func[leaf].ty.is_ptr() {
                     graph.apply(Op::PtrToInt, ty, &[class])
@@ -65,7 +66,7 @@ pub fn offer(site: &mut Site, root: Value) -> Option<Item> {
     let ring = Ring::of(Op::FAdd, ty)?;
     let limit = limit(func, ring, root)?.min(MAX_OFFERED);
     let reader = Reader { func, scope, ring, ty, root, limit, are_disjoint: &mut |_, _| false };
-    plans(reader)?.pop()?.build(site, |_, leaf| leaf.into())
+    recipes(reader)?.pop()?.build(site, |_, leaf| leaf.into())
 }
 
 /// Two addresses compare as integers, so that their base may cancel.
@@ -103,9 +104,9 @@ fn limit(func: &Function, ring: Ring, root: Value) -> Option<usize> {
 }
 
 /// The ways to compute the root that are worth costing exactly, the shortest last.
-fn plans(mut reader: Reader) -> Option<Vec<Plan>> {
+fn recipes(mut reader: Reader) -> Option<Vec<Recipe>> {
     let sum = reader.polynomial(Opening::Sums(0))?;
-    let mut plans = pairings(&reader, &sum);
+    let mut recipes = pairings(&reader, &sum);
     let mut others = Vec::new();
     if !sum.products.is_empty() {
         others.extend(reader.polynomial(Opening::Products));
@@ -126,23 +127,23 @@ fn plans(mut reader: Reader) -> Option<Vec<Plan>> {
             continue;
         }
         let casts = leaves(&read.terms).filter(|&leaf| reader.func[leaf].ty != reader.ty).count();
-        let plan = plan(&reader, &read, read.terms.clone());
+        let recipe = recipe(&reader, &read, read.terms.clone());
         // A comparison without arithmetic is the simpler one, even if nothing dies.
-        let may_tie = may_tie || is_comparison(&reader) && plan.operations() == 1;
-        let saved = read.private.len().checked_sub(plan.operations() + casts);
+        let may_tie = may_tie || is_comparison(&reader) && recipe.operations() == 1;
+        let saved = read.private.len().checked_sub(recipe.operations() + casts);
         if saved > best && (saved > Some(0) || may_tie) && !(is_comparison(&reader) && casts > 0) {
-            plans.push(plan);
+            recipes.push(recipe);
             best = saved;
         }
     }
-    Some(plans)
+    Some(recipes)
 }
 
-fn plan(reader: &Reader, read: &Polynomial, terms: Vec<Monomial>) -> Plan {
+fn recipe(reader: &Reader, read: &Polynomial, terms: Vec<Monomial>) -> Recipe {
     let Reader { func, ring, ty, root, .. } = *reader;
     let rounding = read.private.iter().chain(&read.shared).filter(|&&inst| func[inst].op != Op::FNeg);
     let flags = rounding.fold(func[root].flags & Flags::FAST, |flags, &inst| flags & func[inst].flags);
-    Plan::new(ring, ty, flags, terms, is_comparison(reader).then_some(func[root].op))
+    Recipe::new(ring, ty, flags, terms, is_comparison(reader).then_some(func[root].op))
 }
 
 fn is_comparison(reader: &Reader) -> bool {
@@ -164,7 +165,7 @@ fn has_invariant_part(&Reader { func, scope, root, .. }: &Reader, read: &Polynom
 
 /// Two terms get to meet if their sum may be at hand. In a set they also do if they are about the same
 /// values, so that other rules see them together.
-fn pairings(reader: &Reader, sum: &Polynomial) -> Vec<Plan> {
+fn pairings(reader: &Reader, sum: &Polynomial) -> Vec<Recipe> {
     let Reader { func, ring, .. } = *reader;
     let is_set = !matches!(ring.plus, Op::Add | Op::FAdd | Op::Xor);
     // To collect `x + y + x` gains nothing, and would hide from regions what `x + y` is shared with.
@@ -181,19 +182,19 @@ fn pairings(reader: &Reader, sum: &Polynomial) -> Vec<Plan> {
         let of_a = nearby(func, a);
         nearby(func, b).iter().any(|value| of_a.contains(value))
     };
-    let mut plans = Vec::new();
+    let mut recipes = Vec::new();
     for (second, &b) in values.iter().enumerate() {
         for (first, &a) in values[..second].iter().enumerate() {
-            if plans.len() < MAX_PAIRINGS && (are_combined(a, b) || is_set && are_related(a, b)) {
+            if recipes.len() < MAX_PAIRINGS && (are_combined(a, b) || is_set && are_related(a, b)) {
                 let mut terms = sum.terms.clone();
                 terms.sort_by_key(|term| term.factors.is_empty());
                 terms[..=first].rotate_right(1);
                 terms[1..=second].rotate_right(1);
-                plans.push(plan(reader, sum, terms));
+                recipes.push(recipe(reader, sum, terms));
             }
         }
     }
-    plans
+    recipes
 }
 
 /// A value, and the variables within two operators of it.

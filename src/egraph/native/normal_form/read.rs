@@ -4,7 +4,7 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use super::plan::{Monomial, Operand};
+use super::recipe::{Monomial, Operand};
 use crate::analysis::address;
 use crate::egraph::linear::{Combination, Ring};
 use crate::egraph::scope::{Order, Scope};

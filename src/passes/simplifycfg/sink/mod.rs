@@ -27,7 +27,7 @@ use crate::passes::shape::jump_target;
 /// wanted is priced again after each row, which is quadratic.
 const MAX_ROWS: usize = 3 * Work::FEW;
 
-struct Plan {
+struct CommonTail {
     blocks: Vec<Block>,
     /// Each before the rows that it uses.
     rows: Vec<Row>,
@@ -51,8 +51,8 @@ pub fn sink_into(sweep: &mut Sweep, join: Block) -> bool {
     let arrivals = Arrivals::new(func, join);
     let blocks: Vec<Block> = arrivals.predecessors().iter().copied().filter(has_tail).collect();
     let is_whole = blocks.len() == predecessors.len();
-    if is_whole && let Some(plan) = Plan::new(sweep, &blocks, Join::Existing(&arrivals)) {
-        plan.apply(sweep, join);
+    if is_whole && let Some(tail) = CommonTail::new(sweep, &blocks, Join::Existing(&arrivals)) {
+        tail.apply(sweep, join);
         return true;
     }
     if predecessors.len() == 2 {
@@ -61,15 +61,16 @@ pub fn sink_into(sweep: &mut Sweep, join: Block) -> bool {
     // A block for both an entry and a latch of a loop would be a second way into it.
     let (latches, entries): (Vec<Block>, Vec<Block>) =
         blocks.iter().partition(|&&from| sweep.is_back_edge(from, join));
-    let plans = [entries, latches].map(|blocks| Plan::for_groups(sweep, &blocks, Join::Split(&arrivals)));
+    let tails =
+        [entries, latches].map(|blocks| CommonTail::for_groups(sweep, &blocks, Join::Split(&arrivals)));
     let before = func.revision();
-    for plan in plans.iter().flatten() {
-        let shared = edit::split_predecessors(sweep.func, join, &plan.blocks);
-        if plan.blocks.iter().any(|&block| sweep.visited.contains(block) && !sweep.is_back_edge(block, join))
+    for tail in tails.iter().flatten() {
+        let shared = edit::split_predecessors(sweep.func, join, &tail.blocks);
+        if tail.blocks.iter().any(|&block| sweep.visited.contains(block) && !sweep.is_back_edge(block, join))
         {
             sweep.visited.insert(shared);
         }
-        plan.apply(sweep, shared);
+        tail.apply(sweep, shared);
     }
     sweep.func.revision() != before
 }
@@ -102,13 +103,15 @@ pub fn merge_exits(sweep: &mut Sweep, since: u64) -> bool {
         if blocks.iter().all(|&block| func.block_revision(block) <= since) {
             continue;
         }
-        let whole = Plan::new(sweep, &blocks, Join::Exit);
-        for plan in whole.map_or_else(|| Plan::for_groups(sweep, &blocks, Join::Exit), |plan| vec![plan]) {
+        let whole = CommonTail::new(sweep, &blocks, Join::Exit);
+        for tail in
+            whole.map_or_else(|| CommonTail::for_groups(sweep, &blocks, Join::Exit), |tail| vec![tail])
+        {
             if !sweep.journal.may_step() {
                 break;
             }
-            let exit = edit::join_exits(sweep.func, &plan.blocks);
-            plan.apply(sweep, exit);
+            let exit = edit::join_exits(sweep.func, &tail.blocks);
+            tail.apply(sweep, exit);
             sweep.note("simplifycfg/merge-exits", exit);
         }
     }
@@ -126,9 +129,9 @@ fn previous_effect(func: &Function, inst: Value) -> Option<Value> {
     earlier.take(MAX_ROWS).find(|&inst| !is_passive(func, inst)).filter(|&inst| func[inst].op != Op::Phi)
 }
 
-impl Plan {
-    /// Plans for distinct groups of these blocks that end alike, or else in the very same way.
-    fn for_groups(sweep: &Sweep, blocks: &[Block], join: Join) -> Vec<Plan> {
+impl CommonTail {
+    /// Those of distinct groups of these blocks that end alike, or else in the very same way.
+    fn for_groups(sweep: &Sweep, blocks: &[Block], join: Join) -> Vec<CommonTail> {
         let func = &*sweep.func;
         let group = |blocks: &[Block], with_operands: bool| {
             let mut groups = IndexMap::<u64, SmallVec<[Block; 4]>, FxBuildHasher>::default();
@@ -145,23 +148,23 @@ impl Plan {
             }
             groups.into_values().filter(|group| group.len() > 1)
         };
-        let mut plans = Vec::new();
+        let mut tails = Vec::new();
         if blocks.len() < 2 {
-            return plans;
+            return tails;
         }
         for alike in group(blocks, false) {
-            let same: Vec<Plan> =
-                group(&alike, true).filter_map(|same| Plan::new(sweep, &same, join)).collect();
-            match Plan::new(sweep, &alike, join) {
-                Some(plan) if plan.gain >= same.iter().map(|plan| plan.gain).sum() => plans.push(plan),
-                _ => plans.extend(same),
+            let same: Vec<CommonTail> =
+                group(&alike, true).filter_map(|same| CommonTail::new(sweep, &same, join)).collect();
+            match CommonTail::new(sweep, &alike, join) {
+                Some(tail) if tail.gain >= same.iter().map(|tail| tail.gain).sum() => tails.push(tail),
+                _ => tails.extend(same),
             }
         }
-        plans
+        tails
     }
 
     /// The rows whose sinking saves most, if any save something.
-    fn new(sweep: &Sweep, blocks: &[Block], join: Join) -> Option<Plan> {
+    fn new(sweep: &Sweep, blocks: &[Block], join: Join) -> Option<CommonTail> {
         let (func, cx) = (&*sweep.func, sweep.cx);
         if blocks.len() < 2 {
             return None;
@@ -223,10 +226,10 @@ impl Plan {
         }
         let (count, gain) = best?;
         rows.truncate(count);
-        Some(Plan { blocks: blocks.to_vec(), rows, gain })
+        Some(CommonTail { blocks: blocks.to_vec(), rows, gain })
     }
 
-    /// The predecessors of `join` are the plan's blocks.
+    /// The predecessors of `join` are its blocks.
     fn apply(&self, sweep: &mut Sweep, join: Block) {
         let func = &mut *sweep.func;
         let arrivals = Arrivals::new(func, join);

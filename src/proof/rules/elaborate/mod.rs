@@ -4,7 +4,7 @@ mod operations;
 mod structure;
 
 use super::claim::{
-    Choice, Claim, Input, Meaning, Node, PROVENANCE, Parts, Pick, SideNodes, Step, stored_width,
+    Choice, Claim, Computation, Input, Meaning, Node, PROVENANCE, Parts, Pick, SideNodes, stored_width,
 };
 use super::layout::Layout;
 use crate::ir::{Int, Op};
@@ -150,8 +150,8 @@ impl<'r> Elaborator<'r, '_> {
         })
     }
 
-    fn push(&mut self, ty: Scalar, step: Step) -> usize {
-        self.claim.nodes.push(Node { ty, step });
+    fn push(&mut self, ty: Scalar, computation: Computation) -> usize {
+        self.claim.nodes.push(Node { ty, computation });
         self.claim.nodes.len() - 1
     }
 
@@ -186,7 +186,7 @@ impl<'r> Elaborator<'r, '_> {
                 let Form::Variable(index) = operand.form else { return None };
                 let inputs: Vec<_> =
                     self.variables[index].iter().filter_map(|&input| self.poison_of(input)).collect();
-                inputs.into_iter().map(|input| self.push(Scalar::Int(1), Step::Clear(input))).collect()
+                inputs.into_iter().map(|input| self.push(Scalar::Int(1), Computation::Clear(input))).collect()
             }
             _ => self.by_part(term, |this, ty| this.leaf(term, ty, reading.role))?,
         };
@@ -197,20 +197,20 @@ impl<'r> Elaborator<'r, '_> {
     fn by_part(
         &mut self,
         term: &Term,
-        mut step: impl FnMut(&mut Self, Scalar) -> Option<Step>,
+        mut computation: impl FnMut(&mut Self, Scalar) -> Option<Computation>,
     ) -> Option<Parts> {
         let types = self.layout.parts(self.claim.rewrite, term)?;
         let node = |(part, ty)| {
             self.part = part;
-            step(self, ty).map(|step| self.push(ty, step))
+            computation(self, ty).map(|computation| self.push(ty, computation))
         };
         types.into_iter().enumerate().map(node).collect()
     }
 
-    fn leaf(&mut self, term: &Term, ty: Scalar, role: Role) -> Option<Step> {
+    fn leaf(&mut self, term: &Term, ty: Scalar, role: Role) -> Option<Computation> {
         let number = |value: u32| {
             let bits = Int::new(ty.width(), value.into());
-            (bits.unsigned() == value.into()).then_some(Step::Constant(bits))
+            (bits.unsigned() == value.into()).then_some(Computation::Constant(bits))
         };
         match &term.form {
             &Form::Variable(index) if let Some(last) = self.last_lane(index) => {
@@ -218,18 +218,20 @@ impl<'r> Elaborator<'r, '_> {
             }
             &Form::Variable(index) => {
                 let bits = self.variables[index][self.part];
-                Some(Step::Variable {
+                Some(Computation::Variable {
                     bits,
                     poison: if role == Role::Total { None } else { self.poison_of(bits) },
                 })
             }
-            Form::Literal(literal) => Some(Step::Constant(literal.bits_in(ty)?.zext(stored_width(ty)))),
-            Form::Undef => Some(Step::Undef(self.pick(ty, role))),
-            Form::Poison => Some(Step::Poison),
+            Form::Literal(literal) => {
+                Some(Computation::Constant(literal.bits_in(ty)?.zext(stored_width(ty))))
+            }
+            Form::Undef => Some(Computation::Undef(self.pick(ty, role))),
+            Form::Poison => Some(Computation::Poison),
             Form::Builtin(Builtin::Width, operand) => number(self.claim.types[operand.sort].width()),
             Form::Builtin(Builtin::Count, operand) => number(self.layout.count(self.claim.rewrite, operand)?),
             Form::Builtin(Builtin::Lane, _) => number(self.part as u32),
-            Form::Builtin(Builtin::NoNull, operand) => Some(Step::Clear(self.objects(operand))),
+            Form::Builtin(Builtin::NoNull, operand) => Some(Computation::Clear(self.objects(operand))),
             _ => None,
         }
     }

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::{Elaborator, Reading, Role};
 use crate::ir::{Flags, Op};
-use crate::proof::rules::claim::{Meaning, Operation, Parts, Step};
+use crate::proof::rules::claim::{Computation, Meaning, Operation, Parts};
 use crate::rules::{Form, Term};
 use crate::semantics::{NAN_CHOICE, Scalar, chooses_nan};
 
@@ -47,11 +47,11 @@ impl<'r> Elaborator<'r, '_> {
             let own: SmallVec<_> =
                 operands.iter().map(|parts| parts[this.part.min(parts.len() - 1)]).collect();
             match op {
-                Op::Freeze => Some(Step::Freeze(own[0], this.pick(ty, reading.role))),
+                Op::Freeze => Some(Computation::Freeze(own[0], this.pick(ty, reading.role))),
                 Op::AddrSpaceCast => Some(this.unknown_of(term, own[0], ty, reading.role)),
                 Op::Gep(_) => (first.width() == last.width()).then(|| this.offset(term, op, own, reading)),
                 _ if matches!(term.form, Form::Apply { .. }) && !first.admits(op, ty) => None,
-                _ => Some(Step::Apply(this.operation(term, op, own, reading))),
+                _ => Some(Computation::Apply(this.operation(term, op, own, reading))),
             }
         })
     }
@@ -64,14 +64,20 @@ impl<'r> Elaborator<'r, '_> {
         self.lenders().map(Term::flags).reduce(Flags::intersection).unwrap_or_default()
     }
 
-    fn offset(&mut self, term: &'r Term, op: Op, operands: SmallVec<[usize; 3]>, reading: Reading) -> Step {
+    fn offset(
+        &mut self,
+        term: &'r Term,
+        op: Op,
+        operands: SmallVec<[usize; 3]>,
+        reading: Reading,
+    ) -> Computation {
         let operation = self.operation(term, op, operands, reading);
         let flags = operation.optional.iter().fold(operation.flags, |flags, optional| flags | optional.0);
-        Step::Offset(operation, flags.contains(Flags::INBOUNDS).then(|| self.objects(term)))
+        Computation::Offset(operation, flags.contains(Flags::INBOUNDS).then(|| self.objects(term)))
     }
 
     /// Some value, the same for equal terms, that is poison if `operand` is.
-    fn unknown_of(&mut self, term: &'r Term, operand: usize, ty: Scalar, role: Role) -> Step {
+    fn unknown_of(&mut self, term: &'r Term, operand: usize, ty: Scalar, role: Role) -> Computation {
         let at = self.opaque.iter().position(|known| known.0 == term).unwrap_or_else(|| {
             self.opaque.push((term, Vec::new()));
             self.opaque.len() - 1
@@ -80,9 +86,9 @@ impl<'r> Elaborator<'r, '_> {
             let input = self.input(ty, Meaning::Open);
             self.opaque[at].1.push(input);
         }
-        let value = self.push(ty, Step::Variable { bits: self.opaque[at].1[self.part], poison: None });
+        let value = self.push(ty, Computation::Variable { bits: self.opaque[at].1[self.part], poison: None });
         let either = self.equal(operand, operand, role);
-        Step::Apply(Operation::plain(Op::Select, &[either, value, value], role == Role::Total))
+        Computation::Apply(Operation::plain(Op::Select, &[either, value, value], role == Role::Total))
     }
 
     fn operation(

@@ -4,7 +4,7 @@ use smallvec::smallvec;
 
 use super::{Elaborator, Role};
 use crate::ir::{Int, Op, Predicate};
-use crate::proof::rules::claim::{Meaning, Operation, Parts, Step};
+use crate::proof::rules::claim::{Computation, Meaning, Operation, Parts};
 use crate::rules::{Form, Term};
 use crate::semantics::Scalar;
 
@@ -57,24 +57,26 @@ impl Elaborator<'_, '_> {
     }
 
     fn plain(&mut self, op: Op, ty: Scalar, operands: &[usize], role: Role) -> usize {
-        self.push(ty, Step::Apply(Operation::plain(op, operands, role == Role::Total)))
+        self.push(ty, Computation::Apply(Operation::plain(op, operands, role == Role::Total)))
     }
 
     fn number(&mut self, width: u32, value: u128) -> usize {
-        self.push(Scalar::Int(width), Step::Constant(Int::new(width, value)))
+        self.push(Scalar::Int(width), Computation::Constant(Int::new(width, value)))
     }
 
     /// A lane of a mask, from an input that has just enough bits.
-    pub(super) fn mask_lane(&mut self, input: usize, last: u32) -> Step {
-        let bits = self.push(self.claim.inputs[input].ty, Step::Variable { bits: input, poison: None });
+    pub(super) fn mask_lane(&mut self, input: usize, last: u32) -> Computation {
+        let bits =
+            self.push(self.claim.inputs[input].ty, Computation::Variable { bits: input, poison: None });
         let wide = self.plain(Op::ZExt, Scalar::Int(32), &[bits], Role::Total);
-        Step::Apply(Operation::plain(Op::UMin, &[wide, self.number(32, last.into())], true))
+        Computation::Apply(Operation::plain(Op::UMin, &[wide, self.number(32, last.into())], true))
     }
 
     /// The lane that `index` names. If there is none it is poison, or any value where there is no poison.
     fn lane_at(&mut self, lanes: &[usize], index: usize, role: Role) -> usize {
         let (ty, width) = (self.claim.nodes[lanes[0]].ty, self.claim.nodes[index].ty.width());
-        let beyond = if role == Role::Total { Step::Undef(self.pick(ty, role)) } else { Step::Poison };
+        let beyond =
+            if role == Role::Total { Computation::Undef(self.pick(ty, role)) } else { Computation::Poison };
         let mut result = self.push(ty, beyond);
         for (at, &lane) in (0..=Int::all_ones(width).unsigned()).zip(lanes) {
             let at = self.number(width, at);
@@ -107,7 +109,7 @@ impl Elaborator<'_, '_> {
             (0..types.len()).rev().map(|at| self.slice(&bits, at, to.width(), role)).collect();
         let input = self.byte_order.unwrap_or_else(|| self.input(Scalar::Int(1), Meaning::Open));
         self.byte_order = Some(input);
-        let is_little = self.push(Scalar::Int(1), Step::Clear(input));
+        let is_little = self.push(Scalar::Int(1), Computation::Clear(input));
         let lane = |(little, big)| {
             let bits = self.plain(Op::Select, Scalar::Int(to.width()), &[is_little, little, big], role);
             self.plain(Op::BitCast, to, &[bits], role)

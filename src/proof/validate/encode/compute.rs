@@ -187,6 +187,6 @@ fn lanes_of(cx: &Context, ty: Type) -> Option<Vec<Type>> {
 fn has_unencoded_promise(inst: &ValueData) -> bool {
     let lists = inst.call().into_iter().flat_map(|call| call.arguments.iter().chain([&call.result]));
     let is_encoded = |found: &Attribute| matches!(found.keyword(), "range" | "noundef" | "immarg");
-    inst.attachments.iter().any(|found| matches!(&*found.kind, "range" | "noundef" | "fpmath"))
+    inst.attachments().iter().any(|found| matches!(&*found.kind, "range" | "noundef" | "fpmath"))
         || !lists.flat_map(|list| list.iter()).all(is_encoded)
 }

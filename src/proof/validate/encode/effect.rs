@@ -35,7 +35,7 @@ impl<'s> Encoder<'_, 's> {
 
         // Each piece of metadata is one more way to be undefined or poison, so dropping it is provable.
         let mut promises = Vec::new();
-        for attachment in data.attachments.iter() {
+        for attachment in data.attachments() {
             promises.append(&mut self.program.digests.promises(attachment));
         }
         promises.push(0);

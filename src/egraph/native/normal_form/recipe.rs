@@ -16,7 +16,7 @@ const MAX_IN_A_ROW: usize = 6;
 pub enum Operand {
     Number(Int),
     Value(Value),
-    /// The result of an earlier step of the plan.
+    /// The result of an earlier step of the recipe.
     Step(usize),
 }
 
@@ -31,7 +31,7 @@ pub struct Monomial {
 type Signed = (Operand, bool);
 
 /// Operations that exist nowhere yet, so that they can be counted before any is made.
-pub struct Plan {
+pub struct Recipe {
     ring: Ring,
     ty: Type,
     flags: Flags,
@@ -40,16 +40,16 @@ pub struct Plan {
     factorings: usize,
 }
 
-impl Plan {
+impl Recipe {
     /// Computes the sum of `terms` or, given a `comparison` for equality, how that compares with zero.
-    pub fn new(ring: Ring, ty: Type, flags: Flags, terms: Vec<Monomial>, comparison: Option<Op>) -> Plan {
-        let mut plan =
-            Plan { ring, ty, flags, steps: Vec::new(), result: Operand::Number(ring.zero), factorings: 0 };
-        plan.result = match comparison {
-            Some(op) => plan.compare(op, terms),
-            None => plan.total(terms),
+    pub fn new(ring: Ring, ty: Type, flags: Flags, terms: Vec<Monomial>, comparison: Option<Op>) -> Recipe {
+        let mut recipe =
+            Recipe { ring, ty, flags, steps: Vec::new(), result: Operand::Number(ring.zero), factorings: 0 };
+        recipe.result = match comparison {
+            Some(op) => recipe.compare(op, terms),
+            None => recipe.total(terms),
         };
-        plan
+        recipe
     }
 
     pub fn operations(&self) -> usize {

@@ -30,7 +30,7 @@ pub struct SureLoad {
     pub promises: Vec<Attachment>,
 }
 
-pub struct Candidate {
+pub struct Promotable {
     pub index: usize,
     /// What its attributes promise of every argument.
     pub extent: Extent,
@@ -45,23 +45,23 @@ pub struct Candidate {
 
 /// Parameters that recursive calls pass in each other's place. They go together, with the same parts.
 pub struct Group {
-    pub members: Vec<Candidate>,
+    pub members: Vec<Promotable>,
     pub parts: Vec<Part>,
 }
 
-impl Candidate {
+impl Promotable {
     pub fn new(
         func: &Function,
         cx: &Context,
         walker: &mut Walker,
         index: usize,
-    ) -> Result<Candidate, Obstacle> {
+    ) -> Result<Promotable, Obstacle> {
         let params = &cx.signature(func.global).expect("a function has a signature").params;
         if edit::is_reserved(&params[index]) || params.get(index + 1).is_some_and(|next| next.has("sret")) {
             return Err("the calling convention gives it a role");
         }
         let extent = Some(Extent::promised_by(cx, &params[index])).filter(|extent| extent.size > 0);
-        let mut candidate = Candidate {
+        let mut promotable = Promotable {
             index,
             extent: extent.unwrap_or(Extent::NONE),
             is_byval: params[index].has("byval"),
@@ -73,14 +73,14 @@ impl Candidate {
         };
         let mut verdict = Ok(());
         walker.all(func, cx, func.params()[index], |found| {
-            verdict = candidate.add_use(func, cx, found.user, found.role, found.offset);
+            verdict = promotable.add_use(func, cx, found.user, found.role, found.offset);
             verdict.is_ok()
         });
         verdict?;
-        if !candidate.is_byval {
-            candidate.find_sure_loads(func, cx);
+        if !promotable.is_byval {
+            promotable.find_sure_loads(func, cx);
         }
-        Ok(candidate)
+        Ok(promotable)
     }
 
     fn add_use(
@@ -139,7 +139,7 @@ impl Candidate {
                 let others = self.loads.iter().filter(|load| load.1 == part).map(|load| Some(load.0));
                 let others = others.chain((!self.passes.is_empty()).then_some(None));
                 let changes = others.map(Change::Reused).chain([Change::Moved]);
-                let promises = func[inst].attachments.iter().filter(|found| {
+                let promises = func[inst].attachments().iter().filter(|found| {
                     changes.clone().all(|change| Kept::new(func, inst, change).has_metadata(found))
                 });
                 let align = address::alignment(func, cx, inst);
@@ -154,17 +154,17 @@ impl Candidate {
 }
 
 impl Group {
-    pub fn all(candidates: Vec<Candidate>) -> Vec<Group> {
+    pub fn all(promotables: Vec<Promotable>) -> Vec<Group> {
         let mut groups: Vec<Group> = Vec::new();
-        for candidate in candidates {
+        for promotable in promotables {
             let passes =
-                |from: &Candidate, to: &Candidate| from.passes.iter().any(|&(_, index)| index == to.index);
+                |from: &Promotable, to: &Promotable| from.passes.iter().any(|&(_, index)| index == to.index);
             let is_tied = |group: &mut Group| {
-                group.members.iter().any(|other| passes(other, &candidate) || passes(&candidate, other))
+                group.members.iter().any(|other| passes(other, &promotable) || passes(&promotable, other))
             };
-            let mut members: Vec<Candidate> =
+            let mut members: Vec<Promotable> =
                 groups.extract_if(.., is_tied).flat_map(|group| group.members).collect();
-            members.push(candidate);
+            members.push(promotable);
             let mut parts: Vec<Part> =
                 members.iter().flat_map(|member| &member.loads).map(|&(_, part)| part).collect();
             parts.sort_unstable();
