@@ -39,9 +39,10 @@ pub const DEFAULT: &str = "
     ),
     split-branches, repeat(sink), loop-weights, tail-calls, preserve-registers";
 
-/// The pipeline of `-O1`: one trip through the passes that remove most for their time.
+/// The pipeline of `-O1`: one trip through the passes that remove most for their time. Jump threading
+/// cleans up the graph after itself.
 pub const QUICK: &str = "
-    mem2reg, simplifycfg, jump-threading, saturate, memcpyopt, dse, mem2reg, simplifycfg";
+    mem2reg, libcalls, jump-threading, saturate, memcpyopt, mem2reg, simplifycfg";
 
 pub static PASSES: &[Pass] = &[
     Pass { name: "saturate", run: Run::Saturate },

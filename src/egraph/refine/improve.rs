@@ -100,7 +100,7 @@ impl Improver<'_, '_> {
             offers.iter().filter_map(|offer| Some((self.terms.get(offer.item)?.node?, Some(offer))));
         let classes: SmallVec<[_; 4]> = own.into_iter().chain(offered).collect();
         let mut chooser = Chooser::new(func, self.graph, scope, self.weights, self.terms);
-        if !classes.is_empty() {
+        if classes.iter().any(|&(class, _)| self.graph[class].constant.is_none()) {
             let dead = gain::dying(func, scope, smallvec![inst], SmallVec::new(), NEARBY);
             chooser.upkeep = Upkeep::new(func, scope, &dead[1..]);
         }
@@ -119,7 +119,9 @@ impl Improver<'_, '_> {
         let mut alternatives = SmallVec::new();
         for &(item, offer) in items.iter().filter(|&&(item, _)| item != inst.into() && !is_itself(item)) {
             let gain = gain::gain(draft, &[(inst, item)], &[]);
-            if gain >= if burdens_back_end(draft, inst, item) { REAL_GAIN } else { 0 } {
+            // Without a search, a mere change of form leads nowhere.
+            let must_pay = || !self.round.engine.searches() || burdens_back_end(draft, inst, item);
+            if gain >= REAL_GAIN || gain >= 0 && !must_pay() {
                 alternatives.push(Alternative {
                     item,
                     offer,

@@ -23,3 +23,10 @@ define i32 @searches_no_region(i32 %width, i32 %height, i32 %depth) {
   %floor = mul i32 %width, %depth
   ret i32 %floor
 }
+
+; The default writes this as `slt 8`, which costs the same.
+; check: icmp sle i32 %x, 7
+define i1 @keeps_a_form_of_equal_cost(i32 %x) {
+  %small = icmp sle i32 %x, 7
+  ret i1 %small
+}
