@@ -17,8 +17,6 @@ const RADIX: u16 = 31;
 pub struct History {
     /// By value. A `SecondaryMap` would double as it grows.
     fingerprints: Vec<Fingerprint>,
-    /// The values that have been seen with at most one use. To gain more opens no new way.
-    unshared: EntitySet<Value>,
     /// The instructions that had a cheaper form, which the check refused. Further flags may allow it.
     pub(super) refused: EntitySet<Value>,
     /// The instructions that the costly rules have seen as they are.
@@ -41,7 +39,7 @@ pub struct History {
 struct Fingerprint {
     form: u32,
     flags: u16,
-    /// What lies around a phi. It is of no concern to the users.
+    /// What else bears on its cost: its block, and what lies around the phis at hand.
     around: u16,
 }
 
@@ -63,7 +61,9 @@ impl History {
             self.fingerprints.resize(func.value_room(), Fingerprint::default());
         }
         let (data, [mut own, mut around]) = (&func[inst], <[FxHasher; 2]>::default());
-        (data.op.index(), self.was_unshared(func, inst), data.flags & LATITUDE).hash(&mut own);
+        let is_shared = |value: Value| func.use_count(value) > 1;
+        (data.op.index(), is_shared(inst), data.flags & LATITUDE).hash(&mut own);
+        func.block_of(inst).hash(&mut around);
         match data.op {
             Op::ICmp(predicate) => predicate.hash(&mut own),
             // All the users of a phi move with it, so any change among them counts.
@@ -73,22 +73,24 @@ impl History {
         let (mut form, mut flags) = (0u32, 0u16);
         for &operand in func.operands(inst) {
             operand.hash(&mut own);
+            // Round a loop, a fingerprint would feed on itself.
             if data.op == Op::Phi {
-                // Round a loop, a fingerprint would feed on itself.
-                self.was_unshared(func, operand).hash(&mut around);
+                is_shared(operand).hash(&mut around);
                 func.operands(operand).iter().take(2).for_each(|inner| inner.hash(&mut around));
-            } else {
-                // These can replace their leaf along with themselves, once nothing else needs it.
-                if data.op == Op::BitCast || func[operand].op == Op::Call {
-                    self.was_unshared(func, operand).hash(&mut own);
-                }
-                // Rules seldom reach through two shared values, so each shifts half of the bits out.
-                let (below, is_shared) =
-                    (self.fingerprints[operand.index()], !self.unshared.contains(operand));
-                let faded = |bits: u32| if is_shared { bits / 2 } else { 0 };
-                form = form.wrapping_mul(RADIX.into()).wrapping_add(below.form << faded(u32::BITS));
-                flags = flags.wrapping_mul(RADIX).wrapping_add(below.flags << faded(u16::BITS));
+                continue;
             }
+            let below = self.fingerprints[operand.index()];
+            if func[operand].op == Op::Phi {
+                below.around.hash(&mut around);
+            }
+            // These can replace their leaf along with themselves, once nothing else needs it.
+            if data.op == Op::BitCast || func[operand].op == Op::Call {
+                is_shared(operand).hash(&mut own);
+            }
+            // Rules seldom reach through two shared values, so each shifts half of the bits out.
+            let faded = |bits: u32| if is_shared(operand) { bits / 2 } else { 0 };
+            form = form.wrapping_mul(RADIX.into()).wrapping_add(below.form << faded(u32::BITS));
+            flags = flags.wrapping_mul(RADIX).wrapping_add(below.flags << faded(u16::BITS));
         }
         let form = form.wrapping_mul(RADIX.into()).wrapping_add(own.finish() as u32);
         let flags = flags.wrapping_mul(RADIX).wrapping_add(FxBuildHasher.hash_one(data.flags) as u16);
@@ -106,15 +108,6 @@ impl History {
         self.postponed.remove(inst);
         self.exhausted.remove(inst);
         novelty
-    }
-
-    #[inline]
-    fn was_unshared(&mut self, func: &Function, value: Value) -> bool {
-        if func.use_count(value) < 2 {
-            self.unshared.insert(value);
-            return true;
-        }
-        self.unshared.contains(value)
     }
 
     /// The costly rules try harder in a small function, so they start afresh when it has become one.

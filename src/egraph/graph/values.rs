@@ -17,8 +17,9 @@ pub fn has_latitude(op: Op, flags: Flags) -> bool {
     op == Op::FMulAdd || flags.intersects(LATITUDE) && !matches!(op, Op::FCmp(_))
 }
 
-/// How deep the operands of a value are lifted with it, if they are not in the graph yet. Few patterns reach further.
-const DEPTH: u32 = 3;
+/// How deep the operands of a value are lifted with it, if they are not in the graph yet. Few patterns reach
+/// further than half of this, and the rest tells the bits of what they reach.
+const DEPTH: u32 = 6;
 /// A wider phi stays a leaf. egg hashes all of a node again for each operand that merges, which is quadratic.
 const MAX_PHI_WIDTH: usize = Work::PER_VALUE;
 

@@ -43,7 +43,7 @@ impl<'a> Analyses<'a> {
             // One of the ways in may have gone through the pointer.
             _ if func.block_of(value) != Some(join) => {
                 func[value].ty.is_ptr()
-                    || self.cache.facts(func, Induction::Off).is_tested_on_way_to(
+                    || self.cache.facts(func, Induction::On).is_tested_on_way_to(
                         View { func, cx, dom: self.dom },
                         value,
                         join,
@@ -208,14 +208,14 @@ impl Path<'_, '_> {
         let (data, operands) = (&func[value], func.operands(value));
         if let Some(earlier) = self.on_edge(value) {
             let Analyses { dom, cache } = self.analyses.as_mut()?;
-            return cache.facts(func, Induction::Off).on_edge(View { func, cx, dom }, earlier, from, join);
+            return cache.facts(func, Induction::On).on_edge(View { func, cx, dom }, earlier, from, join);
         }
         if let (Op::ICmp(predicate), &[a, b]) = (data.op, operands)
             && let (Some(a), Some(b)) = (self.on_edge(a), self.on_edge(b))
         {
             let Analyses { dom, cache } = self.analyses.as_mut()?;
             return cache
-                .facts(func, Induction::Off)
+                .facts(func, Induction::On)
                 .compare_on_edge(View { func, cx, dom }, predicate, [a, b], from, join)
                 .map(Fact::bool);
         }

@@ -240,3 +240,20 @@ rare:
 out:
   ret void
 }
+
+; The counter never falls below its start, so the way back leads only to the exit.
+; absent: = phi
+define void @loop_of_one_trip() {
+entry:
+  br label %head
+head:
+  %index = phi i32 [ 0, %entry ], [ %next, %body ]
+  %more = icmp slt i32 %index, 1
+  br i1 %more, label %body, label %out
+body:
+  call void @work(i32 %index)
+  %next = add nsw i32 %index, 1
+  br label %head
+out:
+  ret void
+}

@@ -119,3 +119,21 @@ define i1 @last_use_of_a_call(i32 %a, i32 %b) {
   store i8 %order, ptr %place
   ret i1 %less
 }
+
+; The comparison can move into the phi only once the dead store has gone, and with it a user of the phi's operand.
+; absent: zext
+; check: phi i1
+define i1 @operand_of_a_phi_loses_a_user(i1 %go, i8 %tag, ptr %out) {
+entry:
+  br i1 %go, label %tagged, label %join
+tagged:
+  call void @keep(ptr %out)
+  %wide = zext i8 %tag to i32
+  store i32 %wide, ptr %out
+  store i32 0, ptr %out
+  br label %join
+join:
+  %kind = phi i32 [ %wide, %tagged ], [ -1, %entry ]
+  %set = icmp sgt i32 %kind, 0
+  ret i1 %set
+}
