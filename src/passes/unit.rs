@@ -30,12 +30,14 @@ pub struct Unit<'a> {
     pub record: &'a mut Record,
 }
 
-/// The revisions at which `simplifycfg` last found no step.
+/// The revisions that `simplifycfg` has seen.
 #[derive(Default)]
 pub struct Swept {
+    /// Where the last sweep began.
     pub function: u64,
-    /// For the steps that compare blocks with each other.
+    /// Where no step was left, not even of those that compare blocks with each other.
     pub compared: u64,
+    /// Where no step was left at each block.
     pub blocks: SecondaryMap<Block, u64>,
     /// Whether those sweeps left out the merging of tails.
     pub keeps_tails: bool,

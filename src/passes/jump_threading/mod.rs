@@ -73,7 +73,8 @@ pub fn run(unit: &mut Unit) {
         // What a copied phi folds to is true only of the runs that still pass it.
         edit::salvage_debug_records(unit.func, unit.cx);
         unit.tidy();
-        super::simplifycfg::resume(unit);
+        let flow = unit.cache.flow(unit.func);
+        super::simplifycfg::sweep(unit, &flow);
         changes = Changes::since(unit.func, unit.dominators, Some(before));
     }
 }

@@ -33,6 +33,7 @@ mod unwind;
 use self::sweep::Sweep;
 use self::traits::Traits;
 use super::{Swept, Unit};
+use crate::analysis::flow::Flow;
 use crate::edit;
 use crate::ir::{Block, Work};
 
@@ -69,32 +70,26 @@ pub fn run(unit: &mut Unit) {
     if std::mem::take(&mut unit.swept.keeps_tails) {
         *unit.swept = Swept::default();
     }
-    resume(unit);
+    settle(unit);
 }
 
 /// `early-simplifycfg` merges no tails, since a phi would hide from the rules what its operands show.
 pub fn run_early(unit: &mut Unit) {
     unit.swept.keeps_tails = true;
-    resume(unit);
+    settle(unit);
 }
 
-/// Goes on as the last of these two did.
-pub fn resume(unit: &mut Unit) {
-    if unit.swept.function == unit.func.revision() {
+fn settle(unit: &mut Unit) {
+    if unit.swept.compared == unit.func.revision() {
         return;
     }
     let flow = unit.cache.flow(unit.func);
     while unit.journal.may_step() {
-        undefined::cut_after_dead_ends(unit);
-        unit.tidy();
-        let before = unit.func.revision();
-        Sweep::new(unit, &flow).visit_all();
-        unit.swept.function = before;
-        unit.tidy();
-        if unit.func.revision() != before {
+        if sweep(unit, &flow) {
             continue;
         }
         // These need the dominator tree to be current, and gain most on a tidy graph.
+        let before = unit.func.revision();
         known::apply(unit);
         let (since, mut sweep) = (unit.swept.compared, Sweep::new(unit, &flow));
         if sweep.func.revision() == before
@@ -107,6 +102,17 @@ pub fn resume(unit: &mut Unit) {
         }
         unit.tidy();
     }
+}
+
+/// One trip over the blocks, which treats tails as the last run did. Returns whether it changed any.
+pub fn sweep(unit: &mut Unit, flow: &Flow) -> bool {
+    undefined::cut_after_dead_ends(unit);
+    unit.tidy();
+    let before = unit.func.revision();
+    Sweep::new(unit, flow).visit_all();
+    unit.swept.function = before;
+    unit.tidy();
+    unit.func.revision() != before
 }
 
 impl Sweep<'_> {

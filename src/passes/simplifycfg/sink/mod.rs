@@ -153,8 +153,9 @@ impl CommonTail {
             return tails;
         }
         for alike in group(blocks, false) {
+            let parts = group(&alike, true).filter(|same| same.len() < alike.len());
             let same: Vec<CommonTail> =
-                group(&alike, true).filter_map(|same| CommonTail::new(sweep, &same, join)).collect();
+                parts.filter_map(|same| CommonTail::new(sweep, &same, join)).collect();
             match CommonTail::new(sweep, &alike, join) {
                 Some(tail) if tail.gain >= same.iter().map(|tail| tail.gain).sum() => tails.push(tail),
                 _ => tails.extend(same),
