@@ -49,17 +49,9 @@ impl Changes {
         self.0.as_ref().is_none_or(|near| near.contains(block))
     }
 
-    /// The instructions of those blocks that pass a test.
-    pub fn insts_that(&self, func: &Function, dom: &Dominators, test: impl Fn(Value) -> bool) -> Vec<Value> {
-        let mut found = Vec::new();
-        for block in self.blocks(dom) {
-            for inst in func.insts(block) {
-                if test(inst) {
-                    found.push(inst);
-                }
-            }
-        }
-        found
+    /// The instructions of those blocks.
+    pub fn insts(&self, func: &Function, dom: &Dominators) -> impl Iterator<Item = Value> {
+        self.blocks(dom).flat_map(|block| func.insts(block))
     }
 
     /// Those blocks, in reverse postorder.

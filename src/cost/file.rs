@@ -1,7 +1,7 @@
 //! Reads a cost file, which changes a table line by line.
 
 use super::price::Price;
-use super::table::{Extra, Row, Shape, SourcePattern, Table, TypePattern};
+use super::table::{Extra, Row, ShapePrice, SourcePattern, Table, TypePattern};
 use crate::ir::{Float, Int, Op};
 
 /// A hundred instructions of the neutral table, which is enough to rule an operator out.
@@ -96,7 +96,7 @@ impl Table {
         if !operands.is_empty() && operands.len() != arity {
             return Err(format!("a shape of `{name}` has {arity} operands, not {}", operands.len()));
         }
-        self.rows[row].shapes.push(Shape { ty, operands, price });
+        self.rows[row].shapes.push(ShapePrice { ty, operands, price });
         self.minds_operands = true;
         Ok(())
     }

@@ -47,12 +47,12 @@ pub(super) struct Weights {
 pub(super) struct Row {
     pub plain: Price,
     /// The last that matches counts.
-    pub shapes: Vec<Shape>,
+    pub shapes: Vec<ShapePrice>,
 }
 
 /// A price for some of the instructions of one operator.
 #[derive(Clone)]
-pub(super) struct Shape {
+pub(super) struct ShapePrice {
     pub ty: TypePattern,
     /// None, or one for each operand.
     pub operands: Vec<(SourcePattern, TypePattern)>,
@@ -178,8 +178,8 @@ impl Table {
     }
 
     /// The last shape that matches, with the operands in the order in which it does.
-    pub(super) fn shape(&self, op: Op, ty: Type, operands: &mut [Operand]) -> Option<&Shape> {
-        let fits = |shape: &Shape, operands: &[Operand]| {
+    pub(super) fn shape(&self, op: Op, ty: Type, operands: &mut [Operand]) -> Option<&ShapePrice> {
+        let fits = |shape: &ShapePrice, operands: &[Operand]| {
             shape
                 .operands
                 .iter()

@@ -6,8 +6,7 @@ use crate::ir::{Function, Op, Value};
 /// a cast that changes nothing between the function and the call.
 pub fn hide_authenticated_callees(func: &mut Function) {
     let is_exposed = |&inst: &Value| {
-        func[inst].op.is_call()
-            && func[inst].call().is_some_and(|site| site.bundles.iter().any(|bundle| bundle.tag == "ptrauth"))
+        func[inst].call().is_some_and(|site| site.bundles.iter().any(|bundle| bundle.tag == "ptrauth"))
             && func.callee(inst).is_some()
     };
     let calls: Vec<Value> = func.all_insts().filter(is_exposed).collect();

@@ -30,7 +30,7 @@ fn restate_all(func: &mut Function, cx: &Context, places: Vec<Value>) {
     let dom = Dominators::new(func);
     for place in places {
         let mut records = func.take_debug_records(place);
-        let point = Point { func, cx, dom: &dom, place };
+        let point = Restater { func, cx, dom: &dom, place };
         for record in &mut records {
             if !record.is_lost {
                 record.is_lost = point.restate(record, DebugOperand::Contents).is_none();
@@ -42,15 +42,15 @@ fn restate_all(func: &mut Function, cx: &Context, places: Vec<Value>) {
     }
 }
 
-/// The point just before an instruction.
-struct Point<'a> {
+/// Restates variables by what is available just before an instruction.
+struct Restater<'a> {
     func: &'a Function,
     cx: &'a Context,
     dom: &'a Dominators,
     place: Value,
 }
 
-impl Point<'_> {
+impl Restater<'_> {
     fn restate(&self, record: &mut DebugRecord, operand: DebugOperand) -> Option<()> {
         let Some(span) = record.span_of(operand) else { return Some(()) };
         let values = &mut record.values[span];
@@ -96,7 +96,7 @@ impl Point<'_> {
 
 /// A DWARF program under construction.
 struct Program<'a> {
-    point: &'a Point<'a>,
+    point: &'a Restater<'a>,
     words: Vec<DebugWord>,
     steps: usize,
 }
@@ -216,7 +216,7 @@ impl Program<'_> {
     }
 
     fn address(&mut self, gep: Value) -> Option<()> {
-        let Point { func, cx, .. } = *self.point;
+        let Restater { func, cx, .. } = *self.point;
         let (Op::Gep(source), [base, indices @ ..]) = (func[gep].op, func.last_operands(gep)) else {
             return None;
         };

@@ -9,6 +9,7 @@ use crate::analysis::dominators::Dominators;
 use crate::analysis::flow::Flow;
 use crate::analysis::loops::Loops;
 use crate::analysis::poison::Definedness;
+use crate::analysis::view::View;
 use crate::cost::{Model, Price};
 use crate::ir::{Block, Context, Family, Function, Op, Permissions, Value};
 
@@ -29,6 +30,10 @@ pub struct Scope<'a> {
 pub type Order = (u32, u64);
 
 impl<'a> Scope<'a> {
+    pub fn view(&self, func: &'a Function) -> View<'a> {
+        View { func, cx: self.cx, dom: self.dom }
+    }
+
     pub fn loops(&self, func: &Function) -> &'a Loops {
         self.flow.loops(func, self.dom)
     }

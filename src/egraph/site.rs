@@ -20,7 +20,6 @@ use super::terms::{Draft, Item, Offer, Term, Terms};
 use super::trace::Trace;
 use crate::analysis::address::constant_offset;
 use crate::analysis::facts::Facts;
-use crate::analysis::view::View;
 use crate::domains::Fact;
 use crate::ir::{Block, Constant, Flags, Function, Int, Op, Permissions, Predicate, Type, Value, Work};
 
@@ -277,16 +276,11 @@ impl Target for Site<'_> {
 
     fn fact(&mut self, of: Value) -> Option<Fact> {
         let ask = if self.looks_at_uses { Facts::at_uses } else { Facts::at };
-        ask(self.facts, View { func: self.func, cx: self.scope.cx, dom: self.scope.dom }, of, self.inst)
+        ask(self.facts, self.scope.view(self.func), of, self.inst)
     }
 
     fn compare(&mut self, predicate: Predicate, a: Value, b: Value) -> Option<bool> {
-        self.facts.compare(
-            View { func: self.func, cx: self.scope.cx, dom: self.scope.dom },
-            predicate,
-            [a, b],
-            self.inst,
-        )
+        self.facts.compare(self.scope.view(self.func), predicate, [a, b], self.inst)
     }
 
     fn is_defined(&mut self, of: Value) -> bool {

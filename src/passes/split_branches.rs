@@ -24,6 +24,7 @@ pub fn run(unit: &mut Unit) {
     if pending.is_empty() || !unit.model.knows_registers() {
         return;
     }
+    // The cached frequencies may be older than the last change of a condition or a weight.
     let (cx, model, flow) = (unit.cx, unit.model, Flow::of(unit.func));
     let frequencies = model.frequencies(&flow, unit.func, cx, unit.dominators);
     let fragile = fragile_parts(unit, &pending);

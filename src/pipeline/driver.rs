@@ -82,22 +82,16 @@ impl Driver<'_> {
             logging,
             is_serial,
         };
-        // The steps at either end go with what is done there anyway, while the processor has the function at hand.
+        batch.each_function(|func, _, job| {
+            job.remove_unreachable(func);
+            Ok(())
+        })?;
+        // The last steps go with the conclusion, which frees a function's records before the next one makes its own.
         let steps = &self.optimizer.schedule.steps[..];
-        let (first, rest) = steps.split_at(steps.iter().position(|step| !step.is_local()).unwrap_or(0));
-        let (middle, last) =
-            rest.split_at(rest.iter().rposition(|step| !step.is_local()).map_or(0, |at| at + 1));
-        if !middle.is_empty() {
-            batch.each_function(|func, cx, job| {
-                job.remove_unreachable(func);
-                self.function_steps(first, func, cx, &mut Cache::default(), job)
-            })?;
-            self.module_steps(middle, &mut batch)?;
-        }
+        let (earlier, last) =
+            steps.split_at(steps.iter().rposition(|step| !step.is_local()).map_or(0, |at| at + 1));
+        self.module_steps(earlier, &mut batch)?;
         batch.each_function(|func, cx, job| {
-            if middle.is_empty() {
-                job.remove_unreachable(func);
-            }
             self.function_steps(last, func, cx, &mut Cache::default(), job)?;
             job.conclude(func, cx)
         })?;

@@ -11,7 +11,7 @@ use crate::ir::{Function, Value};
 
 #[derive(Default)]
 pub struct Memo {
-    entries: SecondaryMap<Value, Entry>,
+    entries: SecondaryMap<Value, Stamp>,
     found: Vec<Finding>,
     /// Those that say something.
     facts: Vec<Fact>,
@@ -20,7 +20,7 @@ pub struct Memo {
 }
 
 #[derive(Clone, Copy, Default)]
-struct Entry {
+struct Stamp {
     /// One more than the index into `facts`, [`BLANK`], or zero if there is no fact yet.
     slot: u32,
     /// One more than the clock when the value was first read, or zero.

@@ -45,7 +45,7 @@ const MAX_SHARPENINGS: u8 = 6;
 /// What egg keeps with a class. The facts themselves stand in one table, which spares each look at
 /// them a search of egg's map.
 #[derive(Debug)]
-pub enum Entry {
+pub enum ClassData {
     /// At this id in the table.
     Listed(Id),
     /// What one node says of its class now, on its way to a merge.
@@ -143,27 +143,27 @@ impl Class {
 }
 
 impl Analysis<Node> for Classes {
-    type Data = Entry;
+    type Data = ClassData;
 
-    fn make(egraph: &mut EGraph<Node, Self>, node: &Node, id: Id) -> Entry {
+    fn make(egraph: &mut EGraph<Node, Self>, node: &Node, id: Id) -> ClassData {
         let class = Class::of(egraph, node);
         // Explanations spend ids on terms that get no class. Nothing reads their rows.
         while egraph.analysis.table.len() < usize::from(id) {
             egraph.analysis.table.push(class.clone());
         }
         egraph.analysis.table.push(class);
-        Entry::Listed(id)
+        ClassData::Listed(id)
     }
 
-    fn remake(egraph: &mut EGraph<Node, Self>, node: &Node, _: Id) -> Entry {
-        Entry::Remade(Box::new(Class::of(egraph, node)))
+    fn remake(egraph: &mut EGraph<Node, Self>, node: &Node, _: Id) -> ClassData {
+        ClassData::Remade(Box::new(Class::of(egraph, node)))
     }
 
-    fn merge(&mut self, into: &mut Entry, from: Entry) -> DidMerge {
-        let Entry::Listed(into) = *into else { unreachable!("egg merges into what `make` gave it") };
+    fn merge(&mut self, into: &mut ClassData, from: ClassData) -> DidMerge {
+        let ClassData::Listed(into) = *into else { unreachable!("egg merges into what `make` gave it") };
         let mut from = match from {
-            Entry::Listed(id) => Class { members: std::mem::take(&mut self[id].members), ..self[id] },
-            Entry::Remade(class) => *class,
+            ClassData::Listed(id) => Class { members: std::mem::take(&mut self[id].members), ..self[id] },
+            ClassData::Remade(class) => *class,
         };
         let is_higher = self.encloses(from.home, self[into].home);
         let into = &mut self[into];

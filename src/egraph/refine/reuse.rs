@@ -20,7 +20,7 @@ pub struct Reuse<'a> {
 
 impl<'a> Reuse<'a> {
     pub fn new(round: &Round, cache: &'a mut Cache) -> Reuse<'a> {
-        let view @ View { func, dom, .. } = view_of(round);
+        let view @ View { func, dom, .. } = round.scope.view(round.func);
         let changes = Changes::since(func, dom, round.since).with_dominators(dom);
         Reuse { numbering: Numbering::new(func), changes, clobbers: cache.clobbers(view, Markers::Starts) }
     }
@@ -33,7 +33,7 @@ impl<'a> Reuse<'a> {
         if !self.changes.are_near(func.block_of(inst)?) && !may_repeat() {
             return None;
         }
-        let (state, known) = self.memory_state(view_of(round), inst).unzip();
+        let (state, known) = self.memory_state(round.scope.view(round.func), inst).unzip();
         if let Some(value) = known.flatten().and_then(|known| forwarded(round, inst, known)) {
             replace(round, inst, value);
             return Some(value);
@@ -65,10 +65,6 @@ impl<'a> Reuse<'a> {
         let state = self.clobbers.state(view, &location);
         Some((state, clobbers::known_value(func, cx, &location, state)))
     }
-}
-
-fn view_of<'r>(round: &'r Round) -> View<'r> {
-    View { func: round.func, cx: round.scope.cx, dom: round.scope.dom }
 }
 
 /// The value that can stand for a load. A cast of it is made here.

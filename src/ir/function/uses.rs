@@ -14,7 +14,7 @@ pub(super) struct Uses {
     pool: Vec<Value>,
     /// Beside `pool`: whose place it is, and its neighbours among the uses of the same value.
     links: Vec<Link>,
-    entries: PrimaryMap<Value, Entry>,
+    entries: PrimaryMap<Value, UseList>,
     /// How many places hold an operand.
     taken: usize,
 }
@@ -34,7 +34,7 @@ pub(super) struct Span {
 }
 
 #[derive(Clone, Copy)]
-struct Entry {
+struct UseList {
     first_use: u32,
     use_count: u32,
     /// The value that has taken over its uses.
@@ -56,7 +56,7 @@ impl Uses {
 
     /// Makes room for the next value, and gives it these operands.
     pub fn add(&mut self, operands: &[Value]) -> Span {
-        let user = self.entries.push(Entry { first_use: END, use_count: 0, heir: None.into() });
+        let user = self.entries.push(UseList { first_use: END, use_count: 0, heir: None.into() });
         if operands.is_empty() { Span::default() } else { self.allocate(user, operands, 0) }
     }
 

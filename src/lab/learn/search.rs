@@ -3,6 +3,8 @@
 //! A candidate must have the term's values on some samples, and the constant of its last operator is read off those.
 //! One that the prover refutes adds a sample, and the search starts again.
 
+use std::ops::ControlFlow;
+
 use indexmap::IndexSet;
 use rustc_hash::FxHashSet;
 
@@ -52,8 +54,6 @@ enum End {
     Found(Term, u32),
     Refuted(Point),
 }
-
-type Progress = std::ops::ControlFlow<End>;
 
 /// A right side with fewer operations, and how many it saves. The terms that are `shared` stay in any case.
 pub fn cheaper(draft: &Draft, shared: &[Term], prover: Prover) -> Option<(Term, usize)> {
@@ -131,7 +131,7 @@ impl<'a> Search<'a> {
         }
     }
 
-    fn run(&self) -> Progress {
+    fn run(&self) -> ControlFlow<End> {
         self.offer(&[], 0, |_| self.wanted[0], || integer(self.sort(), self.wanted[0]))?;
         for part in self.parts.iter().filter(|part| part.term.sort == self.sort()) {
             self.offer(&[part], 0, |at| part.values[at], || part.term.clone())?;
@@ -145,7 +145,7 @@ impl<'a> Search<'a> {
                 }
             }
         }
-        Progress::Continue(())
+        ControlFlow::Continue(())
     }
 
     fn sort(&self) -> usize {
@@ -220,7 +220,7 @@ impl<'a> Search<'a> {
     }
 
     /// Tries each last operator on `a`.
-    fn finish(&self, a: &Sampled) -> Progress {
+    fn finish(&self, a: &Sampled) -> ControlFlow<End> {
         let (own, sort, width) = (a.term.sort, self.sort(), self.width(self.sort()));
         for &cast in self.casts(own, sort) {
             let term = || apply(cast, sort, [a.term.clone()]);
@@ -246,10 +246,10 @@ impl<'a> Search<'a> {
             let term = || apply(Op::Sub, sort, [integer(sort, total), a.term.clone()]);
             self.offer(&[a], 1, |at| total - a.values[at], term)?;
         }
-        if own == Draft::BOOL { self.select_by(a) } else { Progress::Continue(()) }
+        if own == Draft::BOOL { self.select_by(a) } else { ControlFlow::Continue(()) }
     }
 
-    fn select_by(&self, condition: &Sampled) -> Progress {
+    fn select_by(&self, condition: &Sampled) -> ControlFlow<End> {
         let arms = |side: bool| {
             let taken = || (0..self.wanted.len()).filter(move |&at| condition.values[at].is_one() == side);
             let constant = taken().next().map(|at| Sampled {
@@ -262,7 +262,7 @@ impl<'a> Search<'a> {
             all.into_iter().find(|arm| taken().all(|at| arm.values[at] == self.wanted[at]))
         };
         let Some((yes, no)) = arms(true).and_then(|yes| Some((yes, arms(false)?))) else {
-            return Progress::Continue(());
+            return ControlFlow::Continue(());
         };
         let term = || apply(Op::Select, self.sort(), [condition, &yes, &no].map(|part| part.term.clone()));
         self.offer(&[condition, &yes, &no], 1, |at| self.wanted[at], term)
@@ -309,28 +309,28 @@ impl<'a> Search<'a> {
         adds: u32,
         value: impl Fn(usize) -> Int,
         term: impl FnOnce() -> Term,
-    ) -> Progress {
+    ) -> ControlFlow<End> {
         if cost(operands, adds) >= self.price || (0..self.wanted.len()).any(|at| value(at) != self.wanted[at])
         {
-            return Progress::Continue(());
+            return ControlFlow::Continue(());
         }
         self.put_to_prover(term(), self.price - cost(operands, adds))
     }
 
-    fn put_to_prover(&self, right: Term, saving: u32) -> Progress {
+    fn put_to_prover(&self, right: Term, saving: u32) -> ControlFlow<End> {
         let rewrite = Rewrite { right, ..self.draft.rewrite.clone() };
         if self.is_restating && rewrite.right.parts().any(|part| part.op() == rewrite.left.op()) {
-            return Progress::Continue(());
+            return ControlFlow::Continue(());
         }
         match self.prover.check(&rewrite) {
-            Ok(Verdict::Checked(_)) => Progress::Break(End::Found(rewrite.right, saving)),
+            Ok(Verdict::Checked(_)) => ControlFlow::Break(End::Found(rewrite.right, saving)),
             Ok(Verdict::Refuted(found)) => {
                 let sample = Point { types: found.types, values: found.values };
                 let differs = sample.is_defined(&rewrite.left)
                     && sample.bits(&rewrite.left) != sample.bits(&rewrite.right);
-                if differs { Progress::Break(End::Refuted(sample)) } else { Progress::Continue(()) }
+                if differs { ControlFlow::Break(End::Refuted(sample)) } else { ControlFlow::Continue(()) }
             }
-            _ => Progress::Continue(()),
+            _ => ControlFlow::Continue(()),
         }
     }
 }

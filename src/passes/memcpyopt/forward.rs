@@ -14,8 +14,8 @@ use crate::ir::{Attributes, Change, Context, Function, Intrinsic, Op, Touch, Typ
 use crate::passes::Unit;
 
 pub fn run(Unit { func, cx, dominators: dom, cache, changes, journal, .. }: &mut Unit) {
-    let calls = changes
-        .insts_that(func, dom, |inst| func[inst].op == Op::Call && Transfer::of(func, cx, inst).is_some());
+    let calls: Vec<Value> =
+        changes.insts(func, dom).filter(|&inst| Transfer::of(func, cx, inst).is_some()).collect();
     let (aliases, mut walker) = (cache.aliases(func), Walker::default());
     for call in calls {
         if !journal.may_step() {

@@ -14,7 +14,7 @@ use self::slot::{FixedCopy, Slot};
 use super::Unit;
 use crate::analysis::view::View;
 use crate::edit;
-use crate::ir::{Op, Value};
+use crate::ir::Value;
 
 pub fn run(unit: &mut Unit) {
     forward::run(unit);
@@ -30,9 +30,10 @@ fn remove_slots(Unit { func, cx, dominators: dom, cache, changes, journal, .. }:
     let has_slot = |copy: FixedCopy| {
         [copy.source, copy.target].iter().any(|end| Slot::under(func, cx, end.pointer).is_some())
     };
-    let is_write = |inst: Value| matches!(func[inst].op, Op::Call | Op::Store);
-    let writes = changes
-        .insts_that(func, dom, |inst| is_write(inst) && FixedCopy::of(func, cx, inst).is_some_and(has_slot));
+    let writes: Vec<Value> = changes
+        .insts(func, dom)
+        .filter(|&inst| FixedCopy::of(func, cx, inst).is_some_and(has_slot))
+        .collect();
     for write in writes {
         if !func.is_placed(write) || !journal.may_step() {
             continue;

@@ -142,9 +142,7 @@ impl<'s> Body<'_, 's> {
         self.func.fill(inst, op, operands, targets);
         let data = &mut self.func[inst];
         (data.flags, data.annotations) = (*flags, annotations);
-        if !self.records.is_empty() {
-            self.func.add_debug_records(inst, self.records.drain(..));
-        }
+        self.func.add_debug_records(inst, self.records.drain(..));
         self.func.append(inst, block);
         self.landmarks.offsets[inst] = start as u32;
         if let Some(callee) = self.parts.callee.take() {

@@ -1,7 +1,7 @@
 //! Constants, phis, and the pure operators on whole values.
 
 use super::unknowns::{HANDLE, width_of};
-use super::{Encoder, Path, SymbolicLane, select};
+use super::{Encoder, SymbolicLane, Trail, select};
 use crate::ir::{Attribute, Block, Constant, ConstantKind, Context, Int, Op, Type, Value, ValueData};
 use crate::proof::interpret::{Side, field_lanes, lane_types};
 use crate::proof::validate::fingerprint::Fingerprint;
@@ -45,7 +45,7 @@ impl<'s> Encoder<'_, 's> {
     pub(super) fn instruction(
         &mut self,
         inst: Value,
-        incoming: &[(Block, Path<'s>)],
+        incoming: &[(Block, Trail<'s>)],
     ) -> Option<Vec<SymbolicLane<'s>>> {
         let data = &self.func[inst];
         let types = lanes_of(self.cx, data.ty)?;
@@ -68,7 +68,7 @@ impl<'s> Encoder<'_, 's> {
         Some(self.hold_to(&call.result, value))
     }
 
-    fn phi(&mut self, phi: Value, incoming: &[(Block, Path<'s>)]) -> Option<Vec<SymbolicLane<'s>>> {
+    fn phi(&mut self, phi: Value, incoming: &[(Block, Trail<'s>)]) -> Option<Vec<SymbolicLane<'s>>> {
         let mut merged = None::<Vec<SymbolicLane>>;
         for &(from, path) in incoming {
             let value = self.operand(self.func.incoming(phi, from)?)?;

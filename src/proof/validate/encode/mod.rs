@@ -35,7 +35,7 @@ pub struct Behaviour<'s> {
 
 /// The way to one point of the function.
 #[derive(Clone, Copy)]
-struct Path<'s> {
+struct Trail<'s> {
     taken: Symbolic<'s>,
     state: Symbolic<'s>,
 }
@@ -49,7 +49,7 @@ pub struct Encoder<'a, 's> {
     values: FxHashMap<Value, Vec<SymbolicLane<'s>>>,
     /// How many choices of each kind were made.
     choices: FxHashMap<u64, u32>,
-    path: Path<'s>,
+    path: Trail<'s>,
     behaviour: Behaviour<'s>,
 }
 
@@ -73,7 +73,7 @@ impl<'a, 's> Encoder<'a, 's> {
             unknowns,
             values,
             choices,
-            path: Path { taken: !never, state },
+            path: Trail { taken: !never, state },
             behaviour,
         }
     }
@@ -87,10 +87,10 @@ impl<'a, 's> Encoder<'a, 's> {
             let value = self.hold_to(attributes, value.clone());
             self.values.insert(param, value);
         }
-        let mut edges = FxHashMap::<Block, Vec<(Block, Path<'s>)>>::default();
+        let mut edges = FxHashMap::<Block, Vec<(Block, Trail<'s>)>>::default();
         for block in topological_order(func)? {
             let incoming = edges.remove(&block).unwrap_or_default();
-            let merge = |a: Path<'s>, b: Path<'s>| Path {
+            let merge = |a: Trail<'s>, b: Trail<'s>| Trail {
                 taken: a.taken | b.taken,
                 state: b.taken.select(b.state, a.state),
             };
@@ -98,7 +98,7 @@ impl<'a, 's> Encoder<'a, 's> {
             for inst in func.insts(block) {
                 if func[inst].op.is_terminator() {
                     for (condition, &to) in self.terminate(inst)?.into_iter().zip(func.targets(inst)) {
-                        let path = Path { taken: self.path.taken & condition, ..self.path };
+                        let path = Trail { taken: self.path.taken & condition, ..self.path };
                         edges.entry(to).or_default().push((block, path));
                     }
                 } else {
