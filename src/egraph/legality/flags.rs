@@ -50,6 +50,10 @@ pub fn jointly_inherited(draft: Draft, switches: &[Switch], weakens: bool) -> Ve
         let operations = terms.into_iter().flatten().filter(|&term| draft.op(term) != Op::Freeze);
         return operations.map(|term| (term, draft.graph.licence())).collect();
     }
+    // A weakened instruction may be switched itself, and must not hand on the flags that it has given up.
+    if weakens && switches.len() > 1 {
+        return Vec::new();
+    }
     let is_private =
         |(term, _): &(Item, Flags)| terms.iter().filter(|reached| reached.contains(term)).count() == 1;
     // The flags of what is reused prove nothing if its operands are switched too.

@@ -101,7 +101,7 @@ impl Judge<'_> {
             }
         }
         let repeated = check.edges.iter().find_map(|edge| undef::repeated_on_edge(draft, edge));
-        repeated.map_or(Ok(check.weakened.unwrap_or_default()), |value| Err(Refusal::Undef(value)))
+        repeated.map_or(Ok(check.weakened(pairs.len())), |value| Err(Refusal::Undef(value)))
     }
 
     /// Under `noimplicitfloat`, a term works on floats or vectors only in place of such work, and computes

@@ -27,8 +27,10 @@ pub struct PoisonCheck<'a> {
     draft: Draft<'a>,
     /// How many of the old value's operands to look at.
     limit: usize,
-    /// `None` if no promise may be dropped.
-    pub weakened: Option<Vec<Weakening>>,
+    /// Whether promises may be dropped.
+    may_weaken: bool,
+    /// The instructions that the new terms rest on, each with the old one that answers for its promises.
+    reused: Vec<Weakening>,
     /// Whether a higher limit might change the verdict.
     pub hit_limit: bool,
     /// For a phi, cut into so many parts, the old values of which one is poison wherever it is.
@@ -53,13 +55,13 @@ const DEPTH: u32 = 6;
 
 impl<'a> PoisonCheck<'a> {
     pub fn new(draft: Draft<'a>, limit: usize, may_weaken: bool) -> Self {
-        let (weakened, claims) = (may_weaken.then(Vec::new), FxHashMap::default());
         PoisonCheck {
             draft,
             limit,
-            weakened,
+            may_weaken,
+            reused: Vec::new(),
             hit_limit: false,
-            claims,
+            claims: FxHashMap::default(),
             unproved: Vec::new(),
             edges: Vec::new(),
             cause: None,
@@ -73,6 +75,16 @@ impl<'a> PoisonCheck<'a> {
         }
         self.cause = None;
         if self.allows(old, new, place) { Ok(()) } else { Err(self.cause.unwrap_or(Refusal::NewPoison)) }
+    }
+
+    /// The promises to drop. Of several replacements, one may stand below what another reuses. If that is weakened,
+    /// its own replacement must be so too, and so no old instruction answers for the promises of another.
+    pub fn weakened(&self, replacements: usize) -> Vec<Weakening> {
+        let loses =
+            |&(value, like): &Weakening| promises::loses(self.draft.func, value, Change::Reused(like));
+        let is_outright = replacements > 1 && self.reused.iter().any(loses);
+        let all = self.reused.iter().map(|&(value, like)| (value, if is_outright { None } else { like }));
+        all.filter(loses).collect()
     }
 
     fn allows(&mut self, old: Item, new: Item, place: Value) -> bool {
@@ -227,12 +239,11 @@ impl<'a> PoisonCheck<'a> {
     }
 
     fn weaken(&mut self, value: Value, like: Option<Value>) -> bool {
-        if !promises::loses(self.draft.func, value, Change::Reused(like)) {
-            return true;
+        let is_allowed = self.may_weaken || !promises::loses(self.draft.func, value, Change::Reused(like));
+        if is_allowed {
+            self.reused.push((value, like));
         }
-        let Some(weakened) = &mut self.weakened else { return false };
-        weakened.push((value, like));
-        true
+        is_allowed
     }
 
     /// Whether one of the old phis has, on every edge, an operand that passes `test`, or another
