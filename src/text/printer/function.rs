@@ -2,15 +2,13 @@
 
 use std::fmt::{self, Write};
 
-use rustc_hash::FxHashSet;
-
 use super::constant::{write_constant, write_typed_constant};
 use super::labels::Labels;
 use super::separated;
 use super::types::{close_parameters, write_attributes, write_type};
 use crate::ir::{
-    Block, Constant, ConstantKind, Context, DebugArgument, DebugForm, DebugRecord, Function, Global, Linkage,
-    Op, Value,
+    Block, Constant, ConstantKind, Context, DebugArgument, DebugForm, DebugRecord, Function, Linkage, Op,
+    Value,
 };
 use crate::text::source::Callees;
 
@@ -21,8 +19,6 @@ pub struct Printer<'a> {
     pub(super) labels: Labels<'a>,
     pub(super) newline: &'static str,
     pub(super) callees: Option<&'a Callees>,
-    /// The functions that were removed from the module. Only debug records can still name them.
-    pub(super) removed: Option<&'a FxHashSet<Global>>,
 }
 
 /// The text of a header that a `Signature` does not hold.
@@ -53,17 +49,16 @@ pub(super) fn printed(write: impl FnOnce(&mut String) -> fmt::Result) -> String 
     out
 }
 
-/// Whether a constant names a function that is gone, or that has another type now.
-pub(super) fn is_stale(constant: &Constant, cx: &Context, removed: Option<&FxHashSet<Global>>) -> bool {
-    constant.contains(&mut |part| {
-        matches!(part.kind, ConstantKind::Global(global)
-            if cx.globals[global].ty != part.ty || removed.is_some_and(|removed| removed.contains(&global)))
-    })
+/// Whether a constant names a function that has another type now. Only debug records can still hold one.
+pub(super) fn is_stale(constant: &Constant, cx: &Context) -> bool {
+    constant.contains(
+        &mut |part| matches!(part.kind, ConstantKind::Global(global) if cx.globals[global].ty != part.ty),
+    )
 }
 
 impl<'a> Printer<'a> {
     pub fn new(func: &'a Function, cx: &'a Context) -> Printer<'a> {
-        Printer { func, cx, labels: Labels::new(func), newline: "\n", callees: None, removed: None }
+        Printer { func, cx, labels: Labels::new(func), newline: "\n", callees: None }
     }
 
     /// A value as an operand, without its type: `%x` or `7`.
@@ -183,7 +178,7 @@ impl<'a> Printer<'a> {
 
     fn write_debug_value(&self, out: &mut String, value: Value, is_lost: bool) -> fmt::Result {
         let ty = self.func[value].ty;
-        let is_stale = |constant| is_stale(constant, self.cx, self.removed);
+        let is_stale = |constant| is_stale(constant, self.cx);
         match self.func.survivor(value) {
             Some(survivor)
                 if !is_lost

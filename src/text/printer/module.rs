@@ -9,7 +9,7 @@ use rayon::iter::{ParallelBridge, ParallelIterator};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::function::{Frame, Printer, is_stale, printed};
-use crate::ir::{Context, DebugForm, DebugKind, Flags, Function, Global, Op, Type};
+use crate::ir::{Context, DebugForm, DebugKind, Flags, Function, Op, Type};
 use crate::text::lexer::{Lexer, Token};
 use crate::text::source::{Definition, Source};
 use crate::text::{Span, intrinsic, name};
@@ -46,7 +46,6 @@ struct Output<'s> {
     source: &'s Source,
     cx: &'s Context,
     newline: &'static str,
-    removed: FxHashSet<Global>,
     /// Whether the module is as it was read, so that its `uselistorder` directives still hold.
     is_intact: bool,
 }
@@ -60,19 +59,15 @@ pub fn print_pieces<'s>(
     source: &'s Source,
     reprint: Reprint,
 ) -> Vec<Cow<'s, str>> {
-    let mut removed: FxHashSet<_> = source.definitions.iter().map(|read| read.header.global).collect();
-    for func in &functions {
-        removed.remove(&func.global);
-    }
-    let lost_globals = !removed.is_empty() || source.definitions.iter().any(|read| read.is_retyped(cx));
-    let is_intact = !lost_globals && !functions.iter().any(|func| source.is_changed(func, cx));
+    let has_retyped = source.definitions.iter().any(|read| read.is_retyped(cx));
+    let is_intact = !has_retyped && !functions.iter().any(|func| source.is_changed(func, cx));
     let is_crlf = source.text.find('\n').is_some_and(|end| source.text[..end].ends_with('\r'));
-    let output = Output { source, cx, newline: if is_crlf { "\r\n" } else { "\n" }, removed, is_intact };
+    let output = Output { source, cx, newline: if is_crlf { "\r\n" } else { "\n" }, is_intact };
 
     functions.retain(|func| {
         reprint == Reprint::All
             || source.is_changed(func, cx)
-            || (lost_globals && output.has_stale_record(func))
+            || (has_retyped && output.has_stale_record(func))
     });
     functions.sort_by_key(|func| Reverse(func.value_bound()));
     let reprinted: Vec<_> = functions.into_iter().par_bridge().map(|func| output.reprint(&func)).collect();
@@ -100,9 +95,7 @@ impl<'s> Output<'s> {
             .into_iter()
             .flat_map(|inst| func.debug_records(inst))
             .flat_map(|record| &record.values);
-        values
-            .filter_map(|&value| func.constant(value))
-            .any(|found| is_stale(found, self.cx, Some(&self.removed)))
+        values.filter_map(|&value| func.constant(value)).any(|found| is_stale(found, self.cx))
     }
 
     fn reprint(&self, func: &Function) -> Reprinted<'s> {
@@ -112,7 +105,6 @@ impl<'s> Output<'s> {
         let printer = Printer {
             newline: self.newline,
             callees: Some(&landmarks.callees),
-            removed: Some(&self.removed),
             ..Printer::new(func, self.cx)
         };
         let text = printed(|out| {
@@ -180,9 +172,6 @@ impl<'s> Output<'s> {
             .into_iter()
             .map(|function| (self.replaced(function.definition), function.text))
             .collect();
-        let removed =
-            self.source.definitions.iter().filter(|read| self.removed.contains(&read.header.global));
-        edits.extend(removed.map(|read| (with_surroundings(text, read.span()), String::new())));
         if !self.is_intact {
             edits.extend(self.source.use_orders.iter().map(|span| (span.clone(), String::new())));
         }
@@ -221,11 +210,6 @@ impl Intrinsic {
         let declaration = format!("declare {result} @{name}({})", params.join(", "));
         (name, declaration)
     }
-}
-
-/// A definition, with the comment above it and the blank lines below.
-fn with_surroundings(text: &str, span: Span) -> Span {
-    start_of_comment(text, span.start)..text.len() - text[span.end..].trim_start_matches(['\r', '\n']).len()
 }
 
 /// Where the comment starts in which LLVM lists the attributes of the definition at `start`, or else `start`.

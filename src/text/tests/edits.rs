@@ -91,12 +91,18 @@ fn a_new_signature_keeps_the_rest_of_the_header() {
 }
 
 #[test]
-fn a_removed_function_leaves_no_trace() {
-    let user = DEBUG_RECORDS.replace("#dbg_value(!{}", "#dbg_value(ptr @gone");
-    let text =
-        format!("; Function Attrs: cold\ndefine internal void @gone() cold {{\n  ret void\n}}\n\n{user}");
-    let printed = edited(&text, |module| drop(module.functions.remove(0)));
-    assert_eq!(printed, user.replace("ptr @gone", "ptr poison"));
+fn a_debug_record_loses_a_function_whose_type_has_changed() {
+    let user = DEBUG_CALLS.replace("metadata i64* %slot", "metadata void (i8)* @retyped");
+    let text = format!("define internal void @retyped(i8) {{\n  ret void\n}}\n{user}");
+    let printed = edited(&text, |Module { context, functions }| {
+        let ty = Type::new(TypeKind::Function { result: Type::void(), params: [].into(), variadic: false });
+        let global = &mut context.globals[functions[0].global];
+        let GlobalKind::Function(signature) = &mut global.kind else { unreachable!() };
+        (signature.ty, signature.params) = (ty, Vec::new());
+        global.ty = Type::new(TypeKind::Ptr { space: 0, pointee: Some(ty) });
+        functions[0].set_params(Vec::new());
+    });
+    assert_holds(&printed, "metadata void (i8)* poison");
 }
 
 #[test]
