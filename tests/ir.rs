@@ -13,7 +13,8 @@
 //! | `; unchanged` | is the input, byte for byte |
 //! | `; unverified: WHY` | is beyond the validator, for this reason |
 //!
-//! Every result is also verified, validated against its input, and optimized again to no effect.
+//! Every result is also verified, validated against its input, and optimized again to no effect and without
+//! running out of rounds.
 //! A function that the validator can neither test nor refute fails, unless it is marked `unverified`.
 //! `cargo test --test ir NAME` runs the files whose paths hold NAME.
 
@@ -54,7 +55,10 @@ fn test_file(path: PathBuf) -> Result<(), Failed> {
     let (output, report) = optimize(&[&args[..], &["--verify", "--no-solver"]].concat(), &input)?;
     check_functions(&input, &output)?;
     check_verdicts(&input, &report)?;
-    let (again, _) = optimize(&args, &output)?;
+    let (again, stats) = optimize(&[&args[..], &["--stats"]].concat(), &output)?;
+    if let Some(line) = stats.lines().find(|line| line.starts_with("rounds ")) {
+        return Err(format!("some steps undo each other: {line}").into());
+    }
     if again != output {
         let diff = similar::TextDiff::from_lines(&output, &again);
         return Err(format!("a second run changes the result:\n{}", diff.unified_diff()).into());

@@ -1,13 +1,13 @@
 //! `join-latches`: leads the back edges of a loop through one block.
 //!
-//! If a phi stays the same along some back edges, LLVM makes an inner loop of those. It then takes that for much
+//! If a phi stays the same along only some back edges, LLVM makes an inner loop of those. It then takes that for much
 //! hotter than the rest, and gives it counters and registers of its own. A loop with one latch is left as it is,
 //! which also makes this pass end.
 
 use super::Unit;
 use crate::analysis::dominators::Dominators;
 use crate::edit;
-use crate::ir::{Block, Function, Op};
+use crate::ir::{Block, Function, Op, Value};
 
 pub fn run(unit: &mut Unit) {
     if !unit.model.knows_registers() {
@@ -46,5 +46,10 @@ fn latches(func: &Function, dom: &Dominators, header: Block) -> Option<Vec<Block
         Op::Invoke => func.successors(latch)[0] == header,
         op => matches!(op, Op::Br | Op::Switch),
     };
-    (latches.len() > 1 && latches.iter().all(is_direct)).then_some(latches)
+    // The phi that this leaves in the one latch is what has `simplifycfg` keep it.
+    let rests_on_some = |phi: Value| {
+        let rests = |&latch: &Block| func.incoming(phi, latch) == Some(phi);
+        latches.iter().any(rests) && !latches.iter().all(rests)
+    };
+    (latches.iter().all(is_direct) && func.phis(header).any(rests_on_some)).then_some(latches)
 }

@@ -112,12 +112,8 @@ impl Improver<'_, '_> {
             items.extend(chooser.alternatives(class, place).into_iter().map(|choice| (choice.item, offer)));
         }
         let draft = self.draft();
-        let is_itself = |item| {
-            let is_term = matches!(item, Item::Term(_)) && !draft.is_constant(item);
-            is_term && draft.op(item) == func[inst].op && draft.operands(item) == draft.operands(inst.into())
-        };
         let mut alternatives = SmallVec::new();
-        for &(item, offer) in items.iter().filter(|&&(item, _)| item != inst.into() && !is_itself(item)) {
+        for &(item, offer) in items.iter().filter(|&&(item, _)| !is_same(draft, item, inst.into())) {
             let gain = gain::gain(draft, &[(inst, item)], &[]);
             // Without a search, a mere change of form leads nowhere.
             let must_pay = || !self.round.engine.searches() || burdens_back_end(draft, inst, item);
@@ -159,4 +155,15 @@ impl Improver<'_, '_> {
     pub fn draft(&self) -> Draft<'_> {
         Draft { func: self.round.func, graph: self.graph, terms: self.terms, scope: self.round.scope }
     }
+}
+
+/// Whether `new` is `old` or only spells it again. A field is spelled with the operation that it is taken from.
+fn is_same(draft: Draft, new: Item, old: Item) -> bool {
+    if !matches!(new, Item::Term(_)) || draft.is_constant(new) || draft.op(new) != draft.op(old) {
+        return new == old;
+    }
+    let (ours, theirs) = (draft.operands(new), draft.operands(old));
+    let is_checked_field =
+        matches!(draft.op(new), Op::ExtractValue(_)) && draft.op(ours[0]).fields().is_some();
+    ours == theirs || is_checked_field && is_same(draft, ours[0], theirs[0])
 }

@@ -19,6 +19,7 @@ pub enum FlawKind {
     Miscompile,
     Forbidden,
     Nondeterminism,
+    Unsettled,
 }
 
 /// What became of a case without a flaw.
@@ -38,6 +39,7 @@ impl fmt::Display for Flaw {
             FlawKind::Miscompile => "a miscompile",
             FlawKind::Forbidden => "a change that an attribute forbids",
             FlawKind::Nondeterminism => "two runs give different results",
+            FlawKind::Unsettled => "the passes do not come to rest",
         };
         write!(f, "{kind}: {}", self.message)
     }

@@ -27,6 +27,14 @@ const EXAMPLES: &str = include_str!("../../../rules/examples.ll");
 pub fn generated(optimizer: &Optimizer, seed: u64) -> Result<Outcome, Flaw> {
     let examine = |text: &str| {
         let (optimized, outcome) = examine(optimizer, text, INPUTS)?;
+        // These functions are too small to need all the usual rounds, unless two steps undo each other.
+        let restless = optimized.report.functions.iter().find(|function| function.out_of_rounds);
+        if let Some(function) = restless
+            && optimizer.rounds >= Optimizer::ROUNDS
+        {
+            let name = optimized.module.name(function.global);
+            return Err(FlawKind::Unsettled.of(text, format!("@{name} runs out of rounds")));
+        }
         let same = !seed.is_multiple_of(RERUN_PERIOD)
             || optimize(optimizer, text)?.to_string() == optimized.to_string();
         if same { Ok(outcome) } else { Err(FlawKind::Nondeterminism.of(text, "they have the same input")) }

@@ -22,7 +22,10 @@ impl Propagator<'_> {
         // Several edges from one block must agree, so each answer is given to all of them.
         let mut decided = FxHashMap::default();
         for (operand, from) in self.func.entries(phi).collect::<SmallVec<[_; 8]>>() {
-            decided.extend(self.on_edge(operand, from, block).map(|new| (from, new)));
+            // To stay as it is costs a phi nothing, and `common_value` would take the constant back.
+            if operand != phi {
+                decided.extend(self.on_edge(operand, from, block).map(|new| (from, new)));
+            }
         }
         if decided.is_empty() {
             return;

@@ -90,9 +90,10 @@ fn joins_latches(sweep: &Sweep, empty: Block, header: Block) -> bool {
         let next = func.incoming(phi, empty).expect("a phi has an entry for each edge");
         func.block_of(next) == Some(empty) && func.operands(next).contains(&phi)
     };
-    sweep.is_back_edge(empty, header)
-        && sweep.model.knows_registers()
-        && func.predecessors(header).iter().all(|&from| from == empty || !sweep.is_back_edge(from, header))
+    let latches = func.predecessors(header).iter().filter(|&&from| sweep.dom.dominates(header, from));
+    sweep.model.knows_registers()
+        && sweep.dom.dominates(header, empty)
+        && latches.eq([&empty])
         && func.phis(header).any(comes_back)
 }
 

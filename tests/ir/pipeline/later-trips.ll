@@ -137,3 +137,13 @@ join:
   %set = icmp sgt i32 %kind, 0
   ret i1 %set
 }
+
+; Nothing is gained by spelling the field again, so the trips end.
+; count: 3
+define i1 @overflow_with_undef(i16 %x) {
+  %checked = call { i16, i1 } @llvm.sadd.with.overflow.i16(i16 %x, i16 undef)
+  %overflows = extractvalue { i16, i1 } %checked, 1
+  ret i1 %overflows
+}
+
+declare { i16, i1 } @llvm.sadd.with.overflow.i16(i16, i16)
