@@ -9,7 +9,6 @@ use std::iter::successors;
 use super::slot::{End, FixedCopy, Slot};
 use crate::analysis::address::{self, Base};
 use crate::analysis::alias::{Aliases, Location, Trips};
-use crate::analysis::dominators::Dominators;
 use crate::analysis::view::View;
 use crate::analysis::{effects, promises};
 use crate::edit::{Builder, Place};
@@ -38,10 +37,10 @@ pub fn plan_filling(view: View, aliases: &mut Aliases, copy: FixedCopy) -> Optio
         || is_readable && may_write_early(func, cx, target.address.base, &span);
     let reads = others().any(|found| found.touch.contains(Touch::READ));
     let is_fit = is_writable
-        // The copy writes every byte, and the slot's users may not.
+        && slot.is_filled_from(func, cx, *span.last()?, 0..slot.size.into())
+        // The slot's users may write in ways that do not count for that promise.
         && !target.may_initialize(func, cx)
         && (!reads || may_read(func, cx, target.address.base))
-        && starts_afresh(view, &slot, copy)
         && span.iter().all(|&inst| aliases.touch(view, inst, &target, Trips::Same, Touch::ACCESS).is_empty());
     if is_fit { Bypass::new(view, copy, slot, &target, copy.target) } else { None }
 }
@@ -101,19 +100,6 @@ fn span(
         span.push(inst);
     }
     Some(span)
-}
-
-/// Whether the slot holds nothing from an earlier trip through the block of the copy.
-fn starts_afresh(View { func, dom, .. }: View, slot: &Slot, copy: FixedCopy) -> bool {
-    let block = func.block_of(copy.target.inst);
-    slot.markers.iter().any(|&marker| func.block_of(marker) == block)
-        || block.is_some_and(|block| !may_be_in_cycle(func, dom, dom.rank(block)))
-}
-
-/// A cycle through the block of this rank has an edge that goes back across it.
-fn may_be_in_cycle(func: &Function, dom: &Dominators, rank: u32) -> bool {
-    let mut later = dom.reverse_postorder()[rank as usize..].iter();
-    rank > 0 && later.any(|&block| func.successors(block).iter().any(|&next| dom.rank(next) <= rank))
 }
 
 /// Whether nobody can tell that an object was written, if the instructions of `span` do not reach their end.

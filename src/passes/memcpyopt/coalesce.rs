@@ -2,7 +2,8 @@
 //!
 //! The *guest* is copied whole, to or from some bytes of the *host*. The two can share those bytes if
 //! neither is written while the other may still be read, except by a copy from that other. One of them
-//! may escape, once the other is done with: from then on its accesses cannot be listed.
+//! may escape, once the other is done with: from then on its accesses cannot be listed. Both lose their
+//! lifetime markers, so a byte that is left `undef` after one must not have been written before it.
 
 use std::ops::Range;
 
@@ -10,9 +11,9 @@ use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::slot::{FixedCopy, Slot};
-use crate::analysis::address;
+use crate::analysis::{address, effects};
 use crate::edit::{self, Builder, Place};
-use crate::ir::{Block, Context, Detail, Function, Touch, Type, Value, Work};
+use crate::ir::{Block, Context, Detail, Function, Intrinsic, Touch, Type, Value, Work};
 
 /// What one instruction does to the guest and to the host's share, in that order.
 #[derive(Default)]
@@ -20,6 +21,12 @@ struct Event {
     touches: [Touch; 2],
     /// Whether nothing of the old contents is left.
     kills: [bool; 2],
+    /// Whether it starts a lifetime in which a byte of the share may be read before it is written.
+    exposes_share: [bool; 2],
+    /// The same for any byte of the slot.
+    exposes_slot: [bool; 2],
+    /// Whether it may write to the slot, also beyond its share.
+    writes: [bool; 2],
     /// Whether it leaves the two equal.
     is_copy: bool,
 }
@@ -48,7 +55,10 @@ pub fn try_copy(func: &mut Function, cx: &Context, copy: FixedCopy) -> Option<&'
     }
     let shares = [(&guest, 0..guest.size.into()), (&host, offset.into()..end.into())];
     let (events, copies) = events(func, cx, shares, copy);
-    if !(0..2).all(|own| is_undisturbed(func, &events, own) && is_done_before_escape(func, &events, own)) {
+    if ![is_undisturbed, is_done_before_escape, starts_afresh]
+        .iter()
+        .all(|holds| (0..2).all(|own| holds(func, &events, own)))
+    {
         return None;
     }
     guest.loosen(func);
@@ -67,12 +77,20 @@ fn events(
 ) -> (Events, Vec<FixedCopy>) {
     let mut all = IndexMap::<Value, Event, FxBuildHasher>::default();
     for (own, (slot, share)) in shares.iter().enumerate() {
-        slot.markers.iter().for_each(|&marker| all.entry(marker).or_default().kills[own] = true);
+        for &marker in &slot.markers {
+            let event = all.entry(marker).or_default();
+            event.kills[own] = true;
+            if effects::intrinsic(func, cx, marker) == Some(Intrinsic::LifetimeStart) {
+                event.exposes_share[own] = !slot.is_filled_from(func, cx, marker, share.clone());
+                event.exposes_slot[own] = !slot.is_filled_from(func, cx, marker, 0..slot.size.into());
+            }
+        }
         for found in &slot.uses {
+            let event = all.entry(found.inst).or_default();
+            event.writes[own] |= found.touch.intersects(Touch::WRITE | Touch::CAPTURE);
             let bytes =
                 found.bytes.map(|(start, size)| i128::from(start)..i128::from(start) + i128::from(size));
             if bytes.as_ref().is_none_or(|bytes| bytes.start < share.end && share.start < bytes.end) {
-                let event = all.entry(found.inst).or_default();
                 let escapes = found.touch.contains(Touch::CAPTURE);
                 event.touches[own] |= if escapes { Touch::all() } else { found.touch & Touch::ACCESS };
                 event.kills[own] |= found.touch == Touch::WRITE
@@ -110,6 +128,19 @@ fn is_done_before_escape(func: &Function, events: &Events, own: usize) -> bool {
         || holds_backwards(func, events, |event, is_needed| {
             let is_needed = is_needed || !event.touches[own].is_empty();
             if is_needed && escapes(event) { None } else { Some(is_needed) }
+        })
+}
+
+/// Whether nothing can have written the bytes that this one may read as `undef`.
+fn starts_afresh(func: &Function, events: &Events, own: usize) -> bool {
+    let never_precedes = |writes: &dyn Fn(&Event) -> bool, exposes: &dyn Fn(&Event) -> bool| {
+        holds_backwards(func, events, |event, is_exposed| {
+            if is_exposed && writes(event) { None } else { Some(is_exposed || exposes(event)) }
+        })
+    };
+    never_precedes(&|event| event.writes[own], &|event| event.exposes_slot[own])
+        && never_precedes(&|event| event.touches[1 - own].contains(Touch::WRITE), &|event| {
+            event.exposes_share[own]
         })
 }
 

@@ -1,11 +1,13 @@
 //! Copies of a fixed size, and all that is done with the slots at their ends.
 
+use std::ops::Range;
+
 use crate::analysis::address::{self, Address, Base};
 use crate::analysis::transfer::Transfer;
 use crate::analysis::walker::{PointerUse, Role, Walker};
 use crate::analysis::{clobbers, effects, promises};
 use crate::edit;
-use crate::ir::{Change, Context, Function, Op, Touch, Value, Work};
+use crate::ir::{Attribute, Change, Context, Function, Op, Touch, Value, Work};
 
 /// A `memcpy` or `memmove`, or a store of what has just been loaded for it alone.
 #[derive(Clone, Copy)]
@@ -126,6 +128,39 @@ impl Slot {
     /// What any of its uses does.
     pub fn touch(&self) -> Touch {
         self.uses.iter().fold(Touch::empty(), |all, found| all | found.touch)
+    }
+
+    /// Whether these bytes are written before any is read, from `start` to the end of that block. A byte that is
+    /// not would be `undef`, and in other memory it might be poison.
+    pub fn is_filled_from(&self, func: &Function, cx: &Context, start: Value, bytes: Range<i128>) -> bool {
+        let follows = |inst| func.block_of(inst) == func.block_of(start) && !func.precedes(inst, start);
+        let mut uses: Vec<&Use> = self.uses.iter().filter(|found| follows(found.inst)).collect();
+        func.work().spend(self.uses.len());
+        uses.sort_by_key(|found| func.position(found.inst));
+        let mut written = Vec::new();
+        for together in uses.chunk_by(|a, b| a.inst == b.inst) {
+            match *together {
+                [only] if self.is_initialized_by(func, cx, only.inst) => return true,
+                [only] if only.touch == Touch::WRITE => written.extend(only.bytes),
+                _ => break,
+            }
+        }
+        written.sort_unstable();
+        let extend = |end: i128, &(offset, size): &(i64, u64)| {
+            if i128::from(offset) <= end { end.max(i128::from(offset) + i128::from(size)) } else { end }
+        };
+        written.iter().fold(bytes.start, extend) >= bytes.end
+    }
+
+    /// Whether a call promises to write all of it.
+    fn is_initialized_by(&self, func: &Function, cx: &Context, call: Value) -> bool {
+        let is_whole = |attribute: &Attribute| {
+            matches!(attribute, Attribute::Applied(word, ranges)
+                if word == "initializes" && ranges.replace(' ', "") == format!("(0,{})", self.size))
+        };
+        let index = func.arguments(call).iter().position(|&argument| argument == self.value);
+        func[call].op == Op::Call
+            && index.is_some_and(|index| promises::argument_attributes(func, cx, call, index).any(is_whole))
     }
 
     /// Makes it ready to share memory with something else.

@@ -3,8 +3,9 @@
 declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)
 declare void @llvm.lifetime.start.p0(ptr)
 declare void @llvm.lifetime.end.p0(ptr)
-declare void @make(ptr captures(none)) nounwind willreturn memory(argmem: readwrite)
-declare void @try_make(ptr captures(none))
+declare void @make(ptr captures(none) initializes((0, 16))) nounwind willreturn memory(argmem: readwrite)
+declare void @try_make(ptr captures(none) initializes((0, 16)))
+declare void @make_some(ptr captures(none)) nounwind willreturn memory(argmem: readwrite)
 declare void @look(ptr readonly captures(none)) memory(argmem: read)
 declare void @look_and_act(ptr readonly captures(none))
 declare void @take(ptr byval([16 x i8]) align 4)
@@ -83,7 +84,7 @@ define void @slot_remembers_the_last_trip(ptr %out) {
   %slot = alloca [16 x i8], align 4
   br label %loop
 loop:
-  call void @make(ptr %slot)
+  call void @make_some(ptr %slot)
   call void @llvm.memcpy.p0.p0.i64(ptr align 4 %out, ptr align 4 %slot, i64 16, i1 false)
   %more = call i1 @again()
   br i1 %more, label %loop, label %done
@@ -134,5 +135,32 @@ define void @filled_by_stores(ptr %out, i64 %i) {
   %at = getelementptr inbounds i8, ptr %slot, i64 %i
   store i8 1, ptr %at
   call void @llvm.memcpy.p0.p0.i64(ptr align 4 %out, ptr align 4 %slot, i64 16, i1 false)
+  ret void
+}
+
+; The copy makes the rest `undef`, where the target may have held poison.
+; unchanged
+define void @filled_in_part(ptr %out) {
+  %slot = alloca [16 x i8], align 4
+  store i64 1, ptr %slot, align 4
+  %last = getelementptr inbounds i8, ptr %slot, i64 12
+  store i32 2, ptr %last, align 4
+  call void @llvm.memcpy.p0.p0.i64(ptr align 4 %out, ptr align 4 %slot, i64 16, i1 false)
+  ret void
+}
+
+; unchanged
+define void @callee_may_leave_a_part(ptr %out) {
+  %slot = alloca [16 x i8], align 4
+  call void @make_some(ptr %slot)
+  call void @llvm.memcpy.p0.p0.i64(ptr align 4 %out, ptr align 4 %slot, i64 16, i1 false)
+  ret void
+}
+
+; unchanged
+define void @never_filled(ptr noalias %first, ptr noalias %second) {
+  %slot = alloca [16 x i8], align 4
+  call void @llvm.memcpy.p0.p0.i64(ptr %first, ptr %slot, i64 16, i1 false)
+  call void @llvm.memcpy.p0.p0.i64(ptr %second, ptr %slot, i64 16, i1 false)
   ret void
 }

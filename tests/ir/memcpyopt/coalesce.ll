@@ -132,3 +132,38 @@ define void @only_part_is_copied() {
 !0 = !{!1, !1, i64 0}
 !1 = !{!"int", !2, i64 0}
 !2 = !{!"root"}
+
+; The copy makes the second half `undef`. Without it the poison would stay.
+; unchanged
+define i64 @unwritten_over_poison(i64 %x) {
+  %old = alloca [2 x i64], align 8
+  %new = alloca [2 x i64], align 8
+  %half = getelementptr inbounds i8, ptr %old, i64 8
+  store i64 poison, ptr %half, align 8
+  call void @llvm.lifetime.start.p0(ptr %new)
+  store i64 %x, ptr %new, align 8
+  call void @llvm.memcpy.p0.p0.i64(ptr %old, ptr %new, i64 16, i1 false)
+  %read = load i64, ptr %half, align 8
+  ret i64 %read
+}
+
+; absent: memcpy
+define void @filled_anew_on_each_trip(i64 %x) {
+  %old = alloca [2 x i64], align 8
+  %new = alloca [2 x i64], align 8
+  br label %loop
+loop:
+  call void @llvm.lifetime.start.p0(ptr %new)
+  store i64 %x, ptr %new, align 8
+  %half = getelementptr inbounds i8, ptr %new, i64 8
+  store i64 7, ptr %half, align 8
+  br label %hand
+hand:
+  call void @llvm.memcpy.p0.p0.i64(ptr %old, ptr %new, i64 16, i1 false)
+  call void @llvm.lifetime.end.p0(ptr %new)
+  call void @change(ptr %old)
+  %more = call i1 @again()
+  br i1 %more, label %loop, label %done
+done:
+  ret void
+}
