@@ -5,6 +5,7 @@ use std::iter::successors;
 use crate::analysis::address::{self, Address};
 use crate::analysis::alias::{Aliases, Location, Trips};
 use crate::analysis::clobbers::{self, Known, State};
+use crate::analysis::dominators::Dominators;
 use crate::analysis::transfer::Transfer;
 use crate::analysis::view::View;
 use crate::analysis::walker::{Role, Walker};
@@ -31,7 +32,7 @@ pub fn run(Unit { func, cx, dominators: dom, cache, changes, journal, .. }: &mut
             replace_by_store(func, cx, call, value);
             Some("memcpyopt/store")
         } else if transfer.is_copy() {
-            share_constant(func, cx, &mut walker, call, transfer).or_else(|| {
+            share_constant(func, cx, dom, &mut walker, call, transfer).or_else(|| {
                 last_write(View { func, cx, dom }, aliases, call, transfer)
                     .map(|write| forward(func, cx, call, write))
             })
@@ -70,6 +71,7 @@ fn replace_by_store(func: &mut Function, cx: &Context, call: Value, value: Value
 fn share_constant(
     func: &mut Function,
     cx: &Context,
+    dom: &Dominators,
     walker: &mut Walker,
     call: Value,
     transfer: Transfer,
@@ -77,9 +79,9 @@ fn share_constant(
     let slot = address::entry_slot(func, cx, transfer.to)
         .filter(|&slot| is_same_address(func, cx, slot, transfer.to))?;
     let source = Location::new(func, cx, call, transfer.from, transfer.size);
-    // Reading more of a `noalias` parameter than was copied could break its promise.
+    // A byte that is read before the copy, or beside it, is `undef`, and that of the source might be poison.
     let is_stand_in = !func.is_placed(transfer.from)
-        && (func.constant(transfer.from).is_some() || transfer.size == address::slot_size(func, cx, slot))
+        && transfer.size == address::slot_size(func, cx, slot)
         && source.is_constant(func, cx)
         && func[slot].ty.address_space() == func[transfer.from].ty.address_space()
         && source.address.is_readable(
@@ -93,11 +95,13 @@ fn share_constant(
         && walker.all(func, cx, slot, |found| match found.role {
             Role::Argument(_) if effects::is_lifetime_marker(func, cx, found.user) => {
                 markers.push(found.user);
-                true
+                effects::intrinsic(func, cx, found.user) == Some(Intrinsic::LifetimeEnd)
+                    || func.block_of(found.user) == func.block_of(call) && func.precedes(found.user, call)
             }
             Role::Argument(Transfer::TO) if found.user == call => true,
             Role::Merge => false,
-            _ => Touch::READ.contains(found.touch(func, cx)),
+            Role::Derive => true,
+            _ => Touch::READ.contains(found.touch(func, cx)) && dom.is_available(func, call, found.user),
         });
     if !is_only_read {
         return None;

@@ -137,6 +137,17 @@ impl Slot {
         let mut uses: Vec<&Use> = self.uses.iter().filter(|found| follows(found.inst)).collect();
         func.work().spend(self.uses.len());
         uses.sort_by_key(|found| func.position(found.inst));
+        // Once it has escaped, if only in an earlier lifetime, other instructions may read it too.
+        if self.touch().contains(Touch::CAPTURE) {
+            let is_use = |inst: &Value| uses.iter().any(|found| found.inst == *inst);
+            let quiet = func.after(start).take(Work::NEAR);
+            let last = quiet
+                .take_while(|inst| {
+                    is_use(inst) || self.markers.contains(inst) || !effects::may_read(func, cx, *inst)
+                })
+                .last();
+            uses.retain(|found| !func.precedes(last.unwrap_or(start), found.inst));
+        }
         let mut written = Vec::new();
         for together in uses.chunk_by(|a, b| a.inst == b.inst) {
             match *together {
@@ -152,15 +163,19 @@ impl Slot {
         written.iter().fold(bytes.start, extend) >= bytes.end
     }
 
-    /// Whether a call promises to write all of it.
+    /// Whether a call promises to write all of it, and not of a copy that it takes by value.
     fn is_initialized_by(&self, func: &Function, cx: &Context, call: Value) -> bool {
         let is_whole = |attribute: &Attribute| {
             matches!(attribute, Attribute::Applied(word, ranges)
                 if word == "initializes" && ranges.replace(' ', "") == format!("(0,{})", self.size))
         };
-        let index = func.arguments(call).iter().position(|&argument| argument == self.value);
+        let Some(index) = func.arguments(call).iter().position(|&argument| argument == self.value) else {
+            return false;
+        };
+        let attributes = || promises::argument_attributes(func, cx, call, index);
         func[call].op == Op::Call
-            && index.is_some_and(|index| promises::argument_attributes(func, cx, call, index).any(is_whole))
+            && attributes().any(is_whole)
+            && attributes().all(|it| it.keyword() != "byval")
     }
 
     /// Makes it ready to share memory with something else.

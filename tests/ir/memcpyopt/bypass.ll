@@ -164,3 +164,14 @@ define void @never_filled(ptr noalias %first, ptr noalias %second) {
   call void @llvm.memcpy.p0.p0.i64(ptr %second, ptr %slot, i64 16, i1 false)
   ret void
 }
+
+; The callee fills its own copy.
+; unchanged
+define void @initialized_by_value(ptr noalias %out) {
+  %slot = alloca [16 x i8], align 4
+  call void @fill_own(ptr byval([16 x i8]) align 4 %slot)
+  call void @llvm.memcpy.p0.p0.i64(ptr align 4 %out, ptr align 4 %slot, i64 16, i1 false)
+  ret void
+}
+
+declare void @fill_own(ptr byval([16 x i8]) captures(none) initializes((0, 16))) nounwind willreturn memory(argmem: write)
