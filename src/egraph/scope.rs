@@ -84,7 +84,9 @@ impl<'a> Scope<'a> {
 
     /// Whether `value` is defined before `block` on every path.
     pub fn is_above(&self, func: &Function, value: Value, block: Block) -> bool {
-        func.block_of(value).is_none_or(|home| self.dom.strictly_dominates(home, block))
+        // The result of an `invoke` is not defined where it unwinds.
+        func.block_of(value)
+            .is_none_or(|home| home != block && self.dom.is_available(func, value, func.terminator(block)))
     }
 
     /// The instruction before which a replacement for `inst` goes.
