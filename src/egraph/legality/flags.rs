@@ -12,8 +12,8 @@ use crate::egraph::linear::{Combination, Ring};
 use crate::egraph::terms::{Draft, Item, Switch};
 use crate::ir::{Flags, Int, Op};
 
-/// How many operations below a term are read as exact arithmetic. It is as deep as operands are lifted with a
-/// value, and what lies below may have no class to compare by.
+/// How many operations below a term are read as exact arithmetic. Every move pays for this, and a miss costs only a
+/// flag. It must not exceed the depth to which operands are lifted, below which there is no class to compare by.
 const DEPTH: u32 = 3;
 /// How many parts of the old value may lend their flags. Every move pays for this search, and a miss costs only a flag.
 const MAX_SOURCES: usize = 12;

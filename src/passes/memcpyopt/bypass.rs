@@ -38,7 +38,7 @@ pub fn plan_filling(view: View, aliases: &mut Aliases, copy: FixedCopy) -> Optio
     let reads = others().any(|found| found.touch.contains(Touch::READ));
     let is_fit = is_writable
         && slot.is_filled_from(func, cx, *span.last()?, 0..slot.size.into())
-        // The slot's users may write in ways that do not count for that promise.
+        // The slot's users may write in ways that do not count for an `initializes` on the target.
         && !target.may_initialize(func, cx)
         && (!reads || may_read(func, cx, target.address.base))
         && span.iter().all(|&inst| aliases.touch(view, inst, &target, Trips::Same, Touch::ACCESS).is_empty());
